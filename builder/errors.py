@@ -1,32 +1,69 @@
-"""Every expected failure, with its JSON code and exit status.
-
-A message gives the cause and then the next step. `alternatives` are complete commands.
-"""
+"""Every expected failure, with its JSON code and exit status. A message gives the cause, and then the next step."""
 
 import errno
 from collections.abc import Iterable
-from typing import ClassVar
+from typing import ClassVar, Literal, Self
+
+from builder.place import Place
+from builder.request import Request
+
+Topic = Literal["input", "release", "python", "cuda", "hardware", "packages", "base"]
+"""What a reason or a refusal is about."""
 
 
 class EnvbuildError(Exception):
+    """A failure that the command line prints as a message, and never as a traceback."""
+
     code: ClassVar[str]
     exit_status: ClassVar[int]
 
-    def __init__(self, message: str, alternatives: Iterable[str] = ()) -> None:
+    def __init__(self, message: str, commands: Iterable[str] = ()) -> None:
         super().__init__(message)
         self.message = message
-        self.alternatives = tuple(alternatives)
+        self.commands = tuple(commands)
+        """Command lines that the user might run next."""
+        self.alternatives: tuple[Request, ...] = ()
+        """Other requests that would work, nearest first."""
 
 
 class BadInput(EnvbuildError):
     code = "bad-input"
     exit_status = 2
 
+    @classmethod
+    def at(cls, place: Place, message: str) -> Self:
+        """Return the error for a mistake at a line or an option."""
+        return cls(f"{place}: {message}")
+
+
+class InvalidLock(BadInput):
+    """A lock cannot be read. `cause` says why, without the advice, which depends on where the lock came from."""
+
+    def __init__(self, cause: str, advice: str) -> None:
+        super().__init__(f"{cause}. {advice}")
+        self.cause = cause
+
 
 class Refusal(EnvbuildError):
-    """The request is well formed, but no environment answers it."""
+    """The request is well formed, but no environment answers it. The command line words these facts as advice."""
 
     exit_status = 3
+
+    topic: Topic | None = None
+    frameworks: tuple[str, ...] = ()
+    """The frameworks that it is about. None are named where it is about them all."""
+    culprits: tuple[str, ...] = ()
+    """The user's requirements and constraints that take part in it, as written in the recipe."""
+    contested: str | None = None
+    """The package of which two of the user's lines ask for different versions."""
+    lines: tuple[Place, ...] = ()
+    """The lines of the user's files that take part in it."""
+    suitable: tuple[tuple[str, str], ...] = ()
+    """Frameworks that the culprits might work with, each with a version, or with none if any will do."""
+    machine_note: str | None = None
+    """What was read of this machine, if the request was refused for it."""
+    drops_files: bool = False
+    """Whether the alternatives do without the user's files, since no one change makes those work."""
 
 
 class UnknownVersion(Refusal):
@@ -51,8 +88,6 @@ class NoWheelForPython(Refusal):
 
 class Conflict(Refusal):
     code = "conflict"
-    culprits: tuple[str, ...] = ()
-    """Those of the user's own requirements and constraints, as written in the recipe, that take part in it."""
 
 
 class OutsideFailure(EnvbuildError):
@@ -82,9 +117,14 @@ class DiskFull(OutsideFailure):
 class BuildFailed(OutsideFailure):
     code = "build-failed"
 
+    def __init__(self, message: str, *, log: str = "") -> None:
+        super().__init__(message)
+        self.log = log
+        """What the engine or the failed program printed, for `explain`."""
+
 
 class RegistryError(OutsideFailure):
-    """Never raised for an image that is merely not there."""
+    """A registry refused, or did not answer. An image that is merely not there is no error."""
 
     code = "registry"
     status: int | None = None

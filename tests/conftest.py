@@ -1,10 +1,10 @@
 """Markers for what a test needs, and the real command line."""
 
+import gc
 import json
 import os
 import platform
 import re
-import shutil
 import signal
 import socket
 import subprocess
@@ -12,6 +12,7 @@ import sys
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from unittest import mock
 from uuid import uuid4
@@ -24,6 +25,8 @@ from servers import Server
 from builder.engine.client import connect
 from builder.errors import NoEngine
 from builder.store.files import Store
+
+pytest_plugins = ["dependency_files", "gpu_plugin", "registry_fixtures", "small_image", "tiny_request", "world_fixture"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -38,9 +41,15 @@ ENVBUILD = str(Path(sys.executable).with_name("envbuild"))
 
 
 def pytest_addoption(parser):
-    parser.addoption("--require-engine", action="store_true", help="fail, rather than skip, without a Docker engine")
-    parser.addoption("--slow", action="store_true", help="also run the tests that take a minute or more each")
+    parser.addoption("--all", action="store_true", help="also run the tests that are slow or need an engine or network")
     parser.addoption("--update-golden", action="store_true", help="rewrite the expected files under tests/golden")
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):  # the workers inherit it
+        store = TemporaryDirectory(prefix="envbuild-tests-")
+        os.environ["ENVBUILD_TEST_STORE"] = store.name
+        config.add_cleanup(store.cleanup)
 
 
 @cache
@@ -55,12 +64,17 @@ def why_no_engine():
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Tests that share an image stay on one worker, and the long groups start first."""
-    longest = ["large images", "test_make_small", "test_publishing", "test_real_faults"]
+def pytest_collection_modifyitems(config, items):
+    """Leave out what needs --all. Tests that share an image stay on one worker, and the long groups start first."""
+    if not config.getoption("--all"):
+        left_out = [item for item in items if any(map(item.get_closest_marker, ("engine", "network", "slow")))]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
+
+    longest = ["large images", "test_make_small", "test_publishing", "test_real_faults", "test_real_training"]
 
     def group(item):
-        is_large = {"tf29_gpu", "small"} & set(item.fixturenames) or item.path.stem == "test_verify_targets"
+        is_large = {"tf29_gpu", "small", "podman"} & set(item.fixturenames) or item.path.stem == "test_verify_targets"
         return "large images" if is_large else item.path.stem
 
     items.sort(key=lambda item: longest.index(group(item)) if group(item) in longest else len(longest))
@@ -68,11 +82,13 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group(group(item)))
 
 
+def pytest_collection_finish():
+    gc.freeze()  # all that is loaded by now stays, and need not be searched for garbage again and again
+
+
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
-        pytest.skip("runs with --slow")
     if item.get_closest_marker("engine") and (reason := why_no_engine()):
-        (pytest.fail if item.config.getoption("--require-engine") else pytest.skip)(reason)
+        pytest.fail(reason)
 
 
 class Result(subprocess.CompletedProcess):
@@ -82,11 +98,9 @@ class Result(subprocess.CompletedProcess):
 
 
 @pytest.fixture(scope="session")
-def cache_home(tmp_path_factory):
-    """One store for the whole run, which starts empty and is not the developer's own."""
-    home = tmp_path_factory.mktemp("store")
-    yield home
-    shutil.rmtree(home)
+def cache_home():
+    """One store for all workers, which starts empty and is not the developer's own."""
+    return Path(os.environ["ENVBUILD_TEST_STORE"])
 
 
 @pytest.fixture(scope="session")
@@ -131,12 +145,13 @@ def new_tag(engine):
 
 
 @pytest.fixture(scope="session")
-def tf29_gpu(envbuild, new_tag):
+def tf29_gpu(envbuild, engine, new_tag):
     """The real `make tf==2.9 --gpu`. ENVBUILD_TEST_IMAGE names an image to use instead, to spare the build."""
     if image := os.environ.get("ENVBUILD_TEST_IMAGE"):
         return SimpleNamespace(image=image, result=None)
     image = new_tag()
-    result = envbuild("make", "tf==2.9", "--gpu", "--card", "any", "--rebuild", "--tag", image, "--json")
+    rebuild = ["--rebuild"] if engine.images(filters={"label": "envbuild.frameworks=tensorflow=2.9.3"}) else []
+    result = envbuild("make", "tf==2.9", "--gpu", "--card", "any", *rebuild, "--tag", image, "--json")
     assert result.returncode == 0, result.stdout + result.stderr
     return SimpleNamespace(image=image, result=result)
 

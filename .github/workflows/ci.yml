@@ -27,7 +27,7 @@ jobs:
           python-version: "3.11"
       - name: Make room for a GPU image and its store
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /opt/ghc
-      - run: .ci/run --slow
+      - run: .ci/run
 
   host:
     name: Without an engine, on ${{ matrix.os }}

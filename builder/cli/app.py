@@ -1,45 +1,102 @@
-"""The `envbuild` command, and the one place where a failure becomes a message and an exit status.
+"""The `envbuild` command, and the one place where a failure becomes a message and an exit status."""
 
-Command modules import heavy libraries inside their functions: all of them load for `--help`.
-"""
-
+import atexit
+import gc
 import signal
 import sys
 from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Annotated, NamedTuple, NoReturn
 
 import typer
 
 from builder import __version__
-from builder.cli.output import print_error
+from builder.cli.failure import print_error
 from builder.errors import BadInput, EnvbuildError, from_os_error
 
-# Each command's module in this package, and the name there of its function or its group.
+
+class _Command(NamedTuple):
+    module: str
+    """In this package. It is imported only for its own commands, so that each starts quickly."""
+    attribute: str
+    """A function, or a group of commands."""
+    summary: str
+
+
 _COMMANDS = {
-    "init": "init.init",
-    "make": "make.make",
-    "run": "run.run",
-    "export": "export.export",
-    "pull": "prebuilt.pull",
-    "push": "prebuilt.push",
-    "lock": "lock.lock",
-    "render": "lock.render",
-    "resolve": "resolve.resolve",
-    "list": "listing.list_releases",
-    "sbom": "contents.sbom",
-    "diff": "contents.diff",
-    "prune": "prune.prune",
-    "verify": "verify.verify",
-    "doctor": "doctor.doctor",
-    "explain": "explain.explain",
-    "bench": "bench.bench",
-    "ci": "ci.app",
-    "matrix": "matrix.app",
+    "init": _Command(
+        "init", "init", "Write envbuild.yaml from this folder's files, code and history, and this machine's card."
+    ),
+    "make": _Command("make", "make", "Find, pull or build an image, and prove that it trains."),
+    "run": _Command(
+        "run", "run", "Run a command, or a shell, in the image: with this folder, the GPU and your own user id."
+    ),
+    "export": _Command(
+        "export", "export", "Write a devcontainer, a Compose file, or an Apptainer definition or image."
+    ),
+    "pull": _Command(
+        "pull",
+        "pull",
+        "Get a published image that answers the request, and prove that it trains here. It never builds.",
+    ),
+    "push": _Command(
+        "push",
+        "push",
+        "Publish an image with its report and SBOM. It is verified first, unless it has passed on this machine.",
+    ),
+    "lock": _Command("lock", "lock", "Pin every file of an environment by sha256, and show what changed."),
+    "render": _Command("render", "render", "Write a Dockerfile, with all that a plain `docker build` needs."),
+    "resolve": _Command(
+        "resolve", "resolve", "Show what a request would get, and why. Needs no network and no engine."
+    ),
+    "list": _Command(
+        "releases",
+        "list_releases",
+        "Show the known releases, and the GPU stack that each would get; or images. The options keep those that fit.",
+    ),
+    "sbom": _Command("sbom", "sbom", "Write a CycloneDX bill of materials for a request, a lock or an image."),
+    "diff": _Command("diff", "diff", "Show how two locks or images differ."),
+    "prune": _Command(
+        "prune",
+        "prune",
+        "Free disk: the store's files and envbuild's own images. By default, those unused for 30 days.",
+    ),
+    "verify": _Command(
+        "verify", "verify", "Prove that an image or an environment trains, and that its GPU path is whole."
+    ),
+    "doctor": _Command(
+        "doctor", "doctor", "Check this machine from the card up to a container, with the fix for each fault."
+    ),
+    "explain": _Command(
+        "explain", "explain", "Name the cause of a failure from its log, with the line that shows it and the fix."
+    ),
+    "bench": _Command(
+        "bench", "bench", "Find out why a GPU is no faster: time two models on CPU and GPU, or watch your own job."
+    ),
+    "ci": _Command("ci", "app", "Build and publish a list of images on GitHub Actions or GitLab CI."),
+    "matrix": _Command("matrix", "app", "Keep the compatibility facts true."),
 }
 
 
-def _app(asked: str) -> typer.Typer:
-    """With only the command that was asked for, if there is one: setting up them all takes as long as `resolve`."""
+def main() -> NoReturn:
+    # A CI runner's stop request unwinds like Ctrl-C, so containers and partial files are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Searching for garbage while modules load, and once more at the end, would take a fifth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    name = next((word for word in sys.argv[1:] if not word.startswith("-")), "")
+    try:
+        sys.exit(_app_for(name)(prog_name="envbuild", standalone_mode=False))
+    except EnvbuildError as error:
+        _fail(error, name)
+    except typer.TyperException as error:
+        command = getattr(getattr(error, "ctx", None), "command_path", "envbuild")
+        _fail(BadInput(f"{error.format_message()}\n`{command} --help` shows the usage."), name)
+    except OSError as error:
+        _fail(from_os_error(error), name)
+
+
+def _app_for(name: str) -> typer.Typer:
+    """Return the app with this command, or with the summaries of all if there is none of that name."""
     app = typer.Typer(
         help="Turn a framework version into a GPU environment that is proven to train.",
         add_completion=False,
@@ -47,13 +104,18 @@ def _app(asked: str) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback(invoke_without_command=True)(_top)
-    for name in [asked] if asked in _COMMANDS else _COMMANDS:
-        home, _, attribute = _COMMANDS[name].partition(".")
-        module = import_module(f"builder.cli.{home}")
-        if isinstance(command := getattr(module, attribute), typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command(name, cls=module.WithCommand if name == "run" else None)(command)
+    if name not in _COMMANDS:
+        for other, command in _COMMANDS.items():
+            app.command(other, help=command.summary)(lambda: None)
+        return app
+
+    command = _COMMANDS[name]
+    module = import_module(f"builder.cli.{command.module}")
+    target = getattr(module, command.attribute)
+    if isinstance(target, typer.Typer):
+        app.add_typer(target, name=name, help=command.summary)
+    else:
+        app.command(name, help=command.summary, cls=getattr(module, "Parser", None))(target)
     return app
 
 
@@ -67,21 +129,7 @@ def _top(
         typer.echo(context.get_help())
 
 
-def main() -> NoReturn:
-    # A CI runner's stop request unwinds like Ctrl-C, so containers and partial files are removed.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        sys.exit(_app("".join(sys.argv[1:2]))(prog_name="envbuild", standalone_mode=False))
-    except EnvbuildError as error:
-        _fail(error)
-    except typer.TyperException as error:
-        command = getattr(getattr(error, "ctx", None), "command_path", "envbuild")
-        _fail(BadInput(f"{error.format_message()}\n`{command} --help` shows the usage."))
-    except OSError as error:
-        _fail(from_os_error(error))
-
-
-def _fail(error: EnvbuildError) -> NoReturn:
+def _fail(error: EnvbuildError, command: str) -> NoReturn:
     own = sys.argv[: sys.argv.index("--")] if "--" in sys.argv else sys.argv
-    print_error(error, as_json="--json" in own)
+    print_error(error, command, as_json="--json" in own)
     sys.exit(error.exit_status)

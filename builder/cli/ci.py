@@ -6,13 +6,21 @@ from typing import Annotated
 
 import typer
 
-from builder.cli.batch import ListOptions, finish, left_out_document, read_list
-from builder.cli.options import MatrixOption, RegistryOption, with_options
-from builder.cli.output import JsonOption, print_json, print_warning
-from builder.cli.registry import chosen_registry, needed_registry
-from builder.cli.table import append_markdown, print_table
+from builder.batch.init import write_pipeline
+from builder.batch.jobs import plan_pipeline
+from builder.batch.locking import lock_all
+from builder.batch.promoting import promote_all
+from builder.cli.image_list import left_out_document, print_outcomes, read_list
+from builder.cli.options import ListOptions, MatrixOption, RegistryOption, with_options
+from builder.cli.output import JsonOption, indented, print_json, print_warning, shell_line
+from builder.cli.progress import open_services
+from builder.cli.table import markdown_table, print_table
+from builder.files import append_text
+from builder.project.registry import chosen_registry, needed_registry
+from builder.publish.layout import open_repository
+from builder.render.pipelines import github_matrix, gitlab_child
 
-app = typer.Typer(help="Build and publish a list of images on GitHub Actions or GitLab CI.")
+app = typer.Typer()
 
 
 class Service(StrEnum):
@@ -32,8 +40,6 @@ def init(
     as_json: JsonOption = False,
 ) -> None:
     """Write a pipeline into this repository, and a list of images if it has none."""
-    from builder.pipeline.ci.init import write_pipeline
-
     written = write_pipeline(service, images, install, force=force)
     steps = ["envbuild ci plan", "envbuild ci lock"]
     if as_json:
@@ -42,8 +48,9 @@ def init(
     typer.echo("\n".join(f"Wrote {path}" for path in written))
     if service is Service.GITLAB:
         typer.echo("In .gitlab-ci.yml, add `include: .gitlab/images.yml`.")
-    option = f" --images {images}" if images else ""
-    typer.echo("\nEdit the list, run these, and commit it all:" + "".join(f"\n  {step}{option}" for step in steps))
+    if images:
+        steps = [f"{step} --images {shell_line(images)}" for step in steps]
+    typer.echo(f"\nEdit the list, run these, and commit it all:{indented(steps)}")
 
 
 @app.command()
@@ -55,16 +62,12 @@ def lock(
     as_json: JsonOption = False,
 ) -> None:
     """Write each image's lock and Dockerfile into images/, beside the list."""
-    from builder.cli.progress import show_progress
-    from builder.pipeline.ci.batch import lock_all
-
-    listed, facts = read_list(listing, matrix, must_be_yours=True)
-    with show_progress() as reporter:
-        outcomes = list(lock_all(listed.entries, facts, reporter, upgrade=upgrade))
-    kept = {lock.parent.name for lock in listed.folder.glob("*/envbuild.lock")}
-    if not listing.only and (unlisted := sorted(kept - {entry.name for entry in listed.entries})):
+    with open_services() as services:
+        listed = read_list(listing, matrix, services, must_be_yours=True, upgrade=upgrade)
+        outcomes = list(lock_all(listed.entries, services, upgrade=upgrade))
+    if not listing.only and (unlisted := listed.unlisted()):
         print_warning(f"{listed.folder} also has {', '.join(unlisted)}, which the list does not. They can be deleted.")
-    finish("Locks", listed, outcomes, listing.summary, as_json=as_json)
+    print_outcomes("Locks", listed, outcomes, summary=listing.summary, as_json=as_json)
 
 
 @app.command()
@@ -81,28 +84,28 @@ def plan(
     as_json: JsonOption = False,
 ) -> None:
     """Expand the list, skip what the registry has, and share the rest out among jobs."""
-    from builder.pipeline.ci.entries import already_published
-    from builder.pipeline.ci.jobs import MOST_JOBS, jobs_for
-    from builder.pipeline.prebuilt.shelf import open_repository
-    from builder.render.pipelines import github_matrix, gitlab_child
-
     address = chosen_registry(registry)
-    listed, _ = read_list(listing, matrix)
-    entries = [entry for entry in listed.entries if entry.environment.gpu or not gpu]
-    published = already_published(entries, open_repository(address)) if address else set()
-    jobs = jobs_for([entry for entry in entries if entry.name not in published], MOST_JOBS[service or "github"])
+    with open_services() as services:
+        listed = read_list(listing, matrix, services)
+    jobs, published = plan_pipeline(listed.entries, address, service=service or Service.GITHUB, gpu_only=gpu)
 
-    lines = {entry.name: str(entry.place.line) for entry in entries}
+    lines = {entry.name: str(entry.place.line) for entry in listed.entries}
     rows = [("IMAGE", "LINE", "PLAN", "DETAIL")]
     rows += [(name, lines[name], "build", f"job {job.name}") for job in jobs for name in job.images]
     rows += [(name, lines[name], "skip", f"{address} has it") for name in sorted(published)]
     rows += [(place.text, str(place.line), "leave out", reason) for place, _, reason in listed.left_out]
     if listing.summary:
-        append_markdown(listing.summary, "Plan", rows)
+        append_text(listing.summary, markdown_table("Plan", rows))
     text = gitlab_child(jobs) if service is Service.GITLAB else github_matrix(jobs)
     if as_json:
-        about = {"jobs": [{"name": job.name, "images": job.images} for job in jobs], "published": sorted(published)}
-        print_json(about | {"left_out": left_out_document(listed)} | ({"pipeline": text} if service else {}))
+        document: dict[str, object] = {
+            "jobs": [{"name": job.name, "images": job.images} for job in jobs],
+            "published": sorted(published),
+            "left_out": left_out_document(listed),
+        }
+        if service:
+            document["pipeline"] = text
+        print_json(document)
         return
     print_table(rows, err=bool(service))
     if not address:
@@ -126,12 +129,9 @@ def promote(
     as_json: JsonOption = False,
 ) -> None:
     """Give their tags to the candidates that `make --push --hold` has pushed."""
-    from builder.cli.progress import show_progress
-    from builder.pipeline.ci.batch import promote_all
-    from builder.pipeline.prebuilt.shelf import open_repository
-
-    repository = open_repository(needed_registry(registry))
-    listed, _ = read_list(listing, matrix)
-    with show_progress() as reporter:
+    with open_services() as services:
+        reporter = services.reporter
+        repository = open_repository(needed_registry(registry, reporter))
+        listed = read_list(listing, matrix, services)
         outcomes = list(promote_all(listed.entries, repository, reporter, require_gpu=require_gpu, force=force))
-    finish("Published", listed, outcomes, listing.summary, as_json=as_json)
+    print_outcomes("Published", listed, outcomes, summary=listing.summary, as_json=as_json)

@@ -3,15 +3,18 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from builder.cli.output import JsonOption, print_json
+from builder.cli.progress import ConsoleReporter
+from builder.cli.report import print_advice, print_report, report_json
+from builder.diagnose.doctor.environment import examine
+from builder.diagnose.doctor.gather import gather
+from builder.diagnose.doctor.judge import Finding, judge
 from builder.errors import VERIFICATION_FAILED
-
-if TYPE_CHECKING:
-    from builder.diagnose.doctor.judge import Finding
+from builder.verify.target import open_interpreter
 
 _COLOURS = {"passed": "green", "warning": "yellow", "failed": "red", "skipped": None}
 
@@ -23,14 +26,6 @@ def doctor(
     image: Annotated[str | None, typer.Option(help="The local image to start with a GPU. None is ever pulled.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Check this machine from the card up to a container, with the fix for each fault."""
-    from builder.cli.progress import show_progress
-    from builder.cli.report import print_advice, print_report, report_json
-    from builder.diagnose.doctor.environment import examine
-    from builder.diagnose.doctor.gather import gather
-    from builder.diagnose.doctor.judge import judge
-    from builder.verify.target import open_interpreter
-
     target = None if interpreter is None else open_interpreter(interpreter)
     state = gather(image)
     findings = judge(state)
@@ -39,8 +34,7 @@ def doctor(
     if not as_json:
         _print_findings(findings)
     if target:
-        with show_progress() as reporter:
-            examination = examine(target, state, reporter)
+        examination = examine(target, state, ConsoleReporter())
         failed |= examination.report.level == "failed"
         document |= {"environment": report_json(examination.report), "command": examination.command}
         if as_json:
@@ -59,7 +53,7 @@ def doctor(
         raise typer.Exit(VERIFICATION_FAILED)
 
 
-def _print_findings(findings: Sequence["Finding"]) -> None:
+def _print_findings(findings: Sequence[Finding]) -> None:
     width = max(len(finding.name) for finding in findings)
     indent = " " * (width + 11)
     for finding in findings:

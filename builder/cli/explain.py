@@ -25,7 +25,6 @@ def explain(
     log: Annotated[Path | None, typer.Argument(help="A log file. Without one, or with -, standard input.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Name the cause of a failure from its log, with the line that shows it and the fix."""
     from builder.diagnose.explain import explain_stream
     from builder.diagnose.logs.text import decode
 
@@ -45,13 +44,20 @@ def explain(
         typer.echo(_describe(causes) if causes else _UNKNOWN)
 
 
-def print_causes_of(text: str) -> None:
-    """Say on standard error what `text` shows. Silent when it shows nothing, or only noise."""
-    from builder.diagnose.explain import HARMLESS
-    from builder.diagnose.explain import explain as find_causes
-
-    if causes := [cause for cause in find_causes(text) if cause.id != HARMLESS]:
+def print_causes_of(log: str) -> None:
+    """Say on standard error what a log shows. Silent when it shows nothing, or only noise."""
+    if causes := _faults_in(log):
         typer.echo(f"\n{_describe(causes)}", err=True)
+
+
+def causes_document(log: str) -> list[dict[str, object]]:
+    return [_document(cause) for cause in _faults_in(log)]
+
+
+def _faults_in(log: str) -> list["Cause"]:
+    from builder.diagnose import explain as logs  # every `make` imports this module, and few fail
+
+    return [cause for cause in logs.explain(log) if cause.id != logs.HARMLESS]
 
 
 def _document(cause: "Cause") -> dict[str, object]:
@@ -69,11 +75,11 @@ def _document(cause: "Cause") -> dict[str, object]:
 def _describe(causes: Sequence["Cause"]) -> str:
     blocks = []
     for place, cause in enumerate(causes):
-        labels = ("Cause", "Likely cause") if place == 0 else ("Also", "Or perhaps")
+        sure, unsure = ("Cause", "Likely cause") if place == 0 else ("Also", "Or perhaps")
         rows = {"Shown by": cause.evidence, "Fix": textwrap.fill(cause.fix, 100, break_on_hyphens=False)}
         if cause.command:
             rows["Or run"] = cause.command
-        heading = typer.style(f"{labels[not cause.certain]}: {cause.id}", bold=True)
+        heading = typer.style(f"{sure if cause.certain else unsure}: {cause.id}", bold=True)
         lines = [f"  {label:<9} " + text.replace("\n", "\n" + " " * 12) for label, text in rows.items()]
         blocks.append("\n".join([heading, f"  {cause.summary}", *lines]))
     return "\n\n".join(blocks)

@@ -1,30 +1,29 @@
 """`envbuild list --registry` and `--local`: images that exist."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import typer
 
-from builder.cli.output import print_json
-from builder.cli.table import print_table
+from builder.cli.output import gigabytes, print_json
+from builder.cli.plan import serves_document
+from builder.cli.report import print_report, report_json
+from builder.cli.table import print_table, span
+from builder.matrix.versions import major, numbers
+from builder.model.query import Query
+from builder.publish.layout import open_repository
+from builder.publish.listing import ImageFilter, Listed, local, published
+from builder.registry.address import Address
+from builder.services import Services
 
-if TYPE_CHECKING:
-    from builder.pipeline.prebuilt.listing import Listed, Sieve
-    from builder.registry.address import Address
 
-
-def list_images(sieve: "Sieve", registry: "Address | None", *, reports: bool, as_json: bool) -> None:
-    """With no registry, those in the engine."""
-    from builder.engine.client import connect
-    from builder.pipeline.planning import this_machine
-    from builder.pipeline.prebuilt import listing, shelf
-
+def list_images(query: Query, registry: Address | None, services: Services, *, reports: bool, as_json: bool) -> None:
+    """Print the images that suit a query: those in the registry, or with none those in the engine."""
+    wanted = ImageFilter(query, services.matrix)
     if registry:
-        repository = shelf.open_repository(registry)
-        found, where = list(listing.published(repository, sieve, reports=reports)), str(repository.address)
+        found = list(published(open_repository(registry), wanted, with_reports=reports))
     else:
-        with connect() as engine:
-            found, where = list(listing.local(engine, sieve, this_machine(sieve.matrix), reports=reports)), "The engine"
+        found = list(local(services, wanted, with_reports=reports))
+    where = str(registry) if registry else "The engine"
     if as_json:
         print_json({"registry": where if registry else None, "images": [_document(image) for image in found]})
     elif found:
@@ -33,9 +32,7 @@ def list_images(sieve: "Sieve", registry: "Address | None", *, reports: bool, as
         typer.echo(f"{where} has no such image of envbuild's.")
 
 
-def _document(image: "Listed") -> dict[str, object]:
-    from builder.cli.report import report_json
-
+def _document(image: Listed) -> dict[str, object]:
     environment, gpu = image.environment, image.environment.gpu
     return {
         "name": environment.name,
@@ -46,7 +43,7 @@ def _document(image: "Listed") -> dict[str, object]:
         "python": environment.python,
         "cuda": gpu and gpu.cuda,
         "cudnn": gpu and gpu.cudnn,
-        "serves": gpu and {"native": gpu.native, "jit": gpu.jit, "driver": gpu.driver},
+        "serves": gpu and serves_document(gpu),
         "size": image.size,
         "created": image.created,
         "level": image.level,
@@ -54,16 +51,13 @@ def _document(image: "Listed") -> dict[str, object]:
     }
 
 
-def _print(found: Sequence["Listed"]) -> None:
-    from builder.cli.report import print_report
-    from builder.matrix.versions import major, numbers
-
+def _print(found: Sequence[Listed]) -> None:
     rows = [("TAG", "LEVEL", "SIZE", "BUILT", "DRIVER", "CARDS", "OTHER TAGS")]
     for image in found:
         gpu, (tag, *others) = image.environment.gpu, image.tags or (image.digest[7:19],)
         cards = sorted(gpu.native + gpu.jit, key=numbers) if gpu else []
-        driver, span = f"{major(gpu.driver)}+" if gpu else "", "-".join(dict.fromkeys(cards[:1] + cards[-1:]))
-        rows.append((tag, image.level, f"{image.size / 1e9:.2f} GB", image.created, driver, span, ", ".join(others)))
+        driver = f"{major(gpu.driver)}+" if gpu else ""
+        rows.append((tag, image.level, gigabytes(image.size), image.created, driver, span(cards), ", ".join(others)))
     print_table(rows)
     for image, row in zip(found, rows[1:], strict=True):
         if image.report:

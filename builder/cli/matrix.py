@@ -1,19 +1,19 @@
 """`envbuild matrix check` and `envbuild matrix refresh`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from builder.cli.options import MatrixOption
 from builder.cli.output import JsonOption, print_json, print_warning
-from builder.errors import VERIFICATION_FAILED, BadInput
+from builder.cli.progress import ConsoleReporter
+from builder.errors import VERIFICATION_FAILED
+from builder.maintain.check import disagreements, unresolvable
+from builder.maintain.matrix_file import index_for, refresh_file
+from builder.matrix import load
 
-if TYPE_CHECKING:
-    from builder.matrix import Matrix
-    from builder.pipeline.upkeep.wheels import Index
-
-app = typer.Typer(help="Keep the compatibility facts true.", add_completion=False)
+app = typer.Typer()
 
 
 @app.command()
@@ -23,22 +23,20 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Validate the matrix, and resolve every release in it."""
-    from builder.cli.progress import show_progress
-    from builder.matrix import load
-    from builder.pipeline.upkeep.check import disagreements, unresolvable
-
     facts = load(matrix)
     releases = sum(len(framework.releases) for framework in facts.frameworks.values())
     problems = list(unresolvable(facts))
     if online:
-        with show_progress() as reporter, reporter.step(f"Reading {releases} releases on PyPI"):
-            problems += disagreements(facts, _index(facts))
+        with ConsoleReporter().step(f"Reading {releases} releases on PyPI"):
+            problems += disagreements(facts, index_for(facts))
     if as_json:
         print_json({"releases": releases, "online": online, "problems": problems})
     elif problems:
         typer.echo("\n".join(problems))
+    elif online:
+        typer.echo(f"The matrix is valid, and its {releases} releases resolve and agree with PyPI.")
     else:
-        typer.echo(f"The matrix is valid, and its {releases} releases resolve{' and agree with PyPI' * online}.")
+        typer.echo(f"The matrix is valid, and its {releases} releases resolve.")
     if problems:
         raise typer.Exit(VERIFICATION_FAILED)
 
@@ -53,56 +51,14 @@ def refresh(
     as_json: JsonOption = False,
 ) -> None:
     """Add new releases from their wheels' metadata, and show the diff."""
-    import json
-    from difflib import unified_diff
-
-    from builder.cli.progress import show_progress
-    from builder.matrix.loading import loads, read
-    from builder.pipeline.upkeep import refresh as upkeep
-    from builder.resources import MATRIX
-
-    if matrix is None and not dry_run and not MATRIX.with_name("pyproject.toml").exists():
-        raise BadInput(
-            "The matrix inside an installed envbuild is never changed. Refresh a copy of your own, and pass the same "
-            "--matrix to other commands.",
-            ["envbuild matrix refresh --matrix my-matrix.yaml"],
-        )
-    path = matrix or MATRIX
-    data = read(path if path.exists() else MATRIX)
-    facts, encoding = loads(data, str(path)), json.detect_encoding(data)
-    before = data.decode(encoding)
-    with show_progress() as reporter:
-        result = upkeep.refresh(before, str(path), _index(facts), reporter)
-    written = not dry_run and (bool(result.added) or not path.exists())
-    if written:
-        _replace(path.resolve(), result.text.encode(encoding))
-    diff = "\n".join(
-        unified_diff(before.splitlines(), result.text.splitlines(), path.name, path.name, lineterm="", n=1)
-    )
+    path, written, added, left_out, diff = refresh_file(matrix, ConsoleReporter(), dry_run=dry_run)
     if as_json:
-        print_json(
-            {"matrix": str(path), "written": written, "added": result.added, "left_out": result.left_out, "diff": diff}
-        )
+        print_json({"matrix": str(path), "written": written, "added": added, "left_out": left_out, "diff": diff})
         return
     if diff:
         typer.echo(diff)
-    for reason in result.left_out:
+    for reason in left_out:
         print_warning(f"Left out {reason}.")
-    summary = f"{'Would add' if dry_run else 'Added'} {', '.join(result.added)}." if result.added else "Nothing to add."
-    typer.echo(summary + (f" Wrote {path}." if written else ""), err=True)
-
-
-def _index(matrix: "Matrix") -> "Index":
-    from builder.pipeline.upkeep.wheels import Index
-    from builder.store.sources import Sources
-
-    return Index(Sources(matrix.addresses), matrix.python.versions.low)
-
-
-def _replace(path: Path, data: bytes) -> None:
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    verb = "Would add" if dry_run else "Added"
+    summary = f"{verb} {', '.join(added)}." if added else "Nothing to add."
+    typer.echo(f"{summary} Wrote {path}." if written else summary, err=True)

@@ -1,66 +1,42 @@
-"""Options that several commands share, each defined once."""
+"""Options that several commands share. Those of a request come from its fields, in `builder.request`."""
 
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from builder.cli.typos import check_typed_request
+from builder.request import OPTIONS, Option, Request
 
-def _option(*names: str, metavar: str | None = None, help: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Request", show_default=False)
+
+def _declaration(option: Option) -> Any:
+    if option.flag is None:
+        return typer.Argument(metavar=option.metavar, help=option.help, show_default=False)
+    flags = filter(None, [option.flag, option.short_flag])
+    return typer.Option(*flags, metavar=option.metavar, help=option.help, rich_help_panel="Request", show_default=False)
 
 
-PythonOption = Annotated[str | None, _option("--python", metavar="V", help="Python, such as 3.10.")]
-CudaOption = Annotated[str | None, _option("--cuda", metavar="V", help="CUDA, such as 11.8 or 12.")]
-CardOption = Annotated[
-    str | None,
-    _option("--card", metavar="CARD", help="A name (rtx4090), a capability (8.6), an instance (g5.xlarge) or any."),
-]
-DriverOption = Annotated[str | None, _option("--driver", metavar="V", help="NVIDIA's driver, such as 535.104.")]
-MatrixOption = Annotated[
-    Path | None, _option("--matrix", metavar="FILE", help="Your own matrix, in place of envbuild's.")
-]
+def _list_option(flag: str, **details: Any) -> Any:
+    return typer.Option(flag, rich_help_panel="A list of images", show_default=False, **details)
+
+
+PythonOption = Annotated[str | None, _declaration(OPTIONS["python"])]
+CudaOption = Annotated[str | None, _declaration(OPTIONS["cuda"])]
+CardOption = Annotated[str | None, _declaration(OPTIONS["card"])]
+DriverOption = Annotated[str | None, _declaration(OPTIONS["driver"])]
+MatrixOption = Annotated[Path | None, _declaration(OPTIONS["matrix"])]
 RegistryOption = Annotated[
     str | None,
     typer.Option("--registry", metavar="REPO", help="Such as ghcr.io/team/images, or none. Else $ENVBUILD_REGISTRY."),
 ]
-
-
-@dataclass(frozen=True)
-class RequestOptions:
-    """A request as it was typed. With neither specs nor files, it stands for the project file."""
-
-    specs: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="SPEC...",
-            help='Frameworks, such as tf==2.9, "torch>=2.4" or keras jax. With none and no -f: envbuild.yaml.',
-            show_default=False,
-        ),
-    ] = None
-    files: Annotated[
-        list[Path] | None,
-        _option("--file", "-f", metavar="FILE", help="requirements.txt, environment.yml, pyproject.toml or Pipfile."),
-    ] = None
-    gpu: Annotated[bool, _option("--gpu", help="Plan a GPU image.")] = False
-    cpu: Annotated[bool, _option("--cpu", help="Plan a CPU image, as when nothing asks for a GPU.")] = False
-    python: PythonOption = None
-    cuda: CudaOption = None
-    card: CardOption = None
-    driver: DriverOption = None
-    packages: Annotated[list[str] | None, _option("--with", metavar="PKG", help="Add a Python package.")] = None
-    without: Annotated[list[str] | None, _option("--without", metavar="PKG", help="Skip a file's package.")] = None
-    apt: Annotated[list[str] | None, _option("--apt", metavar="PKG", help="Add a Debian package.")] = None
-    as_of: Annotated[
-        str | None, _option("--as-of", metavar="DATE", help="Take Python packages as of this day, such as 2023-06-30.")
-    ] = None
-    devel: Annotated[bool, _option("--devel", help="Add nvcc, CUDA's headers and a C++ compiler.")] = False
-    base: Annotated[str | None, _option("--base", metavar="IMAGE", help="Build on this image, not Debian 12.")] = None
-    matrix: MatrixOption = None
+TagOption = Annotated[str | None, typer.Option("--tag", "-t", metavar="NAME", help="In place of envbuild:ENVIRONMENT.")]
+NoVerifyOption = Annotated[bool, typer.Option("--no-verify", help="Skip the checks.")]
+RequireGpuOption = Annotated[bool, typer.Option("--require-gpu", help="Fail unless it trains on a GPU.")]
+HoldOption = Annotated[bool, typer.Option("--hold", help="Push it only as a candidate, for `ci promote`.")]
 
 
 @dataclass(frozen=True)
@@ -72,24 +48,77 @@ class LockOptions:
     offline: Annotated[bool, typer.Option("--offline", help="Use only what is in the store.")] = False
 
 
+@dataclass(frozen=True)
+class ListOptions:
+    images: Annotated[
+        Path | None,
+        _list_option(
+            "--images", metavar="FILE", help="The list. Else $ENVBUILD_IMAGES, images.yaml, or the matrix's own."
+        ),
+    ] = None
+    only: Annotated[
+        list[str] | None, _list_option("--only", metavar="NAMES", help="Just these, with commas between.")
+    ] = None
+    summary: Annotated[
+        Path | None, _list_option("--summary", metavar="FILE", dir_okay=False, help="Add the table to a Markdown file.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class AllOptions:
+    every: Annotated[bool, _list_option("--all", help="Make every image of a list, in place of a request.")] = False
+    junit: Annotated[
+        Path | None, _list_option("--junit", metavar="FILE", dir_okay=False, help="Write the checks as JUnit XML.")
+    ] = None
+    free: Annotated[
+        bool, _list_option("--free", help="Remove each image and its files after use, for a small disk.")
+    ] = False
+
+
 def with_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer the fields of each dataclass parameter, and hand `command` the dataclass."""
+    """Let a command take a `Request`, or another dataclass of options, as one parameter. Typer sees its fields."""
     groups: dict[str, type] = {}
     flat: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():
-        if isinstance(group := parameter.annotation, type) and is_dataclass(group):
-            groups[name] = group
-            flat += inspect.signature(group).parameters.values()
+        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            flat += _parameters_of(parameter.annotation)
         else:
             flat.append(parameter)
 
     @functools.wraps(command)
-    def regrouped(**values: object) -> None:
+    def regrouped(**values: Any) -> None:
         for name, group in groups.items():
-            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+            given = {parameter.name: values.pop(parameter.name) for parameter in _parameters_of(group)}
+            values[name] = _request_from(given) if group is Request else group(**given)
         command(**values)
 
     signature = inspect.Signature([parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat])
     regrouped.__signature__ = signature  # type: ignore[attr-defined]
     regrouped.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return regrouped
+
+
+@functools.cache
+def _parameters_of(group: type) -> list[inspect.Parameter]:
+    if group is not Request:
+        return list(inspect.signature(group).parameters.values())
+    parameters = []
+    for name, option in OPTIONS.items():
+        item: Any = Path if option.is_path else str
+        kind = {"switch": bool, "value": item | None, "list": list[item] | None}[option.kind]
+        default = False if option.kind == "switch" else None
+        annotation = Annotated[kind, _declaration(option)]  # type: ignore[valid-type]
+        parameters.append(
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+        )
+    return parameters
+
+
+def _request_from(given: dict[str, Any]) -> Request:
+    for name, option in OPTIONS.items():
+        if option.kind == "list":
+            given[name] = tuple(given[name] or ())
+    request = Request(**given)
+    check_typed_request(request)
+    return request

@@ -1,13 +1,13 @@
 """Results go to standard output, as text or as one JSON object; everything else goes to standard error."""
 
 import json
+import shlex
+import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 import typer
-
-from builder.errors import EnvbuildError
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result, or the error, as one JSON object.")]
 
@@ -20,11 +20,21 @@ def print_warning(text: str) -> None:
     typer.echo(f"{typer.style('warning:', fg='yellow', bold=True)} {text}", err=True)
 
 
-def print_error(error: EnvbuildError, *, as_json: bool) -> None:
-    if as_json:
-        print_json({"error": {"code": error.code, "message": error.message, "alternatives": error.alternatives}})
-        if sys.stdout.isatty():
-            return
-    typer.echo(f"{typer.style('error:', fg='red', bold=True)} {error.message}", err=True)
-    if error.alternatives:
-        typer.echo("\nTry:" + "".join(f"\n  {command}" for command in error.alternatives), err=True)
+def print_suggestions(commands: Sequence[str]) -> None:
+    if commands:
+        typer.echo(f"\nTry:{indented(commands)}", err=True)
+
+
+def indented(lines: Sequence[str]) -> str:
+    """Return the lines that follow a heading, each after a line break."""
+    return "".join(f"\n  {line}" for line in lines)
+
+
+def shell_line(*words: object) -> str:
+    """Join words for this machine's shell."""
+    texts = [str(word) for word in words]
+    return subprocess.list2cmdline(texts) if sys.platform == "win32" else shlex.join(texts)
+
+
+def gigabytes(size: int) -> str:
+    return f"{size / 1e9:.2f} GB"

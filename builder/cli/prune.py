@@ -3,16 +3,15 @@
 import sys
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from builder.cli.output import JsonOption, print_json
+from builder.cli.output import JsonOption, gigabytes, print_json
 from builder.cli.table import print_table
 from builder.errors import BadInput
-
-if TYPE_CHECKING:
-    from builder.pipeline.prune import Choice
+from builder.maintain.prune import Selection, choose, parse_limits, remove
+from builder.services import Services
 
 
 class Part(StrEnum):
@@ -33,26 +32,29 @@ def prune(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show it.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Free disk: the store's files and envbuild's own images. By default, those unused for 30 days."""
-    from builder.pipeline import prune as pruning
-
     if everything and (older_than or max_size):
         raise BadInput("--all takes no age or size. Leave one of them out.")
-    limits = pruning.parse_limits("0d" if everything else older_than or (None if max_size else "30d"), max_size)
-    parts = {only} if only else set(Part)
-    chosen = pruning.choose(limits, store=Part.STORE in parts, engine=Part.IMAGES in parts)
-    if not as_json:
-        _show(chosen)
-    asks = sys.stdin.isatty() and not as_json
-    go = bool(chosen.going) and not dry_run and (yes or (asks and _confirmed()))
-    if go:
-        chosen = pruning.remove(chosen)
+    if everything:
+        older_than = "0d"
+    elif not (older_than or max_size):
+        older_than = "30d"
+    limits = parse_limits(older_than or None, max_size)
+
+    with Services() as services:
+        chosen = choose(limits, services, files=only is not Part.IMAGES, images=only is not Part.STORE)
+        if not as_json:
+            _show(chosen)
+        may_ask = sys.stdin.isatty() and not as_json
+        removing = bool(chosen.going) and not dry_run and (yes or (may_ask and _confirmed()))
+        if removing:
+            chosen = remove(chosen, services)
+
     if as_json:
         going = [{"kind": item.kind, "name": item.name, "size": item.size} for item in chosen.going]
         kept = [{"name": name, "reason": reason} for name, reason in chosen.kept]
-        print_json({"removed" if go else "would_remove": going, "kept": kept, "bytes": chosen.freed})
-    elif go:
-        typer.echo(f"Freed {chosen.freed / 1e9:.2f} GB.")
+        print_json({"removed" if removing else "would_remove": going, "kept": kept, "bytes": chosen.freed})
+    elif removing:
+        typer.echo(f"Freed {gigabytes(chosen.freed)}.")
     elif chosen.going:
         typer.echo("Nothing was removed. --yes removes it.")
 
@@ -64,16 +66,16 @@ def _confirmed() -> bool:
         return False
 
 
-def _show(chosen: "Choice") -> None:
+def _show(chosen: Selection) -> None:
     def day(moment: float) -> str:
         return datetime.fromtimestamp(moment, UTC).date().isoformat()
 
-    rows = [(item.name, f"{item.size / 1e9:.2f} GB", day(item.used)) for item in chosen.going if item.kind == "image"]
+    rows = [(item.name, gigabytes(item.size), day(item.used)) for item in chosen.going if item.kind == "image"]
     if files := [item for item in chosen.going if item.kind == "file"]:
         size, used = sum(item.size for item in files), max(item.used for item in files)
-        rows.append((f"{len(files)} files in {chosen.root}", f"{size / 1e9:.2f} GB", day(used)))
+        rows.append((f"{len(files)} files in {chosen.root}", gigabytes(size), day(used)))
     if rows:
         print_table([("TO REMOVE", "SIZE", "LAST USED"), *rows])
     for name, reason in chosen.kept:
         typer.echo(f"Keeping {name}: {reason}.")
-    typer.echo(f"That frees {chosen.freed / 1e9:.2f} GB." if rows else "There is nothing to remove.")
+    typer.echo(f"That frees {gigabytes(chosen.freed)}." if rows else "There is nothing to remove.")

@@ -7,8 +7,9 @@ from itertools import groupby
 
 import typer
 
-from builder.cli.explain import print_causes_of
+from builder.cli.explain import causes_document, print_causes_of
 from builder.cli.output import print_warning
+from builder.cli.table import aligned
 from builder.model.report import GpuCode, Report
 
 _COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}
@@ -29,11 +30,13 @@ def report_json(report: Report) -> dict[str, object]:
         "card": report.card,
         "warnings": list(report.warnings),
         "gpu_code": [asdict(code) for code in report.gpu_code],
+        "causes": causes_document(report.failure_log) if report.failures else [],
+        "faults": [asdict(fault) for fault in report.faults],
     }
 
 
 def print_report(report: Report) -> None:
-    """The checks, the cards and the level on standard output, then `print_advice`."""
+    """Print the checks, the cards and the level on standard output, and then the advice."""
     width = max((len(check.name) for check in report.checks), default=0)
     indent = " " * (width + 11)
     room = max(shutil.get_terminal_size((10_000, 0)).columns - len(indent), 40)
@@ -50,7 +53,7 @@ def print_report(report: Report) -> None:
 
 
 def print_advice(report: Report) -> None:
-    """Warnings, and the causes of failed checks, on standard error. With --json, call this alone."""
+    """Print warnings, and the causes of failed checks, on standard error."""
     for warning in report.warnings:
         print_warning(warning)
     if report.failures:
@@ -62,6 +65,5 @@ def _card_table(code: GpuCode) -> str:
     for (generation, runs, limits), cards in groupby(code.cards, lambda c: (c.generation, c.runs, c.limited_by)):
         limited_by = "all of it" if len(limits) == len(code.targets) > 1 else ", ".join(limits)
         rows.append((generation, ", ".join(card.capability for card in cards), _RUNS[runs], limited_by))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = aligned(rows)
     return "\n".join([typer.style(lines[0], bold=True), *lines[1:]])

@@ -1,24 +1,37 @@
-"""Rows as aligned text, and as Markdown for a job's summary."""
+"""Rows as aligned text, and as Markdown for a job's summary. The first row is the heading."""
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import typer
 
 Rows = Sequence[Sequence[str]]
 
 
-def print_table(rows: Rows, *, err: bool = False) -> None:
-    """The first row is the heading."""
+def aligned(rows: Rows) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    typer.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), err=err)
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def append_markdown(path: Path, title: str, rows: Rows) -> None:
-    def line(cells: Sequence[str]) -> str:
-        return "| " + " | ".join(re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(c.split())) for c in cells) + " |\n"
+def print_table(rows: Rows, *, err: bool = False) -> None:
+    typer.echo("\n".join(aligned(rows)), err=err)
 
-    heading = line([cell.capitalize() for cell in rows[0]]) + "|---" * len(rows[0]) + "|\n"
-    with path.open("a", encoding="utf-8") as file:
-        file.write(f"### {title}\n\n{heading}{''.join(map(line, rows[1:]))}\n")
+
+def markdown_table(title: str, rows: Rows) -> str:
+    heading, *body = rows
+    lines = [
+        _markdown_row([cell.capitalize() for cell in heading]),
+        "|---" * len(heading) + "|",
+        *map(_markdown_row, body),
+    ]
+    return f"### {title}\n\n" + "\n".join(lines) + "\n\n"
+
+
+def span(values: Sequence[str]) -> str:
+    """Return a cell for sorted values: the first and the last."""
+    return "-".join(dict.fromkeys([*values[:1], *values[-1:]]))
+
+
+def _markdown_row(cells: Sequence[str]) -> str:
+    escaped = [re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(cell.split())) for cell in cells]
+    return f"| {' | '.join(escaped)} |"

@@ -5,8 +5,16 @@ from typing import Annotated
 
 import typer
 
+from builder.cli.options import MatrixOption
 from builder.cli.output import JsonOption, print_json, print_warning
+from builder.cli.progress import ConsoleReporter
+from builder.cli.report import print_advice, print_report, report_json
 from builder.errors import VERIFICATION_FAILED
+from builder.files import write_output
+from builder.matrix import load
+from builder.matrix.cards import find_card
+from builder.verify.junit import junit_xml
+from builder.verify.subject import Subject
 
 
 def verify(
@@ -26,30 +34,22 @@ def verify(
     junit: Annotated[
         Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write the checks as JUnit XML.")
     ] = None,
+    matrix_file: MatrixOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Prove that an image or an environment trains, and that its GPU path is whole."""
-    from builder.cli.progress import show_progress
-    from builder.cli.report import print_advice, print_report, report_json
-    from builder.matrix import load
-    from builder.matrix.cards import find_card
-    from builder.verify.junit import junit_xml
-    from builder.verify.subject import Subject
-
     subject = Subject(image, interpreter, ssh, ssh_config)
+    matrix = load(matrix_file)
     wanted = None
     if card is not None and card.strip().lower() != "any":
-        wanted, warnings = find_card(load(), card)
+        wanted, warnings = find_card(matrix, card)
         for warning in warnings:
             print_warning(warning)
     if junit:
         # Now, so that a bad path costs no wait and an earlier run's file cannot pass for this one's.
-        junit.parent.mkdir(parents=True, exist_ok=True)
-        junit.write_bytes(b"")
-    with show_progress() as reporter:
-        report = subject.verify(require_gpu=require_gpu, card=wanted, reporter=reporter)
+        write_output(junit, b"")
+    report = subject.verify(matrix=matrix, require_gpu=require_gpu, card=wanted, reporter=ConsoleReporter())
     if junit:
-        junit.write_bytes(junit_xml(report, subject.name))
+        write_output(junit, junit_xml(report, subject.name))
     if as_json:
         print_json({"image": image, "source": "local", "target": subject.name, **report_json(report)})
         print_advice(report)

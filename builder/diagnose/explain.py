@@ -5,15 +5,18 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TextIO
 
-from builder.diagnose.logs.catalog import STRONGEST_FIRST, load_catalog
+from builder.diagnose.logs.catalog import Catalog, load_catalog
 from builder.diagnose.logs.clues import Clues, deduce
 from builder.diagnose.logs.command import command_for
-from builder.diagnose.logs.phrases import search
+from builder.diagnose.logs.findings import Finding, Hits, strongest_findings
+from builder.diagnose.logs.phrases import SLOT
+from builder.diagnose.logs.search import search
 from builder.matrix import load
 
 HARMLESS = "harmless"
 _WORTH_A_MENTION = 2
 """A cause that is more steps weaker than the first is taken for its consequence."""
+_ADDS_FROM = {"PyPI": "--with", "Debian": "--apt"}
 
 _matrix = cache(load)
 
@@ -31,39 +34,49 @@ class Cause:
 
 
 def explain(text: str) -> tuple[Cause, ...]:
+    """The causes that a log shows, likeliest first. None for a log that is not recognised."""
     return explain_stream(io.StringIO(text, newline=None))
 
 
 def explain_stream(log: TextIO) -> tuple[Cause, ...]:
+    """As `explain`, for a log of any size."""
     catalog = load_catalog()
     found = search(log, catalog.phrases.values())
     hits = {text: found[phrase] for text, phrase in catalog.phrases.items() if phrase in found}
-    stated: Clues = {}
-    for name, says in catalog.clues.items():
-        if values := [hits[text].value for text in says if text in hits]:
-            stated[name] = values[0]
-    clues = deduce(stated, _matrix())
+    clues = deduce(_stated_clues(catalog, hits), _matrix())
+    findings = strongest_findings(catalog, hits, clues)
 
-    ranked = []
-    for name, known in catalog.causes.items():
-        seen = [
-            (STRONGEST_FIRST.index(sign.strength), sign, hits[text].line)
-            for sign in known.signs
-            if clues.keys() >= set(sign.when) and clues.keys().isdisjoint(sign.unless)
-            for text in sign.says
-            if text in hits
-        ]
-        if seen:
-            rank, sign, line = min(seen, key=lambda entry: entry[0])
-            certain = sign.strength in ("fatal", "stated") and not sign.guess
-            ranked.append((rank, Cause(name, known.summary, line, sign.fix or known.fix, certain)))
-
-    # The sort is stable, so equally strong causes stay in the catalog's order: roots first.
-    faults = sorted((entry for entry in ranked if entry[1].id != HARMLESS), key=lambda entry: entry[0])
+    faults = [finding for finding in findings if finding.cause != HARMLESS]
     if not faults:
         # Noise beside a crash that we cannot explain must not read as "nothing is wrong".
-        return () if "crash" in clues else tuple(cause for _, cause in ranked)
-    first, *others = (cause for rank, cause in faults if rank <= faults[0][0] + _WORTH_A_MENTION)
+        return () if "crash" in clues else tuple(_cause(catalog, finding) for finding in findings)
+    weakest = faults[0].rank + _WORTH_A_MENTION
+    first, *others = (_cause(catalog, fault) for fault in faults if fault.rank <= weakest)
     if image := catalog.causes[first.id].image:
         first = replace(first, command=command_for(clues, _matrix(), native=image == "native"))
     return (first, *others)
+
+
+def _stated_clues(catalog: Catalog, hits: Hits) -> Clues:
+    stated = {}
+    for name, says in catalog.clues.items():
+        values = [hits[text][0].value for text in says if text in hits]
+        if values:
+            stated[name] = values[0]
+    return stated
+
+
+def _cause(catalog: Catalog, finding: Finding) -> Cause:
+    """The finding in words, with the names that its line gave."""
+    known, sign, names = catalog.causes[finding.cause], finding.sign, finding.hit.names
+
+    def filled(text: str) -> str:
+        return SLOT.sub(lambda slot: names[slot[1]], text)
+
+    fix = filled(sign.fix or known.fix)
+    provider = catalog.provider(names[sign.lacks]) if sign.lacks else None
+    if provider:
+        source, package = provider
+        command = f"envbuild make -f requirements.txt {_ADDS_FROM[source]} {package}"
+        fix += f" On {source} it comes with {package}, which `{command}` puts in an image."
+    return Cause(finding.cause, filled(sign.summary or known.summary), finding.hit.line, fix, finding.certain)

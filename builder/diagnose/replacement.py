@@ -1,47 +1,43 @@
-"""The `envbuild make` line nearest to an environment that someone has. Every line given here has been resolved."""
+"""The request nearest to an environment that someone has. Every request given here has been planned."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import replace
 
 from builder.errors import BadInput, Refusal, UnknownVersion
 from builder.matrix import Matrix
 from builder.matrix.versions import minor
-from builder.resolve import parse_request, resolve
-from builder.resolve.request import command
+from builder.request import Request
+from builder.resolve.parse import to_request
+from builder.resolve.planner import plan_request
 
 
-def replacement(
-    matrix: Matrix,
-    specs: Sequence[str],
-    *,
-    gpu: bool,
-    python: str | None = None,
-    cuda: str | None = None,
-    card: str | None = None,
-    driver: str | None = None,
-    native: bool = False,
-) -> str | None:
-    """The Python is given up first, then the patch, and the card and driver never. `native` rules out PTX."""
-    minors = [f"{name}{sign}{minor(version)}" for name, sign, version in (spec.partition("==") for spec in specs)]
-    offered: list[str] = []
-    for words, wanted in ((specs, python), (specs, None), (minors, None)):
-        with suppress(BadInput):
-            request = parse_request(matrix, words, gpu=gpu, python=wanted, cuda=cuda, card=card, driver=driver)
-            try:
-                plan = resolve(request, matrix)
-            except UnknownVersion:
-                continue
-            except Refusal as refusal:
-                offered = offered if wanted else [*offered, *refusal.alternatives]
-                continue
-            if not plan.missing and not (native and plan.fit == "jit"):
-                return command(matrix, request)
-            offered += plan.instead
+def replacement(request: Request, matrix: Matrix, *, native: bool = False) -> Request | None:
+    """Return the nearest request that can be built. `native` rules out a plan that serves its card by PTX.
+
+    The Python is given up first, then the patch, and the card and driver never.
+    """
+    specs = [spec.partition("==") for spec in request.specs]
+    any_python = replace(request, python=None)
+    any_patch = replace(any_python, specs=tuple(f"{name}{sign}{minor(version)}" for name, sign, version in specs))
+
+    offered: list[Request] = []
+    for attempt in (request, any_python, any_patch):
+        try:
+            plan = plan_request(attempt, matrix)
+        except (BadInput, UnknownVersion):
+            continue
+        except Refusal as refusal:
+            if not attempt.python:
+                offered += refusal.alternatives
+            continue
+        if not plan.missing and not (native and plan.fit == "jit"):
+            return to_request(plan.query, matrix)
+        offered += plan.alternatives
+
     # An alternative that takes the CPU, or supposes a newer driver, is another cure than the one offered here.
-    kept = ["--gpu" if gpu else "--cpu", *([f"--driver {driver}"] if driver else [])]
-    if line := next((line for line in offered if all(option in line for option in kept)), None):
-        return line
-    names = [spec.partition("==")[0] for spec in specs]
-    if native and names != list(specs):
-        return replacement(matrix, names, gpu=gpu, card=card, driver=driver, native=True)
+    for other in offered:
+        if other.gpu == request.gpu and request.driver in (None, other.driver):
+            return other
+    names = tuple(name for name, _, _ in specs)
+    if native and names != request.specs:
+        return replacement(replace(any_python, specs=names, cuda=None), matrix, native=True)
     return None

@@ -3,10 +3,10 @@
 import os
 import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import docker
 import requests
@@ -15,14 +15,15 @@ from docker.errors import APIError, DockerException
 from docker.utils import version_lt
 
 from builder.engine import podman
-from builder.errors import BadInput, BuildFailed, DiskFull, EnvbuildError, NoEngine
+from builder.engine.errors import Unusable
+from builder.errors import BadInput, BuildFailed, DiskFull, EnvbuildError
+from builder.redact import redact
 
 _OLDEST_API = "1.41"  # Docker Engine 20.10, and Podman 4.1
 _TIMEOUT = 600  # removing or inspecting a large image can keep a slow disk busy for minutes
 _WITHOUT_ENGINE = "`envbuild resolve`, `lock` and `render` work without one" + (
     ", and `envbuild make` with `--prefix DIR` installs into a folder." if sys.platform == "linux" else "."
 )
-_PODMAN_IS_SILENT = "Podman does not answer. Run `podman machine start`, or check CONTAINER_HOST if you have set it."
 
 Program = Literal["docker", "podman"]
 
@@ -30,22 +31,33 @@ Program = Literal["docker", "podman"]
 def connect() -> docker.APIClient:
     """The engine that the `docker` command would use, or else Podman. ENVBUILD_ENGINE chooses between them."""
     engine = _find(chosen())
-    with ExitStack() as on_failure, talking("giving its version"):
+    with ExitStack() as on_failure, engine_errors("giving its version"):
         on_failure.callback(engine.close)
         version = engine.version()
         if version_lt(version["ApiVersion"], _OLDEST_API):
             name, oldest = ("Podman", "4.3") if podman.is_podman(version) else ("Docker Engine", "20.10")
-            raise NoEngine(f"{name} {version['Version']} is too old. Upgrade it to {oldest} or later.")
+            raise Unusable(f"{name} {version['Version']} is too old", f"Upgrade it to {oldest} or later.")
         if version["Os"] != "linux":
-            raise NoEngine("Docker is set to run Windows containers. Switch Docker Desktop to Linux containers.")
+            raise Unusable("Docker is set to run Windows containers", "Switch Docker Desktop to Linux containers.")
         on_failure.pop_all()
     return engine
 
 
 def program_of(engine: docker.APIClient) -> Program:
     """The command that goes with an engine. DOCKER_HOST may well lead to Podman."""
-    with talking("giving its version"):
+    with engine_errors("giving its version"):
         return "podman" if podman.is_podman(engine.version()) else "docker"
+
+
+def describe(engine: docker.APIClient) -> dict[str, Any]:
+    """What `docker info` shows."""
+    with engine_errors("describing itself"):
+        return dict(engine.info())
+
+
+def is_rootless(about: Mapping[str, Any]) -> bool:
+    """Whether an engine that `describe` gave this for runs without root. Podman has a key of its own."""
+    return "name=rootless" in (about.get("SecurityOptions") or ()) or bool(about.get("Rootless"))
 
 
 def chosen() -> str:
@@ -57,7 +69,7 @@ def chosen() -> str:
 
 
 def _find(choice: str) -> docker.APIClient:
-    problem = NoEngine("ENVBUILD_ENGINE asks for Podman, and there is no `podman` command. Install it.")
+    problem = Unusable("ENVBUILD_ENGINE asks for Podman, and there is no `podman` command", "Install it.")
     if choice != "podman":
         try:
             return docker.from_env(timeout=_TIMEOUT).api
@@ -69,53 +81,54 @@ def _find(choice: str) -> docker.APIClient:
     try:
         if engine := podman.reach(_TIMEOUT):
             return engine
-    except (DockerException, OSError, NoEngine) as error:
-        cause = error.message if isinstance(error, NoEngine) else _PODMAN_IS_SILENT
-        raise NoEngine(f"{cause} {_WITHOUT_ENGINE}" if choice else f"{problem.message} Also tried: {cause}") from error
+    except Unusable as error:
+        if choice:
+            raise Unusable(error.cause, f"{error.fix} {_WITHOUT_ENGINE}") from error
+        raise Unusable(problem.cause, f"{problem.fix} Also tried: {error.message}") from error
     raise problem
 
 
 def data_folder(engine: docker.APIClient) -> Path | None:
     """Where the engine keeps its images, if that is on this machine."""
-    with talking("describing itself"):
-        about = engine.info()
+    about = describe(engine)
     folder = Path(about.get("DockerRootDir") or "")
     return folder if about.get("Name") == socket.gethostname() and os.access(folder, os.F_OK) else None
 
 
-def _unreachable(error: Exception) -> NoEngine:
-    where = os.environ.get("DOCKER_HOST") or "its default socket"
+def _unreachable(error: Exception) -> Unusable:
+    where = redact(os.environ.get("DOCKER_HOST", "")) or "its default socket"
     if "paramiko" in str(error):
-        return NoEngine("An engine over ssh needs one more library. Run `pip install paramiko` beside envbuild.")
+        return Unusable("An engine over ssh needs one more library", "Run `pip install paramiko` beside envbuild.")
     if "Permission denied" in str(error):
-        return NoEngine(
-            f"You have no permission to use the Docker engine at {where}. Run `sudo usermod -aG docker $USER` and "
-            f"log in again, or use rootless Docker. {_WITHOUT_ENGINE}"
+        return Unusable(
+            f"You have no permission to use the Docker engine at {where}",
+            f"Run `sudo usermod -aG docker $USER` and log in again, or use rootless Docker. {_WITHOUT_ENGINE}",
         )
-    return NoEngine(
-        f"No Docker engine answers at {where}. Start it (`sudo systemctl start docker`, or open Docker Desktop), "
-        f"or install it (https://docs.docker.com/engine/install/) or Podman. {_WITHOUT_ENGINE}"
+    return Unusable(
+        f"No Docker engine answers at {where}",
+        "Start it (`sudo systemctl start docker`, or open Docker Desktop), "
+        f"or install it (https://docs.docker.com/engine/install/) or Podman. {_WITHOUT_ENGINE}",
     )
 
 
-def failure(doing: str, message: str) -> EnvbuildError:
-    """The error for something that the engine itself reported."""
+def failure(doing: str, message: str, *, log: str | None = None) -> EnvbuildError:
+    """Return the error for something that the engine reported. `log` is a program's output, if `message` quotes it."""
     if "no space left on device" in message.lower():
         return DiskFull(
             f"The engine's disk filled up while {doing}. Free some space (`docker system df` shows what holds it) "
             "and run the command again."
         )
-    return BuildFailed(f"The engine failed while {doing}: {message}")
+    return BuildFailed(f"The engine failed while {doing}: {message}", log=message if log is None else log)
 
 
 @contextmanager
-def talking(doing: str) -> Iterator[None]:
+def engine_errors(doing: str) -> Iterator[None]:
     """Turn what docker-py raises into our errors. `doing` completes "while ..."."""
     try:
         yield
     except APIError as error:
         raise failure(doing, str(error.explanation or error)) from error
     except (requests.RequestException, urllib3.exceptions.HTTPError, ConnectionError) as error:
-        raise NoEngine(
-            f"The engine stopped answering while {doing}. Check that it runs (`docker info`) and try again."
+        raise Unusable(
+            f"The engine stopped answering while {doing}", "Check that it runs (`docker info`) and try again."
         ) from error

@@ -8,9 +8,10 @@ import docker
 from docker.errors import APIError, NotFound
 from docker.utils import parse_repository_tag
 
-from builder.engine.client import talking
+from builder.engine.client import engine_errors
 from builder.errors import BadInput
 from builder.model import labels
+from builder.model.platform import PLATFORM
 
 _INHERITED = ("Entrypoint", "Env", "ExposedPorts", "Healthcheck", "Labels", "Shell", "StopSignal", "Volumes")
 _PART = r"[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*"
@@ -18,6 +19,7 @@ _REFERENCE = re.compile(rf"([A-Za-z0-9.-]+(:\d+)?/)?{_PART}(/{_PART})*(:\w[\w.-]
 
 
 def check_reference(reference: str) -> None:
+    """Refuse a name that the engine would not take for an image."""
     if len(reference) > 255 or not _REFERENCE.fullmatch(reference):
         raise BadInput(
             f"{reference!r} cannot name an image. Use NAME or NAME:TAG, with NAME in lower case, and only letters, "
@@ -27,7 +29,7 @@ def check_reference(reference: str) -> None:
 
 def find(engine: docker.APIClient, label: str, value: str) -> list[str]:
     """The images that were themselves given this label, newest first."""
-    with talking("looking for the image"):
+    with engine_errors("looking for the image"):
         labelled = engine.images(filters={"label": f"{label}={value}"})
     newest_first = [str(image["Id"]) for image in sorted(labelled, key=lambda image: image["Created"], reverse=True)]
     return [image for image in newest_first if was_given(engine, image, value)]
@@ -35,15 +37,16 @@ def find(engine: docker.APIClient, label: str, value: str) -> list[str]:
 
 def was_given(engine: docker.APIClient, image: str, value: str) -> bool:
     """Whether a label's value is the image's own. A user's image built on top of ours only inherits it."""
-    with talking("reading an image's history"), suppress(NotFound):
-        return any(value in line["CreatedBy"] for line in engine.history(image)[:1])
+    with engine_errors("reading an image's history"), suppress(NotFound):
+        history = engine.history(image)
+        return bool(history) and value in history[0]["CreatedBy"]
     return False
 
 
 def ours(engine: docker.APIClient) -> list[dict[str, Any]]:
     """Each finished image that envbuild made, here or elsewhere, inspected. The newest comes first."""
     found = []
-    with talking("listing images"):
+    with engine_errors("listing images"):
         for image in engine.images(filters={"label": labels.LOCK}):
             if labels.environment_in(image["Labels"]) and was_given(engine, image["Id"], image["Labels"][labels.LOCK]):
                 with suppress(NotFound):
@@ -52,7 +55,8 @@ def ours(engine: docker.APIClient) -> list[dict[str, Any]]:
 
 
 def inspect(engine: docker.APIClient, image: str) -> dict[str, Any]:
-    with talking(f"inspecting {image}"):
+    """What `docker inspect` shows of a local image."""
+    with engine_errors(f"inspecting {image}"):
         try:
             return dict(engine.inspect_image(image or "''"))
         except APIError as error:
@@ -65,12 +69,13 @@ def inspect(engine: docker.APIClient, image: str) -> dict[str, Any]:
 
 
 def labels_of(about: dict[str, Any]) -> dict[str, str]:
+    """The labels of an inspected image."""
     return dict((about.get("Config") or {}).get("Labels") or {})
 
 
 def base_has_moved(engine: docker.APIClient, image: str, base: str) -> bool:
     """Whether the name `base` now stands for another image than the one that `image` was built on."""
-    with talking(f"inspecting {base}"), suppress(NotFound):
+    with engine_errors(f"inspecting {base}"), suppress(NotFound):
         below, layers = (engine.inspect_image(name)["RootFS"]["Layers"] for name in (base, image))
         return bool(layers[: len(below)] != below)
     return False
@@ -91,12 +96,12 @@ def settings(engine: docker.APIClient, name: str) -> dict[str, Any]:
 
 
 def _inspect_pulling(engine: docker.APIClient, name: str) -> dict[str, Any]:
-    with talking(f"looking for {name}"):
+    with engine_errors(f"looking for {name}"):
         with suppress(NotFound):
             return dict(engine.inspect_image(name))
         try:
             if not name.startswith("sha256:"):
-                engine.pull(name, platform="linux/amd64")
+                engine.pull(name, platform=PLATFORM.oci)
             return dict(engine.inspect_image(name))
         except APIError as error:
             raise BadInput(
@@ -106,27 +111,30 @@ def _inspect_pulling(engine: docker.APIClient, name: str) -> dict[str, Any]:
 
 
 def id_of(engine: docker.APIClient, image: str) -> str:
-    with talking(f"inspecting {image}"):
+    """The id of a local image."""
+    with engine_errors(f"inspecting {image}"):
         return str(engine.inspect_image(image)["Id"])
 
 
 def size(engine: docker.APIClient, image: str) -> int:
-    with talking("reading the image's size"):
+    """The bytes of a local image, unpacked."""
+    with engine_errors("reading the image's size"):
         return int(engine.inspect_image(image)["Size"])
 
 
 def tag(engine: docker.APIClient, image: str, reference: str) -> None:
-    with talking(f"tagging {reference}"):
+    """Give an image a name."""
+    with engine_errors(f"tagging {reference}"):
         engine.tag(image, *parse_repository_tag(reference))
 
 
 def mark_used(engine: docker.APIClient, image: str) -> None:
-    """The time of the last tagging is all that an engine records, and `prune` goes by it."""
-    for reference in (inspect(engine, image).get("RepoTags") or ())[:1]:
-        tag(engine, image, reference)
+    """Tag an image again. The time of the last tagging is all that an engine records, and `prune` goes by it."""
+    if references := inspect(engine, image).get("RepoTags"):
+        tag(engine, image, references[0])
 
 
 def untag(engine: docker.APIClient, reference: str) -> None:
     """Drop a tag if it exists. The image goes with its last tag, unless a container uses it."""
-    with talking(f"removing the tag {reference}"), suppress(APIError):
+    with engine_errors(f"removing the tag {reference}"), suppress(APIError):
         engine.remove_image(reference)

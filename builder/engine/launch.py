@@ -15,24 +15,19 @@ from pathlib import Path
 
 import docker
 
-from builder.engine import podman
-from builder.engine.client import Program, chosen, program_of, talking
-from builder.engine.container import WORK_FOLDER
+from builder.engine import cdi
+from builder.engine.client import Program, chosen, describe, engine_errors, is_rootless, program_of
+from builder.engine.creation import WORK_FOLDER
+from builder.engine.creation import Owner as Owner
+from builder.engine.location import is_remote
 from builder.errors import NoEngine
 
 HOME_LABEL = "envbuild.home"
 
 
 @dataclass(frozen=True)
-class Owner:
-    uid: int
-    gid: int
-    groups: tuple[int, ...] = ()
-
-
-@dataclass(frozen=True)
 class Runner:
-    """What decides how an engine is asked."""
+    """An engine, as far as it decides how its `run` command is written."""
 
     program: Program
     client: tuple[str, ...]
@@ -49,6 +44,8 @@ class Runner:
 
 @dataclass(frozen=True)
 class Launch:
+    """A user's command, and all that its container gets."""
+
     image: str
     command: tuple[str, ...]
     folder: Path
@@ -66,35 +63,37 @@ class Launch:
 
 
 def runner_of(engine: docker.APIClient) -> Runner:
+    """Ask an engine what kind it is."""
     program = program_of(engine)
-    with talking("describing itself"):
-        about = engine.info()
+    about = describe(engine)
     options = {option.removeprefix("name=").partition(",")[0] for option in about.get("SecurityOptions") or ()}
-    rootless = "rootless" in options or about.get("Rootless")  # Podman has a key of its own
     # Docker Desktop shares folders as a rootless engine does, except those of a WSL2 distribution.
     desktop = "Docker Desktop" in about.get("OperatingSystem", "") and "microsoft" not in platform.release().lower()
     return Runner(
-        program,
-        _client(program),
-        None if desktop or rootless else _owner(),
-        about["MemTotal"],
+        program=program,
+        client=_client(program),
+        owner=None if desktop or is_rootless(about) else _owner(),
+        memory=about["MemTotal"],
         selinux="selinux" in options,
         remaps_users="userns" in options,
-        remote=engine.base_url == "http+docker://ssh",
+        remote=is_remote(engine),
         confined="/snap/" in about.get("DockerRootDir", ""),
     )
 
 
 def keep_home(engine: docker.APIClient, volume: str) -> None:
-    """The engine would make the volume by itself, but with no label to find it by."""
-    with talking(f"making the volume {volume}"):
+    """Make a home volume if it is missing. The engine would do so by itself, but with no label to find it by."""
+    with engine_errors(f"making the volume {volume}"):
         if not any(found["Name"] == volume for found in engine.volumes({"label": HOME_LABEL})["Volumes"] or ()):
             engine.create_volume(volume, labels={HOME_LABEL: "1"})
 
 
 def command_line(runner: Runner, launch: Launch) -> list[str]:
+    """The engine's command that runs `launch`."""
     # A command that is the container's first process ignores every signal that it has no handler for: hence --init.
-    line = [*runner.client, "run", "--rm", "--init", "--interactive", *(["--tty"] if launch.terminal else [])]
+    line = [*runner.client, "run", "--rm", "--init", "--interactive"]
+    if launch.terminal:
+        line.append("--tty")
     for option, value in _options(runner, launch):
         line += [option, value]
     return [*line, launch.image, *launch.command]
@@ -104,7 +103,7 @@ def _options(runner: Runner, launch: Launch) -> Iterator[tuple[str, str]]:
     if not launch.gpus:
         yield "--env", "NVIDIA_VISIBLE_DEVICES=void"  # in case NVIDIA's runtime is the engine's default
     elif runner.program == "podman":
-        yield from (("--device", f"{podman.GPU_DEVICE}={gpu}") for gpu in launch.gpus.split(","))
+        yield from (("--device", f"{cdi.GPU_DEVICE}={gpu}") for gpu in launch.gpus.split(","))
     else:
         yield "--gpus", "all" if launch.gpus == "all" else _fields(f"device={launch.gpus}")
     if owner := runner.owner:
@@ -127,25 +126,29 @@ def _options(runner: Runner, launch: Launch) -> Iterator[tuple[str, str]]:
 
 
 def _bind(source: Path, place: str, *more: str) -> str:
-    """Not --volume, which splits a path at a colon, and makes a missing one as root."""
+    """The value of a --mount option. --volume would split a path at a colon, and make a missing one as root."""
     return _fields("type=bind", f"source={source}", f"target={place}", *more)
 
 
 def _fields(*fields: str) -> str:
-    """The engines read these options as a line of CSV."""
-    csv.writer(line := io.StringIO(), lineterminator="").writerow(fields)
+    """One line of CSV, which is how the engines read these options."""
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(fields)
     return line.getvalue()
 
 
 def _owner() -> Owner | None:
+    """The user who typed the command, also under sudo."""
     if sys.platform == "win32":
         return None
-    if os.getuid() == 0 and (uid := os.environ.get("SUDO_UID", "")).isdigit():
+    uid = os.environ.get("SUDO_UID", "")
+    if os.getuid() == 0 and uid.isdigit():
         return Owner(int(uid), int(os.environ.get("SUDO_GID") or uid))
     return Owner(os.getuid(), os.getgid(), tuple(sorted(set(os.getgroups()) - {os.getgid()})))
 
 
 def _client(program: Program) -> tuple[str, ...]:
+    """The engine's own command, with the options that lead it to the engine that we found."""
     if not shutil.which(program):
         raise NoEngine(f"The engine answers, but this needs the `{program}` command as well. Put it on your PATH.")
     # `podman` reads CONTAINER_HOST, but not DOCKER_HOST.

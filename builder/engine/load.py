@@ -15,9 +15,10 @@ from typing import Any
 import docker
 from docker.errors import NotFound
 
-from builder.engine.client import failure, talking
+from builder.engine.client import describe, engine_errors, failure
 from builder.errors import BuildFailed
 from builder.model import labels
+from builder.model.platform import PLATFORM
 
 Pack = Callable[[Mapping[str, bytes | Path]], Iterable[bytes]]
 """Turns named files into a tar stream."""
@@ -29,6 +30,7 @@ def load(
     engine: docker.APIClient,
     layers: Sequence[tuple[str, Path]],
     config: Mapping[str, Any],
+    *,
     pack: Pack,
     under: str | None = None,
 ) -> str:
@@ -39,15 +41,14 @@ def load(
     paths, created = [path for _, path in layers], datetime.now(UTC).isoformat()
     digests = digests_of(engine, paths, under)
     below = digests[: len(digests) - len(paths)]
+    history = [f"FROM {under}" for _ in below] + [line for line, _ in layers]
     document = {
-        "architecture": "amd64",
+        "architecture": PLATFORM.architecture,
         "os": "linux",
         "created": created,
         "config": config,
         "rootfs": {"type": "layers", "diff_ids": digests},
-        "history": [
-            {"created": created, "created_by": line} for line in [f"FROM {under}"] * len(below) + [n for n, _ in layers]
-        ],
+        "history": [{"created": created, "created_by": line} for line in history],
     }
     names = [f"{digest.partition(':')[2]}.tar" for digest in digests]
     manifest = [{"Config": "config.json", "RepoTags": None, "Layers": names}]
@@ -55,7 +56,7 @@ def load(
 
     def send(last: Sequence[Path]) -> str:
         files: dict[str, bytes | Path] = {**about, **dict(zip(reversed(names), reversed(last), strict=False))}
-        with talking(_DOING):
+        with engine_errors(_DOING):
             events = list(engine.load_image(pack(files), quiet=True))
         for event in events:
             if "errorDetail" in event:  # arrives inside a 200 response
@@ -65,27 +66,29 @@ def load(
         raise failure(_DOING, "it did not say which image it made. See the engine's log, and try again.")
 
     # The classic image store never opens a layer that it has. Should that layer have gone meanwhile, it says so.
-    if not wants_every_layer(engine) and (held := max(layers_held(engine, digests), len(below))):
+    held = 0 if wants_every_layer(engine) else max(layers_held(engine, digests), len(below))
+    if held:
         with suppress(BuildFailed):
             return send(paths[held - len(below) :])
     with tempfile.TemporaryDirectory(prefix="envbuild-") as folder:
-        return send([*(_saved_layers(engine, under, Path(folder)) if under else ()), *paths])
+        saved = _saved_layers(engine, under, Path(folder)) if under else []
+        return send([*saved, *paths])
 
 
 def digests_of(engine: docker.APIClient, layers: Sequence[Path], under: str | None) -> list[str]:
-    with talking(_DOING):
+    """The digests of all the layers of an image that has these on top of `under`."""
+    with engine_errors(_DOING):
         below = engine.inspect_image(under)["RootFS"]["Layers"] if under else []
     return [*below, *(f"sha256:{path.name}" for path in layers)]
 
 
 def wants_every_layer(engine: docker.APIClient) -> bool:
-    """containerd's image store does."""
-    with talking("describing itself"):
-        return "io.containerd.snapshotter" in str(engine.info().get("DriverStatus"))
+    """Whether the engine must also be sent the layers that it has, as containerd's image store must."""
+    return "io.containerd.snapshotter" in str(describe(engine).get("DriverStatus"))
 
 
 def _saved_layers(engine: docker.APIClient, image: str, folder: Path) -> list[Path]:
-    with talking(f"reading {image}"), (folder / "image.tar").open("wb") as file:
+    with engine_errors(f"reading {image}"), (folder / "image.tar").open("wb") as file:
         file.writelines(engine.get_image(image))
     with tarfile.open(folder / "image.tar") as saved:
         paths: list[Path] = []
@@ -99,9 +102,18 @@ def _saved_layers(engine: docker.APIClient, image: str, folder: Path) -> list[Pa
 def layers_held(engine: docker.APIClient, digests: list[str]) -> int:
     """How many layers, from the bottom, one of our images already has."""
     most = 0
-    with talking("looking for shared layers"):
+    with engine_errors("looking for shared layers"):
         for image in engine.images(quiet=True, filters={"label": labels.FORMAT}):
             with suppress(NotFound):
                 theirs = engine.inspect_image(image)["RootFS"]["Layers"]
-                most = max(most, sum(digests[: n + 1] == theirs[: n + 1] for n in range(len(digests))))
+                most = max(most, _common_length(digests, theirs))
     return most
+
+
+def _common_length(ours: Sequence[str], theirs: Sequence[str]) -> int:
+    count = 0
+    for one, other in zip(ours, theirs, strict=False):
+        if one != other:
+            break
+        count += 1
+    return count

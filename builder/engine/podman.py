@@ -16,33 +16,35 @@ import docker
 from docker.errors import DockerException, create_api_error_from_http_exception
 from requests import HTTPError
 
-from builder.errors import NoEngine
-
-GPU_DEVICE = "nvidia.com/gpu"
-"""The kind of CDI device that NVIDIA's toolkit describes."""
+from builder.engine.errors import Unusable
 
 _SECONDS_TO_START = 60
 _SECONDS_IDLE = 10
 
 
 def is_podman(version: Mapping[str, Any]) -> bool:
-    """By an engine's answer to /version."""
+    """Whether an engine's answer to /version is Podman's."""
     return any(part["Name"].startswith("Podman") for part in version.get("Components") or ())
 
 
 def reach(timeout: int) -> docker.APIClient | None:
     """The engine that the `podman` command would use, or None if there is no such command."""
-    if address := os.environ.get("CONTAINER_HOST"):
-        return docker.APIClient(address, timeout=timeout)
-    if not (program := shutil.which("podman")):
-        return None
-    return (
-        _Service(program, timeout) if sys.platform == "linux" else docker.APIClient(_machine(program), timeout=timeout)
-    )
+    program = shutil.which("podman")
+    try:
+        if address := os.environ.get("CONTAINER_HOST"):
+            return docker.APIClient(address, timeout=timeout)
+        if not program:
+            return None
+        if sys.platform == "linux":
+            return _Service(program, timeout)
+        return docker.APIClient(_machine(program), timeout=timeout)
+    except (DockerException, OSError) as error:
+        fix = "Run `podman machine start`, or check CONTAINER_HOST if you have set it."
+        raise Unusable("Podman does not answer", fix) from error
 
 
 def create_container(engine: docker.APIClient, specification: Mapping[str, object]) -> None:
-    """Through Podman's own API. Its copy of Docker's drops a request for a GPU without a word."""
+    """Create a container through Podman's own API. Its copy of Docker's drops a request for a GPU without a word."""
     reply = engine.post(
         f"{engine.base_url}/v4.0.0/libpod/containers/create", json=specification, timeout=engine.timeout
     )
@@ -74,7 +76,7 @@ class _Service(docker.APIClient):
             while not (folder / "podman.sock").exists():
                 if service.poll() is not None or time.monotonic() > deadline:
                     said = " ".join(log.read_text(errors="replace").splitlines()[-3:]) or "it gave no answer"
-                    raise NoEngine(f"Podman does not start: {said.rstrip('.')}. Make `podman info` work.")
+                    raise Unusable(f"Podman does not start: {said.rstrip('.')}", "Make `podman info` work.")
                 time.sleep(0.02)
             super().__init__(address, timeout=timeout)
             # An open request keeps the service from idling out. If this process is killed, the service then ends too.

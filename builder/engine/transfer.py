@@ -9,23 +9,24 @@ import docker
 from docker.errors import APIError
 
 from builder.engine import images
-from builder.engine.client import failure, talking
+from builder.engine.client import engine_errors, failure
 from builder.errors import DiskFull, EnvbuildError, RegistryError
+from builder.redact import redact
 
 Advance = Callable[[int], None]
 
 
-def pull(engine: docker.APIClient, repository: str, digest: str, login: Mapping[str, str], advance: Advance) -> str:
-    """The id of the image, which gets no tag."""
+def pull(engine: docker.APIClient, repository: str, *, digest: str, login: Mapping[str, str], advance: Advance) -> str:
+    """Pull an image by its digest, and give its id. It gets no tag."""
     start = partial(engine.pull, repository, digest, stream=True, decode=True, auth_config=dict(login))
     _follow(start, f"pulling from {repository}", "Downloading", advance)
     return images.id_of(engine, f"{repository}@{digest}")
 
 
 def push(
-    engine: docker.APIClient, image: str, repository: str, tag: str, login: Mapping[str, str], advance: Advance
+    engine: docker.APIClient, image: str, *, repository: str, tag: str, login: Mapping[str, str], advance: Advance
 ) -> str | None:
-    """The digest that the registry now has the image under. Podman does not tell it. `image` must have another tag."""
+    """Push an image that has another tag too, and give its digest in the registry. Podman does not tell that."""
     images.tag(engine, image, f"{repository}:{tag}")
     start = partial(engine.push, repository, tag, stream=True, decode=True, auth_config=dict(login))
     try:
@@ -37,10 +38,10 @@ def push(
 
 
 def _follow(start: Callable[[], Iterable[dict[str, Any]]], doing: str, moving: str, advance: Advance) -> str:
-    """The last thing that the engine said."""
+    """Report the progress of a pull or a push, and give the last thing that the engine said."""
     moved: dict[str, int] = {}
     last = ""
-    with talking(doing):
+    with engine_errors(doing):
         try:
             for event in start():
                 if problem := (event.get("errorDetail") or {}).get("message") or event.get("error"):
@@ -55,12 +56,13 @@ def _follow(start: Callable[[], Iterable[dict[str, Any]]], doing: str, moving: s
 
 
 def _failed(doing: str, message: str) -> EnvbuildError:
-    if isinstance(full := failure(doing, message), DiskFull):
-        return full
+    error = failure(doing, message)
+    if isinstance(error, DiskFull):
+        return error
     step = "Run the command again: layers that arrived whole are not moved twice."
     if re.search(r"denied|unauthorized|auth", message, re.IGNORECASE):
         step = "Check that your `docker login` may do that."
     elif re.search(r"x509|HTTP response to HTTPS", message):
         step = "The engine has its own settings: see `insecure-registries` and /etc/docker/certs.d in Docker's docs."
-    said = re.sub(r'(://[^?\s]*)\?[^\s"]*', r"\1", message)  # a layer's address may be signed
+    said = redact(message)  # a layer's address may be signed
     return RegistryError(f"The engine failed while {doing}: {said.rstrip('.')}. {step}")

@@ -13,8 +13,8 @@ import docker
 from docker.errors import APIError, NotFound
 
 from builder.engine import images
-from builder.engine.client import talking
-from builder.engine.container import LABEL, remove_orphans
+from builder.engine.client import engine_errors
+from builder.engine.creation import LABEL, remove_orphans
 from builder.model import labels
 
 STORE_LABEL = "envbuild.store"
@@ -27,6 +27,8 @@ About = dict[str, Any]
 
 @dataclass(frozen=True)
 class Image:
+    """One of our images, as `prune` weighs it."""
+
     id: str
     name: str
     used: float
@@ -36,8 +38,8 @@ class Image:
 
 
 def images_of_ours(engine: docker.APIClient, store: str) -> Iterator[Image]:
-    """A temporary image of another store may be in use there, unless it is a day old."""
-    with talking("listing images"):
+    """Our finished and temporary images. A temporary one of another store is left out until it is a day old."""
+    with engine_errors("listing images"):
         remove_orphans(engine)
         in_containers = {container["ImageID"] for container in engine.containers(all=True)}
         finished = {about["Id"] for about in images.ours(engine)}
@@ -47,22 +49,28 @@ def images_of_ours(engine: docker.APIClient, store: str) -> Iterator[Image]:
             with suppress(NotFound):
                 about = engine.inspect_image(image)
                 is_temporary = STORE_LABEL in images.labels_of(about) and images.was_given(engine, image, LABEL)
-                (ours if image in finished or is_temporary else others).append(about)
+                if image in finished or is_temporary:
+                    ours.append(about)
+                else:
+                    others.append(about)
         for about in ours:
             temporary, used = about["Id"] not in finished, _last_used(about)
-            if not temporary or images.labels_of(about)[STORE_LABEL] == store or time.time() - used > _DAY:
-                name = (about.get("RepoTags") or [f"{about['Id'][7:19]} ({'temporary' if temporary else 'untagged'})"])[
-                    0
-                ]
-                reason = (
-                    "a container uses it" if about["Id"] in in_containers else _wanted(about, ours, others, temporary)
-                )
-                yield Image(about["Id"], name, used, _layers(engine, about), temporary, reason)
+            if temporary and images.labels_of(about)[STORE_LABEL] != store and time.time() - used <= _DAY:
+                continue
+            reason = _why_needed(about, ours, others, temporary=temporary)
+            yield Image(
+                id=about["Id"],
+                name=_shown_name(about, temporary=temporary),
+                used=used,
+                layers=_layers(engine, about),
+                temporary=temporary,
+                needed_because="a container uses it" if about["Id"] in in_containers else reason,
+            )
 
 
 def remove(engine: docker.APIClient, image: str, unless_used_after: float = math.inf) -> bool:
-    """Whether it is gone. Nothing is forced, so the engine too refuses an image that is in use."""
-    with talking("removing an image"):
+    """Remove an image, and say whether it is gone. Nothing is forced, so the engine too refuses one that is in use."""
+    with engine_errors("removing an image"):
         try:
             about = engine.inspect_image(image)
             if _last_used(about) > unless_used_after:
@@ -77,7 +85,13 @@ def remove(engine: docker.APIClient, image: str, unless_used_after: float = math
     return True
 
 
-def _wanted(about: About, ours: list[About], others: list[About], temporary: bool) -> str | None:
+def _shown_name(about: About, *, temporary: bool) -> str:
+    if tags := about.get("RepoTags"):
+        return str(tags[0])
+    return f"{about['Id'][7:19]} ({'temporary' if temporary else 'untagged'})"
+
+
+def _why_needed(about: About, ours: list[About], others: list[About], *, temporary: bool) -> str | None:
     if name := _own_name(about):
         return f"you named it {name}"
     layers = about["RootFS"]["Layers"]
@@ -95,13 +109,13 @@ def _own_name(about: About) -> str | None:
 
 
 def _last_used(about: About) -> float:
-    """`make` and `run` tag an image each time. Podman does not record when."""
+    """When the image was made or last tagged, which `make` and `run` do each time. Podman does not record tagging."""
     moments = filter(None, [about["Created"], (about.get("Metadata") or {}).get("LastTagTime")])
     return max((datetime.fromisoformat(moment).timestamp() for moment in moments if moment > "1970"), default=0)
 
 
 def _layers(engine: docker.APIClient, about: About) -> dict[str, int]:
-    """A layer is shared only if all below it are too."""
+    """The size of each layer, by its digest and all those below it: only then is a layer shared."""
     digests, history = about["RootFS"]["Layers"], engine.history(about["Id"])
     if len(history) != len(digests):  # a builder made it, and some of its steps have no layer
         return {about["Id"]: about["Size"]}

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 from builder.model.machine import Card, Machine
+from builder.model.platform import PLATFORM
 
 # One unknown field fails a whole query. Drivers before 510 lack compute_cap, and 610 deprecates driver_version.
 _QUERIES = (
@@ -42,16 +43,22 @@ def detect(deadline: float = 30) -> Machine:
         if "not a valid field" not in said:
             break
     # A card that has fallen off the bus fails the command, yet the others are still listed.
-    rows = [row for line in done.stdout.splitlines() if (row := _row(line, query.count(",") + 1))]
-    problem = " ".join(
-        line.strip() for line in said.splitlines() if line.strip() and not _row(line, query.count(",") + 1)
-    )
+    rows, complaints = [], []
+    for line in said.splitlines():
+        if row := _row(line, query.count(",") + 1):
+            rows.append(row)
+        elif line.strip():
+            complaints.append(line.strip())
+    problem = " ".join(complaints)
     if not rows:
         return Machine(wsl=wsl, problem=problem[:300] or f"nvidia-smi listed no card (exit status {done.returncode})")
-    return Machine(tuple(card for card, _ in rows), driver=rows[0][1], wsl=wsl)
+    processor = platform.machine().lower()
+    foreign = None if processor in (PLATFORM.machine, PLATFORM.architecture) else processor
+    return Machine(tuple(card for card, _ in rows), driver=rows[0][1], wsl=wsl, processor=foreign)
 
 
 def _row(line: str, width: int) -> tuple[Card, str] | None:
+    """The card and the driver's version in a line of `width` fields. None for any other line."""
     fields = [field.strip() for field in line.rsplit(",", width - 1)]
     if len(fields) < width or not re.fullmatch(r"\d+(\.\d+)+", fields[3]):
         return None

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from builder.errors import BadInput
 from builder.inputs.conda_entry import add_spec
-from builder.inputs.findings import Findings, Place
+from builder.inputs.findings import Findings
 from builder.inputs.requirements import Requirements
 from builder.inputs.text import Node, parse_yaml, read_text, unpasted
+from builder.place import Place
 
 _PUBLIC_CHANNELS = {"anaconda", "conda-forge", "default", "defaults", "main", "nodefaults", "nvidia", "pytorch"}
 _OTHER_SYSTEM = re.compile(r"(?:#\s*\[|sel\()(?:(?:win|osx|arm64|aarch64)\w*(?: or )?|not (?:linux|unix)\w*)+[])]")
@@ -21,15 +22,18 @@ def read_environment(findings: Findings, path: Path) -> None:
     lines, pip = text.split("\n"), Requirements(findings)
 
     def items(node: Node) -> list[Node]:
-        return node.value if isinstance(node.value, list) else [node] if node.value else []
+        return node.items if node.value else []
 
     def add(node: Node, *, for_pip: bool) -> None:
         place = Place(file, node.line, node.value if isinstance(node.value, str) else "")
-        if _OTHER_SYSTEM.search(line := "".join(lines[node.line - 1 : node.line])):
+        line = "".join(lines[node.line - 1 : node.line])
+        if _OTHER_SYSTEM.search(line):
             findings.leave_out(Place(file, node.line, line.lstrip(" -")), "it is not for Linux on x86-64")
         elif isinstance(node.value, str):
             if for_pip:
                 pip.line(path, node.line, unpasted(node.value))
+            elif node.value.strip() and node.value.split()[-1] not in line and line.strip() != "-":
+                raise BadInput.at(place, "the line below it lacks the `- ` that starts each package. Add that.")
             elif node.value:
                 add_spec(findings, place, unpasted(node.value))
         elif isinstance(node.value, dict) and all(key == "pip" or key.startswith("sel(") for key in node.value):
@@ -37,7 +41,7 @@ def read_environment(findings: Findings, path: Path) -> None:
                 for item in items(below):
                     add(item, for_pip=for_pip or key == "pip")
         else:
-            raise place.error("a dependency is a package, or `pip:` with a list. Write a version as numpy=1.21.")
+            raise BadInput.at(place, "a dependency is a package, or `pip:` with a list. Write a version as numpy=1.21.")
 
     for key, node in top.items():
         if key in ("dependencies", "pip"):

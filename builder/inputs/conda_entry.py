@@ -4,12 +4,16 @@ import re
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from builder.inputs.findings import Entry, Findings, Place
+from builder.errors import BadInput
+from builder.inputs.findings import Entry, Findings
 from builder.inputs.pip_entry import MAX_CHARACTERS
+from builder.inputs.ranges import PARTLY_TAKEN, any_of
+from builder.place import Place
+from builder.redact import redact
 
 _FILE = re.compile(r"\w+://\S+/([^/]+)-([^/-]+)-([^/-]+)\.(?:tar\.bz2|conda)(?:#\w+)?")
 _SPEC = re.compile(
-    r"(?:\S+::)?(?P<name>[\w.+-]++) ?(?P<versions>(?:[=<>!~]*[\w.*+!]+)(?:[,|][=<>!~]*[\w.*+!]+)*)?"
+    r"(?:(?P<channel>\S+)::)?(?P<name>[\w.+-]++) ?(?P<versions>(?:[=<>!~]*[\w.*+!]+)(?:[,|][=<>!~]*[\w.*+!]+)*)?"
     r"(?:[= ](?P<build>[\w.*+]+))?(?:\[(?P<keys>[^]]*)])?"
 )
 _CLAUSE = re.compile(r"([=<>!~]*)v?(.*?)(\.?\*|\.x)?")
@@ -20,27 +24,38 @@ def add_spec(findings: Findings, place: Place, text: str, *, conda: bool = True)
         text = "=".join(file.groups())
     text = re.sub(r" ?([=<>!~,|]+) ?", r"\1", " ".join(text.split()))
     if len(text) > MAX_CHARACTERS or not (match := _SPEC.fullmatch(text)):
-        raise place.error(
-            f"`{place.text}` is not a conda package. Write one like numpy=1.21, and put pip's lines under `- pip:`."
+        raise BadInput.at(
+            place,
+            f"`{place.text}` is not a conda package. Write one like numpy=1.21, and put pip's lines under `- pip:`.",
         )
     keys = dict(re.findall(r"(version|build)=[\"']?([^\"'\s]+?)[\"']?(?:,(?=[a-z])|$)", match["keys"] or ""))
     build, wanted = match["build"] or keys.get("build", ""), match["versions"] or keys.get("version", "")
+    if re.fullmatch(r"(?!v\d)[a-z][\w.-]+", wanted) and " " in text:
+        raise BadInput.at(place, f"`{place.text}` is two packages. Give each a line of its own that starts with `- `.")
     wanted, _, local = wanted.partition("+")
-    versions = _pep440(wanted, exact=bool(build) and "*" not in build)
+    ranges = [_pep440(one, exact=bool(build) and "*" not in build) for one in wanted.split("|")]
+    versions = None
+    if None not in ranges:
+        union = any_of([one or "" for one in ranges])
+        versions = str(SpecifierSet(union.versions))
+        if not union.is_whole:
+            findings.change(place, PARTLY_TAKEN)
     findings.add(
         Entry(
             place,
             re.sub(r"(?<=.)[_.]+", "-", match["name"].lower()),
             versions or "",
             variant=build or (local and f"+{local}"),
+            channel=redact(match["channel"] or ""),
             conda=conda and build != "pypi_0",  # how conda lists what pip installed
             origin=None if versions is not None else "its version has no equivalent on PyPI, so any is taken",
+            first_reading="" if len(ranges) > 1 else None,
         )
     )
 
 
 def _pep440(text: str, *, exact: bool) -> str | None:
-    """To conda `=1.2` is any 1.2, unless a build string follows. None if PEP 440 cannot say it."""
+    """Translate conda's versions, or return None if PEP 440 cannot say them. `=1.2` is any 1.2, unless `exact`."""
     clauses = []
     for clause in filter(None, text.split(",")):
         match = _CLAUSE.fullmatch(clause)

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
 
-from builder.inputs.findings import Entry, Place
+from builder.inputs.findings import Entry
 from builder.matrix.versions import numbers
+from builder.place import Place
 
 _FRAMEWORKS_INDEX = re.compile(r"download\.pytorch\.org|/pytorch[\w-]*/(whl/)?(cu\d+|cpu)|/jax-releases/")
 _CUDA = re.compile(r"(?<![a-z])cu(?:da)?[-_]?(\d+\.\d|\d{2,3})")
@@ -16,7 +17,7 @@ PINNED, BUILD, TOOLKIT, INDEX, LEFTOVER = range(5, 0, -1)
 
 
 class Hint(NamedTuple):
-    """The greatest counts."""
+    """What one line says of the device. The hint of the highest rank counts."""
 
     rank: int
     gpu: bool
@@ -34,7 +35,8 @@ def hints(frameworks: Iterable[Entry], others: Iterable[Entry], indexes: Mapping
         yield from _in_words(words, PINNED if entry.variant.startswith("+") else BUILD, entry.place)
     for entry in others:
         if entry.name in _TOOLKITS:
-            yield Hint(TOOLKIT + (entry.name == "pytorch-cuda"), True, _toolkit(entry), entry.place)
+            rank = BUILD if entry.name == "pytorch-cuda" else TOOLKIT
+            yield Hint(rank, True, _toolkit(entry), entry.place)
         elif entry.name.startswith("nvidia-cuda-runtime"):
             yield Hint(LEFTOVER, True, _toolkit(entry), entry.place)
         elif entry.name == "cpuonly":
@@ -53,20 +55,30 @@ def hints(frameworks: Iterable[Entry], others: Iterable[Entry], indexes: Mapping
 
 
 def strongest(found: Iterable[Hint]) -> Hint | None:
-    """With the most exact CUDA that agrees with it."""
+    """Return the hint that counts, with the most exact CUDA that agrees with it."""
     ranked = sorted(found, key=lambda hint: (hint.rank, hint.gpu, numbers(hint.cuda or "")), reverse=True)
-    best = ranked[0] if ranked else None
-    for hint in ranked if best and best.gpu else ():
-        if best and hint.cuda and (not best.cuda or hint.cuda.startswith(f"{best.cuda}.")):
-            best = hint
+    if not ranked:
+        return None
+    best = ranked[0]
+    if best.gpu:
+        for hint in ranked:
+            if hint.cuda and (not best.cuda or hint.cuda.startswith(f"{best.cuda}.")):
+                best = hint
     return best
 
 
+def cuda_of_wheels(packages: Iterable[Entry]) -> str | None:
+    """Return the one CUDA major that a file's packages, such as cupy-cuda12x, are named for."""
+    listed = [entry.name for entry in packages if not (entry.constraint or entry.typed)]
+    matches = (re.search(r"-cu(?:da)?(1\d)x?$", name) for name in listed)
+    majors = {match[1] for match in matches if match}
+    return majors.pop() if len(majors) == 1 else None
+
+
 def _toolkit(entry: Entry) -> str | None:
-    """The one CUDA, or the one major, that a pin, a channel's label or a range allows."""
-    if pin := re.match(r"(?:==|~=)(\d+(?:\.\d)?)", entry.versions) or re.search(
-        r"/label/cuda-(\d+\.\d)", entry.place.text
-    ):
+    """Return the one CUDA, or the one major, that a pin, a channel's label or a range allows."""
+    pin = re.match(r"(?:==|~=)(\d+(?:\.\d)?)", entry.versions) or re.search(r"/label/cuda-(\d+\.\d)", entry.channel)
+    if pin:
         return pin[1]
     if not (low := re.search(r">=(\d+)(?:\.(\d))?", entry.versions)):
         return None

@@ -1,46 +1,13 @@
 """What a dependency file says, in one form for every kind of file, with the line that said it."""
 
-import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from builder.errors import BadInput
+from builder.place import Note, Place
+from builder.redact import redact
 
 MAX_ENTRIES = 5000
-
-# A password may hold `@` or `/` unescaped, and ssh's user name is no secret.
-_LOGIN = re.compile(r"(?<=://)(?!(?<=ssh://)[\w.-]+@[^@/\s]+/)(?:[^/\s]*@|[^/\s:]*:(?!\d+/)[^\s@]{0,200}+@)")
-_QUERY = re.compile(r"(://[^\s?]*)(?:\?[^\s#;]*)?")
-_CONDA_TOKEN = re.compile(r"(://[^/\s]+)/t/[^/\s]+")
-
-
-def without_secrets(text: str) -> str:
-    """`text` without the parts of an address that carry logins and tokens."""
-    return _CONDA_TOKEN.sub(r"\1", _QUERY.sub(r"\1", _LOGIN.sub("", text))) if "://" in text else text
-
-
-@dataclass(frozen=True)
-class Place:
-    file: str
-    """Or an option, such as `--with`, which has no line."""
-    line: int | None = None
-    text: str = ""
-
-    def __post_init__(self) -> None:
-        # Places are printed, so none may ever hold a secret or a terminal's control codes.
-        words = without_secrets(" ".join(self.text.split()))
-        object.__setattr__(self, "text", "".join(filter(str.isprintable, words[:200])))
-
-    def __str__(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else self.file
-
-    def error(self, message: str) -> BadInput:
-        return BadInput(f"{self}: {message}")
-
-
-@dataclass(frozen=True)
-class Note:
-    place: Place
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -65,20 +32,46 @@ class Entry:
     """Why it comes from the index, when the line says otherwise."""
     quiet: bool = False
     """It only says more about another entry, so it is not missed where its marker rules it out."""
+    channel: str = ""
+    """The conda channel that the line names, such as `nvidia/label/cuda-11.8.0`."""
+    first_reading: str | None = None
+    """Its versions as the first release read them, if that differs. That release's locks are judged by these too."""
 
     @property
     def requirement(self) -> str:
+        """It as PEP 508 text, without the marker."""
         named = self.name + (f"[{','.join(self.extras)}]" if self.extras else "")
-        return " @ ".join(filter(None, [named, self.url])) if self.url else named + self.versions
+        if not self.url:
+            return named + self.versions
+        return f"{named} @ {self.url}" if named else self.url
 
 
 @dataclass
 class Findings:
+    """All that some dependency files say."""
+
     entries: list[Entry] = field(default_factory=list)
     indexes: dict[str, Place] = field(default_factory=dict)
+    first_indexes: list[str] = field(default_factory=list)
+    """The indexes that the file's own tool would ask before PyPI, or in its place."""
+    index_pins: list[Entry] = field(default_factory=list)
+    """Packages that must come from one index, which is their `url`."""
+    skipped_groups: list[str] = field(default_factory=list)
+    """What to give -f for each optional group that was not taken, such as `pyproject.toml[test]`."""
+    debian: dict[str, Place] = field(default_factory=dict)
+    """The system's packages that a script installs."""
+    own_names: set[str] = field(default_factory=set)
+    """The names under which the project itself would be installed."""
     left_out: list[Note] = field(default_factory=list)
     changed: list[Note] = field(default_factory=list)
-    """Carried over, but not to the letter."""
+    """Lines that were carried over, but not to the letter."""
+    within: Path | None = None
+    """The folder that a stranger's files may not lead out of."""
+
+    def check_within(self, path: Path) -> None:
+        """Refuse a file before it is opened, since an error would quote its lines."""
+        if self.within and not path.resolve().is_relative_to(self.within.resolve()):
+            raise BadInput("It includes a file from outside this folder. If you trust it, give it with -f.")
 
     def add(self, entry: Entry) -> None:
         self._count(entry.place)
@@ -92,19 +85,51 @@ class Findings:
         self._count(place)
         self.changed.append(Note(place, reason))
 
-    def add_index(self, place: Place, url: str) -> None:
-        if not url.startswith(("https://", "http://")) or "$" in without_secrets(url):
+    def skip_group(self, place: Place, group: str) -> None:
+        argument = f"{place.file}[{group}]"
+        self.skipped_groups.append(argument)
+        self.leave_out(place, f'it is an optional group; -f "{argument}" takes it')
+
+    def add_index(self, place: Place, url: str, *, first: bool = False) -> None:
+        if not _is_plain_address(url):
             self.leave_out(place, "an index must be a plain http or https address, the same on every machine")
-        else:
-            self._count(place)
-            self.indexes.setdefault(self.address(place, url).rstrip("/"), place)
+            return
+        self._count(place)
+        address = self.address(place, url).rstrip("/")
+        self.indexes.setdefault(address, place)
+        is_pypi_of_old = ".python.org/" in f"{address}/"  # what pipenv wrote into every Pipfile until 2018
+        if first and not is_pypi_of_old and address not in self.first_indexes:
+            self.first_indexes.append(address)
+
+    def pin_to_index(self, entry: Entry, url: str) -> None:
+        """Record that only this index may supply a package. On PyPI its name may be a stranger's."""
+        if not _is_plain_address(url):
+            raise BadInput.at(
+                entry.place,
+                f"{entry.name} must come from an index whose address is not plain http or https. Write the address "
+                "out, and put its login in ~/.netrc.",
+            )
+        self.index_pins.append(Entry(entry.place, entry.name, url=redact(url).rstrip("/"), marker=entry.marker))
 
     def address(self, place: Place, url: str) -> str:
-        """`url` as it may be stored."""
-        if (clean := without_secrets(url)) != url:
+        """Return an address as it may be stored, and note it if that is not as it was written."""
+        clean = redact(url)
+        if clean != url:
             self.change(place, "its login or token is not kept; put it in ~/.netrc")
         return clean
 
+    def as_first_read(self) -> "Findings":
+        entries = [
+            one if one.first_reading is None else replace(one, versions=one.first_reading) for one in self.entries
+        ]
+        return replace(self, entries=entries)
+
     def _count(self, place: Place) -> None:
         if len(self.entries) + len(self.indexes) + len(self.left_out) + len(self.changed) >= MAX_ENTRIES:
-            raise place.error(f"there are over {MAX_ENTRIES} entries by here. Check that this is a dependency file.")
+            raise BadInput.at(
+                place, f"there are over {MAX_ENTRIES} entries by here. Check that this is a dependency file."
+            )
+
+
+def _is_plain_address(url: str) -> bool:
+    return url.startswith(("https://", "http://")) and "$" not in redact(url)

@@ -1,38 +1,46 @@
-"""What envbuild's own YAML files have in common."""
+"""The keys and values of envbuild's own YAML files: envbuild.yaml and images.yaml."""
 
 import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from builder.inputs.findings import Place
-from builder.inputs.text import Node
+from builder.errors import BadInput
+from builder.inputs.text import Node, split_groups
+from builder.place import Place
+from builder.request import OPTIONS, Request
+
+FIELDS = {option.key: name for name, option in OPTIONS.items() if option.key}
+"""The field of a request that each key sets."""
 
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_MISTAKEN = {word: option.key for option in OPTIONS.values() for word in option.mistaken_for if option.key}
 
 
 def nearest(*names: str) -> Path | None:
-    """A file of one of these names, here or in a folder above, up to the top of the repository."""
+    """Find a file of one of these names, here or in a folder above, up to the top of the repository."""
     here = Path.cwd()
     for folder in (here, *here.parents):
-        if found := next((folder / name for name in names if (folder / name).is_file()), None):
-            return Path(os.path.relpath(found))
+        for name in names:
+            if (folder / name).is_file():
+                return Path(os.path.relpath(folder / name))
         if (folder / ".git").exists() or folder == Path.home():
             break
     return None
 
 
-def check_format(node: Node | None, file: str, known: int) -> None:
+def check_format(node: Node | None, file: Path, known: int) -> None:
     if node and node.value != str(known):
         newer = isinstance(node.value, str) and re.fullmatch(r"[1-9]\d*", node.value)
         advice = "Upgrade envbuild." if newer else f"Write `format: {known}`."
-        raise Place(file, node.line).error(f"this envbuild reads format {known} only. {advice}")
+        raise BadInput.at(Place(str(file), node.line), f"this envbuild reads format {known} only. {advice}")
 
 
-def rejoined(items: list[Node]) -> list[Node]:
-    """YAML cuts `[numpy>=1.20,<1.24]` in two at the comma."""
+def items_of(node: Node) -> list[Node]:
+    """Return the items of a list, with those rejoined that YAML cut in two, as it does `[numpy>=1.20,<1.24]`."""
     whole: list[Node] = []
-    for item in items:
+    for item in node.items:
         if whole and isinstance(whole[-1].value, str) and isinstance(item.value, str) and re.match("[<=~]", item.value):
             whole[-1] = Node(f"{whole[-1].value},{item.value}", whole[-1].line)
         else:
@@ -40,15 +48,32 @@ def rejoined(items: list[Node]) -> list[Node]:
     return whole
 
 
-def switch(text: str, place: Place, key: str) -> bool:
-    if (value := _SWITCHES.get(text.lower())) is None:
-        raise place.error(f"`{key}` is true or false." + " A card's name goes under `card`." * (key == "gpu"))
-    return value
+def convert(name: str, text: str, place: Place) -> str | bool | Path:
+    """Turn one written value into what the request's field of that name holds."""
+    option = OPTIONS[name]
+    if option.kind == "switch":
+        if text.lower() not in _SWITCHES:
+            hint = " A card's name goes under `card`." if name == "gpu" else ""
+            raise BadInput.at(place, f"`{option.key}` is true or false.{hint}")
+        return _SWITCHES[text.lower()]
+    if option.is_path:
+        file = Path(place.file)
+        path = file.parent / text.replace("\\", "/")
+        if "\0" in text or not split_groups(path)[0].exists():
+            raise BadInput.at(place, f"{text!r} does not exist. A path starts from the folder of {file.name}.")
+        return path
+    return text
 
 
-def closest(key: str, known: Sequence[str], mistaken: Mapping[str, str]) -> str:
-    """Advice for an unknown key. `mistaken` maps the words that people reach for to ours."""
+def request_from(values: Mapping[str, Any]) -> Request:
+    """Make a request from converted values. A file has no key for the CPU: it says `gpu: false`."""
+    return Request(**values, cpu=values.get("gpu") is False)
+
+
+def suggest_key(key: str, known: Sequence[str], mistaken: Mapping[str, str] | None = None) -> str:
+    """Return advice for an unknown key. `mistaken` maps further words that people reach for to ours."""
     from difflib import get_close_matches
 
-    close = get_close_matches(key.lower(), [*known, *(word for word in mistaken if mistaken[word] in known)], n=1)
-    return f"Did you mean `{mistaken.get(close[0], close[0])}`?" if close else f"The keys are {', '.join(known)}."
+    meant = {word: ours for word, ours in {**_MISTAKEN, **(mistaken or {})}.items() if ours in known}
+    close = get_close_matches(key.lower(), [*known, *meant], n=1)
+    return f"Did you mean `{meant.get(close[0], close[0])}`?" if close else f"The keys are {', '.join(known)}."

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from fnmatch import translate
+from fnmatch import fnmatch, translate
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ def by_package(table: str) -> dict[str, str]:
 
 
 def package_of(entry: Entry, matrix: Matrix) -> str:
-    """Its name, or the framework's if it is one of that framework's many packages."""
+    """Return an entry's name, or the framework's if it is one of that framework's many packages."""
     # A bare address has only its repository to go by.
     repository = re.search(r"/([\w-]+?)(?:\.git)?(?:@[^@]*|/archive/.*)?$", (entry.url or "").lower())
     name = entry.name or (repository[1] if repository else "")
@@ -34,6 +34,14 @@ def package_of(entry: Entry, matrix: Matrix) -> str:
         if name in facts.names and name != facts.short:  # in a file, `tf` is something else
             return framework
     return by_package("frameworks").get(name, name)
+
+
+def debian_name(name: str) -> str | None:
+    """Return Debian 12's name for a package that a script installs, or None if a job has no use for it."""
+    table = known()["scripts"]
+    if any(fnmatch(name, pattern) for pattern in table["not_for_jobs"].split()):
+        return None
+    return str(table["renamed"].get(name, name))
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,7 @@ def _groups(kind: str) -> list[_Group]:
 
 
 def why_left_out(entry: Entry) -> str | None:
-    """None for a package that PyPI can be asked for."""
+    """Say why an entry is not installed, or return None for a package that PyPI can be asked for."""
     conda = known()["conda"]
     if entry.conda and any(entry.name in conda[key] for key in ("renamed", "renumbered")):
         return None
@@ -62,7 +70,8 @@ def why_left_out(entry: Entry) -> str | None:
         return None
     if not entry.url and entry.name in known()["unpublished"].split():
         return "PyPI lacks it, or has another project of that name; add its git address with --with"
-    for group in _groups("conda" if entry.conda else "pip"):
+    kind = "conda" if entry.conda else "pip"
+    for group in _groups(kind):
         if entry.name in group.names or group.patterns.match(entry.name):
             return group.reason
     # An export's build string tells the rest apart. To ask PyPI for `jpeg` would get a stranger's package.

@@ -105,10 +105,22 @@ left_out:
       glslang gstreamer-* imath intel-gmmlib intel-media-driver jack level-zero minizip muparser nlohmann-json onemkl-*
       opencl-headers openexr openjph prometheus-cpp rav1e sdl2 sdl3 shaderc soxr spirv-tools uriparser wayland-*
 
-# Debian packages that a wheel loads and does not bring.
+# Debian packages that a wheel loads and does not bring. They are part of an image's name, by which a stored lock is
+# judged, so this table is closed: further rows go in the matrix.
 apt:
   opencv-python: libgl1 libglib2.0-0
   opencv-contrib-python: libgl1 libglib2.0-0
+
+# The `apt install` lines of Dockerfiles and scripts, which are mostly for Ubuntu.
+scripts:
+  renamed: {libgl1-mesa-glx: libgl1, libgl1-mesa-dev: libgl1, libsndfile1-dev: libsndfile1, libsndfile-dev: libsndfile1,
+    libxrender-dev: libxrender1, libglib2.0-dev: libglib2.0-0, libosmesa6-dev: libosmesa6, libav-tools: ffmpeg}
+  # They serve the build, the driver or a person at the shell.
+  not_for_jobs: "*-dev *-devel python* libpython* cuda* libcu* libnccl* libnv* nvidia-* linux-* docker* containerd* build-essential
+    gcc* g++* gfortran* clang* llvm* make cmake ninja* auto* libtool pkg-config swig patchelf rustc cargo apt-*
+    software-properties-* ca-certificates gnupg* gpg* lsb-* locales tzdata sudo systemd* curl wget aria2 rsync ssh
+    openssh-* git git-lfs subversion mercurial *zip* unrar tar xz-utils vim* nano emacs* tmux screen htop less tree zsh
+    bash* net-tools iputils-* procps psmisc man* nodejs npm"
 
 # The day that each Python came out.
 pythons: {3.6: 2016-12-23, 3.7: 2018-06-27, 3.8: 2019-10-14, 3.9: 2020-10-05, 3.10: 2021-10-04, 3.11: 2022-10-24,

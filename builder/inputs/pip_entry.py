@@ -8,7 +8,10 @@ from packaging.markers import InvalidMarker, Marker
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from builder.inputs.findings import Entry, Findings, without_secrets
+from builder.errors import BadInput
+from builder.inputs.findings import Entry, Findings
+from builder.model.platform import PLATFORM
+from builder.redact import redact
 
 MAX_CHARACTERS = 4000
 _ADDRESS = re.compile(
@@ -24,9 +27,9 @@ LOCAL = "it is a path on one machine; `envbuild run` mounts the project's folder
 
 
 def add_requirement(findings: Findings, like: Entry, text: str) -> None:
-    """`like` has what the surroundings say: the place, the hashes, whether it is a constraint."""
+    """Add one requirement. `like` has what its surroundings say: the place, hashes, whether it is a constraint."""
     if len(text) > MAX_CHARACTERS:
-        raise like.place.error(f"this is over {MAX_CHARACTERS} characters long, so it is not a requirement.")
+        raise BadInput.at(like.place, f"this is over {MAX_CHARACTERS} characters long, so it is not a requirement.")
     if match := _ADDRESS.fullmatch(text):
         egg = re.search(r"[#&]egg=([\w.-]+(?:\[[^]]*])?)", match["url"])
         # setuptools wrote eggs as NAME-VERSION.
@@ -45,7 +48,7 @@ def with_marker(entry: Entry, marker: str | None) -> Entry:
     try:
         both = f"({entry.marker}) and ({Marker(marker)})" if entry.marker else str(Marker(marker))
     except InvalidMarker:
-        raise entry.place.error("its marker is malformed. Write one like `; sys_platform == 'linux'`.") from None
+        raise BadInput.at(entry.place, "its marker is malformed. Write one like `; sys_platform == 'linux'`.") from None
     return replace(entry, marker=both)
 
 
@@ -58,7 +61,7 @@ def _parsed(like: Entry, text: str) -> Entry:
     except InvalidRequirement:
         parsed = None
     if parsed is None or parsed.url:
-        raise like.place.error(f"`{like.place.text}` is not a requirement. {_advice(like.place.text)}")
+        raise BadInput.at(like.place, f"`{like.place.text}` is not a requirement. {_advice(like.place.text)}")
     entry = replace(
         like,
         name=canonicalize_name(parsed.name),
@@ -83,7 +86,10 @@ def _advice(text: str) -> str:
 
 def _add_address(findings: Findings, entry: Entry, url: str) -> None:
     if url.startswith("file:"):
-        return _add_path(findings, entry, url)
+        _add_path(findings, entry, url)
+        return
+    if findings.within and url.startswith("git+file:"):
+        raise BadInput.at(entry.place, "this is a repository on this machine. If you trust it, give the file with -f.")
     url = findings.address(entry.place, re.sub(r"^git\+git@([^:/]+)[:/]", r"git+ssh://git@\1/", url))
     url = re.sub(r"^git://", "git+git://", url)
     # GitHub closed the git protocol, and serves the same repositories over https.
@@ -96,20 +102,19 @@ def _add_address(findings: Findings, entry: Entry, url: str) -> None:
         findings.leave_out(entry.place, "its address has a variable or a space, and a lock needs the address in full")
     elif wheel := _WHEEL.fullmatch(unquote(address.rpartition("/")[2])):
         entry = _parsed(replace(entry, variant=address), f"{wheel['name']}=={wheel['version']}")
-        if not re.search(r"any|linux.*x86_64", wheel["on"]):
+        if not re.search(f"any|linux.*{PLATFORM.machine}", wheel["on"]):
             findings.add(replace(entry, origin="its wheel is for another system, so the index's is taken"))
-            return None
+            return
         findings.add(replace(entry, url=url))
         if wheel["abi"] != "abi3" and (tag := re.fullmatch(r"cp(\d)(\d+)", wheel["python"])):
             findings.add(Entry(entry.place, "python", f"=={tag[1]}.{tag[2]}.*", marker=entry.marker, quiet=True))
     else:
         findings.add(replace(entry, url=url))
-    return None
 
 
 def _add_path(findings: Findings, entry: Entry, path: str) -> None:
-    """In a conda environment, `pip freeze` prints the folder in which each package was once built."""
-    wheel = _WHEEL.fullmatch(unquote(re.split(r"[/\\]", without_secrets(path).partition("#")[0])[-1]))
+    """Add a local path by name, if it has one. In a conda environment, `pip freeze` prints where each was built."""
+    wheel = _WHEEL.fullmatch(unquote(re.split(r"[/\\]", redact(path).partition("#")[0])[-1]))
     if entry.name and wheel:
         entry = _parsed(entry, f"{entry.name}=={wheel['version']}")
         findings.add(replace(entry, origin="its wheel is on one machine, so the index's is taken"))

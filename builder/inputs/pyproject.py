@@ -9,14 +9,25 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
+from builder.errors import BadInput
 from builder.inputs.devices import is_frameworks_index
-from builder.inputs.findings import Entry, Findings, Place
-from builder.inputs.pip_entry import add_requirement
+from builder.inputs.findings import Entry, Findings
+from builder.inputs.pip_entry import add_requirement, with_marker
 from builder.inputs.requirements import Requirements, add_links
 from builder.inputs.tables import add_table, pep440, shown
 from builder.inputs.text import Toml
+from builder.place import Place
 
 _UV, _POETRY, _DYNAMIC = ("tool", "uv"), ("tool", "poetry"), ("tool", "setuptools", "dynamic")
+_POETRY_FIRST = ("default", "primary")
+# Each tool's list of indexes, and whether the tool asks one of them before PyPI or in its place.
+_INDEX_TABLES: dict[tuple[str, ...], Callable[[dict[str, Any]], bool]] = {
+    (*_UV, "index"): lambda index: True,
+    (*_POETRY, "source"): lambda index: (
+        not index.get("secondary") and index.get("priority", "primary") in _POETRY_FIRST
+    ),
+    ("tool", "pdm", "source"): lambda index: index.get("name") == "pypi",
+}
 _UNREAD = {
     (*_UV, "override-dependencies"): "overrides are not applied",
     ("tool", "pixi"): "pixi's tables are not read; `pixi workspace export conda-environment` writes a file that is",
@@ -39,12 +50,14 @@ class Pyproject:
         self._chosen: list[str] = []
 
     def read(self, groups: tuple[str, ...], device: Device) -> list[str]:
-        """Gives the names of the extras and groups that the file has."""
+        """Read the file with these extras and groups, and return the names of all that it has."""
         toml = self._toml
         for name, place, read in self._optional():
             self._groups.setdefault(canonicalize_name(name), []).append((place, read))
         self._chosen = list(dict.fromkeys([*groups, *_for_device(list(self._groups), groups, device)]))
         self._read_indexes()
+        if own := toml.get("project", "name") or toml.get(*_POETRY, "name"):
+            self._findings.own_names.add(canonicalize_name(own))
         if python := toml.get("project", "requires-python"):
             place = toml.place("project", "requires-python", text=f"requires-python {python}")
             add_requirement(self._findings, Entry(place, ""), f"python{pep440(python)}")
@@ -57,7 +70,7 @@ class Pyproject:
                 read()
         for name, parts in self._groups.items():
             if name not in self._chosen:
-                self._findings.leave_out(parts[0][0], f'it is an optional group; -f "{toml.file}[{name}]" takes it')
+                self._findings.skip_group(parts[0][0], name)
         for path, reason in _UNREAD.items():
             if toml.get(*path):
                 self._findings.leave_out(toml.place(*path), reason)
@@ -84,18 +97,24 @@ class Pyproject:
 
     def _read_indexes(self) -> None:
         toml = self._toml
-        for path in ((*_UV, "index"), (*_POETRY, "source"), ("tool", "pdm", "source")):
+        for path, comes_first in _INDEX_TABLES.items():
             for index in toml.get(*path) or ():
-                if url := index.get("url"):
-                    self._indexes[index.get("name", "")] = url
-                    explicit = index.get("explicit") or index.get("priority") == "explicit"
-                    # An explicit index of PyTorch's counts only through the packages that name it.
-                    if not (explicit and is_frameworks_index(url)):
-                        self._findings.add_index(toml.place(*path, value=url), url)
-        for key in ("index-url", "extra-index-url", "find-links"):
+                if not (url := index.get("url")):
+                    continue
+                self._indexes[index.get("name", "")] = url
+                explicit = index.get("explicit") or index.get("priority") == "explicit"
+                # An explicit index of PyTorch's counts only through the packages that name it.
+                if not (explicit and is_frameworks_index(url)):
+                    self._findings.add_index(
+                        toml.place(*path, value=url), url, first=not explicit and comes_first(index)
+                    )
+                for name in index.get("include_packages", ()):  # PDM's way to pin
+                    self._findings.pin_to_index(Entry(toml.place(*path, value=name), canonicalize_name(name)), url)
+        for key in ("index-url", "extra-index-url"):
             for url in _several(toml.get(*_UV, key)):
-                add = partial(add_links, self._findings) if key == "find-links" else self._findings.add_index
-                add(toml.place(*_UV, key, value=url), url)
+                self._findings.add_index(toml.place(*_UV, key, value=url), url, first=True)
+        for url in _several(toml.get(*_UV, "find-links")):
+            add_links(self._findings, toml.place(*_UV, "find-links", value=url), url)
 
     def _read_list(self, *path: str, constraint: bool = False) -> None:
         own = canonicalize_name(self._toml.get("project", "name") or "-")
@@ -116,14 +135,28 @@ class Pyproject:
                     self._add_from_sources(entry, _several(sources.get(canonicalize_name(entry.name))))
 
     def _add_from_sources(self, entry: Entry, sources: list[dict[str, Any]]) -> None:
-        sources = [s for s in sources if (group := s.get("extra") or s.get("group")) is None or group in self._chosen]
+        """Add a requirement as `[tool.uv.sources]` redirects it."""
+        sources = [
+            source for source in sources if (source.get("extra") or source.get("group")) in (None, *self._chosen)
+        ]
         if all("index" in source for source in sources):
             # Each index is one build of the same requirement, and its marker says on which system.
             self._findings.add(entry)
         for source in sources:
-            if "index" not in source or is_frameworks_index(self._indexes.get(source["index"], "")):
+            index = self._indexes.get(source.get("index", ""), "")
+            if "index" not in source or is_frameworks_index(index):
                 like = replace(entry, versions="", url=None, quiet="index" in source)
-                add_table(self._findings, like, entry.name, {"extras": entry.extras, **source}, self._indexes)
+                add_table(
+                    self._findings,
+                    like,
+                    name=entry.name,
+                    table={"extras": entry.extras, **source},
+                    indexes=self._indexes,
+                )
+            elif index:
+                self._findings.pin_to_index(with_marker(entry, source.get("marker")), index)
+            elif source["index"].lower() != "pypi":
+                raise BadInput.at(entry.place, f"the file has no index named {source['index']!r}. Add it there.")
 
     def _choose(self, *names: str) -> None:
         self._chosen += [name for name in map(canonicalize_name, names) if name not in self._chosen]
@@ -134,24 +167,27 @@ class Pyproject:
             Requirements(self._findings).line(Path(place.file), place.line or 1, f"-r {name}")
 
     def _read_poetry(self, *path: str, optional: list[str] | None = None) -> None:
-        """The packages that are always installed, or else the `optional` ones."""
+        """Read the packages that are always installed, or else the `optional` ones."""
         for name, value in (self._toml.get(*path) or {}).items():
-            for table in _several(value):
-                table = table if isinstance(table, dict) else {"version": table}
-                if canonicalize_name(name) in optional if optional is not None else not table.get("optional"):
+            for written in _several(value):
+                table = written if isinstance(written, dict) else {"version": written}
+                wanted = not table.get("optional") if optional is None else canonicalize_name(name) in optional
+                if wanted:
                     like = Entry(self._toml.place(*path, name, text=shown(name, table)), "")
-                    add_table(self._findings, like, name, table, self._indexes)
+                    add_table(self._findings, like, name=name, table=table, indexes=self._indexes)
 
     def _read_poetry_extra(self, *path: str) -> None:
         self._read_poetry(*_POETRY, "dependencies", optional=[*map(canonicalize_name, self._toml.get(*path))])
 
 
 def _several(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
 
 
 def _for_device(names: list[str], named: tuple[str, ...], device: Device) -> list[str]:
-    """The one extra for the device, unless the user has named one: the CUDA asked for, else the newest."""
+    """Choose the one extra for the device, unless the user has named one: the CUDA asked for, else the newest."""
     gpus = [name for name in names if re.fullmatch(r"gpu|cuda|(cu|cuda)-?\d[\d-]*", name)]
     if set(named) & {"cpu", *gpus}:
         return []

@@ -7,37 +7,31 @@ from datetime import date, timedelta
 from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.specifiers import SpecifierSet
 
+from builder.errors import BadInput
 from builder.inputs.findings import Entry
 from builder.inputs.known import known
 from builder.matrix.versions import Span
+from builder.model.platform import PLATFORM
 
 EVERY_PYTHON = ["2.7", *(f"3.{minor}" for minor in range(40))]
-_LINUX = {
-    "os_name": "posix",
-    "sys_platform": "linux",
-    "platform_system": "Linux",
-    "platform_machine": "x86_64",
-    "platform_release": "6.1.0",
-    "platform_version": "",
-    "platform_python_implementation": "CPython",
-    "implementation_name": "cpython",
-}
 
 
 def applies(entry: Entry, python: str) -> bool:
     """Whether its marker holds in the image, whatever this machine is."""
     if not entry.marker:
         return True
-    full = f"{python}.99"
-    versions = {"python_version": python, "python_full_version": full, "implementation_version": full}
+    # Whatever is left out, `packaging` takes from this machine.
+    host_specific = {"platform_release": "6.1.0", "platform_version": "", "implementation_version": f"{python}.99"}
     try:
-        return Marker(entry.marker).evaluate(_LINUX | versions)
+        return Marker(entry.marker).evaluate(PLATFORM.markers(python) | host_specific)
     except (UndefinedComparison, UndefinedEnvironmentName):
-        raise entry.place.error("its marker compares things that cannot be compared. Mend or remove it.") from None
+        raise BadInput.at(
+            entry.place, "its marker compares things that cannot be compared. Mend or remove it."
+        ) from None
 
 
 def allowed(entries: Iterable[Entry], pythons: Sequence[str]) -> list[str]:
-    """A pin of one patch allows its minor, since an image gets the newest patch."""
+    """Return the Pythons that the entries allow. A pin of one patch allows its minor: an image gets the newest."""
     pins = [(entry, SpecifierSet(entry.versions)) for entry in entries if entry.name == "python"]
 
     def admits(entry: Entry, versions: SpecifierSet, python: str) -> bool:
@@ -60,7 +54,7 @@ def without_wheels(entries: Iterable[Entry], python: str) -> list[Entry]:
 
 
 def is_settled(python: str, day: date) -> bool:
-    """Compiled packages take up to a year to bring out wheels for a new Python."""
+    """Whether a Python was a year old on that day. Compiled packages take that long to bring out wheels for it."""
     released = known()["pythons"].get(python)
     return bool(released) and date.fromisoformat(released) + timedelta(days=365) <= day
 

@@ -1,20 +1,23 @@
-"""pip's requirements files, and the lists that `conda list --export` saves under the same name."""
+"""pip's requirements files, and the lists that `conda list` saves under the same name."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from builder.errors import BadInput
 from builder.inputs import conda_entry
 from builder.inputs.devices import is_frameworks_index
-from builder.inputs.findings import Entry, Findings, Place
+from builder.inputs.findings import Entry, Findings
 from builder.inputs.pip_entry import add_requirement
 from builder.inputs.text import read_text, unpasted
+from builder.place import Place
 
 _MAX_INCLUDES = 100
 _MAX_LINE = 200_000  # the hashes of a package with many wheels
 _SHORT = {"-r": "--requirement", "-c": "--constraint", "-e": "--editable", "-i": "--index-url", "-f": "--find-links"}
 _OPTION = re.compile(r"(?<!\S)(--[a-z][a-z-]*|-[a-zA-Z])=?")
 _CONDA = re.compile(r"[\w.:/-]+ ?= ?\d[\w.*+!]*(=[\w.*]+)?|https?://\S+\.(tar\.bz2|conda)(#\w+)?")
+_CONDA_TABLE = re.compile(r"(?m)^# (packages in environment at|Name +Version +Build)")
 
 
 class Requirements:
@@ -26,20 +29,27 @@ class Requirements:
         self._read: set[tuple[Path, bool]] = set()
 
     def read(self, path: Path, *, constraint: bool = False) -> None:
+        self._findings.check_within(path)
         self._read.add((path.resolve(), constraint))
         self._open.append(path)
         text = unpasted(read_text(path))
         from_conda = bool(re.search(r"(?m)^(@EXPLICIT|# \$ conda create)", text))
+        is_conda_table = bool(_CONDA_TABLE.search(text))
         for number, line in _logical_lines(text):
-            if from_conda or _CONDA.fullmatch(line.partition(" #")[0].strip()):
+            if is_conda_table:
+                conda_entry.add_spec(self._findings, Place(str(path), number, line), "=".join(line.split()[:3]))
+            elif from_conda or _CONDA.fullmatch(line.partition(" #")[0].strip()):
                 self._conda_line(Place(str(path), number, line), line, from_conda)
             else:
                 self.line(path, number, line, constraint=constraint)
         self._open.pop()
 
     def line(self, path: Path, number: int, line: str, *, constraint: bool = False) -> None:
+        """Read one of pip's lines, which may also stand in a file of another kind."""
         if len(line) > _MAX_LINE:
-            raise Place(str(path), number).error("this line is far too long. Check that this is a dependency file.")
+            raise BadInput.at(
+                Place(str(path), number), "this line is far too long. Check that this is a dependency file."
+            )
         line, *comment = re.split(r"\s#", line, maxsplit=1)
         requirement, *rest = (part.strip() for part in _OPTION.split(line))
         options = [
@@ -58,7 +68,7 @@ class Requirements:
             elif name in ("--requirement", "--constraint"):
                 self._include(place, path.parent, value, constraint=constraint or name == "--constraint")
             elif name in ("--index-url", "--extra-index-url"):
-                self._findings.add_index(place, value)
+                self._findings.add_index(place, value, first=name == "--index-url")
             elif name == "--find-links":
                 add_links(self._findings, place, value)
             elif name not in ("--hash", "--require-hashes"):
@@ -77,18 +87,20 @@ class Requirements:
             return
         path = folder / re.sub(r"^file:(//)?", "", name).replace("\\", "/")
         if "\0" in name or not path.is_file():
-            raise place.error(f"`{place.text}` names a file that does not exist. Mend the path, or remove the line.")
+            raise BadInput.at(
+                place, f"`{place.text}` names a file that does not exist. Mend the path, or remove the line."
+            )
         if path.resolve() in [opened.resolve() for opened in self._open]:
             loop = " -> ".join(map(str, [*self._open, path]))
-            raise place.error(f"the includes go round in a loop: {loop}. Remove this line.")
+            raise BadInput.at(place, f"the includes go round in a loop: {loop}. Remove this line.")
         if len(self._read) >= _MAX_INCLUDES:
-            raise place.error(f"over {_MAX_INCLUDES} files are included by here. Join some of them.")
+            raise BadInput.at(place, f"over {_MAX_INCLUDES} files are included by here. Join some of them.")
         if (path.resolve(), constraint) not in self._read:
             self.read(path, constraint=constraint)
 
 
 def add_links(findings: Findings, place: Place, url: str) -> None:
-    """The frameworks' own pages of links say which build is meant. Other pages are no index."""
+    """Take a page of links. The frameworks' own say which build is meant; other pages are no index."""
     if is_frameworks_index(url):
         findings.add_index(place, url)
     else:
@@ -96,10 +108,12 @@ def add_links(findings: Findings, place: Place, url: str) -> None:
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Each with the number of its first line."""
+    """Yield the lines with continuations joined, each with the number of its first line."""
     parts: list[str] = []
     for number, line in enumerate([*text.split("\n"), ""], start=1):
         line = "" if line.lstrip().startswith("#") else line.rstrip()
+        if re.search(r"\s#", line):
+            line = line.rstrip("\\")  # a Windows path, or half of a character in Shift JIS
         parts.append(line.removesuffix("\\"))
         if not line.endswith("\\"):
             if whole := "".join(parts).strip():

@@ -5,14 +5,21 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+
+from builder.errors import BadInput
 from builder.inputs.findings import Entry, Findings
 from builder.inputs.pip_entry import LOCAL, add_requirement, with_marker
+from builder.inputs.ranges import PARTLY_TAKEN, any_of
 
 _MARKER_KEYS = ("sys_platform", "platform_system", "platform_machine", "os_name", "python_version")
 
 
-def add_table(findings: Findings, like: Entry, name: str, table: Mapping[str, Any], indexes: Mapping[str, str]) -> None:
-    """`indexes` are the file's own, by name."""
+def add_table(
+    findings: Findings, like: Entry, *, name: str, table: Mapping[str, Any], indexes: Mapping[str, str]
+) -> None:
+    """Add the requirement that a table states. `indexes` are the file's own, by name."""
     markers = [table.get("markers"), table.get("marker")]
     markers += [f"{key} {table[key]}" for key in _MARKER_KEYS if key in table]
     if "platform" in table:
@@ -32,17 +39,23 @@ def add_table(findings: Findings, like: Entry, name: str, table: Mapping[str, An
     elif table.keys() & {"path", "file", "workspace"}:
         findings.leave_out(like.place, LOCAL)
     else:
-        if "|" in table.get("version", ""):
-            findings.change(like.place, "only the last of its ranges is taken")
+        ranges = [pep440(text) for text in re.split(r"\|+", table.get("version", ""))]
+        versions, is_whole = any_of(ranges)
+        if not is_whole:
+            findings.change(like.place, PARTLY_TAKEN)
+        if len(ranges) > 1:
+            like = replace(like, first_reading=_normalised(ranges[-1]))
         index = table.get("source") or table.get("index")
         if index and index not in indexes and index.lower() != "pypi":
-            raise like.place.error(f"the file has no index named {index!r}. Add it, or take the name out.")
+            raise BadInput.at(like.place, f"the file has no index named {index!r}. Add it, or take the name out.")
         like = replace(like, variant=indexes.get(index or "", ""))
-        add_requirement(findings, like, named + pep440(table.get("version", "")))
+        if like.variant:
+            findings.pin_to_index(replace(like, name=canonicalize_name(name)), like.variant)
+        add_requirement(findings, like, named + versions)
 
 
 def pep440(text: str) -> str:
-    """Poetry's ranges. Of several joined by `||`, the last, which is the newest."""
+    """Translate one of Poetry's ranges. Of several joined by `||`, the last, which is the newest."""
     clauses = []
     for operator, version in re.findall(r"([\^~=<>!]*)\s*([^\s,^~=<>!]+)", re.split(r"\|+", text)[-1]):
         release = re.match(r"\d+(\.\d+)*", version)
@@ -56,6 +69,13 @@ def pep440(text: str) -> str:
     return ",".join(clauses)
 
 
+def _normalised(versions: str) -> str | None:
+    try:
+        return str(SpecifierSet(versions))
+    except InvalidSpecifier:
+        return None
+
+
 def _python_marker(text: str) -> str:
     clauses = re.findall(r"([~=<>!]+)([^,]+)", pep440(text)) or [(">=", "0")]
     return " and ".join(
@@ -65,7 +85,7 @@ def _python_marker(text: str) -> str:
 
 
 def shown(name: str, value: Any) -> str:
-    """A key and its table, short enough for a list of lines."""
+    """Return a key and its table as text that is short enough for a list of lines."""
     if isinstance(value, dict):
         value = next((value[key] for key in ("version", "git", "url", "file", "path") if key in value), "")
     return f"{name} {value}"

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from builder.errors import BadInput
-from builder.inputs.findings import Place
+from builder.place import Place
 
 MAX_BYTES = 5_000_000
 _MAX_NODES = 50_000
@@ -31,19 +31,37 @@ def read_text(path: Path) -> str:
     return re.sub(r"\r+\n?", "\n", text).translate(_INVISIBLE)
 
 
+def split_groups(given: Path) -> tuple[Path, tuple[str, ...]]:
+    """Split a path such as `pyproject.toml[train,test]` into the file and the optional groups to take from it."""
+    match = re.fullmatch(r"(.*)\[([\w., -]*)]", str(given))
+    if not match or given.exists():
+        return given, ()
+    return Path(match[1]), tuple(re.findall(r"[\w.-]+", match[2].lower().replace("_", "-")))
+
+
 def unpasted(text: str) -> str:
+    """Undo the curly quotes and dashes that copying from a web page leaves behind."""
     return text.translate(_TYPOGRAPHY)
 
 
 @dataclass(frozen=True)
 class Node:
-    """Scalars stay text, so that `python: 3.10` is not 3.1."""
+    """A value of a YAML file. Scalars stay text, so that `python: 3.10` is not 3.1."""
 
     value: "str | list[Node] | dict[str, Node]"
     line: int
     """For the value of a key, the line of the key."""
     size: int = 1
-    """With every alias written out."""
+    """How many values it holds, with every alias written out."""
+
+    @property
+    def items(self) -> "list[Node]":
+        """Its items. One value counts as a list of one."""
+        return self.value if isinstance(self.value, list) else [self]
+
+    @property
+    def is_null(self) -> bool:
+        return self.value in ("", "~", "null")
 
 
 def parse_yaml(text: str, file: str) -> Node:
@@ -67,13 +85,16 @@ def parse_yaml(text: str, file: str) -> Node:
                 total += 1
             elif isinstance(event, yaml.AliasEvent):
                 if event.anchor not in anchors:
-                    raise Place(file, line).error("this alias has no anchor. Put text that starts with * in quotes.")
+                    raise BadInput.at(
+                        Place(file, line), "this alias has no anchor. Put text that starts with * in quotes."
+                    )
                 opened[-1][1].append(anchors[event.anchor])
                 total += anchors[event.anchor].size
             if total > _MAX_NODES or len(opened) > _MAX_DEPTH:
-                raise Place(file, line).error(
+                raise BadInput.at(
+                    Place(file, line),
                     f"with its aliases written out, the file has over {_MAX_NODES} values or {_MAX_DEPTH} levels. "
-                    "Check that it is the right file."
+                    "Check that it is the right file.",
                 )
     except yaml.YAMLError as error:
         # The parser's own message would quote the line, and that may hold a password.
@@ -83,10 +104,10 @@ def parse_yaml(text: str, file: str) -> Node:
             advice = (
                 "Close each bracket, and inside [ ] put quotes round a value that has brackets or signs of its own."
             )
-        raise Place(file, mark and mark.line + 1).error(f"this is not valid YAML: {cause}. {advice}") from None
+        raise BadInput.at(Place(file, mark and mark.line + 1), f"this is not valid YAML: {cause}. {advice}") from None
     documents = [node for node in opened[0][1] if node.value]
     if len(documents) > 1:
-        raise Place(file, documents[1].line).error("a second YAML document starts here. Keep one.")
+        raise BadInput.at(Place(file, documents[1].line), "a second YAML document starts here. Keep one.")
     return documents[0] if documents else Node({}, 1)
 
 
@@ -94,15 +115,15 @@ def _mapping(items: list[Node], file: str) -> dict[str, Node]:
     mapping: dict[str, Node] = {}
     for key, node in zip(items[::2], items[1::2], strict=True):
         if not isinstance(key.value, str):
-            raise Place(file, key.line).error("this key is not text. Put the line's value in quotes.")
+            raise BadInput.at(Place(file, key.line), "this key is not text. Put the line's value in quotes.")
         if key.value in mapping:
-            raise Place(file, key.line).error(f"line {mapping[key.value].line} has this key too. Join the two.")
+            raise BadInput.at(Place(file, key.line), f"line {mapping[key.value].line} has this key too. Join the two.")
         mapping[key.value] = Node(node.value, key.line, node.size)
     return mapping
 
 
 class Toml:
-    """tomllib reports no lines, so a value's line is found by searching below its table's heading."""
+    """A TOML document. tomllib reports no lines, so a value's is found by searching below its table's heading."""
 
     def __init__(self, text: str, file: str) -> None:
         self.file = file

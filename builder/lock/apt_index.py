@@ -7,21 +7,25 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from pathlib import Path
+from typing import TypeVar
 
 from debian.deb822 import Release
 
-from builder.errors import NetworkError
 from builder.model.lock import LockedFile
-from builder.store import http
-from builder.store.sources import Sources, snapshot_moment
+from builder.model.platform import PLATFORM
+from builder.sources import http
+from builder.sources.addresses import Sources, snapshot_moment
+from builder.store.files import Store
+
+T = TypeVar("T")
 
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
-_PACKAGES = "main/binary-amd64/Packages.xz"
+_PACKAGES = f"main/binary-{PLATFORM.architecture}/Packages.xz"
 _FIELD = re.compile(r"^([\w-]+): (.*)$", re.MULTILINE)
 
 
@@ -40,7 +44,7 @@ class Stanza:
         fields = self.fields
         path = fields["Filename"].removeprefix("./")
         return LockedFile(
-            fields["Package"], fields["Version"], self.source, path, int(fields["Size"]), fields["SHA256"]
+            fields["Package"], fields["Version"], self.source, path, size=int(fields["Size"]), sha256=fields["SHA256"]
         )
 
 
@@ -49,13 +53,22 @@ Index = dict[str, list[Stanza]]
 
 def read_debian(sources: Sources, source: str, suite: str) -> tuple[Index, str]:
     """The packages of a suite, from the first address that has it, and a moment at which a snapshot holds them."""
-    failures = []
-    for root in sources.debian_roots(source, snapshot_moment(datetime.now(UTC))):
-        try:
-            return _read_suite(sources, source, f"{root}/dists/{suite}")
-        except NetworkError as error:
-            failures.append(error)
-    raise http.nowhere(source, failures)
+
+    def read(archive: _Suite) -> tuple[Index, str]:
+        return _index(source, lzma.decompress(archive.read(_PACKAGES))), archive.moment
+
+    return _from_any_address(sources, source, suite, read)
+
+
+def fetch_contents(sources: Sources, store: Store, architecture: str) -> Path:
+    """The gzipped list of every file in Debian's packages of one architecture, or `all`. The store keeps it."""
+    name = f"main/Contents-{architecture}.gz"
+
+    def fetch(archive: _Suite) -> Path:
+        sha256 = archive.sha256(name)
+        return store.path(sha256) if store.has(sha256) else store.put([archive.read(name)])
+
+    return _from_any_address(sources, "debian", PLATFORM.debian_suite, fetch)
 
 
 def read_flat(sources: Sources, source: str) -> Index:
@@ -67,23 +80,46 @@ def read_flat(sources: Sources, source: str) -> Index:
         raise http.unreachable(source, url, "the answer is not a list of packages") from error
 
 
-def _read_suite(sources: Sources, source: str, base: str) -> tuple[Index, str]:
-    if not (shutil.which("gpgv") and _KEYRING.is_file()):
-        base = _over_https(base)
-    url = f"{base}/InRelease"
-    signed = _get(sources, source, url)
-    release = Release(signed if base.startswith("https:") else _signed_text(signed, source, url))
-    hashes = {entry["name"]: entry["sha256"] for entry in release.get("SHA256", ())}
-    if release.get("Origin") != "Debian" or _PACKAGES not in hashes:
-        raise http.unreachable(source, url, "this is not a Debian archive for amd64")
-    packed = _get(sources, source, f"{base}/{_PACKAGES}")
-    if hashlib.sha256(packed).hexdigest() != hashes[_PACKAGES]:
-        cause = "it does not match the Release file, as happens for a few minutes while a mirror is updated"
-        raise http.unreachable(source, f"{base}/{_PACKAGES}", cause)
-    # The snapshot archive imports a few times a day, and answers with its last import before the time asked for.
-    return _index(source, lzma.decompress(packed)), snapshot_moment(
-        parsedate_to_datetime(release["Date"]) + timedelta(days=2)
-    )
+class _Suite:
+    """A suite at one address, whose files are held against its Release file."""
+
+    def __init__(self, sources: Sources, source: str, base: str) -> None:
+        if not (shutil.which("gpgv") and _KEYRING.is_file()):
+            base = _over_https(base)
+        self._sources, self._source, self._base = sources, source, base
+        url = f"{base}/InRelease"
+        signed = _get(sources, source, url)
+        self._release = Release(signed if base.startswith("https:") else _signed_text(signed, source, url))
+
+    @property
+    def moment(self) -> str:
+        # The snapshot archive imports a few times a day, and answers with its last import before the time asked for.
+        return snapshot_moment(parsedate_to_datetime(self._release["Date"]) + timedelta(days=2))
+
+    def sha256(self, name: str) -> str:
+        hashes = {entry["name"]: entry["sha256"] for entry in self._release.get("SHA256", ())}
+        if self._release.get("Origin") != "Debian" or name not in hashes:
+            cause = f"this is not a Debian archive for {PLATFORM.architecture}"
+            raise http.unreachable(self._source, f"{self._base}/InRelease", cause)
+        return str(hashes[name])
+
+    def read(self, name: str) -> bytes:
+        sha256, url = self.sha256(name), f"{self._base}/{name}"
+        data = _get(self._sources, self._source, url)
+        if hashlib.sha256(data).hexdigest() != sha256:
+            cause = "it does not match the Release file, as happens for a few minutes while a mirror is updated"
+            raise http.unreachable(self._source, url, cause)
+        return data
+
+
+def _from_any_address(sources: Sources, source: str, suite: str, read: Callable[[_Suite], T]) -> T:
+    failures = []
+    for root in sources.debian_roots(source, snapshot_moment(datetime.now(UTC))):
+        try:
+            return read(_Suite(sources, source, f"{root}/dists/{suite}"))
+        except http.Unreachable as error:
+            failures.append(error)
+    raise http.nowhere(source, failures)
 
 
 def _signed_text(signed: bytes, source: str, url: str) -> bytes:

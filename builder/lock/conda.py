@@ -10,28 +10,35 @@ from rattler.exceptions import GatewayError, SolverError
 
 from builder.errors import Conflict
 from builder.model.lock import LockedFile
-from builder.model.plan import CudaPart
-from builder.store import http
+from builder.model.platform import PLATFORM
+from builder.model.recipe import CudaPart
+from builder.redact import redact
+from builder.sources import http
+from builder.sources.addresses import Sources
+from builder.sources.channel import open_channel
+from builder.store import indexes
 from builder.store.files import Store
-from builder.store.sources import Sources
 
 
 class CondaForge:
     def __init__(self, glibc: int, sources: Sources, store: Store) -> None:
         self._system = {"__glibc": f"2.{glibc}", "__linux": "4.18", "__unix": "0"}
         self._root = sources.root("conda-forge")
-        self._gateway = rattler.Gateway(
-            cache_dir=store.root / "conda-index", client=rattler.Client.default_client(timeout=300)
-        )
+        self._channel, client = open_channel(self._root)
+        self._gateway = rattler.Gateway(cache_dir=store.root / indexes.CONDA, client=client)
 
-    def python(self, version: str, extra: Sequence[str]) -> list[LockedFile]:
-        """Python, `extra`, and the libraries under them. Any other Python package is PyPI's to supply."""
+    def python(self, version: str, extra: Sequence[str], kept: Sequence[LockedFile] = ()) -> list[LockedFile]:
+        """Python, `extra`, and the libraries under them, from `kept` where those fit.
+
+        Any other Python package is PyPI's to supply.
+        """
         specs = [f"python {version}.*", *extra]
-        records = {record.name.normalized: record for record in self._solve(specs)}
+        records = {record.name.normalized: record for record in self._solve(specs, kept)}
         needs = {name: [_name(spec) for spec in record.depends] for name, record in records.items()}
         wanted = [_name(spec) for spec in specs]
         for name in wanted:  # grows as it goes
-            wanted += [n for n in needs[name] if n in records and n not in wanted and "python" not in needs[n]]
+            libraries = [need for need in needs[name] if need in records and "python" not in needs[need]]
+            wanted += [library for library in libraries if library not in wanted]
         return [_locked(records[name]) for name in wanted]
 
     def cuda(self, parts: Sequence[CudaPart]) -> list[LockedFile]:
@@ -45,26 +52,34 @@ class CondaForge:
             _locked(record) for record in self._solve([f"{name} =={version}"]) if record.name.normalized == name
         )
 
-    def _solve(self, specs: list[str]) -> list[rattler.RepoDataRecord]:
+    def _solve(self, specs: list[str], kept: Sequence[LockedFile] = ()) -> list[rattler.RepoDataRecord]:
         system = [
             rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
             for name, version in self._system.items()
         ]
-        solving = rattler.solve(
-            [rattler.Channel(self._root)],
-            [rattler.MatchSpec(spec) for spec in specs],
-            gateway=self._gateway,
-            platforms=["linux-64", "noarch"],
-            virtual_packages=system,
-        )
+        channels = [self._channel]
+        subdirs = [rattler.Subdir(PLATFORM.conda_subdir), rattler.Subdir("noarch")]
+
+        async def solve() -> list[rattler.RepoDataRecord]:
+            listed = await self._gateway.query(channels, subdirs, [file.name for file in kept], recursive=False)
+            hashes = {bytes.fromhex(file.sha256) for file in kept}
+            return await rattler.solve(
+                channels,
+                [rattler.MatchSpec(spec) for spec in specs],
+                gateway=self._gateway,
+                platforms=subdirs,
+                locked_packages=[record for records in listed for record in records if record.sha256 in hashes],
+                virtual_packages=system,
+            )
+
         try:
-            return asyncio.run(solving)
+            return asyncio.run(solve())
         except GatewayError as error:
             raise http.unreachable("conda-forge", self._root, str(error).split("Caused by: ")[-1].strip()) from error
         except SolverError as error:
             raise Conflict(
                 f"conda-forge has no set of packages for {', '.join(specs)}. If you use a mirror, check that it is "
-                f"complete; otherwise try another --python.\n{http.redact(str(error))}"
+                f"complete; otherwise try another --python.\n{redact(str(error))}"
             ) from error
 
 
@@ -77,5 +92,5 @@ def _locked(record: rattler.RepoDataRecord) -> LockedFile:
         raise http.unreachable("conda-forge", str(record.file_name), "the index gives no sha256 or size for it")
     path = f"{record.subdir}/{record.file_name}"
     return LockedFile(
-        record.name.normalized, str(record.version), "conda-forge", path, record.size, record.sha256.hex()
+        record.name.normalized, str(record.version), "conda-forge", path, size=record.size, sha256=record.sha256.hex()
     )

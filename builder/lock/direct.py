@@ -1,17 +1,23 @@
 """Pinning a requirement that gives an address: a git repository, a wheel or a source archive."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from builder.errors import BadInput, HashMismatch
+from builder.lock.indexes import filename_in
 from builder.model.lock import LockedFile
-from builder.store import git, http
-from builder.store.download import measure
+from builder.redact import redact
+from builder.sources import git
+from builder.sources.addresses import Sources
+from builder.sources.download import measure
 from builder.store.files import Store
-from builder.store.sources import Sources
 
+_GIT_SCHEMES = ("git", "git+git", "git+http", "git+https", "git+ssh", "git+file")
+_HASH = re.compile(r"[0-9a-f]{7,64}")
+_COMMIT_ARCHIVE = re.compile(r"[0-9a-f]{40,64}\.tar")
 _FORM = re.compile(r"(?:[\w.-]+\s*(?P<extras>\[[^]]*])?\s*@\s*)?(?P<url>[a-z+]+://\S+)(?:\s+;\s*(?P<marker>.+))?")
 
 
@@ -28,29 +34,60 @@ def address_in(requirement: str) -> Address | None:
     return Address(found["url"], found["extras"] or "", found["marker"]) if found else None
 
 
-def pin(address: str, sources: Sources, store: Store) -> LockedFile:
-    """The file, which is now in the store. Its name and version are stand-ins until its metadata has been read."""
+def pin(address: str, sources: Sources, store: Store, kept: Sequence[LockedFile] = ()) -> LockedFile:
+    """The file at an address, or the one of `kept` that came from there.
+
+    Its name and version are stand-ins until its metadata has been read.
+    """
     parts = urlsplit(address)
     options = {key: values[0] for key, values in parse_qs(parts.fragment).items()}
-    folder = "/".join(PurePosixPath(options.get("subdirectory", "")).parts)
+    folder = "/".join(PurePosixPath(options.get("subdirectory", "")).parts) or None
     if parts.password or parts.query or (parts.username and "ssh" not in parts.scheme):
         raise BadInput(
-            f"The address {http.redact(address.partition('?')[0])} holds a login or a token, which would end up in "
+            f"The address {redact(address)} holds a login or a token, which would end up in "
             "the lock. Leave it out, and put it in ~/.netrc or git's credential helper."
         )
-    if parts.scheme in ("git", "git+git", "git+http", "git+https", "git+ssh", "git+file"):
+    kept = [file for file in kept if file.subdirectory == folder]
+    if parts.scheme in _GIT_SCHEMES:
         repository, _, revision = parts.path.partition("@")
         url = f"{parts.scheme.removeprefix('git+')}://{parts.netloc}{repository}"
-        commit, path = git.export(url, unquote(revision) or "HEAD", store)
-        source, filename, size, sha256 = "git", f"{commit}.tar", path.stat().st_size, path.name
+        file = _pin_commit(url, unquote(revision) or "HEAD", store, kept)
     elif parts.scheme in ("http", "https") and parts.path.endswith((".whl", ".tar.gz", ".zip")):
-        url = address.partition("#")[0]
-        size, sha256 = measure(sources.session, "url", url, store)
-        source, filename = "url", unquote(parts.path.rpartition("/")[2])
-        if options.get("sha256", sha256) != sha256:
-            raise HashMismatch(f"{url} has sha256 {sha256}, not the one in its requirement. Check both.")
+        file = _pin_archive(address.partition("#")[0], options.get("sha256"), sources, store, kept)
     else:
         raise BadInput(
             f"{address} cannot be locked. Give a git+https address, or that of a .whl, .tar.gz or .zip file."
         )
-    return LockedFile("unnamed", "0", source, filename, size, sha256, url=url, subdirectory=folder or None)
+    return replace(file, subdirectory=folder)
+
+
+def _pin_commit(url: str, revision: str, store: Store, kept: Sequence[LockedFile]) -> LockedFile:
+    for file in kept:
+        if (file.source, file.url) != ("git", url) or not _COMMIT_ARCHIVE.fullmatch(file.path):
+            continue
+        commit = file.path.removesuffix(".tar")
+        if _HASH.fullmatch(revision):
+            is_same = commit.startswith(revision)
+        elif file.revision:
+            is_same = file.revision == revision
+        else:  # the first release did not record what was asked for
+            is_same = git.has_passed(url, revision, commit)
+        if is_same:
+            return file
+    commit, path = git.export(url, revision, store)
+    return LockedFile(
+        "unnamed", "0", "git", f"{commit}.tar", size=path.stat().st_size, sha256=path.name, url=url, revision=revision
+    )
+
+
+def _pin_archive(
+    url: str, wanted: str | None, sources: Sources, store: Store, kept: Sequence[LockedFile]
+) -> LockedFile:
+    filename = filename_in(url)
+    for file in kept:
+        if (file.source, file.url, file.path) == ("url", url, filename) and wanted in (None, file.sha256):
+            return file
+    size, sha256 = measure(sources.session, "url", url, store)
+    if wanted not in (None, sha256):
+        raise HashMismatch(f"{url} has sha256 {sha256}, not the one in its requirement. Check both.")
+    return LockedFile("unnamed", "0", "url", filename, size=size, sha256=sha256, url=url)

@@ -1,138 +1,142 @@
-"""Locking the user's own packages around a framework, which they may not replace."""
+"""Choosing the user's own packages around a framework, which they may not replace."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import date
 
-from packaging.markers import Marker
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
-from builder.errors import BadInput, Conflict, HashMismatch
-from builder.events import Reporter
-from builder.lock.direct import address_in, pin
-from builder.lock.metadata import Contents, read_contents
-from builder.lock.uv import Problem
-from builder.lock.wheels import PythonIndexes
-from builder.model.lock import LockedFile
-from builder.model.plan import Extras, SourceRelease
-
-Describe = Callable[[LockedFile, Contents], SourceRelease]
-"""Finds out in a container what a source does not declare."""
-
-_ERA = timedelta(days=90)
-_TENSORFLOW = {"tensorflow", "tensorflow-cpu", "tensorflow-gpu"}
-_FRAMEWORKS = {*_TENSORFLOW, "torch", "jax", "jaxlib", "theano"}
-_HELD = {*_FRAMEWORKS, "keras", "torchvision", "torchaudio"}
-_CUDA = re.compile(r"nvidia-(cuda-(runtime|nvrtc|nvcc|cupti)|cublas|cudnn|cufft|curand|cusolver|cusparse)(-cu\d+)?")
+from builder.lock.catching_up import caught_up
+from builder.lock.dates import ERA, YEAR, Calendar
+from builder.lock.direct import address_in
+from builder.lock.facts import Facts
+from builder.lock.holding import Holder
+from builder.lock.indexes import upload_day
+from builder.lock.keeping import with_fewest_moves
+from builder.lock.names import is_held, parse, twins_of, usual_name
+from builder.lock.previous import Previous
+from builder.lock.problem import Direct
+from builder.lock.repairs import repaired
+from builder.lock.routing import routes_for
+from builder.lock.rules import RuledSolver
+from builder.lock.solver import Solution, Solver
+from builder.model.lock import LockedFile, Repair
+from builder.model.recipe import Extras
 
 
 @dataclass(frozen=True)
 class Added:
     files: list[LockedFile]
-    """All Python packages, the framework's included: the user's pins may have changed some of those."""
-    built: list[Contents]
-    """Of each of the user's packages that is built from source."""
+    """All Python packages, the framework's included: the user's may have changed some of those."""
+    stale: list[LockedFile]
+    """Those that the user listed, and that could only be had in a release over a year older than their newest."""
+    notes: list[str]
 
 
-def lock_extras(
-    extras: Extras,
-    problem: Problem,
-    framework: Sequence[LockedFile],
-    indexes: PythonIndexes,
-    describe: Describe,
-    reporter: Reporter,
-) -> Added:
-    """`framework` is the answer to `problem`. Its versions stay unless the user's requirements need others."""
-    names = {file.name for file in framework}
-    held = [f"{file.name}=={file.version}" for file in framework if file.name in _HELD or _CUDA.fullmatch(file.name)]
-    # A package that asks for `tensorflow` is served by tensorflow-cpu too: the twin is resolved alike, then dropped.
-    twins = {f"{twin}=={file.version}" for file in framework if file.name in _TENSORFLOW for twin in _TENSORFLOW}
-    problem = replace(
-        problem,
-        constraints=[*problem.constraints, *held, *sorted(twins), *extras.constraints],
-        preferred=[f"{file.name}=={file.version}" for file in framework],
-        indexes=extras.indexes,
-    )
+class Chooser:
+    """Adds packages to `framework`, the frameworks' own solution. Its versions stay unless they need others."""
 
-    named: dict[str, Requirement] = {}
-    direct: dict[str, LockedFile] = {}
-    for text in extras.packages:
-        if not (address := address_in(text)):
-            named[text] = _parse(text)
-        elif not address.marker or Marker(address.marker).evaluate(indexes.markers):
-            file = pin(address.url, indexes.sources, indexes.store)
-            contents = read_contents(file, indexes.store.path(file.sha256))
-            release = contents.release or describe(file, contents)
-            name = canonicalize_name(release.name)
-            direct[name] = replace(file, name=name, version=release.version)
-            problem = replace(problem, direct=[*problem.direct, (release, address.extras)])
+    def __init__(
+        self,
+        extras: Extras,
+        framework: Solution,
+        solver: Solver,
+        *,
+        facts: Facts,
+        previous: Previous,
+        direct: Mapping[str, Direct],
+    ) -> None:
+        """`direct` has the release for each of the user's requirements that is an address."""
+        self.solver, self.facts, self._direct = solver, facts, direct
+        self._framework = framework.versions
+        held = {name: version for name, version in self._framework.items() if is_held(name, facts.environment)}
+        # A package that asks for `tensorflow` is served by tensorflow-cpu too, so the twin is resolved alike.
+        self._twins = {twin: name for name in held for twin in twins_of(name)}
+        self._pins = held | {twin: held[name] for twin, name in self._twins.items()}
+        self._own = {*self._framework, *self._twins}
 
-    def solve(wanted: Iterable[str], problem: Problem) -> list[LockedFile]:
-        files = indexes.lock_with_sources(replace(problem, requirements=[*problem.requirements, *wanted]), direct)
-        return [file for file in files if file.name in names or not (twins and file.name in _TENSORFLOW)]
-
-    def intruders(files: Iterable[LockedFile]) -> list[str]:
-        return [f.name for f in files if f.name not in names and (f.name in _FRAMEWORKS or _CUDA.fullmatch(f.name))]
-
-    try:
-        if problem.as_of and (later := indexes.released_after(problem.as_of, named)):
-            # The rest keep their era; what the newer pins need comes from theirs.
-            earlier = solve([text for text in named if text not in later], problem)
-            preferred = [f"{file.name}=={file.version}" for file in earlier]
-            reporter.note(f"{', '.join(later)}: newer than {problem.as_of}, so what it needs may be newer too.")
-            problem = replace(problem, as_of=max(later.values()) + _ERA, preferred=preferred)
-        files = solve(named, problem)
-    except Conflict as error:
-        raise _blamed(error, [*named, *extras.constraints]) from error
-    if found := intruders(files):
-        raise _intrusion(found, [text for text in named if intruders(solve([text], problem))])
-    _check_hashes(files, extras)
-    sources = [file for file in files if (file.url or file.name not in names) and not file.path.endswith(".whl")]
-    return Added(files, [indexes.contents(file) for file in sources])
-
-
-def _parse(text: str) -> Requirement:
-    try:
-        return Requirement(text)
-    except InvalidRequirement as error:
-        raise BadInput(f"{text!r} is not a Python requirement. Write it as for pip, such as pandas==1.5.") from error
-
-
-def _blamed(error: Conflict, requirements: Sequence[str]) -> Conflict:
-    explanation = error.message.partition("\n")[2]
-    words = set(re.findall(r"[a-z0-9][a-z0-9-]*", explanation))
-    culprits = tuple(text for text in requirements if canonicalize_name(_parse(text).name) in words)
-    if unknown := re.search(r"(\S+) was not found in the package registry", explanation):
-        blamed = Conflict(f"No Python index has a package named {unknown[1]}. Check its spelling, or name its index.")
-    elif absent := re.match(r"Because there is no version of (\S+)", explanation):
-        blamed = Conflict(f"No Python index has {absent[1]} for this Python. Check the version, or relax the pin.")
-    else:
-        blamed = Conflict(
-            f"{', '.join(culprits) or 'Your packages'} cannot be installed with this framework. Relax or remove a pin, "
-            f"or try another --python or a later --as-of.\n{explanation}"
+        listed = {parse(text).name for text in extras.packages if not address_in(text)}
+        usual = self._framework.keys() - listed
+        problem = framework.problem
+        self.problem = replace(
+            problem.constrained([f"{name}=={version}" for name, version in self._pins.items()]),
+            preferred={name: version for name, version in self._framework.items() if name not in previous.packages},
+            kept=previous.packages,
+            routes=routes_for(extras, problem.routes, solver, held=self._pins, usual=usual, previous=previous),
         )
-    blamed.culprits = culprits
-    return blamed
 
+    def choose(self, packages: Sequence[str], constraints: Sequence[str], repairs: Sequence[Repair] = ()) -> Added:
+        """The best files for these of the user's requirements."""
+        solution, solver, calendar = self.solve(packages, constraints, repairs)
+        listed = {requirement.name for requirement in self._requirements(packages).values()}
+        era, notes = self.problem.as_of, []
+        stale: list[LockedFile] = []
+        if era:
+            if solution.problem.as_of != era:
+                newer = ", ".join(self._newer_than_era(packages))
+                notes.append(f"{newer}: newer than {era}, so what it needs may be newer too.")
+            solution = caught_up(solution, solver, calendar, era=era, listed=listed, own=self._own)
+            fresh = [file for file in solution.files if file.name in listed - self._own - self.problem.kept.keys()]
+            stale = [file for file in fresh if calendar.lag(file, era) > YEAR]
 
-def _intrusion(found: Sequence[str], culprits: Sequence[str]) -> Conflict:
-    who = ", ".join(culprits) or "One of your packages"
-    if frameworks := [name for name in found if name in _FRAMEWORKS]:
-        name = frameworks[0].partition("-")[0].removesuffix("lib")
-        error = Conflict(f"{who} needs {name}. Add {name} to the request, so that one CUDA stack is chosen for all.")
-    else:
-        error = Conflict(f"{who} would bring a second CUDA stack ({', '.join(found)}). Choose a build without one.")
-    error.culprits = tuple(culprits)
-    return error
+            holder = Holder(solver, calendar, era=era, listed=listed, fixed=self._pins)
+            last_days = self.facts.last_days(solution.versions.keys() - self._own)
+            solution = holder.hold_companions(solution, last_days, self.facts.companions)
+            solution = holder.hold_dependencies(solution, [change.name for change in self.facts.matrix.packages.breaks])
+        files = with_fewest_moves(solution.problem, solution.files, solver)
+        return Added(self._without_twins(files), stale, notes)
 
+    def solve(
+        self, packages: Sequence[str], constraints: Sequence[str], repairs: Sequence[Repair] = ()
+    ) -> tuple[Solution, Solver, Calendar]:
+        """Any solution that breaks no rule, and the means to look for a better one."""
+        calendar = self.calendar([*packages, *constraints])
+        solver = RuledSolver(self.solver, self.facts, calendar, self._own)
+        direct = [self._direct[text] for text in packages if text in self._direct]
+        problem = repaired(replace(self.problem.constrained(constraints), direct=direct), repairs, calendar)
+        wanted = list(self._requirements(packages))
+        if newer := self._newer_than_era(packages):
+            # The rest keep their era, and what the newer pins need comes from theirs.
+            rest = solver.solve(problem.requiring([text for text in wanted if text not in newer]), find_sources=True)
+            preferred = {name: version for name, version in rest.versions.items() if name not in problem.kept}
+            problem = replace(problem, as_of=max(newer.values()) + ERA, preferred=preferred)
+        return solver.solve(problem.requiring(wanted), find_sources=True), solver, calendar
 
-def _check_hashes(files: Iterable[LockedFile], extras: Extras) -> None:
-    for file in files:
-        allowed = [sha256 for name, sha256 in extras.hashes if canonicalize_name(name) == file.name]
-        if allowed and file.sha256 not in allowed:
-            raise HashMismatch(
-                f"{file.filename} has sha256 {file.sha256}, which is not among the hashes given for {file.name}. "
-                "If those were made for another platform or Python, add this one."
-            )
+    def calendar(self, texts: Sequence[str]) -> Calendar:
+        wanted: dict[str, SpecifierSet] = {}
+        for requirement in self._requirements(texts).values():
+            wanted[requirement.name] = wanted.get(requirement.name, SpecifierSet()) & requirement.specifier
+        return Calendar(self.solver.indexes, self.problem.routes, wanted)
+
+    def _requirements(self, texts: Sequence[str]) -> dict[str, Requirement]:
+        """Those that name a package on an index, and apply to this Python."""
+        parsed = {text: parse(text) for text in texts if not address_in(text)}
+        markers = {**self.solver.indexes.markers, "extra": ""}
+        return {text: need for text, need in parsed.items() if not need.marker or need.marker.evaluate(markers)}
+
+    def _newer_than_era(self, packages: Sequence[str]) -> dict[str, date]:
+        """The requirements that nothing of the frameworks' time satisfies, each with the day of its first release."""
+        indexes, routes, era = self.solver.indexes, self.problem.routes, self.problem.as_of
+        wanted = self._requirements(packages)
+        indexes.read_pages([requirement.name for requirement in wanted.values()], routes)
+        newer = {}
+        for text, requirement in wanted.items():
+            index = indexes.source_of(requirement.name, routes)
+            releases = {} if routes.is_undated(index) else indexes.releases(index, requirement.name)
+            first = upload_day(file for version in requirement.specifier.filter(releases) for file in releases[version])
+            if era and first and first > era:
+                newer[text] = first
+        return newer
+
+    def _without_twins(self, files: Collection[LockedFile]) -> list[LockedFile]:
+        """The files with each framework under one name.
+
+        Where a package asks for the usual name, a CPU image takes that wheel, so that pip too finds the need met.
+        """
+        names = {file.name for file in files}
+        dropped = set(self._twins)
+        for twin, ours in self._twins.items():
+            if twin in names and twin == usual_name(ours) and not self.facts.environment.gpu:
+                dropped = dropped - {twin} | {ours}
+        return [file for file in files if file.name not in dropped]

@@ -11,7 +11,7 @@ from packaging.version import Version
 
 from builder.errors import BadInput
 from builder.model.lock import LockedFile
-from builder.model.plan import SourceRelease
+from builder.model.recipe import SourceRelease
 from builder.store import packages
 
 _READ = ("METADATA", "PKG-INFO", "requires.txt", "pyproject.toml")
@@ -40,7 +40,7 @@ class _Described(Distribution):
 
 
 def release_in(texts: dict[str, str]) -> SourceRelease | None:
-    """From metadata files, by name."""
+    """The release that these metadata files describe, given by name."""
     if not texts.keys() & {"METADATA", "PKG-INFO"}:
         return None
     described = _Described(texts)
@@ -49,12 +49,12 @@ def release_in(texts: dict[str, str]) -> SourceRelease | None:
 
 def read_contents(file: LockedFile, path: Path) -> Contents:
     texts: dict[str, str] = {}
-    suffixes, is_wheel = set(), file.path.endswith(".whl")
+    suffixes = set()
     try:
         for info, content in packages.members(path, file.filename):
             name = PurePosixPath(info.name)
             suffixes.add(name.suffix)
-            if content and name.name in _READ and _describes(name, file, is_wheel):
+            if content and name.name in _READ and _describes(name, file):
                 texts.setdefault(name.name, content.read(1 << 22).decode(errors="replace"))
         settings = tomllib.loads(texts.get("pyproject.toml", ""))
         # Projects from before pyproject.toml expected Cython to be installed, and are written for the Cython of then.
@@ -63,12 +63,12 @@ def read_contents(file: LockedFile, path: Path) -> Contents:
         release = release_in(texts) or _declared(settings.get("project", {}))
     except (*packages.MALFORMED, TypeError) as error:
         raise BadInput(f"{file.filename} is not a Python package that can be read: {error}. Check it.") from error
-    return Contents(release, requires, not is_wheel and bool(suffixes & _COMPILED))
+    return Contents(release, requires, not file.is_wheel and bool(suffixes & _COMPILED))
 
 
-def _describes(name: PurePosixPath, file: LockedFile, is_wheel: bool) -> bool:
+def _describes(name: PurePosixPath, file: LockedFile) -> bool:
     """Whether it speaks of the package itself, and not of a copy or an example inside it."""
-    if is_wheel:
+    if file.is_wheel:
         return len(name.parts) == 2 and name.parent.suffix == ".dist-info"
     if name.name == "requires.txt":
         return len(name.parts) <= 4 and name.parent.suffix == ".egg-info"
@@ -80,6 +80,7 @@ def _declared(project: dict[str, Any]) -> SourceRelease | None:
         return None
     requires = list(project.get("dependencies", ()))
     for extra, needs in project.get("optional-dependencies", {}).items():
-        for need, _, marker in (text.partition(";") for text in needs):
+        for text in needs:
+            need, _, marker = text.partition(";")
             requires.append(f"{need} ; extra == '{extra}'" + (f" and ({marker})" if marker else ""))
     return SourceRelease(project["name"], str(Version(project["version"])), tuple(requires))

@@ -9,6 +9,7 @@ from builder.errors import BadInput
 from builder.matrix.schema import Matrix
 from builder.matrix.versions import numbers
 from builder.model.machine import Card, Machine
+from builder.model.platform import PLATFORM
 
 _CAPABILITY = re.compile(r"(?:(\d{1,2})[.,](\d)|(?:sm|compute|cc)[_ -]?(\d{1,2})\.?(\d))[af]?(?:\+ptx)?")
 # What surrounds a name in `nvidia-smi -L` and `lspci`, and a count as in "8x A100" or "A100:4".
@@ -45,10 +46,11 @@ def find_card(matrix: Matrix, text: str) -> tuple[Card, tuple[str, ...]]:
             f"Cards named {name} were sold with several capabilities. This plan takes the common one, "
             f"{card.capability}; if yours has {' or '.join(others)}, pass that to --card."
         )
-    if "quadro" not in typed and (later := f"{name.removeprefix('Quadro ')} Ada") in _keys(matrix) and "Quadro" in name:
+    later = f"{name.removeprefix('Quadro ')} Ada"
+    if "Quadro" in name and "quadro" not in typed and later in _keys(matrix):
         warnings.append(f'This plan is for the {name}. If yours is the later card, pass --card "{later}".')
     if name in cards.arm:
-        warnings.append(f"The {name} comes with an Arm processor, and envbuild's images run on x86-64 only.")
+        warnings.append(f"The {name} comes with an Arm processor, and envbuild's images run on {PLATFORM.title} only.")
     return card, tuple(warnings)
 
 
@@ -57,8 +59,21 @@ def identify(matrix: Matrix, machine: Machine) -> Machine:
     return replace(machine, cards=tuple(_identified(matrix, card) for card in machine.cards))
 
 
+def comes_with_arm(matrix: Matrix, card: Card) -> bool:
+    """Whether a card is sold only with an Arm processor, by its PCI id or else by its name."""
+    cards = matrix.hardware.cards
+    for names in cards.ids.values():
+        for name, ids in names.items():
+            if card.pci_id in ids.split():
+                return name in cards.arm
+    try:
+        return find_card(matrix, card.name)[0].name in cards.arm
+    except BadInput:
+        return False
+
+
 def describe(matrix: Matrix, capabilities: Iterable[str]) -> str:
-    """`Kepler (3.5) to Ada (8.9)`, with a gap shown where there is one."""
+    """Capabilities in words, such as `Kepler (3.5) to Ada (8.9)`, with a gap shown where there is one."""
     known, wanted = matrix.hardware.capabilities, set(capabilities)
     runs: list[list[str]] = []
     for before, capability in zip([None, *known], known, strict=False):
@@ -70,6 +85,7 @@ def describe(matrix: Matrix, capabilities: Iterable[str]) -> str:
 
 
 def label(matrix: Matrix, capability: str) -> str:
+    """A capability with its architecture, such as `Ada (8.9)`."""
     architecture = matrix.hardware.architecture_of(capability)
     return f"{architecture.name} ({capability})" if architecture else capability
 
@@ -89,7 +105,9 @@ def _identified(matrix: Matrix, card: Card) -> Card:
 def _by_capability(matrix: Matrix, capability: str) -> Card:
     known = matrix.hardware.capabilities
     if capability not in known and numbers(capability) < numbers(known[-1]):
-        raise BadInput(f"No card for x86-64 has capability {capability}. The known ones are {', '.join(known)}.")
+        raise BadInput(
+            f"No card for {PLATFORM.title} has capability {capability}. The known ones are {', '.join(known)}."
+        )
     return Card(capability, capability)
 
 
@@ -98,6 +116,7 @@ def _capabilities(matrix: Matrix, name: str) -> list[str]:
 
 
 def _key(name: str) -> str:
+    """A card's name with all left out that does not tell chips apart."""
     return _NOISE.sub("", " ".join(re.findall("[a-z0-9]+", name.lower()))).replace(" ", "").removeprefix("geforce")
 
 
@@ -130,7 +149,8 @@ def _by_instance(matrix: Matrix, typed: str) -> str | None:
     patterns = matrix.hardware.instances.cards.items()
     for candidates in ([instance], [f"{instance}.", f"{instance}-"]):  # a family may be given without a size
         names = [next((name for pattern, name in patterns if fnmatchcase(text, pattern)), "") for text in candidates]
-        if len(found := list(dict.fromkeys(filter(None, names)))) > 1:
+        found = list(dict.fromkeys(filter(None, names)))
+        if len(found) > 1:
             raise BadInput(f"{typed!r} has the {' in one cloud and the '.join(found)} in another. Give its size too.")
         if found:
             return found[0]
@@ -141,12 +161,20 @@ def _unknown(matrix: Matrix, text: str) -> BadInput:
     from difflib import get_close_matches
 
     typed, known = text.strip().lower(), matrix.hardware.capabilities
-    if meant := [c for c in known if typed in (c.replace(".", ""), label(matrix, c).lower().rpartition(" (")[0])]:
+    by_name = {name.lower(): capabilities for name, capabilities in matrix.architectures.items()}
+    meant = [
+        capability
+        for capability in known
+        if typed == capability.replace(".", "") or capability in by_name.get(typed, ())
+    ]
+    if meant:
         return BadInput(
             f"{text!r} is not a card. Give the card's name, or its capability: --card {' or '.join(meant)}."
         )
     if re.search(r"\b(amd|radeon|instinct|rx ?\d{3,4}|mi\d{2,3}x?|apple|intel|tpu|jetson)\b", typed):
-        return BadInput(f"envbuild plans for NVIDIA's cards on x86-64, and {text!r} is not one. --cpu needs no card.")
+        return BadInput(
+            f"envbuild plans for NVIDIA's cards on {PLATFORM.title}, and {text!r} is not one. --cpu needs no card."
+        )
     names = {key: name for name, key in reversed(_keys(matrix).items())}
     close = [names[key] for key in get_close_matches(_key(text), names, n=3, cutoff=0.7)]
     guess = f" Did you mean {' or '.join(close)}?" if close else ""

@@ -6,17 +6,20 @@ from itertools import pairwise
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from builder.matrix.schema import Fact, Framework, Matrix
+from builder.matrix.rows import Fact
+from builder.matrix.schema import Framework, Matrix
 from builder.matrix.versions import minor, numbers
 
 ADDRESSES = ("debian-snapshot", "pytorch", "nvidia-cuda", "nvidia-ml")
 
 
 def inconsistencies(matrix: Matrix) -> Iterator[str]:
+    """What is wrong with a matrix, a sentence each."""
     for name in ADDRESSES:
         if not matrix.addresses.get(name, "").startswith(("https://", "http://")):
             yield f"addresses has no web address for {name}"
-    for source in sorted({key for fact in facts(matrix) for key in fact.source.split() or [""]} - set(matrix.sources)):
+    cited = {key for fact in facts(matrix) for key in fact.source.split() or [""]}
+    for source in sorted(cited - set(matrix.sources)):
         yield f"the source {source!r} is not listed under sources"
     pythons = matrix.python.versions
     if not all(
@@ -27,15 +30,19 @@ def inconsistencies(matrix: Matrix) -> Iterator[str]:
         yield "it has no frameworks"
     yield from _cuda(matrix)
     yield from _hardware(matrix)
+    yield from _packages(matrix)
     for name, framework in matrix.frameworks.items():
         yield from (f"{name}: {problem}" for problem in _framework(matrix, framework))
 
 
 def facts(matrix: Matrix) -> Iterator[Fact]:
+    """Every row that must name its source."""
     cuda, hardware = matrix.cuda, matrix.hardware
     yield from (matrix.python, cuda.compiler, cuda.headers, hardware.cards, hardware.instances)
-    yield from (*cuda.majors, *cuda.toolkits, *cuda.libraries, *cuda.devel, *cuda.faults)
+    yield from (*cuda.majors, *cuda.toolkits, *cuda.libraries, *cuda.devel, *cuda.faults, *cuda.flaws)
     yield from (*matrix.cudnn.support, *matrix.cudnn.libraries, *matrix.source_releases, *hardware.architectures)
+    packages = matrix.packages
+    yield from (*packages.rules, *packages.breaks, *packages.companions, *packages.modules)
     for framework in matrix.frameworks.values():
         yield from (*framework.builds, *framework.rules)
 
@@ -49,6 +56,8 @@ def _cuda(matrix: Matrix) -> Iterator[str]:
     for version in sorted({minor(row.version) for row in matrix.cudnn.libraries} | {build.cudnn for build in builds}):
         if not any(version in row.versions for row in matrix.cudnn.support):
             yield f"cuDNN {version} is in no range of cudnn.support"
+    if any(bool(flaw.cuda) == bool(flaw.ptxas) for flaw in matrix.cuda.flaws):
+        yield "each of cuda.flaws must have either cuda or ptxas"
 
 
 def _hardware(matrix: Matrix) -> Iterator[str]:
@@ -63,6 +72,16 @@ def _hardware(matrix: Matrix) -> Iterator[str]:
             yield f"cards.common must give one of the capabilities of {name}"
     for name in sorted({*matrix.hardware.instances.cards.values(), *cards.arm} - set(sold)):
         yield f"the card {name} is not listed under cards.ids"
+
+
+def _packages(matrix: Matrix) -> Iterator[str]:
+    named = {row.framework for row in matrix.packages.companions}
+    for rule in matrix.packages.rules:
+        named |= {*rule.needs, *rule.beside}
+        if not (rule.needs or rule.cuda or rule.cudnn or rule.requires or rule.debian):
+            yield f"a rule for {', '.join(rule.names)} asks for nothing"
+    for name in sorted(named - set(matrix.frameworks)):
+        yield f"packages names {name}, which is not a framework"
 
 
 def _framework(matrix: Matrix, framework: Framework) -> Iterator[str]:

@@ -13,7 +13,10 @@ _WIDTH = 120
 
 
 def insert_row(text: str, framework: str, table: str, row: Release | Build) -> str:
-    """`text` must be a valid matrix. The row goes after the last one that does not start at a later version."""
+    """The text of a valid matrix with one more row.
+
+    It goes after the last one that does not start at a later version.
+    """
     rows = _at(yaml.compose(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)), "frameworks", framework, table)
     if not isinstance(rows, yaml.SequenceNode) or rows.flow_style or not all(old.flow_style for old in rows.value):
         raise BadInput(f"To be refreshed, each row of {framework}'s {table} must be written as `- {{...}}`.")
@@ -35,7 +38,8 @@ def _at(node: Any, *keys: str) -> Any:
 
 def _lines(row: Release | Build, indent: str) -> list[str]:
     fields = sorted(msgspec.structs.fields(row), key=lambda field: field.name == "source")
-    items = [f"{field.encode_name}: {_value(value)}" for field in fields if (value := getattr(row, field.name))]
+    values = {field.encode_name: getattr(row, field.name) for field in fields}
+    items = [f"{name}: {_value(value)}" for name, value in values.items() if value]
     lines = [f"{indent}- {{{items[0]}"]
     for item in items[1:]:
         if len(lines[-1]) + len(item) + 3 > _WIDTH:

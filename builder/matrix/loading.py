@@ -17,6 +17,14 @@ _MAX_DEPTH = 20
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
+class InvalidMatrix(BadInput):
+    """A text is not a matrix, for the `cause` given."""
+
+    def __init__(self, origin: str, cause: str) -> None:
+        super().__init__(f"{origin} is not a valid matrix: {cause}. Mend it; docs/matrix.md has the format.")
+        self.cause = cause
+
+
 def load(path: Path | None = None) -> Matrix:
     """The matrix at `path`, or the one that ships with envbuild."""
     matrix = loads(read(path or MATRIX), str(path or MATRIX))
@@ -24,6 +32,7 @@ def load(path: Path | None = None) -> Matrix:
 
 
 def read(path: Path) -> bytes:
+    """The bytes of a file that is small enough to be a matrix."""
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
@@ -32,6 +41,7 @@ def read(path: Path) -> bytes:
 
 
 def loads(data: bytes | str, origin: str) -> Matrix:
+    """Parse and check a matrix. `origin` names it in errors."""
     try:
         document = _parse(data)
         version = document.get("format") if isinstance(document, dict) else None
@@ -48,7 +58,7 @@ def loads(data: bytes | str, origin: str) -> Matrix:
             raise ValueError("; ".join(problems[:5]) + more)
     except (ValueError, yaml.YAMLError, msgspec.ValidationError) as error:
         cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
-        raise BadInput(f"{origin} is not a valid matrix: {cause}. Mend it; docs/matrix.md has the format.") from error
+        raise InvalidMatrix(origin, cause) from error
     return matrix
 
 
@@ -59,7 +69,10 @@ def _span(_: type, value: object) -> Span:
 
 
 def _parse(data: bytes | str) -> Any:
-    """Lists, mappings and text. Unlike `yaml.safe_load` this keeps 2.10 apart from 2.1 and sees a repeated key."""
+    """YAML as lists, mappings and text.
+
+    Unlike `yaml.safe_load` this keeps 2.10 apart from 2.1 and sees a repeated key.
+    """
     open_nodes: list[list[Any]] = [[]]
     for event in yaml.parse(data, Loader=_PARSER):
         if isinstance(event, yaml.ScalarEvent):

@@ -34,10 +34,12 @@ def driver_floor(matrix: Matrix, cuda: str, *, windows: bool = False, own: bool 
     if not own and (family := matrix.cuda.major_of(cuda)):
         rows.append(family)
     # From CUDA 13 NVIDIA lists no Windows numbers; the branches are the same.
-    return min(((row.windows or major(row.driver)) if windows else row.driver for row in rows), key=numbers)
+    floors = [row.windows or major(row.driver) for row in rows] if windows else [row.driver for row in rows]
+    return min(floors, key=numbers)
 
 
 def named(card: Card) -> str:
+    """A card as a message names it."""
     if card.name == card.capability:
         return f"a card of capability {card.capability}"
     return f"the {card.name} (capability {card.capability})"

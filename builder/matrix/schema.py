@@ -6,32 +6,18 @@ These are msgspec structs rather than dataclasses because `resolve` pays for def
 import datetime
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, field
 
+from builder.matrix.packages import PackageFacts
+from builder.matrix.rows import Code, Fact, Minor, Name, Number, Origin, Requirement, Section, Version
 from builder.matrix.versions import Span, major, numbers
 
 FORMAT = 1
 
-# A matrix may come from a stranger, and its words end up in image names, requirements and commands.
-Number = Annotated[str, Meta(pattern=r"^\d+(\.\d+)*\Z")]
-Minor = Annotated[str, Meta(pattern=r"^\d+\.\d+\Z")]
-Version = Annotated[str, Meta(pattern=r"^\d+(\.\d+)*(\.post\d+)?\Z")]
-Name = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9.+-]*\Z")]
-Requirement = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9.,*<>=!~-]*\Z")]
-Code = Annotated[str, Meta(pattern=r"^\d+\.\d(\+PTX)?( \d+\.\d(\+PTX)?)*\Z")]
-Origin = Literal["conda-forge", "pypi", "nvidia-cuda", "nvidia-ml"]
-
-
-class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
-
-
-class Fact(Section, frozen=True, kw_only=True):
-    source: str
-    """Keys of `sources`, separated by spaces."""
-
 
 class Major(Fact, frozen=True, kw_only=True):
+    """What the toolkits of one major version of CUDA have in common."""
+
     version: Number
     driver: Number
     windows: Number
@@ -41,6 +27,8 @@ class Major(Fact, frozen=True, kw_only=True):
 
 
 class Toolkit(Fact, frozen=True, kw_only=True):
+    """A CUDA toolkit, with the driver that it needs and the cards that it compiles for."""
+
     version: Minor
     driver: Number
     windows: Number | None = None
@@ -48,10 +36,14 @@ class Toolkit(Fact, frozen=True, kw_only=True):
 
 
 class Packages(Fact, frozen=True, kw_only=True):
+    """Packages with their versions."""
+
     packages: Annotated[dict[Name, str], Meta(min_length=1)]
 
 
 class Libraries(Packages, frozen=True, kw_only=True):
+    """The packages that hold one toolkit's libraries."""
+
     cuda: Minor
     origin: Origin
 
@@ -66,12 +58,25 @@ class Devel(Fact, frozen=True, kw_only=True):
 
 
 class Fault(Fact, frozen=True, kw_only=True):
+    """Toolkits that are known to fail on some cards."""
+
     cuda: Span
     cards: Span
     why: str
 
 
+class Flaw(Fact, frozen=True, kw_only=True):
+    """Toolkits, or versions of ptxas, that train on some cards but are known to fail there in one part."""
+
+    cuda: Span | None = None
+    ptxas: Span | None = None
+    cards: Span
+    why: str
+
+
 class Cuda(Section, frozen=True, kw_only=True):
+    """All that is known of CUDA."""
+
     majors: tuple[Major, ...]
     toolkits: tuple[Toolkit, ...]
     libraries: tuple[Libraries, ...]
@@ -79,21 +84,26 @@ class Cuda(Section, frozen=True, kw_only=True):
     headers: Packages
     devel: tuple[Devel, ...] = ()
     faults: tuple[Fault, ...] = ()
+    flaws: tuple[Flaw, ...] = ()
 
     def toolkit(self, version: str) -> Toolkit:
         return next(toolkit for toolkit in self.toolkits if toolkit.version == version)
 
     def major_of(self, version: str) -> Major | None:
-        """None before CUDA 11, when toolkits of one major had nothing in common."""
+        """The row of a toolkit's major. None before CUDA 11, when toolkits of one major had nothing in common."""
         return next((row for row in self.majors if row.version == major(version)), None)
 
 
 class CudnnSupport(Fact, frozen=True, kw_only=True):
+    """The cards that some versions of cuDNN support."""
+
     versions: Span
     cards: Span
 
 
 class CudnnLibrary(Fact, frozen=True, kw_only=True):
+    """The package that holds one version of cuDNN."""
+
     cuda: Span
     origin: Origin
     package: Name
@@ -101,6 +111,8 @@ class CudnnLibrary(Fact, frozen=True, kw_only=True):
 
 
 class Cudnn(Section, frozen=True, kw_only=True):
+    """All that is known of cuDNN."""
+
     support: tuple[CudnnSupport, ...]
     libraries: tuple[CudnnLibrary, ...]
 
@@ -120,6 +132,7 @@ class Build(Fact, frozen=True, kw_only=True, cache_hash=True):
     cudnn_accepts: Span | None = None
     code: Code | None = None
     cards: Span | None = None
+    compiles: bool = False
     brings: Literal["inside", "wheels"] | None = None
     plugin: Name | None = None
     wheels: tuple[Requirement, ...] = ()
@@ -137,6 +150,8 @@ class Rule(Fact, frozen=True, kw_only=True):
     index: Name | None = None
     tagged: bool = False
     python: Span | None = None
+    compiles_on: Span | None = None
+    """The Pythons on which the framework's compiler, such as torch.compile, runs."""
     not_before: datetime.date | None = None
     requires: tuple[Requirement, ...] = ()
     bounds: dict[Name, str] = {}
@@ -155,7 +170,7 @@ class Rule(Fact, frozen=True, kw_only=True):
 
 
 class Release(Section, frozen=True, kw_only=True):
-    """All of it comes from PyPI."""
+    """One release of a framework. All of it comes from PyPI."""
 
     version: Version
     date: datetime.date
@@ -166,6 +181,8 @@ class Release(Section, frozen=True, kw_only=True):
 
 
 class Framework(Section, frozen=True, kw_only=True):
+    """A framework, with its releases and what they need."""
+
     title: str
     short: Name | None = None
     names: dict[Name, Literal["any", "gpu", "cpu"]] = {}
@@ -178,7 +195,7 @@ class Framework(Section, frozen=True, kw_only=True):
     releases: Annotated[tuple[Release, ...], Meta(min_length=1)]
 
     def builds_of(self, version: str) -> list[Build]:
-        """In order of preference: PyPI's as listed, then the others from the newest CUDA down."""
+        """A release's builds, in order of preference: PyPI's as listed, then the others from the newest CUDA down."""
         builds = [build for build in self.builds if version in build.versions]
         others = sorted((build for build in builds if build.index), key=lambda b: (not b.assumed, numbers(b.cuda)))
         return [build for build in builds if not build.index] + others[::-1]
@@ -189,28 +206,38 @@ class Framework(Section, frozen=True, kw_only=True):
 
 
 class SourceReleases(Fact, frozen=True, kw_only=True):
+    """The releases of a package that have no wheel."""
+
     name: Name
     dates: dict[Version, datetime.date]
     requires: tuple[Requirement, ...] = ()
 
 
 class Architecture(Fact, frozen=True, kw_only=True):
+    """A generation of cards."""
+
     name: str
     capabilities: dict[Minor, Minor]
     last_driver: Number | None = None
 
 
 class Cards(Fact, frozen=True, kw_only=True):
+    """The names and PCI ids of cards, by capability."""
+
     arm: tuple[str, ...] = ()
     common: dict[str, Minor] = {}
     ids: dict[Minor, dict[str, str]]
 
 
 class Instances(Fact, frozen=True, kw_only=True):
+    """The card in each cloud instance."""
+
     cards: dict[str, str]
 
 
 class Hardware(Section, frozen=True, kw_only=True):
+    """All that is known of cards."""
+
     architectures: tuple[Architecture, ...]
     cards: Cards
     instances: Instances
@@ -224,17 +251,21 @@ class Hardware(Section, frozen=True, kw_only=True):
 
 
 class Tools(Section, frozen=True, kw_only=True):
+    """The versions of the programs that install into an image."""
+
     micromamba: Number
     uv: Number
     build_requirements: tuple[Requirement, ...]
 
 
 class Pythons(Fact, frozen=True, kw_only=True):
+    """The Pythons that an image may have."""
+
     versions: Span
 
 
 class Matrix(Section, frozen=True, kw_only=True, eq=False):
-    """Compared by identity, so that what is worked out from one can be cached."""
+    """What is compatible with what. It is compared by identity, so that what is worked out from one can be cached."""
 
     format: int
     sources: dict[str, str]
@@ -245,6 +276,7 @@ class Matrix(Section, frozen=True, kw_only=True, eq=False):
     cudnn: Cudnn
     frameworks: dict[Annotated[str, Meta(pattern=r"^[a-z]+\Z")], Framework]
     source_releases: tuple[SourceReleases, ...] = ()
+    packages: PackageFacts = field(default_factory=PackageFacts)
     hardware: Hardware
     images: tuple[Any, ...] = ()
     """`inputs.image_list` reads these, as it does a user's."""

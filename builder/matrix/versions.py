@@ -15,11 +15,12 @@ def numbers(version: str) -> tuple[int, ...]:
 
 
 def major(version: str) -> str:
+    """The first part of a version: `8.1.0.77` gives `8`."""
     return version.partition(".")[0]
 
 
 def minor(version: str) -> str:
-    """`8.1.0.77` gives `8.1`."""
+    """The first two parts of a version: `8.1.0.77` gives `8.1`."""
     return ".".join(version.split(".")[:2])
 
 
@@ -29,7 +30,7 @@ def reaches(version: str, floor: str) -> bool:
 
 
 class Span:
-    """`2.5-2.11`, `2.5-` or `2.5`. The upper end includes everything that starts with it."""
+    """A range of versions: `2.5-2.11`, `2.5-` or `2.5`. The upper end includes everything that starts with it."""
 
     __slots__ = ("_first", "_past", "high", "low")
 
@@ -64,6 +65,7 @@ class Span:
         return hash(str(self))
 
     def in_words(self) -> str:
+        """The range as a message gives it."""
         if self.high is None:
             return f"{self.low} or later"
         return self.low if self.high == self.low else f"{self.low} to {self.high}"

@@ -48,3 +48,11 @@ class Environment:
     def description(self) -> str:
         stack = f"CUDA {self.gpu.cuda}, cuDNN {self.gpu.cudnn}" if self.gpu else "CPU only"
         return f"{self.title}, Python {self.python}, {stack}"
+
+    @property
+    def cuda(self) -> str | None:
+        return self.gpu.cuda if self.gpu else None
+
+    def has_stack_of(self, other: "Environment") -> bool:
+        """Whether it has the same frameworks and CUDA, whatever its Python and packages."""
+        return (self.frameworks, self.cuda) == (other.frameworks, other.cuda)

@@ -50,7 +50,7 @@ def labels_for(lock: Lock) -> dict[str, str]:
 
 
 def environment_in(labels: Mapping[str, str]) -> Environment | None:
-    """Enough of it to judge an image before it is pulled. None unless the labels are ours, and well formed."""
+    """Read enough of an environment to judge an image unpulled, or return None if the labels are not ours."""
     patterns = _OF_ALL | (_OF_GPU if labels.get("envbuild.cuda") else {})
     said = {key: labels.get(f"envbuild.{key}", "") for key in patterns}
     if not all(re.fullmatch(pattern, said[key], re.ASCII) for key, pattern in patterns.items()):
@@ -59,7 +59,14 @@ def environment_in(labels: Mapping[str, str]) -> Environment | None:
     gpu = None
     if "cuda" in said:
         native, jit = (tuple(filter(None, said[key].split(","))) for key in ("cards", "cards.jit"))
-        gpu = Gpu(said["cuda"], said["cudnn"], said["driver"], said["cuda"], native, jit)
+        gpu = Gpu(
+            cuda=said["cuda"],
+            cudnn=said["cudnn"],
+            driver=said["driver"],
+            driver_cuda=said["cuda"],
+            native=native,
+            jit=jit,
+        )
     return Environment(said["name"], frameworks, said["python"], gpu)
 
 

@@ -1,11 +1,15 @@
 """Every file of an image, by name and hash. `lockfile` reads and writes it."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal, get_args
 
 from builder.model.environment import Environment
-from builder.model.plan import Content
+from builder.model.recipe import Content
 
+LOCK_FILE = "envbuild.lock"
 LOCK_IN_IMAGE = "/etc/envbuild/envbuild.lock"
 
 LayerName = Literal[
@@ -33,6 +37,14 @@ class LockedFile:
     """The address that the user gave. Never that of a mirror, and never with a login."""
     subdirectory: str | None = None
     """Where the project is inside a repository or a source archive."""
+    revision: str | None = None
+    """The branch, tag or commit of a git repository that was asked for."""
+    snapshot: str | None = None
+    """For a Debian package that joined the lock later, the moment that stands in for the lock's own."""
+
+    @property
+    def is_wheel(self) -> bool:
+        return self.path.endswith(".whl")
 
     @property
     def filename(self) -> str:
@@ -54,6 +66,25 @@ class BaseImage:
 
 
 @dataclass(frozen=True)
+class Repair:
+    """A change without which a package did not work in the image."""
+
+    package: str
+    kind: Literal["debian", "package", "bound", "date"]
+    value: str
+    """By kind: `libgl1`; `tf-keras` or `dask[array]`; `numpy<2`; `numpy 2023-01-01`, for no later release of it."""
+
+    def __str__(self) -> str:
+        changes = {
+            "debian": f"Debian's {self.value}",
+            "package": self.value,
+            "bound": self.value,
+            "date": self.value.replace(" ", " as of "),
+        }
+        return f"{changes[self.kind]}, for {self.package}"
+
+
+@dataclass(frozen=True)
 class Lock:
     environment: Environment
     recipe: str
@@ -62,7 +93,47 @@ class Lock:
     """For each Debian source, a moment at which the snapshot archive held its files."""
     layers: dict[LayerName, tuple[LockedFile, ...]]
     base: BaseImage | None = None
+    repairs: tuple[Repair, ...] = ()
+    """Their files are in the layers. They are no part of the recipe, so the lock stays current."""
+    request: str | None = None
+    """The fingerprint of what a project or a list of images asked for. The lock is current while that is the same."""
+    named: tuple[str, ...] | None = None
+    """The packages that the user named, which must work. None in a lock of the first release."""
+    listed: tuple[str, ...] | None = None
+    """Those that a dependency file only lists."""
+    as_of: date | None = None
+    """The date that the user asked for. Its Python packages are kept while that is the same."""
 
     @property
     def files(self) -> list[LockedFile]:
         return [file for layer in self.layers.values() for file in layer]
+
+    @property
+    def is_strict(self) -> bool:
+        """Whether a fault of a package, or of the framework's compiler, can fail its image."""
+        return self.named is not None
+
+    def packages_for(self, requirements: Iterable[str]) -> set[str]:
+        """The normalised names of its Python packages that answer some requirements, names or addresses."""
+        files = [file for layer in ("cuda", "cudnn", "framework", "packages") for file in self.layers.get(layer, ())]
+        texts = list(requirements)
+        return {_normalised(file.name) for file in files if any(_answers(file, text) for text in texts)}
+
+
+def name_in(requirement: str) -> str | None:
+    """The normalised name in a requirement. None for a bare address."""
+    match = re.match(r"\s*([\w.-]+)\s*($|[\[(<>=!~;@])", requirement)
+    return _normalised(match[1]) if match else None
+
+
+def _normalised(name: str) -> str:
+    from packaging.utils import canonicalize_name  # slow to load, and `resolve` has no use for it
+
+    return canonicalize_name(name)
+
+
+def _answers(file: LockedFile, requirement: str) -> bool:
+    if name := name_in(requirement):
+        return not file.take and name == _normalised(file.name)
+    is_its_address = file.url and re.search(re.escape(file.url) + r"($|[@#\s])", requirement)
+    return bool(is_its_address) and (file.subdirectory or "") in requirement

@@ -1,17 +1,18 @@
 """The lock as text: JSON with one package to a line, so that a diff shows one line for each change."""
 
-import hashlib
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Iterator
 from datetime import date
+from pathlib import Path
 
 import msgspec
 
-from builder.errors import BadInput
+from builder.errors import BadInput, InvalidLock
+from builder.files import replace_file
+from builder.model.encodings import encode_base, encode_environment, encode_file, encode_recipe
 from builder.model.lock import LayerName, Lock, LockedFile
-from builder.model.plan import Recipe
+from builder.model.recipe import Recipe
 
 FORMAT = 1
 MAX_BYTES = 5_000_000
@@ -20,50 +21,75 @@ MAX_BYTES = 5_000_000
 _WORD = r"[A-Za-z0-9_][A-Za-z0-9_.+~:!%-]*"
 _PATH = rf"{_WORD}(/{_WORD})*"
 _NUMBER = r"\d+(\.\d+)*"
+_MOMENT = r"2\d{7}T000000Z"
+_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
+_BOUNDS = r"[<>=!~]=?\d[\w.*]*(,[<>=!~]=?\d[\w.*]*)*"
+_REPAIRS = {
+    "debian": r"[a-z0-9][a-z0-9+.-]*",
+    "package": rf"{_NAME}(\[{_NAME}(,{_NAME})*\])?({_BOUNDS})?",
+    "bound": _NAME + _BOUNDS,
+    "date": rf"{_NAME} \d{{4}}-\d\d-\d\d",
+}
 
 _NEEDED: tuple[LayerName, ...] = ("installers", "base", "python", "framework")
 
 
 def dumps(lock: Lock) -> str:
-    def block(lines: list[str], indent: str) -> str:
-        return ",".join(f"\n{indent}  {line}" for line in lines) + f"\n{indent}"
+    environment = [f'"{key}": {json.dumps(value)}' for key, value in encode_environment(lock.environment).items()]
+    layers = [f'"{name}": [{_block(map(_line, files), "    ")}]' for name, files in lock.layers.items()]
 
-    def line(file: LockedFile) -> str:
-        return json.dumps({key: value for key, value in asdict(file).items() if value not in ((), None)})
+    top = [f'"format": {FORMAT}', f'"environment": {{{_block(environment, "  ")}}}', f'"recipe": "{lock.recipe}"']
+    if lock.request:
+        top.append(f'"request": "{lock.request}"')
+    if lock.is_strict:
+        top += [f'"named": {json.dumps(lock.named)}', f'"listed": {json.dumps(lock.listed)}']
+    if lock.as_of:
+        top.append(f'"as_of": "{lock.as_of}"')
+    if lock.repairs:
+        repairs = [json.dumps({"package": one.package, "kind": one.kind, "value": one.value}) for one in lock.repairs]
+        top.append(f'"repairs": [{_block(repairs, "  ")}]')
+    if lock.base:
+        top.append(f'"base": {json.dumps(encode_base(lock.base))}')
+    top += [f'"snapshots": {json.dumps(lock.snapshots)}', f'"layers": {{{_block(layers, "  ")}}}']
+    return f"{{{_block(top, '')}}}\n"
 
-    about = [f'"{key}": {json.dumps(value)}' for key, value in asdict(lock.environment).items()]
-    layers = [f'"{name}": [{block([*map(line, files)], "    ")}]' for name, files in lock.layers.items()]
-    top = [
-        f'"format": {FORMAT}',
-        f'"environment": {{{block(about, "  ")}}}',
-        f'"recipe": "{lock.recipe}"',
-        *([f'"base": {json.dumps(asdict(lock.base))}'] if lock.base else []),
-        f'"snapshots": {json.dumps(lock.snapshots)}',
-        f'"layers": {{{block(layers, "  ")}}}',
-    ]
-    return f"{{{block(top, '')}}}\n"
+
+def _block(lines: Iterable[str], indent: str) -> str:
+    return ",".join(f"\n{indent}  {line}" for line in lines) + f"\n{indent}"
 
 
-def loads(data: bytes, origin: str) -> Lock:
-    """Read and check a lock. `origin` names it in errors."""
+def _line(file: LockedFile) -> str:
+    fields = encode_file(file) | {"revision": file.revision, "snapshot": file.snapshot}
+    return json.dumps({key: value for key, value in fields.items() if value not in ((), None)})
+
+
+def read(path: Path, *, renew_with: str = "envbuild lock") -> Lock:
+    """Read and check a lock file. `renew_with` is the command that an error suggests."""
+    with path.open("rb") as file:
+        return loads(file.read(MAX_BYTES + 1), str(path), renew_with=renew_with)
+
+
+def loads(data: bytes, origin: str, *, renew_with: str = "envbuild lock") -> Lock:
+    """Parse and check a lock. `origin` names it in errors."""
     if len(data) > MAX_BYTES:
-        raise BadInput(
-            f"{origin} is over {MAX_BYTES // 10**6} MB, so it is not a lock. Write one with `envbuild lock`."
-        )
+        cause = f"{origin} is over {MAX_BYTES // 10**6} MB, so it is not a lock"
+        raise InvalidLock(cause, f"Write one with `{renew_with}`.")
     try:
         document = json.loads(data)
         if not isinstance(document, dict) or not isinstance(document.get("format"), int):
             raise ValueError("it has no format number")
         if document["format"] > FORMAT:
-            raise BadInput(
-                f"{origin} has lock format {document['format']}, and this envbuild reads up to {FORMAT}. "
-                "Upgrade envbuild."
-            )
+            cause = f"{origin} has lock format {document['format']}, and this envbuild reads up to {FORMAT}"
+            raise InvalidLock(cause, "Upgrade envbuild.")
         lock = msgspec.convert(document, Lock)
         _check(lock)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise BadInput(f"{origin} is not a valid lock: {error}. Write it again with `envbuild lock`.") from error
+        raise InvalidLock(f"{origin} is not a valid lock: {error}", f"Write it again with `{renew_with}`.") from error
     return lock
+
+
+def write(lock: Lock, path: Path) -> None:
+    replace_file(path, dumps(lock).encode())
 
 
 def check(lock: Lock) -> None:
@@ -88,21 +114,31 @@ def _words(lock: Lock) -> Iterator[tuple[str, str, str]]:
     yield "environment name", environment.name, r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,110}"
     yield "Python version", environment.python, r"3\.\d+"
     yield "sha256", lock.recipe, "[0-9a-f]{64}"
+    if lock.request is not None:
+        yield "sha256", lock.request, "[0-9a-f]{64}"
     for framework in environment.frameworks:
-        yield "framework", framework.name, "[a-z]+"
+        yield "framework", framework.name, "[a-z][a-z0-9_]*"
         yield "version", framework.version, _WORD
     if gpu := environment.gpu:
         for number in (gpu.cuda, gpu.cudnn, gpu.driver, gpu.driver_cuda, *gpu.native, *gpu.jit):
             yield "version", number, _NUMBER
+    for name in (*(lock.named or ()), *(lock.listed or ())):
+        yield "package name", name, _WORD
+    for repair in lock.repairs:
+        yield "package name", repair.package, _WORD
+        yield "repair", repair.value, _REPAIRS[repair.kind]
+        if repair.kind == "date":
+            date.fromisoformat(repair.value[-10:])
     if base := lock.base:
         yield "image name", base.name, r"[\w][\w./:@-]*"
         yield "image digest", base.digest, r"(\w[\w./:-]*@)?sha256:[0-9a-f]{64}"
-    for name, value in [*environment.variables.items(), *(base.paths.items() if base else ())]:
+    inherited = base.paths if base else {}
+    for name, value in [*environment.variables.items(), *inherited.items()]:
         yield "variable name", name, "[A-Z_][A-Z0-9_]*"
         yield "variable value", value, "[ -~]*"
     for source, moment in lock.snapshots.items():
         yield "source", source, _WORD
-        yield "snapshot time", moment, r"2\d{7}T000000Z"
+        yield "snapshot time", moment, _MOMENT
         date.fromisoformat(moment[:8])
     for file in lock.files:
         yield "package name", file.name, _WORD
@@ -111,6 +147,11 @@ def _words(lock: Lock) -> Iterator[tuple[str, str, str]]:
         yield "source", file.source, "index|url|git" if file.url else named
         if file.source.startswith("debian"):
             yield f"snapshot time for {file.source}", lock.snapshots.get(file.source, ""), ".+"
+        if file.snapshot:
+            yield "snapshot time", file.snapshot, _MOMENT
+            date.fromisoformat(file.snapshot[:8])
+        if file.revision:
+            yield "git revision", file.revision, r"[^\x00-\x20\x7f]+"
         if file.url:
             yield "address", file.url, r"(https?|ssh|git|file)://[!-~]+"
         if file.subdirectory:
@@ -121,19 +162,14 @@ def _words(lock: Lock) -> Iterator[tuple[str, str, str]]:
 
 
 def digest(lock: Lock) -> str:
-    return hashlib.sha256(dumps(lock).encode()).hexdigest()
+    return sha256(dumps(lock).encode())
 
 
 def recipe_digest(recipe: Recipe) -> str:
-    """Stored in locks and labels, so it leaves out what may grow without changing the request.
+    return sha256(encode_recipe(recipe))
 
-    That is the source releases, which describe PyPI, and every empty field, which an earlier release may not have had.
-    """
 
-    def stated(value: object) -> object:
-        if isinstance(value, dict):
-            return {key: kept for key, item in value.items() if (kept := stated(item))}
-        return [stated(item) for item in value] if isinstance(value, list | tuple) else value
+def sha256(data: bytes) -> str:
+    import hashlib  # it loads OpenSSL, which `resolve` has no use for
 
-    fields = msgspec.to_builtins(replace(recipe, source_releases=()))
-    return hashlib.sha256(msgspec.json.encode(stated(fields), order="sorted")).hexdigest()
+    return hashlib.sha256(data).hexdigest()

@@ -20,3 +20,10 @@ class Machine:
     wsl: bool = False
     problem: str | None = None
     """What nvidia-smi said, when it is installed but does not work."""
+    processor: str | None = None
+    """Set where the cards sit beside a processor that images are not for, such as `aarch64`."""
+
+
+def hides_every_card(visible: str | None) -> bool:
+    """Whether this value of CUDA_VISIBLE_DEVICES asks for no card."""
+    return visible in ("", "-1", "NoDevFiles")  # the last is Slurm's

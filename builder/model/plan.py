@@ -1,98 +1,56 @@
-"""What the resolver decided: an environment, the recipe that locks it, and the reasons."""
+"""What the resolver decided, and why."""
 
 from dataclasses import dataclass
-from datetime import date
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from builder.errors import Topic
 from builder.model.environment import Environment
+from builder.model.query import Query
+from builder.model.recipe import Recipe
+from builder.place import Note, Place
+from builder.request import Request
 
 Fit = Literal["native", "jit"]
-Content = Literal["libraries", "headers", "compiler", "devel"]
+"""How a card runs a plan: from machine code, or once the driver has compiled PTX."""
 
 
-@dataclass(frozen=True)
-class CudaPart:
-    """A package that is unpacked into /usr/local/cuda rather than installed. Its dependencies are not followed."""
+class Reason(NamedTuple):
+    """One sentence on why the plan is as it is."""
 
-    source: Literal["conda-forge", "pypi", "nvidia-cuda", "nvidia-ml"]
-    """The last two are NVIDIA's apt repositories."""
-    name: str
-    version: str
-    """Exact, or with `*` for the newest that matches: `11.2.*`."""
-    take: tuple[Content, ...] = ("libraries",)
-    """`compiler` is ptxas and libdevice; `devel` is all that nvcc needs. Licence texts are always taken."""
+    topic: Topic
+    text: str
 
 
-@dataclass(frozen=True)
-class SourceRelease:
-    """A release that PyPI has no wheel for. Its requirements are stated so that no setup.py runs on the host."""
+class PackageLine(NamedTuple):
+    """One of the user's packages, with the line or option that asked for it."""
 
     name: str
-    version: str
-    requires: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Installers:
-    """Tools that take part in a build and stay out of the image."""
-
-    micromamba: str
-    uv: str
-    build_requirements: tuple[str, ...]
-    """What builds a source release."""
-
-
-@dataclass(frozen=True)
-class Extras:
-    """What the user adds, in layers above the framework."""
-
-    packages: tuple[str, ...] = ()
-    """PEP 508, which includes `name @ git+https://host/repo@ref`. A git or archive address may also stand alone."""
-    constraints: tuple[str, ...] = ()
-    hashes: tuple[tuple[str, str], ...] = ()
-    """A package's name and a sha256. The file locked for such a package must have one of its hashes."""
-    indexes: tuple[str, ...] = ()
-    """Further Python indexes, without logins, for the packages that the usual one lacks."""
-    apt: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """Everything that locking needs. Equal recipes are answered by the same image."""
-
-    environment: Environment
-    requirements: tuple[str, ...]
-    """PEP 508. CUDA wheels (`nvidia-*`) that these pull in become the image's CUDA and cuDNN layers."""
-    as_of: date
-    """Python packages uploaded after this day do not count."""
-    installers: Installers
-    constraints: tuple[str, ...] = ()
-    undated: tuple[str, ...] = ()
-    """Names of Python packages that `as_of` does not apply to."""
-    source_releases: tuple[SourceRelease, ...] = ()
-    pytorch_build: str | None = None
-    """`cu113` or `cpu`, when torch, torchvision and torchaudio come from that path of PyTorch's index."""
-    cuda_parts: tuple[CudaPart, ...] = ()
-    conda: tuple[str, ...] = ()
-    """conda-forge match specs beside Python. Python packages that they depend on must be in `requirements`."""
-    debian: tuple[str, ...] = ()
-    """Debian packages beside the minimal base."""
-    extras: Extras = Extras()
-    base: str | None = None
-    """The user's own image, in place of Debian 12."""
+    requirement: str
+    """Its text in the recipe."""
+    place: Place
 
 
 @dataclass(frozen=True)
 class Plan:
     recipe: Recipe
+    query: Query
+    """What it answers."""
     fit: Fit | None = None
     """None when no card is known."""
+    for_this_machine: bool = False
+    """Whether this machine's cards and driver were read, and planned for."""
     warnings: tuple[str, ...] = ()
-    why: tuple[str, ...] = ()
+    why: tuple[Reason, ...] = ()
     missing: str | None = None
     """What no source supplies, when the plan is right but cannot be built."""
-    instead: tuple[str, ...] = ()
-    """Commands for the nearest environments that need neither what is `missing` nor PyTorch's or NVIDIA's servers."""
+    alternatives: tuple[Request, ...] = ()
+    """The nearest requests that need neither what is `missing` nor PyTorch's or NVIDIA's servers."""
+    left_out: tuple[Note, ...] = ()
+    changed: tuple[Note, ...] = ()
+    """The user's lines that were carried over, but not to the letter."""
+    package_lines: tuple[PackageLine, ...] = ()
+    request: Request | None = None
+    """The request as it was given, if it has files or packages. The query's has what was read from those."""
 
     @property
     def environment(self) -> Environment:

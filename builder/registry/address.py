@@ -14,6 +14,8 @@ _EXAMPLE = "such as ghcr.io/team/images or localhost:5000/images"
 
 @dataclass(frozen=True)
 class Address:
+    """A repository in a registry."""
+
     host: str
     path: str
     scheme: str | None = None
@@ -26,10 +28,12 @@ class Address:
 
     @property
     def api_host(self) -> str:
+        """The host that answers the API, which for Docker Hub is another than its name."""
         return "registry-1.docker.io" if self.host == _HUB else self.host
 
     @property
     def is_loopback(self) -> bool:
+        """Whether the registry is on this machine."""
         name = re.sub(r":\d+$", "", self.host).strip("[]")
         try:
             return ipaddress.ip_address(name).is_loopback
@@ -42,7 +46,10 @@ class Address:
 
 
 def parse_address(text: str) -> Address:
-    """Capitals are lowered: a GitHub owner's name may have them, and a repository's may not."""
+    """Read a repository's name.
+
+    Capitals are lowered: a GitHub owner's name may have them, and a repository's may not.
+    """
     scheme, _, name = text.strip().lower().rpartition("://")
     if "@" in name:  # not echoed
         raise BadInput("A registry's name holds no login and no digest. Leave it out, and use `docker login`.")

@@ -25,6 +25,8 @@ _MAX_BYTES = 8_000_000
 
 
 class Reply(NamedTuple):
+    """A registry's successful answer."""
+
     body: bytes
     headers: Mapping[str, str]
     next_page: str | None
@@ -35,8 +37,8 @@ class _Token(msgspec.Struct):
     access_token: str = ""
 
 
-class _Trusting(HTTPAdapter):
-    """A registry's own authority, which must not apply to the storage that it redirects to."""
+class _OwnAuthorityAdapter(HTTPAdapter):
+    """Trusts a registry's own authority, which must not apply to the storage that it redirects to."""
 
     def __init__(self, authority: str, retries: Retry) -> None:
         super().__init__(max_retries=retries)
@@ -48,28 +50,34 @@ class _Trusting(HTTPAdapter):
 
 
 class Client:
+    """Sends requests to one repository."""
+
     def __init__(self, address: Address, session: requests.Session, describe: Callable[[Exception], str]) -> None:
         """`session` has the user's proxy, certificates and retries. `describe` words a failure to connect."""
         self.address, self._session, self._describe = address, session, describe
         if authority := authority_for(address):
             retries = cast(HTTPAdapter, session.get_adapter("https://")).max_retries
-            session.mount(f"https://{address.api_host}/", _Trusting(authority, retries))
+            session.mount(f"https://{address.api_host}/", _OwnAuthorityAdapter(authority, retries))
         self._authorization: str | None = None
 
     @cached_property
     def login(self) -> dict[str, str]:
+        """Docker's login for this registry. Empty if there is none."""
         return login_for(self.address)
 
     def call(
         self, method: str, path: str, *, headers: Mapping[str, str] | None = None, body: bytes | None = None
     ) -> Reply | None:
-        """None only if the registry itself says that there is no such thing. `path` is below the repository."""
+        """Send a request for `path` below the repository.
+
+        None only if the registry itself says that there is no such thing.
+        """
         url = urljoin(f"{self._root}/v2/{self.address.path}/", path)
         with self._reaching():
             authorization = self._authorization if self._is_own(url) else None
             response = self._send(method, url, authorization, headers=headers, data=body)
             # Also when a token has run out, or covers less than this request needs.
-            if response.status_code == 401 and self._is_own(response.url) and self._answer(response):
+            if response.status_code == 401 and self._is_own(response.url) and self._authenticate(response):
                 response.close()
                 response = self._send(method, url, self._authorization, headers=headers, data=body)
             with response:
@@ -80,14 +88,22 @@ class Client:
                 return Reply(self._read(response), response.headers, response.links.get("next", {}).get("url"))
 
     def _is_own(self, url: str) -> bool:
-        """A host that the registry redirects to may neither ask for the login nor say that an image is absent."""
+        """Whether an address is the registry's.
+
+        A host that it redirects to may neither ask for the login nor say that an image is absent.
+        """
         return url.startswith((f"{self._root}/", f"{self._root.removesuffix(':443')}/"))
 
     @cached_property
     def _root(self) -> str:
-        """Like Docker, this takes plain HTTP unasked only on loopback. A TLS server answers that with 400."""
+        """The registry's scheme and host.
+
+        Like Docker, this takes plain HTTP unasked only on loopback; a TLS server answers that with 400.
+        """
         address = self.address
-        schemes = [address.scheme] if address.scheme else ["http", "https"] if address.is_loopback else ["https"]
+        schemes = ["http", "https"] if address.is_loopback else ["https"]
+        if address.scheme:
+            schemes = [address.scheme]
         for scheme in schemes:
             with self._reaching(), self._send("GET", f"{scheme}://{address.api_host}/v2/", None) as response:
                 if response.status_code in (200, 401):
@@ -99,14 +115,15 @@ class Client:
     def _send(self, method: str, url: str, authorization: str | None, **more: object) -> requests.Response:
         def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
             # requests takes this off again when it is redirected to another host.
-            request.headers.update({"Authorization": authorization} if authorization else {})
+            if authorization:
+                request.headers["Authorization"] = authorization
             return request
 
         verify = self._session.verify
         return self._session.request(method, url, auth=sign, verify=verify, timeout=_TIMEOUT, stream=True, **more)  # type: ignore[arg-type]
 
-    def _answer(self, challenged: requests.Response) -> bool:
-        """Whether there is now something to answer the challenge with."""
+    def _authenticate(self, challenged: requests.Response) -> bool:
+        """Get the login or token that a 401 asks for. Whether there is now one to send."""
         scheme, _, rest = challenged.headers.get("WWW-Authenticate", "").partition(" ")
         login = self.login
         user, password = login.get("username", "").encode(), login.get("password", "").encode()
@@ -133,12 +150,14 @@ class Client:
         return True
 
     def decode(self, body: bytes, kind: type[T]) -> T:
+        """The JSON of an answer, as `kind`."""
         try:
             return msgspec.json.decode(body, type=kind)
         except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
             raise self.garbled(str(error)) from error
 
     def garbled(self, how: str) -> RegistryError:
+        """The error for an answer that makes no sense."""
         return RegistryError(f"{self.address} gave a bad answer: {how}. Check the registry and any proxy before it.")
 
     def _read(self, response: requests.Response) -> bytes:

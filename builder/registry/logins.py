@@ -12,7 +12,10 @@ from builder.registry.address import Address
 
 
 def login_for(address: Address) -> dict[str, str]:
-    """From `docker login` or a credential helper, in the form that the engine takes. Empty if there is none."""
+    """The login from `docker login` or a credential helper, in the form that the engine takes.
+
+    Empty if there is none.
+    """
     try:
         found: dict[str, Any] | None = auth.load_config(os.environ.get("REGISTRY_AUTH_FILE")).resolve_authconfig(
             address.host

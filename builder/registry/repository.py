@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from builder.errors import RegistryError
+from builder.model.platform import PLATFORM
 from builder.registry.client import Client, Reply
 
 _MANIFEST = "application/vnd.oci.image.manifest.v1+json"
@@ -27,6 +28,8 @@ _MAX_PAGES = 1000
 
 
 class Descriptor(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """An OCI descriptor: a reference to a manifest or a blob."""
+
     media_type: str
     digest: Annotated[str, Meta(pattern=r"^sha256:[0-9a-f]{64}\Z")]
     size: int
@@ -36,7 +39,7 @@ class Descriptor(Struct, frozen=True, rename="camel", omit_defaults=True):
 
 
 class _Manifest(Struct, rename="camel", omit_defaults=True):
-    """Of an image, an attachment or an index. One of Docker's first schema has none of these parts."""
+    """The manifest of an image, an attachment or an index. One of Docker's first schema has none of these parts."""
 
     schema_version: int
     media_type: str | None = None
@@ -68,6 +71,8 @@ class _Tags(Struct):
 
 @dataclass(frozen=True)
 class Image:
+    """An image in a registry."""
+
     top: Descriptor
     """What its tags point at: its manifest, or an index that holds that."""
     manifest: bytes
@@ -80,51 +85,72 @@ class Image:
 
 
 class Repository:
+    """The images and attachments of one repository."""
+
     def __init__(self, client: Client) -> None:
         self._client, self.address = client, client.address
 
     @property
     def login(self) -> dict[str, str]:
+        """Docker's login for the registry, for the engine to pull and push with."""
         return self._client.login
 
     def tags(self) -> list[str]:
+        """Every well-formed tag."""
         pages = (self._client.decode(page, _Tags).tags or () for page in self._pages("tags/list?n=1000"))
         return [tag for page in pages for tag in page if re.fullmatch(r"\w[\w.-]{0,127}", tag, re.ASCII)]
 
     def digest(self, tag: str) -> str | None:
-        """If the registry tells it. Unlike `image`, this does not count against Docker Hub's limit."""
+        """The digest that a tag points at, if the registry tells it.
+
+        Unlike `image`, this does not count against Docker Hub's limit.
+        """
         reply = self._client.call("HEAD", f"manifests/{tag}", headers=_ACCEPT)
         return reply.headers.get("Docker-Content-Digest") if reply else None
 
     def image(self, reference: str) -> Image | None:
-        """By tag or digest, for linux/amd64."""
+        """The image for our platform under a tag or a digest, if there is one."""
         if not (reply := self._get("manifests", reference)):
             return None
         manifest = self._client.decode(reply.body, _Manifest)
         top = _describe(manifest.media_type or reply.headers.get("Content-Type", _MANIFEST), reply.body)
         for entry in manifest.manifests or ():
-            if entry.platform and (entry.platform.get("os"), entry.platform.get("architecture")) == ("linux", "amd64"):
+            platform = entry.platform or {}
+            if platform.get("os") == "linux" and platform.get("architecture") == PLATFORM.architecture:
                 manifest = self._client.decode(self._part("manifests", entry), _Manifest)
                 break
         if not manifest.config or not manifest.config.media_type.endswith((".image.v1+json", "image.config.v1+json")):
-            return Image(top, reply.body, {}, (), 0, "")
+            return Image(top, reply.body, labels={}, layers=(), size=0, created="")
         config = self._client.decode(self._part("blobs", manifest.config), _Config)
         labels, layers = config.config and config.config.labels, config.rootfs and config.rootfs.diff_ids
         size = sum(layer.size for layer in manifest.layers or ())
-        return Image(top, reply.body, labels or {}, tuple(layers or ()), size, config.created)
+        return Image(
+            top, reply.body, labels=labels or {}, layers=tuple(layers or ()), size=size, created=config.created
+        )
 
     def tag(self, image: Image, tag: str) -> None:
+        """Point a tag at an image."""
         self._put_manifest(tag, image.top.media_type, image.manifest)
 
     def check_writable(self) -> None:
-        """By storing the empty file that every attachment refers to. A token may grant less than was asked."""
+        """Raise unless we may push, by storing the empty file that every attachment refers to.
+
+        A token may grant less than was asked.
+        """
         self._upload(_EMPTY, b"{}")
 
     def attach(self, image: Image, kind: str, content: bytes, annotations: Mapping[str, str]) -> None:
-        """As an OCI referrer, for other tools to find; and in a list of our own, which every registry can keep."""
+        """Attach a file to an image.
+
+        It is an OCI referrer, for other tools to find, and is in a list of our own, which every registry can keep.
+        """
         notes = {**annotations, _KIND: kind}
         empty, file = self._upload(_EMPTY, b"{}"), self._upload(kind, content)
-        body = msgspec.json.encode(_Manifest(2, _MANIFEST, kind, empty, [file], subject=image.top, annotations=notes))
+        body = msgspec.json.encode(
+            _Manifest(
+                2, _MANIFEST, artifact_type=kind, config=empty, layers=[file], subject=image.top, annotations=notes
+            )
+        )
         entry = replace(_describe(_MANIFEST, body), artifact_type=kind, annotations=notes)
         try:
             if "OCI-Subject" not in self._put_manifest(entry.digest, _MANIFEST, body).headers:
@@ -140,10 +166,12 @@ class Repository:
         self._add_to_list(f"{_referrers_tag(image)}.envbuild", entry)
 
     def attachments(self, image: Image, kind: str) -> list[Descriptor]:
+        """The files of one kind that are attached to an image."""
         entries = self._list(f"{_referrers_tag(image)}.envbuild")
         return [entry for entry in entries if (entry.annotations or {}).get(_KIND) == kind]
 
     def read(self, attachment: Descriptor) -> bytes:
+        """The content of an attached file."""
         if not (files := self._client.decode(self._part("manifests", attachment), _Manifest).layers):
             raise self._client.garbled("an attachment holds no file")
         return self._part("blobs", files[0])
@@ -182,7 +210,8 @@ class Repository:
     def _upload(self, kind: str, content: bytes) -> Descriptor:
         file = _describe(kind, content)
         place = self._write("POST", "blobs/uploads/").headers.get("Location", "")
-        place += "?&"["?" in place] + urlencode({"digest": file.digest})
+        separator = "&" if "?" in place else "?"
+        place += separator + urlencode({"digest": file.digest})
         self._write("PUT", place, "application/octet-stream", content)
         return file
 

@@ -21,6 +21,7 @@ _COMMAND = ("python",)
 
 
 def render(lock: Lock) -> Blueprint:
+    """The layers, settings and build context of a lock's image."""
     templates = _templates()
 
     def script(name: str, **values: object) -> str:

@@ -19,15 +19,16 @@ def devcontainer(environment: Environment, image: str, origin: str) -> dict[str,
     return {name: fill(f"devcontainer/{name}", values) for name in ("devcontainer.json", "Dockerfile")}
 
 
-def compose(environment: Environment, image: str, origin: str, user: str, folder: str) -> str:
-    """`user` is UID:GID. `folder` is the one to mount, as seen from the file."""
+def compose(environment: Environment, image: str, *, origin: str, user: str, folder: str) -> str:
+    """A compose.yaml. `user` is UID:GID. `folder` is the one to mount, as seen from the file."""
     mount = f"{folder.replace('$', '$$')}:{_WORKDIR}"
     return fill("compose.yaml", _values(environment, image, origin) | {"user": user, "mount": mount})
 
 
 def apptainer(environment: Environment, bootstrap: str, image: str, origin: str) -> str:
-    """`bootstrap` is how Apptainer gets at `image`: docker, docker-daemon or docker-archive."""
-    values = {"bootstrap": bootstrap, "variables": workspace.cache_variables(environment, "$HOME") | workspace.ISOLATED}
+    """A definition file. `bootstrap` is how Apptainer gets at `image`: docker, docker-daemon or docker-archive."""
+    variables = workspace.cache_variables(environment, "$HOME") | workspace.memory_variables(environment)
+    values = {"bootstrap": bootstrap, "variables": variables | workspace.ISOLATED}
     return fill("apptainer.def", _values(environment, image, origin) | values)
 
 

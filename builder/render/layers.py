@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from builder.frameworks import profile
 from builder.model.blueprint import PYTHON_HOME, Archive, Layer, Step
 from builder.model.lock import Lock, LockedFile
 from builder.resources import TEMPLATES
@@ -15,13 +16,13 @@ Inputs = dict[str, str | LockedFile]
 
 
 def layers_of(lock: Lock, script: Callable[..., str]) -> dict[str, Layer]:
-    """By name, also those that only serve to make others. `script` renders a template from templates/steps."""
+    """A lock's layers by name, also those that only serve to make others. `script` renders one of templates/steps."""
     made: dict[str, Layer] = {}
     files, under = lock.layers.get, lock.base.digest if lock.base else None
 
-    def step(name: str, on: str, inputs: Inputs, text: str, result: str = GATHERED, place: str = "/") -> None:
+    def step(name: str, on: str, inputs: Inputs, text: str, *, result: str = GATHERED, place: str = "/") -> None:
         below = tuple(made[other] for other in on.split() if other in made)
-        made[name] = Step(name, below, inputs, text, result, place, under)
+        made[name] = Step(name, on=below, inputs=inputs, script=text, result=result, place=place, under=under)
 
     made["installers"] = Archive(
         "installers", "installers", tuple(f for f in files("installers", ()) if f.name in _PROGRAMS)
@@ -31,7 +32,7 @@ def layers_of(lock: Lock, script: Callable[..., str]) -> dict[str, Layer]:
         step("base", "", debs, script("debs", folder=debs and "debian", prepare=True))
     else:
         made["debian"] = Archive("debian", "debian", files("base", ()))
-        step("base", "debian", debs, script("base"), "/")
+        step("base", "debian", debs, script("base"), result="/")
 
     for name in ("cuda", "cudnn", "devel"):
         if parts := files(name):
@@ -39,23 +40,24 @@ def layers_of(lock: Lock, script: Callable[..., str]) -> dict[str, Layer]:
             whole = any(not file.take for file in parts)
             made[name] = Archive(name, "cuda", parts, _site_packages(lock, PYTHON_HOME) if whole else None)
     if "cuda" in made or "cudnn" in made:
-        step("loader", "base cuda cudnn", {}, script("loader"), "/etc/ld.so.cache", "/etc/ld.so.cache")
+        step("loader", "base cuda cudnn", {}, script("loader"), result="/etc/ld.so.cache", place="/etc/ld.so.cache")
 
     conda = files("python", ())
     listing = "@EXPLICIT\n" + "".join(f"/tmp/conda/{file.path}\n" for file in conda)
     inputs: Inputs = {**{f"conda/{file.path}": file for file in conda}, "conda/explicit.txt": listing}
     # Merely unpacked Debian is enough here, so these need not wait for dpkg.
-    ground = "base installers" if under else "debian installers"
+    lowest = "base installers" if under else "debian installers"
     scripts = _script("stable_bytecode.py") if int(lock.environment.python.partition(".")[2]) < 11 else {}
-    step("python", ground, inputs | scripts, script("python", scripts=scripts), PYTHON_HOME, PYTHON_HOME)
+    step("python", lowest, inputs | scripts, script("python", scripts=scripts), result=PYTHON_HOME, place=PYTHON_HOME)
 
     tools = [file for file in files("installers", ()) if file.name not in _PROGRAMS]
     inputs = _in("wheels", tools) | _requirements("wheels", files("framework", ()))
-    # torch's tools read its symbols, and its wheels hold NVIDIA's binaries. TensorFlow's are 170 MB that nothing reads.
-    if tensorflow := any(framework.name == "tensorflow" for framework in lock.environment.frameworks):
+    known = [profile(framework.name) for framework in lock.environment.frameworks]
+    strip = [framework.strip for framework in known if framework.strip]
+    if strip:
         inputs |= _script("strip_symbols.py")
-    text = script("framework", scripts=scripts, tensorflow=tensorflow)
-    step("framework", f"{ground} python", inputs | scripts, text, place=PYTHON_HOME)
+    text = script("framework", scripts=scripts, strip=strip)
+    step("framework", f"{lowest} python", inputs | scripts, text, place=PYTHON_HOME)
 
     if apt := files("apt"):
         step("apt", "base cuda cudnn loader", _in("apt", apt), script("debs", folder="apt", prepare=False))

@@ -40,7 +40,7 @@ class Installation:
 
 
 def installation(lock: Lock, folder: PurePosixPath) -> Installation:
-    """`folder` must be absolute, and need no quotes in a shell."""
+    """What puts a lock into `folder`, which must be absolute and need no quotes in a shell."""
     # With no Debian package left, no script calls dpkg. The .deb files of CUDA are only unpacked.
     layers = {
         name: tuple(file for file in files if name in _UNPACKED or not file.path.endswith(".deb"))
@@ -69,7 +69,7 @@ def installation(lock: Lock, folder: PurePosixPath) -> Installation:
         "digest": digest(lock)[:12],  # tells a shell that was activated before the folder changed
         "paths": paths,
         "variables": {name: _moved(value, folder) for name, value in variables.items()} | workspace.ISOLATED,
-        "defaults": workspace.cache_variables(lock.environment, "$HOME"),
+        "defaults": workspace.cache_variables(lock.environment, "$HOME") | workspace.memory_variables(lock.environment),
     }
     files = {"bin/activate": fill("activate.sh", values), "bin/python": fill("python.sh", values), LOCK: dumps(lock)}
     return Installation(folder, (installers, *kept), files)

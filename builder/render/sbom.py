@@ -62,5 +62,5 @@ def _purl(file: LockedFile) -> PackageURL:
         return PackageURL("conda", None, name, version, about)
     if file.source == "git":
         return PackageURL("pypi", None, name, version, {"vcs_url": f"git+{file.url}@{file.path.removesuffix('.tar')}"})
-    where = {"repository_url" if file.source == "index" else "download_url": file.url} if file.url else {}
-    return PackageURL("pypi", None, name, version, where)
+    qualifier = "repository_url" if file.source == "index" else "download_url"
+    return PackageURL("pypi", None, name, version, {qualifier: file.url} if file.url else {})

@@ -1,5 +1,6 @@
 """What `run` and the exported files add to an image, so that people can work in it."""
 
+from builder.frameworks import profile
 from builder.model.environment import Environment
 
 HOME = "/home/user"
@@ -7,30 +8,37 @@ HOME = "/home/user"
 ISOLATED = {"PYTHONNOUSERSITE": "1"}
 """Where the home is the user's real one, and the packages in its .local would shadow the verified ones."""
 
+PTX_CACHE_SIZE = {"CUDA_CACHE_MAXSIZE": str(4 * 2**30)}
+"""The driver's largest. What it compiles for one framework on a newer card overflows the default."""
+
 
 def home_name(environment: Environment) -> str:
     """Names the volume that holds the home. Adding a package keeps it; another framework, CUDA or Python does not,
-    since Theano and Keras leave files there that their other releases misread."""
+    since some frameworks leave files there that their other releases misread."""
     frameworks = [f"{framework.name}{framework.version}" for framework in environment.frameworks]
     stack = f"cuda{environment.gpu.cuda}" if environment.gpu else "cpu"
     return "-".join(["envbuild-home", *frameworks, stack, f"py{environment.python}"])
 
 
 def cache_variables(environment: Environment, home: str = HOME) -> dict[str, str]:
-    """For the compile caches that would otherwise be off, too small, or outside the home. Theano's, Triton's and the
-    driver's are in the home already."""
-    names = {framework.name for framework in environment.frameworks}
-    variables = {}
+    """The variables for compile caches that would otherwise be off, too small, or outside the home."""
+    variables: dict[str, str] = {}
     if environment.gpu:
-        # The driver's largest. What it compiles for one framework on a newer card overflows the default.
-        variables["CUDA_CACHE_MAXSIZE"] = str(4 * 2**30)
-    if "torch" in names:
-        variables["TORCHINDUCTOR_CACHE_DIR"] = f"{home}/.cache/torchinductor"
-    if "jax" in names:
-        variables["JAX_COMPILATION_CACHE_DIR"] = f"{home}/.cache/jax"
+        variables |= PTX_CACHE_SIZE
+    for framework in environment.frameworks:
+        variables |= {name: f"{home}/{folder}" for name, folder in profile(framework.name).caches.items()}
+    return variables
+
+
+def memory_variables(environment: Environment) -> dict[str, str]:
+    """The variables with which a job takes a card's memory as it did when it was verified: only as it needs it."""
+    variables: dict[str, str] = {}
+    if environment.gpu:
+        for framework in environment.frameworks:
+            variables |= profile(framework.name).share_gpu_variables
     return variables
 
 
 def variables(environment: Environment) -> dict[str, str]:
     # In a home that lasts, one `pip install` would shadow the verified packages in every later run.
-    return cache_variables(environment) | {"PYTHONUSERBASE": "/tmp/python"}
+    return cache_variables(environment) | memory_variables(environment) | {"PYTHONUSERBASE": "/tmp/python"}

@@ -12,8 +12,8 @@ from builder.errors import Conflict, NoWheelForPython, UnknownVersion
 from builder.matrix import Matrix
 from builder.matrix.schema import Build, Framework, Release, Rule
 from builder.matrix.versions import Span, major, minor, numbers
-from builder.model.request import Spec
-from builder.resolve.fit import BACKEND, PACKAGES, PYTHON, Miss
+from builder.model.query import Spec
+from builder.resolve.fit import Miss, Stage
 
 ERA = timedelta(days=90)
 """How long after a release other packages still count as its contemporaries."""
@@ -21,12 +21,14 @@ ERA = timedelta(days=90)
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
+    """One release, as a spec asks for it: for the CPU or a GPU, and with companions or none."""
+
     matrix: Matrix
     spec: Spec
     release: Release
     gpu: bool
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.spec.framework
 
@@ -47,6 +49,10 @@ class Candidate:
         return self.framework.builds_of(self.version) if self.gpu else []
 
     @cached_property
+    def pypi_builds(self) -> list[Build]:
+        return [build for build in self.builds if not build.index]
+
+    @cached_property
     def pythons(self) -> list[str]:
         spans = [self.release.python, *(rule.python for rule in self.rules)]
         spans += [self.release.with_python] if self.spec.companions else []
@@ -54,6 +60,9 @@ class Candidate:
         for span in filter(None, spans):
             pythons = [python for python in pythons if python in span]
         return pythons
+
+    def compiles_on(self, python: str) -> bool:
+        return all(python in rule.compiles_on for rule in self.rules if rule.compiles_on)
 
     @cached_property
     def companions(self) -> dict[str, str]:
@@ -72,7 +81,9 @@ class Candidate:
     def bounds(self) -> dict[str, str]:
         bounds: dict[str, list[str]] = {}
         for rule in self.rules:
-            for package, bound in () if rule.soft else rule.bounds.items():
+            if rule.soft:
+                continue
+            for package, bound in rule.bounds.items():
                 bounds.setdefault(package, []).append(bound)
         return {package: ",".join(found) for package, found in bounds.items()}
 
@@ -96,7 +107,7 @@ def candidates(matrix: Matrix, spec: Spec, *, gpu: bool) -> tuple[Candidate, ...
 
 
 def by_era(options: Sequence[Candidate], chosen: Sequence[Candidate]) -> list[Candidate]:
-    """Partners for what is chosen: a known pair, then the newest of its time, then later ones in turn."""
+    """Order the partners for what is chosen: a known pair, then the newest of its time, then later ones in turn."""
     as_of = max(candidate.as_of for candidate in chosen)
     paired = {pair for candidate in chosen for rule in candidate.rules for pair in rule.prefers.items()}
     ordered = [option for option in options if option.release.date <= as_of]
@@ -109,6 +120,12 @@ def shared_pythons(chosen: Sequence[Candidate]) -> list[str]:
     return [python for python in chosen[0].pythons if python in shared]
 
 
+def usual_python(chosen: Sequence[Candidate]) -> str:
+    """Return the newest shared Python on which the frameworks' compilers run, or else the newest."""
+    pythons = shared_pythons(chosen)
+    return max(reversed(pythons), key=lambda python: all(release.compiles_on(python) for release in chosen))
+
+
 def version_miss(matrix: Matrix, spec: Spec) -> Miss:
     """Why a spec admits no release."""
     framework = matrix.frameworks[spec.framework]
@@ -119,7 +136,12 @@ def version_miss(matrix: Matrix, spec: Spec) -> Miss:
         and (alone := candidates(matrix, Spec(spec.framework, spec.versions), gpu=False))
     ):
         has = ", ".join(f"{name} {version}" for name, version in alone[0].release.companions.items())
-        return Miss(Conflict, f"No release answers {asked}: {alone[0]} goes with {has or 'no companion'}", ())
+        return Miss(
+            Conflict,
+            f"No release answers {asked}: {alone[0]} goes with {has or 'no companion'}",
+            Stage.RELEASE,
+            frameworks=(spec.framework,),
+        )
     versions = [release.version for release in framework.releases]
     wanted = numbers(spec.versions.partition(",")[0])
     siblings = [version for version in versions if numbers(version)[:2] == wanted[:2]]
@@ -129,44 +151,45 @@ def version_miss(matrix: Matrix, spec: Spec) -> Miss:
     still_patched = framework.releases[-1].date - last.date < timedelta(days=365)
     if not wanted or (still_patched and wanted > numbers(last.version)) or spec.versions.startswith(">"):
         cause += ". If yours is newer than the matrix, `envbuild matrix refresh` adds it"
-    return Miss(UnknownVersion, cause, ())
+    return Miss(UnknownVersion, cause, Stage.RELEASE, frameworks=(spec.framework,))
 
 
 def _unbroken_runs(versions: Sequence[str]) -> list[str]:
-    """Of minors, so that one that never came out, such as Keras 2.5, is not said to be known."""
+    """Return the ranges of minors that have no gap, so that one that never came out, is not said to be known."""
     minors = enumerate(dict.fromkeys(map(minor, versions)))
     runs = groupby(minors, lambda pair: (major(pair[1]), numbers(pair[1])[1] - pair[0]))
     return [_range([version for _, version in run]) for _, run in runs]
 
 
 def python_miss(candidate: Candidate, python: str | None) -> Miss | None:
-    if (python in candidate.pythons) if python else candidate.pythons:
+    """Why a release cannot have this Python or, if none is asked for, any."""
+    if python in candidate.pythons or (python is None and candidate.pythons):
         return None
-    subject = " with ".join([str(candidate), *(name for name, _ in candidate.spec.companions)])
-    cause = f"{subject} is for Python {_range(candidate.pythons)}" + (
-        f", and has no wheel for {python}" if python else ""
-    )
     supplied = candidate.matrix.python.versions
     if python and python not in supplied:
-        cause = f"envbuild supplies Python {supplied.in_words()}, not {python}"
-    return Miss(NoWheelForPython, cause, (PYTHON,))
+        return Miss(NoWheelForPython, f"envbuild supplies Python {supplied.in_words()}, not {python}", Stage.PYTHON)
+    subject = " with ".join([str(candidate), *(name for name, _ in candidate.spec.companions)])
+    cause = f"{subject} is for Python {_range(candidate.pythons)}"
+    if python:
+        cause += f", and has no wheel for {python}"
+    return Miss(NoWheelForPython, cause, Stage.PYTHON, frameworks=(candidate.name,))
 
 
 @lru_cache(maxsize=1 << 16)
 def clash(one: Candidate, other: Candidate) -> Miss | None:
     """Why two releases cannot share an environment, CUDA aside."""
+    both = (one.name, other.name)
     for front, back in ((one, other), (other, one)):
         if (span := front.runs_on.get(back.name)) and back.version not in span:
-            return Miss(
-                Conflict, f"{front} runs on {back.framework.title} {span.in_words()}, not on {back.version}", (BACKEND,)
-            )
-    if not shared_pythons([one, other]):
+            cause = f"{front} runs on {back.framework.title} {span.in_words()}, not on {back.version}"
+            return Miss(Conflict, cause, Stage.BACKEND, frameworks=both)
+    if set(one.pythons).isdisjoint(other.pythons):
         cause = f"{one} is for Python {_range(one.pythons)} and {other} for Python {_range(other.pythons)}"
-        return Miss(Conflict, cause, (PYTHON,))
+        return Miss(Conflict, cause, Stage.PYTHON, frameworks=both)
     for package in sorted(one.bounds.keys() & other.bounds.keys()):
         if exclusive(one.bounds[package], other.bounds[package]):
             cause = f"{one} needs {package}{one.bounds[package]} and {other} needs {package}{other.bounds[package]}"
-            return Miss(Conflict, cause, (PACKAGES,))
+            return Miss(Conflict, cause, Stage.PACKAGES, frameworks=both)
     return None
 
 

@@ -9,6 +9,8 @@ from builder.resolve.stacks import Stack
 
 
 class Choice(NamedTuple):
+    """One answer to a query: the releases, with their builds, Python and CUDA."""
+
     releases: tuple[Candidate, ...]
     """In the matrix's order."""
     builds: dict[str, Build]

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from builder.errors import BadInput, Conflict
 from builder.matrix.versions import major
-from builder.model.plan import Extras
+from builder.model.recipe import Extras
+from builder.redact import redact
 from builder.resolve.candidates import Candidate, exclusive
-from builder.resolve.fit import PACKAGES, STACK, Miss
+from builder.resolve.fit import Miss, Stage
 from builder.resolve.stacks import Stack
 
 _CUDA_WHEEL = re.compile(
@@ -20,7 +21,7 @@ _CUDA_WHEEL = re.compile(
 _CUDA_DEB = re.compile(r"(nvidia-cuda-|nvidia-cudnn|cuda(-|$)|libcudnn|libcudart|libcublas).*")
 
 
-class Wish(NamedTuple):
+class UserRequirement(NamedTuple):
     """One of the user's requirements."""
 
     text: str
@@ -33,37 +34,46 @@ class Wish(NamedTuple):
 
 
 @cache
-def wish(text: str) -> Wish:
+def parse_requirement(text: str) -> UserRequirement:
     from packaging.requirements import InvalidRequirement, Requirement
     from packaging.utils import canonicalize_name
 
     if re.match(r"[a-z+]+://", text):
-        return Wish(text, "", by_address=True)
+        return UserRequirement(text, "", by_address=True)
     try:
         parsed = Requirement(text)
     except InvalidRequirement:
-        shown = re.sub(r"(?<=://)[^/\s]*@", "", text)
+        shown = redact(text)
         raise BadInput(f'{shown!r} is not a Python requirement. Write one like pandas or "pandas>=1.5".') from None
     extras = f"[{','.join(sorted(parsed.extras))}]" if parsed.extras else ""
     name = canonicalize_name(parsed.name)
-    return Wish(text, name, extras, str(parsed.specifier), parsed.marker is not None, parsed.url is not None)
+    return UserRequirement(
+        text=text,
+        name=name,
+        extras=extras,
+        versions=str(parsed.specifier),
+        conditional=parsed.marker is not None,
+        by_address=parsed.url is not None,
+    )
 
 
 def split_frameworks(extras: Extras, names: Collection[str]) -> tuple[list[str], Extras]:
     """Specs for the frameworks among the extras, which must be planned and verified as such; and the rest."""
-    found = [wanted for wanted in map(wish, extras.packages) if wanted.name in names]
+    found = [wanted for wanted in map(parse_requirement, extras.packages) if wanted.name in names]
     for wanted in found:
         if wanted.by_address:
             raise BadInput(
                 f"{wanted.name} cannot come from an address. Ask for a release, as in {wanted.name}==VERSION."
             )
-    rest = tuple(text for text in extras.packages if wish(text).name not in names)
+    rest = tuple(text for text in extras.packages if parse_requirement(text).name not in names)
     return [wanted.name + wanted.extras + wanted.versions for wanted in found], replace(extras, packages=rest)
 
 
 def bound_miss(release: Candidate, extras: Extras) -> Miss | None:
     """A pin that plainly breaks a known bound. Subtler clashes show when locking."""
-    for wanted in map(wish, extras.packages + extras.constraints):
+    for wanted in map(parse_requirement, extras.packages + extras.constraints):
+        if not wanted.versions or wanted.conditional:
+            continue
         bounds = [
             (rule.bounds[wanted.name], rule.why)
             for rule in release.rules
@@ -71,10 +81,10 @@ def bound_miss(release: Candidate, extras: Extras) -> Miss | None:
         ]
         if wanted.name in binaries(release):
             bounds.append((f"=={release.release.runtime or release.version}", None))
-        for bound, why in bounds if wanted.versions and not wanted.conditional else ():
+        for bound, why in bounds:
             if exclusive(bound, wanted.versions):
                 cause = f"{release} needs {wanted.name}{bound}{f' ({why})' if why else ''}, not {wanted.text}"
-                return Miss(Conflict, cause, (PACKAGES,), (wanted.text,))
+                return Miss(Conflict, cause, Stage.PACKAGES, frameworks=(release.name,), culprits=(wanted.text,))
     return None
 
 
@@ -87,18 +97,24 @@ def stack_miss(stack: Stack | None, extras: Extras) -> Miss | None:
     if not culprits:
         return None
     where = f"beside CUDA {stack.cuda}, and CUDA is never in an image twice" if stack else "into a CPU image"
-    return Miss(Conflict, f"{', '.join(culprits)} would bring CUDA libraries {where}", (STACK, 1), tuple(culprits))
+    return Miss(
+        Conflict,
+        f"{', '.join(culprits)} would bring CUDA libraries {where}",
+        Stage.STACK,
+        rank=(1,),
+        culprits=tuple(culprits),
+    )
 
 
 def supplied(extras: Extras, releases: Collection[Candidate]) -> list[str]:
     """The requirements and constraints on what the plan itself installs: CUDA's wheels, and JAX's binaries."""
     own = {name for release in releases for name in binaries(release)}
-    wishes = map(wish, extras.packages + extras.constraints)
-    return [wanted.text for wanted in wishes if wanted.name in own or _CUDA_WHEEL.fullmatch(wanted.name)]
+    parsed = map(parse_requirement, extras.packages + extras.constraints)
+    return [wanted.text for wanted in parsed if wanted.name in own or _CUDA_WHEEL.fullmatch(wanted.name)]
 
 
 def without(extras: Extras, texts: Collection[str]) -> Extras:
-    names = {wish(text).name for text in extras.packages if text in texts}
+    names = {parse_requirement(text).name for text in extras.packages if text in texts}
     return replace(
         extras,
         packages=tuple(text for text in extras.packages if text not in texts),
@@ -109,9 +125,9 @@ def without(extras: Extras, texts: Collection[str]) -> Extras:
 
 
 def unpinned(extras: Extras, culprits: Collection[str]) -> Extras:
-    """With the culprits' versions left open, and without those that are CUDA."""
-    wishes = [wish(text) for text in extras.packages if text in culprits]
-    kept = [wanted.name + wanted.extras for wanted in wishes if not _CUDA_WHEEL.fullmatch(wanted.name)]
+    """Return the extras with the culprits' versions left open, and without those that are CUDA."""
+    parsed = [parse_requirement(text) for text in extras.packages if text in culprits]
+    kept = [wanted.name + wanted.extras for wanted in parsed if not _CUDA_WHEEL.fullmatch(wanted.name)]
     rest = without(extras, culprits)
     return replace(rest, packages=(*rest.packages, *kept))
 
@@ -121,9 +137,9 @@ def binaries(release: Candidate) -> set[str]:
     return set(filter(None, [*(rule.runtime for rule in release.rules), *(build.plugin for build in release.builds)]))
 
 
-def _cuda_wheels(extras: Extras) -> Iterator[tuple[Wish, str | None]]:
-    """Each with its CUDA major, where the name says it."""
-    for wanted in map(wish, extras.packages):
+def _cuda_wheels(extras: Extras) -> Iterator[tuple[UserRequirement, str | None]]:
+    """Yield NVIDIA's wheels among the extras, each with its CUDA major, where the name says it."""
+    for wanted in map(parse_requirement, extras.packages):
         if match := _CUDA_WHEEL.fullmatch(wanted.name):
             # From CUDA 13 NVIDIA's wheels have no suffix.
             yield wanted, match["major"] or ("13" if wanted.name.startswith("nvidia-") else None)

@@ -1,9 +1,10 @@
 """The hardware rules: which cards and drivers run a build on a CUDA stack."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
-from builder.errors import DriverTooOld, GpuTooNew, GpuTooOld, Refusal
+from builder.errors import DriverTooOld, GpuTooNew, GpuTooOld, Refusal, Topic
 from builder.matrix import Matrix
 from builder.matrix.misfit import driver_floor, named
 from builder.matrix.schema import Build
@@ -14,22 +15,51 @@ from builder.model.plan import Fit
 from builder.resolve.stacks import Stack
 
 
+class Stage(IntEnum):
+    """How far a try came before it missed."""
+
+    RELEASE, NO_BACKEND, BACKEND, CUDA, PYTHON, PACKAGES, STACK, CARD, DRIVER = range(9)
+
+
+_TOPICS: dict[Stage, Topic] = {
+    Stage.CUDA: "cuda",
+    Stage.PYTHON: "python",
+    Stage.PACKAGES: "packages",
+    Stage.STACK: "cuda",
+    Stage.CARD: "hardware",
+    Stage.DRIVER: "hardware",
+}
+
+
 class Miss(NamedTuple):
-    """Why something does not do. Of several misses, the user is told the one with the highest `nearness`."""
+    """Why something does not do. Of several misses, the user is told the nearest."""
 
     kind: type[Refusal]
     cause: str
-    nearness: tuple[int, ...]
+    stage: Stage
+    rank: tuple[int, ...] = ()
+    """Orders the misses of one stage."""
+    frameworks: tuple[str, ...] = ()
+    """Those that it is about, unless it is about them all."""
     culprits: tuple[str, ...] = ()
     """Those of the user's extras that are to blame."""
 
+    @property
+    def nearness(self) -> tuple[int, ...]:
+        return (self.stage, *self.rank)
 
-# How far a try came before it missed.
-BACKEND, CUDA, PYTHON, PACKAGES, STACK, CARD, DRIVER = range(7)
+    def refusal(self) -> Refusal:
+        refusal = self.kind(f"{self.cause}.")
+        refusal.topic = _TOPICS.get(self.stage, "release")
+        refusal.frameworks, refusal.culprits = self.frameworks, self.culprits
+        return refusal
 
 
 def fit_machine(matrix: Matrix, builds: Sequence[Build], stack: Stack, machine: Machine) -> Fit | Miss | None:
-    """None when the machine has no card and its driver, if known, will do. A cause here follows "TensorFlow 2.9"."""
+    """Say how a machine runs these builds: None if it has no card, and its driver will do.
+
+    The cause of a miss is worded to follow the name of a release.
+    """
     fit: Fit | None = None
     for card in machine.cards:
         found = fit_card(matrix, builds, stack, card.capability or "")
@@ -42,16 +72,16 @@ def fit_machine(matrix: Matrix, builds: Sequence[Build], stack: Stack, machine: 
     if machine.driver and not reaches(machine.driver, floor):
         purpose = f"to compile PTX for this card under CUDA {cuda}" if fit == "jit" else f"for CUDA {cuda}"
         cause = f"needs driver {floor} or later {purpose}, not {machine.driver}"
-        return Miss(DriverTooOld, cause, (DRIVER, -numbers(floor)[0]))
+        return Miss(DriverTooOld, cause, Stage.DRIVER, (-numbers(floor)[0],))
     return fit
 
 
 def fit_card(matrix: Matrix, builds: Sequence[Build], stack: Stack, capability: str) -> Fit | Miss:
     def too_new(cause: str) -> Miss:
-        return Miss(GpuTooNew, cause, (CARD, 0, *numbers(stack.cuda)))
+        return Miss(GpuTooNew, cause, Stage.CARD, numbers(stack.cuda))
 
     def too_old(cause: str) -> Miss:
-        return Miss(GpuTooOld, cause, (CARD, 0, *(-part for part in numbers(stack.cuda))))
+        return Miss(GpuTooOld, cause, Stage.CARD, tuple(-part for part in numbers(stack.cuda)))
 
     for fault in matrix.cuda.faults:
         if stack.cuda in fault.cuda and capability in fault.cards:
@@ -82,10 +112,33 @@ def fit_card(matrix: Matrix, builds: Sequence[Build], stack: Stack, capability: 
         # The libraries' machine code serves the whole of its last major.
         if cards.high and card[0] > numbers(cards.high)[0]:
             return too_new(f"{name} ends at capability {major(cards.high)}.x")
+    if any(build.compiles for build in builds):
+        ptxas = max([stack.cuda, *(build.ptxas for build in builds if build.ptxas)], key=numbers)
+        if not _compiles_for(matrix, ptxas, capability):
+            return too_new(f"it compiles its kernels with ptxas, and that of CUDA {ptxas} does not know the card")
     return fit
 
 
+def _compiles_for(matrix: Matrix, toolkit: str, capability: str) -> bool:
+    if architecture := matrix.hardware.architecture_of(capability):
+        return reaches(toolkit, architecture.capabilities[capability])
+    return capability in matrix.cuda.toolkit(toolkit).cards
+
+
+def stack_flaws(matrix: Matrix, stack: Stack, machine: Machine) -> list[str]:
+    """Say what is known to go wrong with a stack on a machine's cards, though it trains there."""
+    flaws = [flaw for flaw in matrix.cuda.flaws if flaw.cuda and stack.cuda in flaw.cuda]
+    found = (
+        f"on {named(card)}, {flaw.why}"
+        for flaw in flaws
+        for card in machine.cards
+        if card.capability and card.capability in flaw.cards
+    )
+    return list(dict.fromkeys(found))
+
+
 def served(matrix: Matrix, builds: Sequence[Build], stack: Stack) -> Gpu:
+    """Return the stack with the cards and drivers that run these builds on it."""
     fits = {capability: fit_card(matrix, builds, stack, capability) for capability in matrix.hardware.capabilities}
     return Gpu(
         cuda=stack.cuda,

@@ -1,71 +1,83 @@
 """A plan's reasons and warnings, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from builder.errors import Topic
 from builder.matrix import Matrix
 from builder.matrix.cards import describe
 from builder.matrix.misfit import driver_floor, named
 from builder.matrix.versions import major, minor, numbers, reaches
 from builder.model.environment import Gpu
 from builder.model.machine import Machine
-from builder.model.plan import Recipe
-from builder.model.request import Request
+from builder.model.plan import Reason
+from builder.model.query import Query
+from builder.model.recipe import Recipe
 from builder.resolve.candidates import ERA, Candidate, shared_pythons
 from builder.resolve.choice import Choice
-from builder.resolve.extras import supplied, wish
-from builder.resolve.fit import fit_card
+from builder.resolve.extras import parse_requirement, supplied
+from builder.resolve.fit import fit_card, stack_flaws
 from builder.resolve.recipe import BUILD_TOOLS, bounds, devel_kit, ptxas_version, wants
 from builder.resolve.stacks import Stack, needs
 
 _SHOWN = 8
 _ORIGINS = {"conda-forge": "conda-forge", "pypi": "NVIDIA's wheels", "nvidia-cuda": "NVIDIA's apt repository"}
-_STAND_IN = "envbuild's builds from it were tested against a local server of the same layout, never the real source"
+_STAND_IN = "were tested against a local server of the same layout, never the real source"
 
 
-def why(matrix: Matrix, request: Request, machine: Machine, choice: Choice, recipe: Recipe) -> Iterator[str]:
-    for release in choice.releases:
-        yield from _release(request, choice, release)
+def why(matrix: Matrix, query: Query, *, machine: Machine, choice: Choice, recipe: Recipe) -> list[Reason]:
+    releases = [text for release in choice.releases for text in _release(query, choice, release)]
     if choice.passed_over and len(choice.releases) == 1:
-        yield f"Passed over: {choice.passed_over}."
+        releases.append(f"Passed over: {choice.passed_over}.")
+    topics: dict[Topic, Iterable[str]] = {"release": releases}
     if choice.stack and recipe.environment.gpu:
-        yield from _stack(matrix, request, choice, choice.stack)
-        yield from _hardware(matrix, machine, choice, choice.stack, recipe.environment.gpu)
+        topics["cuda"] = _stack(matrix, query, choice, choice.stack)
+        topics["hardware"] = _hardware(matrix, machine, choice=choice, stack=choice.stack, gpu=recipe.environment.gpu)
     else:
-        yield "No CUDA: the request is for the CPU; --gpu asks for a GPU image."
+        topics["cuda"] = ["No CUDA: the request is for the CPU; --gpu asks for a GPU image."]
+    topics["python"] = [_python(query, choice)]
+    topics["packages"] = _packages(matrix, query, choice, recipe)
+    if recipe.base:
+        topics["base"] = [f"Base image {recipe.base}: as asked, in place of Debian 12."]
+    return [Reason(topic, text) for topic, texts in topics.items() for text in texts]
+
+
+def _python(query: Query, choice: Choice) -> str:
     pythons = shared_pythons(choice.releases)
     others = f" ({pythons[0]} to {pythons[-1]})" if len(pythons) > 1 else ""
-    yield f"Python {choice.python}: {'as asked, among those' if request.python else 'the newest'} with wheels{others}."
+    which = "as asked, among those" if query.python else "the newest"
+    compiler = "" if query.python or choice.python == pythons[-1] else " on which the framework's compiler runs"
+    return f"Python {choice.python}: {which} with wheels{others}{compiler}."
+
+
+def _packages(matrix: Matrix, query: Query, choice: Choice, recipe: Recipe) -> Iterator[str]:
     latest = max(choice.releases, key=lambda release: release.as_of)
-    if request.as_of:
+    if query.as_of:
         yield f"Python packages as of {recipe.as_of}: as asked."
     elif latest.as_of == latest.release.date + ERA:
         yield f"Python packages as of {recipe.as_of}: {ERA.days} days after {latest} was uploaded."
     else:
         yield f"Python packages as of {recipe.as_of}: earlier, not all that {latest} needs had wheels."
     yield from dict.fromkeys(
-        f"{package}{bound}: {reason}." for package, bound, reason in bounds(request, choice) if reason
+        f"{package}{bound}: {reason}." for package, bound, reason in bounds(query, choice) if reason
     )
+
     if packages := recipe.extras.packages:
-        shown = [wish(text).name or text.rpartition("/")[2] for text in packages[:_SHOWN]]
+        shown = [parse_requirement(text).name or text.rpartition("/")[2] for text in packages[:_SHOWN]]
         more = f" and {len(packages) - _SHOWN} more" if len(packages) > _SHOWN else ""
         yield f"Added above the framework, and of its time unless pinned: {', '.join(shown)}{more}."
-    if request.extras.apt:
-        yield f"Added from Debian: {', '.join(request.extras.apt)}."
-    if request.devel:
-        found = devel_kit(matrix, choice)
-        cuda = (
-            f"; {'nvcc and the headers' if found[0].nvcc else 'the runtime headers'} of CUDA {found[1]}"
-            if found
-            else ""
-        )
-        yield f"For building extensions: {' and '.join(BUILD_TOOLS)}{cuda}."
-    if request.base:
-        yield f"Base image {request.base}: as asked, in place of Debian 12."
+    if query.extras.apt:
+        yield f"Added from Debian: {', '.join(query.extras.apt)}."
+    if query.request.devel:
+        tools = " and ".join(BUILD_TOOLS)
+        if found := devel_kit(matrix, choice):
+            kit, version = found
+            tools += f"; {'nvcc and the headers' if kit.nvcc else 'the runtime headers'} of CUDA {version}"
+        yield f"For building extensions: {tools}."
 
 
-def _release(request: Request, choice: Choice, release: Candidate) -> Iterator[str]:
+def _release(query: Query, choice: Choice, release: Candidate) -> Iterator[str]:
     versions = release.spec.versions
-    if release.spec not in request.specs:
+    if release.spec not in query.specs:
         front = next(other for other in choice.releases if other.runs_on)
         yield f"{release}: a back end for {front}, since the request names none."
     elif versions == f"=={release.version}":
@@ -87,7 +99,7 @@ def _release(request: Request, choice: Choice, release: Candidate) -> Iterator[s
         yield f"{release} runs on {release.matrix.frameworks[choice.backend].title}."
 
 
-def _stack(matrix: Matrix, request: Request, choice: Choice, stack: Stack) -> Iterator[str]:
+def _stack(matrix: Matrix, query: Query, choice: Choice, stack: Stack) -> Iterator[str]:
     users = [(release, choice.builds[release.name]) for release in choice.releases if release.builds]
     subject = f"CUDA {stack.cuda} and cuDNN {stack.cudnn}"
     if stack.packages:
@@ -96,7 +108,7 @@ def _stack(matrix: Matrix, request: Request, choice: Choice, stack: Stack) -> It
         yield f"{subject}: {sides}. CUDA comes from {origin}."
         built_with = max((build.cuda for _, build in users), key=numbers)
         if stack.cuda != built_with:
-            reason = "as asked" if request.cuda else "the nearest that suits the card and driver"
+            reason = "as asked" if query.cuda else "the nearest that suits the card and driver"
             yield f"CUDA {stack.cuda} in place of {built_with}: {reason}."
     else:
         release, build = next(user for user in users if user[1].brings)
@@ -109,7 +121,7 @@ def _stack(matrix: Matrix, request: Request, choice: Choice, stack: Stack) -> It
         yield f"ptxas and libdevice from CUDA {ptxas_version(matrix, choice, stack)}: XLA compiles with them."
 
 
-def _hardware(matrix: Matrix, machine: Machine, choice: Choice, stack: Stack, gpu: Gpu) -> Iterator[str]:
+def _hardware(matrix: Matrix, machine: Machine, *, choice: Choice, stack: Stack, gpu: Gpu) -> Iterator[str]:
     for card in {card.name: card for card in machine.cards}.values():
         native = fit_card(matrix, list(choice.builds.values()), stack, card.capability or "") == "native"
         yield f"Fits {named(card)}: {'it runs machine code' if native else 'the driver compiles PTX for it'}."
@@ -127,18 +139,21 @@ def _hardware(matrix: Matrix, machine: Machine, choice: Choice, stack: Stack, gp
         yield f"Driver {machine.driver} predates CUDA {stack.cuda}, but all of that major runs from driver {floor}."
 
 
-def warnings(matrix: Matrix, request: Request, machine: Machine, choice: Choice) -> Iterator[str]:
-    if replaced := [text for text in supplied(request.extras, choice.releases) if text in request.extras.packages]:
+def warnings(matrix: Matrix, query: Query, machine: Machine, choice: Choice) -> Iterator[str]:
+    if replaced := [text for text in supplied(query.extras, choice.releases) if text in query.extras.packages]:
         yield f"Not added, since the plan has its own that suit the frameworks: {', '.join(replaced)}."
     for release in choice.releases:
-        if request.as_of and release.release.date > request.as_of:
+        if query.as_of and release.release.date > query.as_of:
             yield f"{release} dates from {release.release.date}, after --as-of. Its dependencies may not be found."
         yield from (f"{release} is best avoided: {rule.avoid}." for rule in release.rules if rule.avoid and release.gpu)
+        if not release.compiles_on(choice.python):
+            yield f"{release} cannot compile models on Python {choice.python}. For that, take an earlier --python."
         if (build := choice.builds.get(release.name)) and build.assumed:
             yield f"The {build.index} build of {release} is known from users' reports only; its cuDNN is assumed."
     if choice.stack:
         yield from _hardware_warnings(matrix, machine, choice, choice.stack)
-    if request.devel and choice.stack and not ((found := devel_kit(matrix, choice)) and found[0].nvcc):
+    found = devel_kit(matrix, choice) if query.request.devel else None
+    if query.request.devel and choice.stack and not (found and found[0].nvcc):
         yield (
             f"envbuild has no source of nvcc for CUDA {choice.stack.cuda}, so .cu files cannot be compiled: "
             f"--devel adds a C++ compiler{' and headers' if found else ''} only."
@@ -146,13 +161,15 @@ def warnings(matrix: Matrix, request: Request, machine: Machine, choice: Choice)
     if choice.missing:
         yield f"This plan cannot be built: it also needs {choice.missing}."
     elif choice.from_nvidia:
-        yield f"CUDA comes from NVIDIA's apt repositories; {_STAND_IN.replace('from it', 'from them')}."
+        yield f"CUDA comes from NVIDIA's apt repositories; envbuild's builds from them {_STAND_IN}."
     if choice.pytorch_build:
-        yield f"The {choice.pytorch_build} build comes from PyTorch's own index; {_STAND_IN}."
+        yield f"The {choice.pytorch_build} build comes from PyTorch's own index; envbuild's builds from it {_STAND_IN}."
 
 
 def _hardware_warnings(matrix: Matrix, machine: Machine, choice: Choice, stack: Stack) -> Iterator[str]:
     builds = list(choice.builds.values())
+    for flaw in stack_flaws(matrix, stack, machine):
+        yield f"With CUDA {stack.cuda} {flaw}. A later CUDA mends it, where the release and driver allow one."
     compilers = {}
     if any(build.brings or not build.code for build in builds):
         compilers["NVRTC"] = stack.cuda
@@ -160,6 +177,10 @@ def _hardware_warnings(matrix: Matrix, machine: Machine, choice: Choice, stack: 
         compilers["ptxas"] = ptxas = ptxas_version(matrix, choice, stack)
         if machine.driver and not reaches(machine.driver, floor := driver_floor(matrix, ptxas, windows=machine.wsl)):
             yield f"XLA needs driver {floor} or later to load what ptxas {ptxas} compiles. Training without XLA works."
+        for known in matrix.cuda.flaws:
+            cards = [card for card in machine.cards if card.capability and card.capability in known.cards]
+            if cards and known.ptxas and ptxas in known.ptxas:
+                yield f"With ptxas {ptxas} on {named(cards[0])}, {known.why}. A later CUDA, by --cuda, mends it."
     for card in {card.name: card for card in machine.cards}.values():
         capability = card.capability or ""
         if fit_card(matrix, builds, stack, capability) == "jit":

@@ -1,43 +1,43 @@
 """From a choice of releases to the packages that make it."""
 
-import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
-
-import msgspec
 
 from builder.matrix import Matrix
 from builder.matrix.schema import Devel
 from builder.matrix.versions import major, minor, numbers
 from builder.model.environment import Environment, Framework
-from builder.model.plan import Content, CudaPart, Extras, Installers, Recipe, SourceRelease
-from builder.model.request import Request, Spec
+from builder.model.query import Query, Spec
+from builder.model.recipe import Content, CudaPart, Installers, Recipe, SourceRelease
 from builder.resolve.candidates import Candidate, candidates
 from builder.resolve.choice import Choice
-from builder.resolve.extras import supplied, wish, without
+from builder.resolve.extras import parse_requirement, supplied, without
 from builder.resolve.fit import served
+from builder.resolve.naming import environment_name
 from builder.resolve.stacks import Stack
 
 BUILD_TOOLS = ("g++", "make")
 
 
-def recipe_for(matrix: Matrix, request: Request, choice: Choice) -> Recipe:
+def recipe_for(matrix: Matrix, query: Query, choice: Choice) -> Recipe:
     rules = [rule for release in choice.releases for rule in release.rules]
-    as_of = request.as_of or max(release.as_of for release in choice.releases)
+    as_of = query.as_of or max(release.as_of for release in choice.releases)
     pins = [pin for release in choice.releases for pin in _pins(release, choice)]
-    extras = without(request.extras, supplied(request.extras, choice.releases))
+    extras = without(query.extras, supplied(query.extras, choice.releases))
     parts = list(_cuda_parts(matrix, choice, choice.stack)) if choice.stack else []
-    if request.devel:
+    if query.request.devel:
         extras = replace(extras, apt=tuple(dict.fromkeys((*extras.apt, *BUILD_TOOLS))))
         if found := devel_kit(matrix, choice):
             kit, version = found
             parts += [CudaPart(kit.origin, name, f"{version}.*", ("devel",)) for name in kit.packages]
     companions = {name: version for release in choice.releases for name, version in release.companions.items()}
     wheels = list(_cuda_wheels(matrix, choice, choice.stack)) if choice.stack else []
+    # --as-of dates what the frameworks depend on, and not the frameworks themselves.
+    exempt = wheels + pins if query.as_of else wheels
     tools = matrix.installers
     return Recipe(
-        environment=_environment(matrix, request, choice),
+        environment=_environment(matrix, query, choice),
         requirements=(
             *pins,
             *(f"{name}=={version}" for name, version in companions.items()),
@@ -46,22 +46,26 @@ def recipe_for(matrix: Matrix, request: Request, choice: Choice) -> Recipe:
         ),
         as_of=as_of,
         installers=Installers(tools.micromamba, tools.uv, tools.build_requirements),
-        constraints=tuple(sorted({package + bound for package, bound, _ in bounds(request, choice)})),
-        undated=(*companions, *(pin.partition("==")[0] for pin in wheels + pins * bool(request.as_of) if "==" in pin)),
+        constraints=tuple(sorted({package + bound for package, bound, _ in bounds(query, choice)})),
+        undated=(*companions, *(pin.partition("==")[0] for pin in exempt if "==" in pin)),
         source_releases=tuple(_source_releases(matrix, choice, as_of)),
         pytorch_build=choice.pytorch_build,
         cuda_parts=tuple(parts),
         conda=tuple(spec for rule in rules for spec in rule.conda),
         debian=tuple(sorted({package for rule in rules for package in rule.debian})),
         extras=extras,
-        base=request.base,
+        base=query.request.base,
+        named=query.request.packages,
+        is_dated_by_user=query.as_of is not None,
     )
 
 
-def bounds(request: Request, choice: Choice) -> Iterator[tuple[str, str, str | None]]:
-    """Each package with its bound and the reason. A soft bound gives way to the user's own pin."""
+def bounds(query: Query, choice: Choice) -> Iterator[tuple[str, str, str | None]]:
+    """Yield each package with its bound and the reason. A soft bound gives way to the user's own pin."""
     pinned = {
-        wanted.name for wanted in map(wish, request.extras.packages + request.extras.constraints) if wanted.versions
+        wanted.name
+        for wanted in map(parse_requirement, query.extras.packages + query.extras.constraints)
+        if wanted.versions
     }
     for rule in (rule for release in choice.releases for rule in release.rules):
         for package, bound in rule.bounds.items():
@@ -81,7 +85,7 @@ def ptxas_version(matrix: Matrix, choice: Choice, stack: Stack) -> str:
 
 
 def devel_kit(matrix: Matrix, choice: Choice) -> tuple[Devel, str] | None:
-    """nvcc brings a ptxas, which must not be older than the one that it replaces."""
+    """Find what --devel adds, and its CUDA version. Its ptxas must not be older than the one that it replaces."""
     if not (stack := choice.stack):
         return None
     floor = ptxas_version(matrix, choice, stack) if wants(choice, "compiler") else stack.cuda
@@ -91,25 +95,18 @@ def devel_kit(matrix: Matrix, choice: Choice) -> tuple[Devel, str] | None:
     return next(((kit, version) for kit, version in kits if numbers(version) >= numbers(floor)), None)
 
 
-def _environment(matrix: Matrix, request: Request, choice: Choice) -> Environment:
-    words, frameworks = [], []
+def _environment(matrix: Matrix, query: Query, choice: Choice) -> Environment:
+    frameworks = []
     variables: dict[str, str] = {}
     for release in choice.releases:
-        framework, backend = release.framework, choice.backend if release.runs_on else None
-        words.append(f"{framework.short or release.name}{release.version}")
-        words += [framework.companions.get(name, name) for name, _ in release.spec.companions]
+        backend = choice.backend if release.runs_on else None
         frameworks.append(Framework(release.name, release.version, backend))
         variables |= {name: value for rule in release.rules for name, value in rule.variables.items()}
-        if backend and framework.backend_variable:
-            variables[framework.backend_variable] = backend
-    words += [f"cuda{choice.stack.cuda}" if choice.stack else "cpu", f"py{choice.python}"]
-    words += ["devel"] * request.devel
-    if request.extras != Extras() or request.base or request.as_of:
-        # The name is the default tag, and two projects' images must not replace each other.
-        additions = msgspec.json.encode((request.extras, request.base, request.as_of))
-        words.append(f"{zlib.crc32(additions):08x}")
+        if backend and release.framework.backend_variable:
+            variables[release.framework.backend_variable] = backend
     gpu = served(matrix, list(choice.builds.values()), choice.stack) if choice.stack else None
-    return Environment("-".join(words), tuple(frameworks), choice.python, gpu, variables)
+    name = environment_name(matrix, query, frameworks, python=choice.python, cuda=gpu.cuda if gpu else None)
+    return Environment(name, tuple(frameworks), choice.python, gpu, variables)
 
 
 def _pins(release: Candidate, choice: Choice) -> Iterator[str]:
@@ -149,8 +146,9 @@ def _cuda_parts(matrix: Matrix, choice: Choice, stack: Stack) -> Iterator[CudaPa
     takes: dict[tuple[str, str], tuple[Content, ...]] = {}
     if wants(choice, "compiler") and not (family and family.compiler):
         takes = dict.fromkeys(matrix.cuda.compiler.packages.items(), ("compiler",))
-    for wheel in matrix.cuda.headers.packages.items() if headers else ():
-        takes[wheel] = takes.get(wheel, ()) + headers
+    if headers:
+        for wheel in matrix.cuda.headers.packages.items():
+            takes[wheel] = takes.get(wheel, ()) + headers
     yield from (CudaPart("pypi", name, version, take) for (name, version), take in takes.items())
 
 

@@ -10,6 +10,8 @@ from builder.matrix.versions import Span, major, minor, numbers
 
 
 class Stack(NamedTuple):
+    """A CUDA toolkit with its cuDNN."""
+
     cuda: str
     cudnn: str
     packages: tuple[Libraries, CudnnLibrary] | None = None
@@ -27,17 +29,22 @@ def stacks_for(matrix: Matrix, builds: tuple[Build, ...]) -> Sequence[Stack]:
             return []
         stacks = [Stack(bringers[0].cuda, bringers[0].cudnn)]
     else:
-        stacks = [
-            Stack(libraries.cuda, minor(cudnn.version), (libraries, cudnn))
-            for libraries in matrix.cuda.libraries
-            for cudnn in matrix.cudnn.libraries
-            if libraries.cuda in cudnn.cuda
-        ]
+        stacks = _installable(matrix)
     for build in guests:
         cuda, cudnn = cuda_accepted(matrix, build), cudnn_accepted(build)
         stacks = [stack for stack in stacks if stack.cuda in cuda and stack.cudnn in cudnn]
     best_cuda, best_cudnn = max(numbers(b.cuda) for b in builds), max(numbers(b.cudnn) for b in builds)
     return sorted(stacks, key=lambda stack: (_distance(stack.cuda, best_cuda), _distance(stack.cudnn, best_cudnn)))
+
+
+@lru_cache(maxsize=4)
+def _installable(matrix: Matrix) -> list[Stack]:
+    return [
+        Stack(libraries.cuda, minor(cudnn.version), (libraries, cudnn))
+        for libraries in matrix.cuda.libraries
+        for cudnn in matrix.cudnn.libraries
+        if libraries.cuda in cudnn.cuda
+    ]
 
 
 def cuda_accepted(matrix: Matrix, build: Build) -> Span:

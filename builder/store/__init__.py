@@ -1,1 +1,1 @@
-"""Package sources, and the files downloaded from them."""
+"""The store: downloads, layers and reports, kept on this machine by their hashes."""

@@ -13,68 +13,81 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from builder.errors import Abandoned
+from builder.store import indexes
 
 FORMAT = "v1"
 
 
 def sha256_of(path: Path) -> str:
+    """The sha256 of a file, in hex."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _record(path: Path) -> str:
+def _fingerprint(path: Path) -> str:
+    """A file's name, size and time, which change when it is touched."""
     status = path.stat()
     return f"{path.name} {status.st_size} {status.st_mtime_ns}"
 
 
 def _mark_used(path: Path) -> None:
-    """For `prune`. Many disks do not record reading."""
+    """Set the time of last access, which `prune` goes by. Many disks do not record reading."""
     with suppress(OSError):
         os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))
 
 
 class Store:
-    """Safe to share between threads and between processes."""
+    """The folder in which downloads and layers are kept. It is safe to share between threads and processes."""
 
     def __init__(self, home: Path | None = None) -> None:
         home = home or Path(os.environ.get("ENVBUILD_CACHE") or platformdirs.user_cache_path("envbuild", False))
         self.root = home.expanduser().absolute() / FORMAT
         for folder in ("files", "names", "partial", "busy", "users"):
             (self.root / folder).mkdir(parents=True, exist_ok=True)
+        indexes.remove_secrets(self.root)
         self._sound: set[str] = set()
+        """The fingerprints of the files that have been read and found whole."""
         self._writing: set[Path] = set()
-        self._abandoned = threading.Event()
+        self._stopped: set[threading.Thread] = set()
 
     @property
     def identity(self) -> str:
-        """Tells stores apart without showing a path."""
+        """A name that tells stores apart without showing a path."""
         return hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
 
     def path(self, sha256: str) -> Path:
+        """Where the file with this hash is, or would be."""
         return self.root / "files" / sha256
 
     def has(self, sha256: str) -> bool:
-        """Whether the file is there and undamaged. It is read once in a run."""
-        if sha256 not in self._sound and self.path(sha256).is_file() and sha256_of(self.path(sha256)) == sha256:
-            self._sound.add(sha256)
-            _mark_used(self.path(sha256))
-        return sha256 in self._sound
+        """Whether the file is there and undamaged. It is read again only if it has been touched."""
+        path = self.path(sha256)
+        if not path.is_file():
+            return False
+        if _fingerprint(path) not in self._sound:
+            if sha256_of(path) != sha256:
+                return False
+            self._sound.add(_fingerprint(path))
+            _mark_used(path)
+        return True
 
     def keep(self, partial: Path, sha256: str) -> Path:
         """Take in a finished file whose hash the caller has computed."""
-        self._sound.add(sha256)
-        return partial.replace(self.path(sha256))
+        path = partial.replace(self.path(sha256))
+        self._sound.add(_fingerprint(path))
+        return path
 
     def named(self, name: str) -> Path | None:
         """What was last put under a name, if it is still there and undamaged."""
         pointer = self.root / "names" / name
         record = pointer.read_text(encoding="ascii", errors="ignore") if pointer.exists() else ""
-        path = self.path(sha256 := record[:64])
+        sha256 = record[:64]
+        path = self.path(sha256)
         if not (sha256.isalnum() and path.is_file()):
             return None
         _mark_used(path)
         # Layers are gigabytes, and the engine checks each one's hash itself. So only one that was touched is read.
-        return path if record == _record(path) or self.has(sha256) else None
+        return path if record == _fingerprint(path) or self.has(sha256) else None
 
     def put(self, chunks: Iterable[bytes], name: str | None = None) -> Path:
         """Keep a stream of bytes, and remember it under `name`."""
@@ -90,12 +103,12 @@ class Store:
             finally:
                 partial.unlink(missing_ok=True)
         if name:
-            (self.root / "names" / name).write_text(_record(path), encoding="ascii")
+            (self.root / "names" / name).write_text(_fingerprint(path), encoding="ascii")
         return path
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """Nothing is pruned meanwhile. The sign is a lock, so a command that is killed leaves none."""
+        """Keep anything from being pruned meanwhile. The sign is a lock, so a command that is killed leaves none."""
         sign = FileLock(self.root / "users" / uuid4().hex)
         with FileLock(self.root / "gate"):
             sign.acquire()
@@ -146,16 +159,23 @@ class Store:
             self._writing.discard(partial)
 
     def check_wanted(self) -> None:
-        """Workers call this between chunks."""
-        if self._abandoned.is_set():
+        """Raise `Abandoned` in a worker that has been stopped. Workers call this between chunks."""
+        if threading.current_thread() in self._stopped:
             raise Abandoned
 
-    def abandon(self, *, keep_downloads: bool) -> None:
-        """Stop all workers, and remove what they have half written even where one is stuck on a silent server.
+    @property
+    def abandoned(self) -> bool:
+        """Whether a failure has stopped workers that used this store. Every other thread may go on using it."""
+        return bool(self._stopped)
+
+    def abandon(self, workers: Iterable[threading.Thread], *, keep_downloads: bool) -> None:
+        """Stop these workers, and remove what they have half written even where one is stuck on a silent server.
 
         Downloads that the network cut short are worth keeping: the next run resumes them.
         """
-        self._abandoned.set()
-        for partial in () if keep_downloads else list(self._writing):
+        self._stopped.update(workers)
+        if keep_downloads:
+            return
+        for partial in list(self._writing):
             with suppress(OSError):
                 partial.unlink()

@@ -18,9 +18,16 @@ MALFORMED = (KeyError, ValueError, ArError, tarfile.TarError, zipfile.BadZipFile
 
 
 def members(path: Path, filename: str) -> Iterator[Member]:
-    """Owned by root, with names that are relative and stay inside."""
-    readers = {".whl": _wheel, ".conda": _conda, ".bz2": _conda_bzip2, ".deb": _deb}
-    readers |= {".zip": _wheel, ".gz": _tar, ".tar": _tar}
+    """The members of a package, owned by root, with names that are relative and stay inside."""
+    readers = {
+        ".whl": _zip,
+        ".zip": _zip,
+        ".conda": _conda,
+        ".bz2": _conda_bzip2,
+        ".deb": _deb,
+        ".gz": _tar,
+        ".tar": _tar,
+    }
     for info, content in readers[PurePosixPath(filename).suffix](path):
         info.name, info.uid, info.gid = _below_root(info.name), 0, 0
         if info.islnk():
@@ -41,7 +48,7 @@ def _tar(path: Path) -> Iterator[Member]:
         yield from tars.read(file)
 
 
-def _wheel(path: Path) -> Iterator[Member]:
+def _zip(path: Path) -> Iterator[Member]:
     with zipfile.ZipFile(path) as wheel:
         for entry in wheel.infolist():
             if not entry.is_dir():

@@ -39,7 +39,7 @@ def run_all(jobs: Sequence[Callable[[], T]], store: Store) -> list[T]:
             if error := _next(outcomes):
                 raise error
     except BaseException as ending:
-        store.abandon(keep_downloads=isinstance(ending, NetworkError))
+        store.abandon(workers, keep_downloads=isinstance(ending, NetworkError))
         deadline = time.monotonic() + _SECONDS_TO_STOP
         for worker in filter(threading.Thread.is_alive, workers):
             worker.join(max(0, deadline - time.monotonic()))
@@ -48,7 +48,7 @@ def run_all(jobs: Sequence[Callable[[], T]], store: Store) -> list[T]:
 
 
 def _next(outcomes: queue.SimpleQueue[T]) -> T:
-    """On Windows, Ctrl-C does not end a wait that has no timeout."""
+    """The next outcome. It polls, since on Windows Ctrl-C does not end a wait that has no timeout."""
     while True:
         with suppress(queue.Empty):
             return outcomes.get(timeout=0.2)

@@ -15,7 +15,7 @@ _CHUNK = 1 << 20
 
 
 def read(stream: object) -> Iterator[Member]:
-    """From anything with `read(size)`."""
+    """The members of a tar stream, which may be anything with `read(size)`."""
     # tarfile copies its whole buffer on each read, so a large one makes many small members slow.
     with tarfile.open(fileobj=cast(IO[bytes], stream), mode="r|*", bufsize=1 << 16) as archive:
         for info in archive:
@@ -23,6 +23,7 @@ def read(stream: object) -> Iterator[Member]:
 
 
 def of_files(files: Mapping[str, bytes | Path]) -> Iterator[Member]:
+    """Members for these contents, by their names."""
     for name, file in files.items():
         info = tarfile.TarInfo(name)
         info.size = len(file) if isinstance(file, bytes) else file.stat().st_size
@@ -31,7 +32,10 @@ def of_files(files: Mapping[str, bytes | Path]) -> Iterator[Member]:
 
 
 def write(members: Iterable[Member]) -> Iterator[bytes]:
-    """In pieces of bounded size. Each name comes once (the first wins), after its folders."""
+    """A tar stream of the members, in pieces of bounded size.
+
+    Each name comes once (the first wins), after its folders.
+    """
     for info, content in _with_folders(members):
         info.mtime, info.uname, info.gname, info.pax_headers = EPOCH, "", "", {}
         yield info.tobuf(tarfile.PAX_FORMAT)

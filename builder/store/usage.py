@@ -4,26 +4,44 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+from builder.store import indexes
 from builder.store.files import Store
 
-_CACHES = ("uv", "conda-index")
+_CACHES = (indexes.UV, indexes.CONDA)
 
 
-def contents(store: Store) -> Iterator[tuple[Path, int, float, bool]]:
-    """Each file or cache with its size, its last use, and whether it is a leftover."""
+class StoredFile(NamedTuple):
+    """A file or a cache in the store."""
+
+    path: Path
+    size: int
+    used: float
+    leftover: bool
+    """Half written by a command that was killed."""
+
+
+def contents(store: Store) -> Iterator[StoredFile]:
+    """Each file and each cache."""
     for folder in ("files", "partial"):
         for path in (store.root / folder).iterdir():
             if re.fullmatch(r"([0-9a-f]{32}){1,2}", path.name) and path.is_file():
                 status = path.lstat()
-                yield path, status.st_size, max(status.st_atime, status.st_mtime), folder == "partial"
+                yield StoredFile(
+                    path, status.st_size, max(status.st_atime, status.st_mtime), leftover=folder == "partial"
+                )
     for path in (store.root / name for name in _CACHES):
-        if not path.is_symlink() and (files := [file.lstat() for file in path.rglob("*") if file.is_file()]):
-            yield path, sum(file.st_size for file in files), max(file.st_mtime for file in files), False
+        if path.is_symlink():
+            continue
+        if files := [file.lstat() for file in path.rglob("*") if file.is_file()]:
+            yield StoredFile(
+                path, sum(file.st_size for file in files), max(file.st_mtime for file in files), leftover=False
+            )
 
 
 def remove(store: Store, paths: Iterable[Path]) -> None:
-    """Call it only while the store has no other user."""
+    """Remove files and caches, with the names and locks that are left over. The store must have no other user."""
     for path in paths:
         if path.name in _CACHES:
             shutil.rmtree(path)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 
+from builder.frameworks import profile
 from builder.matrix.versions import numbers
 from builder.model.environment import Gpu
 from builder.model.machine import Card
@@ -26,7 +27,7 @@ _TARGET = re.compile(r"(sm|compute)_(\d+)(\d)([af]?)")
 
 
 def runs(targets: Iterable[str], capability: str) -> Runs:
-    """Machine code serves its own and later minors of a major. PTX also serves later majors."""
+    """How a card runs code. Machine code serves its own and later minors of a major, and PTX later majors too."""
     card = numbers(capability)
     found: Runs = "none"
     for kind, major, minor, suffix in _TARGET.findall(" ".join(targets)):
@@ -41,6 +42,7 @@ def runs(targets: Iterable[str], capability: str) -> Runs:
 
 
 def support(targets: Mapping[str, Iterable[str]], capability: str, generation: str = "") -> Support:
+    """How a card runs several components together, which is as it runs the worst of them."""
     verdicts = {component: runs(code, capability) for component, code in targets.items()}
     verdicts |= {component: "none" for component in _NO_PTX if verdicts.get(component) == "ptx"}
     worst = min(verdicts.values(), key=_WORST_FIRST.index)
@@ -49,12 +51,15 @@ def support(targets: Mapping[str, Iterable[str]], capability: str, generation: s
 
 
 def gpu_code(framework: str, binaries: Binaries, generations: Mapping[str, Iterable[str]]) -> GpuCode | None:
+    """The targets of a framework and its libraries, and how each card runs them. None if there is no GPU code."""
     found = {framework: binaries.code}
     for component, stems in _COMPONENTS.items():
-        found[component] = library.code if (library := binaries.library(*stems)) else ()
-    if framework == "torch" and not binaries.library("cudnn"):
+        library = binaries.library(*stems)
+        found[component] = library.code if library else ()
+    if profile(framework).may_embed_cudnn and not binaries.library("cudnn"):
         found[_BUILT_IN] = binaries.embedded_code
-    if not (targets := {component: tuple(sorted(code, key=_order)) for component, code in found.items() if code}):
+    targets = {component: tuple(sorted(code, key=_order)) for component, code in found.items() if code}
+    if not targets:
         return None
     cards = [support(targets, capability, name) for name, members in generations.items() for capability in members]
     return GpuCode(framework, targets, tuple(cards))
@@ -69,10 +74,8 @@ def check_architectures(code: GpuCode, gpu: Gpu | None) -> Check:
     summary = f"machine code for {', '.join(native) or 'no card'}" + (f"; PTX for {', '.join(ptx)}" if ptx else "")
     if not gpu:
         return Check("architectures", "passed", summary)
-    promises = [(capability, ("native",)) for capability in gpu.native] + [(c, ("native", "ptx")) for c in gpu.jit]
-    broken = [
-        card for capability, allowed in promises if (card := support(code.targets, capability)).runs not in allowed
-    ]
+    broken = [fit for fit in (support(code.targets, card) for card in gpu.native) if fit.runs != "native"]
+    broken += [fit for fit in (support(code.targets, card) for card in gpu.jit) if fit.runs == "none"]
     if broken:
         components = dict.fromkeys(component for card in broken for component in card.limited_by)
         return Check(
@@ -85,6 +88,7 @@ def check_architectures(code: GpuCode, gpu: Gpu | None) -> Check:
 
 
 def check_card(code: GpuCode, card: Card, admits: Callable[[str], bool]) -> Check:
+    """That the binaries serve one card, and that the matrix `admits` its capability."""
     if not card.capability:
         return Check("card", "skipped", f"the compute capability of the {card.name} is not known")
     name = f"capability {card.capability}" if card.name == card.capability else f"the {card.name} ({card.capability})"

@@ -32,7 +32,7 @@ class Backend(BaseBackend):  # type: ignore[misc]
     def run(self, command: str, *args: str, stdin: bytes = b"", deadline: float = DEADLINE) -> CommandResult:
         command = self.get_command(command, *args)
         with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
-            status = self.execute(command, stdin, stdout, stderr, deadline)
+            status = self.execute(command, stdin, stdout=stdout, stderr=stderr, deadline=deadline)
             if status is None:
                 status = TIMED_OUT
                 stderr.write(f"\nStopped at the deadline of {deadline:g} s.\n".encode())
@@ -54,7 +54,7 @@ class ContainerBackend(Backend):
         self._container = container
 
     def execute(self, command: str, stdin: bytes, stdout: IO[bytes], stderr: IO[bytes], deadline: float) -> int | None:
-        return self._container.execute(command, stdin, stdout.write, stderr.write, deadline)
+        return self._container.execute(command, stdin, stdout=stdout.write, stderr=stderr.write, deadline=deadline)
 
 
 class LocalBackend(Backend):
@@ -82,7 +82,11 @@ class SshBackend(Backend):
             raise BadInput("--ssh needs the `ssh` command. Install OpenSSH's client.")
         user, address, name, port = match.groups()
         self._ssh = [ssh, "-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=20", "-o", "ServerAliveInterval=30"]
-        self._ssh += [*(["-F", config] if config else []), *(["-p", port] if port else []), user + (address or name)]
+        if config:
+            self._ssh += ["-F", config]
+        if port:
+            self._ssh += ["-p", port]
+        self._ssh.append(user + (address or name))
 
     def execute(self, command: str, stdin: bytes, stdout: IO[bytes], stderr: IO[bytes], deadline: float) -> int | None:
         status = _spawn([*self._ssh, command], stdin, deadline, stdout=stdout, stderr=stderr)

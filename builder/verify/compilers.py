@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from builder.frameworks import Xla, profile, release_of
 from builder.matrix.versions import numbers
 from builder.model.environment import Framework
 from builder.model.report import Check
@@ -13,17 +14,22 @@ _TITLES = {"ptxas": "ptxas", "nvrtc": "NVRTC"}
 
 
 def check_compilers(
-    target: Target, framework: Framework, binaries: Binaries, capabilities: Sequence[str], card: str | None
+    target: Target, framework: Framework, binaries: Binaries, *, capabilities: Sequence[str], card: str | None
 ) -> list[Check]:
     """Compile for the capability `card`, or with none for the newest of `capabilities` that the compiler knows."""
     arguments: dict[str, Any] = {}
     tools = []
-    if framework.name == "jax" or (framework.name == "tensorflow" and not framework.version.startswith("1.")):
-        # TensorFlow looks into the nvcc wheel from the release that first offered it, 2.14.
-        wheels = framework.name == "jax" or _release(framework) >= (2, 14)
-        arguments["xla_search"] = {"site": binaries.site, "toolkit": binaries.toolkit, "finds_wheels": wheels}
+    xla = _xla(framework)
+    nvrtc = binaries.library("nvrtc")
+    if xla:
+        arguments["xla_search"] = {
+            "site": binaries.site,
+            "toolkit": binaries.toolkit,
+            "finds_wheels": xla.finds_wheels,
+            "folders": xla.folders,
+        }
         tools += ["ptxas", "libdevice"]
-    elif (nvrtc := binaries.library("nvrtc")) and not nvrtc.problem:
+    elif nvrtc and not nvrtc.problem:
         arguments["nvrtc"] = nvrtc.path
         tools += ["nvrtc"]
     if not tools:
@@ -45,11 +51,12 @@ def _judge(tool: str, outcome: Outcome, framework: Framework, card: str | None) 
     if card in (None, facts["capability"]):
         return Check(tool, "passed", detail)
     unknown = f"{_TITLES[tool]} does not know capability {card}"
-    if framework.name == "jax":  # which has no kernels but those that it compiles
+    xla = _xla(framework)
+    if xla and xla.essential:
         return Check(tool, "failed", f"{unknown}: {detail}. Install a newer nvidia-cuda-nvcc wheel")
     warning = f"{unknown}, so what {framework.name} compiles at run time may be slow to start, or fail."
     return Check(tool, "passed", f"{detail}, but cannot for {card}", warning)
 
 
-def _release(framework: Framework) -> tuple[int, ...]:
-    return tuple(int(part) for part in framework.version.split(".")[:2] if part.isdigit())
+def _xla(framework: Framework) -> Xla | None:
+    return profile(framework.name).xla(release_of(framework.version))

@@ -1,50 +1,60 @@
 """Verifying an image: first in a container with no GPU, then in one with this machine's, if it can be of use."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
 import docker
 
 from builder.engine.container import GpuNotAttached, image_variables
+from builder.engine.launch import keep_home
 from builder.events import SILENT, Reporter
-from builder.matrix import load
+from builder.matrix import Matrix
+from builder.model.expectations import AS_LOCKED, Expectations
 from builder.model.machine import Card, Machine
 from builder.model.report import Report
+from builder.render.workspace import PTX_CACHE_SIZE
+from builder.verify.cards import visible_variables
 from builder.verify.inventory import take_inventory
 from builder.verify.planned import usable_cards
-from builder.verify.suite import NO_GPU, NOT_TRIED, REMAKE, no_gpu, with_gpu, without_gpu
-from builder.verify.target import open_image
+from builder.verify.suite import NO_GPU, NOT_TRIED, REMAKE, Findings, no_gpu, passed_over, with_gpu, without_gpu
+from builder.verify.target import Target, open_image
 
 _GPU_IMAGE_VARIABLES = ("NVIDIA_REQUIRE_CUDA", "NVIDIA_DRIVER_CAPABILITIES", "CUDA_VERSION")
+PTX_VOLUME = "envbuild-ptx-cache"
+
+_PTX_FOLDER = "/var/cache/envbuild-ptx"
 _NO_DRIVER = "NVIDIA_DRIVER_CAPABILITIES must include `compute`. `envbuild doctor` checks the rest."
-_ATTACH = (
-    "Install the NVIDIA Container Toolkit, then run `sudo nvidia-ctk runtime configure --runtime=docker` and restart "
-    "Docker; for Podman, `sudo nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`. "
-    "`envbuild doctor` checks each step."
-)
 
 
 def verify_image(
     engine: docker.APIClient,
     image: str,
     *,
+    matrix: Matrix,
     machine: Machine,
     require_gpu: bool = False,
     card: Card | None = None,
     reporter: Reporter = SILENT,
     interpreter: str | None = None,
+    expected: Expectations = AS_LOCKED,
 ) -> Report:
-    """`card` is one that the image must serve; it need not be in `machine`."""
+    """Verify a local image. `card` is one that the image must serve; it need not be in `machine`."""
     variables = image_variables(engine, image)
     says_gpu = any(variables.get(name) for name in _GPU_IMAGE_VARIABLES)
     says_gpu |= variables.get("NVIDIA_VISIBLE_DEVICES", "") not in ("", "void", "none")
     with open_image(engine, image, interpreter=interpreter) as target:
         inventory = take_inventory(target, with_lock=interpreter is None)
-        at_hand, misfit = usable_cards(machine, inventory.lock, load())
+        at_hand, misfit = usable_cards(machine, inventory.lock, matrix)
         findings = without_gpu(
             target,
             inventory,
             at_hand,
+            matrix=matrix,
             card=card,
             require_gpu=require_gpu,
             reporter=reporter,
+            expected=expected,
             in_image=True,
             says_gpu=says_gpu,
         )
@@ -52,10 +62,12 @@ def verify_image(
         return no_gpu(findings, misfit, fix=REMAKE)
     if not findings.ready_for_gpu:
         return no_gpu(findings, NOT_TRIED if at_hand else NO_GPU)
+    if expected.gpus == "none" and at_hand:
+        return passed_over(findings, "no card was asked for")
     # With --require-gpu the engine is asked anyway: it may be on another machine.
     if at_hand or require_gpu:
         try:
-            with open_image(engine, image, gpu=True, interpreter=interpreter) as target:
+            with _open_with_gpu(engine, image, findings, interpreter, expected.gpus) as target:
                 inventory = take_inventory(target)
                 if at_hand and not inventory.driver:
                     reason = f"a container that was given the {at_hand[0].name} has no libcuda.so.1"
@@ -64,7 +76,22 @@ def verify_image(
         except GpuNotAttached as error:
             if at_hand:
                 reason = f"the engine cannot give a container the {at_hand[0].name}: {error.reason}"
-                return no_gpu(findings, reason, fix=REMAKE if "unsatisfied condition" in error.reason else _ATTACH)
+                return no_gpu(findings, reason, fix=REMAKE if "unsatisfied condition" in error.reason else error.fix)
     if machine.problem:
         return no_gpu(findings, f"nvidia-smi fails: {machine.problem}", fix="`envbuild doctor` finds the cause.")
     return no_gpu(findings, NO_GPU)
+
+
+@contextmanager
+def _open_with_gpu(
+    engine: docker.APIClient, image: str, findings: Findings, interpreter: str | None, gpus: str | None
+) -> Iterator[Target]:
+    """A container whose scripts see the user's cards. For our own images, what the driver compiles from PTX lasts."""
+    variables = visible_variables(gpus)
+    kept = {}
+    if findings.inventory.lock:
+        keep_home(engine, PTX_VOLUME)
+        kept[PTX_VOLUME] = _PTX_FOLDER
+        variables |= {"CUDA_CACHE_PATH": _PTX_FOLDER, **PTX_CACHE_SIZE}
+    with open_image(engine, image, gpu=True, interpreter=interpreter, kept=kept) as target:
+        yield replace(target, variables=variables)

@@ -1,12 +1,13 @@
 """What a target holds, learnt without importing a framework."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from builder.errors import BadInput
+from builder.frameworks import Profile, profiles, release_of
 from builder.model import lockfile
 from builder.model.environment import Framework, Gpu
 from builder.model.lock import LOCK_IN_IMAGE, Lock
@@ -14,13 +15,8 @@ from builder.model.machine import Card
 from builder.model.report import Check
 from builder.verify.target import SCRIPTS, Target
 
-BACKENDS = ("tensorflow", "torch", "jax", "theano")
-
-_DISTRIBUTIONS = {
-    "tensorflow": ("tensorflow-gpu", "tensorflow", "tensorflow-cpu", "tensorflow-intel", "tf-nightly"),
-    "theano": ("theano", "theano-pymc"),
-}
 _STUB_ANSWERS = (34, -1)  # from cuInit: CUDA_ERROR_STUB_LIBRARY, and what stubs gave before that code existed
+_NO_CARD = (100, 101)  # CUDA_ERROR_NO_DEVICE and CUDA_ERROR_INVALID_DEVICE
 
 
 @dataclass(frozen=True)
@@ -33,18 +29,25 @@ class Driver:
     error: str | None = None
 
     @property
+    def has_no_card(self) -> bool:
+        return self.status in _NO_CARD
+
+    @property
     def is_stub(self) -> bool:
         return self.status in _STUB_ANSWERS or "/stubs/" in self.path
 
 
 @dataclass(frozen=True)
 class Inventory:
+    """The Python, packages and driver of a target."""
+
     python: str
     system: str
     """Linux, Windows or Darwin."""
     distributions: dict[str, list[str]]
     modules: list[str]
-    keras_backend: str | None = None
+    backends: dict[str, str | None] = field(default_factory=dict)
+    """For each front end, the back end that the user has configured."""
     visible_devices: str | None = None
     driver: Driver | None = None
     lock: Lock | None = None
@@ -67,25 +70,26 @@ class Inventory:
         """Those of the lock, or else all that are installed."""
         if self.lock:
             return self.lock.environment.frameworks
-        # TensorFlow 2.12 installs jax without jaxlib, and cannot use it to train.
-        names = [name for name in BACKENDS if name in self.modules and (name != "jax" or "jaxlib" in self.modules)]
-        found = [Framework(name, self._version(name)) for name in names]
-        if "keras" in self.modules:
-            version = self._version("keras")
-            backend = self.keras_backend or ("theano" if version.startswith("1.0.") else "tensorflow")
-            behind_tf_keras = version.startswith("2.") and version.split(".")[1] not in ("0", "1", "2", "3")
-            found.append(Framework("keras", version, "tensorflow" if behind_tf_keras else backend))
-        return tuple(found)
+        installed = [known for known in profiles() if {known.module, *known.binaries} <= set(self.modules)]
+        return tuple(self._framework(known) for known in sorted(installed, key=lambda known: known.is_front_end))
 
-    def _version(self, framework: str) -> str:
-        names = _DISTRIBUTIONS.get(framework, (framework,))
+    def _framework(self, known: Profile) -> Framework:
+        # A build with a longer name, such as a GPU one, is installed over the plain one.
+        names = [*reversed(known.distributions), *known.other_builds]
         versions = [version for name in names for version in self.distributions.get(name, ())]
-        return versions[0].partition("+")[0] if versions else "unknown"
+        version = versions[0].partition("+")[0] if versions else "unknown"
+        backend = known.backend_of(release_of(version), self.backends.get(known.name)) if known.backend_of else None
+        return Framework(known.name, version, backend)
 
 
 def take_inventory(target: Target, *, with_lock: bool = False) -> Inventory:
-    """`with_lock` is for an image's own Python: a lock says nothing of any other."""
-    arguments = {"lock_path": LOCK_IN_IMAGE if with_lock else None, "lock_limit": lockfile.MAX_BYTES}
+    """Ask a target what it holds. `with_lock` is for an image's own Python: a lock says nothing of any other."""
+    arguments = {
+        "modules": [module for known in profiles() for module in (known.module, *known.binaries)],
+        "front_ends": {known.name: known.backend_variable for known in profiles() if known.is_front_end},
+        "lock_path": LOCK_IN_IMAGE if with_lock else None,
+        "lock_limit": lockfile.MAX_BYTES,
+    }
     outcome = target.run_script(SCRIPTS / "inventory.py", arguments, deadline=120)
     facts = dict(outcome.facts)
     if "python" not in facts:
@@ -99,7 +103,9 @@ def take_inventory(target: Target, *, with_lock: bool = False) -> Inventory:
 
 
 def check_versions(inventory: Inventory) -> Check:
-    if not (lock := inventory.lock):
+    """That Python and every Python package are those of the lock."""
+    lock = inventory.lock
+    if not lock:
         return Check("versions", "skipped", "there is no envbuild lock to compare with")
     locked = {
         canonicalize_name(file.name): file.version
@@ -122,7 +128,10 @@ def check_versions(inventory: Inventory) -> Check:
 
 
 def check_driver_stub(inventory: Inventory, *, in_image: bool) -> Check:
-    """`in_image` means a container that was given no GPU, where any driver library must have come with the image."""
+    """That nothing would shadow the real driver.
+
+    `in_image` means a container that was given no GPU, where any driver library must have come with the image.
+    """
     if inventory.system != "Linux":
         return Check("driver-stub", "skipped", inventory.why_unread)
     driver = inventory.driver

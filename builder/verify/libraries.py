@@ -15,6 +15,8 @@ from builder.verify.training import Run
 
 @dataclass(frozen=True)
 class Library:
+    """A CUDA library that a framework needs, found or not."""
+
     name: str
     needed_by: str
     path: str | None = None
@@ -32,6 +34,8 @@ class Library:
 
 @dataclass(frozen=True)
 class Binaries:
+    """A framework's native code and the CUDA libraries behind it."""
+
     site: str = ""
     """The folder that holds the framework's package."""
     code: tuple[str, ...] = ()
@@ -60,14 +64,15 @@ class Binaries:
 
 
 def read_binaries(target: Target, framework: str, *, cudnn: str | None, have_driver: bool) -> Binaries:
-    """`cudnn` is the version to look for where the framework's files do not say."""
+    """Find and load a framework's CUDA libraries. `cudnn` is the version to look for where its files do not say."""
     arguments = {"framework": framework, "cudnn_major": cudnn and cudnn.split(".")[0], "have_driver": have_driver}
     outcome = target.run_script(SCRIPTS / "binaries.py", arguments)
     return msgspec.convert(outcome.facts | {"error": outcome.error, "log": outcome.log}, Binaries)
 
 
 def check_loading(binaries: Binaries) -> Check:
-    # Worded as the loader and TensorFlow word it, which is what people search for and what `explain` knows.
+    """That every CUDA library is found, is whole, and loads."""
+    # Worded as the loader and the frameworks word it, which is what people search for and what `explain` knows.
     problems = [
         f"Could not load dynamic library '{library.name}': {library.problem}"
         for library in binaries.libraries
@@ -85,6 +90,7 @@ def check_loading(binaries: Binaries) -> Check:
 
 
 def check_generation(binaries: Binaries) -> Check:
+    """That the CUDA libraries are of versions that work together."""
     stated = [library for library in binaries.libraries if library.cuda]
     if len(stated) < 2:
         return Check("cuda-generation", "skipped", "fewer than two libraries loaded that state their CUDA version")
@@ -97,16 +103,19 @@ def check_generation(binaries: Binaries) -> Check:
 
 
 def check_cudnn(binaries: Binaries, run: Run, build: Build | None, gpu: Gpu | None) -> Check:
-    """A framework says which cuDNN it was compiled with. Older TensorFlow does not, so `build` does."""
+    """That cuDNN suits the one that the framework was compiled with. Where it does not say which, `build` does."""
     built = binaries.built_cudnn or run.built_cudnn
-    if not (library := binaries.library("cudnn")):
+    library = binaries.library("cudnn")
+    if not library:
         return Check("cudnn", "skipped", "the framework names no separate cuDNN library")
-    if not (found := library.version):
+    found = library.version
+    if not found:
         return Check("cudnn", "failed", f"Could not load dynamic library '{library.name}', so its version is unknown")
     if wanted := built or (build and build.cudnn):
         span = None if built or not build else build.cudnn_accepts
         (major, minor), (wanted_major, wanted_minor) = numbers(found)[:2], numbers(wanted)[:2]
-        if not (found in span if span else major == wanted_major and minor >= wanted_minor):
+        suits = found in span if span else (major == wanted_major and minor >= wanted_minor)
+        if not suits:
             return Check(
                 "cudnn",
                 "failed",
@@ -125,5 +134,5 @@ def check_cudnn(binaries: Binaries, run: Run, build: Build | None, gpu: Gpu | No
 
 
 def _generation(cuda: str) -> str:
-    """From CUDA 11, the libraries of one major work together. Before, only those of one minor."""
+    """What libraries must have in common to work together: from CUDA 11 the major, and before it the minor too."""
     return cuda if numbers(cuda)[0] < 11 else cuda.partition(".")[0]

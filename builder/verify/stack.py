@@ -1,8 +1,9 @@
-"""The checks of one back end, of Keras on it, and of the CUDA libraries under it."""
+"""The checks of one back end, of the front ends on it, and of the CUDA libraries under it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from builder.frameworks import profile, release_of
 from builder.matrix import Matrix
 from builder.matrix.schema import Build
 from builder.model.environment import Framework, Gpu
@@ -25,9 +26,14 @@ class Stack:
     """None where they were not read."""
     code: GpuCode | None
     build: Build | None
-    stubbed: bool
+    stub: tuple[str, ...] | None
+    """The driver's symbols, if it can be imported only with a stand-in for them."""
     admits: Callable[[str], bool]
     """Whether matrix.yaml allows a capability. Some pairings have the code, and still fail."""
+
+    @property
+    def imports(self) -> bool:
+        return bool(self.runs[self.backend.name].version)
 
     @property
     def cuda_build(self) -> bool:
@@ -48,9 +54,8 @@ class Stack:
 
 
 def examine(target: Target, inventory: Inventory, backend: Framework, matrix: Matrix) -> Stack:
-    # Only TensorFlow has one build a release, and files that do not say which cuDNN it wants.
-    builds = matrix.frameworks["tensorflow"].builds_of(backend.version) if _is_plain_tensorflow(backend) else []
-    build = builds[0] if builds else None
+    """Read a back end's binaries, and train with it on the CPU."""
+    build = _build_in_matrix(backend, matrix)
     binaries = code = None
     if inventory.system == "Linux" and (inventory.planned or not inventory.lock):
         have_driver = inventory.driver is not None
@@ -58,31 +63,34 @@ def examine(target: Target, inventory: Inventory, backend: Framework, matrix: Ma
         binaries = libraries.read_binaries(target, backend.name, cudnn=cudnn, have_driver=have_driver)
         code = architectures.gpu_code(backend.name, binaries, matrix.architectures)
     stub = binaries.driver_symbols if binaries and binaries.links_driver and not inventory.driver else None
-    runs = training.train(target, backend, keras=_carries_keras(inventory, backend), device=None, stub=stub)
+    runs = training.train(target, backend, front_ends=_front_ends(inventory, backend), device=None, stub=stub)
 
     def admits(capability: str) -> bool:
         if inventory.lock:
             return planned.admits(inventory.lock, capability, matrix)
         return not (build and build.cards) or capability in build.cards
 
-    return Stack(backend, runs, binaries, code, build, stub is not None, admits)
+    return Stack(backend, runs, binaries=binaries, code=code, build=build, stub=stub, admits=admits)
 
 
 def cpu_checks(stack: Stack) -> Iterator[Check]:
+    """The import and the training of the back end and of each front end."""
     for name, run in stack.runs.items():
-        stub = stack.stubbed and name == stack.backend.name
+        stub = stack.stub is not None and name == stack.backend.name
         yield from _of(name, [training.check_import(run, stub=stub), training.check_cpu(run)])
 
 
 def gpu_path_checks(
-    target: Target, inventory: Inventory, stack: Stack, card: Card | None, matrix: Matrix
+    target: Target, inventory: Inventory, stack: Stack, *, card: Card | None, matrix: Matrix
 ) -> Iterator[Check]:
     """All that can be proven of the GPU path without a GPU."""
     return _of(stack.backend.name, _gpu_path(target, inventory, stack, card, matrix))
 
 
-def gpu_checks(target: Target, stack: Stack, device: str, card: Card) -> Iterator[Check]:
-    runs = training.train(target, stack.backend, keras="keras" in stack.runs, device=device)
+def gpu_checks(target: Target, stack: Stack, device: str, card: Card, *, share: bool) -> Iterator[Check]:
+    """Train on the card with all that trained on the CPU. `share` is for an environment whose jobs share a card."""
+    front_ends = [name for name in stack.runs if name != stack.backend.name]
+    runs = training.train(target, stack.backend, front_ends=front_ends, device=device, share=share)
     for name, run in runs.items():
         yield from _of(name, [training.check_gpu(run, stack.runs[name], card.name)])
 
@@ -94,8 +102,9 @@ def _gpu_path(target: Target, inventory: Inventory, stack: Stack, card: Card | N
     if build.status == "failed":
         return
     if not binaries:
-        names = ["libraries", "cuda-generation", "cudnn", "architectures", *(["card"] if card else []), "compilers"]
-        yield from (Check(name, "skipped", inventory.why_unread) for name in names)
+        for name in ("libraries", "cuda-generation", "cudnn", "architectures", "card", "compilers"):
+            if card or name != "card":
+                yield Check(name, "skipped", inventory.why_unread)
         return
     yield libraries.check_loading(binaries)
     yield libraries.check_generation(binaries)
@@ -104,7 +113,7 @@ def _gpu_path(target: Target, inventory: Inventory, stack: Stack, card: Card | N
     served = [row.capability for row in stack.code.cards if row.runs != "none"] if stack.code else []
     capability = card.capability if card and stack.serves(card) else None
     yield from compilers.check_compilers(
-        target, stack.backend, binaries, served or matrix.hardware.capabilities, capability
+        target, stack.backend, binaries, capabilities=served or matrix.hardware.capabilities, card=capability
     )
 
 
@@ -114,11 +123,7 @@ def _check_build(stack: Stack) -> Check:
     if stack.binaries and stack.binaries.error:
         return Check("gpu-build", "skipped", "the binaries could not be read")
     backend = stack.backend
-    what = (
-        "has no working pygpu, or for 0.8 no nvcc"
-        if backend.name == "theano"
-        else "is a CPU-only build, not compiled with CUDA enabled"
-    )
+    what = profile(backend.name).without_cuda
     return Check("gpu-build", "failed", f"{backend.name} {backend.version} {what}, so it cannot use a GPU")
 
 
@@ -137,16 +142,21 @@ def _card_checks(stack: Stack, card: Card | None, gpu: Gpu | None) -> Iterator[C
             yield check
 
 
-def _carries_keras(inventory: Inventory, backend: Framework) -> bool:
-    if keras := next((framework for framework in inventory.frameworks if framework.name == "keras"), None):
-        return keras.backend == backend.name
-    # Most TensorFlow 2 is written in tf.keras, which a wrong dependency breaks without breaking the import.
-    is_two = backend.name == "tensorflow" and not backend.version.startswith("1.")
-    return is_two and inventory.keras_backend in (None, "tensorflow")
+def _front_ends(inventory: Inventory, backend: Framework) -> list[str]:
+    """Those that run on a back end. One that is part of it counts, unless it is set to run on another."""
+    names = [framework.name for framework in inventory.frameworks if framework.backend == backend.name]
+    bundled = profile(backend.name).bundled_front_end(release_of(backend.version))
+    if not bundled or any(framework.name == bundled for framework in inventory.frameworks):
+        return names
+    return [*names, bundled] if inventory.backends.get(bundled) in (None, backend.name) else names
 
 
-def _is_plain_tensorflow(backend: Framework) -> bool:
-    return backend.name == "tensorflow" and backend.version.replace(".", "").replace("post", "").isdigit()
+def _build_in_matrix(backend: Framework, matrix: Matrix) -> Build | None:
+    """The build that a version stands for, if it is a plain release of a framework that has just one of each."""
+    is_plain = backend.version.replace(".", "").replace("post", "").isdigit()
+    if not (is_plain and profile(backend.name).one_build_per_release and backend.name in matrix.frameworks):
+        return None
+    return next(iter(matrix.frameworks[backend.name].builds_of(backend.version)), None)
 
 
 def _of(framework: str, checks: Iterable[Check]) -> Iterator[Check]:

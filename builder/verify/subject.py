@@ -10,7 +10,7 @@ from builder.engine.container import GpuNotAttached
 from builder.errors import BadInput
 from builder.events import SILENT, Reporter
 from builder.hardware import detect
-from builder.matrix import load
+from builder.matrix import Matrix
 from builder.matrix.cards import identify
 from builder.model.machine import Card
 from builder.model.report import Report
@@ -21,6 +21,8 @@ from builder.verify.target import Target, open_image, open_interpreter, open_ssh
 
 @dataclass(frozen=True)
 class Subject:
+    """An image, an interpreter or a machine, as the user named it."""
+
     image: str | None = None
     interpreter: str | None = None
     ssh: str | None = None
@@ -41,15 +43,18 @@ class Subject:
     def name(self) -> str:
         return self.image or self.ssh or self.interpreter or ""
 
-    def verify(self, *, require_gpu: bool = False, card: Card | None = None, reporter: Reporter = SILENT) -> Report:
+    def verify(
+        self, *, matrix: Matrix, require_gpu: bool = False, card: Card | None = None, reporter: Reporter = SILENT
+    ) -> Report:
         if not self.image:
             with self.open() as target:
-                return verify_target(target, require_gpu=require_gpu, card=card, reporter=reporter)
+                return verify_target(target, matrix=matrix, require_gpu=require_gpu, card=card, reporter=reporter)
         with connect() as engine:
             return verify_image(
                 engine,
                 self.image,
-                machine=identify(load(), detect()),
+                matrix=matrix,
+                machine=identify(matrix, detect()),
                 require_gpu=require_gpu,
                 card=card,
                 reporter=reporter,
@@ -58,13 +63,12 @@ class Subject:
 
     @contextmanager
     def open(self) -> Iterator[Target]:
-        """An image's container gets this machine's GPU if the engine can attach one."""
+        """The subject as a target. An image's container gets this machine's GPU if the engine can attach one."""
+        if self.ssh:
+            yield open_ssh(self.ssh, self.interpreter, config=self.ssh_config)
+            return
         if not self.image:
-            yield (
-                open_ssh(self.ssh, self.interpreter, config=self.ssh_config)
-                if self.ssh
-                else open_interpreter(self.name)
-            )
+            yield open_interpreter(self.name)
             return
         with connect() as engine, ExitStack() as stack:
             try:

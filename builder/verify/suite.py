@@ -8,11 +8,17 @@ from dataclasses import dataclass, replace
 
 from builder.errors import BadInput
 from builder.events import SILENT, Reporter
-from builder.matrix import load
+from builder.frameworks import profile, profiles, titles
+from builder.matrix import Matrix
+from builder.model.environment import Framework
+from builder.model.expectations import AS_LOCKED, Expectations
 from builder.model.lock import Lock
 from builder.model.machine import Card, Machine
 from builder.model.report import Check, Level, Report
-from builder.verify.inventory import BACKENDS, Inventory, check_driver_stub, check_versions, take_inventory
+from builder.verify import cards, compiled
+from builder.verify.inventory import Inventory, check_driver_stub, check_versions, take_inventory
+from builder.verify.packages import Packages, Verdicts, check_packages, check_packages_on_gpu
+from builder.verify.packages.code import check_code
 from builder.verify.planned import usable_cards
 from builder.verify.stack import Stack, cpu_checks, examine, gpu_checks, gpu_path_checks
 from builder.verify.target import Target
@@ -20,10 +26,13 @@ from builder.verify.target import Target
 NO_GPU = "none is at hand"
 NOT_TRIED = "it was not tried, since other checks failed"
 REMAKE = "`envbuild make` with `--gpu` and no `--card` or `--driver` builds one for this machine."
+_WHEN_FREE = "Verify again when `nvidia-smi` shows a card with room."
 
 
 @dataclass(frozen=True)
 class Findings:
+    """What the checks that need no GPU found."""
+
     inventory: Inventory
     checks: tuple[Check, ...]
     for_gpu: tuple[Stack, ...]
@@ -31,33 +40,46 @@ class Findings:
     warnings: tuple[str, ...]
     require_gpu: bool
     card: Card | None
+    packages: Packages
+    compiling: tuple[str, ...]
+    """The back ends whose own compiler may work on a GPU."""
 
     @property
     def ready_for_gpu(self) -> bool:
         return bool(self.for_gpu) and all(check.status != "failed" for check in self.checks)
 
-    def choose(self, cards: Sequence[Card]) -> int | None:
-        """Which of a machine's cards to train on."""
-        usable = [index for index, card in enumerate(cards) if all(stack.serves(card) for stack in self.for_gpu)]
-        asked = [index for index in usable if self.card and cards[index].capability == self.card.capability]
-        return next(iter(asked + usable), None)
+    def candidates(self, present: Sequence[Card]) -> list[int]:
+        """Which of a machine's cards it may train on: those like the one asked about, if there are any."""
+        usable = [index for index, card in enumerate(present) if all(stack.serves(card) for stack in self.for_gpu)]
+        return [index for index in usable if self.card and present[index].capability == self.card.capability] or usable
 
 
 def verify_target(
     target: Target,
     *,
+    matrix: Matrix,
     require_gpu: bool = False,
     card: Card | None = None,
     reporter: Reporter = SILENT,
     lock: Lock | None = None,
+    expected: Expectations = AS_LOCKED,
 ) -> Report:
     """Verify an environment on this machine or over ssh, with whatever GPU its own driver shows.
 
     `lock` is the one that it was installed from, if any.
     """
     inventory = replace(take_inventory(target), lock=lock)
-    at_hand, misfit = usable_cards(Machine(inventory.cards), inventory.lock, load())
-    findings = without_gpu(target, inventory, at_hand, card=card, require_gpu=require_gpu, reporter=reporter)
+    at_hand, misfit = usable_cards(Machine(inventory.cards), inventory.lock, matrix)
+    findings = without_gpu(
+        target,
+        inventory,
+        at_hand,
+        matrix=matrix,
+        card=card,
+        require_gpu=require_gpu,
+        reporter=reporter,
+        expected=expected,
+    )
     return no_gpu(findings, misfit, fix=REMAKE) if misfit else with_gpu(findings, target, inventory, reporter)
 
 
@@ -66,44 +88,72 @@ def without_gpu(
     inventory: Inventory,
     at_hand: Sequence[Card],
     *,
+    matrix: Matrix,
     card: Card | None,
     require_gpu: bool,
     reporter: Reporter,
+    expected: Expectations = AS_LOCKED,
     in_image: bool = False,
     says_gpu: bool = False,
 ) -> Findings:
-    """`card` is the one that the user asks about. `says_gpu` is for an image that presents itself as a GPU image."""
-    if not inventory.frameworks:
-        raise BadInput(
-            f"The Python of {target.name} ({target.python}) has none of TensorFlow, PyTorch, JAX, Keras and Theano. "
-            "Name the environment's own Python with --interpreter PATH."
-        )
-    matrix = load()
+    """Run every check that needs no GPU.
+
+    `card` is the one that the user asks about. `says_gpu` is for an image that presents itself as a GPU image.
+    """
     stacks = []
-    for backend in (framework for framework in inventory.frameworks if framework.name in BACKENDS):
+    for backend in _backends(target, inventory, matrix):
         with reporter.step(f"Training with {backend.name} on the CPU"):
             stacks.append(examine(target, inventory, backend, matrix))
     checks = [check_versions(inventory), *(check for stack in stacks for check in cpu_checks(stack))]
-    checks += _keras_without_backend(inventory)
+    checks += _front_ends_without_backend(inventory, stacks)
 
     for_gpu = _meant_for_gpu(inventory, stacks, wanted=says_gpu or require_gpu or bool(card), at_hand=bool(at_hand))
     fitting = [local for local in at_hand if all(stack.serves(local) for stack in for_gpu)]
     subject = card or next(iter([*fitting, *at_hand]), None)
+    expected = replace(expected, capabilities=_capabilities(expected, card, subject) if for_gpu else ())
     for stack in for_gpu:
         with reporter.step(f"Checking the GPU path of {stack.backend.name}"):
-            checks += gpu_path_checks(target, inventory, stack, subject, matrix)
+            checks += gpu_path_checks(target, inventory, stack, card=subject, matrix=matrix)
     if for_gpu:
         checks.append(check_driver_stub(inventory, in_image=in_image))
     elif require_gpu or card:
         checks.append(Check("gpu", "failed", "this is a CPU environment, which cannot use a GPU"))
 
+    compiling = []
+    for stack in stacks:
+        if stack.imports:
+            planned = expected.capabilities if stack in for_gpu and stack.cuda_build else None
+            found = compiled.check_without_gpu(target, inventory, stack.backend, planned, in_image=in_image)
+            checks += found
+            if not any(check.warning for check in found):
+                compiling.append(stack.backend.name)
+
+    packages = Packages()
+    if stacks and all(stack.imports for stack in stacks):  # or each package would repeat the framework's fault
+        stub = next((stack.stub for stack in stacks if stack.stub is not None), None)
+        packages = check_packages(target, inventory, expected, stub=stub, reporter=reporter)
+        of_code = check_code(target, inventory, expected.imports, stub=stub, reporter=reporter)
+        packages = replace(packages, verdicts=packages.verdicts + of_code)
+    checks += packages.verdicts.checks
+
     others = [] if inventory.lock else [stack for stack in stacks if stack not in for_gpu]
     warnings = [_cpu_only(stack) for stack in others if stack.cuda_build or at_hand or for_gpu]
-    return Findings(inventory, tuple(checks), tuple(for_gpu), tuple(warnings), require_gpu, card)
+    return Findings(
+        inventory,
+        checks=tuple(checks),
+        for_gpu=tuple(for_gpu),
+        warnings=tuple(warnings),
+        require_gpu=require_gpu,
+        card=card,
+        packages=packages,
+        compiling=tuple(compiling),
+    )
 
 
 def with_gpu(findings: Findings, target: Target, inventory: Inventory, reporter: Reporter) -> Report:
-    """`target` is the same environment, where the GPU can be reached, and `inventory` is taken there."""
+    """Train on a card. `target` is the same environment where a GPU can be reached, and `inventory` is taken there."""
+    if inventory.driver and inventory.driver.has_no_card and inventory.visible_devices is not None:
+        return passed_over(findings, f"{cards.VISIBLE} is {inventory.visible_devices!r}, which leaves no card")
     if inventory.driver and inventory.driver.error:
         reason = f"the NVIDIA driver shows no GPU: {inventory.driver.error}"
         return no_gpu(findings, reason, fix="`envbuild doctor` finds the cause.")
@@ -111,21 +161,34 @@ def with_gpu(findings: Findings, target: Target, inventory: Inventory, reporter:
         return no_gpu(findings, NO_GPU)
     if not findings.ready_for_gpu:
         return no_gpu(findings, NOT_TRIED)
-    if (index := findings.choose(inventory.cards)) is None:
+    indexes = findings.candidates(inventory.cards)
+    if not indexes:
         reason = f"the environment cannot use the {inventory.cards[0].name}"
         return no_gpu(findings, reason, fix=REMAKE)
-    card = inventory.cards[index]
-    # The driver numbers only the cards that are already visible.
-    device = inventory.visible_devices.split(",")[index] if inventory.visible_devices else str(index)
+    device = cards.freest(target, inventory, indexes)
+    if device.is_busy:
+        return passed_over(findings, device.why_busy, fix=_WHEN_FREE)
+
+    card = device.card
     checks = [Check("gpu", "passed", f"{card.name}, capability {card.capability}")]
     for stack in findings.for_gpu:
         with reporter.step(f"Training with {stack.backend.name} on the {card.name}"):
-            checks += gpu_checks(target, stack, device, card)
-    return _report(findings, checks, "gpu", card=card.name)
+            checks += gpu_checks(target, stack, device.name, card, share=bool(findings.inventory.lock))
+            if stack.backend.name in findings.compiling:
+                checks += compiled.check_on_gpu(target, findings.inventory, stack.backend, device.name, card)
+    if taken := cards.taken_meanwhile(target, inventory, device, checks):
+        return passed_over(findings, taken.why_busy, fix=_WHEN_FREE)
+    imports = check_packages_on_gpu(target, findings.packages, device.name)
+    return _report(findings, [*checks, *imports.checks], "gpu", card=card.name, on_gpu=imports)
+
+
+def passed_over(findings: Findings, reason: str, *, fix: str | None = None) -> Report:
+    """Conclude with no GPU for a reason that holds only for now."""
+    return replace(no_gpu(findings, reason, fix=fix), awaits_gpu=findings.ready_for_gpu)
 
 
 def no_gpu(findings: Findings, reason: str, *, fix: str | None = None) -> Report:
-    """`fix` is for a GPU that is there but cannot be used, which the user must not overlook."""
+    """Conclude with no GPU. `fix` is for one that is there but cannot be used, which the user must not overlook."""
     if not findings.for_gpu:
         return _report(findings, [], "cpu")
     warning = f"Nothing ran on a GPU: {reason.rstrip('.')}. {fix}" if fix else None
@@ -144,32 +207,56 @@ def _meant_for_gpu(inventory: Inventory, stacks: list[Stack], *, wanted: bool, a
     return capable or (stacks if wanted else [])
 
 
+def _capabilities(expected: Expectations, asked: Card | None, subject: Card | None) -> tuple[str, ...]:
+    """The cards that added code must serve: the one asked about, else those of the plan, else the one at hand."""
+    if expected.capabilities and not asked:
+        return expected.capabilities
+    return (subject.capability,) if subject and subject.capability else ()
+
+
 def _cpu_only(stack: Stack) -> str:
     why = "none of the CUDA libraries that it needs is installed" if stack.cuda_build else "it is a CPU-only build"
     return f"{stack.backend.name} was verified for the CPU alone: {why}."
 
 
-def _keras_without_backend(inventory: Inventory) -> list[Check]:
-    names = [framework.name for framework in inventory.frameworks]
-    return [
-        Check(
-            "keras.import",
-            "failed",
-            f"its back end, {keras.backend}, is not installed. Set KERAS_BACKEND to one that is",
+def _front_ends_without_backend(inventory: Inventory, stacks: list[Stack]) -> list[Check]:
+    backends = [stack.backend.name for stack in stacks]
+    checks = []
+    for framework in inventory.frameworks:
+        known = profile(framework.name)
+        if known.is_front_end and framework.backend not in backends:
+            detail = f"its back end, {framework.backend}, is not installed. Set {known.backend_variable} to one that is"
+            checks.append(Check(f"{framework.name}.import", "failed", detail))
+    return checks
+
+
+def _backends(target: Target, inventory: Inventory, matrix: Matrix) -> list[Framework]:
+    """The frameworks to train with. It is an error if there is none, or one that envbuild cannot train."""
+    if not inventory.lock:
+        for name in sorted(matrix.frameworks.keys() & inventory.distributions.keys()):
+            profile(name)  # raises for one that is in the matrix alone
+    if not inventory.frameworks:
+        raise BadInput(
+            f"The Python of {target.name} ({target.python}) has none of {titles(profiles())}. "
+            "Name the environment's own Python with --interpreter PATH."
         )
-        for keras in inventory.frameworks
-        if keras.name == "keras" and keras.backend not in names
-    ]
+    return [framework for framework in inventory.frameworks if not profile(framework.name).is_front_end]
 
 
-def _report(findings: Findings, last: Sequence[Check], earned: Level, card: str | None = None) -> Report:
+def _report(
+    findings: Findings, last: Sequence[Check], earned: Level, *, card: str | None = None, on_gpu: Verdicts | None = None
+) -> Report:
     checks = (*findings.checks, *last)
+    packages = findings.packages.verdicts + (on_gpu or Verdicts())
+    of_checks = dict.fromkeys(check.warning for check in checks if check.warning)
     return Report(
-        "failed" if any(check.status == "failed" for check in checks) else earned,
-        checks,
-        card,
-        (*findings.warnings, *dict.fromkeys(check.warning for check in checks if check.warning)),
-        findings.inventory.python,
-        findings.inventory.frameworks,
-        tuple(stack.code for stack in findings.for_gpu if stack.code),
+        level="failed" if any(check.status == "failed" for check in checks) else earned,
+        checks=checks,
+        card=card,
+        warnings=(*findings.warnings, *of_checks, *packages.warnings),
+        faults=packages.faults,
+        tolerated=packages.tolerated,
+        python=findings.inventory.python,
+        frameworks=findings.inventory.frameworks,
+        gpu_code=tuple(stack.code for stack in findings.for_gpu if stack.code),
     )

@@ -7,16 +7,18 @@ import shlex
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import docker
 from testinfra.host import Host
 
+from builder import frameworks
 from builder.engine.container import running
 from builder.engine.launch import Owner
 from builder.errors import BadInput
+from builder.frameworks import scripts as shared_scripts
 from builder.verify.backends import DEADLINE, TIMED_OUT, Backend, ContainerBackend, LocalBackend, SshBackend
 from builder.verify.scripts import launch
 
@@ -25,12 +27,14 @@ SCRIPTS = Path(launch.__file__).parent
 _SIGNALS = {4: "an illegal instruction", 6: "an abort", 7: "a bus error", 9: "a kill", 11: "a segmentation fault"}
 _EXCEPTION = re.compile(r"^[A-Za-z_][\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
 _OLDEST_PYTHON = (3, 6)
-# A keras.py or a json.py in the working directory must not stand in for the real one.
+# A numpy.py or a json.py in the working directory must not stand in for the real one.
 _LEAVE_OUT_CWD = "import sys; sys.path[:] = filter(None, sys.path)"
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """What came of running a script."""
+
     facts: dict[str, Any]
     """All that the script returned or yielded, up to where it stopped."""
     error: str | None
@@ -41,10 +45,14 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Target:
+    """An environment in which commands and scripts can be run."""
+
     name: str
     host: Host
     """`host.run` also takes `stdin=` and `deadline=`."""
     python: str
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """What every script gets."""
 
     def run_script(
         self,
@@ -56,13 +64,14 @@ class Target:
     ) -> Outcome:
         """Call the script's `main(**arguments)`, which returns or yields dictionaries that JSON can hold.
 
-        The files beside it travel with it, for relative imports. A variable named `+NAME` is appended to NAME.
+        The files beside it and the scripts of verification and of every framework travel with it, for relative
+        imports. A variable named `+NAME` is appended to NAME.
         """
         job = {
-            "script": script.stem,
-            "sources": {file.stem: file.read_text("utf-8") for file in script.parent.glob("*.py")},
+            "script": f"{_package_of(script.parent)}.{script.stem}",
+            "sources": _sources(script.parent),
             "arguments": dict(arguments or {}),
-            "variables": dict(variables or {}),
+            "variables": {**self.variables, **(variables or {})},
             "deadline": deadline + 5,
         }
         launcher = (SCRIPTS / "launch.py").read_text("utf-8")
@@ -88,9 +97,10 @@ def open_image(
     interpreter: str | None = None,
     folder: Path | None = None,
     owner: Owner | None = None,
+    kept: Mapping[str, str] | None = None,
 ) -> Iterator[Target]:
     """A container that lasts as long as the block. Raises GpuNotAttached if the engine cannot honour `gpu`."""
-    with running(engine, image, gpu=gpu, folder=folder, owner=owner) as container:
+    with running(engine, image, gpu=gpu, folder=folder, owner=owner, kept=kept) as container:
         yield _target(image, ContainerBackend(container), interpreter, f"in {image}")
 
 
@@ -98,7 +108,8 @@ def open_interpreter(interpreter: str) -> Target:
     """A Python on this machine: its path, its name on PATH, or the folder of its environment."""
     path = os.path.expanduser(interpreter)  # noqa: PTH111  (Path would turn ./python into a name to seek on PATH)
     places = [f"{path}/{name}" for name in ("bin/python", "Scripts/python.exe", "python.exe")]
-    if not (found := next(filter(None, map(shutil.which, [*places, path])), None)):
+    found = next(filter(None, map(shutil.which, [*places, path])), None)
+    if not found:
         raise BadInput(f"{interpreter} is not a Python interpreter. Give the path of one, such as .venv/bin/python.")
     # Links are not followed: a virtual environment's Python is a link out of it.
     python = Path(found).absolute()
@@ -107,15 +118,32 @@ def open_interpreter(interpreter: str) -> Target:
 
 
 def open_ssh(host: str, interpreter: str | None = None, *, config: Path | None = None) -> Target:
-    """`host` is `[USER@]HOST[:PORT]`, or a name from the ssh configuration."""
+    """A Python on another machine. `host` is `[USER@]HOST[:PORT]`, or a name from the ssh configuration."""
     return _target(host, SshBackend(host, str(config) if config else None), interpreter, f"on {host}")
+
+
+def _sources(own_folder: Path) -> dict[str, str]:
+    """The text of each script, by a dotted name under which its relative imports mean what they do here."""
+    packages = {f"frameworks.{name}.scripts": folder / "scripts" for name, folder in frameworks.folders().items()}
+    for folder in (Path(shared_scripts.__file__).parent, SCRIPTS, own_folder):
+        packages[_package_of(folder)] = folder
+    return {
+        f"{package}.{file.stem}": file.read_text("utf-8")
+        for package, folder in packages.items()
+        for file in folder.glob("*.py")
+    }
+
+
+def _package_of(folder: Path) -> str:
+    return f"{folder.parent.name}.scripts" if folder.name == "scripts" else "own"
 
 
 def _target(name: str, backend: Backend, interpreter: str | None, where: str) -> Target:
     host = Host(backend)
     backend.set_host(host)
     problem = f"{interpreter} does not run as Python {where}" if interpreter else f"There is no Python on PATH {where}"
-    for python in [interpreter] if interpreter else ["python", "python3"]:
+    candidates = [interpreter] if interpreter else ["python", "python3"]
+    for python in candidates:
         ask = b"import sys; print('python %d %d' % sys.version_info[:2])"
         answer = host.run(_reading_stdin(python), stdin=ask, deadline=60).stdout
         if match := re.search(r"python (\d+) (\d+)", answer):

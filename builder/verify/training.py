@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from builder.frameworks import profile, profiles, release_of
 from builder.model.environment import Framework
 from builder.model.report import Check
 from builder.verify.target import SCRIPTS, Target
@@ -16,7 +17,7 @@ MUST_FALL_TO = 0.8
 TOLERANCE = 0.02
 """Relative, at every step. From Ampere on, convolutions round their inputs to 10 bits by default."""
 
-_CPU_DEADLINE = 15 * 60  # Theano first compiles C++ for minutes
+_CPU_DEADLINE = 15 * 60  # a framework may first compile C++ for minutes
 _GPU_DEADLINE = 60 * 60  # the driver may compile PTX for over half an hour
 
 
@@ -42,28 +43,37 @@ class Run:
         return ("gpu" in device or "cuda" in device) and "cpu" not in device
 
 
-def device_variables(framework: Framework, device: str | None) -> dict[str, str]:
-    """The variables that hold a back end to the CPU, or to one `device` as CUDA_VISIBLE_DEVICES names it."""
-    theano = "cpu" if device is None else "gpu" if framework.version.startswith("0.8") else "cuda"
-    return {
-        "CUDA_VISIBLE_DEVICES": "-1" if device is None else device,
-        "JAX_PLATFORMS": "cpu" if device is None else "cuda,cpu",
-        "+THEANO_FLAGS": f",device={theano},force_device=True,floatX=float32",
-        # Others may be using the card.
-        "TF_FORCE_GPU_ALLOW_GROWTH": "true",
-        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
-    }
+def device_variables(framework: Framework, device: str | None, *, share: bool = True) -> dict[str, str]:
+    """The variables that give a back end the CPU, or one `device` as CUDA_VISIBLE_DEVICES names it.
+
+    With `share` it takes memory only as it needs it, and so does any other framework that it imports.
+    """
+    variables = {"CUDA_VISIBLE_DEVICES": "-1" if device is None else device}
+    if share:
+        for known in profiles():
+            variables |= known.share_gpu_variables
+    variables |= profile(framework.name).device_variables(release_of(framework.version), device is not None)
+    return variables
 
 
 def train(
-    target: Target, backend: Framework, *, keras: bool, device: str | None, stub: Sequence[str] | None = None
+    target: Target,
+    backend: Framework,
+    *,
+    front_ends: Sequence[str] = (),
+    device: str | None,
+    stub: Sequence[str] | None = None,
+    share: bool = True,
 ) -> dict[str, Run]:
-    """Train with a back end and then with Keras on it, in one process. It ends at the first of them that fails."""
-    names = [backend.name, "keras"] if keras else [backend.name]
+    """Train with a back end and then with the front ends on it, in one process. It ends at the first that fails."""
+    names = [backend.name, *front_ends]
+    variables = device_variables(backend, device, share=share)
+    if device is not None:
+        variables |= profile(backend.name).require_gpu_variables
     outcome = target.run_script(
         SCRIPTS / "train.py",
         {"frameworks": names, "gpu": device is not None, "stub": stub},
-        variables=device_variables(backend, device),
+        variables=variables,
         deadline=_CPU_DEADLINE if device is None else _GPU_DEADLINE,
     )
     runs: dict[str, Run] = {}
@@ -76,6 +86,7 @@ def train(
 
 
 def check_import(run: Run, *, stub: bool = False) -> Check:
+    """That the framework was imported. `stub` says that a stand-in for the driver made that possible."""
     if not run.version:
         return Check("import", "failed", str(run.error), log=run.log)
     on = f" on {run.backend}" if run.backend else ""
@@ -84,6 +95,7 @@ def check_import(run: Run, *, stub: bool = False) -> Check:
 
 
 def check_cpu(run: Run) -> Check:
+    """That the network learnt on the CPU."""
     if not run.version:
         return Check("train-cpu", "skipped", "the import failed")
     if fault := _fault(run):
@@ -92,6 +104,7 @@ def check_cpu(run: Run) -> Check:
 
 
 def check_gpu(run: Run, reference: Run, card: str) -> Check:
+    """That the network learnt on the card, with the losses that the CPU gave in `reference`."""
     if fault := _fault(run) or _disagreement(run, reference):
         return Check("train-gpu", "failed", f"on the {card}: {fault}", log=run.log)
     lost = max(0.0, run.seconds[0] - statistics.median(run.seconds[1:]))
@@ -123,5 +136,5 @@ def _disagreement(run: Run, reference: Run) -> str | None:
 
 
 def _progress(run: Run, verb: str = "fell") -> str:
-    first, *_, last = run.losses
+    first, last = run.losses[0], run.losses[-1]
     return f"a convolutional network's loss {verb} from {first:.3f} to {last:.3f} in {len(run.losses)} steps"

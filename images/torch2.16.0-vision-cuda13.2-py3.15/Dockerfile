@@ -84,8 +84,8 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.description="torch 2.16.0, Python 3.15, CUDA 13.2, cuDNN 9.28" \
       envbuild.format=1 \
       envbuild.name=torch2.16.0-vision-cuda13.2-py3.15 \
-      envbuild.recipe=7f7030ab06378c25686e9d3adabc6f7118e179a6bb1a079d5146ea8512fae684 \
-      envbuild.lock=e15b9fdf72ef4fea98e874315c648599cf3ffe28ff2b2e8a03cc788ebbd7076f \
+      envbuild.recipe=8913a647f10276bcc113efe9cadcabc3b686fad96fd5b36dd4e941649828335d \
+      envbuild.lock=c967d10cc68c0a736f4d63092347c772731db9b6cf2d7816dbe7e5e3db914abf \
       envbuild.frameworks=torch=2.16.0 \
       envbuild.python=3.15 \
       envbuild.cuda=13.2 \

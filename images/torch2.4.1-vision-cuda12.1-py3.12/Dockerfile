@@ -84,8 +84,8 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.description="torch 2.4.1, Python 3.12, CUDA 12.1, cuDNN 9.1" \
       envbuild.format=1 \
       envbuild.name=torch2.4.1-vision-cuda12.1-py3.12 \
-      envbuild.recipe=99791f05776ee3901ee5368d095d3439f02d6acc797ef4bf445996660e7dbf05 \
-      envbuild.lock=1608f57e1498d0b457d152dd7ee3eeb3dc3594732359dd6ba652d916eeab04c6 \
+      envbuild.recipe=dc9d0e684ae02036c10e68ee9839c3c61ecef55dedf1767208994f2394e3d094 \
+      envbuild.lock=db12bbe476c4c509e4dc9d3d3d1f251360575bdebacc2917dda0b61d4b785bfb \
       envbuild.frameworks=torch=2.4.1 \
       envbuild.python=3.12 \
       envbuild.cuda=12.1 \

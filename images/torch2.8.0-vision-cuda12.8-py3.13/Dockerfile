@@ -84,8 +84,8 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.description="torch 2.8.0, Python 3.13, CUDA 12.8, cuDNN 9.10" \
       envbuild.format=1 \
       envbuild.name=torch2.8.0-vision-cuda12.8-py3.13 \
-      envbuild.recipe=e5e5a39751198982786a42c0ed6c4e6ad7d4d297398a8de3e7f2ba0a0a119d6e \
-      envbuild.lock=c5a94c11a51db5236cbaf45949f8662ba74cfabd3d45bf139bc629a81265e9e6 \
+      envbuild.recipe=ca507f9d16f57a4d92dee4a7bb9879f4030fa12b01678b55dd04aca1fd4188d2 \
+      envbuild.lock=c8a8c4e67e6e4cd0a7c48ae178f1fd6d377796626e633945cf8c40f57f19cd0c \
       envbuild.frameworks=torch=2.8.0 \
       envbuild.python=3.13 \
       envbuild.cuda=12.8 \

@@ -34,6 +34,8 @@ local-version-needs-index:
   - "ERROR: No matching distribution found for jaxlib==0.4.7+cuda11.cudnn86"
   - "Because trainer depends on torch (1.9.0+cu111) which doesn't match any versions, version solving failed."
 no-wheel-for-python:
+  - |
+    ERROR: Failed building wheel for lxml
   - "ERROR: Could not find a version that satisfies the requirement tensorflow (from versions: none)"
   - "ERROR: Could not find a version that satisfies the requirement torch==1.7.1+cu110 (from versions: 1.11.0, 1.11.0+cu113, 1.12.0+cu110)"
   - |
@@ -45,6 +47,7 @@ no-wheel-for-python:
     UnsatisfiableError: The following specifications were found
     to be incompatible with the existing python installation in your environment:
       - tensorflow-gpu=1.15 -> python[version='2.7.*|3.6.*|3.7.*']
+  - "ERROR: No matching distribution found for reqeusts"
 cpu-lacks-avx:
   - "Illegal instruction (core dumped)"
   - "[1]    812 illegal hardware instruction  python train.py"
@@ -64,6 +67,8 @@ numpy-too-new:
   - "NotImplementedError: Cannot convert a symbolic Tensor (gru/strided_slice:0) to a numpy array."
   - "AttributeError: module 'numpy.distutils.__config__' has no attribute 'blas_opt_info'"
   - "AttributeError: module 'numpy' has no attribute 'bool8'"
+  - "ImportError: cannot import name '_validate_lengths' from 'numpy.lib.arraypad'"
+  - "ValueError: numpy.dtype size changed, may indicate binary incompatibility. Expected 96 from C header, got 88 from PyObject"
 h5py-too-new:
   - |
     File "keras/saving/hdf5_format.py", line 176, in load_model_from_hdf5
@@ -172,12 +177,15 @@ gpu-too-new:
     Using gpu device 0: GeForce RTX 3060
     Exception: The nvidia driver version installed with this OS does not give good results for reduction.
   - "nvlink fatal   : Value 'sm_90a' is not defined for option 'arch'"
+  - "Using NVIDIA GeForce RTX 4090\nRuntimeError: cuFFT error: CUFFT_INTERNAL_ERROR"
+  - "ptxas fatal : Program with .target 'sm_90a' cannot be compiled to future architecture"
 cpu-only-build:
   - "Unable to initialize backend 'cuda': module 'jaxlib.xla_extension' has no attribute 'GpuAllocatorConfig'"
   - "AssertionError: Torch not compiled with CUDA enabled"
   - "An NVIDIA GPU may be present on this machine, but a CUDA-enabled jaxlib is not installed. Falling back to cpu."
   - "PyTorch version: 2.3.1+cpu"
   - "torch 2.4.0 is a CPU-only build, not compiled with CUDA enabled"
+  - "UserWarning: Specified provider 'CUDAExecutionProvider' is not in available provider names."
 cudnn-version-mismatch:
   - "cuDNN compiled (7605) and runtime (7301) versions mismatch"
   - |
@@ -226,6 +234,7 @@ cudnn-missing:
   - |
     ctypes.WinDLL(build_info.cudnn_dll_name)
     OSError: [WinError 126] Das angegebene Modul wurde nicht gefunden
+  - "Failed to load library libonnxruntime_providers_cuda.so with error: libcudnn.so.9: cannot open shared object file"
 shm-too-small:
   - "ERROR: Unexpected bus error encountered in worker. This might be caused by insufficient shared memory (shm)."
   - "RuntimeError: unable to write to file </torch_61_2954>: No space left on device (28)"
@@ -245,6 +254,7 @@ gpu-out-of-memory:
   - |
     failed to create cublas handle: CUBLAS_STATUS_NOT_INITIALIZED
     InternalError: Blas GEMM launch failed : a.shape=(32, 64)
+  - "RuntimeError: CUDA error: CUDA-capable device(s) is/are busy or unavailable"
 libdevice-missing:
   - "InternalError: libdevice not found at ./libdevice.10.bc [Op:__inference__update_step_xla_412]"
 ptxas-missing:
@@ -259,6 +269,141 @@ ptx-jit-slow:
     name: A100 computeCapability: 8.0
   - "TensorFlow was not built with CUDA kernel binaries compatible with compute capability 9.0. CUDA kernels will be jit-compiled from PTX"
   - "Falling back to the CUDA driver for PTX compilation; ptxas does not support CC 9.0"
+container-toolkit-broken:
+  - "nvidia-container-cli: initialization error: driver rpc error: timed out"
+  - "nvidia-container-cli: mount error: file creation failed: libnvidia-ml.so.1: file exists"
+  - |
+    failed to parse CDI Spec "/etc/cdi/nvidia.yaml": json: unknown field "additionalGids"
+    Error: setting up CDI devices: unresolvable CDI devices nvidia.com/gpu=all
+submodule-missing:
+  - "ERROR: Directory 'third_party/raster' is not installable. Neither 'setup.py' nor 'pyproject.toml' found."
+  - "draw.cu:4:10: fatal error: glm/glm.hpp: No such file or directory"
+nvcc-torch-mismatch:
+  - "The detected CUDA version (12.4) mismatches the version that was used to compile PyTorch (11.8)."
+  - "nvcc fatal   : Unknown option '-generate-dependencies-with-compile'"
+host-compiler-unsupported:
+  - "host_config.h:143:2: error: #error -- unsupported GNU version! gcc versions later than 12 are not supported!"
+  - "g++: error: unrecognized command line option '-std=c++17'"
+compiler-missing:
+  - |
+    running build_ext
+    error: [WinError 2] The system cannot find the file specified
+  - "RuntimeError: Failed to find C compiler. Please specify via CC environment variable."
+  - "error: command 'gcc' failed: No such file or directory"
+  - "OSError: CUDA_HOME environment variable is not set. Please set it to your CUDA install root."
+build-files-missing:
+  - "/usr/bin/ld: cannot find -lcufft"
+  - "/usr/bin/ld: cannot find -lsnappy: No such file or directory"
+  - "wrap.c:2:10: fatal error: Python.h: No such file or directory"
+  - "ops.cpp(7): fatal error C1083: Cannot open include file: 'cuda_runtime.h': No such file or directory"
+platform-unsupported:
+  - "exec /usr/bin/python3: exec format error"
+  - "ModuleNotFoundError: No module named 'fcntl'"
+dependency-conflict:
+  - |
+    error: six 1.16.0 is installed but six<1.13 is required by {'quux'}
+  - "ERROR: Cannot install torch==2.6.0 and xformers==0.0.27 because these package versions have conflicting dependencies."
+  - "Package numpy conflicts for:\npytorch=1.2 -> python[version='>=3.7,<3.8.0a0'] -> numpy"
+extension-built-for-other-torch:
+  - "OSError: /env/lib/python3.11/site-packages/torchtext/lib/libtorchtext.so: undefined symbol: _ZN5torch3jit4pushEv"
+  - "xFormers can't load C++/CUDA extensions. xFormers was built for: PyTorch 2.1.0+cu121 (you have 2.3.0+cu121)"
+extension-not-compiled:
+  - |
+    NameError: name 'quux_cuda' is not defined
+  - "ModuleNotFoundError: No module named 'pointops._ext'"
+  - "ImportError: cannot import name '_C' from 'boxes' (/home/me/boxes/__init__.py)"
+  - "ImportError: warp_cuda.so: cannot open shared object file: No such file or directory"
+  - "NameError: name '_C' is not defined"
+companion-version-mismatch:
+  - "ImportError: This version of TensorFlow Probability requires TensorFlow version >= 2.18; Detected an installation of version 2.9.3."
+  - "RuntimeError: operator torchvision::nms does not exist"
+  - |
+    File "/env/lib/python3.11/site-packages/flax/core/meta.py", line 8, in <module>
+    AttributeError: module 'jax' has no attribute 'linear_util'
+host-resources-exhausted:
+  - "ResourceExhaustedError: OOM when allocating tensor with shape[9000,9000] on /device:CPU:0 by allocator cpu"
+  - "ERROR: Could not install packages due to an OSError: [Errno 28] No space left on device"
+permission-denied:
+  - "OSError: [Errno 30] Read-only file system: '/.cache'"
+  - "KeyError: 'getpwuid(): uid not found: 1234'"
+download-failed:
+  - |
+    Could not fetch URL https://mirror.example/simple/torch/: connection refused
+    ERROR: No matching distribution found for torch
+  - "ERROR: Wheel 'torch' located at /tmp/torch-2.6.0-py3-none-any.whl is invalid."
+  - "ProtocolError: ('Connection broken: ConnectionResetError(104, 'Connection reset by peer')"
+  - "E: Failed to fetch http://mirror.example/pool/libsm6.deb  429  Too Many Requests"
+python-unsupported:
+  - |
+    File "/tmp/build/quux/setup.py", line 9
+    SyntaxError: invalid syntax
+  - "RuntimeError: Dynamo is not supported on Python 3.12+"
+  - "RuntimeError: Python 3.11+ not yet supported for torch.compile"
+  - "ImportError: cannot import name 'Self' from 'typing' (/usr/lib/python3.9/typing.py)"
+  - "ModuleNotFoundError: No module named 'imp'"
+  - "TypeError: unsupported operand type(s) for |: 'type' and 'NoneType'"
+system-library-unfit:
+  - "ImportError: libSM.so.6: cannot open shared object file: No such file or directory"
+  - "ImportError: /lib64/libc.so.6: version `GLIBC_2.28' not found"
+  - "OSError: sndfile library not found"
+  - "ImportError: Unable to find zbar shared library"
+  - "FileNotFoundError: [Errno 2] No such file or directory: 'ffprobe'"
+code-for-older-framework:
+  - |
+    op.cu(9): error: namespace "at" has no member "quux"
+  - "ModuleNotFoundError: No module named 'tensorflow.contrib'"
+  - "ModuleNotFoundError: No module named 'torch._six'"
+  - |
+    File "/home/me/app/model.py", line 8, in <module>
+    AttributeError: module 'jax' has no attribute 'linear_util'
+dependency-version-drift:
+  - |
+    File "/env/lib/python3.11/site-packages/quux/patch.py", line 4, in <module>
+    KeyError: 'hooks'
+  - "ImportError: cannot import name 'soft_unicode' from 'markupsafe' (/env/lib/python3.9/site-packages/markupsafe/__init__.py)"
+  - "ModuleNotFoundError: No module named 'scipy.misc.pilutil'"
+  - "AttributeError: module 'torch' has no attribute 'compile'"
+  - "TypeError: main() got an unexpected keyword argument 'version_base'"
+  - |
+    File "/env/lib/python3.11/site-packages/peft/tuner.py", line 8, in wrap
+    TypeError: dispatch() got an unexpected keyword argument 'offload'
+  - "AttributeError: 'FreeTypeFont' object has no attribute 'getsize'"
+  - "Invoking ptxas with version 12.5.82. CUDA versions 12.x.y up to and including 12.6.2 miscompile certain edge cases"
+  - "cuBLAS < 13.2 (120901 found) has a known issue where kernels free buffers twice. It can lead to silent data corruption."
+package-not-installed:
+  - |
+    bash: quux-cli: command not found
+  - |
+    ModuleNotFoundError: No module named 'quux.version'
+  - "ModuleNotFoundError: No module named 'pandas'"
+  - "ModuleNotFoundError: No module named 'google.protobuf'"
+  - "ImportError: cannot import name 'Reader' from 'shards' (unknown location)"
+  - "Getting requirements to build wheel ... error\nModuleNotFoundError: No module named 'torch'"
+  - "tensorflow-text 2.9.0 requires tensorflow, which is not installed."
+requirement-malformed:
+  - |
+    ERROR: Invalid requirement: 'six=1.16'
+model-file-missing:
+  - |
+    FileNotFoundError: [Errno 2] No such file or directory: 'weights/best.pth'
+display-missing:
+  - |
+    qt.qpa.xcb: could not connect to display
+text-encoding-wrong:
+  - |
+    run.sh: line 2: $'\r': command not found
+  - |
+    UnicodeDecodeError: 'gbk' codec can't decode byte 0x93 in position 7
+path-unsuitable:
+  - |
+    error: [WinError 206] The filename or extension is too long
+processes-cannot-connect:
+  - |
+    RuntimeError: The server socket has failed to listen on any local network address.
+release-incomplete:
+  - |
+    FileNotFoundError: [Errno 2] No such file or directory: 'requirements.txt'
+    error: subprocess-exited-with-error
 harmless:
   - "Unable to initialize backend 'rocm': module 'jaxlib.xla_extension' has no attribute 'GpuAllocatorConfig'"
   - "successful NUMA node read from SysFS had negative value (-1), but there must be at least one NUMA node"
@@ -275,15 +420,8 @@ harmless:
 unknown:
   - ""
   - "Epoch 3/10: loss 0.4312, accuracy 0.8804"
-  - "ModuleNotFoundError: No module named 'pandas'"
-  - "ERROR: No matching distribution found for reqeusts"
-  - "ImportError: libGL.so.1: cannot open shared object file: No such file or directory"
   - "RuntimeError: CUDA error: an illegal instruction was encountered"
   - "RuntimeError: CUDA error: device-side assert triggered"
-  - "ResourceExhaustedError: OOM when allocating tensor with shape[9000,9000] on /device:CPU:0 by allocator cpu"
-  - |
-    Could not fetch URL https://mirror.example/simple/torch/: connection refused
-    ERROR: No matching distribution found for torch
   - |
     File "tokens.py", line 9, in sign
     AttributeError: 'str' object has no attribute 'decode'
@@ -301,3 +439,33 @@ unknown:
   - |
     DeprecationWarning: --cache is deprecated
     ERROR: the upload was refused
+  # The user's own mistakes, in the shape of a set-up fault.
+  - |
+    File "/home/me/app/train.py", line 9, in <module>
+    TypeError: fit() got an unexpected keyword argument 'rate'
+  - |
+    File "/env/lib/python3.11/site-packages/torch/nn/modules/module.py", line 15, in _call_impl
+    TypeError: Net.forward() missing 1 required positional argument: 'mask'
+  - |
+    File "/env/lib/python3.11/site-packages/torch/nn/modules/module.py", line 19, in __getattr__
+    AttributeError: 'Net' object has no attribute 'head'
+  - |
+    File "/env/lib/python3.11/site-packages/yaml/reader.py", line 4, in update
+    AttributeError: 'NoneType' object has no attribute 'read'
+  - "ImportError: cannot import name 'Head' from 'layers' (/home/me/app/layers.py)"
+  - "AttributeError: module 'os' has no attribute 'pth'"
+  - |
+    File "/home/me/app/train.py", line 3
+    SyntaxError: invalid syntax
+  - "PermissionError: [Errno 13] Permission denied: 'results.csv'"
+  - "MemoryError: Unable to allocate 7.28 TiB for an array with shape (1000000, 1000000)"
+  - "RuntimeError: mat1 and mat2 shapes cannot be multiplied (8x10 and 12x4)"
+  # Trouble that the program got past.
+  - "No module named 'apex'. Continuing without it."
+  - "-- Could NOT find Doxygen (missing: DOXYGEN_EXECUTABLE)\n-- Build files have been written"
+  - "WARNING: Retrying after connection broken by ReadTimeoutError\nSuccessfully installed tqdm-4.66.1"
+  # An installed package that is run as a program is not being imported.
+  - |
+    File "/env/lib/python3.11/site-packages/quux/__main__.py", line 4, in <module>
+    ValueError: the rate must be positive
+  - "DeprecationWarning: old\nls: cannot access 'out': No such file or directory"

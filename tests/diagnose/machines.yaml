@@ -16,6 +16,22 @@ healthy:
 CDI alone:
   state: {<<: *healthy, toolkit: [], cdi: [/etc/cdi/nvidia.yaml]}
   expect: {}
+Podman 4 with the CDI file of toolkit 1.19.1:
+  state: &podman
+    <<: *healthy
+    engine: {version: "4.9.3", program: podman}
+    cdi: [/var/run/cdi/nvidia.yaml]
+    cdi_versions: {/var/run/cdi/nvidia.yaml: "0.7.0"}
+    trial: {image: "debian:12", refused: "setting up CDI devices: unresolvable CDI devices nvidia.com/gpu=all"}
+  expect:
+    container-toolkit: [failed, "no-additional-gids-for-device-nodes --output=/var/run/cdi/nvidia.yaml"]
+    container-gpu: [failed, Upgrade to Podman 5.1]
+Podman 5.1 with that file:
+  state: {<<: *podman, engine: {version: "5.1.0", program: podman}, trial: null}
+  expect: {container-gpu: [warning, --image]}
+Podman 4 with the hook and no CDI file:
+  state: {<<: *podman, cdi: [], cdi_versions: {}}
+  expect: {container-toolkit: [failed, --feature-flag], container-gpu: [failed, cdi generate]}
 no card:
   state: {<<: *healthy, kernel: {pci: []}, smi: {}, toolkit: [], trial: null}
   expect: {card: [failed, seating]}

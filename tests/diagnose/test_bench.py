@@ -1,6 +1,5 @@
 """No GPU takes part: samples are made up, and a stand-in nvidia-smi reports what the job tells it to."""
 
-import ast
 import os
 import sys
 from dataclasses import replace
@@ -9,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from builder.cli.bench_output import draw_models
-from builder.diagnose import scripts
 from builder.diagnose.bench.figures import CardUse, Comparison, DeviceRun, JobRun, NoVerdict, Sample, Timing
 from builder.diagnose.bench.verdict import judge_job, judge_models
 
@@ -105,13 +103,6 @@ def test_the_drawing_sets_the_devices_side_by_side():
     assert (cpu.split()[:3], gpu.split()[0], gpu.split()[-1]) == (["batch", "64", "CPU"], "GPU", "4.0x")
 
 
-def test_scripts_keep_to_the_syntax_of_python_3_6():
-    sources = list(Path(scripts.__file__).parent.glob("*.py"))
-    assert sources
-    for source in sources:
-        ast.parse(source.read_text("utf-8"), source.name, feature_version=(3, 6))
-
-
 @pytest.fixture
 def watch(envbuild, tmp_path):
     """Watches a Python program that sets the stand-in card's use and memory by calling `card`."""
@@ -134,6 +125,7 @@ def watch(envbuild, tmp_path):
 
 
 @linux
+@pytest.mark.slow
 def test_a_job_is_sampled_and_stopped_with_its_children(watch, tmp_path):
     program = (
         "import subprocess, sys\ncard('96, 9000')\n"
@@ -148,6 +140,7 @@ def test_a_job_is_sampled_and_stopped_with_its_children(watch, tmp_path):
 
 
 @linux
+@pytest.mark.slow
 def test_a_job_that_leaves_the_card_alone(watch):
     result = watch("print('Torch not compiled with CUDA enabled')\ntime.sleep(60)\n", "--seconds", "4")
     for words in ("  GPU  ", "  CPU  ", "Verdict: GPU unused", "built without CUDA"):

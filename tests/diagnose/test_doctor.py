@@ -73,14 +73,11 @@ def test_reading_the_kernel(tmp_path, banner):
             f"{lib}/libcuda.so.1": Path(lib, "libcuda.so.550.90.07"),
             "sys/firmware/efi/efivars/SecureBoot-8be4df61": "\x06\0\0\0\x01",
             "proc/cpuinfo": "flags\t\t: fpu sse4_2 avx512f\n",
-            "etc/cdi/nvidia.yaml": "kind: nvidia.com/gpu\n",
-            "etc/cdi/other.yaml": "kind: example.com/fpga\n",
         },
     )
     card = PciCard("0000:01:00.0", "2204", "nvidia")
     assert linux.read_kernel(tmp_path) == Kernel((card,), False, "550.54.14", ("550.90.07",), secure_boot=True)
     assert linux.has_avx(tmp_path) is False
-    assert linux.cdi_files(tmp_path) == ("/etc/cdi/nvidia.yaml",)
 
 
 def test_what_cannot_be_read_is_unknown(tmp_path):

@@ -17,7 +17,8 @@ from builder.diagnose.logs import text
 from builder.diagnose.logs.catalog import load_catalog
 from builder.diagnose.logs.clues import DEDUCED
 from builder.matrix import load
-from builder.resolve import parse_request, resolve
+from builder.request import Request
+from builder.resolve.planner import plan_request
 
 BY_CAUSE = yaml.safe_load(Path(__file__).with_name("logs.yaml").read_text("utf-8"))
 LOGS = [(cause, log) for cause, logs in BY_CAUSE.items() for log in logs]
@@ -67,6 +68,7 @@ def test_a_message_with_several_causes_is_not_certain(log, certain):
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)
+@pytest.mark.slow
 def test_the_form_of_a_log_makes_no_difference(disguise):
     assert [log for _, log in LOGS if ids(DISGUISES[disguise](log)) != ids(log)] == []
 
@@ -119,11 +121,12 @@ def test_every_make_line_resolves(log, spec, machine):
     for command in filter(None, (cause.command for cause in explain(f"{spec}\n{machine}\n{log}"))):
         specs, _, options = " ".join(shlex.split(command)[2:]).partition(" --gpu")
         values = dict(re.findall(r"--(\w+) ((?:(?! --).)+)", options))
-        assert resolve(parse_request(MATRIX, specs.split(), gpu=True, **values), MATRIX).environment.gpu
+        assert plan_request(Request(specs=tuple(specs.split()), gpu=True, **values), MATRIX).environment.gpu
 
 
 @given(st.integers(-80, 10), st.sampled_from(["\n", " "]))
 @settings(max_examples=12)
+@pytest.mark.slow
 def test_a_message_across_two_windows(shift, joint):
     log = "x" * (2 * text.WINDOW + shift) + joint + OUT_OF_MEMORY
     (cause,) = explain_stream(io.StringIO(log))

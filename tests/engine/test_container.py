@@ -16,7 +16,8 @@ import sys
 from builder.engine.client import connect
 from builder.engine.container import running
 with running(connect(), sys.argv[1]) as container:
-    container.execute("echo; sleep 600", b"", lambda _: print(container.name, flush=True), print, 600)
+    started = lambda _: print(container.name, flush=True)
+    container.execute("echo; sleep 600", b"", stdout=started, stderr=print, deadline=600)
 """
 
 
@@ -34,8 +35,13 @@ def test_a_container_has_no_network_and_goes_after_an_error(engine, tf29_gpu):
 
 def test_a_command_past_its_deadline_is_killed_with_its_children(engine, tf29_gpu):
     with running(engine, tf29_gpu.image) as container:
-        assert container.execute("sleep 601 & sleep 602", b"", print, print, 1) is None
-        assert container.execute("cat /proc/[0-9]*/cmdline | grep -qa 'sleep.60[12]'", b"", print, print, 60) == 1
+        assert container.execute("sleep 601 & sleep 602", b"", stdout=print, stderr=print, deadline=1) is None
+        assert (
+            container.execute(
+                "cat /proc/[0-9]*/cmdline | grep -qa 'sleep.60[12]'", b"", stdout=print, stderr=print, deadline=60
+            )
+            == 1
+        )
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")

@@ -21,6 +21,7 @@ services:
       - home:/home/user
     environment:
       CUDA_CACHE_MAXSIZE: "4294967296"
+      TF_FORCE_GPU_ALLOW_GROWTH: "true"
       PYTHONUSERBASE: "/tmp/python"
     deploy:
       resources:

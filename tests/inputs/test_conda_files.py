@@ -72,7 +72,7 @@ def test_the_framework_and_cuda(conda, lines, stack):
         ("tqdm >= 4.6, < 5", "tqdm<5,>=4.6"),
         ("tqdm=4.6*", "tqdm==4.6.*"),
         ("tqdm=*", "tqdm"),
-        ("tqdm=4.6|4.7", "tqdm"),
+        ("tqdm=4.6|4.7", "tqdm<4.8,>=4.6"),
         ("pytables=3.7", "tables==3.7.*"),
         ("opencv=4.5.1", "opencv-python-headless"),
         ("llvmlite", "llvmlite"),

@@ -199,9 +199,9 @@ def test_limits(plan, text, limit):
         plan(text)
 
 
-@pytest.mark.parametrize("name", ["setup.py", "poetry.lock", "Pipfile.lock", "Dockerfile"])
+@pytest.mark.parametrize("name", ["train.py", "README.md", "demo.ipynb", "envbuild.lock"])
 def test_other_kinds_of_file_are_not_misread(plan, name):
-    with pytest.raises(BadInput, match="envbuild reads requirements files"):
+    with pytest.raises(BadInput, match="is not a dependency file"):
         plan("torch", name)
 
 

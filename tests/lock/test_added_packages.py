@@ -6,14 +6,17 @@ import pytest
 from packages import python_index, tar, wheel
 
 from builder.errors import BadInput, Conflict, HashMismatch, NoWheelForPython
-from builder.events import SILENT
-from builder.lock.extras import lock_extras
-from builder.lock.wheels import PythonIndexes
+from builder.lock import DEBIAN_12
+from builder.lock.indexes import PythonIndexes
+from builder.lock.previous import Previous
+from builder.lock.solver import Solver
+from builder.lock.wheels import Wheels, leave_out
 from builder.matrix import load
-from builder.model.plan import Extras
-from builder.resolve import parse_request, resolve
+from builder.model.recipe import Extras
+from builder.request import Request
+from builder.resolve.planner import plan_request
+from builder.sources.addresses import Sources
 from builder.store.files import Store
-from builder.store.sources import Sources
 
 pytestmark = pytest.mark.network
 
@@ -21,14 +24,14 @@ pytestmark = pytest.mark.network
 @pytest.fixture(scope="module")
 def add(cache_home):
     """Gives the files, by name, of tf 2.9 for the CPU with these packages."""
-    recipe = resolve(parse_request(load(), ["tf==2.9"]), load()).recipe
-    indexes = PythonIndexes("3.10", 36, Sources({}), Store(cache_home))
-    problem = indexes.problem(recipe, SILENT)
-    framework = indexes.lock(problem)
+    recipe = plan_request(Request(specs=("tf==2.9",)), load()).recipe
+    solver = Solver(PythonIndexes("3.10", 36, Sources({}), Store(cache_home)))
+    matrix = load()
 
     def run(*packages, **more):
-        added = lock_extras(replace(Extras(packages), **more), problem, framework, indexes, None, SILENT)
-        return {file.name: file for file in added.files if file not in framework}
+        asked = replace(recipe, extras=Extras(packages, **more))
+        wheels = Wheels(asked, solver, matrix=matrix, previous=Previous(None, asked, DEBIAN_12), describe=leave_out)
+        return {file.name: file for file in wheels.choose()[0] if file not in wheels.framework.files}
 
     return run
 
@@ -49,8 +52,12 @@ def test_the_users_pin_wins_over_the_frameworks_own_choice(add):
     assert versions(add("numpy==1.22.4"), "numpy") == ["1.22.4"]
 
 
-def test_a_package_that_needs_tensorflow_is_served_by_its_cpu_build(add):
-    assert versions(add("tensorflow-text"), "tensorflow-text", "tensorflow") == ["2.9.0", None]
+def test_a_package_that_needs_tensorflow_gets_the_wheel_of_that_name(add):
+    assert versions(add("tensorflow-text"), "tensorflow-text", "tensorflow") == ["2.9.0", "2.9.3"]
+
+
+def test_so_does_one_whose_ops_need_that_wheel_and_do_not_say_so(add):
+    assert versions(add("tensorflow-addons"), "tensorflow") == ["2.9.3"]
 
 
 def test_a_release_with_no_wheel_is_locked_as_source(add):
@@ -105,6 +112,6 @@ def test_an_address_with_a_login_never_reaches_a_lock(add, address):
 
 def test_tensorflow_2_12_gets_a_wrapt_that_imports_on_python_3_11(cache_home):
     """No wrapt that it admits had a wheel for 3.11 then, and the source of 1.12 uses what 3.11 removed."""
-    recipe = resolve(parse_request(load(), ["tf==2.12"], python="3.11"), load()).recipe
-    indexes = PythonIndexes("3.11", 36, Sources({}), Store(cache_home))
-    assert {file.name: file.version for file in indexes.lock(indexes.problem(recipe, SILENT))}["wrapt"] == "1.14.1"
+    recipe = plan_request(Request(specs=("tf==2.12",), python="3.11"), load()).recipe
+    solver = Solver(PythonIndexes("3.11", 36, Sources({}), Store(cache_home)))
+    assert {file.name: file.version for file in solver.lock(solver.problem_for(recipe))}["wrapt"] == "1.14.1"

@@ -1,12 +1,13 @@
 import pytest
 from packages import deb, debian_suite, flat_repository, stanza
-from servers import trusting_bundle
+from servers import own_bundle
 
 from builder.errors import BadInput, NetworkError, UnknownVersion
-from builder.events import SILENT
+from builder.lock import DEBIAN_12, BaseSystem
 from builder.lock.debs import Debian, lock_nvidia
-from builder.model.plan import CudaPart
-from builder.store.sources import Sources
+from builder.model.lock import BaseImage
+from builder.model.recipe import CudaPart
+from builder.sources.addresses import Sources
 
 MAIN = [
     stanza("dash", Essential="yes", Pre_Depends="libc6 (>= 2.34)", Depends="awk, usrmerge | usr-is-merged"),
@@ -22,8 +23,8 @@ BASE = {"apt", "ca-certificates", "dash", "libc6", "libgcc-s1", "libgomp1", "maw
 
 
 def lock_base(extra, sources):
-    debian = Debian(sources, (), own_base=True)
-    return debian.base(extra, SILENT), debian.snapshots
+    debian = Debian(sources, DEBIAN_12)
+    return [file for _, file in debian.lock(base=extra)], debian.snapshots
 
 
 @pytest.fixture
@@ -34,7 +35,7 @@ def mirror(serve, bare_settings, monkeypatch, tmp_path):
             "/security", "bookworm-security", [stanza("libc6", "2.36-9+deb12u1", Depends="libgcc-s1")]
         )
         server = serve(routes, tls=tls)
-        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(trusting_bundle(tmp_path)))
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(own_bundle(tmp_path)))
         monkeypatch.setenv("ENVBUILD_DEBIAN", f"{server.url}/debian")
         monkeypatch.setenv("ENVBUILD_DEBIAN_SECURITY", f"{server.url}/security")
         return server, Sources({"debian-snapshot": server.url})
@@ -57,13 +58,13 @@ def test_a_virtual_dependency_gets_a_provider(mirror):
 
 def test_added_packages_leave_out_what_is_there(mirror):
     sources = mirror()[1]
-    ours = Debian(sources, (), own_base=True)
-    ours.base([], SILENT)
-    assert [file.name for file in ours.more(["vim", "dash", "g++"], beside=["gcc"])] == ["vim", "g++"]
-    theirs = Debian(sources, {("libgcc-s1", "1"), ("libc6", "2.36-9")}, own_base=False)
-    assert [(file.name, file.version) for file in theirs.more(["libgcc-s1"])] == [("libc6", "2.36-9+deb12u1")]
+    ours = Debian(sources, DEBIAN_12).lock(apt=["gcc"], builders=["vim", "dash", "g++"])
+    assert [file.name for layer, file in ours if layer == "builders"] == ["vim", "g++"]
+    image = BaseImage("mine", "sha256:" + "0" * 64, {})
+    theirs = Debian(sources, BaseSystem(image, debs={("libgcc-s1", "1"), ("libc6", "2.36-9")})).lock(apt=["libgcc-s1"])
+    assert [(file.name, file.version) for _, file in theirs] == [("libc6", "2.36-9+deb12u1")]
     with pytest.raises(BadInput, match="vim would come from Debian 12"):
-        Debian(sources, None, own_base=False).more(["vim"])
+        Debian(sources, BaseSystem(image, debs=None)).lock(apt=["vim"])
 
 
 def test_an_unknown_package_is_named(mirror):

@@ -12,7 +12,7 @@ from packages import sha256
 
 from builder.errors import BadInput
 from builder.model import lockfile
-from builder.model.plan import Installers, Recipe, SourceRelease
+from builder.model.recipe import Installers, Recipe, SourceRelease
 from builder.render import render
 
 TEXT = lockfile.dumps(locks.EXTRAS)

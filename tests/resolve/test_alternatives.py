@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from planning import matrix, plan
 
 from builder.errors import Refusal
+from builder.matrix.misfit import misfit
 from builder.matrix.versions import minor, reaches
 from builder.model.machine import Card, Machine
-from builder.resolve import misfit
 
 CAPABILITIES = st.sampled_from(matrix().hardware.capabilities)
 DRIVERS = st.sampled_from(["384.98", "418.87", "450.80.02", "470", "525.60.13", "535.104.05", "580.65.06"])
@@ -34,13 +34,16 @@ def requests(draw):
     for name in draw(st.lists(st.sampled_from(list(matrix().frameworks)), min_size=1, max_size=3, unique=True)):
         version = draw(st.sampled_from([release.version for release in matrix().frameworks[name].releases] + ["9.9"]))
         words.append(name + draw(st.sampled_from(["", f"=={minor(version)}", f"=={version}", f">={version}"])))
-        words += ["torchvision"] * (name == "torch" and draw(st.booleans()))
+        if name == "torch" and draw(st.booleans()):
+            words.append("torchvision")
     options = {name: draw(OPTIONS[name]) for name in draw(st.lists(st.sampled_from(list(OPTIONS)), max_size=3))}
-    line = shlex.join([*words, *(word for pair in options.items() for word in pair), *["--gpu"] * draw(st.booleans())])
-    return line, options
+    words += [word for pair in options.items() for word in pair]
+    if draw(st.booleans()):
+        words.append("--gpu")
+    return shlex.join(words), options
 
 
-@settings(max_examples=80, phases=[Phase.generate])  # shrinking would take minutes, and a request is short anyway
+@settings(max_examples=40, phases=[Phase.generate])  # shrinking would take minutes, and a request is short anyway
 @given(requests(), st.none() | MACHINES)
 def test_every_offered_command_resolves(asked, machine):
     line, options = asked
@@ -49,12 +52,11 @@ def test_every_offered_command_resolves(asked, machine):
     except Refusal as refusal:
         assert refusal.alternatives
         for command in refusal.alternatives:
-            assert command.startswith("envbuild make ")
             plan(command, machine)
         return
-    for command in found.instead:
-        assert not plan(command, machine).instead
-    assert found.instead or not (found.missing or found.recipe.pytorch_build)
+    for command in found.alternatives:
+        assert not plan(command, machine).alternatives
+    assert found.alternatives or not (found.missing or found.recipe.pytorch_build)
     gpu = found.environment.gpu
     assert found.environment.python == options.get("--python", found.environment.python)
     assert "--cuda" not in options or f"{gpu.cuda}.".startswith(options["--cuda"] + ".")

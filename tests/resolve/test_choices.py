@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 from planning import failure, matrix, plan
 
-from builder.model.plan import CudaPart, SourceRelease
+from builder.model.recipe import CudaPart, SourceRelease
 
 
 @pytest.mark.parametrize(
@@ -149,9 +149,9 @@ def test_early_keras_on_tensorflow_is_offered_the_theano_that_it_declares():
 def test_a_plan_from_a_source_that_was_never_reached_says_so_and_offers_another(line):
     found = plan(line)
     assert any("never the real source" in warning for warning in found.warnings)
-    assert found.instead
-    for other in map(plan, found.instead):
-        assert not other.instead
+    assert found.alternatives
+    for other in map(plan, found.alternatives):
+        assert not other.alternatives
         assert other.recipe.pytorch_build is None
         assert not [part for part in other.recipe.cuda_parts if part.source.startswith("nvidia")]
 
@@ -160,8 +160,8 @@ def test_a_plan_from_a_source_that_was_never_reached_says_so_and_offers_another(
 def test_theano_on_cuda_8_says_what_is_missing_and_offers_1_0_5_for_that_card(card):
     found = plan(f"keras==1.1.0 theano==0.8.2 --card {card}")
     assert "gcc 5" in found.missing
-    assert "theano==1.0.5" in found.instead[0]
-    assert (plan(found.instead[0]).fit, plan(found.instead[0]).missing) == ("native", None)
+    assert "theano==1.0.5" in found.alternatives[0].specs
+    assert (plan(found.alternatives[0]).fit, plan(found.alternatives[0]).missing) == ("native", None)
 
 
 @pytest.mark.parametrize(
@@ -191,8 +191,22 @@ def test_a_refusal_names_the_cause_and_the_nearest_request(line, code, said, fir
     assert (error.code, error.exit_status) == (code, 3)
     assert said in error.message
     assert error.alternatives
-    assert first_alternative in (None, error.alternatives[0].removeprefix("envbuild make "))
+    assert first_alternative in (None, error.alternatives[0].command().removeprefix("envbuild make "))
 
 
 def test_an_old_unknown_version_does_not_send_people_to_refresh():
     assert "refresh" not in failure("tf==0.12").message
+
+
+@pytest.mark.parametrize(
+    ("release", "python"),
+    [("2.0", "3.10"), ("2.2", "3.11"), ("2.3", "3.11"), ("2.5", "3.12"), ("2.6", "3.13"), ("2.9", "3.13")],
+)
+def test_torch_2_has_a_compiler_and_a_python_for_torch_compile(release, python):
+    found = plan(f"torch=={release} --gpu")
+    assert (found.environment.python, found.recipe.debian) == (python, ("g++",))
+    assert not any("cannot compile" in warning for warning in found.warnings)
+
+
+def test_a_python_on_which_torch_compile_refuses_is_given_with_a_warning():
+    assert "cannot compile models on Python 3.12" in plan("torch==2.3 --gpu --python 3.12").warnings[0]

@@ -7,8 +7,9 @@ import pytest
 from planning import failure, matrix, plan, request
 
 from builder.errors import Conflict
-from builder.model.plan import Extras
-from builder.resolve import resolve
+from builder.model.recipe import Extras
+from builder.resolve import naming
+from builder.resolve.solver import solve
 
 
 def test_additions_reach_the_recipe_and_leave_the_framework_alone():
@@ -17,7 +18,7 @@ def test_additions_reach_the_recipe_and_leave_the_framework_alone():
         plan("tf==2.9 --gpu --with pandas --apt git --base ubuntu:22.04").recipe,
     )
     assert (added.extras, added.base) == (Extras(("pandas",), apt=("git",)), "ubuntu:22.04")
-    assert replace(added, environment=plain.environment, extras=Extras(), base=None) == plain
+    assert replace(added, environment=plain.environment, extras=Extras(), base=None, named=()) == plain
 
 
 def test_each_set_of_additions_has_its_own_name():
@@ -27,8 +28,15 @@ def test_each_set_of_additions_has_its_own_name():
     assert all(name.startswith("tf2.9.3-cpu-py3.10") for name in names)
 
 
+def test_an_option_that_naming_has_not_heard_of_changes_the_name(monkeypatch):
+    monkeypatch.setattr(naming, "_ACCOUNTED_FOR", naming._ACCOUNTED_FOR - {"card"})
+    assert plan("tf==2.9 --card T4").environment.name != plan("tf==2.9 --card A100").environment.name
+
+
 def test_a_framework_among_the_extras_becomes_a_spec():
-    assert plan("tf==2.9 --gpu --with Torch==1.13 --with torchvision") == plan("tf==2.9 torch==1.13 torchvision --gpu")
+    as_specs = plan("tf==2.9 torch==1.13 torchvision --gpu")
+    added = plan("tf==2.9 --gpu --with Torch==1.13 --with torchvision")
+    assert replace(added.recipe, named=()) == as_specs.recipe
     assert failure("tf --with 'torch @ https://example.org/torch.whl'").code == "bad-input"
 
 
@@ -48,12 +56,12 @@ def test_an_extra_that_breaks_the_plan_is_a_conflict_that_names_it(line, culprit
     error = failure(line)
     assert (error.code, error.culprits) == ("conflict", (culprit,))
     assert said in error.message
-    assert all("pandas" in command for command in error.alternatives) == ("pandas" in line)
+    assert all("pandas" in other.command() for other in error.alternatives) == ("pandas" in line)
 
 
 def test_a_constraint_is_held_against_the_bounds_too():
     with pytest.raises(Conflict) as caught:
-        resolve(replace(request("tf==2.9"), extras=Extras(constraints=("protobuf>=4",))), matrix())
+        solve(replace(request("tf==2.9"), extras=Extras(constraints=("protobuf>=4",))), matrix())
     assert caught.value.culprits == ("protobuf>=4",)
 
 
@@ -101,5 +109,7 @@ def test_devel_adds_nvcc_where_there_is_one_and_warns_where_not(line, parts, war
 
 def test_no_login_reaches_a_message():
     error = failure("tf==2.99 --with git+https://me:secret@example.org/repo")
-    assert "git+https://example.org/repo" in error.alternatives[0]
-    assert "secret" not in str([error.alternatives, plan("tf --with git+https://me:secret@example.org/repo").why])
+    assert "git+https://example.org/repo" in error.alternatives[0].command()
+    assert "secret" not in str(
+        [error.alternatives[0].command(), plan("tf --with git+https://me:secret@example.org/repo").why]
+    )

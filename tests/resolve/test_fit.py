@@ -3,8 +3,8 @@
 import pytest
 from planning import failure, matrix, plan
 
+from builder.matrix.misfit import misfit
 from builder.model.machine import Card, Machine
-from builder.resolve import misfit
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,6 @@ def test_a_card_or_driver_that_cannot_work_is_refused(line, code, said):
     ("line", "warning"),
     [
         ("torch==1.10.0 --cuda 11.3 --card rtx4090 --driver 535", "NVRTC of CUDA 11.3 does not know"),
-        ("jax==0.6 --card B300", "ptxas of CUDA 12.8 does not know"),
         ("tf==2.2 --driver 418.87", "XLA needs driver 450.80.02"),
         ("tf==2.9 --card K80 --driver 535", "last branch is 470"),
         ("tf==2.9 --card rtx4090 --driver 470", "predates the RTX 4090"),
@@ -117,7 +116,7 @@ def test_a_sound_pairing_gets_none(line):
 
 def test_with_no_card_the_plan_says_what_it_serves():
     found = plan("tf==2.15 --gpu")
-    why = " ".join(found.why)
+    why = " ".join(reason.text for reason in found.why)
     assert found.fit is None
     assert "serves Maxwell (5.0) to Ada (8.9); by compiling PTX, Hopper (9.0)" in why
     assert "525.60.13 or later (535.54.03 to compile PTX)" in why

@@ -1,13 +1,16 @@
 """Specs and options as people type them."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from planning import failure, matrix, plan, request
+from planning import failure, matrix, plan, request, why
 
 from builder.errors import EnvbuildError
-from builder.resolve import parse_request, resolve
-from builder.resolve.request import command
+from builder.request import Request
+from builder.resolve.parse import to_request
+from builder.resolve.planner import plan_request
 
 
 @pytest.mark.parametrize(
@@ -25,7 +28,7 @@ from builder.resolve.request import command
     ],
 )
 def test_spellings_of_one_request(line):
-    assert request(line) == request("tf==2.9")
+    assert replace(request(line), request=None) == replace(request("tf==2.9"), request=None)
 
 
 @pytest.mark.parametrize(
@@ -118,7 +121,7 @@ PIECES += [" ", "[", "]", "-", "post1", "!", "٣", "²", "\n"]
 @given(st.lists(st.sampled_from(PIECES), max_size=9).map("".join), st.none() | st.text(max_size=8))
 def test_any_words_give_a_plan_or_an_error_of_ours(words, card):
     try:
-        found = resolve(parse_request(matrix(), [words], card=card), matrix())
+        found = plan_request(Request(specs=(words,), card=card), matrix())
     except EnvbuildError as error:
         assert error.exit_status in (2, 3)
     else:
@@ -134,7 +137,7 @@ def test_any_words_give_a_plan_or_an_error_of_ours(words, card):
     ],
 )
 def test_a_request_is_written_back_as_it_reads(line):
-    assert command(matrix(), request(line)) == line
+    assert to_request(request(line), matrix()).command() == line
 
 
 def test_an_unknown_version_is_told_briefly_and_refresh_is_named_only_where_it_can_help():
@@ -144,8 +147,8 @@ def test_an_unknown_version_is_told_briefly_and_refresh_is_named_only_where_it_c
 
 
 def test_the_nearest_release_offered_can_be_built():
-    assert failure("jax==0.4.13 --gpu").alternatives[0] == "envbuild make jax==0.4.23 --gpu"
+    assert failure("jax==0.4.13 --gpu").alternatives[0].command() == "envbuild make jax==0.4.23 --gpu"
 
 
 def test_a_build_that_was_passed_over_is_told_from_the_one_taken():
-    assert "Passed over: with CUDA 10.2, PyTorch 1.7.1 cannot" in " ".join(plan("torch==1.7.1 --card 3090").why)
+    assert "Passed over: with CUDA 10.2, PyTorch 1.7.1 cannot" in why(plan("torch==1.7.1 --card 3090"))

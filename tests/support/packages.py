@@ -72,7 +72,8 @@ def python_index(root, projects, hashes=True):
     """Routes of an HTML index, like PyTorch's: no sizes and no upload times. `projects` maps names to wheels."""
     routes = {}
     for project, files in projects.items():
-        links = [(name, f"{root}/{quote(name)}" + f"#sha256={sha256(data)}" * hashes) for name, data in files]
+        fragments = {name: f"#sha256={sha256(data)}" if hashes else "" for name, data in files}
+        links = [(name, f"{root}/{quote(name)}{fragment}") for name, fragment in fragments.items()]
         routes[f"{root}/{project}/"] = "".join(f'<a href="{url}">{name}</a><br/>' for name, url in links).encode()
         routes |= {f"{root}/{name}": data for name, data in files}
     return routes

@@ -3,34 +3,47 @@
 import argparse
 import shlex
 from functools import cache
+from pathlib import Path
 
 import pytest
 
 from builder.errors import EnvbuildError
 from builder.matrix import load
-from builder.model.plan import Extras
-from builder.resolve import parse_request, resolve
+from builder.request import OPTIONS, Request
+from builder.resolve.parse import parse_request
+from builder.resolve.solver import solve
 
 matrix = cache(load)
 
 _PARSER = argparse.ArgumentParser(exit_on_error=False)
-_PARSER.add_argument("words", nargs="*")
-for _flag in ("--gpu", "--cpu", "--devel"):
-    _PARSER.add_argument(_flag, action="store_true")
-for _option in ("--python", "--cuda", "--card", "--driver", "--as-of", "--base"):
-    _PARSER.add_argument(_option)
-for _option in ("--with", "--apt"):
-    _PARSER.add_argument(_option, action="append", default=[])
+for _name, _option in OPTIONS.items():
+    if _option.flag:
+        _action = {"switch": "store_true", "value": "store", "list": "append"}[_option.kind]
+        _flags = filter(None, [_option.flag, _option.short_flag])
+        _PARSER.add_argument(*_flags, dest=_name, action=_action, **({"type": Path} if _option.is_path else {}))
+    else:
+        _PARSER.add_argument(_name, nargs="*")
+
+
+def typed(line):
+    """The request for a command line. An alternative goes by way of its line too, as a user would paste it."""
+    if isinstance(line, Request):
+        line = line.command()
+    given = vars(_PARSER.parse_args(shlex.split(line.removeprefix("envbuild make "))))
+    lists = {name: tuple(given[name] or ()) for name, option in OPTIONS.items() if option.kind == "list"}
+    return Request(**given | lists)
 
 
 def request(line):
-    options = vars(_PARSER.parse_args(shlex.split(line.removeprefix("envbuild make "))))
-    extras = Extras(packages=tuple(options.pop("with")), apt=tuple(options.pop("apt")))
-    return parse_request(matrix(), extras=extras, **options)
+    return parse_request(typed(line), matrix())
 
 
 def plan(line, machine=None):
-    return resolve(request(line), matrix(), machine)
+    return solve(request(line), matrix(), machine)
+
+
+def why(plan):
+    return " ".join(reason.text for reason in plan.why)
 
 
 def failure(line, machine=None):

@@ -14,7 +14,7 @@ from packages import sha256
 from servers import authority, trusting_bundle
 
 from builder.model.labels import labels_for
-from builder.pipeline.prebuilt.shelf import open_repository
+from builder.publish.layout import open_repository
 from builder.registry.address import parse_address
 
 USER, PASSWORD = "team", "s3cret-pass"
@@ -24,7 +24,7 @@ DOCKER = "application/vnd.docker.distribution.manifest.v2+json", "application/vn
 
 class Registry:
     def __init__(self, folder, secured=False):
-        for program in ("docker-registry", *["htpasswd"] * secured):
+        for program in ["docker-registry", "htpasswd"] if secured else ["docker-registry"]:
             if not shutil.which(program):
                 pytest.skip(f"needs {program}")
         with socket.socket() as free:

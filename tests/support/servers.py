@@ -10,12 +10,19 @@ from urllib.parse import unquote
 import certifi
 import trustme
 
-from builder.store import settings
+from builder.sources import settings
 
 
 @cache
 def authority():
     return trustme.CA()
+
+
+def own_bundle(folder):
+    """A file of our TLS servers' authority alone, which is far quicker to load."""
+    path = folder / "authority.pem"
+    authority().cert_pem.write_to_path(path)
+    return path
 
 
 def trusting_bundle(folder):

@@ -25,7 +25,7 @@ def anything(capability):
 
 
 def planned(native, jit=()):
-    return Gpu("11.2", "8.1", "450", "11.0", tuple(native), tuple(jit))
+    return Gpu(cuda="11.2", cudnn="8.1", driver="450", driver_cuda="11.0", native=tuple(native), jit=tuple(jit))
 
 
 @pytest.mark.parametrize(

@@ -1,49 +1,24 @@
 """The reading of ELF files, against libraries that a real compiler and the real loader handle."""
 
 import ctypes
-import platform
-import shutil
-import struct
 import subprocess
 import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from installed import bare_python
+from libraries import compile_library, fatbin, needs_gcc
 
+from builder.frameworks.scripts.elf import Library, Unreadable
+from builder.matrix import load
 from builder.verify import verify_target
 from builder.verify.inventory import check_driver_stub, take_inventory
 from builder.verify.libraries import check_generation, check_loading, read_binaries
 from builder.verify.scripts import stub
-from builder.verify.scripts.elf import Library, Unreadable
 from builder.verify.target import open_interpreter
 
-pytestmark = pytest.mark.skipif(
-    sys.platform != "linux" or platform.machine() != "x86_64" or not shutil.which("gcc"),
-    reason="needs gcc on x86-64 Linux",
-)
-
-
-def fatbin(*targets):
-    """One container, as nvcc writes it for one source file."""
-    body = b""
-    for target in targets:
-        kind, _, number = target.partition("_")
-        flags = {"a": 1 << 20, "f": 1 << 21}.get(number[-1], 0)
-        header = struct.pack(
-            "<HHIQ12xI8xQ", {"compute": 1, "sm": 2, "lto": 8}[kind], 0x101, 64, 8, int(number.rstrip("af")), flags
-        )
-        body += header.ljust(64, b"\0") + b"payload."
-    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(body)) + body
-
-
-def compile_library(path, source="", *, code=b"", links=(), options=()):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if code:
-        source += f'\n__attribute__((section(".nv_fatbin"))) const unsigned char code[] = {{{str(list(code))[1:-1]}}};'
-    command = ["gcc", "-shared", "-fPIC", f"-Wl,-soname,{path.name}", "-o", path, "-Wl,--no-as-needed", *links]
-    subprocess.run([*command, *options, "-xc", "-"], input=source.encode(), check=True)
-    return path
+pytestmark = needs_gcc
 
 
 @pytest.fixture
@@ -123,10 +98,10 @@ def test_a_framework_that_links_the_driver_is_imported_with_the_stub(site, tmp_p
         f"import ctypes, types\n__version__ = str(ctypes.CDLL({str(own)!r}).go())\n"
         "version, _C = types.SimpleNamespace(cuda=None), None"
     )
-    target = open_interpreter(sys.executable)
+    target = bare_python(tmp_path / "python")
     if take_inventory(target).driver:
         pytest.skip("this machine has a driver")
-    imported = next(check for check in verify_target(target).checks if check.name == "torch.import")
+    imported = next(check for check in verify_target(target, matrix=load()).checks if check.name == "torch.import")
     assert imported.detail == "version 100, with a temporary stub for the driver library that it links"
 
 

@@ -11,7 +11,7 @@ from builder.events import SILENT
 from builder.hardware import detect
 from builder.matrix import load
 from builder.model.machine import Card, Machine
-from builder.store.sources import Sources
+from builder.sources.addresses import Sources
 from builder.verify import verify_image
 from builder.verify.inventory import take_inventory
 from builder.verify.scripts.stub import library
@@ -47,7 +47,9 @@ def damaged(engine, tf29_gpu, tmp_path):
                 subprocess.run([*install, *where, *python, wheel], check=True)
             target.host.check_output(command)
             inventory = take_inventory(target, with_lock=True)
-            findings = without_gpu(target, inventory, (), card=None, require_gpu=False, reporter=SILENT, in_image=True)
+            findings = without_gpu(
+                target, inventory, (), matrix=load(), card=None, require_gpu=False, reporter=SILENT, in_image=True
+            )
         report = no_gpu(findings, NO_GPU)
         assert report.level == "failed"
         return {check.name: f"{check.detail}\n{check.log}" for check in report.failures}
@@ -106,7 +108,7 @@ def test_an_image_that_is_not_ours_through_the_command(envbuild, engine, tf29_gp
     image = new_tag()
     with running(engine, tf29_gpu.image) as container:
         remove = f"rm -r /etc/envbuild {CUDA}/bin/ptxas {CUDA}/nvvm {CUDA}/lib64/libcusolver.so*"
-        assert container.execute(remove, b"", print, print, 60) == 0
+        assert container.execute(remove, b"", stdout=print, stderr=print, deadline=60) == 0
         engine.commit(container.name, *image.split(":"), changes=["USER 1234", 'ENTRYPOINT ["false"]'])
 
     result = envbuild("verify", image, "--card", "H100", "--json", "--junit", tmp_path / "new/junit.xml")
@@ -122,7 +124,7 @@ def test_an_image_that_is_not_ours_through_the_command(envbuild, engine, tf29_gp
 def test_training_for_a_gpu_does_not_fall_back_to_the_cpu(engine, tf29_gpu):
     with open_image(engine, tf29_gpu.image) as target:
         tensorflow = take_inventory(target, with_lock=True).frameworks[0]
-        run = train(target, tensorflow, keras=False, device="0")["tensorflow"]
+        run = train(target, tensorflow, device="0")["tensorflow"]
     assert run.version
     assert not run.losses
     assert "GPU:0" in check_gpu(run, run, "card").detail
@@ -131,7 +133,7 @@ def test_training_for_a_gpu_does_not_fall_back_to_the_cpu(engine, tf29_gpu):
 def test_the_whole_image_with_a_card_that_the_engine_cannot_attach(engine, tf29_gpu):
     if detect().cards:
         pytest.skip("this machine has a GPU")
-    report = verify_image(engine, tf29_gpu.image, machine=Machine((Card("RTX 4090", "8.9"),), "550.54"))
+    report = verify_image(engine, tf29_gpu.image, matrix=load(), machine=Machine((Card("RTX 4090", "8.9"),), "550.54"))
     assert report.level == "gpu-ready"
     assert [check.name for check in report.checks if check.status != "passed"] == ["gpu"]
     assert "the engine cannot give a container the RTX 4090" in report.warnings[0]

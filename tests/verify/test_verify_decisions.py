@@ -1,72 +1,15 @@
 """Levels and the GPU branch. No GPU is needed: the target is a double that answers as the scripts would."""
 
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
+import msgspec
 import pytest
+from target_double import A10, B200, GPU, LOSSES, MATRIX, T4, Double, checks, image_lock, verify_double, verify_target
 
-from builder.engine.container import GpuNotAttached
 from builder.errors import BadInput
-from builder.model import lockfile
-from builder.model.environment import Environment, Framework, Gpu
+from builder.model.environment import Environment, Framework
 from builder.model.lock import Lock, LockedFile
 from builder.model.machine import Card, Machine
-from builder.verify import image, verify_image, verify_target
-from builder.verify.target import Outcome
-
-LOSSES = [1.25 * 0.95**step for step in range(20)]
-A10, T4, B200 = Card("NVIDIA A10", "8.6"), Card("Tesla T4", "7.5"), Card("NVIDIA B200", "10.0")
-CODE = ["sm_70", "sm_80"]
-GPU = Gpu("11.7", "8.5", "450.80.02", "11.0", ("7.0", "7.5", "8.0", "8.6", "8.9"))
-
-
-@dataclass
-class Double:
-    """An environment with PyTorch."""
-
-    cards: tuple = ()
-    system: str = "Linux"
-    cuda_build: bool = True
-    libraries_installed: bool = True
-    nvrtc_knows: str = "8.6"
-    inventory: dict = field(default_factory=dict)
-    on_gpu: dict = field(default_factory=dict)
-    gpu_error: str | None = None
-    devices: list = field(default_factory=list)
-    name = python = "double"
-
-    def run_script(self, script, arguments, variables=None, deadline=None):
-        if script.stem == "train":
-            return self._train(arguments["gpu"], variables["CUDA_VISIBLE_DEVICES"])
-        return Outcome(getattr(self, f"_{script.stem}")(arguments), None, "")
-
-    def _inventory(self, arguments):
-        facts = {"python": "3.10.4", "system": self.system, "distributions": {"torch": ["2.0.1"]}, "modules": ["torch"]}
-        if self.cards:
-            facts["driver"] = {"path": "/usr/lib/libcuda.so.1", "cards": [vars(card) for card in self.cards]}
-        return facts | self.inventory
-
-    def _binaries(self, arguments):
-        found = {"path": "/lib/x", "cuda": "11.7", "version": "8.5.0", "code": CODE}
-        state = found if self.libraries_installed else {"problem": "No such file or directory"}
-        libraries = [{"name": f"lib{name}.so", "needed_by": "torch", **state} for name in ("cudnn", "nvrtc")]
-        return {"code": CODE, "libraries": libraries} if self.cuda_build else {}
-
-    def _compilers(self, arguments):
-        known = next(c for c in arguments["capabilities"] if float(c) <= float(self.nvrtc_knows))
-        return {"nvrtc": {"path": "/lib/x", "capability": known}}
-
-    def _train(self, gpu, device):
-        self.devices.append(device)
-        facts = {"version": "2.0.1", "cuda_build": self.cuda_build, "built_cudnn": "8.5.0"}
-        if gpu and self.gpu_error:
-            return Outcome({"torch": facts}, self.gpu_error, "the whole log")
-        facts |= {"device": "cuda:0" if gpu else "cpu", "losses": LOSSES, "seconds": [4.5] + [0.5] * 19}
-        return Outcome({"torch": facts | (self.on_gpu if gpu else {})}, None, "")
-
-
-def checks(report):
-    return {check.name: check for check in report.checks}
 
 
 def test_training_on_a_gpu_names_the_card_and_the_time_lost():
@@ -167,32 +110,12 @@ def test_no_framework_is_bad_input():
         verify_target(Double(inventory={"modules": ["jax"]}))
 
 
-@pytest.fixture
-def verify_locked(monkeypatch):
-    """Verifies a double of one of our images. Gives the report, and for each container whether it asked for a GPU."""
-
-    def verify(machine, *, gpu=GPU, refusal=None, **options):
-        environment = Environment("torch", (Framework("torch", "2.0.1"),), "3.10", gpu)
-        files = (LockedFile("torch", "2.0.1", "pypi", "x.whl", 1, "0" * 64),)
-        layers = dict.fromkeys(("installers", "base", "python", "framework"), files)
-        lock = lockfile.dumps(Lock(environment, "0" * 64, {}, layers))
-        opened = []
-
-        @contextmanager
-        def open_image(engine, name, *, gpu=False, interpreter=None):
-            opened.append(gpu)
-            if gpu and refusal:
-                raise GpuNotAttached(refusal)
-            yield Double(machine.cards if gpu else (), inventory={"lock": lock})
-
-        monkeypatch.setattr(image, "open_image", open_image)
-        monkeypatch.setattr(image, "image_variables", lambda engine, name: {})
-        return verify_image(None, "image", machine=machine, **options), opened
-
-    return verify
+def verify_locked(machine, *, gpu=GPU, **options):
+    report, opened = verify_double(Double(), machine, image_lock(gpu), **options)
+    return report, [container["gpu"] for container in opened]
 
 
-def test_an_image_gets_the_machines_card(verify_locked):
+def test_an_image_gets_the_machines_card():
     report, opened = verify_locked(Machine((A10,), "535.54"))
     assert (report.level, report.card, opened) == ("gpu", A10.name, [False, True])
 
@@ -206,19 +129,19 @@ def test_an_image_gets_the_machines_card(verify_locked):
         (Machine((A10,), "535.54"), "could not select device driver", "Container Toolkit"),
     ],
 )
-def test_a_card_that_cannot_be_used_counts_as_none_and_is_said(verify_locked, machine, refusal, warning):
+def test_a_card_that_cannot_be_used_counts_as_none_and_is_said(machine, refusal, warning):
     report, _ = verify_locked(machine, refusal=refusal)
     assert (report.level, checks(report)["gpu"].status) == ("gpu-ready", "skipped")
     assert warning in report.warnings[0]
     assert verify_locked(machine, refusal=refusal, require_gpu=True)[0].level == "failed"
 
 
-def test_a_card_that_has_the_code_but_is_not_in_the_plan_is_passed_over(verify_locked):
+def test_a_card_that_has_the_code_but_is_not_in_the_plan_is_passed_over():
     report, _ = verify_locked(Machine((T4, A10), "535.54"), gpu=replace(GPU, native=("8.0", "8.6")))
     assert (report.level, report.card) == ("gpu", A10.name)
 
 
-def test_a_card_that_the_matrix_has_not_heard_of_goes_by_its_major(verify_locked):
+def test_a_card_that_the_matrix_has_not_heard_of_goes_by_its_major():
     assert verify_locked(Machine((Card("Next", "8.8"),), "535.54"))[0].level == "gpu"
 
 
@@ -246,7 +169,30 @@ def test_versions_are_held_against_the_topmost_layer(installed, detail):
     assert detail in checks(report)["versions"].detail
 
 
-def test_the_lock_decides_that_an_image_is_for_the_cpu(verify_locked):
+def test_the_lock_decides_that_an_image_is_for_the_cpu():
     report, opened = verify_locked(Machine((A10,), "535.54"), gpu=None)
     assert (report.level, report.warnings, opened) == ("cpu", (), [False])
     assert verify_locked(Machine(), gpu=None, require_gpu=True)[0].level == "failed"
+
+
+def lock_of(*frameworks):
+    return Lock(Environment("x", frameworks, "3.10"), "0" * 64, {}, {})
+
+
+@pytest.mark.parametrize("others", [(), (Framework("torch", "2.0.1"),)])
+def test_a_locked_framework_with_no_folder_is_an_error(others):
+    with pytest.raises(BadInput, match="no script that trains with 'abacus'"):
+        verify_target(Double(), lock=lock_of(*others, Framework("abacus", "1.0")))
+
+
+def test_an_installed_framework_that_only_the_matrix_knows_is_an_error():
+    matrix = msgspec.structs.replace(MATRIX, frameworks=MATRIX.frameworks | {"abacus": MATRIX.frameworks["jax"]})
+    assert verify_target(Double(), matrix).level == "gpu-ready"
+    with pytest.raises(BadInput, match="no script that trains with 'abacus'"):
+        verify_target(Double(inventory={"distributions": {"torch": ["2.0.1"], "abacus": ["1.0"]}}), matrix)
+
+
+@pytest.mark.parametrize("backend", [None, "keras", "torch"])
+def test_a_lock_with_nothing_that_trains_fails(backend):
+    report = verify_target(Double(), lock=lock_of(Framework("keras", "3.7.0", backend)))
+    assert (report.level, [check.name for check in report.failures]) == ("failed", ["keras.import"])

@@ -47,6 +47,13 @@ def test_json_has_the_contracts_keys():
     assert document["checks"][2] == {"name": "gpu", "status": "skipped", "detail": "no GPU"}
 
 
+def test_json_gives_the_cause_of_a_failed_check():
+    log = "ImportError: libGL.so.1: cannot open shared object file: No such file or directory"
+    [cause] = report_json(Report("failed", (Check("torch.import", "failed", "it failed", log=log),)))["causes"]
+    assert "libGL" in str(cause)
+    assert report_json(Report("cpu", (Check("versions", "passed", "as locked"),)))["causes"] == []
+
+
 def test_junit_keeps_a_skip_apart_from_a_pass_and_survives_any_log():
     suite = ElementTree.fromstring(junit_xml(REPORT, "image")).find("testsuite")
     assert [suite.get(count) for count in ("tests", "failures", "skipped")] == ["3", "1", "1"]

@@ -1,6 +1,5 @@
 """Scripts and commands on this machine, over ssh and in a container."""
 
-import ast
 import getpass
 import os
 import shutil
@@ -13,7 +12,9 @@ from pathlib import Path
 import pytest
 
 from builder.verify.backends import TIMED_OUT
-from builder.verify.target import SCRIPTS, open_image, open_interpreter, open_ssh
+from builder.verify.target import open_image, open_interpreter, open_ssh
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -151,27 +152,3 @@ def test_bad_input(envbuild, arguments, says):
     assert (result.returncode, result.json["error"]["code"]) == (2, "bad-input")
     assert says in result.json["error"]["message"]
     assert "secret" not in result.stdout + result.stderr
-
-
-@pytest.mark.parametrize("file", sorted(SCRIPTS.glob("*.py")), ids=lambda file: file.name)
-def test_scripts_keep_to_python_3_6(file):
-    tree = ast.parse(file.read_text("utf-8"), feature_version=(3, 6))
-    imported = {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and not node.level}
-    assert not {name.partition(".")[0] for name in imported} & {"__future__", "builder", "dataclasses"}
-    subscripted = {ast.unparse(node.value) for node in ast.walk(tree) if isinstance(node, ast.Subscript)}
-    assert not subscripted & {"dict", "list", "set", "tuple"}
-
-
-def test_a_team_adds_its_own_tests(tmp_path):
-    (tmp_path / "test_ours.py").write_text(
-        "def test_python(envbuild_host, envbuild_target):\n"
-        "    assert envbuild_host.check_output('%s -c %s', envbuild_target.python, 'print(6 * 7)') == '42'\n"
-    )
-
-    def run(*options):
-        command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *options]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
-
-    assert "1 passed" in run(f"--envbuild-interpreter={sys.executable}")
-    assert "Give pytest --envbuild-image" in run()
-    assert "is not a Python interpreter" in run("--envbuild-interpreter=no-such-python")

@@ -1,11 +1,11 @@
 """Running the two models, or the user's job, in an image or an environment."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -15,15 +15,46 @@ from builder.engine.container import GpuNotAttached
 from builder.engine.launch import runner_of
 from builder.errors import BadInput, BuildFailed
 from builder.events import Reporter
+from builder.frameworks import profiles, titles
+from builder.hardware import detect
 from builder.model.environment import Framework
 from builder.verify import target as targets
-from builder.verify.inventory import BACKENDS, Inventory, take_inventory
+from builder.verify.inventory import Inventory, take_inventory
 from builder.verify.libraries import read_binaries
 from builder.verify.target import Target
 from builder.verify.training import device_variables
 
 _SCRIPTS = Path(__file__).parent.parent / "scripts"
 _DEADLINE = 60 * 60  # the driver may compile PTX for over half an hour
+
+
+class Measured(NamedTuple):
+    target: str
+    """The name of the image or the interpreter."""
+    result: JobRun | Comparison
+
+
+def measure(
+    image: str | None,
+    interpreter: str | None,
+    *,
+    command: Sequence[str],
+    framework: str | None,
+    seconds: float | None,
+    reporter: Reporter,
+) -> Measured:
+    """Watch the user's command, or with none time the two models."""
+    machine = detect()
+    if machine.problem:
+        reporter.warn(f"nvidia-smi fails: {machine.problem.rstrip('.')}. `envbuild doctor` finds the cause.")
+    folder = Path.cwd() if command else None
+    with open_target(image, interpreter, gpu=bool(machine.cards), folder=folder, reporter=reporter) as (target, gpu):
+        if not command:
+            timings = compare(target, framework=framework, gpu=gpu, seconds=seconds or 1, reporter=reporter)
+            return Measured(target.name, timings)
+        limit = seconds or 300
+        with reporter.step(f"Watching the job for up to {limit:g} s"):
+            return Measured(target.name, watch(target, command, limit))
 
 
 @contextmanager
@@ -47,21 +78,23 @@ def open_target(
 
 
 def compare(target: Target, *, framework: str | None, gpu: bool, seconds: float, reporter: Reporter) -> Comparison:
-    """`seconds` is spent on each model, batch size and device, after warm-up."""
+    """Time the models on the CPU and the GPU. `seconds` is spent on each model, batch size and device."""
     inventory = take_inventory(target)
     backend = _choose(inventory, framework, target.name)
     with reporter.step(f"Timing {backend.name} on the CPU"):
-        cpu = _time(target, backend, None, seconds)
+        cpu = _time(target, backend, device=None, seconds=seconds)
         if "libcuda.so.1" in (cpu.error or "") + cpu.log and not cpu.timings and inventory.driver is None:
             reporter.note("This build links the driver's library, so a temporary stub stands in for it.")
             symbols = read_binaries(target, backend.name, cudnn=None, have_driver=False).driver_symbols
-            cpu = _time(target, backend, None, seconds, stub=symbols)
+            cpu = _time(target, backend, device=None, seconds=seconds, stub=symbols)
     if not (gpu or inventory.cards) or cpu.error:
         return Comparison(f"{backend.name} {backend.version}", cpu, None)
     with reporter.step(f"Timing {backend.name} on the GPU"):
         # The user's own choice of cards stands, even if it hides them all: that may be the answer.
         device = "0" if inventory.visible_devices is None else inventory.visible_devices
-        return Comparison(f"{backend.name} {backend.version}", cpu, _time(target, backend, device, seconds))
+        return Comparison(
+            f"{backend.name} {backend.version}", cpu, _time(target, backend, device=device, seconds=seconds)
+        )
 
 
 def watch(target: Target, command: Sequence[str], seconds: float) -> JobRun:
@@ -75,35 +108,32 @@ def watch(target: Target, command: Sequence[str], seconds: float) -> JobRun:
 
 
 def _choose(inventory: Inventory, wanted: str | None, where: str) -> Framework:
-    """Keras is timed through its back end, which is also the first choice among several."""
+    """The back end to time. A front end is timed through its own, which is also the first choice among several."""
     installed = {framework.name: framework for framework in inventory.frameworks}
-    keras_on = installed["keras"].backend if "keras" in installed else None
-    choices = [keras_on, *BACKENDS] if wanted is None else [keras_on if wanted == "keras" else wanted]
-    if chosen := next((installed[name] for name in choices if name in installed), None):
-        return chosen
+    backends = [known for known in profiles() if not known.is_front_end]
+    if wanted is None:
+        choices = [framework.backend for framework in installed.values()] + [known.name for known in backends]
+    elif wanted in installed:
+        choices = [installed[wanted].backend or wanted]
+    else:
+        choices = []
+    for name in choices:
+        if name in installed:
+            return installed[name]
     if wanted and installed:
         raise BadInput(f"{where} cannot run {wanted}. It has {', '.join(installed)}; give one of them to --framework.")
     raise BadInput(
-        f"{where} has none of TensorFlow, PyTorch, JAX and Theano. Name an image, or your environment's Python with "
-        "--interpreter PATH."
+        f"{where} has none of {titles(backends)}. Name an image, or your environment's Python with --interpreter PATH."
     )
 
 
 def _time(
-    target: Target, backend: Framework, device: str | None, seconds: float, stub: Sequence[str] | None = None
+    target: Target, backend: Framework, *, device: str | None, seconds: float, stub: Sequence[str] | None = None
 ) -> DeviceRun:
-    with tempfile.TemporaryDirectory() as folder:
-        # Only a script's neighbours travel with it, and the driver's stub is verification's.
-        for script in (*_SCRIPTS.glob("*.py"), targets.SCRIPTS / "stub.py"):
-            shutil.copyfile(script, Path(folder, script.name))
-        variables = device_variables(backend, device)
-        if device is not None:
-            # JAX stops if a platform that is asked for by name is absent, where by itself it takes the CPU.
-            del variables["JAX_PLATFORMS"]
-        outcome = target.run_script(
-            Path(folder, "timing.py"),
-            {"framework": backend.name, "seconds": seconds, "stub": stub},
-            variables=variables,
-            deadline=_DEADLINE,
-        )
+    outcome = target.run_script(
+        _SCRIPTS / "timing.py",
+        {"framework": backend.name, "seconds": seconds, "stub": stub},
+        variables=device_variables(backend, device),
+        deadline=_DEADLINE,
+    )
     return msgspec.convert(outcome.facts | {"error": outcome.error, "log": outcome.log}, DeviceRun)

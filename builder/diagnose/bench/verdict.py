@@ -6,6 +6,7 @@ from statistics import fmean
 
 from builder.diagnose.bench.figures import Comparison, JobRun, NoVerdict, Sample, Verdict
 from builder.diagnose.explain import HARMLESS, explain
+from builder.frameworks import profiles
 
 WORTHWHILE_SPEEDUP = 2.0
 SLOW_FIRST_USE = 30.0
@@ -15,10 +16,11 @@ SMALLEST_CONTEXT = 30.0
 """MiB. Opening a card takes more than this."""
 FEWEST_SAMPLES = 6
 
+_CACHE_VARIABLES = sorted(variable for known in profiles() for variable in known.caches)
 _KEEP_COMPILED_CODE = (
     "Use a build with machine code for this card (`envbuild verify` shows which cards have it). Or keep what was "
-    "compiled: CUDA_CACHE_MAXSIZE=4294967296 with ~/.nv/ComputeCache on a volume, JAX_COMPILATION_CACHE_DIR or "
-    "TORCHINDUCTOR_CACHE_DIR. Keep input shapes fixed, since each new shape compiles again."
+    "compiled: CUDA_CACHE_MAXSIZE=4294967296 with ~/.nv/ComputeCache on a volume, "
+    f"{' or '.join(_CACHE_VARIABLES)}. Keep input shapes fixed, since each new shape compiles again."
 )
 _PUT_IT_ON_THE_GPU = (
     "`envbuild verify` tells whether this environment can use the GPU at all. If it can, look at CUDA_VISIBLE_DEVICES, "
@@ -70,15 +72,17 @@ class Reading:
 
 
 def readings(job: JobRun) -> list[Reading]:
-    """Empty if no card reports its use."""
+    """The samples of the card that the job used most. Empty if no card reports its use."""
 
     def of(index: int) -> list[Reading]:
         before = job.before[index].memory
-        return [
-            Reading(sample, card.use, None if before is None or card.memory is None else card.memory - before)
-            for sample in job.samples
-            if len(sample.cards) == len(job.before) and (card := sample.cards[index]).use is not None
-        ]
+        found = []
+        for sample in job.samples:
+            card = sample.cards[index] if len(sample.cards) == len(job.before) else None
+            if card and card.use is not None:
+                held = None if before is None or card.memory is None else card.memory - before
+                found.append(Reading(sample, card.use, held))
+        return found
 
     cards = [of(index) for index in range(len(job.before))]
     return max(cards, key=lambda card: (any(map(_holds_card, card)), sum(r.use for r in card)), default=[])

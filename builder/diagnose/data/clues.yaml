@@ -21,6 +21,8 @@ terms:
   file: '[a-z0-9_-]{0,32}\.(?:so[.0-9*\[\]-]{0,14}|dll|[0-9.]{0,8}dylib)'
   cuda-library: 'cudart|cublas|cufft|curand|cusolver|cusparse|nvrtc|nvtoolsext|nccl|npp|nvjpeg|cufile|nvshmem|nvjitlink'
   framework: 'tensorflow|tf[-_]nightly|torch|pytorch|jax|keras|theano|cupy|mxnet|onnxruntime|paddlepaddle|triton'
+  # After a framework's name: one of its own distributions, and not some other package whose name starts so.
+  own-ending: '(?:vision|audio|lib|[-_](?:gpu|cpu|cuda\d{2,3}x?))?(?![a-z\d_-])'
   specifier: '[a-z0-9_\[\]-]{0,24}(?:[=~<>!]{1,2}|\(|-)?v?[0-9][0-9a-z.]{0,24}'
   numpy-name: "numerictypes|machar|alen|rank|round_|cast|msort|issctype|issubsctype|bool8|object0|int0|float_|complex_|\
     asfarray|alltrue|sometrue|cumproduct|row_stack|sctypes|obj2sctype|find_common_type|ninf|pinf|complexwarning|\
@@ -29,6 +31,15 @@ terms:
   tesla-model: '[kmpvtc]\d{1,4}'
   recent-model: 'a100|a10g|a800|a40|a30|h100|h200|h800|l40s?|b200'
   quadro-model: '(?:k|m|p|t|rtx)\d{3,4}'
+  # Mangled names in c10, at, torch, caffe2 and pybind11, and torch's C symbols.
+  torch-symbol: '_z(?:nk?|t[ivs]n)(?:3c10|2at|5torch|6caffe2|8pybind11)|_z\d{1,2}thp|th[cp]|aoti_torch|torch_'
+  tensorflow-symbol: '_z(?:nk?|t[ivs]n)(?:10tensorflow|3tsl|4absl|3xla|6google8protobuf)'
+  comparison: '[<>=!~]=?=?v?\d'
+  exception: "attribute|type|assertion|value|runtime|key|index|import|name|os|system|syntax|notfound|internal|argument|\
+    unknown|implemented|decode"
+  identifier: '\w{1,100}'
+  path: '[\w./\\:-]{0,200}?'
+  bar: '\|'
   few-words: '.{0,32}?'
   nothing: '0(?![.\d])|\[\]|false|none'
 
@@ -94,6 +105,8 @@ clues:
   offered-versions: ["(from versions: {versions}"]
   index-build: ["Looking in (indexes|links): ... /whl/(nightly/|)cu{sm}"]
   every-build-listed: ["Looking in links: ... (stable|torch_lts|jax_cuda_releases|jax_releases).html"]
+  conda-conflicts: ["Package {few-words} conflicts for:"]
+  source-release-failed: [(Failed building wheel|metadata-generation-failed|subprocess-exited-with-error|Command errored out)]
   index-out-of-reach:
     - Could not fetch URL
     - Retrying (Retry(total=0
@@ -153,6 +166,14 @@ clues:
   killed: ["is killed by signal: (Killed|Segmentation fault|Aborted|Terminated)"]
   error-804: [forward compatibility was attempted, CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE]
   container-refused: ["nvidia-container-cli: initialization error"]
+  cdi-file-unreadable: [cannot unmarshal ... additionalGids, unknown field "additionalGids"]
+  compiling:
+    - "(Failed building wheel|Failed to build|ninja: build stopped|Error compiling objects|Error building extension)"
+    - (running build_ext|failed with exit code|failed with exit status|CMake Error|cpp_extension.py)
+    - detected in the compilation of
+  installing:
+    - (Getting requirements to build|pip-build-env|setup.py egg_info|Preparing metadata|subprocess-exited-with-error)
+    - (The build backend returned an error|setup.py", line|build_meta.py|Command errored out|ChefBuildError)
   cuda-illegal-instruction: [an illegal instruction was encountered]
   cudnn-lacks-other-library:
     - "Could not load library libcudnn{file}. Error: lib(cuda|nvrtc|cublas|cublasLt).so"
@@ -161,6 +182,9 @@ clues:
     - Relying on driver to perform ptx compilation
     - Falling back to the CUDA driver for PTX compilation
     - We fallback to the NVIDIA driver for some compilation
+  import-names-module: ["cannot import name '{identifier}' from"]
+  shared-memory: [/dev/shm, </torch_, /psm_, shared memory, SemLock, multiprocessing/heap.py, posix_fallocate]
+  went-on: [Successfully installed, (Proceeding|Continuing) without, Falling back to, Skipping import, will be disabled]
   other-traceback: ['File "... .py", line']
   keras-model-file: [hdf5_format.py, saving.py, topology.py, keras_version, model_config, load_model, load_weights, h5py]
   crash:
@@ -174,3 +198,4 @@ clues:
     - (OP_REQUIRES failed|CUDA_ERROR_|CUBLAS_STATUS_|Could not create cudnn|Skipping registering GPU devices)
     - "(ERROR: Could not|ERROR: Failed|ERROR: Cannot|subprocess-exited-with-error|loss: nan)"
     - failed call to cuInit
+    - "cannot (access|stat) ... No such file"

@@ -1,6 +1,6 @@
 """Going on from the machine to one Python environment on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from builder.diagnose.doctor.state import MachineState
 from builder.diagnose.replacement import replacement
@@ -9,6 +9,7 @@ from builder.matrix import load
 from builder.matrix.cards import identify
 from builder.matrix.versions import minor, numbers
 from builder.model.report import Report
+from builder.request import Request
 from builder.verify import verify_target
 from builder.verify.target import Target
 
@@ -21,7 +22,7 @@ class Examination:
 
 
 def examine(target: Target, state: MachineState, reporter: Reporter) -> Examination:
-    report = verify_target(target, reporter=reporter)
+    report = verify_target(target, matrix=load(), reporter=reporter)
     return Examination(report, replacement_of(report, state))
 
 
@@ -38,6 +39,14 @@ def replacement_of(report: Report, state: MachineState) -> str | None:
     python = minor(report.python) if report.python else None
     gpu = has_card or bool(report.gpu_code)
     # Frameworks that were never meant to share an image may not fit in one; the first is then the one to keep.
-    choices = (specs, specs[:1], [*versions][:1])
-    lines = (replacement(matrix, some, gpu=gpu, python=python, card=card, driver=machine.driver) for some in choices)
-    return next(filter(None, lines), None) or replacement(matrix, specs, gpu=False, python=python)
+    whole = Request(specs=tuple(specs), gpu=gpu, python=python, card=card, driver=machine.driver)
+    attempts = (
+        whole,
+        replace(whole, specs=whole.specs[:1]),
+        replace(whole, specs=tuple(versions)[:1]),
+        Request(specs=whole.specs, python=python),
+    )
+    for request in attempts:
+        if found := replacement(request, matrix):
+            return found.command()
+    return None

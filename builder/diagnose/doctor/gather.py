@@ -14,9 +14,11 @@ import docker
 
 from builder.diagnose.doctor import linux
 from builder.diagnose.doctor.state import Engine, MachineState, Trial
-from builder.engine.client import connect, talking
+from builder.engine import cdi
+from builder.engine.client import connect, describe, engine_errors, is_rootless, program_of
 from builder.engine.container import GpuNotAttached, image_variables, running
-from builder.errors import NoEngine
+from builder.engine.errors import Unusable
+from builder.engine.location import is_remote
 from builder.hardware import detect
 from builder.model import labels
 from builder.store.files import Store
@@ -28,8 +30,12 @@ _WINDOWS_HAS_AVX = 39  # PF_AVX_INSTRUCTIONS_AVAILABLE
 
 
 def gather(image: str | None = None, root: Path = Path("/")) -> MachineState:
-    """`image` is the one to start with a GPU. Without it, a suitable local one is taken; none is pulled."""
+    """Record the machine's state, and start `image` with a GPU.
+
+    Without one, a suitable local image is taken; none is pulled.
+    """
     system, wsl = platform.system(), linux.wsl_version(root)
+    cdi_files = cdi.gpu_files(root)
     state = MachineState(
         system=system,
         processor=platform.machine(),
@@ -38,23 +44,26 @@ def gather(image: str | None = None, root: Path = Path("/")) -> MachineState:
         kernel=linux.read_kernel(root) if system == "Linux" and not wsl else None,
         smi=detect(),
         toolkit=tuple(filter(shutil.which, _TOOLKIT)),
-        cdi=linux.cdi_files(root),
+        cdi=tuple(cdi_files),
+        cdi_versions=cdi_files,
         avx=_has_avx(root),
         free_bytes=_free("the store", Store().root),
     )
     try:
-        with connect() as client, talking("describing itself"):
-            info = client.info()
-            engine = _describe(info, local=client.base_url.startswith("http+docker://local"))
+        with connect() as client, engine_errors("describing itself"):
+            info = describe(client)
+            engine = _engine(client, info)
             if engine.kind in ("native", "snap"):
                 state = replace(state, free_bytes=state.free_bytes | _free("images", Path(info["DockerRootDir"])))
             if image:
                 image_variables(client, image)
             # A card may be out of this process's sight and still within a remote engine's.
-            image = (image or _local_image(client)) if state.smi.cards or engine.kind == "remote" else None
+            if not state.smi.cards and engine.kind != "remote":
+                return replace(state, engine=engine)
+            image = image or _local_image(client)
             return replace(state, engine=engine, trial=_try_gpu(client, image) if image else None)
-    except NoEngine as error:
-        return replace(state, engine_problem=error.message)
+    except Unusable as error:
+        return replace(state, engine_problem=error.message, engine_cause=error.cause, engine_fix=error.fix)
 
 
 def _has_avx(root: Path) -> bool | None:
@@ -70,14 +79,20 @@ def _free(purpose: str, folder: Path) -> dict[str, int]:
     return {}
 
 
-def _describe(info: dict[str, Any], *, local: bool) -> Engine:
+def _engine(client: docker.APIClient, info: dict[str, Any]) -> Engine:
+    local = not is_remote(client)
     kind: Literal["native", "desktop", "snap", "remote"] = "native" if local else "remote"
     if "Docker Desktop" in info.get("OperatingSystem", ""):
         kind = "desktop"
     elif local and info.get("DockerRootDir", "").startswith("/var/snap/"):
         kind = "snap"
-    rootless = "name=rootless" in (info.get("SecurityOptions") or ())
-    return Engine(info["ServerVersion"], kind, rootless, info.get("KernelVersion", ""))
+    return Engine(
+        info["ServerVersion"],
+        kind,
+        rootless=is_rootless(info),
+        kernel=info.get("KernelVersion", ""),
+        program=program_of(client),
+    )
 
 
 def _local_image(client: docker.APIClient) -> str | None:
@@ -90,7 +105,7 @@ def _try_gpu(client: docker.APIClient, image: str) -> Trial:
     said = io.BytesIO()
     try:
         with running(client, image, gpu=True) as container:
-            container.execute("nvidia-smi -L", b"", said.write, said.write, deadline=60)
+            container.execute("nvidia-smi -L", b"", stdout=said.write, stderr=said.write, deadline=60)
     except GpuNotAttached as refusal:
         return Trial(image, refused=refusal.reason)
     return Trial(image, output=said.getvalue().decode(errors="replace"))

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Literal
 
 from builder.diagnose.doctor.state import Kernel, PciCard
+from builder.hardware import nvidia_devices
+from builder.model.platform import PLATFORM
 
-_NVIDIA = "0x10de"
-_DISPLAY_CLASS = "0x03"
-_LIBRARY_FOLDERS = ("usr/lib/x86_64-linux-gnu", "usr/lib/x86_64-linux-gnu/nvidia/current", "usr/lib64", "usr/lib")
+_MULTIARCH = f"usr/lib/{PLATFORM.machine}-linux-gnu"
+_LIBRARY_FOLDERS = (_MULTIARCH, f"{_MULTIARCH}/nvidia/current", "usr/lib64", "usr/lib")
 
 
 def _read(path: Path) -> str:
@@ -19,15 +20,14 @@ def _read(path: Path) -> str:
 
 
 def read_kernel(root: Path) -> Kernel:
-    devices = sorted(root.glob("sys/bus/pci/devices/*"))
+    """The cards on the bus, and the state of their driver."""
     cards = tuple(
         PciCard(
             device.name,
             _read(device / "device").removeprefix("0x"),
             (device / "driver").resolve().name if (device / "driver").exists() else None,
         )
-        for device in devices
-        if _read(device / "vendor") == _NVIDIA and _read(device / "class").startswith(_DISPLAY_CLASS)
+        for device in nvidia_devices(root)
     )
     module = re.search(r"Kernel Module\b.*?\s(\d{3}\.[\d.]+)", _read(root / "proc/driver/nvidia/version"))
     # Only what the sonames point at is loaded; files left beside them by an older driver do no harm.
@@ -43,6 +43,7 @@ def read_kernel(root: Path) -> Kernel:
 
 
 def wsl_version(root: Path) -> Literal[1, 2] | None:
+    """Which WSL this is, if any."""
     release = _read(root / "proc/sys/kernel/osrelease")
     if release.endswith("-Microsoft"):
         return 1
@@ -50,15 +51,12 @@ def wsl_version(root: Path) -> Literal[1, 2] | None:
 
 
 def in_container(root: Path) -> bool:
+    """Whether this process is itself in a container."""
     marks = (".dockerenv", "run/.containerenv", ".singularity.d", "var/run/secrets/kubernetes.io")
     return any((root / mark).exists() for mark in marks)
 
 
 def has_avx(root: Path) -> bool | None:
+    """Whether the processor offers AVX. None if that cannot be read."""
     flags = re.search(r"^flags\s*:(.*)", _read(root / "proc/cpuinfo"), re.MULTILINE)
     return "avx" in flags[1].split() if flags else None
-
-
-def cdi_files(root: Path) -> tuple[str, ...]:
-    files = sorted(file for folder in ("etc/cdi", "var/run/cdi") for file in root.glob(f"{folder}/*"))
-    return tuple(f"/{file.relative_to(root).as_posix()}" for file in files if "nvidia.com/gpu" in _read(file))

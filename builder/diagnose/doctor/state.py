@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from builder.model.machine import Machine
+from builder.model.platform import PLATFORM
 
 
 @dataclass(frozen=True)
 class PciCard:
+    """An NVIDIA card on the PCI bus."""
+
     address: str
     device: str
     """Four hex digits, without the vendor."""
@@ -30,10 +33,13 @@ class Kernel:
 
 @dataclass(frozen=True)
 class Engine:
+    """The container engine that answered."""
+
     version: str
     kind: Literal["native", "desktop", "snap", "remote"] = "native"
     rootless: bool = False
     kernel: str = ""
+    program: Literal["docker", "podman"] = "docker"
 
 
 @dataclass(frozen=True)
@@ -49,19 +55,37 @@ class Trial:
 
 @dataclass(frozen=True)
 class MachineState:
+    """All that `judge` goes by."""
+
     system: str = "Linux"
-    processor: str = "x86_64"
+    processor: str = PLATFORM.machine
     wsl: Literal[1, 2] | None = None
     in_container: bool = False
     kernel: Kernel | None = None
     smi: Machine = field(default_factory=Machine)
     engine: Engine | None = None
     engine_problem: str | None = None
+    """The whole message, if no engine can be used."""
+    engine_cause: str | None = None
+    engine_fix: str | None = None
     toolkit: tuple[str, ...] = ()
     """NVIDIA's container programs on PATH."""
     cdi: tuple[str, ...] = ()
     """CDI files that describe NVIDIA's cards."""
+    cdi_versions: dict[str, str] = field(default_factory=dict)
+    """The version of each one's format."""
     trial: Trial | None = None
     avx: bool | None = None
     free_bytes: dict[str, int] = field(default_factory=dict)
     """For the store's folder and the engine's."""
+
+    @property
+    def on_windows(self) -> bool:
+        """Whether the driver is Windows's, as it is in WSL too."""
+        return self.system == "Windows" or self.wsl is not None
+
+    @property
+    def has_no_card(self) -> bool:
+        """Whether there is known to be no card, as opposed to one that does not work."""
+        bus_is_empty = self.kernel is not None and self.kernel.pci == ()
+        return not self.smi.cards and (bus_is_empty or self.system == "Darwin")

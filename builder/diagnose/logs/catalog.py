@@ -1,5 +1,7 @@
-"""The causes and clues in data/, checked and compiled."""
+"""The causes, clues and kinds of name in data/, checked and compiled."""
 
+import fnmatch
+import re
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -21,12 +23,32 @@ likely    the usual cause of a message that has several
 possible  another cause of such a message, or a fault that programs mostly survive
 faint     a consequence that follows from many causes
 """
-_THEMES = ("container", "installing", "importing", "driver", "card", "libraries", "running", "noise")
+_THEMES = (
+    "container",
+    "building",
+    "installing",
+    "importing",
+    "driver",
+    "card",
+    "extensions",
+    "libraries",
+    "running",
+    "host",
+    "python",
+    "system",
+    "frameworks",
+    "packages",
+    "surroundings",
+    "noise",
+)
 """The files in data/causes/. Between equally strong causes the first wins, so roots stand before consequences."""
+Source = Literal["PyPI", "Debian"]
 _File = TypeVar("_File")
 
 
 class Sign(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Something that a log may say, and how strongly that points to a cause."""
+
     strength: Strength
     says: tuple[str, ...] | str
     """Phrases (see phrases.py), any of which will do; or the name of such a list in messages.yaml."""
@@ -34,9 +56,23 @@ class Sign(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Clues that the log must all give."""
     unless: tuple[str, ...] = ()
     """Clues of which it must give none."""
+    where: dict[str, str] = {}
+    """For a slot, the kinds (see names.yaml) of which its name must be one, with spaces between them."""
+    but: dict[str, str] = {}
+    """The kinds of which it must be none."""
     guess: bool = False
     """It ranks as high as its strength says, but the message has other causes too."""
+    general: bool = False
+    """It goes by the shape of the message alone. It is a guess, and gives way to a sign that knows the very line."""
+    summary: str | None = None
+    """In place of the cause's own. Here and in `fix`, `<slot>` stands for the name in that slot."""
     fix: str | None = None
+    lacks: str | None = None
+    """The slot that names what is absent. The fix ends with the package that provides it, if names.yaml knows one."""
+
+    @property
+    def certain(self) -> bool:
+        return self.strength in ("fatal", "stated") and not (self.guess or self.general)
 
 
 class KnownCause(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -63,17 +99,33 @@ class _CluesFile(msgspec.Struct, forbid_unknown_fields=True):
     clues: dict[str, tuple[str, ...]]
 
 
+class _NamesFile(msgspec.Struct, forbid_unknown_fields=True):
+    format: Literal[1]
+    kinds: dict[str, str]
+    providers: dict[Source, dict[str, str]]
+
+
 @dataclass(frozen=True)
 class Catalog:
     causes: dict[str, KnownCause]
     """Roots before their consequences."""
     clues: dict[str, tuple[str, ...]]
     phrases: dict[str, Phrase]
+    kinds: dict[str, str]
+    """Each kind of name, as shell patterns with spaces between them."""
+    providers: dict[Source, dict[str, str]]
+    """For each source of packages, its packages and the names that each provides, written as in `kinds`."""
 
+    def is_of_kind(self, name: str, kinds: str) -> bool:
+        return any(_is_among(name, self.kinds[kind]) for kind in kinds.split())
 
-def _read(name: str, shape: type[_File]) -> _File:
-    text = (files("builder.diagnose") / "data" / name).read_bytes()
-    return msgspec.convert(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), shape)
+    def provider(self, name: str) -> tuple[Source, str] | None:
+        """The source and the package that provide a module, library, header or program, where they are known."""
+        for source, packages in self.providers.items():
+            for package, provided in packages.items():
+                if _is_among(name, provided):
+                    return source, package
+        return None
 
 
 @cache
@@ -89,6 +141,22 @@ def load_catalog() -> Catalog:
         for name, cause in _read(f"causes/{theme}.yaml", _CausesFile).causes.items()
     }
     context = _read("clues.yaml", _CluesFile)
+    names = _read("names.yaml", _NamesFile)
     texts = [text for cause in causes.values() for sign in cause.signs for text in sign.says]
     texts += [text for says in context.clues.values() for text in says]
-    return Catalog(causes, context.clues, {text: parse(text, context.terms) for text in texts})
+    phrases = {text: parse(text, context.terms) for text in texts}
+    return Catalog(causes, context.clues, phrases, names.kinds, names.providers)
+
+
+def _read(name: str, shape: type[_File]) -> _File:
+    text = (files("builder.diagnose") / "data" / name).read_bytes()
+    return msgspec.convert(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), shape)
+
+
+def _is_among(name: str, patterns: str) -> bool:
+    return re.match(_expression(patterns), name) is not None
+
+
+@cache
+def _expression(patterns: str) -> str:
+    return "|".join(map(fnmatch.translate, patterns.split()))

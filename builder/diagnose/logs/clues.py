@@ -19,6 +19,7 @@ _ROOM_FOR_CUDNN = 300 * 2**20
 
 
 def deduce(stated: Clues, matrix: Matrix) -> Clues:
+    """The clues that the log states, with those that follow from them."""
     clues = dict(stated)
     if capability := _capability(stated, matrix):
         clues["capability"] = capability
@@ -26,8 +27,8 @@ def deduce(stated: Clues, matrix: Matrix) -> Clues:
         clues.setdefault("cuda", _dotted(dll))
     if minor := stated.get("python-dotless"):
         clues.setdefault("python", f"3.{minor}")
-    if capability and (standing := _standing(capability, clues, matrix)):
-        clues[standing] = ""
+    if capability:
+        clues[_standing(capability, clues, matrix)] = ""
     if free := stated.get("free-memory"):
         clues["memory-full" if int(free) < _ROOM_FOR_CUDNN else "memory-free"] = ""
     if _build_is_offered(stated):
@@ -38,7 +39,7 @@ def deduce(stated: Clues, matrix: Matrix) -> Clues:
 
 
 def _dotted(digits: str) -> str:
-    """`86` is 8.6, and `120` is 12.0."""
+    """A version that was written without its dot: `86` is 8.6, and `120` is 12.0."""
     return f"{digits[:-1]}.{digits[-1]}"
 
 
@@ -48,17 +49,20 @@ def _capability(stated: Clues, matrix: Matrix) -> str | None:
     if "capability" in stated:
         return stated["capability"]
     for clue, line in _CARD_LINES.items():
+        if clue not in stated:
+            continue
         # With white space gone, the M that ends a name such as K40m cannot be told from the start of the next word.
-        for suffix in ("", "m") if clue in stated else ():
+        for suffix in ("", "m"):
             with suppress(BadInput):
                 return find_card(matrix, f"{line} {stated[clue]}{suffix}")[0].capability
     return None
 
 
-def _standing(capability: str, clues: Clues, matrix: Matrix) -> str | None:
+def _standing(capability: str, clues: Clues, matrix: Matrix) -> str:
     """Where the card stands against the build: by the build's own list, else by its CUDA, else by the card's age."""
     card = numbers(capability)
-    if listed := [numbers(_dotted(sm)) for sm in re.findall(r"sm_(\d+)", clues.get("architectures", ""))]:
+    listed = [numbers(_dotted(sm)) for sm in re.findall(r"sm_(\d+)", clues.get("architectures", ""))]
+    if listed:
         if any(code[0] == card[0] and code <= card for code in listed):
             return "card-covered"
         return "card-too-new" if card > max(listed) else "card-too-old"
@@ -70,7 +74,8 @@ def _standing(capability: str, clues: Clues, matrix: Matrix) -> str | None:
         return "card-too-new"
 
     cuda = _cuda(clues, matrix)
-    if toolkit := next((toolkit for toolkit in matrix.cuda.toolkits if toolkit.version == cuda), None):
+    toolkit = next((toolkit for toolkit in matrix.cuda.toolkits if toolkit.version == cuda), None)
+    if toolkit:
         if toolkit.cards.starts_after(capability):
             return "card-too-old"
         is_fault = any(toolkit.version in fault.cuda and capability in fault.cards for fault in matrix.cuda.faults)
@@ -81,14 +86,17 @@ def _standing(capability: str, clues: Clues, matrix: Matrix) -> str | None:
 
 
 def _cuda(clues: Clues, matrix: Matrix) -> str | None:
-    """Only TensorFlow's version gives its CUDA; torch and JAX have several builds of each."""
+    """The build's CUDA. Only TensorFlow's version gives it away; torch and JAX have several builds of each."""
     builds = matrix.frameworks["tensorflow"].builds_of(clues.get("tensorflow", "0"))
-    return clues.get("cuda") or (builds[0].cuda if builds else None)
+    if "cuda" in clues or not builds:
+        return clues.get("cuda")
+    return builds[0].cuda
 
 
 def _build_is_offered(stated: Clues) -> bool:
     """Whether the installer did see builds with the +cuXXX that was asked for."""
-    if not (build := stated.get("wanted-build", "").partition("+")[2]):
+    build = stated.get("wanted-build", "").partition("+")[2]
+    if not build:
         return False
     listed = f"+{build}" in stated.get("offered-versions", "")
     return listed or "every-build-listed" in stated or build == f"cu{stated.get('index-build')}"

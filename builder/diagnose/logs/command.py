@@ -4,6 +4,7 @@ from builder.diagnose.logs.clues import Clues
 from builder.diagnose.replacement import replacement
 from builder.matrix import Matrix
 from builder.matrix.versions import major
+from builder.request import Request
 
 _FRAMEWORKS = ("torch", "jax", "theano", "tensorflow", "keras")
 """TensorFlow comes late, since JAX's messages name it too."""
@@ -26,7 +27,9 @@ def command_for(clues: Clues, matrix: Matrix, *, native: bool) -> str | None:
     if build.startswith("cu") and not native:
         spec += f"+{build}"
     python = clues.get("python") if version else None
-    return replacement(matrix, [spec], gpu=True, python=python, cuda=cuda, card=card, driver=driver, native=native)
+    request = Request(specs=(spec,), gpu=True, python=python, cuda=cuda, card=card, driver=driver)
+    found = replacement(request, matrix, native=native)
+    return found.command() if found else None
 
 
 def _driver(clues: Clues, matrix: Matrix) -> str | None:

@@ -1,13 +1,14 @@
 """Times training steps on whichever device the framework takes."""
 
-import importlib
 import statistics
 import time
 from typing import Any, Dict, Iterator, List, Optional
 
 import numpy
 
-from .networks import NETWORKS, initial_weights
+from ...frameworks.scripts.lookup import script_of
+from ...frameworks.scripts.networks import NETWORKS, initial_weights
+from ...verify.scripts.stub import load_stub
 
 WARM_UP_STEPS = 2
 FEWEST_STEPS = 3
@@ -15,8 +16,8 @@ FEWEST_STEPS = 3
 
 def main(framework: str, seconds: float, stub: Optional[List[str]]) -> Iterator[Dict[str, Any]]:
     if stub is not None:
-        importlib.import_module(".stub", __package__).load_stub(stub)
-    runner = importlib.import_module(".time_" + framework, __package__)
+        load_stub(stub)
+    runner = script_of(framework, "timing")
     # A driver that must compile PTX does much of it here.
     start = time.perf_counter()
     card = runner.open_device()

@@ -6,8 +6,9 @@ import re
 from collections import Counter
 from typing import Any, Dict, Iterator, List, Optional, Sequence
 
-from .elf import Library, Unreadable
-from .layouts import LAYOUTS, cudnn_version, in_wheels, matching, site_of
+from ...frameworks.scripts.elf import Library, Unreadable
+from ...frameworks.scripts.layouts import cudnn_version, in_wheels, matching, site_of
+from ...frameworks.scripts.lookup import script_of
 from .loader import locate
 from .stub import DRIVER, load_stub
 
@@ -53,14 +54,14 @@ class _Walk:
 
 
 def main(framework: str, cudnn_major: Optional[str], have_driver: bool) -> Iterator[Dict[str, Any]]:
-    layout = LAYOUTS[framework]
+    layout = script_of(framework, "layout").LAYOUT
     site = site_of(layout.package) or os.devnull
     files = [_read(path) for path in dict.fromkeys(matching(site, *layout.files))]
     opened = layout.opened(site, files, cudnn_major)
     walk = _Walk(layout.finds_wheels)
     for file in files:
         walk.links_of([file, *files])
-    # Of TensorFlow's files, the first opens libraries for all.
+    # Where no Python code helps to find them, the first file opens libraries for all.
     openers = files if layout.finds_wheels else files[:1]
     for name in opened.names:
         walk.add(name, [[file, *files] for file in openers])
@@ -73,7 +74,7 @@ def main(framework: str, cudnn_major: Optional[str], have_driver: bool) -> Itera
         "embedded_code": _all_targets(files),
         "built_cudnn": opened.cudnn,
         "toolkit": opened.toolkit,
-        # PyTorch loads its NVRTC bridge only on a GPU.
+        # A bridge to NVRTC is loaded only on a GPU.
         "links_driver": any(file in linking and "nvrtc" not in os.path.basename(file.path) for file in files),
         "driver_symbols": symbols,
         "libraries": list(walk.found.values()),
@@ -95,7 +96,7 @@ def _read(path: str) -> Library:
 
 
 def _cudnn_parts(library: Library) -> List[str]:
-    """From version 8, cuDNN opens its parts at the first convolution. Their names are among its strings."""
+    """Name the parts that cuDNN 8 and later open at the first convolution. They are among its strings."""
     match = re.fullmatch(r"libcudnn(?:_graph)?\.so\.([89]|\d\d).*", os.path.basename(os.path.realpath(library.path)))
     if not match:
         return []

@@ -9,30 +9,34 @@ import subprocess
 import tempfile
 from typing import Any, Callable, Dict, List, Optional
 
-from .layouts import in_wheels, matching
+from ...frameworks.scripts.layouts import in_wheels, matching
 
 _KERNEL = b'extern "C" __global__ void wave(float *x) { x[threadIdx.x] = tanhf(x[threadIdx.x]); }'
 _PTX = ".version 5.0\n.target sm_30\n.address_size 64\n.visible .entry nothing() { ret; }\n"
 _LIBDEVICE = "nvvm/libdevice/libdevice.10.bc"
 
 
-def xla(capabilities: List[str], site: str, toolkit: Optional[str], finds_wheels: bool) -> Dict[str, Any]:
+def xla(
+    capabilities: List[str], *, site: str, toolkit: Optional[str], finds_wheels: bool, folders: List[str]
+) -> Dict[str, Any]:
     """ptxas and libdevice, from the folders that XLA searches."""
     roots = re.findall(r"--xla_gpu_cuda_data_dir=[\"']?([^\s\"']+)", os.environ.get("XLA_FLAGS", ""))
     if finds_wheels:
-        roots += in_wheels("cuda_nvcc") + in_wheels("cu[0-9]*") + matching(site, "jaxlib/cuda", "jax_cuda*_plugin/cuda")
+        roots += in_wheels("cuda_nvcc") + in_wheels("cu[0-9]*")
+    roots += matching(site, *folders)
     roots += [root for root in (toolkit, "/usr/local/cuda") if root]
     ptxas = next(filter(None, [shutil.which(root + "/bin/ptxas") for root in roots]), None) or shutil.which("ptxas")
     libdevice = next((path for root in roots for path in matching(root, _LIBDEVICE)), None)
     searched = ", ".join(dict.fromkeys(roots))
-    return {
-        "ptxas": _newest(ptxas, capabilities, _assemble)
-        if ptxas
-        else {"problem": f"Couldn't invoke ptxas: it is not on PATH, nor in the bin folder of {searched}"},
-        "libdevice": {"path": libdevice, "problem": _bitcode_problem(libdevice)}
-        if libdevice
-        else {"problem": f"libdevice not found at {_LIBDEVICE} under {searched}"},
+    facts: Dict[str, Any] = {
+        "ptxas": {"problem": f"Couldn't invoke ptxas: it is not on PATH, nor in the bin folder of {searched}"},
+        "libdevice": {"problem": f"libdevice not found at {_LIBDEVICE} under {searched}"},
     }
+    if ptxas:
+        facts["ptxas"] = _newest(ptxas, capabilities, _assemble)
+    if libdevice:
+        facts["libdevice"] = {"path": libdevice, "problem": _bitcode_problem(libdevice)}
+    return facts
 
 
 def main(

@@ -2,27 +2,31 @@
 
 import ctypes
 import importlib.util
-import json
 import os
 import platform
-import re
-import sys
 from typing import Any, Dict, Iterator, List, Optional
 
+from ...frameworks.scripts.lookup import script_of
+from .distributions import versions
 from .loader import locate
 from .stub import DRIVER
 
-_MODULES = ("tensorflow", "torch", "jax", "jaxlib", "keras", "theano", "pygpu")
 _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
 
 
-def main(lock_path: Optional[str], lock_limit: int) -> Iterator[Dict[str, Any]]:
+def main(
+    modules: List[str], front_ends: Dict[str, str], lock_path: Optional[str], lock_limit: int
+) -> Iterator[Dict[str, Any]]:
+    """`front_ends` has the variable by which each is told its back end."""
     yield {
         "python": platform.python_version(),
         "system": platform.system(),
-        "distributions": _distributions(),
-        "modules": [name for name in _MODULES if _is_installed(name)],
-        "keras_backend": os.environ.get("KERAS_BACKEND") or _configured_backend(),
+        "distributions": versions(),
+        "modules": [name for name in modules if _is_installed(name)],
+        "backends": {
+            name: os.environ.get(variable) or script_of(name, "backend").configured()
+            for name, variable in front_ends.items()
+        },
         "visible_devices": os.environ.get("CUDA_VISIBLE_DEVICES"),
     }
     if lock_path and os.path.isfile(lock_path):
@@ -39,28 +43,6 @@ def _is_installed(module: str) -> bool:
     spec = importlib.util.find_spec(module)
     # An uninstalled package can leave an empty folder, which Python takes for a namespace.
     return spec is not None and spec.origin not in (None, "namespace")
-
-
-def _distributions() -> Dict[str, List[str]]:
-    """Several versions mean that one was copied over another."""
-    found: Dict[str, List[str]] = {}
-    for folder in reversed([entry for entry in sys.path if os.path.isdir(entry)]):
-        here: Dict[str, List[str]] = {}
-        for entry in sorted(os.listdir(folder)):
-            match = re.fullmatch(r"(.+?)-(\d[^-]*)(-.*)?\.(dist-info|egg-info|egg)", entry)
-            if match:
-                here.setdefault(re.sub(r"[-_.]+", "-", match.group(1)).lower(), []).append(match.group(2))
-        found.update(here)
-    return found
-
-
-def _configured_backend() -> Optional[str]:
-    home = os.environ.get("KERAS_HOME") or os.path.expanduser("~/.keras")
-    try:
-        with open(os.path.join(home, "keras.json")) as file:
-            return str(json.load(file)["backend"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
 
 
 def _ask_driver(path: str) -> Optional[Dict[str, Any]]:

@@ -16,15 +16,18 @@ FINISHED = "@finished"
 
 
 class _Sources(importlib.abc.MetaPathFinder, importlib.abc.InspectLoader):
+    """Modules by their dotted names below PACKAGE. Every name above one is an empty package."""
+
     def __init__(self, sources: Dict[str, str]) -> None:
         self._sources = {PACKAGE + "." + name: text for name, text in sources.items()}
-        self._sources[PACKAGE] = ""
+        self._packages = {name.rsplit(".", up)[0] for name in self._sources for up in range(1, name.count(".") + 1)}
+        self._sources.update(dict.fromkeys(self._packages, ""))
 
     def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> Optional[ModuleSpec]:
         return importlib.util.spec_from_loader(fullname, self) if fullname in self._sources else None
 
     def is_package(self, fullname: str) -> bool:
-        return fullname == PACKAGE
+        return fullname in self._packages
 
     def get_source(self, fullname: str) -> str:
         return self._sources[fullname]
@@ -38,10 +41,14 @@ def launch(job: Dict[str, Any]) -> None:
     faulthandler.dump_traceback_later(job["deadline"], exit=True)
     sys.meta_path.insert(0, _Sources(job["sources"]))
     for name, value in job["variables"].items():
-        os.environ[name.lstrip("+")] = os.environ.get(name[1:], "") + value if name.startswith("+") else value
+        if name.startswith("+"):
+            os.environ[name[1:]] = os.environ.get(name[1:], "") + value
+        else:
+            os.environ[name] = value
     out = sys.stdout
     result = importlib.import_module(PACKAGE + "." + job["script"]).main(**job["arguments"])
-    for facts in chain([result] if isinstance(result, dict) else result, [{FINISHED: True}]):
+    results = [result] if isinstance(result, dict) else result
+    for facts in chain(results, [{FINISHED: True}]):
         out.write("\n" + MARK + json.dumps(facts) + "\n")
         out.flush()
     # Frameworks take a second to unload, and some crash while they do.

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Dict, List, Optional, Sequence
 
-from .elf import Library, Unreadable
+from ...frameworks.scripts.elf import Library, Unreadable
 
 _SYSTEM = ["/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib64", "/usr/lib64", "/lib", "/usr/lib"]
 

@@ -13,7 +13,7 @@ _NO_DEVICE = b"\xb8\x64\x00\x00\x00\xc3"  # mov eax, 100 (CUDA_ERROR_NO_DEVICE);
 
 
 def load_stub(symbols: Sequence[str]) -> None:
-    """From here on the loader answers every request for the driver with the stub, by its soname."""
+    """Load a stub of the driver. The loader then answers every request for its soname with that."""
     with tempfile.NamedTemporaryFile(suffix=".so") as file:
         file.write(library(DRIVER, symbols, _NO_DEVICE))
         file.flush()

@@ -1,12 +1,12 @@
-"""Imports a framework once and trains with it, then with Keras on top of it.
+"""Imports a framework once and trains with it, then with any front end on top of it.
 
-Each `with_*` module has `describe() -> facts` and `train(gpu, record) -> the device that it really ran on`.
+Each framework's `train.py` has `describe() -> facts` and `train(gpu, record) -> the device that it really ran on`.
 """
 
-import importlib
 import time
 from typing import Any, Dict, Iterator, List, Optional
 
+from ...frameworks.scripts.lookup import script_of
 from .stub import load_stub
 
 
@@ -14,7 +14,7 @@ def main(frameworks: List[str], gpu: bool, stub: Optional[List[str]]) -> Iterato
     if stub is not None:
         load_stub(stub)
     for name in frameworks:
-        trainer = importlib.import_module(".with_" + name, __package__)
+        trainer = script_of(name, "train")
         about = trainer.describe()
         yield {name: about}
         yield {name: dict(about, **_timed(trainer, gpu))}

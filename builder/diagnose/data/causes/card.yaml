@@ -23,6 +23,8 @@ causes:
           - (cuDNN|CuDNN) requires ... compute capability (3.0|of 3.0)
           - is supported through the NVIDIA ... Legacy drivers
           - only supports Ampere GPUs or newer
+          - (Current CUDA Device|Your setup|Your GPU) (does not|doesn't) support (bfloat16|bf16)
+          - Requested (float16|int8|int8_float16|bfloat16) compute type, but the target device or backend do not support
           - Support for Maxwell and Pascal architectures is removed
           - requires .target sm_{sm} or higher
           - (compute capability|capability|architecture|SM)(_| of|) {capability} (or|and) (greater|higher|above|newer|later) is (required|needed)
@@ -81,6 +83,8 @@ causes:
           - which is not yet supported in this version of the container
           - Unknown CUDA arch ... or GPU not supported
           - is too new for these binaries
+          - Program with .target 'sm_{sm}(a|)' cannot be compiled to future architecture
+          - computeCapability not supported
           - architecture in your current machine is (Ampere|Ada|Hopper|Blackwell), which is not compatible
           - "'sm_{sm}(a|)' is not a recognized processor for this target"
       - strength: stated
@@ -109,6 +113,14 @@ causes:
       - strength: likely
         unless: [card-too-old, card-covered, memory-full, ptx-is-faulty, handle-not-created]
         says: *kernel-did-not-run
+      - strength: likely
+        unless: [card-too-old, card-covered]
+        says: ["Internal: Could not find the corresponding function", invalid value for --gpu-architecture]
+      - strength: likely
+        when: [card-recent]
+        unless: [memory-full]
+        says: ["cuFFT error: CUFFT_INTERNAL_ERROR"]
+        fix: The FFT of CUDA 11.7 fails on Ada cards. Use a build for CUDA 11.8 or later.
       - strength: possible
         unless: [card-too-old]
         says: [NVRTC_ERROR_INVALID_OPTION, Unknown compute capability]

@@ -19,14 +19,18 @@ causes:
           - exec(:|) "nvidia-container-(runtime-hook|runtime|toolkit|cli)"(:|) executable
           - (create nvidia_driver_|volume driver nvidia-docker) ... (plugin not found|error looking up volume plugin)
       - strength: fatal
+        unless: [cdi-file-unreadable]
         says:
           - unresolvable CDI devices ... nvidia.com/gpu
           - "failed to discover GPU vendor from CDI: no known GPU vendor found"
           - could not select device driver "cdi"
           - "daemon: AMD CDI spec not found"
+          - failed to parse CDI Spec ... unknown field "additionalGids"
         fix: >-
           Install nvidia-container-toolkit on the host and describe the cards to the engine with
           `sudo nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`. Repeat that after each driver upgrade.
+          Podman before 5.1 cannot read what toolkit 1.19.1 and later write, unless you add
+          `--feature-flag no-additional-gids-for-device-nodes`.
       - strength: likely
         says:
           - "nvidia-(docker|ctk|container-cli): command not found"
@@ -53,3 +57,27 @@ causes:
       - strength: stated
         says:
           - This container was built for NVIDIA Driver Release ... compatibility mode is UNAVAILABLE
+
+  container-toolkit-broken:
+    summary: The NVIDIA Container Toolkit is installed, but this version of it or of the engine cannot reach the driver.
+    fix: >-
+      Check that `nvidia-smi` works on the host. If it does, upgrade the toolkit and the engine together and restart the
+      engine, or go back to the versions that last worked. `envbuild doctor` tries a container.
+    signs:
+      - strength: fatal
+        guess: true
+        says:
+          - "nvidia-container-cli: initialization error: (driver error|driver rpc error|change root failed)"
+          - "nvidia-container-cli: (mount|ldcache|container|device|detection) error"
+          - failed to inject CDI devices ... failed to stat CDI host device
+          - nvidia-container-runtime did not terminate successfully
+          - invoking the NVIDIA Container Runtime Hook directly ... is not supported
+      - strength: fatal
+        says: [cannot unmarshal ... additionalGids, unknown field "additionalGids"]
+        summary: The engine is too old to read the CDI file that this NVIDIA Container Toolkit wrote.
+        fix: Upgrade the engine (Podman to 5), or write the file with a toolkit before 1.19.1. Writing it again does not help.
+      - strength: likely
+        says:
+          - "error running (prestart |createContainer |)hook ... nvidia-(container|ctk|cdi)"
+          - "Running hook #0 ... nvidia-container-cli"
+          - Auto-detected mode as 'legacy'

@@ -108,6 +108,10 @@ causes:
         unless: [home-folder, cards-hidden]
         says: ["no NVIDIA GPU device is present: /dev/nvidia0 does not exist"]
       - strength: likely
+        says: ["arch_list[-1] += '+PTX' ... IndexError"]
+        summary: The build sees no GPU, so torch cannot tell which cards to compile for.
+        fix: Name them in TORCH_CUDA_ARCH_LIST, such as "8.0;8.6". `docker build` never has a GPU.
+      - strength: likely
         says: ["Failed to initialize NVML: Unknown Error"]
         fix: >-
           Restart the container. It loses its cards when systemd reloads on the host; to prevent that, attach them with
@@ -135,7 +139,7 @@ causes:
       - strength: fatal
         says:
           - "nvml error: driver not loaded"
-          - "nvidia-container-cli: initialization error: (driver error|cuda error|driver rpc error)"
+          - "nvidia-container-cli: initialization error: cuda error"
           - WSL environment detected but no adapters were found
       - strength: fatal
         says: ["load library failed: libnvidia-ml.so"]
@@ -171,6 +175,7 @@ causes:
       - strength: likely
         says:
           - /dev/nvidia0 does not exist
+          - "nvidia-container-cli: initialization error: (driver error|driver rpc error)"
           - (no NVIDIA devices found|NVIDIA kernel module missing|Falling back to nouveau)
           - (NVIDIA|CUDA|GPU) driver (is |was |)not (loaded|installed|running|found)
           - kernel module (failed to load|is not loaded|not loaded|was not loaded|is not signed)

@@ -111,6 +111,8 @@ causes:
           - cannot import name {numpy-name} from 'numpy
           - No module named 'numpy.(lib.function_base|lib.arraysetops|lib.arraypad|lib.histograms|lib.utils|lib.type_check)
           - Failed to initialize NumPy
+          - Numba needs NumPy ... or less
+          - All ufuncs must have type numpy.ufunc
           - numpy.dtype size changed, may indicate binary incompatibility ... C header, got 88
           - was removed in NumPy 2
           - (has requirement|requires) numpy ... < ... but you(ll|) have numpy 1.2

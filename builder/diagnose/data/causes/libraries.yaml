@@ -17,6 +17,7 @@ causes:
           - module 'torch._C' has no attribute '_cuda_
           - Could not run ... with arguments from the 'CUDA' backend
           - Not compiled with (GPU|CUDA) support
+          - module 'faiss' has no attribute '(StandardGpuResources|GpuIndex|GpuMultiple|index_cpu_to_gpu)
           - Compile with USE_CUDA=1 to enable GPU usage
           - Cannot use GPU in CPU-only Caffe
           - torch.cuda.FloatTensor not (available|enabled)
@@ -30,6 +31,13 @@ causes:
           - "backend '(cuda|gpu)': module 'jaxlib.xla_extension' has no attribute 'GpuAllocatorConfig'"
           - jax ... does not provide the extra 'cuda
           - was compiled without GPU support
+          - Specified provider 'CUDAExecutionProvider' is not in available provider names
+          - "(Device API|device type) (gpu|cuda) is not enabled"
+          - GPU version of Faiss (is |)not (available|installed)
+          - (XGBoost version not compiled with GPU support|GPU Tree Learner was not enabled in this build)
+          - (CUDA Tree Learner was not enabled|not compiled with GPU offload support)
+          - OpenCV ... The library is compiled without CUDA support
+          - This CTranslate2 package was not compiled with CUDA support
           - The requested device appears to be a GPU, but CUDA is not enabled
           - not (built|compiled) with CUDA (or ROCm |)support
           - you (have installed|are using) (the |a )CPU(-only|) version of
@@ -56,12 +64,17 @@ causes:
         says:
           - torch( version|.__version__|)(:|-|) {version}+cpu
           - pytorch(-|) {version}(-|) py{python}_cpu_
+      - strength: possible
+        says: ["(_cpu|_impl_|LayerNormKernelImpl)' not implemented for 'Half'"]
+        summary: A model in half precision is running on the CPU, as it does when torch was built without CUDA.
       - strength: faint
         says:
           - No GPU/TPU found, falling back to CPU
           - No CUDA runtime is found
           - Attempting to deserialize object on a CUDA device but torch.cuda.is_available() is False
           - Torch is not able to use GPU
+          - torch.cuda.is_available() should be True but is False
+          - Invalid CUDA '--device ... requested
           - "[PhysicalDevice(name='/physical_device:CPU:0', device_type='CPU')]"
           - explicitly assigned to /device:GPU:0 but available devices are
 
@@ -133,6 +146,15 @@ causes:
           - "nvrtc: error: failed to open (lib|)nvrtc-builtins"
           - Library (lib|){cuda-library}{file} is not found or cannot be loaded
       - strength: fatal
+        guess: true
+        says:
+          - CUDA Setup failed despite GPU being available
+          - "CUDA SETUP: (WARNING! libcudart.so not found|PROBLEM: The main issue seems to be that the main CUDA runtime)"
+          - "libbitsandbytes_cpu.so: undefined symbol: c"
+          - "Failed to load library ... onnxruntime_providers_cuda ... lib{cuda-library}"
+          - LoadLibrary failed with error 126 ... onnxruntime_providers_(cuda|tensorrt)
+          - "(ImportError:|OSError:|error while loading shared libraries:) libnv(infer|onnxparser|parsers)"
+      - strength: fatal
         says: ["Could not load library libcudnn{file}. Error: libcuda.so: cannot open"]
         fix: cuDNN opens libcuda.so by that name. Put its folder on LD_LIBRARY_PATH; under WSL2 it is /usr/lib/wsl/lib.
       - strength: stated
@@ -147,7 +169,6 @@ causes:
           - Unable to load (cuBLAS|cuFFT|cuSOLVER|cuSPARSE|cuPTI|CUDA). Is it installed?
           - The (cuBLAS|cuFFT|cuSOLVER|cuSPARSE|CUDA runtime) library was not found
           - lib{cuda-library}{file} => not found
-          - "cannot find -l{cuda-library}"
       - strength: stated
         says:
           - Found (CUDA|cuBLAS|cuFFT|cuSOLVER|cuSPARSE|cuPTI) version {number}, but JAX was built against
@@ -190,6 +211,7 @@ causes:
           - Skipping registering GPU devices
           - "(nvcc: not found|nvcc: command not found|CUDA toolkit not found|CUDA_TOOLKIT_ROOT_DIR not found)"
           - "cuda(_runtime|_runtime_api|).h: No such file or directory"
+          - "cannot find -l{cuda-library}"
           - Failed to (create|load) ... (CUDAExecutionProvider|onnxruntime_providers_cuda)
       - strength: possible
         unless: [other-traceback]

@@ -49,6 +49,7 @@ causes:
       - strength: stated
         says:
           - Unable to initialize backend '(tpu|tpu_driver|rocm|plugin)'
+          - "Unable to initialize backend '(tpu|rocm)': module 'jaxlib.xla_extension' has no attribute"
           - Not creating XLA devices, tf_xla_enable_xla_devices not set
           - None of the MLIR optimization passes are enabled
           - this does not guarantee that XLA will be used

@@ -54,6 +54,10 @@ causes:
           - "(CUDA failure|CUDA error) 2: out of memory"
       - strength: stated
         says: [CUDA_ERROR_OUT_OF_MEMORY]
+      - strength: likely
+        says: [CUDA-capable device ... busy or unavailable]
+        summary: Another process holds the card, or has filled its memory.
+        fix: Look in `nvidia-smi` for a free card, and choose it with CUDA_VISIBLE_DEVICES.
       - strength: stated
         unless: [host-allocator]
         says: [OOM when allocating tensor]
@@ -81,6 +85,7 @@ causes:
           - (cuSolver internal error|Failed to create cuSolverDN instance|cusolverDnCreate)
           - failed to allocate ... from device
           - Could not allocate ... (on|from) (the |)(GPU|device)
+          - "(Error|executing) ... Allocation on device"
         fix: *leave-room
       - strength: possible
         unless: [memory-free]

@@ -1,0 +1,111 @@
+"""`envbuild make --all`: making each image of a list."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from builder.batch.entries import ListedImage, already_published
+from builder.batch.outcomes import Outcome, for_each
+from builder.build.layers import forget
+from builder.engine import usage
+from builder.errors import VERIFICATION_FAILED, BadInput
+from builder.files import write_output
+from builder.make import Made, MakeOptions, make
+from builder.model.blueprint import Layer
+from builder.model.lock import Lock
+from builder.project import lock_goal
+from builder.publish.push import open_for_writing
+from builder.render import render
+from builder.services import Services
+from builder.verify.junit import junit_of_all
+
+
+def make_list(
+    entries: Sequence[ListedImage],
+    options: MakeOptions,
+    services: Services,
+    *,
+    free: bool,
+    locked: bool,
+    junit: Path | None,
+) -> list[Outcome]:
+    """Make each image, and go on after one that fails."""
+    if free and services.offline:
+        raise BadInput("--free would empty the store that --offline depends on. Leave one of them out.")
+    if locked:
+        _check_locked(entries)
+    outcomes = _make_each(entries, options, services, free=free)
+    return list(_with_junit(outcomes, junit) if junit else outcomes)
+
+
+def _check_locked(entries: Sequence[ListedImage]) -> None:
+    """Refuse a list with a missing or stale lock, for --locked."""
+    for entry in entries:
+        if not entry.goal().lock:
+            raise BadInput(f"{entry.folder} has no lock, or a stale one. Lock, and commit it.", ["envbuild ci lock"])
+
+
+def _make_each(
+    entries: Sequence[ListedImage], options: MakeOptions, services: Services, *, free: bool
+) -> Iterator[Outcome]:
+    """Make each image. With `free`, it and its files in the store go once the next has taken what it shares."""
+    published: set[str] = set()
+    if options.push and not options.rebuild:
+        wanting_gpu = {entry.name for entry in entries if options.require_gpu and entry.environment.gpu}
+        published = already_published(entries, open_for_writing(options.registry)) - wanting_gpu
+    sweeper = _Sweeper(services)
+
+    def make_one(entry: ListedImage) -> Outcome:
+        if entry.name in published:
+            return Outcome(entry.name, "skipped", "the registry has it")
+        goal = entry.goal()
+        if free:
+            goal = lock_goal(goal, services)
+            sweeper.keep_files_of(goal.lock)
+        require_gpu = options.require_gpu and bool(entry.environment.gpu)
+        made = make(goal, replace(options, require_gpu=require_gpu, reverify=False, exact=True), services)
+        if free and made.source != "local":
+            sweeper.keep_image(made.image)
+        return _outcome(entry, made)
+
+    yield from for_each(entries, make_one, services.reporter)
+    sweeper.keep_files_of(None)
+    sweeper.keep_image(None)
+
+
+def _with_junit(outcomes: Iterator[Outcome], path: Path) -> Iterator[Outcome]:
+    """Pass outcomes on, and write them as JUnit XML after each, so that a job that runs out of time has a file."""
+    reports = []
+    write_output(path, junit_of_all([]))
+    for outcome in outcomes:
+        reports.append((outcome.name, outcome.checks))
+        write_output(path, junit_of_all(reports))
+        yield outcome
+
+
+def _outcome(entry: ListedImage, made: Made) -> Outcome:
+    report = made.report
+    if report.failures:
+        detail = "; ".join(f"{check.name}: {check.detail}" for check in report.failures)
+        return Outcome(entry.name, "failed", detail, level=report.level, exit_status=VERIFICATION_FAILED, report=report)
+    detail = f"pushed as {made.published.references[-1]}" if made.published else made.image
+    return Outcome(entry.name, made.source, detail, level=report.level, report=report)
+
+
+class _Sweeper:
+    """Keeps one image and one lock's files at a time, and removes the earlier ones."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._layers: tuple[Layer, ...] = ()
+        self._image: str | None = None
+
+    def keep_files_of(self, lock: Lock | None) -> None:
+        layers = render(lock).layers if lock else ()
+        forget(self._services.store, self._layers, keeping=layers)
+        self._layers = layers
+
+    def keep_image(self, image: str | None) -> None:
+        if self._image:
+            usage.remove(self._services.engine, self._image)
+        self._image = image

@@ -1,0 +1,1 @@
+"""From a lock to an image, or to a folder that `docker build` builds."""

@@ -1,0 +1,43 @@
+"""Refusing early when the work cannot fit on the disk."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from builder.build.layers import Item
+from builder.errors import DiskFull
+from builder.model.blueprint import Archive, Step
+from builder.model.lock import LockedFile
+
+# Real stacks grow 1.6 to 3 times. The low end is used, since a wrong refusal is worse than a late one.
+_GROWTH = 1.6
+
+
+def size_of(item: Item) -> int:
+    """The bytes that an item takes: exact for a download, and a low estimate for a layer."""
+    match item:
+        case LockedFile():
+            return item.size
+        case Archive():
+            return int(_GROWTH * sum(file.size for file in item.files))
+        case Step():
+            return int(_GROWTH * sum(file.size for file in item.inputs.values() if isinstance(file, LockedFile)))
+        case _:
+            return 0
+
+
+def check_room(needs: Iterable[tuple[Path, int]]) -> None:
+    """Refuse unless so many bytes fit below each folder. The folders may share a disk, and need not exist yet."""
+    disks: dict[int, list[tuple[Path, int]]] = defaultdict(list)
+    for folder, size in needs:
+        existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+        disks[existing.stat().st_dev].append((existing, size))
+    for users in disks.values():
+        needed, free = sum(size for _, size in users), shutil.disk_usage(users[0][0]).free
+        if needed > free:
+            raise DiskFull(
+                f"This needs at least {needed / 1e9:.1f} GB for {' and '.join(str(path) for path, _ in users)}, and "
+                f"{free / 1e9:.1f} GB is free there. Free some space (`docker system df` shows the engine's share), "
+                "or set ENVBUILD_CACHE to a folder on a larger disk."
+            )

@@ -1,0 +1,101 @@
+"""From a lock to an untagged image."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import docker
+
+from builder.build.disk import check_room, size_of
+from builder.build.layers import LayerCache, drop_damaged
+from builder.engine import images
+from builder.engine.client import connect, data_folder
+from builder.engine.load import load
+from builder.engine.steps import StepRunner
+from builder.errors import BuildFailed
+from builder.events import Reporter
+from builder.model import lockfile
+from builder.model.blueprint import Blueprint
+from builder.model.labels import signature
+from builder.model.lock import Lock
+from builder.render import render
+from builder.sources.addresses import Sources
+from builder.store import tars
+from builder.store.files import Store
+
+
+def build(
+    lock: Lock, engine: docker.APIClient, *, store: Store, sources: Sources | None, reporter: Reporter, rebuild: bool
+) -> str:
+    """Make the layers of a lock and load them into the engine. Gives the image's id."""
+    blueprint = render(lock)
+
+    def attempt() -> str:
+        with store.in_use(), StepRunner(engine, partial(pack, store), store.identity) as runner:
+            cache = LayerCache(store, sources, lock.snapshots, reporter, runner=runner, rebuild=rebuild)
+            return _assemble(blueprint, engine, cache, runner)
+
+    try:
+        return attempt()
+    except BuildFailed:
+        # The engine refuses a layer that has rotted on the disk with its size and time intact.
+        if not drop_damaged(store, blueprint.layers):
+            raise
+        reporter.warn("A layer in the store was damaged, and is made again.")
+        return attempt()
+
+
+def _assemble(blueprint: Blueprint, engine: docker.APIClient, cache: LayerCache, runner: StepRunner) -> str:
+    config = _config(blueprint, images.settings(engine, blueprint.under) if blueprint.under else {})
+    missing = cache.missing(blueprint.layers)
+    needs = [(cache.store.root, sum(map(size_of, missing)))]
+    if folder := data_folder(engine):  # a layer that the store has may well be in the engine too
+        needs.append((folder, sum(size_of(layer) for layer in blueprint.layers if layer in missing)))
+    check_room(needs)
+
+    def send_as_ready() -> None:
+        ready: list[Path] = []
+        for layer in blueprint.layers[:-1]:
+            ready.append(cache.get(layer))
+            with cache.reporter.step(f"Load {layer.name}") if layer in missing else nullcontext():
+                runner.send_ahead(ready, blueprint.under)
+
+    paths = cache.get_all(blueprint.layers, send_as_ready)
+    history = [f"envbuild: {layer.name}" for layer in blueprint.layers[:-1]] + [signature(blueprint.labels)]
+    layers = list(zip(history, paths, strict=True))
+    return load(engine, layers, config, pack=partial(pack, cache.store), under=blueprint.under)
+
+
+def built_metadata(lock: Lock, store: Store, sources: Sources, reporter: Reporter) -> str:
+    """Build a lock's one source package in a container, and read what it turns out to require."""
+    lockfile.check(lock)
+    layer = next(layer for layer in render(lock).layers if layer.name == "packages")
+    with connect() as engine, StepRunner(engine, partial(pack, store), store.identity) as runner:
+        [path] = LayerCache(store, sources, lock.snapshots, reporter, runner=runner).get_all([layer])
+    with path.open("rb") as file:
+        for info, content in tars.read(file):
+            if content and re.search(r"/site-packages/[^/]+\.dist-info/METADATA$", info.name):
+                return content.read().decode(errors="replace")
+    raise BuildFailed(f"{lock.layers['packages'][0].url} installs no Python package. Check the address.")
+
+
+def _config(blueprint: Blueprint, inherited: dict[str, Any]) -> dict[str, Any]:
+    """The image's settings: the blueprint's, over those inherited from a base."""
+    entries = (entry.partition("=") for entry in inherited.get("Env", ()))
+    variables = {name: value for name, _, value in entries} | blueprint.variables
+    return inherited | {
+        "Env": [f"{name}={value}" for name, value in variables.items()],
+        "WorkingDir": blueprint.workdir,
+        "Cmd": blueprint.command,
+        "Labels": inherited.get("Labels", {}) | blueprint.labels,
+    }
+
+
+def pack(store: Store, files: Mapping[str, bytes | Path]) -> Iterator[bytes]:
+    """Named files as a tar stream, which ends early in a worker that has been stopped."""
+    for chunk in tars.write(tars.of_files(files)):
+        store.check_wanted()
+        yield chunk

@@ -1,0 +1,162 @@
+"""Making each layer once, as a tar file in the store, with downloads, unpacking and containers side by side."""
+
+import hashlib
+import posixpath
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
+from pathlib import Path
+
+from builder.build.layouts import LAYOUT_VERSION, unpack
+from builder.engine.steps import StepRunner
+from builder.events import Reporter
+from builder.model.blueprint import Archive, Layer, Step, Text
+from builder.model.layer_encoding import encode_layer
+from builder.model.lock import LockedFile
+from builder.sources.addresses import Sources
+from builder.sources.download import download
+from builder.store import tars
+from builder.store.files import Store, sha256_of
+from builder.store.parallel import run_all
+from builder.store.tars import Member
+
+Item = Layer | LockedFile
+
+# What the engine puts into every container, and `docker export` takes along.
+_ENGINE_FILES = re.compile(r"\.dockerenv|dev/.*|etc/(hostname|hosts|mtab|resolv\.conf)|run/\.containerenv")
+
+
+@dataclass
+class LayerCache:
+    """Gives the path in the store of any download or layer, making it first if need be."""
+
+    store: Store
+    sources: Sources | None
+    """None when offline."""
+    snapshots: Mapping[str, str]
+    reporter: Reporter
+    _: KW_ONLY
+    runner: StepRunner | None = None
+    """Only steps need one."""
+    rebuild: bool = False
+    _made: set[str] = field(default_factory=set)
+    """The keys of the layers that `rebuild` need not make once more."""
+
+    def missing(self, items: Iterable[Item]) -> list[Item]:
+        """What the store lacks of these and of all that they are made from."""
+        found: dict[str, Item] = {}
+        pending = deque(items)
+        while pending:
+            item = pending.popleft()
+            key = key_of(item)
+            if key not in found and not self._kept(item):
+                found[key] = item
+                pending += _ingredients(item)
+        return list(found.values())
+
+    def get_all(self, items: Sequence[Item], *beside: Callable[[], object]) -> list[Path]:
+        """The paths of all the items, made side by side.
+
+        The jobs `beside` run meanwhile, and may ask for the same items.
+        """
+        missing = self.missing(items)
+        downloads = sorted((item for item in missing if isinstance(item, LockedFile)), key=lambda file: -file.size)
+        layers = [item for item in missing if not isinstance(item, LockedFile)]
+        jobs: list[Callable[[], object]] = [partial(self.get, item) for item in [*layers, *downloads]]
+        run_all([*beside, *jobs], self.store)
+        return [self.get(item) for item in items]
+
+    def get(self, item: Item) -> Path:
+        """The path of one item."""
+        if isinstance(item, LockedFile):
+            return download(item, self.snapshots, sources=self.sources, store=self.store, reporter=self.reporter)
+        key = key_of(item)
+        with self.store.producing(key):
+            path = self._kept(item) or self._make(item, key)
+            self._made.add(key)
+        return path
+
+    def _kept(self, item: Item) -> Path | None:
+        if isinstance(item, LockedFile):
+            return self.store.path(item.sha256) if self.store.has(item.sha256) else None
+        key = key_of(item)
+        if self.rebuild and key not in self._made:
+            return None
+        path = self.store.named(key)
+        # With no engine to check its hash, it is read here.
+        return path if path and (self.runner or self.store.has(path.name)) else None
+
+    def _make(self, layer: Layer, key: str) -> Path:
+        match layer:
+            case Text():
+                return self.store.put(tars.write(tars.of_files({layer.place[1:]: layer.text.encode()})), key)
+            case Archive():
+                packages = [self.get(file) for file in layer.files]
+                with self.reporter.step(f"Unpack {layer.name}"):
+                    return self.store.put(unpack(layer, packages), key)
+            case Step():
+                assert self.runner
+                below = [self.get(other) for other in layer.on]
+                self.runner.send_ahead(below, layer.under)  # while the inputs are still on their way
+                inputs = {path: self.content(entry) for path, entry in layer.inputs.items()}
+                with self.reporter.step(f"Build {layer.name}"), self.runner.run(layer, below, inputs) as result:
+                    return self.store.put(tars.write(_placed(tars.read(result), layer)), key)
+
+    def content(self, entry: str | Item) -> bytes | Path:
+        """What goes into a build's folder for an entry: a text's bytes, or an item's path."""
+        return entry.encode() if isinstance(entry, str) else self.get(entry)
+
+
+def forget(store: Store, items: Iterable[Item], *, keeping: Iterable[Item]) -> None:
+    """Remove these and all that they are made from, but for what `keeping` needs. Not while others use the store."""
+    with store.alone() as alone:
+        if not alone:
+            return
+        for key in _keys(items) - _keys(keeping):
+            (store.named(key) or store.path(key)).unlink(missing_ok=True)
+
+
+def drop_damaged(store: Store, items: Iterable[Item]) -> bool:
+    """Remove those of these layers, and of those that they are made from, that are damaged. Whether any was."""
+    kept = filter(None, map(store.named, _keys(items)))
+    damaged = [path for path in kept if sha256_of(path) != path.name]
+    for path in damaged:
+        path.unlink(missing_ok=True)
+    return bool(damaged)
+
+
+def _keys(items: Iterable[Item]) -> set[str]:
+    return {key for item in items for key in (key_of(item), *_keys(_ingredients(item)))}
+
+
+def key_of(item: Item) -> str:
+    """The name under which the store keeps an item. A layer's changes with anything that it is made from."""
+    if isinstance(item, LockedFile):
+        return item.sha256
+    return "layer-" + hashlib.sha256(f"({LAYOUT_VERSION}, {encode_layer(item)})".encode()).hexdigest()
+
+
+def _ingredients(item: Item) -> list[Item]:
+    match item:
+        case Archive():
+            return list(item.files)
+        case Step():
+            return [*item.on, *(entry for entry in item.inputs.values() if not isinstance(entry, str))]
+        case _:
+            return []
+
+
+def _placed(result: Iterable[Member], step: Step) -> Iterator[Member]:
+    """A step's result, with its members named from the root. The engine names them from the result's own name down."""
+
+    def moved(name: str) -> str:
+        return posixpath.normpath(step.place + name.removeprefix(posixpath.basename(step.result))).lstrip("/")
+
+    for info, content in result:
+        info.name = moved(info.name)
+        if info.islnk():
+            info.linkname = moved(info.linkname)
+        if not _ENGINE_FILES.fullmatch(info.name):
+            yield info, content

@@ -1,0 +1,151 @@
+"""Where the members of packages go in each kind of archive."""
+
+import io
+import re
+import tarfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from builder.errors import BadInput
+from builder.model.blueprint import CUDA_HOME, Archive
+from builder.model.lock import LockedFile
+from builder.store import packages, tars
+from builder.store.tars import Member
+
+LAYOUT_VERSION = 1
+"""Raise this when a layer would now get other bytes, so that those kept in stores are made again."""
+
+_CUDA = CUDA_HOME.lstrip("/")
+_MERGED_INTO_USR = ("bin", "sbin", "lib", "lib64")
+_LIBRARY = re.compile(r"lib[\w+-]+\.so(\.\d+)*")
+_LICENCE = re.compile(r"licen[cs]e|eula|copyright|_sla", re.IGNORECASE)
+# Image processing, graph analytics and multi-GPU solvers: up to 700 MB that no framework loads.
+_UNUSED = ("libnpp", "libnvgraph", "libcusolverMg")
+_STATIC_RUNTIME = ("libcudart_static.a", "libcudadevrt.a", "libculibos.a")
+# Each package's own nvcc.profile names the folders of conda or of a wheel.
+_NVCC_PROFILE = b"""\
+TOP = $(_HERE_)/..
+CICC_PATH = $(TOP)/nvvm/bin
+NVVMIR_LIBRARY_DIR = $(TOP)/nvvm/libdevice
+PATH += $(CICC_PATH):$(_HERE_):
+INCLUDES += "-I$(TOP)/include" $(_SPACE_)
+SYSTEM_INCLUDES += "-isystem" "$(TOP)/include/cccl" $(_SPACE_)
+LIBRARIES =+ $(_SPACE_) "-L$(TOP)/lib64"
+"""
+
+
+def unpack(archive: Archive, paths: Sequence[Path]) -> Iterator[bytes]:
+    """The archive as a tar stream. `paths` are where its files are."""
+    reading = None
+
+    def arranged() -> Iterator[Member]:
+        nonlocal reading
+        if archive.layout == "debian":
+            yield from (_link(name, f"usr/{name}") for name in _MERGED_INTO_USR)
+        for file, path in zip(archive.files, paths, strict=True):
+            reading = file.filename
+            members = packages.members(path, file.filename)
+            if archive.layout == "debian":
+                yield from _debian(members)
+            elif archive.layout == "installers":
+                yield from _installer(file, members)
+            elif file.take:
+                yield from _cuda_part(file, members)
+            else:
+                yield from _cuda_wheel(members, archive.site_packages or "")
+
+    try:
+        yield from tars.write(arranged())
+    except packages.MALFORMED as error:
+        raise BadInput(f"{reading} cannot be unpacked: {error}. Check where the lock came from.") from error
+
+
+def _debian(members: Iterable[Member]) -> Iterator[Member]:
+    """Enough of a root for dpkg to run in, with the merged /usr that Debian 12 requires."""
+
+    def merged(name: str) -> str:
+        return f"usr/{name}" if name.partition("/")[0] in _MERGED_INTO_USR else name
+
+    for info, content in members:
+        info.name = merged(info.name)
+        if info.islnk():
+            info.linkname = merged(info.linkname)
+        yield info, content
+
+
+def _installer(file: LockedFile, members: Iterable[Member]) -> Iterator[Member]:
+    for info, content in members:
+        if info.name.endswith((f"bin/{file.name}", f"scripts/{file.name}")):
+            info.name, info.mode = f"usr/local/bin/{file.name}", 0o755
+            yield info, content
+
+
+def _cuda_part(file: LockedFile, members: Iterable[Member]) -> Iterator[Member]:
+    """The wanted members of a package, in NVIDIA's usual /usr/local/cuda.
+
+    conda, apt and pip each have their own layout.
+    """
+    take = set(file.take)
+    if "devel" in take:
+        take |= {"headers", "compiler"}
+    for info, content in members:
+        if info.isdir() or info.name.startswith(("info/recipe/", "info/test/")):
+            continue
+        path = PurePosixPath(info.name)
+        kind, place = _cuda_place(path)
+        if kind in take and not path.name.startswith(_UNUSED):
+            info.name, info.mode = f"{_CUDA}/{place}", 0o755 if "bin/" in place else 0o644
+            if path.name == "nvcc.profile":
+                info.size, content = len(_NVCC_PROFILE), io.BytesIO(_NVCC_PROFILE)
+        elif kind is None and info.isfile() and _LICENCE.search(info.name):
+            info.name, info.mode = f"{_CUDA}/licenses/{file.name}/{path.name}", 0o644
+        else:
+            continue
+        if info.issym() or info.islnk():  # libraries are now side by side, wherever they were
+            target = PurePosixPath(info.linkname).name
+            if target != path.name:
+                yield _link(info.name, target)
+        else:
+            yield info, content
+
+
+def _cuda_wheel(members: Iterable[Member], site_packages: str) -> Iterator[Member]:
+    """A whole wheel in site-packages, where frameworks look for it, with links from /usr/local/cuda."""
+    for info, content in members:
+        installed = site_packages + "/" + re.sub(r"^[^/]+\.data/(purelib|platlib)/", "", info.name)
+        kind, place = _cuda_place(PurePosixPath(info.name))
+        info.name = installed.lstrip("/")
+        if "/bin/" in installed:
+            info.mode = 0o755
+        yield info, content
+        if kind in ("libraries", "compiler", "headers") and info.isfile() and not place.endswith(".py"):
+            yield _link(f"{_CUDA}/{place}", installed)
+        if kind == "libraries" and ".so." in place:  # for the linker; and cuDNN 8.9 opens libnvrtc.so by that name
+            yield _link(f"{_CUDA}/{place.partition('.so.')[0]}.so", installed)
+
+
+def _cuda_place(path: PurePosixPath) -> tuple[str | None, str]:
+    """What a file is, and its place below /usr/local/cuda."""
+    if "stubs" in path.parts:  # a stub on the loader path would shadow the real driver
+        return "stub", ""
+    if _LIBRARY.fullmatch(path.name):
+        return "libraries", f"lib64/{path.name}"
+    if path.name in ("ptxas", "nvlink"):
+        return "compiler", f"bin/{path.name}"
+    if path.match("libdevice*.bc"):
+        return "compiler", f"nvvm/libdevice/{path.name}"
+    if "include" in path.parts[:-1]:
+        return "headers", "/".join(path.parts[path.parts.index("include") :])
+    if path.name in _STATIC_RUNTIME:
+        return "devel", f"lib64/{path.name}"
+    if path.name == "cicc":
+        return "devel", "nvvm/bin/cicc"
+    if "bin" in path.parts[:-1]:
+        return "devel", "/".join(path.parts[path.parts.index("bin") :])
+    return None, ""
+
+
+def _link(name: str, target: str) -> Member:
+    info = tarfile.TarInfo(name)
+    info.type, info.linkname, info.mode = tarfile.SYMTYPE, target, 0o777
+    return info, None

@@ -1,0 +1,62 @@
+"""The first steps of every command that needs a lock or an image, and what is printed on the way."""
+
+import typer
+
+from builder import project
+from builder.cli.changes import print_changes
+from builder.cli.options import LockOptions
+from builder.cli.output import print_warning
+from builder.cli.plan import print_plan
+from builder.cli.survey import print_survey
+from builder.model.lock_diff import changes
+from builder.project import Goal
+from builder.request import Request
+from builder.services import Services
+
+
+def load_goal(
+    request: Request,
+    locking: LockOptions,
+    services: Services,
+    *,
+    for_this_machine: bool,
+    quiet: bool = False,
+    may_survey: bool = False,
+) -> Goal:
+    """Load a goal, print its plan before the slow work, and bring a project's lock up to date.
+
+    `quiet` prints only warnings, unless the project's lock is about to be written.
+    """
+    goal = project.load(
+        request,
+        services,
+        lock_file=locking.lock,
+        locked=locking.locked,
+        for_this_machine=for_this_machine,
+        may_survey=may_survey,
+    )
+    goal = project.warn_of_misfit(goal, services)
+    path_to_write = None if goal.lock else goal.lock_path
+    if goal.survey and (goal.is_survey_new or not quiet):
+        print_survey(goal.survey)
+    if quiet and not path_to_write and not goal.is_survey_new:
+        _print_warnings(goal)
+    else:
+        print_plan(goal, err=True)
+        if goal.project and goal.project.has_options and not goal.lock:
+            typer.echo(f"  The options change what {goal.project.path} asks for, so its lock is left alone.", err=True)
+
+    goal = project.sync(goal, services)
+    if path_to_write and goal.lock:
+        typer.echo(f"{'Updated' if goal.previous else 'Wrote'} {path_to_write}. Commit it with the project.", err=True)
+        if goal.previous:
+            print_changes(changes(goal.previous, goal.lock), err=True)
+    return goal
+
+
+def _print_warnings(goal: Goal) -> None:
+    if goal.plan and goal.plan.left_out:
+        count = len(goal.plan.left_out)
+        typer.echo(f"{count} of the project's lines are left out; `envbuild resolve` lists them.", err=True)
+    for warning in goal.all_warnings:
+        print_warning(warning)

@@ -1,0 +1,64 @@
+"""An image that was made, pulled or pushed, as text or JSON."""
+
+import sys
+
+import typer
+
+from builder.cli.output import gigabytes, indented, print_json
+from builder.cli.plan import goal_document
+from builder.cli.report import print_advice, print_report, report_json
+from builder.errors import VERIFICATION_FAILED
+from builder.make import Made
+from builder.project import Goal
+from builder.render.workspace import memory_variables
+
+_SOURCES = {"built": "built now", "pulled": "pulled now", "local": "already here"}
+
+
+def print_made(made: Made, goal: Goal | None, *, as_json: bool) -> None:
+    """Print the report and how to use the image. Exit if it failed its checks."""
+    if as_json:
+        print_json(_document(made, goal))
+        print_advice(made.report)
+    else:
+        print_report(made.report)
+        _print_summary(made)
+    if made.report.level == "failed":
+        raise typer.Exit(VERIFICATION_FAILED)
+
+
+def _document(made: Made, goal: Goal | None) -> dict[str, object]:
+    document: dict[str, object] = {"image": made.image, "source": made.source, "size": made.size}
+    if goal:
+        document |= goal_document(goal)
+    if made.repairs:
+        document["repairs"] = [str(repair) for repair in made.repairs]
+    if made.published:
+        document |= {"pushed": made.published.references, "digest": made.published.digest}
+    warnings = [*(goal.all_warnings if goal else ()), *made.warnings, *made.report.warnings]
+    return {**document, "name": made.environment.name, **report_json(made.report), "warnings": warnings}
+
+
+def _print_summary(made: Made) -> None:
+    typer.echo(f"\n{typer.style(made.image, bold=True)}  {gigabytes(made.size)}, {_SOURCES[made.source]}")
+    typer.echo(f"  {made.environment.description}")
+    for repair in made.repairs:
+        typer.echo(f"  Repaired with {repair}.")
+    if made.report.level == "failed":
+        typer.echo("  It failed verification, so it was given no other name and was not pushed.")
+        typer.echo("  `make --rebuild` locks and builds it afresh. To look inside:")
+        typer.echo(f"  {made.program} run --rm -it {made.image} bash")
+        return
+
+    gpus = "--gpus all" if made.program == "docker" else "--device nvidia.com/gpu=all"
+    words = [made.program, "run --rm -it"]
+    if made.environment.gpu:
+        words.append(gpus)
+        words += [f"-e {name}={value}" for name, value in memory_variables(made.environment).items()]
+    if made.program == "docker" and sys.platform == "linux":
+        words.append('--user "$(id -u):$(id -g)"')
+    typer.echo(f'  {" ".join(words)} --shm-size 2g -v "${{PWD}}:/work" {made.image}')
+    if made.report.level == "gpu-ready":
+        typer.echo(f"  Leave out {gpus} on a machine that has no GPU to give.")
+    if made.published:
+        typer.echo(f"\nPushed as:{indented(made.published.references)}")

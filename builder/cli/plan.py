@@ -1,0 +1,116 @@
+"""A goal's plan as text and as JSON."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import typer
+
+from builder.cli.output import print_suggestions, print_warning
+from builder.cli.survey import survey_document
+from builder.model.environment import Gpu
+from builder.model.plan import Plan
+from builder.place import Note
+from builder.project import Goal
+
+
+def goal_document(goal: Goal) -> dict[str, object]:
+    """Return the keys that the JSON of every command with a request has."""
+    surveyed = survey_document(goal.survey) if goal.survey else {}
+    return {"name": goal.environment.name, "warnings": goal.all_warnings, **_notes_document(goal.plan), **surveyed}
+
+
+def plan_document(goal: Goal) -> dict[str, object]:
+    """Return the JSON of `resolve`."""
+    plan, environment, gpu = goal.plan, goal.environment, goal.environment.gpu
+    return {
+        "name": environment.name,
+        "frameworks": [
+            {key: value for key, value in asdict(framework).items() if key in ("name", "version", "backend") and value}
+            for framework in environment.frameworks
+        ],
+        "python": environment.python,
+        "cuda": gpu and gpu.cuda,
+        "cudnn": gpu and gpu.cudnn,
+        "fit": plan and plan.fit,
+        "warnings": goal.all_warnings,
+        "why": _reasons(goal),
+        "serves": gpu and serves_document(gpu),
+        **_contents_document(goal),
+        **_notes_document(plan),
+        "missing": plan and plan.missing,
+        "instead": [request.command() for request in plan.alternatives] if plan else (),
+    }
+
+
+def _contents_document(goal: Goal) -> dict[str, object]:
+    """Return what the image is to hold. Where there is only a lock, that is its pins."""
+    if goal.plan:
+        recipe, extras = goal.plan.recipe, goal.plan.recipe.extras
+        return {
+            "requirements": recipe.requirements,
+            "packages": extras.packages,
+            "constraints": extras.constraints,
+            "indexes": extras.indexes,
+            "apt": extras.apt,
+            "base": recipe.base,
+            "as_of": recipe.as_of.isoformat(),
+        }
+    lock = goal.lock
+    assert lock
+    framework, packages = lock.layers["framework"], lock.layers.get("packages", ())
+    return {
+        "requirements": [f"{file.name}=={file.version}" for file in framework],
+        "packages": [f"{file.name}=={file.version}" for file in packages],
+        "constraints": (),
+        "indexes": sorted({file.url for file in packages if file.url and file.source == "index"}),
+        "apt": [file.name for file in lock.layers.get("apt", ())],
+        "base": lock.base and lock.base.name,
+        "as_of": lock.as_of and lock.as_of.isoformat(),
+    }
+
+
+def serves_document(gpu: Gpu) -> dict[str, object]:
+    return {"native": gpu.native, "jit": gpu.jit, "driver": gpu.driver}
+
+
+def print_plan(goal: Goal, *, err: bool = False) -> None:
+    """Print the name, the reasons, what became of the user's lines, and the warnings."""
+    typer.secho(goal.environment.name, bold=True, err=err)
+    for reason in _reasons(goal):
+        typer.echo(f"  {reason}", err=err)
+    if goal.plan:
+        _print_notes("Left out", goal.plan.left_out, err=err)
+        _print_notes("Changed", goal.plan.changed, err=err)
+    for warning in goal.all_warnings:
+        print_warning(warning)
+
+
+def print_alternatives(goal: Goal) -> None:
+    """Print the nearest requests that can be built, if this one cannot."""
+    if goal.plan and goal.plan.missing:
+        print_suggestions([request.command() for request in goal.plan.alternatives])
+
+
+def _reasons(goal: Goal) -> list[str]:
+    if goal.plan:
+        return [reason.text for reason in goal.plan.why]
+    if goal.project:
+        return [f"From the lock of {goal.project.path}: {goal.environment.description}."]
+    return [goal.environment.description]
+
+
+def _notes_document(plan: Plan | None) -> dict[str, object]:
+    def rows(notes: Sequence[Note]) -> list[dict[str, object]]:
+        return [asdict(note.place) | {"reason": note.reason} for note in notes]
+
+    return {"left_out": rows(plan.left_out if plan else ()), "changed": rows(plan.changed if plan else ())}
+
+
+def _print_notes(title: str, notes: Sequence[Note], *, err: bool) -> None:
+    """Print lines under their reasons, since an exported file has dozens of lines for one reason."""
+    width = max((len(str(note.place)) for note in notes), default=0)
+    for reason in dict.fromkeys(note.reason for note in notes):
+        typer.echo(f"{typer.style(f'{title}:', fg='yellow')} {reason}.", err=err)
+        for note in notes:
+            if note.reason == reason:
+                typer.echo(f"  {note.place!s:<{width}}  {note.place.text}", err=err)

@@ -1,0 +1,116 @@
+"""Running a build step in a container, and taking its result out."""
+
+import threading
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+import docker
+from docker.errors import DockerException
+
+from builder.engine.client import engine_errors, failure
+from builder.engine.container import Container, running
+from builder.engine.creation import LABEL, new_name
+from builder.engine.load import Pack, digests_of, layers_held, load, wants_every_layer
+from builder.engine.usage import STORE_LABEL
+from builder.errors import Abandoned
+from builder.model import labels
+from builder.model.blueprint import Step
+
+_DEADLINE = 3600
+_LINES_SHOWN = 30
+
+
+class StepRunner:
+    """Runs build steps, and on leaving removes the images and containers that they needed, in whichever thread.
+
+    The images stay until then so that the finished image finds their layers already in the engine.
+    """
+
+    def __init__(self, engine: docker.APIClient, pack: Pack, store: str) -> None:
+        self._engine, self._pack = engine, pack
+        self._config = {"Labels": {labels.FORMAT: "1", LABEL: "true", STORE_LABEL: store}}
+        self._images: dict[tuple[Path, ...], str] = {}
+        self._containers: set[str] = set()
+        self._loading: dict[tuple[Path, ...], threading.Lock] = defaultdict(threading.Lock)
+        self._guard = threading.Lock()
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        with self._guard, ExitStack() as loads_ended:
+            self._closed = True
+            for loading in self._loading.values():
+                loads_ended.enter_context(loading)
+            for container in self._containers:
+                with suppress(DockerException, OSError):
+                    self._engine.remove_container(container, force=True, v=True)
+                with suppress(DockerException, OSError):  # another thread may have begun the removal
+                    self._engine.wait(container, timeout=60, condition="removed")
+            for image in reversed(self._images.values()):
+                with suppress(DockerException, OSError):
+                    self._engine.remove_image(image)
+
+    def send_ahead(self, layers: Sequence[Path], under: str | None) -> None:
+        """Give the engine those of these layers that it lacks, one at a time, so that threads never send one twice."""
+        if wants_every_layer(self._engine):
+            return
+        digests = digests_of(self._engine, layers, under)
+        lacking = min(len(digests) - layers_held(self._engine, digests), len(layers))
+        for count in range(len(layers) - lacking, len(layers)):
+            self._image_of(tuple(layers[: count + 1]), under)
+
+    def _image_of(self, layers: tuple[Path, ...], under: str | None) -> str:
+        with self._guard:
+            loading = self._loading[layers]
+        with loading:
+            if self._closed:
+                raise Abandoned
+            if layers not in self._images:
+                lines = [(LABEL, path) for path in layers]
+                self._images[layers] = load(self._engine, lines, self._config, pack=self._pack, under=under)
+            return self._images[layers]
+
+    @contextmanager
+    def run(self, step: Step, layers: Sequence[Path], inputs: Mapping[str, bytes | Path]) -> Iterator[object]:
+        """Yields a readable tar stream of the step's result, whose names start with the result's own."""
+        image = self._image_of(tuple(layers), step.under)
+        name = new_name()
+        with self._guard:
+            if self._closed:
+                raise Abandoned
+            self._containers.add(name)
+        doing = f"building the {step.name} layer"
+        volumes = ["/tmp", step.result] if step.result.startswith("/opt/") else ["/tmp"]
+        with ExitStack() as removal, engine_errors(doing):
+            container = removal.enter_context(running(self._engine, image, volumes=volumes, name=name))
+            self._engine.put_archive(container.name, "/tmp", self._pack(inputs))
+            _execute(container, step.script, doing)
+            # docker-py gives only an iterator of chunks, and tarfile needs a file.
+            url = f"{self._engine.base_url}/v{self._engine.api_version}/containers/{container.name}"
+            action, query = ("export", {}) if step.result == "/" else ("archive", {"path": step.result})
+            headers = {"Accept-Encoding": "identity"}
+            with self._engine.get(f"{url}/{action}", params=query, headers=headers, stream=True) as reply:
+                if not reply.ok:
+                    raise failure(doing, reply.text)
+                yield reply.raw
+            # Deleting its files takes seconds, which the next step need not wait for.
+            threading.Thread(target=removal.pop_all().close, daemon=True).start()
+
+
+def _execute(container: Container, script: str, doing: str) -> None:
+    output: deque[bytes] = deque(maxlen=200)
+    # Some engines start commands with another umask.
+    status = container.execute(
+        f"umask 022 && {script}", b"", stdout=output.append, stderr=output.append, deadline=_DEADLINE
+    )
+    if status != 0:
+        ending = f"did not end within {_DEADLINE} s" if status is None else f"ended with status {status}"
+        lines = b"".join(output).decode(errors="replace").splitlines()[-_LINES_SHOWN:]
+        advice = "`envbuild render` writes the same steps as a Dockerfile that you can edit and build."
+        raise failure(doing, "\n".join([f"its script {ending}.", *lines, advice]), log="\n".join(lines))

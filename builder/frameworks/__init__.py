@@ -1,0 +1,76 @@
+"""What envbuild knows of each framework beyond its releases, which are in the matrix.
+
+A framework is one folder here, named as in the matrix:
+
+    __init__.py         PROFILE, its `Profile`
+    scripts/train.py    trains the common problem
+    scripts/timing.py   builds the models that `bench` times; a front end has none
+    scripts/layout.py   where its native code is, and which CUDA libraries that opens; a front end has none
+    scripts/compiler.py only with a `Compiler`: tries that
+    scripts/backend.py  only in a front end: which back end the user has configured
+
+The scripts run in the environment under test. What they share is in `frameworks/scripts/`.
+"""
+
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+
+from builder.errors import BadInput
+from builder.frameworks.schema import Compiler, Profile, Release, Xla, release_of
+
+__all__ = [
+    "Compiler",
+    "Profile",
+    "Release",
+    "Xla",
+    "folders",
+    "has_profile",
+    "names",
+    "profile",
+    "profiles",
+    "release_of",
+    "titles",
+]
+
+
+def folders() -> dict[str, Path]:
+    """Each framework's folder, by its name."""
+    return {scripts.parent.name: scripts.parent for root in __path__ for scripts in Path(root).glob("*/scripts")}
+
+
+def names() -> tuple[str, ...]:
+    """The frameworks that have a folder, in alphabetical order."""
+    return tuple(sorted(folders()))
+
+
+def has_profile(name: str) -> bool:
+    """Whether a framework has a folder. It imports none of them."""
+    return name in folders()
+
+
+def require_profile(name: str) -> None:
+    """Refuse a framework that has no folder, since nothing could prove that it trains."""
+    if not has_profile(name):
+        raise BadInput(
+            f"envbuild has no script that trains with {name!r}, so it cannot prove an environment that holds it. "
+            f"It knows {', '.join(names())}. Upgrade envbuild, or add the framework's folder to builder/frameworks/ "
+            "as docs/architecture.md describes."
+        )
+
+
+def profile(name: str) -> Profile:
+    require_profile(name)
+    found: Profile = import_module(f"{__name__}.{name}").PROFILE
+    return found
+
+
+def profiles() -> list[Profile]:
+    """Every profile, in order of precedence."""
+    return sorted(map(profile, names()), key=lambda found: found.precedence)
+
+
+def titles(some: Iterable[Profile]) -> str:
+    """Two or more frameworks as a message lists them: "A, B and C"."""
+    *others, last = (found.title for found in some)
+    return f"{', '.join(others)} and {last}"

@@ -1,0 +1,46 @@
+"""Theano 0.8 and later. THEANO_FLAGS, which the caller extends, chooses the device."""
+
+import importlib
+import shutil
+from typing import Any, Callable, Dict
+
+import theano
+import theano.tensor as tensor
+
+from ...scripts import problem
+
+
+def describe() -> Dict[str, Any]:
+    if not theano.config.cxx:
+        raise RuntimeError("g++ not detected! Theano needs a C++ compiler at run time")
+    facts = {"version": theano.__version__.partition(".dev")[0]}
+    if theano.__version__.startswith("0.8"):
+        return dict(facts, cuda_build=bool(shutil.which("nvcc")))
+    dnn = importlib.import_module("theano.gpuarray.dnn")
+    if not dnn.pygpu:
+        return dict(facts, cuda_build=False)
+    # Theano's own test that a program compiles and links against cuDNN, which needs no GPU.
+    links, problem_text = dnn._dnn_check_compile()
+    return dict(facts, cuda_build=True, links_cudnn=bool(links), cudnn_problem=problem_text)
+
+
+def convolution_device(function: Any) -> str:
+    """Theano puts on the CPU whatever it cannot put on the GPU, so the compiled graph is the only evidence."""
+    operations = [type(node.op).__name__ for node in function.maker.fgraph.toposort()]
+    convolutions = [name for name in operations if "Conv" in name or "Corr" in name]
+    return str(theano.config.device) if convolutions and all(n.startswith("Gpu") for n in convolutions) else "cpu"
+
+
+def train(gpu: bool, record: Callable[[Any], None]) -> str:
+    images, targets, (*kernels, dense) = problem.channels_first()
+    # Theano flips its kernels. Told not to, 0.8 has no convolution without a BLAS library.
+    weights = [theano.shared(weight.copy()) for weight in [*(kernel[:, :, ::-1, ::-1] for kernel in kernels), dense]]
+    hidden = fed = tensor.ftensor4()
+    for kernel in weights[:2]:
+        hidden = tensor.tanh(tensor.nnet.conv2d(hidden, kernel))
+    loss = tensor.sqr(tensor.dot(hidden.flatten(2), weights[2]) - targets).mean()
+    updates = [(w, (w - problem.RATE * g).astype("float32")) for w, g in zip(weights, tensor.grad(loss, weights))]
+    step = theano.function([fed], loss, updates=updates)
+    for _ in range(problem.STEPS):
+        record(step(images))
+    return convolution_device(step)

@@ -1,0 +1,120 @@
+"""The install commands of pip, uv, conda and apt, wherever they are written. None is run."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from builder.errors import BadInput
+from builder.inputs import conda_entry
+from builder.inputs.devices import is_frameworks_index
+from builder.inputs.findings import Entry, Findings
+from builder.inputs.pip_entry import add_requirement
+from builder.place import Place
+from builder.redact import redact
+
+_INSTALL = re.compile(
+    r"(?<![\w.-])(?:(?P<pip>pip[\d.]* +(?:-\w+ +)*install)"
+    r"|(?P<conda>(?:conda|mamba|micromamba) +(?:env +)?(?:install|create|update))"
+    r"|(?P<apt>apt(?:-get)? +(?:-[\w-]+ +)*install)"
+    r"|(?P<venv>uv +venv))"
+    r"(?P<words>(?: +(?:'[^']*'|\"[^\"]*\"|[^\s`;&|#'\"])+)*)"
+)
+_TAKES_A_VALUE = {
+    *("-r", "--requirement", "--file", "-f", "--find-links", "-i", "--index-url", "--extra-index-url", "--index"),
+    *("-c", "--constraint", "--channel", "-n", "--name", "-p", "--prefix", "--python", "-t", "--target", "-o"),
+    *("--no-binary", "--only-binary", "--trusted-host", "--upgrade-strategy", "--global-option", "--config-settings"),
+    *("--timeout", "--default-timeout", "--cache-dir", "--progress-bar", "--platform", "--python-version", "-C"),
+}
+_INDEX = ("-i", "--index-url", "--extra-index-url", "--index", "-f", "--find-links")
+_SETS_INDEX = re.compile(
+    r"(?:\b(?:PIP|UV)_(?:EXTRA_|DEFAULT_)?(?:INDEX(?:_URL)?|FIND_LINKS)[= ]|\bconfig .*?index[-_]url )[\"']?([^\s\"']+)"
+)
+
+
+@dataclass
+class Instructions:
+    """What the install commands of one file ask for."""
+
+    findings: Findings = field(default_factory=Findings)
+    files: list[tuple[str, Place]] = field(default_factory=list)
+    """The dependency files that they name, as written."""
+    elsewhere: list[Entry] = field(default_factory=list)
+    """Packages that they take from an index other than PyPI and the frameworks' own, which is their `url`."""
+    files_elsewhere: list[tuple[str, Place]] = field(default_factory=list)
+    """Each such index with which a dependency file is installed."""
+    _indexes: list[str] = field(default_factory=list)
+    """Those that a variable or pip's settings have given so far."""
+
+    def read_line(self, place: Place, line: str) -> None:
+        line = redact(line)  # before it is split, which could cut a password in two
+        self._indexes += _SETS_INDEX.findall(line)
+        for match in _INSTALL.finditer(re.sub(r"\$\([^()]*\)", "$_", line)):
+            place = replace(place, text=match[0])
+            words, options = _split(match["words"])
+            if match["pip"]:
+                self._pip(place, words, options)
+            elif match["conda"]:
+                self.files += [(value, place) for option, value in options if option in ("-f", "--file")]
+                for word in words:
+                    with suppress(BadInput):
+                        conda_entry.add_spec(self.findings, place, word)
+            elif match["apt"]:
+                names = (word.partition("=")[0] for word in words)
+                self.findings.debian |= {name: place for name in names if re.fullmatch(r"[a-z0-9][a-z0-9+.-]+", name)}
+            else:
+                for version in (value for option, value in options if option in ("--python", "-p")):
+                    self.add_python(place, version)
+
+    def add_python(self, place: Place, version: str) -> None:
+        if match := re.match(r"(?:python)?([23]\.\d+)", version):
+            self.findings.add(Entry(place, "python", f"=={match[1]}.*"))
+
+    def _pip(self, place: Place, words: list[str], options: list[tuple[str, str]]) -> None:
+        indexes = [*(value for option, value in options if option in _INDEX), *self._indexes]
+        for index in filter(is_frameworks_index, indexes):
+            self.findings.add_index(place, index)
+        others = [index for index in indexes if not is_frameworks_index(index)]
+        files = [(value, place) for option, value in options if option in ("-r", "--requirement")]
+        self.files += files
+        if files and others:
+            self.files_elsewhere.append((others[0], place))
+        for word in words:
+            one = Findings()
+            with suppress(BadInput):  # a placeholder, or the rest of a sentence
+                add_requirement(one, Entry(place, ""), word)
+            for entry in one.entries:
+                if others and not entry.url:
+                    self.elsewhere.append(replace(entry, url=others[0]))
+                else:
+                    self.findings.add(entry)
+
+
+def logical_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Yield a script's lines with continuations joined, each with the number of its first line."""
+    parts: list[str] = []
+    for number, line in enumerate([*text.split("\n"), ""], start=1):
+        line = line.rstrip()
+        is_comment = line.lstrip().startswith("#")
+        parts.append("" if is_comment else line.removesuffix("\\"))
+        if not line.endswith("\\") and not (is_comment and len(parts) > 1):
+            yield number - len(parts) + 1, " ".join(" ".join(parts).split())
+            parts = []
+
+
+def _split(text: str) -> tuple[list[str], list[tuple[str, str]]]:
+    """Split a command's arguments into plain words, and options with their values."""
+    words, options = [], []
+    remaining = iter(shlex.split(text.replace("\\", "/")))
+    for word in remaining:
+        option, has_value, value = word.partition("=")
+        if re.match(r"\d?[<>]", word):  # a redirection
+            break
+        if option in _TAKES_A_VALUE:
+            options.append((option, value if has_value else next(remaining, "")))
+        elif re.fullmatch(r"-[if]https?://.*", word):
+            options.append((word[:2], word[2:]))
+        elif not word.startswith("-") and "$" not in word:
+            words.append(word)
+    return words, options

@@ -1,0 +1,247 @@
+"""From what the files say to what they mean: frameworks for the resolver, and the user's own packages."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+from packaging.specifiers import SpecifierSet
+
+from builder.errors import BadInput, Conflict
+from builder.inputs import devices, quirks
+from builder.inputs.findings import Entry, Findings
+from builder.inputs.known import by_package, known, package_of, why_left_out
+from builder.inputs.pythons import applies
+from builder.matrix import Matrix
+from builder.model.query import Spec
+from builder.model.recipe import Extras
+from builder.place import Note, Place, listing
+
+_PRERELEASE = re.compile(r"(?i)(?<=\d)([-_.]?(dev|alpha|beta|preview|pre|rc|a|b|c)[-_.]?\d*)+(?=,|$)")
+
+
+class FrameworkLine(NamedTuple):
+    """A line that asks for a framework or for one of its companions."""
+
+    framework: str
+    package: str
+    """The framework itself, or a companion."""
+    versions: str
+    entry: Entry
+
+
+@dataclass(frozen=True)
+class Dependencies:
+    """What some files ask for, under one Python."""
+
+    frameworks: tuple[FrameworkLine, ...]
+    device: devices.Hint | None
+    packages: tuple[Entry, ...]
+    """The user's own packages, and the constraints on them."""
+    extras: Extras
+    left_out: tuple[Note, ...]
+    changed: tuple[Note, ...]
+
+
+def interpret(findings: Findings, matrix: Matrix, python: str, specs: Sequence[Spec] = ()) -> Dependencies:
+    """Work out what the findings ask for. `specs` are the request's own: where they give a version, it wins."""
+    return _Interpreter(findings, matrix, python, specs).run()
+
+
+class _Interpreter:
+    def __init__(self, findings: Findings, matrix: Matrix, python: str, specs: Sequence[Spec]) -> None:
+        self._findings, self._python = findings, python
+        self._notes = Findings(left_out=[*findings.left_out], changed=[*findings.changed])
+        self._package = partial(package_of, matrix=matrix)
+        self._frameworks = {
+            package: name for name, framework in matrix.frameworks.items() for package in (name, *framework.companions)
+        }
+        own = [pair for spec in specs for pair in [(spec.framework, spec.versions), *spec.companions]]
+        self._named = dict(own)
+        self._overridden = {name for name, versions in own if versions}
+        self._overridden |= {self._package(e) for e in findings.entries if e.typed and e.name and applies(e, python)}
+
+    def run(self) -> Dependencies:
+        entries = self._without_overwritten(list(self._applying()))
+        own = [entry for entry in entries if self._package(entry) in self._frameworks]
+        others = [entry for entry in entries if self._package(entry) not in self._frameworks]
+        lines = list(self._framework_lines(own, others))
+        framework_pins = [(line.package, replace(line.entry, versions=line.versions)) for line in lines]
+        packages = list(self._own_packages(others, quirks.pinned_by_wheel(framework_pins, self._named)))
+        _check_agreement([(line.package, line.versions, line.entry.place) for line in lines])
+        _check_agreement([(entry.name, entry.versions, entry.place) for entry in packages])
+        spoken = [line.entry for line in lines if line.entry.typed or line.framework not in self._overridden]
+        device = devices.strongest(devices.hints(spoken, others, self._findings.indexes))
+        extras = self._extras(packages)
+        left_out, changed = (_in_order(notes) for notes in (self._notes.left_out, self._notes.changed))
+        gone = {note.place for note in left_out}
+        changed = tuple(note for note in changed if note.place not in gone)
+        return Dependencies(
+            frameworks=tuple(lines),
+            device=device,
+            packages=tuple(packages),
+            extras=extras,
+            left_out=left_out,
+            changed=changed,
+        )
+
+    def _applying(self) -> Iterator[Entry]:
+        for entry in self._findings.entries:
+            if not applies(entry, self._python):
+                if not entry.quiet:
+                    self._notes.leave_out(entry.place, f"its marker rules out Linux with Python {self._python}")
+            elif entry.name != "python":
+                yield entry
+
+    def _without_overwritten(self, entries: list[Entry]) -> list[Entry]:
+        """Drop conda's packages that pip pins too. conda runs pip last, so pip's is the one that the author had."""
+        pinned = {self._package(e): e for e in entries if not e.conda and not e.constraint and (e.versions or e.url)}
+        kept = []
+        for entry in entries:
+            if entry.conda and (later := pinned.get(self._package(entry))) and later.versions != entry.versions:
+                self._notes.leave_out(entry.place, f"pip installs {later.place.text} over it")
+            else:
+                kept.append(entry)
+        return kept
+
+    def _framework_lines(self, own: list[Entry], others: list[Entry]) -> Iterator[FrameworkLine]:
+        required = {self._package(entry) for entry in own if not entry.constraint}
+        for stand_in in quirks.frameworks_by_binary(others, required):
+            own.append(stand_in)
+            required.add(stand_in.name)
+        if not (required or self._named):
+            for entry in others:
+                implied = self._implied(entry)
+                if implied and not entry.constraint and implied not in required:
+                    required.add(implied)
+                    yield FrameworkLine(implied, implied, "", Entry(entry.place, implied))
+        required |= {self._frameworks[package] for package in required} | self._named.keys()
+        for entry in own:
+            package = self._package(entry)
+            framework = self._frameworks[package]
+            if package not in required:
+                continue
+            if not entry.typed and package not in self._named and (reason := self._unused(package, own, others)):
+                self._notes.leave_out(entry.place, reason)
+                continue
+            if not entry.typed and (own_say := self._overridden & {framework, package}):
+                if entry.versions:
+                    self._notes.change(entry.place, f"the request's own {min(own_say)} decides its version")
+                yield FrameworkLine(framework, package, "", entry)
+            else:
+                yield FrameworkLine(framework, package, self._release(entry, package), entry)
+
+    def _implied(self, entry: Entry) -> str | None:
+        """Return the framework that a package implies, by its name or by an extra as in transformers[torch]."""
+        names = [self._package(replace(entry, name=extra.replace("tf", "tensorflow"))) for extra in entry.extras]
+        return by_package("imply").get(entry.name) or next(filter(None, map(self._frameworks.get, names)), None)
+
+    def _unused(self, package: str, own: list[Entry], others: list[Entry]) -> str | None:
+        frameworks = [(self._package(entry), entry) for entry in own]
+        return quirks.why_unused(package, frameworks, others, map(self._implied, others))
+
+    def _release(self, entry: Entry, package: str) -> str:
+        """Return a line's versions as a spec takes them: there `==2.9` is any 2.9, and to pip it is 2.9.0."""
+        versions = _PRERELEASE.sub("", entry.versions.replace("===", "=="))
+        if entry.url and not versions:
+            tag = re.search(r"[@/](?:v|r|rel-)?(\d+\.\d+\.\d+)(?:\.zip|\.tar\.gz)?$", entry.url)
+            versions = f"=={tag[1]}" if tag else ""
+        if entry.url or entry.origin or versions != entry.versions or "nightly" in entry.name:
+            self._notes.change(entry.place, f"a release, {package}{versions}, stands in for it")
+        elif entry.variant.startswith("+") and not re.search(r"cpu|cu(da)?\d", entry.variant):
+            self._notes.change(entry.place, f"envbuild has builds for CUDA and the CPU, and none for {entry.variant}")
+        elif entry.hashes:
+            self._notes.change(entry.place, "its hashes are not checked, since the plan may take another build")
+        if "." not in versions:
+            versions = re.sub(r"(==|!=|<=|>)(\d+)(?=,|$)", r"\1\2.0", versions)
+        return re.sub(r"(==|!=|<=|>)(\d+\.\d+)(?=,|$)", r"\1\2.0", versions)
+
+    def _own_packages(self, entries: list[Entry], pinned_by_wheel: set[str]) -> Iterator[Entry]:
+        conda = known()["conda"]
+        for entry in entries:
+            if not entry.typed and (reason := why_left_out(entry)):
+                if entry.versions or entry.name != "pip":
+                    self._notes.leave_out(entry.place, reason)
+                continue
+            origin = entry.origin
+            if entry.conda and entry.name in conda["renamed"]:
+                entry = replace(entry, name=conda["renamed"][entry.name])
+            elif name := (conda["renumbered"] if entry.conda else known()["misnamed"]).get(entry.name):
+                entry, origin = replace(entry, name=name, versions=""), f"taken as {name}, in any version"
+            elif entry.variant.startswith("+") and not entry.url:
+                origin = f"taken without {entry.variant}, which PyPI does not have"
+            if entry.name in self._overridden and not entry.typed:
+                if entry.versions or entry.url:
+                    self._notes.change(entry.place, f"the request's own {entry.name} decides its version")
+                continue
+            if entry.conda and entry.versions and entry.name in pinned_by_wheel:
+                entry, origin = replace(entry, versions=""), "TensorFlow's wheel on PyPI decides its version"
+            if origin:
+                self._notes.change(entry.place, origin)
+            yield entry
+
+    def _extras(self, entries: list[Entry]) -> Extras:
+        """Gather the user's own packages, sorted, so that moving a line makes no lock stale."""
+        hashes = set()
+        for entry in entries:
+            digests = [text.removeprefix("sha256:").lower() for text in entry.hashes]
+            if all(re.fullmatch(r"[0-9a-f]{64}", digest) for digest in digests):
+                hashes |= {(entry.name, digest) for digest in digests}
+            else:
+                raise BadInput.at(
+                    entry.place, "a hash is not a sha256. Write each as --hash=sha256: and 64 hex digits."
+                )
+        wanted = [entry for entry in entries if not entry.constraint]
+        indexes = tuple(self._further_indexes())
+        pins = {pin.name: pin.url or "" for pin in self._findings.index_pins if applies(pin, self._python)}
+        return Extras(
+            packages=tuple(sorted({entry.requirement for entry in wanted})),
+            constraints=tuple(sorted({entry.requirement for entry in entries if entry.constraint})),
+            hashes=tuple(sorted(hashes)),
+            indexes=indexes,
+            first_indexes=tuple(url for url in self._findings.first_indexes if url in indexes),
+            package_indexes=tuple(sorted((name, url) for name, url in pins.items() if url in indexes)),
+        )
+
+    def _further_indexes(self) -> Iterator[str]:
+        """Yield the files' indexes, but for PyPI and the frameworks' own."""
+        for url, place in self._findings.indexes.items():
+            if devices.is_frameworks_index(url):
+                if re.search(r"/(rocm|xpu)", url):
+                    self._notes.leave_out(place, "envbuild has builds for CUDA and the CPU only")
+            elif not _is_pypi(url):
+                self._notes.change(place, self._role_of(url))
+                yield url
+
+    def _role_of(self, index: str) -> str:
+        if index in self._findings.first_indexes:
+            return "it is asked first; your usual index supplies the frameworks, and what this one lacks"
+        if any(pin.url == index for pin in self._findings.index_pins):
+            return "it supplies the packages that name it, and those that your usual index lacks"
+        return "it is asked only for packages that your usual index lacks"
+
+
+def _is_pypi(url: str) -> bool:
+    from pypi_simple import PYPI_SIMPLE_ENDPOINT  # slow to load, and few files name an index
+
+    return url.partition("://")[2] == PYPI_SIMPLE_ENDPOINT.rstrip("/").partition("://")[2]
+
+
+def _in_order(notes: list[Note]) -> tuple[Note, ...]:
+    return tuple(sorted(dict.fromkeys(notes), key=lambda note: (note.place.file, note.place.line or 0)))
+
+
+def _check_agreement(lines: list[tuple[str, str, Place]]) -> None:
+    pins: dict[str, dict[str, Place]] = {}
+    for name, versions, place in lines:
+        if versions:
+            pins.setdefault(name, {}).setdefault(versions, place)
+    for name, said in pins.items():
+        if (len(said) > 1 or "," in next(iter(said))) and SpecifierSet(",".join(said)).is_unsatisfiable():
+            conflict = Conflict(
+                f"No version of {name} satisfies these lines:{listing(said.values())}\n"
+                f"Change or remove one of them, or override them with --with {name}==VERSION."
+            )
+            conflict.contested = name
+            raise conflict

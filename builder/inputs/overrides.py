@@ -1,0 +1,46 @@
+"""`--with`, `--also` and `--without`, applied to what the files say."""
+
+from dataclasses import replace
+
+from packaging.utils import canonicalize_name
+
+from builder.errors import BadInput
+from builder.inputs.findings import Entry, Findings
+from builder.inputs.known import known, package_of
+from builder.inputs.pip_entry import add_requirement
+from builder.matrix import Matrix
+from builder.model.lock import name_in
+from builder.place import Note
+from builder.request import Request
+
+
+def with_overrides(files: Findings, request: Request, matrix: Matrix) -> Findings:
+    """Return the findings less what the request does without, and with the packages that it adds."""
+    entries, left_out = files.entries, [*files.left_out]
+    for text in request.without:
+        wanted = Entry(request.place("without", text), canonicalize_name(text.strip()))
+        gone = [entry for entry in entries if _names(entry, matrix) & {wanted.name, package_of(wanted, matrix)}]
+        if not gone:
+            raise BadInput.at(
+                wanted.place, f"no file asks for `{wanted.place.text}`. Give a package's name, with no version."
+            )
+        left_out += [Note(entry.place, "the request does without it") for entry in gone]
+        entries = [entry for entry in entries if entry not in gone]
+
+    typed = Findings()
+    for text in request.packages:
+        add_requirement(typed, Entry(request.place("packages", text), "", typed=True), text.strip())
+    named = {entry.name for entry in typed.entries}
+    for text in request.also:
+        if name_in(text) not in named:
+            add_requirement(typed, Entry(request.place("also", text), "", typed=True), text.strip())
+    if typed.left_out:
+        note = typed.left_out[0]
+        raise BadInput.at(note.place, f"`{note.place.text}` cannot be installed: {note.reason}.")
+    return replace(files, entries=entries + typed.entries, left_out=left_out, changed=files.changed + typed.changed)
+
+
+def _names(entry: Entry, matrix: Matrix) -> set[str]:
+    """Return the file's name for an entry, and the one that envbuild shows."""
+    tables = [known()["conda"]["renamed"], known()["conda"]["renumbered"]] if entry.conda else [known()["misnamed"]]
+    return {package_of(entry, matrix), *(table.get(entry.name, entry.name) for table in tables), entry.name}

@@ -1,0 +1,50 @@
+"""Which index supplies each package, when the user has indexes of their own."""
+
+from collections.abc import Collection
+
+from packaging.utils import canonicalize_name
+
+from builder.lock.previous import Previous
+from builder.lock.problem import USUAL, Routes
+from builder.lock.solver import Solver
+from builder.model.recipe import Extras
+
+
+def routes_for(
+    extras: Extras,
+    framework: Routes,
+    solver: Solver,
+    *,
+    held: Collection[str],
+    usual: Collection[str],
+    previous: Previous,
+) -> Routes:
+    """The routes under which no stranger's package on the usual index can take the place of a private one.
+
+    `held` are the frameworks and CUDA, which no index of the user's supplies. `usual` are their dependencies, which
+    one does only if it is named for them.
+    """
+    indexes = solver.indexes
+    named = {str(canonicalize_name(name)): index for name, index in extras.package_indexes}
+    first = list(extras.first_indexes)
+    further = [index for index in extras.indexes if index not in first and index not in named.values()]
+
+    only = dict.fromkeys(usual, USUAL) if first else {}
+    # A name that was private stays so, even if its index has stopped listing it or PyPI has begun to.
+    for name, index in previous.private_indexes.items():
+        ahead = first[: first.index(index)] if index in first else first
+        if index in (*first, *further) and not any(indexes.releases(other, name) for other in ahead):
+            only.setdefault(name, index)
+    only |= named
+    for name in held:
+        if first or name in only:
+            only[name] = USUAL
+
+    dated = [index for index in first if indexes.gives_upload_times(index)]
+    for index in first:
+        if index not in dated and indexes.releases(index, "pip"):
+            solver.reporter.warn(
+                f"{index} mirrors PyPI without upload times, so your packages are the newest that fit, and not those "
+                "of the framework's time. Pin those that fail."
+            )
+    return Routes(only | dict(framework.only), first, further, dated)

@@ -1,0 +1,1 @@
+"""Checking and refreshing the matrix, comparing images, and freeing disk space."""

@@ -1,0 +1,51 @@
+"""Comparing two locks or images."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from builder.build.image_lock import lock_in
+from builder.engine import images
+from builder.model import lockfile
+from builder.model.lock import LOCK_FILE, Lock
+from builder.model.lock_diff import Change, changes, environment_changes
+from builder.render import render
+from builder.services import Services
+
+
+class Contents(NamedTuple):
+    lock: Lock
+    layers: dict[str, str] | None = None
+    """For an image, the digests of its layers by their names."""
+
+
+class Difference(NamedTuple):
+    environment: list[Change]
+    packages: list[Change]
+    layers: list[str] | None
+    """The names of those that differ, if both are images."""
+
+    @property
+    def same(self) -> bool:
+        return not (self.environment or self.packages or self.layers)
+
+
+def compare(old: Contents, new: Contents) -> Difference:
+    differing = None
+    if old.layers is not None and new.layers is not None:
+        differing = [name for name in old.layers | new.layers if old.layers.get(name) != new.layers.get(name)]
+    return Difference(environment_changes(old.lock, new.lock), changes(old.lock, new.lock), differing)
+
+
+def contents_of(given: str, services: Services) -> Contents:
+    """Read a lock file, a folder that holds envbuild.lock, or a local image."""
+    path = Path(given)
+    if path.is_dir():
+        return Contents(lockfile.read(path / LOCK_FILE))
+    if path.exists() or path.suffix == ".lock":
+        return Contents(lockfile.read(path))
+
+    lock = lock_in(services.engine, given)
+    digests = images.inspect(services.engine, given)["RootFS"]["Layers"]
+    names = [] if lock.base else [layer.name for layer in render(lock).layers]
+    names += [f"layer {number + 1}" for number in range(len(names), len(digests))]
+    return Contents(lock, dict(zip(names, digests, strict=False)))

@@ -1,0 +1,136 @@
+"""Adding the releases that PyPI has and a matrix lacks."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from msgspec.structs import replace
+
+from builder.events import SILENT, Reporter
+from builder.maintain import check
+from builder.maintain.wheels import Contents, Index
+from builder.matrix import Matrix
+from builder.matrix.editing import insert_row
+from builder.matrix.loading import InvalidMatrix, loads
+from builder.matrix.schema import Build, Release
+from builder.matrix.versions import Span, minor, numbers
+from builder.sources import http
+
+
+@dataclass(frozen=True)
+class Refreshed:
+    """A matrix's new text, and the releases that were added to it."""
+
+    text: str
+    added: tuple[str, ...]
+    left_out: tuple[str, ...]
+    """New releases that cannot be added from metadata alone, each with the reason."""
+
+
+class _NeedsReview(Exception):
+    """A release cannot be added from its metadata alone."""
+
+
+def refresh(text: str, origin: str, index: Index, reporter: Reporter = SILENT) -> Refreshed:
+    """The matrix's text with new rows in it. Everything else in it stays as it was written."""
+    added, left_out = [], []
+    for name, framework in loads(text, origin).frameworks.items():
+        with reporter.step(f"Looking for new releases of {framework.title}"):
+            check.require_whole_listing(name, framework, index)
+            known = [numbers(release.version) for release in framework.releases]
+            for version in index.uploads(name):
+                if numbers(version) > known[0] and numbers(version) not in known:
+                    try:
+                        text = _with_release(text, origin, index=index, name=name, version=version)
+                        added.append(f"{name} {version}")
+                    except _NeedsReview as reason:
+                        left_out.append(f"{name} {version}: {reason}")
+    return Refreshed(text, tuple(added), tuple(left_out))
+
+
+def _with_release(text: str, origin: str, *, index: Index, name: str, version: str) -> str:
+    """The matrix's text with a release, and with builds like the last release's if none covers it."""
+    matrix = loads(text, origin)
+    framework = matrix.frameworks[name]
+    before = [release for release in framework.releases if numbers(release.version) < numbers(version)][-1]
+    builds = [build for build in framework.builds_of(version) if not build.index]
+    models = [] if builds else [build for build in framework.builds_of(before.version) if not build.index]
+    release = _release(matrix, index, name=name, version=version, builds=builds or models)
+    text = insert_row(text, name, "releases", release)
+    for model in models:
+        contents = check.gpu_contents(index, name, framework=framework, release=release, build=model)
+        text = insert_row(text, name, "builds", _build(matrix, version, model, contents))
+    try:
+        edited = loads(text, "the result")
+    except InvalidMatrix as error:
+        raise _NeedsReview(error.cause) from error
+    if problems := list(check.release_disagreements(edited, index, name, release)):
+        raise _NeedsReview("; ".join(problems))
+    return text
+
+
+def _release(matrix: Matrix, index: Index, *, name: str, version: str, builds: list[Build]) -> Release:
+    """A release's row, as PyPI gives it."""
+    framework, upload = matrix.frameworks[name], index.uploads(name)[version]
+    if upload.date is None:
+        raise http.unreachable("pypi", name, "the index gives no upload times, which a release's row needs")
+    release = Release(version=version, date=upload.date, python=upload.python)
+    for runtime in (rule.runtime for rule in framework.rules if rule.runtime and version in rule.versions):
+        wanted = index.contents(name, version).specifier(runtime)
+        usable = [other for other in index.uploads(runtime) if other == version or (wanted and other in wanted)]
+        if usable and version not in usable:
+            release = replace(release, runtime=usable[-1])
+    needed = check.projects(name, framework, release, builds)
+    if absent := [f"{project} {wanted}" for project, wanted in needed.items() if wanted not in index.uploads(project)]:
+        raise _NeedsReview(f"PyPI has no usable file of {', '.join(absent)} yet")
+    decider, decider_version = list(needed.items())[-1]
+    python = index.uploads(decider)[decider_version].python
+
+    matches = {other: _companion(index, other, name, release) for other in framework.companions}
+    companions = {other: found for other, found in matches.items() if found}
+    spans = [python, *(index.uploads(other)[found].python for other, found in companions.items())]
+    shared = [candidate for candidate in matrix.pythons if all(candidate in span for span in spans)]
+    narrower = shared and shared != [candidate for candidate in matrix.pythons if candidate in python]
+    with_python = Span(f"{shared[0]}-{shared[-1]}") if narrower else None
+    return replace(release, python=python, companions=companions, with_python=with_python)
+
+
+def _companion(index: Index, companion: str, name: str, release: Release) -> str | None:
+    """The version that came out with the release; else the first later one, since companions no longer keep step."""
+    uploads, cut = index.uploads(companion), release.date + timedelta(days=7)
+    earlier = [version for version, upload in uploads.items() if upload.date and upload.date <= cut]
+    later = [version for version in uploads if version not in earlier]
+    for version in [*reversed(earlier[-3:]), *later[:3]]:
+        wanted = index.contents(companion, version).specifier(name)
+        if wanted and release.version in wanted:
+            return version
+    return None
+
+
+def _build(matrix: Matrix, version: str, model: Build, contents: Contents) -> Build:
+    """The previous release's build, changed in what the new wheel says is different."""
+    build = replace(model, versions=Span(minor(version)), source="wheel carried")
+    if contents.capabilities and list(contents.capabilities) != (model.code or "").replace("+PTX", "").split():
+        # Metadata does not say which PTX there is, so none is claimed.
+        build = replace(build, code=" ".join(contents.capabilities), cards=None)
+    cuda, cudnn = check.declared_stack(contents, model)
+    if model.brings:
+        build = replace(build, cuda=cuda or model.cuda, cudnn=cudnn or model.cudnn, lacks=())
+        build = replace(build, wheels=model.wheels if build.cuda == model.cuda else ())
+        return replace(build, source="wheel") if contents.capabilities and "PTX" not in (build.code or "") else build
+    if cuda and (
+        contents.cuda not in (None, model.cuda) or numbers(cuda) > numbers(_lowest(model.cuda_accepts, model.cuda))
+    ):
+        build = replace(build, cuda=contents.cuda or max(cuda, model.cuda, key=numbers), cuda_accepts=None)
+    if cudnn and numbers(cudnn) > numbers(_lowest(model.cudnn_accepts, model.cudnn)):
+        build = replace(build, cudnn=max(cudnn, model.cudnn, key=numbers), cudnn_accepts=None)
+    pins = {pin.partition("==")[0]: pin for pin in build.wheels}
+    stocked = {name for row in matrix.cuda.libraries for name in row.packages}
+    stocked |= {row.package for row in matrix.cudnn.libraries} | {n for row in matrix.cuda.majors for n in row.compiler}
+    for need in check.unmet_wheels(matrix, build, contents):
+        if need.name not in stocked and (floor := check.floor_of([need], need.name)):
+            pins[need.name] = f"{need.name}=={floor}"
+    return replace(build, wheels=tuple(pins.values()))
+
+
+def _lowest(accepted: Span | None, usual: str) -> str:
+    return accepted.low if accepted else usual

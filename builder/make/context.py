@@ -1,0 +1,14 @@
+"""`envbuild render`: a goal as a folder that a plain `docker build` builds."""
+
+from pathlib import Path
+
+from builder.build.context import write_context
+from builder.project.goal import Goal
+from builder.project.locking import obtain_lock, offering_alternatives
+from builder.services import Services
+
+
+def render_goal(goal: Goal, folder: Path, services: Services) -> None:
+    lock = obtain_lock(goal, services)
+    with services.store.in_use(), offering_alternatives(goal):
+        write_context(lock, folder, store=services.store, sources=services.sources, reporter=services.reporter)

@@ -1,0 +1,113 @@
+"""Getting a goal's image into the engine: it is there already, or it is pulled, or it is built.
+
+Building and pulling load their libraries when they are needed, since asking again should take no time.
+"""
+
+from typing import Literal, NamedTuple
+
+from builder.engine import images
+from builder.errors import RegistryError, UnknownVersion
+from builder.make import provenance
+from builder.make.options import MakeOptions
+from builder.model import labels
+from builder.model.platform import PLATFORM
+from builder.project import Goal, obtain_lock
+from builder.project.locking import offering_alternatives
+from builder.publish.matching import Matcher
+from builder.registry.address import Address
+from builder.services import Services
+
+Source = Literal["built", "pulled", "local"]
+
+
+class Obtained(NamedTuple):
+    id: str
+    source: Source
+    warnings: tuple[str, ...] = ()
+
+
+def obtain_image(goal: Goal, options: MakeOptions, services: Services) -> Obtained:
+    if options.rebuild:
+        return Obtained(build_image(goal, services, rebuild=True), "built")
+    matcher = Matcher(goal, services, exact=options.exact or options.push)  # what is published is what was asked for
+    if not options.pull_only and (image := find_image(matcher, options.registry, services)):
+        return Obtained(image, "local")
+    if not options.registry or services.offline:
+        return Obtained(build_image(goal, services), "built")
+
+    try:
+        pulled = _pull(matcher, options.registry, services)
+    except RegistryError as error:
+        if options.pull_only:
+            raise
+        warning = f"{error.message} The image is built instead."
+        services.reporter.warn(warning)
+        return Obtained(build_image(goal, services), "built", (warning,))
+    if pulled:
+        return pulled
+
+    absent = f"{options.registry} has no image for this {'lock' if goal.lock else 'request'}"
+    if options.pull_only:
+        listing = f"envbuild list --registry {options.registry}"
+        raise UnknownVersion(f"{absent}. `{listing}` shows what it has, and `envbuild make` builds one.")
+    services.reporter.note(f"{absent}, so it is built.")
+    return Obtained(build_image(goal, services), "built")
+
+
+def find_image(matcher: Matcher, registry: Address | None, services: Services) -> str | None:
+    """Find an image in the engine that has the goal's label, or that was pulled for it from this registry."""
+    goal, engine = matcher.goal, services.engine
+    labelled = images.find(engine, *goal.label)
+    image = next((one for one in labelled if provenance.allows(services.store, one, registry)), None)
+    if goal.lock or not goal.plan:
+        return image
+    if not image and registry:
+        image = _pulled_earlier(matcher, registry, services)
+    base = goal.plan.recipe.base
+    return None if image and base and images.base_has_moved(engine, image, base) else image
+
+
+def build_image(goal: Goal, services: Services, *, rebuild: bool = False) -> str:
+    """Lock the goal if need be, and build it. Return the image's id."""
+    from builder.build.image import build
+
+    processor = services.engine.version().get("Arch", PLATFORM.architecture)
+    if processor != PLATFORM.architecture:
+        services.reporter.warn(
+            f"The engine runs on {processor}, and images are for x86-64. This needs emulation, which is slow "
+            "and may lack the AVX that the frameworks use. `envbuild lock` and `render` work as they are."
+        )
+    lock = obtain_lock(goal, services)
+    with offering_alternatives(goal):
+        return build(
+            lock,
+            services.engine,
+            store=services.store,
+            sources=services.sources,
+            reporter=services.reporter,
+            rebuild=rebuild,
+        )
+
+
+def _pull(matcher: Matcher, registry: Address, services: Services) -> Obtained | None:
+    from builder.publish.layout import open_repository
+    from builder.publish.pull import pull
+
+    held = {about["Id"] for about in images.ours(services.engine)}
+    if not (image := pull(open_repository(registry), matcher, services)):
+        return None
+    provenance.record(services.store, image, registry, new=image not in held)
+    return Obtained(image, "local" if image in held else "pulled")
+
+
+def _pulled_earlier(matcher: Matcher, registry: Address, services: Services) -> str | None:
+    pulled = {
+        images.labels_of(about)[labels.NAME]: about
+        for about in reversed(images.ours(services.engine))
+        if any(map(registry.holds, about.get("RepoDigests") or ()))
+    }
+    for choice in matcher.choices(pulled):
+        about = pulled[choice.goal.environment.name]
+        if not choice.objection(images.labels_of(about)):
+            return str(about["Id"])
+    return None

@@ -1,0 +1,41 @@
+"""An image to work in, which is made and verified only if it has not passed on this machine before."""
+
+from typing import NamedTuple
+
+from builder.engine.images import mark_used
+from builder.make.image import Made, environment_of, make
+from builder.make.obtain import find_image
+from builder.make.options import MakeOptions
+from builder.make.verification import expectations_of
+from builder.model.environment import Environment
+from builder.model.report import Report
+from builder.project import Goal
+from builder.publish.matching import Matcher
+from builder.services import Services
+from builder.store import reports
+
+
+class Ready(NamedTuple):
+    """An image to work in."""
+
+    id: str
+    environment: Environment
+    report: Report
+    """What the checks last said of it on this machine."""
+    made: Made | None
+    """Set if it was made or verified just now. It may have failed."""
+
+
+def ensure_ready(goal: Goal, options: MakeOptions, services: Services) -> Ready:
+    image = find_image(Matcher(goal, services), options.registry, services)
+    made = None
+    expected = expectations_of(goal, options, services)
+    is_proven = image and reports.recall(services.store, image, services.machine).meets(expected)
+    # Another folder may share the image, and this one's imports have not been tried in it.
+    if not image or (options.verify and (goal.is_survey_new or not is_proven)):
+        services.reporter.note(f"{'Verifying' if image else 'Making'} {goal.environment.name}")
+        made = make(goal, options, services)
+        image = made.id
+    mark_used(services.engine, image)
+    report = reports.recall(services.store, image, services.machine)
+    return Ready(image, environment_of(image, goal, services), report, made)

@@ -1,0 +1,114 @@
+"""The bytes that stored digests are taken over.
+
+Each key is spelled out, so that renaming or reordering a field cannot change a lock's digest, an image's name or a
+layer's key. A new field joins an encoding only where it is not empty. tests/released pins them all.
+"""
+
+from collections.abc import Mapping
+from datetime import date
+
+import msgspec
+
+from builder.model.environment import Environment, Gpu
+from builder.model.lock import BaseImage, LockedFile
+from builder.model.recipe import Extras, Recipe
+
+Fields = dict[str, object]
+
+
+def encode_file(file: LockedFile) -> Fields:
+    return {
+        "name": file.name,
+        "version": file.version,
+        "source": file.source,
+        "path": file.path,
+        "size": file.size,
+        "sha256": file.sha256,
+        "take": file.take,
+        "url": file.url,
+        "subdirectory": file.subdirectory,
+    }
+
+
+def encode_base(base: BaseImage) -> Fields:
+    return {"name": base.name, "digest": base.digest, "paths": base.paths}
+
+
+def encode_environment(environment: Environment) -> Fields:
+    return {
+        "name": environment.name,
+        "frameworks": [
+            {"name": framework.name, "version": framework.version, "backend": framework.backend}
+            for framework in environment.frameworks
+        ],
+        "python": environment.python,
+        "gpu": _encode_gpu(environment.gpu) if environment.gpu else None,
+        "variables": environment.variables,
+    }
+
+
+def encode_recipe(recipe: Recipe) -> bytes:
+    """Encode a recipe for its digest. Source releases are left out: they describe PyPI, and not the request."""
+    installers, extras = recipe.installers, recipe.extras
+    fields = {
+        "environment": encode_environment(recipe.environment),
+        "requirements": recipe.requirements,
+        "as_of": recipe.as_of,
+        "installers": {
+            "micromamba": installers.micromamba,
+            "uv": installers.uv,
+            "build_requirements": installers.build_requirements,
+        },
+        "constraints": recipe.constraints,
+        "undated": recipe.undated,
+        "pytorch_build": recipe.pytorch_build,
+        "cuda_parts": [
+            {"source": part.source, "name": part.name, "version": part.version, "take": part.take}
+            for part in recipe.cuda_parts
+        ],
+        "conda": recipe.conda,
+        "debian": recipe.debian,
+        "extras": {
+            **_encode_extras(extras),
+            "first_indexes": extras.first_indexes,
+            "package_indexes": extras.package_indexes,
+        },
+        "base": recipe.base,
+    }
+    return msgspec.json.encode(_without_empty(fields), order="sorted")
+
+
+def encode_additions(extras: Extras, base: str | None, as_of: date | None, options: Mapping[str, object]) -> bytes:
+    """Encode what a request adds to its frameworks, for the checksum that ends an image's name."""
+    fields = [_encode_extras(extras), base, as_of]
+    return msgspec.json.encode([*fields, options] if options else fields)
+
+
+def _encode_gpu(gpu: Gpu) -> Fields:
+    return {
+        "cuda": gpu.cuda,
+        "cudnn": gpu.cudnn,
+        "driver": gpu.driver,
+        "driver_cuda": gpu.driver_cuda,
+        "native": gpu.native,
+        "jit": gpu.jit,
+    }
+
+
+def _encode_extras(extras: Extras) -> Fields:
+    return {
+        "packages": extras.packages,
+        "constraints": extras.constraints,
+        "hashes": extras.hashes,
+        "indexes": extras.indexes,
+        "apt": extras.apt,
+    }
+
+
+def _without_empty(value: object) -> object:
+    if isinstance(value, dict):
+        pruned = {key: _without_empty(item) for key, item in value.items()}
+        return {key: item for key, item in pruned.items() if item}
+    if isinstance(value, list | tuple):
+        return [_without_empty(item) for item in value]
+    return value

@@ -1,1 +1,0 @@
-"""The stages in order: from a plan to a verified image."""

@@ -1,1 +1,0 @@
-"""Planning from dependency files and the project file."""

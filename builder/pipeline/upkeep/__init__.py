@@ -1,1 +1,0 @@
-"""Holding the matrix against the wheels, and adding new releases to it."""

@@ -1,0 +1,44 @@
+"""Where the user wrote something: a line of a file, or an option."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from builder.redact import redact
+
+_LONGEST_TEXT = 200
+
+
+@dataclass(frozen=True)
+class Place:
+    file: str
+    """A path, or an option such as `--with`, which has no line."""
+    line: int | None = None
+    text: str = ""
+    """What stands there. Places are printed, so secrets and a terminal's control codes are taken out."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", one_line(self.text)[:_LONGEST_TEXT])
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+@dataclass(frozen=True)
+class Note:
+    """Why a line was left out, or not taken to the letter."""
+
+    place: Place
+    reason: str
+
+
+def one_line(text: str) -> str:
+    """Return a stranger's text on one line, without secrets and a terminal's control codes."""
+    words = redact(" ".join(text.split()))
+    return words if words.isprintable() else "".join(filter(str.isprintable, words))
+
+
+def listing(places: Iterable[Place]) -> str:
+    """Format places as an indented table, each row after a line break."""
+    ordered = sorted(set(places), key=lambda place: (place.file, place.line or 0, place.text))
+    width = max((len(str(place)) for place in ordered), default=0)
+    return "".join(f"\n  {place!s:<{width}}  {place.text}" for place in ordered)

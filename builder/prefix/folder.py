@@ -1,0 +1,106 @@
+"""The folder of `make --prefix`: whether it is ours, and changing it all or not at all."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from builder.errors import BadInput
+from builder.model import lockfile
+from builder.model.lock import Lock
+from builder.render.prefix import ENTRIES, LOCK, SCRATCH
+
+FORMAT = 1
+
+_MARKER = ".envbuild-prefix"
+_LONGEST = 100  # the kernel long cut a #! line at 127 bytes, and conda's packages leave room for no more than 255
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse an absolute path that cannot take an installation."""
+    if odd := re.search(r"[^A-Za-z0-9_./+@-]", str(folder)):
+        raise BadInput(
+            f"{folder} has {odd[0]!r} in it. The path goes into #! lines, search paths and compiler flags, so give "
+            "--prefix one with only ASCII letters, digits and `._-+@`."
+        )
+    if len(str(folder)) > _LONGEST:
+        raise BadInput(f"{folder} is too long for a #! line. Give --prefix a path of at most {_LONGEST} characters.")
+    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    if not existing.is_dir():
+        raise BadInput(f"{existing} is a file. Give --prefix a new or empty folder.")
+    if existing == folder and any(folder.iterdir()) and not _marker(folder):
+        raise BadInput(f"{folder} holds files that envbuild did not install. Give --prefix a new or empty folder.")
+    if _marker(folder).get("format", FORMAT) != FORMAT:
+        raise BadInput(f"{folder} was installed by a later envbuild. Upgrade envbuild, or give another folder.")
+
+
+def installed_lock(folder: Path) -> Lock | None:
+    """Return the lock of a whole installation that is still where it was made."""
+    with suppress(BadInput, OSError):
+        if _marker(folder).get("finished_at") == str(folder):
+            return lockfile.read(folder / LOCK)
+    return None
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[None]:
+    """Clear the way for an installation, which can only be made in place. If the block fails, all is as before.
+
+    Only our own entries are ever moved or removed, whatever else the user has put beside them.
+    """
+    created = [path for path in (folder, *folder.parents) if not path.exists()]
+    before = _marker(folder)
+    old = folder / SCRATCH / "old"
+    set_aside = False
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        _mark(folder, {"format": FORMAT})  # so that what a killed process leaves is known for ours, and unfinished
+        _remove(folder / SCRATCH)
+        old.mkdir(parents=True)
+        _move_entries(folder, old)
+        set_aside = True
+        yield
+        _mark(folder, {"format": FORMAT, "finished_at": str(folder)})
+    except BaseException:
+        if set_aside:
+            for name in ENTRIES:
+                _remove(folder / name)
+        _move_entries(old, folder)
+        _remove(folder / SCRATCH)
+        with suppress(OSError):
+            if before:
+                _mark(folder, before)
+            else:
+                (folder / _MARKER).unlink()
+        for path in created:
+            with suppress(OSError):
+                path.rmdir()
+        raise
+    _remove(folder / SCRATCH)
+
+
+def _move_entries(source: Path, target: Path) -> None:
+    for name in ENTRIES:
+        if os.path.lexists(source / name):
+            (source / name).rename(target / name)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _marker(folder: Path) -> dict[str, object]:
+    with suppress(OSError, ValueError):
+        if isinstance(marker := json.loads((folder / _MARKER).read_bytes()), dict) and "format" in marker:
+            return marker
+    return {}
+
+
+def _mark(folder: Path, marker: dict[str, object]) -> None:
+    (folder / _MARKER).write_text(json.dumps(marker) + "\n", encoding="utf-8")

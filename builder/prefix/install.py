@@ -1,0 +1,123 @@
+"""`make --prefix`: a lock installed into a folder and verified there, with no engine."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from builder.build.disk import check_room, size_of
+from builder.build.layers import Item, LayerCache
+from builder.errors import BadInput
+from builder.events import Reporter
+from builder.make import MakeOptions
+from builder.make.verification import expectations_of, with_projects_imports
+from builder.model.blueprint import Archive
+from builder.model.environment import Environment
+from builder.model.expectations import Expectations
+from builder.model.labels import labels_for
+from builder.model.lock import Lock, LockedFile
+from builder.model.report import Check, Report
+from builder.prefix import host
+from builder.prefix.folder import check_folder, installed_lock, replacing
+from builder.prefix.layers import extract, run_step
+from builder.project import Goal, obtain_lock
+from builder.project.locking import offering_alternatives
+from builder.render.prefix import Installation, installation
+from builder.services import Services
+from builder.verify.suite import verify_target
+from builder.verify.target import open_interpreter
+
+
+@dataclass(frozen=True)
+class Installed:
+    folder: Path
+    source: Literal["built", "local"]
+    """One that was built and then failed its checks is no longer there."""
+    environment: Environment
+    report: Report
+    warnings: tuple[str, ...]
+
+
+class _Rejected(Exception):
+    """Undoes an installation that failed its checks."""
+
+
+def make_prefix(goal: Goal, folder: Path, options: MakeOptions, services: Services) -> Installed:
+    """Install the goal into a folder and verify it there. If that fails, the folder is as it was."""
+    glibc = host.glibc_minor()
+    folder = folder.expanduser().resolve()
+    if options.tag:
+        raise BadInput("--tag names an image, and --prefix makes none. Leave one of them out.")
+    options.check_for(goal, offline=services.offline)
+    check_folder(folder)
+    expected = with_projects_imports(expectations_of(goal, options, services), goal, services)
+
+    store, reporter = services.store, services.reporter
+    turn = f"prefix-{hashlib.sha256(bytes(folder)).hexdigest()}"
+    with store.in_use(), store.producing(turn), offering_alternatives(goal):
+        held = None if options.rebuild else installed_lock(folder)
+        lock = held if held and goal.is_labelled(labels_for(held)) else obtain_lock(goal, services)
+        host.check_glibc(lock, glibc)
+        warnings = tuple(host.advice(lock, services.matrix))
+        for warning in warnings:
+            reporter.warn(warning)
+        if lock is held:
+            report = _verify(folder, lock, expected, options, services)
+            return Installed(folder, "local", lock.environment, report, warnings)
+
+        plan = installation(lock, PurePosixPath(folder))
+        cache = LayerCache(store, services.sources, lock.snapshots, reporter, rebuild=options.rebuild)
+        _fetch(plan, cache)
+        check_folder(folder)  # again, after what may have been minutes
+        with suppress(_Rejected), replacing(folder):
+            _install(plan, cache, reporter)
+            report = _verify(folder, lock, expected, options, services)
+            if report.level == "failed":
+                raise _Rejected
+        return Installed(folder, "built", lock.environment, report, warnings)
+
+
+def _fetch(plan: Installation, cache: LayerCache) -> None:
+    items: list[Item] = []
+    for layer in plan.layers:
+        if isinstance(layer, Archive):
+            items.append(layer)
+        else:
+            items += [entry for entry in layer.inputs.values() if isinstance(entry, LockedFile)]
+    in_store, in_folder = sum(map(size_of, cache.missing(items))), sum(map(size_of, plan.layers))
+    check_room([(cache.store.root, in_store), (Path(plan.folder), in_folder)])
+    cache.get_all(items)
+
+
+def _install(plan: Installation, cache: LayerCache, reporter: Reporter) -> None:
+    for layer in plan.layers:
+        with reporter.step(f"Install {layer.name}"):
+            if isinstance(layer, Archive):
+                extract(cache.get(layer), plan)
+            else:
+                run_step(layer, plan, cache)
+    for name, text in plan.files.items():
+        path = Path(plan.folder, name)
+        path.parent.mkdir(exist_ok=True)
+        path.touch(0o777 if text.startswith("#!") else 0o666)
+        path.write_text(text, encoding="utf-8")
+
+
+def _verify(folder: Path, lock: Lock, expected: Expectations, options: MakeOptions, services: Services) -> Report:
+    """Verify the folder through bin/python, so that the activation script is checked too."""
+    if not options.verify:
+        return Report("unverified")
+    try:
+        target = open_interpreter(str(folder))
+    except BadInput:
+        detail = f"{folder}/bin/python does not start. The host's glibc may be too old, or the disk mounted noexec"
+        return Report("failed", (Check("python", "failed", detail),))
+    return verify_target(
+        target,
+        matrix=services.matrix,
+        lock=lock,
+        expected=expected,
+        require_gpu=options.require_gpu,
+        reporter=services.reporter,
+    )

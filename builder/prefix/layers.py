@@ -1,0 +1,79 @@
+"""Applying layers to a folder of the host, where an image would get them from the store and from containers."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from builder.build.layers import LayerCache
+from builder.errors import BadInput, BuildFailed, DiskFull
+from builder.model.blueprint import Step
+from builder.render.prefix import Installation
+from builder.store import tars
+from builder.verify.backends import LocalBackend
+
+_DEADLINE = 3600
+_LINES_SHOWN = 30
+# What a source release needs to find the host's compiler and libraries, as a cluster's modules set them.
+_FOR_COMPILERS = ("CC", "CXX", "CPATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH")
+
+
+def extract(archive: Path, installation: Installation) -> None:
+    """Unpack one of our archives into the folder. Its own folders, such as /usr, are passed over."""
+    with archive.open("rb") as stream:
+        for info, content in tars.read(stream):
+            if info.isdir():
+                continue
+            path = Path(installation.moved(f"/{info.name}"))
+            if not path.resolve().is_relative_to(installation.folder):
+                raise BadInput(f"{info.name} would land outside {installation.folder}. Check where the lock came from.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True)
+            if info.issym():
+                path.symlink_to(installation.moved(info.linkname))
+            elif content:
+                with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, info.mode), "wb") as file:
+                    shutil.copyfileobj(content, file, 1 << 20)
+
+
+def run_step(step: Step, installation: Installation, cache: LayerCache) -> None:
+    scratch = Path(installation.moved("/tmp"))
+    scratch.mkdir()
+    for name, entry in step.inputs.items():
+        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(entry, str):
+            (scratch / name).write_text(installation.moved(entry), encoding="utf-8")
+        else:
+            shutil.copyfile(cache.get(entry), scratch / name)
+
+    # None of the user's pip, uv, conda or Python settings has a say, and nothing is written to their home.
+    variables = {name: os.environ[name] for name in _FOR_COMPILERS if name in os.environ} | {
+        "PATH": os.pathsep.join([installation.installers, *os.get_exec_path()]),
+        "HOME": str(scratch),
+        "TMPDIR": str(scratch),
+        "LANG": "C.UTF-8",
+        "UV_NO_CONFIG": "1",
+        "MAMBA_NO_RC": "true",
+    }
+    script = f"cd {scratch} && {installation.moved(step.script)}"
+    with tempfile.TemporaryFile() as output:
+        status = LocalBackend(variables).execute(script, b"", stdout=output, stderr=output, deadline=_DEADLINE)
+        output.seek(0)
+        said = "\n".join(output.read().decode(errors="replace").splitlines()[-_LINES_SHOWN:])
+    if status and "no space left on device" in said.lower():
+        raise DiskFull(f"The disk of {installation.folder} filled up. Free some space, or choose another folder.")
+    if status != 0:
+        ending = f"did not end within {_DEADLINE} s" if status is None else f"ended with status {status}"
+        raise BuildFailed(f"Installing {step.name} into {installation.folder} {ending}.\n{said}", log=said)
+    if step.result != step.place:
+        _merge(Path(installation.moved(step.result)), Path(installation.moved(step.place)))
+    shutil.rmtree(scratch)
+
+
+def _merge(source: Path, target: Path) -> None:
+    """Move one folder's files into another, as one layer lies on another."""
+    for entry in list(source.iterdir()):
+        if entry.is_dir() and (target / entry.name).is_dir():
+            _merge(entry, target / entry.name)
+        else:
+            entry.replace(target / entry.name)

@@ -1,0 +1,101 @@
+"""What a command works towards."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from builder.errors import BadInput, BuildFailed
+from builder.model import labels, lockfile
+from builder.model.environment import Environment
+from builder.model.lock import LOCK_FILE, Lock
+from builder.model.plan import Plan
+
+if TYPE_CHECKING:
+    from builder.survey import Draft
+
+
+@dataclass(frozen=True)
+class Project:
+    """The envbuild.yaml that a request came from."""
+
+    path: Path
+    lock_path: Path
+    registry: str | None
+    has_options: bool
+    """Whether options make this another request than the project's own, so that its lock is left alone."""
+
+
+@dataclass(frozen=True)
+class Goal:
+    """An environment with its plan, its lock or both."""
+
+    plan: Plan | None = None
+    """None for a lock that was given alone, or that is current though today's matrix would not choose it."""
+    lock: Lock | None = None
+    """The lock, if there is one that is current."""
+    is_lock_new: bool = False
+    """Whether envbuild has just chosen the lock, so that it may still be repaired."""
+    previous: Lock | None = None
+    """A lock that is not current. Locking starts from it, so that as few files move as can."""
+    fingerprint: str | None = None
+    """What a new lock records of the request, if it is to be kept with a project or a list of images."""
+    project: Project | None = None
+    survey: "Draft | None" = None
+    """What stands in for a project file, in a folder that has none."""
+    is_survey_new: bool = False
+    folder: Path | None = None
+    """Where the code is that it must run."""
+    warnings: tuple[str, ...] = ()
+    """Those beyond the plan's own."""
+
+    @property
+    def environment(self) -> Environment:
+        source = self.lock or self.plan
+        assert source
+        return source.environment
+
+    @property
+    def all_warnings(self) -> tuple[str, ...]:
+        return (*self.plan.warnings, *self.warnings) if self.plan else self.warnings
+
+    @property
+    def lock_path(self) -> Path | None:
+        """Where its lock is kept, if it is a project's own request."""
+        return self.project.lock_path if self.project and not self.project.has_options else None
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether it is a project's own request, whose lock no longer answers it."""
+        return bool(self.lock_path and self.previous and not self.lock)
+
+    @property
+    def label(self) -> tuple[str, str]:
+        """The label that its images have. Only a lock's own image answers it; any of the same recipe answers a plan."""
+        if self.lock:
+            return labels.LOCK, lockfile.digest(self.lock)
+        assert self.plan
+        return labels.RECIPE, lockfile.recipe_digest(self.plan.recipe)
+
+    def is_labelled(self, found: Mapping[str, str]) -> bool:
+        """Whether these are the labels of an image that answers it to the letter."""
+        key, value = self.label
+        environment = labels.environment_in(found)
+        return environment is not None and environment.name == self.environment.name and found[key] == value
+
+    def where_to_save(self, given: Path | None) -> Path:
+        """Return the file for its lock. Options on top of a project never replace the project's own."""
+        if given:
+            return given
+        if self.project and self.project.has_options:
+            raise BadInput(
+                f"The project's lock holds what {self.project.path} asks for. Put the options there, or give -o FILE."
+            )
+        return self.lock_path or Path(LOCK_FILE)
+
+    def check_buildable(self) -> None:
+        """Refuse a plan that is right, but needs what no source supplies."""
+        if not self.lock and self.plan and self.plan.missing:
+            error = BuildFailed(f"{self.environment.name} cannot be built: it also needs {self.plan.missing}.")
+            error.alternatives = self.plan.alternatives
+            raise error

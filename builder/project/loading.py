@@ -1,0 +1,84 @@
+"""From what a command was given to a goal: a request, a lock file, or a project with the lock that it keeps."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from packaging.specifiers import SpecifierSet
+
+from builder.errors import BadInput
+from builder.matrix.misfit import misfit
+from builder.model import lockfile
+from builder.model.plan import Plan
+from builder.project.goal import Goal
+from builder.request import PROJECT_FILES, Request
+from builder.resolve.planner import plan_request
+from builder.services import Services
+
+
+def load(
+    request: Request,
+    services: Services,
+    *,
+    lock_file: Path | None = None,
+    locked: bool = False,
+    upgrade: bool = False,
+    for_this_machine: bool = False,
+    may_survey: bool = False,
+) -> Goal:
+    """Read and plan for a request, or for the project if it names no framework and no file. Nothing is written.
+
+    `lock_file` is a lock to use as it is. `locked` refuses a project whose lock is not current, and `upgrade` sets
+    that lock aside. With `for_this_machine`, a request that names no hardware is planned for this machine's; a
+    project never is. With `may_survey`, a folder that has no project file is surveyed.
+    """
+    is_bare = not (request.specs or request.files)
+    if lock_file and is_bare:
+        if request != Request(matrix=request.matrix):
+            raise BadInput("A lock has already chosen Python, CUDA and the packages. Give --lock alone, or lock again.")
+        services.use_matrix(request.matrix)
+        return Goal(lock=lockfile.read(lock_file))
+
+    is_project = is_bare or any(path.name in PROJECT_FILES for path in request.files)
+    if not is_project and not lock_file:
+        if locked:
+            raise BadInput("--locked checks the lock beside envbuild.yaml. With a request, give --lock FILE.")
+        services.use_matrix(request.matrix)
+        read_machine = (lambda: services.machine) if for_this_machine else None
+        plan = plan_request(request, services.matrix, read_machine=read_machine)
+        if not (request.files and _is_left_open(plan, services)):
+            return Goal(plan)
+        from builder.project.surveying import old_code_warnings
+
+        return Goal(plan, warnings=tuple(old_code_warnings(request, plan, services)))
+
+    # A plain request does not wait for the readers to load.
+    from builder.inputs.project_file import find_project
+    from builder.project import stored
+
+    if is_bare and may_survey and not locked and not find_project():
+        from builder.project.surveying import load_surveyed
+
+        return load_surveyed(request, services)
+    if lock_file:
+        return stored.load_given_lock(request, lock_file, services)
+    goal = stored.load_project(request, services, upgrade=upgrade)
+    if locked:
+        stored.check_locked(goal)
+    return goal
+
+
+def _is_left_open(plan: Plan, services: Services) -> bool:
+    """Whether nothing holds the plan's frameworks back from the newest releases."""
+    newest = {name: framework.releases[-1].version for name, framework in services.matrix.frameworks.items()}
+    specs = plan.query.specs
+    if plan.query.as_of or any("==" in word for spec in specs for word in spec.words("")):
+        return False
+    return all(newest[spec.framework] in SpecifierSet(spec.versions) for spec in specs)
+
+
+def warn_of_misfit(goal: Goal, services: Services) -> Goal:
+    """Add a warning if the goal was planned for other hardware, and cannot use this machine's."""
+    if not goal.environment.gpu or (goal.plan and goal.plan.for_this_machine):
+        return goal
+    problem = misfit(goal.environment, services.machine, services.matrix)
+    return replace(goal, warnings=(*goal.warnings, problem)) if problem else goal

@@ -1,0 +1,217 @@
+"""Getting a goal its lock, and keeping a project's lock up to date."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from builder.errors import BadInput, InvalidLock, NetworkError, Refusal
+from builder.model import lockfile
+from builder.model.lock import Lock, Repair
+from builder.model.plan import Plan
+from builder.project.goal import Goal
+from builder.project.replanning import on_other_pythons, on_python, working_alternatives
+from builder.services import Services
+
+
+def sync(goal: Goal, services: Services) -> Goal:
+    """Give a project's goal a current lock, and write that if it is the project's own.
+
+    Where options only add to a locked project, as --jupyter does, the new lock is derived from the project's and kept
+    in the store, so that the next command finds the same image. Any other goal gets no lock, and at most the Python
+    that its packages were once found to need.
+    """
+    if goal.lock:
+        return goal
+    if goal.lock_path:
+        locked = lock_goal(goal, services)
+        assert locked.lock
+        lockfile.write(locked.lock, goal.lock_path)
+        return locked
+    if goal.project and goal.previous and _only_adds_to(goal.previous, goal):
+        return _with_lock(goal, _remembered(goal, services) or obtain_lock(goal, services), services)
+    return _on_remembered_python(goal, services)
+
+
+def lock_goal(goal: Goal, services: Services) -> Goal:
+    """Return the goal with its lock. Its plan and name change if its packages need another Python."""
+    return goal if goal.lock else _with_lock(goal, obtain_lock(goal, services), services)
+
+
+def repair_lock(goal: Goal, lock: Lock, repairs: Sequence[Repair], services: Services) -> Lock:
+    """Return a lock of this goal with further repairs, and all else as it was. Nothing is written."""
+    plan = _with_lock(goal, lock, services).plan
+    assert plan
+    with services.store.in_use(), services.reporter.step("Lock"):
+        repaired = _lock(plan, lock, services, repairs=repairs)
+    lockfile.check(repaired)
+    return replace(repaired, request=lock.request)
+
+
+def keep_lock(goal: Goal, lock: Lock, services: Services) -> None:
+    """Make a repaired lock the goal's: in the store, and in the project if it is the project's own."""
+    _remember(goal, lock, services)
+    if goal.lock_path:
+        lockfile.write(lock, goal.lock_path)
+
+
+def save_lock(goal: Goal, path: Path, services: Services) -> tuple[Goal, Lock | None, Lock]:
+    """Write a goal's lock to a file. Return the goal as locked, the lock that was there, if any, and the new one."""
+    if path.exists() and not path.is_file():
+        raise BadInput(f"{path} is not a file. Give -o a file name, such as envbuild.lock.")
+    old = read_if_valid(path)
+    new = obtain_lock(goal, services)
+    if new != old:
+        lockfile.write(new, path)
+    return _with_lock(goal, new, services), old, new
+
+
+def read_if_valid(path: Path) -> Lock | None:
+    """Read a lock that is about to be replaced, and so may be missing or broken."""
+    with suppress(FileNotFoundError, InvalidLock):
+        return lockfile.read(path)
+    return None
+
+
+def obtain_lock(goal: Goal, services: Services) -> Lock:
+    """Return the goal's lock, or lock its plan now. Offline, that is the lock which the plan was last given.
+
+    The lock is for another Python than the plan's if the user's packages need that, and the request allows it.
+    """
+    if goal.lock:
+        return goal.lock
+    assert goal.plan
+    goal.check_buildable()
+    if services.offline:
+        if lock := _remembered(goal, services) or _remembered(replace(goal, previous=None), services):
+            return lock
+        raise NetworkError("The store has no lock for this request. Give --lock FILE, or run once without --offline.")
+
+    with (
+        services.store.in_use(),
+        services.reporter.step("Lock"),
+        offering_alternatives(goal),
+        _advising(goal.plan, services),
+    ):
+        lock = _lock(goal.plan, goal.previous, services, others=on_other_pythons(goal.plan, services))
+    lockfile.check(lock)
+    _remember(goal, lock, services)
+    return replace(lock, request=goal.fingerprint)
+
+
+@contextmanager
+def offering_alternatives(goal: Goal) -> Iterator[None]:
+    """When PyTorch's or NVIDIA's server is out of reach, offer the nearest requests that do without it."""
+    try:
+        yield
+    except NetworkError as error:
+        if goal.plan and not goal.lock and (error.source or "").startswith(("pytorch", "nvidia")):
+            error.alternatives = goal.plan.alternatives
+        raise
+
+
+def _lock(
+    plan: Plan,
+    previous: Lock | None,
+    services: Services,
+    *,
+    repairs: Sequence[Repair] = (),
+    others: Iterable[Plan] = (),
+) -> Lock:
+    # These are slow to load, and a known lock needs none of them.
+    from builder.build.base_image import inspect_base
+    from builder.build.image import built_metadata
+    from builder.lock import DEBIAN_12, lock
+
+    recipe, store, sources, reporter = plan.recipe, services.store, services.sources, services.reporter
+    assert sources
+    system = DEBIAN_12
+    if recipe.base:
+        system = inspect_base(services.engine, recipe.base, previous.base if previous else None)
+    return lock(
+        recipe,
+        sources,
+        store,
+        reporter,
+        system=system,
+        build_metadata=partial(built_metadata, store=store, sources=sources, reporter=reporter),
+        previous=previous,
+        matrix=services.matrix,
+        repairs=repairs,
+        others=(other.recipe for other in others),
+    )
+
+
+@contextmanager
+def _advising(plan: Plan, services: Services) -> Iterator[None]:
+    """Trace a conflict that shows only while locking to the user's lines, and find requests that avoid it."""
+    try:
+        yield
+    except Refusal as refusal:
+        guilty = [line for line in plan.package_lines if {line.name, line.requirement} & set(refusal.culprits)]
+        refusal.lines = tuple(line.place for line in guilty if line.place.line)
+        refusal.alternatives = working_alternatives(refusal, plan, services, partial(_can_lock, services=services))
+        raise
+
+
+def _can_lock(plan: Plan, services: Services) -> bool:
+    from builder.lock import can_lock
+
+    assert services.sources
+    with suppress(NetworkError):  # it may need a source that the refused request did not
+        return can_lock(plan.recipe, services.sources, services.store, services.matrix)
+    return False
+
+
+def _with_lock(goal: Goal, lock: Lock, services: Services) -> Goal:
+    plan, python = goal.plan, lock.environment.python
+    if plan and plan.environment.python != python:
+        plan = on_python(plan, python, services)
+    return replace(goal, plan=plan, lock=lock, is_lock_new=True)
+
+
+def _on_remembered_python(goal: Goal, services: Services) -> Goal:
+    """Plan for the Python that this goal was last locked for, so that its image is found without locking."""
+    if not (goal.plan and goal.plan.recipe.extras.packages):
+        return goal
+    if not (lock := _remembered_on_other_python(goal, services)):
+        return goal
+    services.reporter.note(f"Your packages need Python {lock.environment.python}: {lock.environment.name}.")
+    return replace(_with_lock(goal, lock, services), lock=None, is_lock_new=False)
+
+
+def _only_adds_to(lock: Lock, goal: Goal) -> bool:
+    return goal.environment.has_stack_of(lock.environment) and goal.environment.python == lock.environment.python
+
+
+def _remember(goal: Goal, lock: Lock, services: Services) -> None:
+    """Keep a lock in the store for the plan that was asked for, and for its own if that has another Python."""
+    assert goal.plan
+    text = lockfile.dumps(replace(lock, request=None)).encode()
+    for digest in {lockfile.recipe_digest(goal.plan.recipe), lock.recipe}:
+        services.store.put([text], _store_name(digest, goal.previous, is_moved=digest != lock.recipe))
+
+
+def _remembered(goal: Goal, services: Services) -> Lock | None:
+    assert goal.plan
+    lock = _remembered_on_other_python(goal, services)
+    name = _store_name(lockfile.recipe_digest(goal.plan.recipe), goal.previous, is_moved=False)
+    if not lock and (path := services.store.named(name)):
+        lock = lockfile.read(path)
+    return replace(lock, request=goal.fingerprint) if lock else None
+
+
+def _remembered_on_other_python(goal: Goal, services: Services) -> Lock | None:
+    assert goal.plan
+    path = services.store.named(_store_name(lockfile.recipe_digest(goal.plan.recipe), goal.previous, is_moved=True))
+    lock = read_if_valid(path) if path else None
+    # The same recipe answers a request that names the plan's Python, and that one gets no other.
+    return lock if lock and on_python(goal.plan, lock.environment.python, services) else None
+
+
+def _store_name(digest: str, previous: Lock | None, *, is_moved: bool) -> str:
+    """Return the name under which the store keeps the lock for a recipe, locked from this previous lock."""
+    if previous:
+        digest = lockfile.sha256(f"{digest} {lockfile.digest(previous)}".encode())
+    return f"moved-lock-{digest}" if is_moved else f"lock-{digest}"

@@ -1,0 +1,38 @@
+"""Which registry a command uses: the option's, else the variable's, else the project's."""
+
+import os
+from dataclasses import replace
+
+from builder.errors import BadInput
+from builder.events import Reporter
+from builder.project.goal import Project
+from builder.registry.address import Address, parse_address
+
+
+def chosen_registry(option: str | None, project: Project | None = None) -> Address | None:
+    """Return the registry that is set, if any. Without `project`, that of the current folder's project counts."""
+    if name := option or os.environ.get("ENVBUILD_REGISTRY", "").strip():
+        return None if name == "none" else parse_address(name)
+
+    from builder.inputs.project_file import find_project, read_registry
+
+    written = project.registry if project else None
+    if not written and (path := find_project()):
+        written = read_registry(path)
+    if not written or written == "none":
+        return None
+    address = parse_address(written)
+    if address.scheme == "http" and not address.is_loopback:
+        raise BadInput(
+            f"envbuild.yaml would send your login to {address.host} without TLS. If you mean it, use --registry."
+        )
+    return replace(address, from_project=True)
+
+
+def needed_registry(option: str | None, reporter: Reporter, project: Project | None = None) -> Address:
+    """Return the registry that is set, for a command that cannot do without one."""
+    if not (address := chosen_registry(option, project)):
+        raise BadInput("No registry is set, and there is no default. Give --registry REPO, or set ENVBUILD_REGISTRY.")
+    if address.from_project:
+        reporter.note(f"The registry is {address}, from envbuild.yaml.")
+    return address

@@ -1,0 +1,164 @@
+"""Whether a stored lock is current: it is until its request changes, whatever a later matrix would choose."""
+
+import hashlib
+import json
+from functools import cache, cached_property
+
+from packaging.specifiers import SpecifierSet
+
+from builder.errors import Refusal
+from builder.frameworks import profiles
+from builder.inputs.files import read_files
+from builder.inputs.findings import Entry, Findings
+from builder.matrix import Matrix
+from builder.matrix.misfit import misfit
+from builder.model.environment import Environment
+from builder.model.lock import Lock
+from builder.model.lockfile import recipe_digest
+from builder.model.plan import Plan
+from builder.model.query import Query
+from builder.redact import redact
+from builder.request import OPTIONS, Request
+from builder.resolve.file_search import FileSearch
+from builder.resolve.naming import environment_name
+from builder.resolve.parse import parse_request
+from builder.resolve.planner import has_lines
+from builder.resolve.solver import Solver
+
+
+class LockCheck:
+    """Holds locks against one request, whose files it reads once."""
+
+    def __init__(self, request: Request, matrix: Matrix) -> None:
+        self.request = request
+        self.files = read_files(request)
+        self._matrix = matrix
+        self._query_for = cache(self._read)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of what is asked for. The matrix, comments, paths and the order of lines have no part in it.
+
+        Locks store it, so its keys are those of the project file, and whatever is unset is left out.
+        """
+        asked: dict[str, object] = {}
+        for name, option in OPTIONS.items():
+            values = [redact(value) for value in self.request.values(name)]
+            if values and not option.is_path:
+                # The first framework named is Keras's back end, so the order of specs counts.
+                asked[option.flag or "specs"] = values if name == "specs" else sorted(set(values))
+        lines = {
+            "entries": sorted(set(map(_encode_entry, self.files.entries))),
+            "backends": self._backends_in_order(),
+            "debian": sorted(self.files.debian),
+            "indexes": sorted(self.files.indexes),
+            "first_indexes": self.files.first_indexes,
+            "index_pins": sorted(set(map(_encode_entry, self.files.index_pins))),
+        }
+        asked |= {key: values for key, values in lines.items() if values}
+        return hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
+
+    def _backends_in_order(self) -> list[str]:
+        """The frameworks' lines in their order, where it counts: the first is the back end of a front end."""
+        by_distribution = {name: profile for profile in profiles() for name in profile.distributions}
+        named = [by_distribution[entry.name] for entry in self.files.entries if entry.name in by_distribution]
+        if not any(profile.is_front_end for profile in named):
+            return []
+        return [profile.name for profile in named if not profile.is_front_end]
+
+    def is_current(self, lock: Lock, plan: Plan | None) -> bool:
+        """Whether a lock that is kept for this request is still its answer. `plan` is today's, if there is one."""
+        if plan and lock.recipe == recipe_digest(plan.recipe):
+            return True
+        if not lock.request:
+            return self.is_satisfied_by(lock, plan)
+        return lock.request == self.fingerprint or self._is_only_reworded(lock, plan)
+
+    def _is_only_reworded(self, lock: Lock, plan: Plan | None) -> bool:
+        """Whether the request has other words now, such as `gpu: false`, and still comes to the lock's environment."""
+        if not plan or plan.environment.name != lock.environment.name:
+            return False
+        return not plan.recipe.extras.first_indexes and self.is_satisfied_by(lock, plan)
+
+    def is_satisfied_by(self, lock: Lock, plan: Plan | None) -> bool:
+        """Whether a lock holds what is asked for and no more, judged without any record of what it was made for."""
+        environment = lock.environment
+        queries = [self._query_for(environment.python)]
+        if not lock.request and any(entry.first_reading is not None for entry in self.files.entries):
+            queries.append(self._read(environment.python, self.files.as_first_read()))
+        if plan and plan.environment.python == environment.python and plan.environment.has_stack_of(environment):
+            queries.append(plan.query)  # in which a line may have given way
+        return any(query and self._answers(lock, query, plan) for query in queries)
+
+    def _read(self, python: str, files: Findings | None = None) -> Query | None:
+        """Return what is asked for under one Python, or None if that Python is ruled out."""
+        try:
+            if not has_lines(self.request):
+                return parse_request(self.request, self._matrix)
+            search = FileSearch(self.request, files or self.files, Solver(self._matrix))
+            return search.read(python)[0] if search.allows_python(python) else None
+        except Refusal:
+            return None
+
+    def _answers(self, lock: Lock, query: Query, plan: Plan | None) -> bool:
+        environment = lock.environment
+        if query.python not in (None, environment.python) or not self._has_frameworks(lock, query):
+            return False
+        if not self._has_device(environment, query, plan):
+            return False
+        indexes = dict(query.extras.package_indexes)
+        for file in lock.layers.get("packages", ()):
+            if file.from_python_index and indexes.get(file.name, file.url) != file.url:
+                return False
+        # A name ends in a checksum of all that is added to the frameworks, so it also tells if something was removed.
+        name = environment_name(
+            self._matrix, query, environment.frameworks, python=environment.python, cuda=environment.cuda
+        )
+        return name == environment.name
+
+    def _has_frameworks(self, lock: Lock, query: Query) -> bool:
+        frameworks = lock.environment.frameworks
+        named = [spec.framework for spec in query.specs]
+        implied = {framework.backend for framework in frameworks if framework.backend}
+        if {framework.name for framework in frameworks} != {*named, *implied}:
+            return False
+
+        versions = {file.name: file.version for file in lock.layers.get("framework", ())}
+        versions |= {framework.name: framework.version for framework in frameworks}
+        for spec in query.specs:
+            for name, wanted in [(spec.framework, spec.versions), *spec.companions]:
+                if name not in versions or not SpecifierSet(wanted).contains(versions[name], prereleases=True):
+                    return False
+
+        for front in (framework for framework in frameworks if framework.backend):
+            rules = self._matrix.frameworks[front.name].rules_of(front.version, gpu=query.gpu)
+            backends = [name for name in named if any(name in rule.runs_on for rule in rules)]
+            if backends and backends[0] != front.backend:
+                return False
+        return True
+
+    def _has_device(self, environment: Environment, query: Query, plan: Plan | None) -> bool:
+        gpu = environment.gpu
+        if not gpu or not query.gpu:
+            return not gpu and not query.gpu
+        if not query.allows_cuda(gpu.cuda) or misfit(environment, query.target(), self._matrix):
+            return False
+        # PTX serves a card only where nothing that the request allows has machine code for it.
+        by_ptx = query.card is not None and query.card.capability in gpu.jit
+        return not (by_ptx and plan and plan.fit == "native")
+
+
+def _encode_entry(entry: Entry) -> str:
+    fields = {
+        "name": entry.name,
+        "versions": entry.versions,
+        "extras": entry.extras,
+        "url": entry.url,
+        "marker": entry.marker,
+        "variant": entry.variant,
+        "channel": entry.channel,
+        "hashes": sorted(entry.hashes),
+        "constraint": entry.constraint,
+        "conda": entry.conda,
+    }
+    return json.dumps({key: value for key, value in fields.items() if value})

@@ -1,0 +1,154 @@
+"""Goals that come with a stored lock: a project's, or one that is given beside a request."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from builder.errors import BadInput, Refusal
+from builder.inputs.files import usual_files
+from builder.inputs.project_file import ProjectFile, find_project, read_project
+from builder.matrix import Matrix
+from builder.model import lockfile
+from builder.model.lock import Lock
+from builder.model.plan import Plan, Reason
+from builder.project.goal import Goal, Project
+from builder.project.staleness import LockCheck
+from builder.request import PROJECT_FILES, Request
+from builder.resolve.planner import plan_request
+from builder.services import Services
+
+
+def load_project(options: Request, services: Services, *, upgrade: bool) -> Goal:
+    """Plan for the project with a command's options on top, keeping to its lock unless `upgrade` is set."""
+    file, request = _read(options)
+    services.use_matrix(request.matrix)
+    has_options = replace(request, matrix=None) != replace(file.request, matrix=None)
+
+    lock = None
+    if file.lock_path.exists() and not upgrade:
+        lock = lockfile.read(file.lock_path, renew_with="envbuild lock --upgrade")
+    check = LockCheck(request, services.matrix)
+    if lock and has_options:
+        goal = _with_options(check, lock, file.request, services.matrix)
+    else:
+        goal = goal_for(check, lock, services.matrix)
+
+    if request.matrix != file.request.matrix and not goal.lock:
+        has_options = True  # a matrix for one command may find the lock current, but never writes it
+
+    if goal.plan:
+        kept = f", with the releases in {file.lock_path} where it allows them" if lock else ""
+        why = (Reason("input", f"From {file.path}{kept}."), *goal.plan.why)
+        goal = replace(goal, plan=replace(goal.plan, why=why))
+    return replace(
+        goal, project=Project(file.path, file.lock_path, file.registry, has_options), folder=file.path.parent
+    )
+
+
+def load_given_lock(request: Request, path: Path, services: Services) -> Goal:
+    """Take a lock file, once it is known to answer the request that was given with it."""
+    project = None
+    if any(file.name in PROJECT_FILES for file in request.files):
+        file, request = _read(request)
+        project = Project(file.path, file.lock_path, file.registry, has_options=True)
+    services.use_matrix(request.matrix)
+    lock = lockfile.read(path)
+    goal = goal_for(LockCheck(request, services.matrix), lock, services.matrix, accept_if_satisfied=True)
+    if not goal.lock:
+        raise BadInput(
+            f"{path} was locked for another request: it holds {lock.environment.name}, and this request gives "
+            f"{goal.environment.name}. Leave the request out to use the lock as it is, or renew it with "
+            "`envbuild lock`."
+        )
+    return replace(goal, project=project)
+
+
+def goal_for(check: LockCheck, lock: Lock | None, matrix: Matrix, *, accept_if_satisfied: bool = False) -> Goal:
+    """Plan for a request, and judge its lock. `accept_if_satisfied` also takes one that was made for another."""
+
+    def is_current(lock: Lock, plan: Plan | None) -> bool:
+        return check.is_current(lock, plan) or (accept_if_satisfied and check.is_satisfied_by(lock, plan))
+
+    try:
+        plan = plan_request(check.request, matrix, kept=lock.environment if lock else None, files=check.files)
+    except Refusal:
+        if lock and is_current(lock, None):
+            return Goal(lock=lock, fingerprint=check.fingerprint)
+        raise
+    if not lock or not is_current(lock, plan):
+        return Goal(plan, previous=lock, fingerprint=check.fingerprint)
+
+    plan = _on_cuda_of(lock, plan, check, matrix)
+    describes_lock = plan.environment.name == lock.environment.name
+    warnings = tuple(_index_warnings(lock, plan))
+    return Goal(plan if describes_lock else None, lock, fingerprint=check.fingerprint, warnings=warnings)
+
+
+def check_locked(goal: Goal) -> None:
+    """Refuse a project whose lock is missing or stale, for --locked."""
+    assert goal.project
+    project, path = goal.project.path, goal.project.lock_path
+    if goal.lock:
+        return
+    if goal.project.has_options:
+        raise BadInput(f"--locked cannot hold with options that change what {project} asks for. Leave them out.")
+    if not goal.previous:
+        raise BadInput(f"There is no {path}. Write it, and commit it.", ["envbuild lock"])
+    old, new = goal.previous.environment.description, goal.environment.description
+    cause = f"it holds {old}, and the project now gives {new}"
+    if old == new:
+        cause = f"{project}, or a file that it names, has changed since it was written"
+    raise BadInput(f"{path} is stale: {cause}. Lock again, and commit the result.", ["envbuild lock"])
+
+
+def _read(options: Request) -> tuple[ProjectFile, Request]:
+    """Read the project file that -f names, or else the current folder's; and lay the options over its request."""
+    path = next((path for path in options.files if path.name in PROJECT_FILES), None) or find_project()
+    if not path:
+        has_files = any(usual_files(Path()))
+        raise BadInput(
+            f"Name a framework, such as tf==2.9 or torch; or give a file with -f; or write {PROJECT_FILES[0]} with "
+            "`envbuild init`.",
+            ["envbuild init"] if has_files else [],
+        )
+    file = read_project(path)
+    others = tuple(other for other in options.files if other != path)
+    return file, file.request.overlaid(replace(options, files=others))
+
+
+def _with_options(check: LockCheck, lock: Lock, own: Request, matrix: Matrix) -> Goal:
+    """Plan for a project with options on top. Options that leave its hardware alone leave it its CUDA too."""
+    request = check.request
+    try:
+        own_is_current = bool(goal_for(LockCheck(own, matrix), lock, matrix).lock)
+    except Refusal:  # the options may be the way round it
+        own_is_current = False
+    goal = goal_for(check, lock, matrix, accept_if_satisfied=own_is_current)
+    if goal.plan and goal.previous and own_is_current and request.as_of == own.as_of:
+        # A lock of the first release does not record its date, but a current one has the project's.
+        goal = replace(goal, previous=replace(lock, as_of=goal.plan.recipe.asked_as_of))
+    same_hardware = (request.cuda, request.card, request.driver) == (own.cuda, own.card, own.driver)
+    if goal.plan and not goal.lock and own_is_current and same_hardware:
+        return replace(goal, plan=_on_cuda_of(lock, goal.plan, check, matrix))
+    return goal
+
+
+def _on_cuda_of(lock: Lock, plan: Plan, check: LockCheck, matrix: Matrix) -> Plan:
+    """Plan again for the lock's CUDA, if today's matrix prefers another for the same releases and still allows it."""
+    held, planned = lock.environment, plan.environment
+    if held.cuda and planned.cuda and held.cuda != planned.cuda and held.frameworks == planned.frameworks:
+        with suppress(Refusal, BadInput):
+            return plan_request(replace(check.request, cuda=held.cuda), matrix, kept=held, files=check.files)
+    return plan
+
+
+def _index_warnings(lock: Lock, plan: Plan) -> list[str]:
+    """Warn of a lock from the first release, which asked PyPI before a project's own index."""
+    indexes = plan.recipe.extras.first_indexes
+    from_pypi = any(file.source == "pypi" for file in lock.layers.get("packages", ()))
+    if indexes and from_pypi and not lock.request and lock.recipe != lockfile.recipe_digest(plan.recipe):
+        return [
+            f"The lock was made with PyPI before {indexes[0]}, so a package that both have came from PyPI. "
+            "`envbuild lock --upgrade` asks your index first."
+        ]
+    return []

@@ -1,0 +1,95 @@
+"""Our images in the engine and in a repository, from their labels alone."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from packaging.specifiers import SpecifierSet
+
+from builder.engine import images
+from builder.matrix import Matrix
+from builder.matrix.misfit import misfit
+from builder.model import labels
+from builder.model.environment import Environment
+from builder.model.query import Query
+from builder.model.report import Level, Report
+from builder.publish import layout
+from builder.registry.repository import Image, Repository
+from builder.services import Services
+from builder.store import reports
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listed:
+    """One image, as `envbuild list` shows it."""
+
+    tags: tuple[str, ...]
+    digest: str
+    environment: Environment
+    lock: str
+    level: Level
+    size: int
+    created: str
+    report: Report | None = None
+
+
+@dataclass(frozen=True)
+class ImageFilter:
+    """Keeps the images that have one of the request's frameworks, and suit the rest of it."""
+
+    query: Query
+    matrix: Matrix
+
+    def keeps(self, environment: Environment) -> bool:
+        query, gpu = self.query, environment.gpu
+        versions = {framework.name: framework.version for framework in environment.frameworks}
+        specs = [spec for spec in query.specs if spec.framework in versions]
+        if not any(versions[spec.framework] in SpecifierSet(spec.versions) for spec in specs):
+            return False
+        if query.python not in (None, environment.python):
+            return False
+        if not gpu:
+            return not (query.cuda or query.names_hardware)
+        return query.allows_cuda(gpu.cuda) and not misfit(environment, query.target(), self.matrix)
+
+
+def published(repository: Repository, wanted: ImageFilter, *, with_reports: bool) -> Iterator[Listed]:
+    found: dict[str, Image] = {}
+    tags = defaultdict(list)
+    for tag in sorted(repository.tags()):
+        if layout.is_attachment_list(tag):
+            continue
+        if image := found.get(repository.digest(tag) or "") or repository.image(tag):
+            found[image.top.digest] = image
+            tags[image.top.digest].append(tag)
+    for digest, image in found.items():
+        if (environment := labels.environment_in(image.labels)) and wanted.keeps(environment):
+            names = [tag for tag in tags[digest] if tag != layout.candidate_tag(environment.name)] or tags[digest]
+            yield Listed(
+                tags=tuple(names),
+                digest=digest,
+                environment=environment,
+                lock=image.labels[labels.LOCK],
+                level=layout.level_of(repository, image),
+                size=image.size,
+                created="".join(filter(str.isprintable, image.created[:10])),
+                report=layout.report_of(repository, image) if with_reports else None,
+            )
+
+
+def local(services: Services, wanted: ImageFilter, *, with_reports: bool) -> Iterator[Listed]:
+    """Yield the engine's images, each with the level that was last proven on this machine."""
+    for about in images.ours(services.engine):
+        found = images.labels_of(about)
+        if (environment := labels.environment_in(found)) and wanted.keeps(environment):
+            report = reports.recall(services.store, about["Id"], services.machine)
+            yield Listed(
+                tags=tuple(about.get("RepoTags") or ()),
+                digest=about["Id"],
+                environment=environment,
+                lock=found[labels.LOCK],
+                level=report.level,
+                size=about["Size"],
+                created=about["Created"][:10],
+                report=report if with_reports else None,
+            )

@@ -1,0 +1,74 @@
+"""Choosing an image by its labels, pulling it, and holding its lock against the request."""
+
+from collections.abc import Iterator
+
+from builder.build.disk import check_room
+from builder.build.image_lock import lock_in
+from builder.engine import images, transfer
+from builder.engine.client import data_folder
+from builder.errors import InvalidLock, RegistryError
+from builder.model import labels, lockfile
+from builder.publish.layout import candidate_tag, fixed_tag
+from builder.publish.matching import Matcher
+from builder.registry.repository import Image, Repository
+from builder.services import Services
+
+
+def pull(repository: Repository, matcher: Matcher, services: Services) -> str | None:
+    """Pull an image that will do, and return its id. None means that the registry answered, and has no such image."""
+    reporter = services.reporter
+    for tag, choice in _tags_to_try(repository, matcher):
+        if not (image := repository.image(tag)):
+            continue
+        if objection := choice.objection(image.labels):
+            if not matcher.goal.lock:
+                reporter.note(f"{repository.address}:{tag} will not do: {objection}.")
+            continue
+        if choice is not matcher:
+            reporter.note(f"{repository.address} has {tag}, which also answers the request.")
+            for warning in choice.goal.all_warnings:
+                reporter.warn(warning)
+
+        pulled = _download(repository, tag, image, services)
+        if problem := _label_mismatch(pulled, image, choice, services):
+            images.untag(services.engine, f"{repository.address}@{image.top.digest}")
+            raise RegistryError(
+                f"{repository.address}:{tag} is not what its labels say: {problem}. It was not kept. "
+                "Tell its publisher."
+            )
+        return pulled
+    return None
+
+
+def _tags_to_try(repository: Repository, matcher: Matcher) -> Iterator[tuple[str, Matcher]]:
+    name, lock = matcher.goal.environment.name, matcher.goal.lock
+    if lock:
+        yield fixed_tag(name, lockfile.digest(lock)), matcher
+        yield candidate_tag(name), matcher
+        return
+    yield name, matcher
+    if matcher.takes_substitutes:
+        for choice in matcher.choices(set(repository.tags()) - {name}):
+            yield choice.goal.environment.name, choice
+
+
+def _download(repository: Repository, tag: str, image: Image, services: Services) -> str:
+    engine, reporter = services.engine, services.reporter
+    folder = data_folder(engine)
+    if folder and not images.find(engine, labels.LOCK, image.labels[labels.LOCK]):
+        check_room([(folder, image.size)])
+    with reporter.step(f"Pull {repository.address}:{tag}"), reporter.transfer(tag, image.size) as advance:
+        return transfer.pull(
+            engine, str(repository.address), digest=image.top.digest, login=repository.login, advance=advance
+        )
+
+
+def _label_mismatch(pulled: str, image: Image, matcher: Matcher, services: Services) -> str | None:
+    """Say how the lock inside a pulled image differs from what was promised, if it does."""
+    try:
+        lock = lock_in(services.engine, pulled)
+    except InvalidLock as error:
+        return error.cause
+    if objection := matcher.objection(labels.labels_for(lock)):
+        return objection
+    return None if labels.describe(image.labels, lock) else "its lock is not the one that its labels name"

@@ -1,0 +1,74 @@
+"""Publishing: the image goes up as a candidate, gets its report and SBOM, and only then its tags."""
+
+from dataclasses import dataclass
+
+from builder.build.image_lock import lock_in
+from builder.engine import images, transfer
+from builder.errors import BadInput, RegistryError
+from builder.events import Reporter
+from builder.model import labels
+from builder.model.report import Report
+from builder.publish.layout import SBOM, attach_report, candidate_tag, fixed_tag, open_repository
+from builder.registry.address import Address
+from builder.registry.repository import Image, Repository
+from builder.render.sbom import sbom
+from builder.services import Services
+
+
+@dataclass(frozen=True)
+class Published:
+    digest: str
+    references: tuple[str, ...]
+    """`repository:tag`, for each tag that now names the image."""
+
+
+def open_for_writing(registry: Address | None) -> Repository:
+    """Open a repository and try writing to it, since a login that may not push should not cost a build."""
+    assert registry
+    repository = open_repository(registry)
+    repository.check_writable()
+    return repository
+
+
+def publish(image: str, report: Report, repository: Repository, services: Services, *, hold: bool) -> Published:
+    """Push the image with this id, which `report` is about. With `hold` it stays a candidate."""
+    engine, reporter = services.engine, services.reporter
+    if not report.passed:
+        raise BadInput("Only an image that has passed its checks is pushed. `envbuild verify` runs them.")
+    lock, about = lock_in(engine, image), images.inspect(engine, image)
+    if not labels.describe(images.labels_of(about), lock):
+        raise BadInput("The image's lock is not the one that its labels name. Make it again with --rebuild.")
+    address, candidate = repository.address, candidate_tag(lock.environment.name)
+
+    # One that was pulled from here, as on a GPU runner, only gains a report.
+    digests = [reference.partition("@")[2] for reference in about.get("RepoDigests") or () if address.holds(reference)]
+    if there := next(filter(None, map(repository.image, digests)), None):
+        repository.tag(there, candidate)
+    else:
+        with reporter.step(f"Push to {address}"), reporter.transfer(candidate, about["Size"]) as advance:
+            digest = transfer.push(
+                engine, image, repository=str(address), tag=candidate, login=repository.login, advance=advance
+            )
+        there = repository.image(digest or candidate)
+    if not there or list(there.layers) != about["RootFS"]["Layers"]:
+        raise RegistryError(f"{address} does not have the image that was just pushed to it. Push again.")
+
+    if not repository.attachments(there, SBOM):
+        repository.attach(there, SBOM, sbom(lock).encode(), {})
+    attach_report(repository, there, report)
+    tags = [candidate] if hold else promote(repository, there, reporter)
+    return Published(there.top.digest, tuple(f"{address}:{tag}" for tag in tags))
+
+
+def promote(repository: Repository, image: Image, reporter: Reporter) -> list[str]:
+    """Move the request's tag, and write the lock's unless it exists. Return the tags that now name the image."""
+    name = image.labels[labels.NAME]
+    fixed = fixed_tag(name, image.labels[labels.LOCK])
+    repository.tag(image, name)
+    if not (earlier := repository.image(fixed)):
+        repository.tag(image, fixed)
+    elif earlier.top.digest != image.top.digest:
+        how = "the same layers" if earlier.layers == image.layers else "other layers"
+        reporter.note(f"{fixed} never changes, so it still names an earlier build of this lock, with {how}.")
+        return [name]
+    return [name, fixed]

@@ -1,0 +1,119 @@
+"""The plan for a request that has files or packages, with its reasons told in terms of the user's own lines."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from builder.errors import BadInput, Refusal
+from builder.inputs import pythons
+from builder.inputs.devices import Hint
+from builder.inputs.findings import Findings
+from builder.matrix import Matrix
+from builder.model.environment import Environment
+from builder.model.plan import PackageLine, Plan, Reason
+from builder.place import Note
+from builder.request import OPTIONS, Request
+from builder.resolve.blame import blame_lines, with_files
+from builder.resolve.file_search import FileSearch, Match, debian_needs
+from builder.resolve.parse import parse_options
+from builder.resolve.solver import Solver
+
+
+def plan_from_files(request: Request, files: Findings, solver: Solver, kept: Environment | None) -> Plan:
+    search = FileSearch(request, files, solver)
+    try:
+        match = search.run(kept)
+    except Refusal as refusal:
+        blame_lines(refusal, search)
+        raise
+    plan, dependencies = match
+    python = plan.environment.python
+
+    why = [Reason("input", text) for text in _why_files(match, request)]
+    why += [Reason("python", _why_python(match, search)) if reason.topic == "python" else reason for reason in plan.why]
+    why += [Reason("packages", text) for text in _why_apt(match)]
+    warnings = [
+        f"{entry.place}: {entry.requirement} has no wheel for Python {python}, and may not build. Loosen the pin."
+        for entry in pythons.without_wheels(dependencies.packages, python)
+        if not entry.constraint
+    ]
+    return replace(
+        plan,
+        request=request,
+        why=tuple(why),
+        warnings=(*plan.warnings, *warnings),
+        alternatives=with_files(plan.alternatives, search),
+        left_out=dependencies.left_out,
+        changed=(*dependencies.changed, *_overridden(match, search)),
+        package_lines=tuple(PackageLine(entry.name, entry.requirement, entry.place) for entry in dependencies.packages),
+    )
+
+
+def check_project_lines(request: Request, matrix: Matrix) -> None:
+    """Check each value of a project file by itself, so that a mistake is told with its line."""
+    for (name, value), place in request.places.items():
+        option = OPTIONS[name]
+        if option.kind == "switch" or option.is_path or value not in request.values(name):
+            continue
+        alone = Request(**{name: (value,) if option.kind == "list" else value})  # type: ignore[arg-type]
+        try:
+            parse_options(alone, matrix)
+        except BadInput as error:
+            raise BadInput.at(place, error.message) from None
+
+
+def _why_files(match: Match, request: Request) -> Iterator[str]:
+    said: dict[str, list[str]] = {}
+    seen = set()
+    for line in sorted(match.dependencies.frameworks, key=lambda line: not line.versions):
+        place = line.entry.place
+        if line.package not in seen and place.line and not line.entry.typed:
+            said.setdefault(place.file, []).append(f"{line.package}{line.versions} (line {place.line})")
+        seen.add(line.package)
+    hint, gpu = match.dependencies.device, match.plan.query.gpu
+    if hint and hint.place.line and hint.gpu == gpu:
+        said.setdefault(hint.place.file, []).append(f"{_device(hint)} (line {hint.place.line})")
+
+    for file, parts in said.items():
+        yield f"{file} asks for {', '.join(dict.fromkeys(parts))}."
+    if request.files and not (gpu or hint or request.cpu or request.places):
+        yield "For the CPU, since no line asks for a GPU. --gpu does."
+
+
+def _device(hint: Hint) -> str:
+    if hint.cuda:
+        return f"CUDA {hint.cuda}"
+    return "a GPU" if hint.gpu else "the CPU"
+
+
+def _why_python(match: Match, search: FileSearch) -> str:
+    python = match.plan.environment.python
+    if search.request.python:
+        return f"Python {python}: as asked."
+    entries = search.findings.entries
+    lines = " and ".join(dict.fromkeys(str(entry.place) for entry in entries if entry.name == "python"))
+    if pythons.allowed(entries, pythons.EVERY_PYTHON) == [python]:
+        return f"Python {python}: as {lines} asks."
+    following = pythons.EVERY_PYTHON[pythons.EVERY_PYTHON.index(python) + 1]
+    if pins := pythons.without_wheels(match.dependencies.packages, following):
+        return f"Python {python}: {pins[0].requirement} has no wheel for a later one."
+    within = f" among those that {lines} allows" if lines else ""
+    return f"Python {python}: the best served by wheels in its day{within}. --python chooses another."
+
+
+def _why_apt(match: Match) -> Iterator[str]:
+    needs = {entry.name: debian_needs(entry) for entry in match.dependencies.packages if not entry.constraint}
+    for name, packages in sorted(needs.items()):
+        if packages:
+            yield f"{name} cannot be imported without {' and '.join(packages)}."
+
+
+def _overridden(match: Match, search: FileSearch) -> Iterator[Note]:
+    """Yield the lines about Python and the device that the request's own options have set aside."""
+    environment, hint = match.plan.environment, match.dependencies.device
+    for entry in search.findings.entries:
+        if entry.name == "python" and not pythons.allowed([entry], [environment.python]):
+            yield Note(entry.place, f"the request asks for Python {environment.python}")
+    if hint and hint.gpu != bool(environment.gpu):
+        yield Note(hint.place, f"the request asks for a {'GPU' if environment.gpu else 'CPU'} image")
+    elif hint and hint.cuda and not f"{environment.cuda}.".startswith(f"{hint.cuda}."):
+        yield Note(hint.place, f"the plan has CUDA {environment.cuda}")

@@ -1,0 +1,49 @@
+"""The names of environments, such as `tf2.9.3-cuda11.2-py3.10`. Users have them stored as tags and in locks."""
+
+import zlib
+from collections.abc import Iterable
+
+from builder.matrix import Matrix
+from builder.model.encodings import encode_additions
+from builder.model.environment import Framework
+from builder.model.query import Query
+from builder.model.recipe import Extras
+from builder.request import OPTIONS, Request
+
+# The options that show in a name's words or among its additions, or that only steer the choice.
+_ACCOUNTED_FOR = {
+    *("specs", "gpu", "cpu", "python", "cuda", "devel"),
+    *("files", "packages", "also", "without", "apt", "base", "as_of"),
+    *("card", "driver", "matrix"),
+}
+
+
+def environment_name(
+    matrix: Matrix, query: Query, frameworks: Iterable[Framework], *, python: str, cuda: str | None
+) -> str:
+    """Name the environment that answers a query with these releases, Python and CUDA."""
+    companions = {spec.framework: spec.companions for spec in query.specs}
+    words = []
+    for framework in frameworks:
+        words.append(release_word(matrix, framework))
+        short_names = matrix.frameworks[framework.name].companions
+        words += [short_names.get(name, name) for name, _ in companions.get(framework.name, ())]
+    words += [f"cuda{cuda}" if cuda else "cpu", f"py{python}"]
+    if query.request.devel:
+        words.append("devel")
+    others = _other_options(query.request)
+    if query.extras != Extras() or query.request.base or query.as_of or others:
+        # The name is the default tag, and two projects' images must not replace each other.
+        additions = encode_additions(query.extras, query.request.base, query.as_of, others)
+        words.append(f"{zlib.crc32(additions):08x}")
+    return "-".join(words)
+
+
+def release_word(matrix: Matrix, framework: Framework) -> str:
+    """Return what stands for a release in a name, such as `tf2.9.3`."""
+    return f"{matrix.frameworks[framework.name].short or framework.name}{framework.version}"
+
+
+def _other_options(request: Request) -> dict[str, tuple[str, ...]]:
+    """Return every other option that is set, so that a new one cannot give two images one name."""
+    return {name: request.values(name) for name in OPTIONS if name not in _ACCOUNTED_FOR and request.values(name)}

@@ -1,0 +1,77 @@
+"""The outside world, as one command sees it."""
+
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from builder.events import SILENT, Reporter
+from builder.matrix import Matrix, load
+from builder.model.machine import Machine
+
+if TYPE_CHECKING:
+    import docker
+
+    from builder.sources.addresses import Sources
+    from builder.store.files import Store
+
+
+class Services:
+    """The matrix, this machine, the store, the package sources and the engine.
+
+    Each is made on first use, and its libraries are imported only then: `resolve` needs just the matrix, and must
+    start at once. Leaving the `with` block closes the engine.
+    """
+
+    def __init__(self, reporter: Reporter = SILENT, *, offline: bool = False) -> None:
+        self.reporter = reporter
+        self.offline = offline
+        self._store: Store | None = None
+        self._opened = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._opened.close()
+
+    def use_matrix(self, path: Path | None) -> None:
+        """Take the user's own matrix, if there is one, in place of envbuild's. Call it before anything else."""
+        if path:
+            self.matrix = load(path)
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        return load()
+
+    @cached_property
+    def machine(self) -> Machine:
+        """This machine's cards and driver, with the capabilities that an old driver does not report."""
+        from builder.hardware import detect
+        from builder.matrix.cards import identify
+
+        return identify(self.matrix, detect())
+
+    @property
+    def store(self) -> "Store":
+        """The store. A failure abandons it, to stop the workers that hold it; whoever goes on gets it afresh."""
+        from builder.store.files import Store
+
+        if self._store is None or self._store.abandoned:
+            self._store = Store()
+        return self._store
+
+    @cached_property
+    def sources(self) -> "Sources | None":
+        """The package sources, or None when offline."""
+        if self.offline:
+            return None
+        from builder.sources.addresses import Sources
+
+        return Sources(self.matrix.addresses)
+
+    @cached_property
+    def engine(self) -> "docker.APIClient":
+        from builder.engine.client import connect
+
+        return self._opened.enter_context(connect())

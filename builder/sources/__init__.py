@@ -1,0 +1,1 @@
+"""Package sources: where they are for this user, and downloading from them."""

@@ -1,0 +1,101 @@
+"""Where each named source is for this user. A lock holds the names; only this module knows the addresses."""
+
+import os
+from collections.abc import Iterable, Mapping
+from datetime import date, timedelta
+from urllib.parse import urlsplit
+
+import pypi_simple
+import rattler
+from pypi_simple import DistributionPackage
+from requests.utils import get_netrc_auth
+
+from builder.errors import BadInput
+from builder.model.lock import LockedFile
+from builder.redact import redact
+from builder.sources import http, settings
+
+
+def snapshot_moment(day: date) -> str:
+    """The start of a day, as Debian's snapshot archive spells it."""
+    return day.strftime("%Y%m%dT000000Z")
+
+
+class Sources:
+    """The addresses of the package sources, and one HTTP session for all of them."""
+
+    def __init__(self, defaults: Mapping[str, str]) -> None:
+        """`defaults` are the addresses in the matrix."""
+        configured = {
+            "pypi": [settings.python_index() or pypi_simple.PYPI_SIMPLE_ENDPOINT],
+            "conda-forge": [settings.conda_channel() or rattler.Channel("conda-forge").base_url],
+            "debian": settings.debian_mirrors(security=False),
+            "debian-security": settings.debian_mirrors(security=True),
+            **{name: [address] for name, address in defaults.items()},
+        }
+        self._roots = {name: _chosen(name, addresses) for name, addresses in configured.items()}
+        self.session = http.open_session(root for roots in self._roots.values() for root in roots)
+
+    def root(self, source: str) -> str:
+        """The address of a source that has just one, such as `pypi` or `pytorch/cu113`."""
+        name, slash, below = source.partition("/")
+        return self._roots[name][0] + slash + below
+
+    def debian_roots(self, source: str, moment: str) -> list[str]:
+        """The user's mirrors of a Debian archive, then the snapshot of it at `moment`."""
+        snapshots = [f"{root}/archive/{source}/{moment}" for root in self._roots["debian-snapshot"]]
+        return [*self._roots[source], *snapshots]
+
+    def project_files(self, source: str, project: str) -> list[DistributionPackage]:
+        """What a Python index lists for a project, if anything. `source` may be the address of one of the user's."""
+        name, root = ("index", source) if "://" in source else (source, self.root(source))
+        index = pypi_simple.PyPISimple(root, session=self.session)
+        url = index.get_project_url(project)
+        try:
+            with http.reaching(name, url):
+                return index.get_project_page(project, timeout=http.TIMEOUT).packages
+        except pypi_simple.NoSuchProjectError:
+            return []
+        except (ValueError, pypi_simple.UnsupportedRepoVersionError) as error:
+            raise http.unreachable(name, url, "the answer is not a page of a package index") from error
+
+    def urls(self, file: LockedFile, snapshots: Mapping[str, str]) -> list[str]:
+        """Where to look for a file, best first."""
+        if file.source in snapshots:
+            # A security update may be replaced within days, so the days before the moment are tried as well.
+            day = date.fromisoformat((file.snapshot or snapshots[file.source])[:8])
+            moments = [snapshot_moment(day - timedelta(days=days)) for days in range(3)]
+            roots = dict.fromkeys(root for moment in moments for root in self.debian_roots(file.source, moment))
+            return [f"{root}/{file.path}" for root in roots]
+        if not file.from_python_index:
+            return [file.url or f"{self.root(file.source)}/{file.path}"]
+        listed = self.project_files(file.url or file.source, file.name)
+        urls = [entry.url for entry in listed if entry.filename == file.path]
+        if not urls:
+            raise http.unreachable(file.source, file.path, "the index does not list this file")
+        return urls
+
+    def has_python_login(self, indexes: Iterable[str] = ()) -> bool:
+        """Whether a login or a token goes to PyPI's mirror, to PyTorch's or to one of these further indexes."""
+        addresses = [*self._roots["pypi"], *self._roots.get("pytorch", ()), *indexes]
+        return any(redact(address) != address or get_netrc_auth(address) for address in addresses)
+
+
+def _chosen(source: str, configured: list[str]) -> list[str]:
+    """The addresses of a source: that in its environment variable, else those configured."""
+    variable = http.variable_for(source)
+    address = os.environ.get(variable, "").strip()
+    if address == "none" and source.startswith("debian"):
+        return []
+    roots = [address.rstrip("/")] if address else [root.rstrip("/") for root in configured]
+    for root in roots:
+        try:
+            parts = urlsplit(root)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable:
+            raise BadInput(
+                f"The address set for {source} is not an http:// or https:// URL. Correct it, or set {variable}."
+            )
+    return roots

@@ -1,0 +1,104 @@
+"""Getting one locked file into the store."""
+
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import requests
+
+from builder.errors import HashMismatch, NetworkError
+from builder.events import Reporter
+from builder.model.lock import LockedFile
+from builder.redact import redact
+from builder.sources import git, http
+from builder.sources.addresses import Sources
+from builder.store.files import Store, sha256_of
+
+_CHUNK = 1 << 18
+_TRIES_WITHOUT_PROGRESS = 4
+
+
+def download(
+    file: LockedFile, snapshots: Mapping[str, str], *, sources: Sources | None, store: Store, reporter: Reporter
+) -> Path:
+    """The file's path in the store. With no `sources`, it must be there already."""
+    with store.producing(file.sha256) as partial:
+        if store.has(file.sha256):
+            return store.path(file.sha256)
+        if not sources:
+            raise NetworkError(f"{file.filename} is not in the store. Run the command once without --offline.")
+        if file.source == "git":
+            return _export(file, store)
+        failures, mismatch = [], None
+        with reporter.transfer(file.filename, file.size) as advance:
+
+            def arrived(size: int) -> None:
+                store.check_wanted()
+                advance(size)
+
+            for url in sources.urls(file, snapshots):
+                try:
+                    with http.reaching(file.source, url):
+                        _get_checked(sources.session, url, file=file, partial=partial, arrived=arrived)
+                    return store.keep(partial, file.sha256)
+                except http.Unreachable as error:
+                    failures.append(error)
+                except HashMismatch as error:
+                    mismatch = error
+        raise mismatch or http.nowhere(file.source, failures)
+
+
+def _export(file: LockedFile, store: Store) -> Path:
+    commit, path = git.export(file.url or "", file.path.removesuffix(".tar"), store)
+    if path.name != file.sha256:
+        raise HashMismatch(f"Commit {commit} of {file.url} does not have the files that were locked. Lock again.")
+    return path
+
+
+def _get_checked(
+    session: requests.Session, url: str, *, file: LockedFile, partial: Path, arrived: Callable[[int], None]
+) -> None:
+    # The second round starts from nothing, in case the fault was in an earlier run's bytes or in transit.
+    for _ in range(2):
+        _get_resuming(session, url, partial=partial, size=file.size, arrived=arrived)
+        if (found := sha256_of(partial)) == file.sha256:
+            return
+        partial.unlink()
+    raise HashMismatch(
+        f"{file.filename} from {redact(url)} has sha256 {found}, but the lock says {file.sha256}. It was not "
+        "kept. Either a mirror or proxy alters the file (try another), or the lock is wrong (lock again)."
+    )
+
+
+def _get_resuming(
+    session: requests.Session, url: str, *, partial: Path, size: int, arrived: Callable[[int], None]
+) -> None:
+    def held() -> int:
+        return partial.stat().st_size if partial.exists() else 0
+
+    most, tries = held(), 0
+    while not partial.exists() or held() < size:
+        start = held()
+        try:
+            response = http.get(session, url, start)
+            with response, partial.open("ab" if response.status_code == 206 else "wb") as output:
+                for chunk in response.raw.stream(_CHUNK, decode_content=False):
+                    output.write(chunk)
+                    arrived(output.tell())
+                    if output.tell() > size:
+                        break
+            return
+        except http.TRANSPORT_ERRORS as error:
+            if isinstance(error, requests.HTTPError) or not held():  # the session has retried these already
+                raise
+            most, tries = (held(), 0) if held() > most else (most, tries + 1)
+            if tries == _TRIES_WITHOUT_PROGRESS:
+                raise
+            time.sleep(tries * 2)
+
+
+def measure(session: requests.Session, source: str, url: str, store: Store) -> tuple[int, str]:
+    """The size and sha256 of a file that its index gives no hash for. The file is kept, since a build will want it."""
+    with http.reaching(source, url), http.get(session, url) as response:
+        path = store.put(response.raw.stream(_CHUNK, decode_content=False))
+    return path.stat().st_size, path.name

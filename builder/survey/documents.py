@@ -1,0 +1,133 @@
+"""What a repository tells people to do: its README and INSTALL, then its Dockerfiles and install scripts."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from builder.errors import BadInput
+from builder.inputs import scripts
+from builder.inputs.commands import Instructions, logical_lines
+from builder.inputs.text import read_text, unpasted
+from builder.place import Place
+from builder.survey.source import text_of
+from builder.survey.tree import Tree
+
+_MOST_FILES = 12
+_LONGEST_LINE = 2000
+_PROSE = re.compile(r"(readme|install(ation)?|get(ting)?[_-]started)(\.(md|rst|txt|markdown))?")
+_SETS_UP = re.compile(r"(?!.*\.sh$).*|.*(install|setup|env|requirements|dependencies).*\.sh")
+_MENTION = re.compile(
+    r"(?i)(?<![\w/.-])(?P<name>tensorflow|tf|pytorch|torch|jax|keras|theano|python)(?:[-_]gpu)?"
+    r"[\s\])(*`_:]{0,6}(?:version|ver\.?)?[\s:(]{0,3}(?P<operator>[<>=~≥]*)\s?[vr]?(?P<version>\d\.\d+(?:\.\d+)?)"
+    r"(?P<later>\+|[\s\])(*`,]{0,4}(?:or|and) (?:later|newer|above|higher|greater|up))?"
+)
+_NAMES = {"tf": "tensorflow", "pytorch": "torch"}
+_RUN = re.compile(
+    r"\b(?:python[\d.]*|torchrun|launch|deepspeed|uv run)\b.*?(?:\s-m\s+(?!torch\.)([\w.]+)|\s([\w./-]+\.py)\b)"
+)
+_COMMAND = re.compile(r"([$>!%*-] ?|\d\. )*(\w+=\S+ )*(sudo|pip|python|uv|conda|mamba|micromamba|apt|cd|export|RUN)")
+_REST_OF_SENTENCE = re.compile(r" (?:and|or|then|to|if|for|in|with|before|first) .*")
+_RULED_OUT = re.compile(r"(?i)(?:\b(?:not|never|no longer|incompatible)|n't) .*?(?=[,;:.)] |$)")
+_YEAR = re.compile(r"(?i)\byear\s*=\s*\W?(20\d\d)\b")
+_PREPRINT = re.compile(r"(?i)arxiv(?:\.org/(?:abs|pdf)/|:\s?)([12]\d)(0[1-9]|1[0-2])\.\d{4}")
+
+
+class Mention(NamedTuple):
+    """A version in a sentence, such as "tested with TensorFlow 1.13"."""
+
+    name: str
+    version: str
+    is_floor: bool
+    place: Place
+
+
+@dataclass
+class Documents:
+    read: list[Path] = field(default_factory=list)
+    instructions: list[Instructions] = field(default_factory=list)
+    """Those of each file, the README's first."""
+    mentions: list[Mention] = field(default_factory=list)
+    scripts_run: list[str] = field(default_factory=list)
+    cited: tuple[date, Place] | None = None
+    """When the newest paper that they cite was out."""
+
+
+def read_documents(tree: Tree) -> Documents:
+    documents = Documents()
+    for path in prose_files(tree):
+        with suppress(BadInput, OSError):
+            _read_prose(documents, path)
+    for path in script_files(tree):
+        with suppress(BadInput, OSError):
+            documents.instructions.append(scripts.read_script(path))
+            documents.read.append(path)
+    if tree.has_only_notebooks:
+        notebooks = [path for path in tree.sources if path.suffix == ".ipynb"]
+        documents.instructions += map(_read_notebook, sorted(notebooks, key=tree.is_aside)[:_MOST_FILES])
+    return documents
+
+
+def prose_files(tree: Tree) -> list[Path]:
+    near = (path for path in tree.shallow if tree.parts(path)[:-1] in ((), ("doc",), ("docs",)))
+    found = [path for path in near if _PROSE.fullmatch(path.name.lower())]
+    found.sort(key=lambda path: (len(path.parts), not path.name.lower().startswith("readme")))
+    return found[:_MOST_FILES]
+
+
+def script_files(tree: Tree) -> list[Path]:
+    """Return the Dockerfiles and install scripts, the plainest names first."""
+    named = (path for path in tree.shallow if scripts.is_script(path))
+    found = [path for path in named if _SETS_UP.fullmatch(path.name.lower()) and not tree.is_aside(path)]
+    found.sort(key=lambda path: (len(path.parts), len(path.name)))
+    return found[:_MOST_FILES]
+
+
+def _read_notebook(path: Path) -> Instructions:
+    instructions = Instructions()
+    for number, line in logical_lines(text_of(path)):
+        if line.startswith(("!", "%")):
+            instructions.read_line(Place(path.as_posix(), number), line[:_LONGEST_LINE])
+    return instructions
+
+
+def _read_prose(documents: Documents, path: Path) -> None:
+    instructions = Instructions()
+    for number, whole in logical_lines(unpasted(read_text(path))):
+        line, place = _RULED_OUT.sub("", whole[:_LONGEST_LINE]), Place(path.as_posix(), number)
+        for command in _commands_in(line):
+            instructions.read_line(place, command)
+        documents.scripts_run += [module or script for module, script in _RUN.findall(line)]
+        documents.mentions += _mentions(
+            place, re.sub(r"(pip3?|conda|docker) +(install|create|run|pull)[^`]*", "", line)
+        )
+        for day in _days_cited(line):
+            if day <= date.today() and (not documents.cited or day > documents.cited[0]):
+                documents.cited = day, place
+    documents.instructions.append(instructions)
+    documents.read.append(path)
+
+
+def _commands_in(line: str) -> list[str]:
+    """Return a line's code. In a sentence that is what stands between backticks; the rest would read as packages."""
+    if quoted := re.findall(r"`+([^`]+)`", line):
+        return quoted
+    return [_REST_OF_SENTENCE.sub("", line)] if _COMMAND.match(line) else []
+
+
+def _mentions(place: Place, line: str) -> Iterator[Mention]:
+    for match in _MENTION.finditer(re.sub(r"\]\([^)]*\)", "]", line)):
+        name = match["name"].lower()
+        if "<" not in match["operator"]:
+            is_floor = bool(match["later"] or match["operator"].startswith((">", "≥")))
+            yield Mention(_NAMES.get(name, name), match["version"], is_floor, Place(place.file, place.line, match[0]))
+
+
+def _days_cited(line: str) -> Iterator[date]:
+    for year in _YEAR.findall(line):
+        yield date(int(year), 12, 31)
+    for year, month in _PREPRINT.findall(line):
+        yield date(2000 + int(year), int(month), 1) + timedelta(days=120)

@@ -1,0 +1,48 @@
+"""All that a repository says of its environment, before anything is weighed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from builder.frameworks import profiles
+from builder.matrix import Matrix
+from builder.place import Place
+from builder.survey.code import Code
+from builder.survey.documents import Documents, read_documents
+from builder.survey.history import Written, when_written
+from builder.survey.tables import Api, tables
+from builder.survey.tree import MOST_SOURCES, Tree, walk
+
+
+@dataclass(frozen=True)
+class Evidence:
+    tree: Tree
+    documents: Documents
+    code: Code
+
+    @cached_property
+    def written(self) -> Written | None:
+        lines = sum(source.lines for path, source in self.code.sources.items() if path.suffix == ".py")
+        return when_written(self.tree, lines, self.documents.cited)
+
+    @cached_property
+    def apis(self) -> dict[Api, list[Place]]:
+        """The APIs of some releases only that the code relies on, each with its first use in every file."""
+        found: dict[Api, dict[str, Place]] = {}
+        for name, place in self.code.uses(self.code.core):
+            for api in tables().apis_of(name):
+                found.setdefault(api, {}).setdefault(place.file, place)
+        return {
+            api: sorted(places.values(), key=lambda place: not self.is_main(place)) for api, places in found.items()
+        }
+
+    def is_main(self, place: Place) -> bool:
+        return Path(place.file) in self.code.main
+
+
+def gather(folder: Path, matrix: Matrix, most_sources: int = MOST_SOURCES, *, top_only: bool = False) -> Evidence:
+    """Read a folder. None of its code is run."""
+    tree = walk(folder, most_sources, top_only=top_only)
+    documents = read_documents(tree)
+    frameworks = [name for profile in profiles() for name in (profile.module, *profile.companions)]
+    return Evidence(tree, documents, Code(tree, documents.scripts_run, [*frameworks, *matrix.packages.providers]))

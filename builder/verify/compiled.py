@@ -1,0 +1,131 @@
+"""That a framework's own compiler, such as torch.compile, works."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import msgspec
+
+from builder.frameworks import Compiler, profile, release_of
+from builder.matrix.versions import numbers
+from builder.model.environment import Framework
+from builder.model.machine import Card
+from builder.model.report import Check
+from builder.verify.inventory import Inventory
+from builder.verify.packages.cures import UPGRADE
+from builder.verify.target import SCRIPTS, Target
+from builder.verify.training import TOLERANCE, device_variables
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What came of using a compiler."""
+
+    losses: tuple[float, ...] = ()
+    expected: tuple[float, ...] = ()
+    """The losses without the compiler."""
+    compiler: str | None = None
+    """The C++ compiler that built a library."""
+    kernel: str | None = None
+    """What compiled a kernel for the card."""
+    untried: str | None = None
+    """Why no kernel could be asked for."""
+    missing_program: str | None = None
+    unsupported: str | None = None
+    """The framework's refusal of this Python."""
+    error: str | None = None
+    log: str = field(default="", repr=False)
+
+    @property
+    def fault(self) -> str | None:
+        if self.missing_program:
+            return f"there is no {self.missing_program}"
+        if not self.losses:
+            return self.unsupported or self.error or "no step ran"
+        for found, expected in zip(self.losses, self.expected, strict=True):
+            if not math.isclose(found, expected, rel_tol=TOLERANCE):
+                return f"wrong numbers: a loss is {found:.4f}, and {expected:.4f} without it"
+        return None
+
+
+def check_without_gpu(
+    target: Target,
+    inventory: Inventory,
+    backend: Framework,
+    capabilities: Sequence[str] | None,
+    *,
+    in_image: bool,
+) -> list[Check]:
+    """Trace a step and try the compilers behind it. `capabilities` are the planned cards, or None for the CPU."""
+    compiler = _compiler_of(backend)
+    if not compiler:
+        return []
+    name = f"{backend.name}.compile"
+    if inventory.system != "Linux":
+        return [Check(name, "skipped", f"{compiler.title} is tried on Linux only")]
+
+    card = capability = None
+    if capabilities is not None:
+        card = max(capabilities, key=numbers, default=compiler.supported_from)
+        capability = card if numbers(card) >= numbers(compiler.oldest_card) else compiler.supported_from
+    trial = _try(target, backend, capability=capability)
+    if trial.error and capability not in (None, compiler.supported_from):  # the card may be at fault, not the image
+        capability = compiler.supported_from
+        trial = _try(target, backend, capability=capability)
+
+    if trial.unsupported:
+        cure = "If you use it, take an older Python with `--python`."
+        return [Check(name, "skipped", trial.unsupported, f"{compiler.title} cannot run: {trial.unsupported}. {cure}")]
+    if trial.fault:
+        # In a folder, or on the user's own base, the C++ compiler is not of envbuild's choosing.
+        is_ours = in_image and not (inventory.lock and inventory.lock.base)
+        return [_faulty(name, compiler, trial, inventory, may_fail=is_ours)]
+    if trial.untried:
+        return [Check(name, "skipped", f"no kernel was compiled: {trial.untried}")]
+    detail = f"{compiler.title} traced a step, and {trial.compiler} built a library"
+    if trial.kernel:
+        detail += f"; {trial.kernel} compiled a kernel for {capability}"
+    if capability != card:
+        warning = f"{compiler.title} cannot compile for capability {card}. Train without it on that card."
+        return [Check(name, "skipped", f"{detail}, but cannot for {card}", warning)]
+    return [Check(name, "passed", detail)]
+
+
+def check_on_gpu(target: Target, inventory: Inventory, backend: Framework, device: str, card: Card) -> list[Check]:
+    """Run compiled steps on the card."""
+    compiler = _compiler_of(backend)
+    if not compiler:
+        return []
+    name = f"{backend.name}.compile-gpu"
+    capability = numbers(card.capability or compiler.supported_from)
+    if capability < numbers(compiler.oldest_card):
+        return [Check(name, "skipped", f"{compiler.title} needs capability {compiler.oldest_card}")]
+    trial = _try(target, backend, device=device)
+    if trial.fault:
+        return [_faulty(name, compiler, trial, inventory, may_fail=capability >= numbers(compiler.supported_from))]
+    detail = f"on the {card.name}, {len(trial.losses)} steps under {compiler.title} agree with those without it"
+    return [Check(name, "passed", detail)]
+
+
+def _compiler_of(backend: Framework) -> Compiler | None:
+    return profile(backend.name).compiler(release_of(backend.version))
+
+
+def _try(target: Target, backend: Framework, *, capability: str | None = None, device: str | None = None) -> Trial:
+    arguments = {"framework": backend.name, "gpu": device is not None, "capability": capability}
+    outcome = target.run_script(SCRIPTS / "compiled.py", arguments, variables=device_variables(backend, device))
+    return replace(msgspec.convert(outcome.facts, Trial), error=outcome.error, log=outcome.log)
+
+
+def _faulty(name: str, compiler: Compiler, trial: Trial, inventory: Inventory, *, may_fail: bool) -> Check:
+    """A failure where the lock promises the compiler, and otherwise a warning."""
+    lock, fault = inventory.lock, str(trial.fault).rstrip(".")
+    if lock and not lock.is_strict:
+        cure = UPGRADE
+    elif trial.missing_program:
+        cure = f"Install the system's {trial.missing_program}."
+    else:
+        cure = "An added package may have replaced one that it needs; if not, take another release of the framework."
+    if lock and lock.is_strict and may_fail:
+        return Check(name, "failed", f"{compiler.title} does not work: {fault}. {cure}", log=trial.log)
+    return Check(name, "skipped", f"{compiler.title} does not work here", f"{compiler.title} fails: {fault}. {cure}")

@@ -1,0 +1,78 @@
+"""The checks of what was added to the frameworks: requirements, imports, binaries and GPU code."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from builder.events import Reporter
+from builder.model.expectations import Expectations
+from builder.verify.inventory import Inventory
+from builder.verify.packages import binaries, gpu_code, imports, requirements
+from builder.verify.packages.selection import Selection, select
+from builder.verify.packages.verdicts import Problem, Verdicts, judge
+from builder.verify.target import Target
+
+__all__ = ["Packages", "Verdicts", "check_packages", "check_packages_on_gpu"]
+
+
+@dataclass(frozen=True)
+class Packages:
+    """What was learnt of the added packages without a GPU."""
+
+    selection: Selection | None = None
+    verdicts: Verdicts = Verdicts()  # noqa: RUF009  (it is frozen)
+    need_gpu: tuple[str, ...] = ()
+    """Those that could not be imported without one."""
+
+
+def check_packages(
+    target: Target,
+    inventory: Inventory,
+    expected: Expectations,
+    *,
+    stub: Sequence[str] | None,
+    reporter: Reporter,
+) -> Packages:
+    """Check every added package. `stub` is the frameworks' driver stub."""
+    selection = select(target, inventory, expected.named)
+    if not selection.packages:
+        return Packages()
+    verdicts = requirements.check(selection)
+    if inventory.system != "Linux":
+        return Packages(selection, verdicts + Verdicts.skipped("packages.import", inventory.why_unread))
+
+    with reporter.step(f"Checking the added packages ({len(selection.packages)})"):
+        attempts = imports.attempt_all(target, selection, stub=stub)
+        found = binaries.read(target, selection, attempts.loaded)
+    problems = [_completed(problem, found) for problem in attempts.problems]
+    verdicts += imports.summary(selection, attempts) + judge(selection, "import", problems)
+
+    broken = {problem.package for problem in problems if problem.is_essential}
+    verdicts += binaries.check(selection, found, passing_over=broken)
+    verdicts += gpu_code.check(selection, found, expected.capabilities)
+    return Packages(selection, verdicts, attempts.need_gpu)
+
+
+def check_packages_on_gpu(target: Target, packages: Packages, device: str) -> Verdicts:
+    """Import those that needed a GPU, now with the one that CUDA_VISIBLE_DEVICES calls `device`."""
+    if not (packages.selection and packages.need_gpu):
+        return Verdicts()
+    selection = replace(packages.selection, packages=packages.need_gpu)
+    attempts = imports.attempt_all(target, selection, device=device)
+    return imports.summary(selection, attempts, "import-gpu") + judge(selection, "import-gpu", attempts.problems)
+
+
+def _completed(problem: Problem, found: binaries.Found) -> Problem:
+    """Add to a failed import what the loader knows of the binary at fault.
+
+    An import stops at the first library that is missing, and one repair should bring them all.
+    """
+    fault = problem.faults[0]
+    files = found.files.get(fault.raised_in or "", ())
+    if fault.kind == "missing-library":
+        lacking = [file.missing for file in files if fault.missing in file.missing]
+        others = [name for name in min(lacking, key=len, default=()) if name != fault.missing]
+        return replace(problem, faults=(fault, *(replace(fault, missing=name) for name in others)))
+    if fault.kind == "undefined-symbol":
+        linked = (name for file in files if fault.missing in file.undefined for name in file.links)
+        return replace(problem, faults=(replace(fault, about=next(linked, None)),))
+    return problem

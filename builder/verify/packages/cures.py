@@ -1,0 +1,66 @@
+"""What to do about a package's fault."""
+
+from collections.abc import Sequence
+
+from builder.model.report import PackageFault, is_gpu_library
+from builder.verify.inventory import Inventory
+
+UPGRADE = (
+    "Its lock is from before envbuild checked this: `envbuild lock --upgrade`, or outside a project "
+    "`envbuild make --rebuild`, chooses afresh."
+)
+
+
+def cure(faults: Sequence[PackageFault], inventory: Inventory) -> str:
+    """The next step for faults of one package and of one kind."""
+    fault = faults[0]
+    culprit = fault.raised_in or fault.package
+    if fault.kind == "missing-library":
+        return _for_libraries([one.missing or "" for one in faults], culprit, inventory)
+    if fault.kind == "missing-program":
+        return _from_system(fault.missing or "", inventory)
+    if fault.kind == "requirement":
+        wanted = " ".join(_adding(one.missing or "", inventory) for one in faults)
+        return f"Add {wanted}, or take another release of {culprit}."
+    if fault.kind == "gpu-code":
+        return f"Take a release of {culprit} that is built for your card, or build it from source."
+    if fault.kind == "timeout":
+        return "If it waits for a server or for input, take another release; otherwise try when the machine is idle."
+    if fault.about and fault.about != culprit:
+        pin = _adding(f"{fault.about}==VERSION", inventory)
+        return (
+            f"{_release(culprit, inventory)} does not suit {_release(fault.about, inventory)}. Take a release of "
+            f"{culprit} that does, or the {fault.about} that it was made for, as in {pin}."
+        )
+    if fault.kind == "missing-module" and not fault.about:
+        return f"{culprit} does not declare that it needs it. Add its package, as in {_adding('NAME', inventory)}."
+    return (
+        f"Take another release than {_release(culprit, inventory)}, as in {_adding(f'{culprit}==VERSION', inventory)}."
+    )
+
+
+def _for_libraries(names: Sequence[str], culprit: str, inventory: Inventory) -> str:
+    if not is_gpu_library(names[0]):
+        return _from_system(" and ".join(names), inventory)
+    if gpu := inventory.planned:
+        return (
+            f"The image has CUDA {gpu.cuda} and cuDNN {gpu.cudnn}. Take the release of {culprit} that is built for "
+            f"those, or add NVIDIA's wheel of {' and '.join(names)} with `--with`."
+        )
+    if inventory.lock:
+        return f"This is a CPU image. Add `--gpu`, or take a CPU build of {culprit}."
+    return f"Take the release of {culprit} that is built for the installed CUDA and cuDNN."
+
+
+def _from_system(files: str, inventory: Inventory) -> str:
+    if inventory.lock:
+        return f"Add Debian's package of {files} with `--apt`; `apt-file search` names it."
+    return f"Install the system's package of {files}."
+
+
+def _adding(requirement: str, inventory: Inventory) -> str:
+    return f"`--with '{requirement}'`" if inventory.lock else f"`pip install '{requirement}'`"
+
+
+def _release(name: str, inventory: Inventory) -> str:
+    return " ".join([name, *inventory.distributions.get(name, [])[:1]])

@@ -1,0 +1,103 @@
+"""Importing each added package in a process of its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+
+from builder.frameworks import profile
+from builder.model.report import Check, PackageFault
+from builder.verify.packages.causes import Attempt, Need, cause_of
+from builder.verify.packages.selection import Selection
+from builder.verify.packages.verdicts import Problem, Verdicts
+from builder.verify.target import SCRIPTS, Target
+from builder.verify.training import device_variables
+
+DEADLINE = 180.0
+"""Seconds for one package."""
+BUDGET = 900.0
+"""Seconds for all."""
+
+
+@dataclass
+class Attempts:
+    """The packages of a selection, by what came of importing them."""
+
+    imported: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """With their modules."""
+    without_modules: list[str] = field(default_factory=list)
+    needs: dict[str, Need] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    unreached: list[str] = field(default_factory=list)
+    why_unreached: str = ""
+    loaded: list[str] = field(default_factory=list)
+    """The shared objects that some import loaded."""
+
+    @property
+    def need_gpu(self) -> tuple[str, ...]:
+        return tuple(name for name, need in self.needs.items() if need == "a GPU")
+
+
+def attempt_all(
+    target: Target, selection: Selection, *, stub: Sequence[str] | None = None, device: str | None = None
+) -> Attempts:
+    """Import the packages, with no GPU or with `device`."""
+    frameworks = selection.inventory.frameworks
+    variables: dict[str, str] = {}
+    for framework in frameworks:
+        variables |= device_variables(framework, device)
+    arguments = {
+        "packages": selection.packages,
+        "frameworks": [profile(framework.name).module for framework in frameworks],
+        "deadline": DEADLINE,
+        "budget": BUDGET,
+        "stub": stub,
+    }
+    outcome = target.run_script(SCRIPTS / "imports.py", arguments, variables=variables, deadline=BUDGET + 60)
+    results = msgspec.convert(outcome.facts.get("imports", {}), dict[str, Attempt])
+
+    attempts = Attempts(loaded=outcome.facts.get("loaded", []))
+    attempts.why_unreached = outcome.error or f"the {BUDGET / 60:.0f} minutes for all imports were over"
+    for name in selection.packages:
+        attempt = results.get(name)
+        if not attempt:
+            attempts.unreached.append(name)
+        elif not attempt.modules:
+            attempts.without_modules.append(name)
+        elif attempt.succeeded:
+            attempts.imported[name] = attempt.modules
+        elif isinstance(cause := cause_of(name, attempt, has_gpu=device is not None), PackageFault):
+            attempts.problems.append(_problem(cause, attempt))
+        else:
+            attempts.needs[name] = cause
+    return attempts
+
+
+def summary(selection: Selection, attempts: Attempts, step: str = "import") -> Verdicts:
+    """The rows for all that had no fault. A named package that was not reached fails, since nothing proves it."""
+    importable = len(selection.packages) - len(attempts.without_modules)
+    checks = []
+    for name in selection.packages:
+        row = f"{name}.{step}"
+        if need := attempts.needs.get(name):
+            checks.append(Check(row, "skipped", f"it needs {need} in order to be imported"))
+        elif name not in selection.named:
+            continue
+        elif modules := attempts.imported.get(name):
+            checks.append(Check(row, "passed", f"import {', '.join(modules)}"))
+        elif name in attempts.without_modules:
+            checks.append(Check(row, "skipped", "it has no module to import"))
+        elif name in attempts.unreached:
+            checks.append(Check(row, "failed", f"it was not tried: {attempts.why_unreached}. Verify again"))
+    if attempts.unreached:
+        reason = f"{', '.join(attempts.unreached)} could not be tried: {attempts.why_unreached}"
+        checks.append(Check(f"packages.{step}-rest", "skipped", reason, f"{reason}."))
+    total = Verdicts.total(step, len(attempts.imported), importable, "can be imported, each in a process of its own")
+    return total + Verdicts(tuple(checks), tolerated=tuple(filter(selection.tolerates, attempts.unreached)))
+
+
+def _problem(fault: PackageFault, attempt: Attempt) -> Problem:
+    # Beside the module that people install it for, a wheel may ship adapters for other packages.
+    is_main = not attempt.failed or attempt.failed == attempt.modules[0]
+    cause = fault.detail if is_main else f"its module {attempt.failed} raises {fault.detail}"
+    return Problem((fault,), cause, is_essential=is_main, log=attempt.log)

@@ -1,0 +1,133 @@
+"""Which packages are checked, and which of them must work."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from builder.frameworks import profile, release_of
+from builder.model.lock import LayerName, Lock
+from builder.verify.inventory import Inventory
+from builder.verify.target import SCRIPTS, Target
+
+_INSTALLERS = {"pip", "setuptools", "wheel"}
+_CUDA_WHEEL = re.compile(r"nvidia-(cu(?!df|ml)|nccl|nv(jitlink|shmem|tx|vm)).*")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The added packages of an environment. Every name is normalised."""
+
+    inventory: Inventory
+    packages: tuple[str, ...] = ()
+    """Dependencies come before what needs them."""
+    named: frozenset[str] = frozenset()
+    """Those whose faults fail verification."""
+    frameworks: frozenset[str] = frozenset()
+    """The distributions that training has checked."""
+    requires: Mapping[str, list[Requirement]] = field(default_factory=dict)
+    """What each installed distribution requires here, without its extras."""
+
+    def tolerates(self, name: str) -> bool:
+        """Whether a package is let off only because it is not named."""
+        lock = self.inventory.lock
+        return bool(lock and lock.is_strict) and name not in self.named
+
+    def with_dependencies(self, names: Iterable[str]) -> list[str]:
+        """Some distributions and all that they need, dependencies first."""
+        ordered: list[str] = []
+        seen = set()
+
+        def visit(name: str) -> None:
+            if name in seen or name not in self.requires:
+                return
+            seen.add(name)
+            for requirement in self.requires[name]:
+                visit(requirement.name)
+            ordered.append(name)
+
+        for name in sorted(names):
+            visit(name)
+        return ordered
+
+
+def select(target: Target, inventory: Inventory, named: Collection[str] | None) -> Selection:
+    """Choose all that is installed beside the frameworks and their own dependencies, and all that was asked for."""
+    lock, installed = inventory.lock, set(inventory.distributions)
+    frameworks, companions = _framework_distributions(inventory)
+    must_work = _must_work(lock, named)
+    asked = companions | must_work | _asked_in(lock)
+    unasked = installed - _below_in(lock) - _INSTALLERS
+    chosen = (asked & installed | {name for name in unasked if not _CUDA_WHEEL.fullmatch(name)}) - frameworks
+    if not chosen:
+        return Selection(inventory)
+
+    facts = target.run_script(SCRIPTS / "requirements.py", {}).facts
+    # If the metadata cannot be read, the packages are still imported.
+    stated = {name: _parse(facts.get("requires", {}).get(name, ())) for name in installed}
+    markers = facts.get("markers", {}) | {"extra": ""}
+    requires = {name: [one for one in stated[name] if _applies(one, markers)] for name in installed}
+    graph = Selection(inventory, requires=requires)
+    if not lock:
+        # A framework's GPU support is often one of its extras.
+        brought = [requirement.name for name in frameworks & installed for requirement in stated[name]]
+        chosen -= set(graph.with_dependencies(brought)) - asked
+    ordered = tuple(name for name in graph.with_dependencies(chosen) if name in chosen)
+    return Selection(inventory, ordered, frozenset(must_work), frozenset(frameworks & installed), requires)
+
+
+def _must_work(lock: Lock | None, named: Collection[str] | None) -> set[str]:
+    if not (lock and lock.is_strict):
+        return set()
+    return set(lock.named or ()) if named is None else lock.packages_for(named)
+
+
+def _framework_distributions(inventory: Inventory) -> tuple[set[str], set[str]]:
+    """Those of the frameworks themselves, and those of their companions."""
+    own: set[str] = set()
+    companions: set[str] = set()
+    for framework in inventory.frameworks:
+        known = profile(framework.name)
+        own.update(known.distributions, known.other_builds, known.binaries)
+        companions.update(known.companions)
+        if bundled := known.bundled_front_end(release_of(framework.version)):
+            own.update(profile(bundled).distributions)
+    return own, companions
+
+
+def _asked_in(lock: Lock | None) -> set[str]:
+    if not lock:
+        return set()
+    return {
+        *(lock.named or ()),
+        *(lock.listed or ()),
+        *(canonicalize_name(file.name) for file in lock.layers.get("packages", ())),
+    }
+
+
+def _below_in(lock: Lock | None) -> set[str]:
+    """What a lock installs below the user's packages."""
+    if not lock:
+        return set()
+    layers: tuple[LayerName, ...] = ("cuda", "cudnn", "python", "framework", "devel")
+    return {canonicalize_name(file.name) for layer in layers for file in lock.layers.get(layer, ())}
+
+
+def _parse(lines: Iterable[str]) -> list[Requirement]:
+    found = []
+    for line in lines:
+        with suppress(InvalidRequirement):  # old packages have lines that no installer of today reads
+            requirement = Requirement(line)
+            requirement.name = canonicalize_name(requirement.name)
+            found.append(requirement)
+    return found
+
+
+def _applies(requirement: Requirement, markers: dict[str, str]) -> bool:
+    try:
+        return not requirement.marker or requirement.marker.evaluate(markers)
+    except (ValueError, KeyError):  # a comparison that has no meaning
+        return False

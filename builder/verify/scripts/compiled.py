@@ -1,0 +1,10 @@
+"""Tries a framework's own compiler. Its `compiler.py` has `run(gpu, capability) -> facts`."""
+
+from typing import Any, Dict, Optional
+
+from ...frameworks.scripts.lookup import script_of
+
+
+def main(framework: str, gpu: bool, capability: Optional[str]) -> Dict[str, Any]:
+    facts: Dict[str, Any] = script_of(framework, "compiler").run(gpu, capability)
+    return facts

@@ -1,0 +1,19 @@
+"""How much memory is free on the first visible card."""
+
+import ctypes
+from typing import Any, Dict
+
+
+def main(driver_path: str) -> Dict[str, Any]:
+    """`status` is the driver's error, or 0. It tells the memory only to a process that has opened the card."""
+    driver = ctypes.CDLL(driver_path)
+    device, context = ctypes.c_int(), ctypes.c_void_p()
+    free, total = ctypes.c_size_t(), ctypes.c_size_t()
+    status = (
+        driver.cuInit(0)
+        or driver.cuDeviceGet(ctypes.byref(device), 0)
+        or driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), device)
+        or driver.cuCtxSetCurrent(context)
+        or driver.cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total))
+    )
+    return {"status": status, "free": free.value, "total": total.value}

@@ -1,0 +1,1 @@
+"""Working in an image: `run`, JupyterLab and `export`."""

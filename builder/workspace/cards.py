@@ -1,0 +1,106 @@
+"""Which cards a job gets. To stop is kinder than to let a long job run on the CPU, or on a card that it misuses."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+
+from builder import hardware
+from builder.engine.gpu import GpuNotAttached
+from builder.engine.launch import Launch
+from builder.errors import BuildFailed
+from builder.matrix import Matrix
+from builder.matrix.misfit import misfit
+from builder.matrix.versions import reaches
+from builder.model.environment import Environment
+from builder.model.machine import Card, Machine, hides_every_card
+from builder.services import Services
+from builder.workspace.driver import View
+
+_VISIBLE = "CUDA_VISIBLE_DEVICES"
+_ON_THE_CPU = "`--gpus none` runs on the CPU."
+
+
+def with_cards(
+    job: Launch, environment: Environment, services: Services, *, look: Callable[[Launch], View], remote: bool
+) -> Launch:
+    """Return the job with the cards that it can use. Its `gpus` is what the user asked for, if anything."""
+    asked, without = job.gpus, replace(job, gpus=None)
+    if asked == "none" or not (asked or environment.gpu):
+        return without
+
+    def on_the_cpu(why: str) -> Launch:
+        services.reporter.warn(f"Running with no GPU: {why}. `--gpus none` says that you mean it.")
+        return without
+
+    machine = Machine() if remote else services.machine
+    expects_card = bool(asked) or hardware.has_card(machine)
+    if not (expects_card or remote or hardware.nvidia_devices()):
+        return on_the_cpu(_why_no_card(machine))
+
+    job = replace(job, gpus=asked or "all")
+    if job.gpus == "all" and _VISIBLE in os.environ:  # how schedulers and colleagues share a machine's cards
+        job = replace(job, variables=(_VISIBLE, *job.variables))
+    if not asked and _hides_every_card(job):
+        return on_the_cpu(f"{_VISIBLE} hides every card")
+    try:
+        view = look(job)
+    except GpuNotAttached as error:
+        if not expects_card:
+            return on_the_cpu("the engine has none to give, and `envbuild doctor` finds out why")
+        cause = f"nvidia-smi fails ({machine.problem}). " if machine.problem else ""
+        raise BuildFailed(f"{cause}{error.message} {_ON_THE_CPU}") from error
+    return _narrowed(job, view, environment, machine, services) if environment.gpu else job
+
+
+def _why_no_card(machine: Machine) -> str:
+    return f"nvidia-smi fails ({machine.problem})" if machine.problem else "this machine has no NVIDIA card"
+
+
+def _hides_every_card(job: Launch) -> bool:
+    given = [text.partition("=") for text in job.variables if text.partition("=")[0] == _VISIBLE]
+    if not given:
+        return False
+    _, has_value, value = given[-1]
+    return hides_every_card(value if has_value else os.environ.get(_VISIBLE))
+
+
+def _narrowed(job: Launch, view: View, environment: Environment, machine: Machine, services: Services) -> Launch:
+    """Hide the cards that the image cannot use, since CUDA would put a newer one first. Those named by --gpus stay."""
+    if not view.cards:
+        setting = f" {_VISIBLE} is {view.visible!r}." if view.visible is not None else ""
+        raise BuildFailed(
+            "The job would run on the CPU, since the driver shows its container no card: "
+            f"{view.error or 'none is listed'}.{setting} `envbuild doctor` finds the cause. {_ON_THE_CPU}"
+        )
+    problems = [_problem(card, view, environment, machine, services.matrix) for card in view.cards]
+    told = list(dict.fromkeys(filter(None, problems)))
+    if not told:
+        return job
+    if all(problems) and (job.gpus == "all" or _driver_is_too_old(view, environment)):
+        raise BuildFailed(f"{' '.join(told)} Plan for this machine with `--card` and `--driver`. {_ON_THE_CPU}")
+    if job.gpus != "all":
+        services.reporter.warn(f"{' '.join(told)} The job gets it all the same, since --gpus names it.")
+        return job
+    # CUDA numbers only the cards that are already visible.
+    names = view.visible.split(",") if view.visible else [str(ordinal) for ordinal in range(len(view.cards))]
+    kept = ",".join(name.strip() for name, problem in zip(names, problems, strict=False) if not problem)
+    services.reporter.warn(f"{' '.join(told)} The job gets only the other cards: {_VISIBLE}={kept}.")
+    return replace(job, variables=(*job.variables, f"{_VISIBLE}={kept}"))
+
+
+def _driver_is_too_old(view: View, environment: Environment) -> bool:
+    return bool(view.cuda and environment.gpu and not reaches(view.cuda, environment.gpu.driver_cuda))
+
+
+def _problem(card: Card, view: View, environment: Environment, machine: Machine, matrix: Matrix) -> str | None:
+    """Why an environment cannot use a card. The container's driver library counts, which may not be the host's."""
+    gpu = environment.gpu
+    if not gpu or not view.cuda:
+        return misfit(environment, replace(machine, cards=(card,)), matrix)
+    if problem := misfit(environment, Machine((card,)), matrix):
+        return problem
+    needed = gpu.cuda if card.capability in gpu.jit else gpu.driver_cuda
+    if reaches(view.cuda, needed):
+        return None
+    driver = f"driver {machine.driver}" if machine.driver else "this one"
+    return f"{environment.name} needs a driver for CUDA {needed} on the {card.name}; {driver} is for {view.cuda}."

@@ -1,0 +1,111 @@
+import io
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from packages import conda, deb, locked, tar, zipped
+
+from builder.build import layouts
+from builder.errors import BadInput
+from builder.model.blueprint import EPOCH, Archive
+from builder.store import tars
+
+
+def unpack(store, layout, filename, data, take=(), site_packages=None):
+    """The archive's files and links, in the form that `tar` takes."""
+    file = locked(filename, data, take=take)
+    stream = layouts.unpack(Archive("x", layout, (file,), site_packages), [store.put([data])])
+    entries = tars.read(io.BytesIO(b"".join(stream)))
+    return {info.name: content.read() if content else info.linkname for info, content in entries if not info.isdir()}
+
+
+TOOLKIT = {
+    "lib/libcublas.so.11.4": b"blas",
+    "lib/libcublas.so.11": "libcublas.so.11.4",
+    "lib/libcublas_static.a": b"large",
+    "lib/libnppc.so.11": b"unused",
+    "lib/stubs/libcuda.so": b"stub",
+    "lib/libdevice.10.bc": b"device",
+    "include/crt/host_defines.h": b"header",
+    "info/licenses/NVIDIA_EULA": b"terms",
+}
+
+
+@pytest.mark.parametrize(
+    ("filename", "data"),
+    [("a.conda", conda(TOOLKIT)), ("a.tar.bz2", tar(TOOLKIT, "bz2")), ("a.deb", deb(TOOLKIT))],
+    ids=["conda", "bzip2", "deb"],
+)
+def test_every_kind_of_cuda_package_gets_one_layout(store, filename, data):
+    assert unpack(store, "cuda", filename, data, take=("libraries",)) == {
+        "usr/local/cuda/lib64/libcublas.so.11.4": b"blas",
+        "usr/local/cuda/lib64/libcublas.so.11": "libcublas.so.11.4",
+        "usr/local/cuda/licenses/thing/NVIDIA_EULA": b"terms",
+    }
+
+
+def test_headers_and_compiler_are_taken_on_request(store):
+    assert set(unpack(store, "cuda", "a.conda", conda(TOOLKIT), take=("headers", "compiler"))) == {
+        "usr/local/cuda/nvvm/libdevice/libdevice.10.bc",
+        "usr/local/cuda/include/crt/host_defines.h",
+        "usr/local/cuda/licenses/thing/NVIDIA_EULA",
+    }
+
+
+@pytest.mark.parametrize(("root", "target"), [("", "targets/x86_64-linux/"), ("nvidia/cu13/", "nvidia/cu13/")])
+def test_devel_takes_what_nvcc_needs_and_no_second_copy_of_a_library(store, root, target):
+    tools = ["bin/nvcc", "bin/ptxas", "bin/crt/link.stub", "nvvm/bin/cicc", "nvvm/libdevice/libdevice.10.bc"]
+    files = {root + name: b"tool" for name in [*tools, "bin/nvcc.profile"]}
+    files |= {target + name: b"x" for name in ("include/cuda.h", "lib/libcudart_static.a", "lib/libcudart.so.13")}
+    files |= {"targets/x86_64-linux/bin/nvcc": "../../../bin/nvcc"}
+    unpacked = unpack(store, "cuda", "a.conda", conda(files), take=("devel",))
+    assert b'"-L$(TOP)/lib64"' in unpacked.pop("usr/local/cuda/bin/nvcc.profile")
+    assert unpacked == {f"usr/local/cuda/{name}": b"tool" for name in tools} | {
+        "usr/local/cuda/include/cuda.h": b"x",
+        "usr/local/cuda/lib64/libcudart_static.a": b"x",
+    }
+
+
+def test_a_cuda_wheel_is_installed_whole_and_linked_to(store):
+    files = {"nvidia/cu13/lib/libcublas.so.13": b"blas", "nvidia/cu13/bin/ptxas": b"as", "n-1.dist-info/METADATA": b"m"}
+    files |= {"nvidia/cu13/include/cublas.h": b"header", "nvidia/cu13/include/__init__.py": b""}
+    assert unpack(store, "cuda", "a.whl", zipped(files), site_packages="/site") == {
+        **{f"site/{name}": content for name, content in files.items()},
+        "usr/local/cuda/lib64/libcublas.so.13": "/site/nvidia/cu13/lib/libcublas.so.13",
+        "usr/local/cuda/lib64/libcublas.so": "/site/nvidia/cu13/lib/libcublas.so.13",
+        "usr/local/cuda/include/cublas.h": "/site/nvidia/cu13/include/cublas.h",
+        "usr/local/cuda/bin/ptxas": "/site/nvidia/cu13/bin/ptxas",
+    }
+
+
+def test_debian_is_unpacked_with_usr_merged(store):
+    unpacked = unpack(store, "debian", "a.deb", deb({"./bin/sh": b"shell", "./etc/issue": b"hello"}))
+    assert (unpacked["bin"], unpacked["usr/bin/sh"], unpacked["etc/issue"]) == ("usr/bin", b"shell", b"hello")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        deb({"../../etc/passwd": b"x"}),
+        deb({"/etc/passwd": b"x"}),
+        b"no archive",
+        deb({"a": random.Random(1).randbytes(9999)})[:-5000],
+    ],
+)
+def test_a_package_that_escapes_or_is_not_one_is_refused(store, data):
+    with pytest.raises(BadInput, match=r"a\.deb cannot be unpacked"):
+        unpack(store, "debian", "a.deb", data)
+
+
+@given(st.dictionaries(st.from_regex(r"([a-c]{1,60}/){0,3}[xyé]{1,60}", fullmatch=True), st.binary(max_size=1500)))
+def test_a_written_tar_reads_back_with_folders_first_and_no_dates(files):
+    read, folders = {}, {""}
+    for info, content in tars.read(io.BytesIO(b"".join(tars.write(tars.of_files(files))))):
+        assert info.name.rpartition("/")[0] in folders
+        assert (info.mtime, info.uid) == (EPOCH, 0)
+        if content:
+            read[info.name] = content.read()
+        else:
+            folders.add(info.name)
+    assert read == files

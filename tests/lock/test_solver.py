@@ -1,0 +1,85 @@
+from dataclasses import replace
+from datetime import date
+
+import pytest
+from packages import python_index, sha256, tar, wheel
+
+from builder.errors import Conflict, NetworkError
+from builder.events import Reporter
+from builder.lock.indexes import PythonIndexes
+from builder.lock.solver import Solver
+from builder.model.environment import Environment
+from builder.model.recipe import Installers, Recipe, SourceRelease
+from builder.sources.addresses import Sources
+
+RECIPE = Recipe(Environment("x", (), "3.7"), ("app",), date(2020, 1, 1), Installers("1", "1", ()))
+TAGS = ["cp37-cp37m-manylinux1_x86_64", "cp37-cp37m-manylinux2014_x86_64", "cp37-cp37m-win_amd64", "py3-none-any"]
+
+
+class Warnings(Reporter):
+    def __init__(self):
+        self.heard = []
+
+    def warn(self, text):
+        self.heard.append(text)
+
+
+@pytest.fixture
+def lock(serve, bare_settings, store):
+    """Locks a recipe against an index of these projects, which wants a login."""
+
+    def run(projects, recipe=RECIPE, reporter=None, torch=None):
+        routes = python_index("/simple", {"pip": [wheel("pip", "24.0")], **projects})
+        server = serve(routes | python_index("/whl/cu113", torch or {}, hashes=False))
+        url = server.url.replace("//", "//me:secret@")
+        sources = Sources({"pypi": f"{url}/simple", "pytorch": f"{url}/whl"})
+        solver = Solver(PythonIndexes("3.7", 36, sources, store), reporter or Reporter())
+        return {file.name: file for file in solver.lock(solver.problem_for(recipe))}
+
+    return run
+
+
+def test_the_most_specific_wheel_is_locked_with_its_size(lock):
+    wheels = [wheel("app", "1.0", tag) for tag in TAGS]
+    file = lock({"app": wheels})["app"]
+    assert (file.path, file.size, file.sha256) == (wheels[1][0], len(wheels[1][1]), sha256(wheels[1][1]))
+
+
+def test_an_index_with_no_upload_times_keeps_the_bounds_and_warns(lock):
+    warnings = Warnings()
+    projects = {"app": [wheel("app", "1.0", requires=["numpy"])], "numpy": [wheel("numpy", v) for v in ("1.26", "2.0")]}
+    assert lock(projects, replace(RECIPE, constraints=("numpy<2",)), warnings)["numpy"].version == "1.26"
+    assert "no upload times" in warnings.heard[0]
+
+
+def test_a_source_release_is_locked_without_running_its_code(lock, tmp_path):
+    witness = tmp_path / "ran"
+    sdist = tar({"app-1.0/setup.py": f"open({str(witness)!r}, 'w')".encode()}, "gz")
+    projects = {"app": [("app-1.0.tar.gz", sdist)], "six": [wheel("six", "1.16")]}
+    with pytest.raises(Conflict, match="app"):
+        lock(projects)
+    files = lock(projects, replace(RECIPE, source_releases=(SourceRelease("app", "1.0", ("six",)),)))
+    assert (files["app"].path, files["app"].sha256, files["six"].version) == ("app-1.0.tar.gz", sha256(sdist), "1.16")
+    assert not witness.exists()
+
+
+def test_only_torch_comes_from_pytorchs_index_and_is_hashed_here(lock):
+    built = wheel("torch", "1.12.1+cu113", "cp37-cp37m-linux_x86_64", requires=["six"])
+    files = lock(
+        {"six": [wheel("six", "1.16")]},
+        replace(RECIPE, requirements=("torch==1.12.1+cu113",), pytorch_build="cu113"),
+        torch={"torch": [built], "six": [wheel("six", "9.0")]},
+    )
+    assert (files["torch"].source, files["torch"].path, files["torch"].sha256) == (
+        "pytorch/cu113",
+        built[0],
+        sha256(built[1]),
+    )
+    assert (files["six"].source, files["six"].version) == ("pypi", "1.16")
+
+
+def test_a_failure_names_the_source_and_not_its_password(lock):
+    with pytest.raises(NetworkError) as caught:
+        lock({}, replace(RECIPE, pytorch_build="cu113"))
+    assert caught.value.source == "pytorch/cu113"
+    assert "secret" not in caught.value.message

@@ -1,0 +1,73 @@
+"""Pairings that train, and go wrong later or elsewhere: flawed libraries, compilers and processors."""
+
+import pytest
+from planning import failure, plan, why
+
+from builder.model.machine import Card, Machine
+
+
+@pytest.mark.parametrize(
+    ("line", "cuda", "warning"),
+    [
+        ("torch==2.0 --card rtx4090", "11.8", None),
+        ("torch==2.0 --card L4 --cuda 11.7", "11.7", "FFTs fail"),
+        ("torch==2.0 --card rtx3090", "11.7", None),
+        ("torch==1.13 --card rtx4090", "11.7", "FFTs fail"),
+        ("torch==1.12 --card rtx4090", "11.6", "FFTs fail"),
+        ("jax --card B200", "13.2", None),
+        ("jax[cuda13] --card B300", "13.2", None),
+        ("jax --card B200 --driver 575", "12.9", "corrupt"),
+        ("jax==0.6 --card B200", "12.8", "corrupt"),
+        ("jax --card rtx5090", "12.9", None),
+        ("torch==2.13 --card B200", "13.2", None),
+        ("torch==2.8 --card B200", "12.8", "corrupt"),
+        ("tf==2.18 --card H100", "12.5", "miscompiled"),
+        ("tf==2.18 --card H100 --cuda 12.6", "12.6", None),
+        ("tf==2.18 --card A100", "12.5", None),
+        ("tf --card H100", "12.5", None),
+    ],
+)
+def test_a_flaw_is_avoided_within_the_release_or_else_told(line, cuda, warning):
+    found = plan(line)
+    told = [word for word in ("FFTs fail", "corrupt", "miscompiled") if word in " ".join(found.warnings)]
+    assert (found.environment.cuda, told) == (cuda, [warning] if warning else [])
+
+
+def test_the_plan_says_what_it_avoided_and_offers_nothing_flawed_instead():
+    found = plan("torch==2.0 --card rtx4090")
+    assert "with CUDA 11.7" in why(found) and "FFTs fail" in why(found)
+    assert plan(found.alternatives[0]).environment.cuda == "12.1"
+
+
+@pytest.mark.parametrize("release", ["2.20", "2.21", "2.22"])
+def test_tensorflow_gets_a_ptxas_that_it_does_not_warn_of(release):
+    assert "nvidia-cuda-nvcc-cu12==12.6.*" in plan(f"tf=={release} --gpu").recipe.requirements
+
+
+def test_jax_does_not_get_the_cupti_that_crashes_with_no_driver():
+    assert "nvidia-cuda-cupti==13.0.85" in plan("jax --card B200").recipe.requirements
+
+
+def test_jax_serves_only_the_cards_that_its_ptxas_knows():
+    assert "nvidia-cuda-nvcc==13.4.*" in plan("jax --card 10.7").recipe.requirements
+    assert "10.7" not in plan("jax --gpu").environment.gpu.native
+    refusal = failure("jax==0.6 --card B300")
+    assert refusal.code == "gpu-too-new" and "ptxas" in refusal.message
+    assert plan(refusal.alternatives[0]).fit == "native"
+
+
+@pytest.mark.parametrize(
+    ("line", "machine"),
+    [
+        ("torch --card GH200", None),
+        ("torch --card 'DGX Spark'", None),
+        ("jax --card g5g.xlarge", None),
+        ("torch --gpu", Machine((Card("NVIDIA GH200 480GB", "9.0"),), "580.65")),
+        ("torch --gpu", Machine((Card("NVIDIA Graphics Device", "12.1", pci_id="2e12"),), "580.65")),
+        ("torch --gpu", Machine((Card("NVIDIA A100", "8.0"),), "580.65", processor="aarch64")),
+    ],
+)
+def test_a_card_beside_an_arm_processor_is_refused(line, machine):
+    refusal = failure(line, machine)
+    assert refusal.code == "conflict" and "x86-64 only" in refusal.message
+    assert plan(refusal.alternatives[0], machine).fit is None

@@ -1,0 +1,58 @@
+"""A Python environment that holds nothing but a make-believe torch, and the distributions that a test writes."""
+
+import sysconfig
+import venv
+from dataclasses import replace
+from pathlib import Path
+
+from builder.events import SILENT
+from builder.model.environment import Environment, Framework
+from builder.model.expectations import Expectations
+from builder.model.lock import Lock, LockedFile
+from builder.verify.inventory import take_inventory
+from builder.verify.packages import check_packages
+from builder.verify.target import open_interpreter
+
+EXTENSION = sysconfig.get_config_var("EXT_SUFFIX")
+
+
+def bare_python(folder):
+    """A target with no packages, which is quick to verify."""
+    venv.create(folder, symlinks=True)
+    return open_interpreter(str(folder))
+
+
+class Site:
+    def __init__(self, folder):
+        venv.create(folder, symlinks=True)
+        self.folder = folder
+        self.path = Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
+        self.names = []
+        self.add("torch", f"open({str(folder / 'torch-imports')!r}, 'a').write('.')")
+
+    def add(self, name, source="", *, requires=(), files=None, version="1.0"):
+        """Install a package whose __init__.py is `source`, or with None no package. What is in its folder counts."""
+        module = name.replace("-", "_")
+        texts = dict(files or {})
+        if source is not None:
+            texts[f"{module}/__init__.py"] = source
+        for path, text in texts.items():
+            (self.path / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / path).write_text(text)
+        held = {*texts, *(str(file.relative_to(self.path)) for file in (self.path / module).rglob("*.so*"))}
+        (about := self.path / f"{module}-{version}.dist-info").mkdir(exist_ok=True)
+        (about / "RECORD").write_text("".join(f"{path},,\n" for path in sorted(held)))
+        (about / "METADATA").write_text("".join(f"Requires-Dist: {line}\n" for line in requires))
+        self.names.append(name)
+
+    def lock(self, named, gpu=None):
+        """Its lock. With `named=None`, one of the first release."""
+        files = [LockedFile(name, "1.0", "pypi", f"{name}.whl", 1, "0" * 64) for name in dict.fromkeys(self.names)]
+        environment = Environment("x", (Framework("torch", "1.0"),), "3.12", gpu)
+        return Lock(environment, "0" * 64, {}, {"framework": files[:1], "packages": files[1:]}, named=named)
+
+    def check(self, lock, **expected):
+        """The verdicts on its packages."""
+        target = open_interpreter(str(self.folder))
+        inventory = replace(take_inventory(target), lock=lock)
+        return check_packages(target, inventory, Expectations(**expected), stub=None, reporter=SILENT).verdicts

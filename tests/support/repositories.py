@@ -1,0 +1,39 @@
+"""Surveying the current folder in this process, and giving it a history."""
+
+import os
+import subprocess
+
+from planning import matrix
+
+from builder.model.machine import Machine
+from builder.project.surveying import survey
+from builder.request import Request
+from builder.services import Services
+
+
+class Surveyed:
+    def __init__(self, draft, plan):
+        self.draft, self.plan, self.request = draft, plan, draft.request
+        self.frameworks = {framework.name: framework.version for framework in plan.environment.frameworks}
+        self.python, self.packages = plan.environment.python, list(plan.recipe.extras.packages)
+        self.doubts, self.questions = " ".join(draft.doubts), " ".join(draft.questions)
+
+
+def surveyed(*, machine=None, sources=None, **options):
+    services = Services(offline=not sources)
+    services.matrix, services.machine = matrix(), machine or Machine()
+    if sources:
+        services.sources = sources
+    return Surveyed(*survey(Request(**options), services))
+
+
+def git(*words, day="2020-01-01", author="a"):
+    dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{day}T12:00:00Z")
+    identity = ["-c", f"user.name={author}", "-c", "user.email=a@a.example", "-c", "commit.gpgsign=false"]
+    subprocess.run(["git", *identity, *words], check=True, capture_output=True, env=os.environ | dates)
+
+
+def commit(day, author="a"):
+    """Commit all that is in the current folder."""
+    for words in (["init"], ["add", "--all"], ["commit", "--message", day]):
+        git(*words, day=day, author=author)

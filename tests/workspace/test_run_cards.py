@@ -1,0 +1,124 @@
+"""Which cards `run` gives a job, with a stand-in for what the driver says in its container."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import fake_driver
+import pytest
+from planning import matrix, plan
+
+from builder import hardware
+from builder.engine.gpu import GpuNotAttached
+from builder.engine.launch import Launch
+from builder.errors import BuildFailed
+from builder.model.machine import Card, Machine
+from builder.workspace.cards import with_cards
+from builder.workspace.driver import View
+from builder.workspace.scripts import driver
+
+T4, A10, H100 = Card("Tesla T4", "7.5"), Card("NVIDIA A10", "8.6"), Card("NVIDIA H100", "9.0")
+HERE = Machine((T4,), "580.65")
+JOB = Launch("sha256:1", ("python",), Path("project"), ("home", "/home/user"))
+REFUSED = GpuNotAttached("could not select device driver")
+
+
+@pytest.fixture
+def start(monkeypatch):
+    """Gives the job's `--gpus`, its variables and the warnings."""
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(hardware, "nvidia_devices", list)
+    monkeypatch.setattr(hardware.bus, "nvidia_devices", list)
+
+    def run(view, *, request="tf==1.15 --gpu", machine=HERE, remote=False, **changes):
+        def look(job):
+            assert job.gpus
+            if isinstance(view, Exception):
+                raise view
+            return view
+
+        warnings = []
+        services = SimpleNamespace(machine=machine, matrix=matrix(), reporter=SimpleNamespace(warn=warnings.append))
+        job = with_cards(replace(JOB, **changes), plan(request).environment, services, look=look, remote=remote)
+        return job.gpus, job.variables, " ".join(warnings)
+
+    return run
+
+
+def test_cards_that_all_fit_are_passed_on_with_the_users_choice(start, monkeypatch):
+    assert start(View((T4, T4), "13.0")) == ("all", (), "")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
+    assert start(View((T4,), "13.0", "1")) == ("all", ("CUDA_VISIBLE_DEVICES",), "")
+
+
+@pytest.mark.parametrize(("visible", "kept"), [(None, "1,2"), ("3,0,GPU-1a", "0,GPU-1a")])
+def test_a_card_that_the_plan_left_out_is_hidden(start, visible, kept):
+    gpus, variables, warning = start(View((A10, T4, T4), "13.0", visible))
+    assert (gpus, variables[-1]) == ("all", f"CUDA_VISIBLE_DEVICES={kept}")
+    assert "cannot use the NVIDIA A10" in warning
+
+
+def test_a_card_that_is_named_stays_with_a_warning(start):
+    gpus, variables, warning = start(View((A10,), "13.0"), gpus="1")
+    assert (gpus, variables) == ("1", ()) and "cannot use the NVIDIA A10" in warning
+
+
+@pytest.mark.parametrize(
+    ("view", "options", "said"),
+    [
+        (View(error="cuInit gave CUDA_ERROR_UNKNOWN (999)"), {}, "CUDA_ERROR_UNKNOWN"),
+        (View(error="cuInit gave CUDA_ERROR_NO_DEVICE (100)", visible="7"), {}, "CUDA_VISIBLE_DEVICES is '7'"),
+        (View((A10,), "13.0"), {}, "cannot use the NVIDIA A10"),
+        (View((T4,), "12.4"), {"request": "torch --gpu"}, "needs a driver for CUDA 13.0"),
+        (View((T4,), "12.4"), {"request": "torch --gpu", "gpus": "0"}, "needs a driver for CUDA 13.0"),
+        (View((T4,)), {"request": "torch --gpu", "machine": Machine((T4,), "550.54")}, "needs driver 580"),
+        (View((H100,), "12.0"), {"request": "tf==2.15 --gpu"}, "needs a driver for CUDA 12.2"),
+        (REFUSED, {}, "could not select"),
+        (REFUSED, {"machine": Machine(), "gpus": "all"}, "could not select"),
+        (REFUSED, {"machine": Machine(problem="Driver/library version mismatch")}, "version mismatch"),
+    ],
+)
+def test_a_job_that_would_not_get_a_working_card_is_stopped(start, view, options, said):
+    with pytest.raises(BuildFailed) as caught:
+        start(view, **options)
+    assert said in caught.value.message and "--gpus none" in caught.value.message
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"machine": Machine()}, "no NVIDIA card"),
+        ({"machine": Machine(problem="No devices were found")}, "No devices were found"),
+        ({"remote": True}, "none to give"),
+        ({"variables": ("CUDA_VISIBLE_DEVICES=",)}, "hides every card"),
+    ],
+)
+def test_with_no_card_at_all_the_job_runs_with_a_warning(start, options, said):
+    gpus, _, warning = start(REFUSED, **options)
+    assert gpus is None and said in warning
+
+
+def test_a_remote_engines_cards_count_and_not_this_machines(start):
+    assert start(View((T4,), "13.0"), machine=Machine(), remote=True) == ("all", (), "")
+
+
+@pytest.mark.parametrize("options", [{"gpus": "none"}, {"request": "tf==1.15"}])
+def test_a_job_for_the_cpu_asks_nothing(start, options):
+    assert start(REFUSED, **options) == (None, (), "")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the stand-in is a Linux library")
+def test_the_script_reads_a_driver_library(tool, tmp_path):
+    tool("gcc")
+    fake_driver.install(tmp_path, {"NVIDIA A10": "8.6", "Tesla T4": "7.5"}, cuda=12040)
+
+    def ask(visible):
+        variables = os.environ | {"LD_LIBRARY_PATH": str(tmp_path), "CUDA_VISIBLE_DEVICES": visible}
+        return json.loads(subprocess.check_output([sys.executable, "-I", "-S", driver.__file__], env=variables))
+
+    assert ask("1") == {"visible": "1", "cards": [{"name": "Tesla T4", "capability": "7.5"}], "cuda": "12.4"}
+    assert ask("5")["error"] == "cuInit gave CUDA_ERROR_NO_DEVICE (100)"
