@@ -11,19 +11,21 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from builder.build.image import pack
+from builder.build.layers import LayerCache
 from builder.engine.client import connect
 from builder.engine.load import load
-from builder.engine.workshop import Workshop
+from builder.engine.steps import StepRunner
 from builder.events import SILENT
 from builder.matrix import load as load_matrix
-from builder.pipeline.build import pack
-from builder.pipeline.layers import Supplier
-from builder.pipeline.locking import obtain_lock
+from builder.project import Goal, obtain_lock
 from builder.render import render
-from builder.resolve import parse_request, resolve
-from builder.store import settings
+from builder.request import Request
+from builder.resolve.planner import plan_request
+from builder.services import Services
+from builder.sources import settings
+from builder.sources.addresses import Sources
 from builder.store.files import Store
-from builder.store.sources import Sources
 
 DOCKERFILE = """\
 FROM {base}
@@ -73,12 +75,12 @@ def baseline() -> Iterator[Baseline]:
     sources = Sources(matrix.addresses)
     with tempfile.TemporaryDirectory(prefix="envbuild-") as folder, connect() as engine:
         store = Store(Path(folder, "store"))
-        lock = obtain_lock(resolve(parse_request(matrix, ["tf==2.9"]), matrix), sources, store, SILENT)
+        lock = obtain_lock(Goal(plan_request(Request(specs=("tf==2.9",)), matrix)), Services())
         blueprint = render(lock)
         below = [blueprint.layers[0], blueprint.context["installers.tar"]]
-        with Workshop(engine, partial(pack, store), store.identity) as workshop:
-            paths = Supplier(store, sources, lock.snapshots, SILENT, workshop).supply_all(below)
-            base = load(engine, [("base", path) for path in paths], {}, partial(pack, store))
+        with StepRunner(engine, partial(pack, store), store.identity) as runner:
+            paths = LayerCache(store, sources, lock.snapshots, SILENT, runner=runner).get_all(below)
+            base = load(engine, [("base", path) for path in paths], {}, pack=partial(pack, store))
         (context := Path(folder, "context")).mkdir()
         builder = Baseline(base, context, sources)
         try:

@@ -17,16 +17,18 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from builder.errors import EnvbuildError, Refusal
-from builder.events import SILENT
 from builder.lock import lock
-from builder.lock.wheels import PythonIndexes
+from builder.lock.indexes import PythonIndexes
+from builder.lock.solver import Solver
 from builder.matrix import Matrix, load
 from builder.matrix.versions import minor
 from builder.model.lock import LockedFile
 from builder.model.plan import Plan
-from builder.resolve import parse_request, resolve
+from builder.model.platform import PLATFORM
+from builder.request import Request
+from builder.resolve.planner import plan_request
+from builder.sources.addresses import Sources
 from builder.store.files import Store
-from builder.store.sources import Sources
 
 MIXED = """
 tf torch --gpu; tf jax --gpu; torch jax --gpu; tf torch jax keras --gpu; tf==2.11 torch==1.13 --gpu;
@@ -59,11 +61,12 @@ def requests(matrix: Matrix, names: list[str], *, wide: bool) -> Iterator[str]:
 
 def plan_for(matrix: Matrix, line: str) -> Plan:
     parser = argparse.ArgumentParser()
-    parser.add_argument("words", nargs="+")
+    parser.add_argument("specs", nargs="+")
     parser.add_argument("--gpu", action="store_true")
     for option in ("--python", "--cuda", "--card", "--driver"):
         parser.add_argument(option)
-    return resolve(parse_request(matrix, **vars(parser.parse_args(shlex.split(line)))), matrix)
+    given = vars(parser.parse_args(shlex.split(line)))
+    return plan_request(Request(**given | {"specs": tuple(given["specs"])}), matrix)
 
 
 def disagreements(plan: Plan, files: list[LockedFile]) -> list[str]:
@@ -104,8 +107,8 @@ def main() -> int:
             recipe = replace(recipe, cuda_parts=tuple(p for p in recipe.cuda_parts if "nvidia" not in p.source))
         try:
             if (below := (plan.environment.python, recipe.cuda_parts, recipe.conda, recipe.debian)) in locked_whole:
-                indexes = PythonIndexes(plan.environment.python, 36, sources, store)
-                files = indexes.lock(indexes.problem(recipe, SILENT))
+                solver = Solver(PythonIndexes(plan.environment.python, PLATFORM.glibc, sources, store))
+                files = solver.lock(solver.problem_for(recipe))
             else:
                 files = lock(recipe, sources, store).files
                 locked_whole.add(below)

@@ -13,10 +13,10 @@ from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 
+from builder.batch.entries import plan_list
 from builder.matrix import load
+from builder.model import lockfile
 from builder.model.lockfile import recipe_digest
-from builder.pipeline.ci.entries import plan_list
-from builder.pipeline.locking import read_lock, write_lock
 
 SPECS = [f"tf==2.{minor}" for minor in range(8, 13)] + [f"torch==2.{minor}" for minor in range(1, 6)]
 REAL_LOCK = next((Path(__file__).parents[1] / "images").glob("tf*-cuda*/envbuild.lock"))
@@ -27,10 +27,10 @@ def seconds_for(count: int, options: list[str]) -> float:
     block = {"spec": SPECS, "gpu": "true", "python": ["3.9", "3.10"], "as-of": days}
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "images.yaml")).write_text(json.dumps({"images": [block]}))
-        lock = read_lock(REAL_LOCK)
+        lock = lockfile.read(REAL_LOCK)
         for entry in plan_list(path, load()).entries:
             own = replace(lock, environment=entry.environment, recipe=recipe_digest(entry.plan.recipe))
-            write_lock(own, entry.folder / "envbuild.lock")
+            lockfile.write(own, entry.folder / "envbuild.lock")
         command = [Path(sys.executable).with_name("envbuild"), "ci", "plan", "--images", path, "--json", *options]
         times = []
         for _ in range(3):

@@ -3,15 +3,18 @@
 python benchmarks/support.py                    every row: about an hour, and up to 25 GB of disk at a time
 python benchmarks/support.py "tf==2.4 --gpu"    these rows only
 python benchmarks/support.py --table            only write the table again
+python benchmarks/support.py --report FILE      add the rows of a report from `pytest --gpu`
 """
 
 import argparse
 import json
+import re
 import shlex
 import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -20,6 +23,7 @@ from filelock import FileLock
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- The rest is written by benchmarks/support.py. -->\n"
+GPU_COLUMNS = ("Card", "Driver", "Environment", "Engine", "Level", "Tests", "envbuild", "Date")
 ROWS = [
     *(f"tf=={version} --gpu" for version in ("1.15", "2.2", "2.4", "2.5", "2.9", "2.11", "2.12", "2.15", "2.16")),
     "tf --gpu",
@@ -66,13 +70,59 @@ def table(results: dict[str, dict[str, Any]]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def record(new: dict[str, dict[str, Any]]) -> None:
-    data, page = DOCS / "support.json", DOCS / "support.md"
+def gpu_rows(path: Path) -> list[dict[str, str]]:
+    """A row for each environment in a report from `pytest --gpu`."""
+    try:
+        report = json.loads(path.read_bytes())
+        if report["format"] != 1:
+            sys.exit(f"{path} has a format that this checkout does not know.")
+        rows = [_gpu_row(report, found) for found in report["environments"] if report["machine"]["cards"]]
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        sys.exit(f"{path} cannot be read as a report of `pytest --gpu`: {error!r}")
+    if not rows:
+        sys.exit(f"{path} gives no row, since nothing ran on a GPU.")
+    return rows
+
+
+def _gpu_row(report: dict[str, Any], found: dict[str, Any]) -> dict[str, str]:
+    machine = report["machine"]
+    own = Counter(
+        test["status"] for test in report["tests"] if re.search(rf"\[{re.escape(found['id'])}\b", test["name"])
+    )
+    cells = (
+        found["card"] or machine["cards"][0]["name"],
+        machine["driver"],
+        found["name"],
+        machine["engine"] if found["kind"] == "image" else "none",
+        found["level"],
+        ", ".join(f"{own[status]} {status}" for status in ("passed", "failed", "skipped") if own[status]),
+        report["envbuild"],
+        report["date"],
+    )
+    # A stranger wrote the file, and these become Markdown.
+    return {name: re.sub(r"[^\w .,+()-]", "", str(cell))[:100] for name, cell in zip(GPU_COLUMNS, cells, strict=True)}
+
+
+def gpu_table(rows: list[dict[str, str]]) -> str:
+    if not rows:
+        return "**Nothing has run on a GPU yet.** A report of [`pytest --gpu`](gpu-test.md) adds the first row.\n"
+    lines = [GPU_COLUMNS, ["---"] * len(GPU_COLUMNS), *(row.values() for row in rows)]
+    table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    return f"From reports of [`pytest --gpu`](gpu-test.md). A row with no engine is an existing Python.\n\n{table}"
+
+
+def record(new: dict[str, dict[str, Any]], on_gpu: Sequence[dict[str, str]] = (), docs: Path = DOCS) -> None:
+    data, gpu_data, page = docs / "support.json", docs / "support-gpu.json", docs / "support.md"
     with FileLock(Path(tempfile.gettempdir(), "envbuild-support.lock")):
         results = json.loads(data.read_text()) | new
         rows = ",\n".join(f"  {json.dumps(request)}: {json.dumps(results[request])}" for request in sorted(results))
         data.write_text(f"{{\n{rows}\n}}\n")
-        page.write_text(page.read_text().partition(MARK)[0] + MARK + "\n" + table(results))
+        # A later report of the same card, driver, environment and engine replaces the earlier.
+        latest = {tuple(row.values())[:4]: row for row in [*json.loads(gpu_data.read_text()), *on_gpu]}
+        cards = [latest[key] for key in sorted(latest)]
+        gpu_data.write_text(json.dumps(cards, indent=2) + "\n")
+        head = page.read_text().partition(MARK)[0]
+        page.write_text(f"{head}{MARK}\n{table(results)}\n## On a real card\n\n{gpu_table(cards)}")
 
 
 def main() -> None:
@@ -80,9 +130,10 @@ def main() -> None:
     parser.add_argument("requests", nargs="*", default=ROWS)
     parser.add_argument("--table", action="store_true")
     parser.add_argument("--keep", action="store_true", help="leave the images in the engine")
+    parser.add_argument("--report", type=Path, metavar="FILE")
     options = parser.parse_args()
-    record({})
-    for request in () if options.table else options.requests:
+    record({}, gpu_rows(options.report) if options.report else ())
+    for request in () if options.table or options.report else options.requests:
         record({request: (result := make(request, keep=options.keep))})
         print(f"{request}: {result['level']}", flush=True)
 

@@ -1,6 +1,10 @@
-"""`envbuild verify` against importing TensorFlow and training once in the same image. Fails above 3 times as long.
+"""How long verification takes. Linux, with the docker command.
 
-python benchmarks/verify.py envbuild:tf2.9.3-cuda11.2-py3.10     (Linux, with the docker command)
+python benchmarks/verify.py envbuild:tf2.9.3-cuda11.2-py3.10
+    All of it, against importing TensorFlow and training once in the same image. Fails above 3 times as long.
+python benchmarks/verify.py --packages IMAGE
+    The checks of added packages and of torch.compile, against importing the same packages once in one process.
+    Fails above twice as long, plus ten seconds.
 """
 
 import os
@@ -9,6 +13,16 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+
+from builder.engine.client import connect
+from builder.events import SILENT
+from builder.model.expectations import AS_LOCKED
+from builder.verify import compiled
+from builder.verify.inventory import Inventory, take_inventory
+from builder.verify.packages import check_packages
+from builder.verify.packages.imports import attempt_all
+from builder.verify.packages.selection import select
+from builder.verify.target import Target, open_image
 
 LIMIT = 3.0
 RUNS = 5
@@ -19,6 +33,7 @@ model = tf.keras.Sequential([layers.Conv2D(8, 3), layers.Flatten(), layers.Dense
 model.compile("sgd", "mse")
 model.fit(numpy.ones((32, 12, 12, 3)), numpy.ones((32, 4)), verbose=0)
 """
+IMPORT_ONCE = "import importlib, os\nfor name in {modules!r}: importlib.import_module(name)\nos._exit(0)"
 
 
 def measure(command: list[str]) -> tuple[float, float]:
@@ -31,7 +46,7 @@ def measure(command: list[str]) -> tuple[float, float]:
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
-def main(image: str) -> int:
+def whole(image: str) -> int:
     baseline = ["docker", "run", "--rm", "--network", "none", image, "python", "-c", TRAIN_ONCE]
     verify = [str(Path(sys.executable).with_name("envbuild")), "verify", image]
     # In turns, so that other load on the machine falls on both. The first pair only fills the page cache.
@@ -43,5 +58,43 @@ def main(image: str) -> int:
     return int(ours > LIMIT * plain)
 
 
+def seconds_of_checks(target: Target, inventory: Inventory) -> tuple[float, float]:
+    """For the added packages, and for the frameworks' compilers."""
+    start = time.perf_counter()
+    check_packages(target, inventory, AS_LOCKED, stub=None, reporter=SILENT)
+    middle = time.perf_counter()
+    for framework in inventory.frameworks:
+        compiled.check_without_gpu(target, inventory, framework, () if inventory.planned else None, in_image=True)
+    return middle - start, time.perf_counter() - middle
+
+
+def seconds_of_import(target: Target, modules: list[str]) -> float:
+    start = time.perf_counter()
+    done = target.host.run("python -", stdin=IMPORT_ONCE.format(modules=modules).encode(), deadline=900)
+    if done.rc:
+        sys.exit(f"The packages cannot be imported in one process: {done.stderr[-500:]}")
+    return time.perf_counter() - start
+
+
+def packages(image: str) -> int:
+    with connect() as engine, open_image(engine, image) as target:
+        inventory = take_inventory(target, with_lock=True)
+        imported = attempt_all(target, select(target, inventory, None)).imported  # also fills the page cache
+        if not imported:
+            sys.exit(f"{image} has no added package. Make one with --with.")
+        modules = [module for found in imported.values() for module in found]
+        rows = [(seconds_of_import(target, modules), *seconds_of_checks(target, inventory)) for _ in range(RUNS)]
+    plain, checks, compilers = map(statistics.median, zip(*rows, strict=True))
+    limit = 2 * plain + 10
+    print(f"import {len(imported)} packages once: {plain:.1f} s (median of {RUNS})")
+    print(f"check them: {checks:.1f} s; and the compiler: {compilers:.1f} s (limit for both {limit:.1f} s)")
+    return int(checks + compilers > limit)
+
+
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]) if len(sys.argv) == 2 else __doc__)
+    match sys.argv[1:]:
+        case ["--packages", name]:
+            sys.exit(packages(name))
+        case [name] if not name.startswith("-"):
+            sys.exit(whole(name))
+    sys.exit(__doc__)

@@ -1,0 +1,125 @@
+"""Make each request of packages.yaml, and use its package in the image.
+
+python benchmarks/packages.py [--only PATTERN] [--results FILE]
+
+A request works if `make` passes and the line of Python then runs; or if it is refused before the build, and the first
+command that the refusal offers works. With --results, each outcome is added to FILE as it comes, and a later run goes
+on from there. It uses a store of its own, removes its images as it goes, and needs about 40 GB of disk.
+"""
+
+import argparse
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+ENVBUILD = str(Path(sys.executable).with_name("envbuild"))
+REQUESTS = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
+MAY_FAIL = {"known": 0, "pairs": 3}
+REFUSED = 3
+STORE_SIZE = "16GB"
+
+
+class Outcome(NamedTuple):
+    request: str
+    verdict: str
+    """`works`, `redirected`, `refused`, `failed`; or `wrong`, for an image called ready in which the line fails."""
+    detail: str
+    seconds: int
+
+    @property
+    def is_good(self) -> bool:
+        return self.verdict in ("works", "redirected")
+
+
+def make(words: list[str]) -> tuple[int, dict[str, Any]]:
+    card = ["--card", "any"] if "--gpu" in words and "--card" not in words else []
+    done = subprocess.run([ENVBUILD, "make", *words, *card, "--json"], capture_output=True, text=True, check=False)
+    return done.returncode, json.loads(done.stdout or "{}")
+
+
+def use(image: str, code: str) -> str | None:
+    """Run a line of Python as an ordinary user, and return its error."""
+    options = ["--rm", "--network", "none", "--user", "1000", "--workdir", "/tmp"]
+    line = ["docker", "run", *options, image, "timeout", "900", "python", "-c", code]
+    done = subprocess.run(line, capture_output=True, text=True, check=False)
+    return f"status {done.returncode}: {done.stderr[-600:]}" if done.returncode else None
+
+
+def judge(request: str, code: str) -> tuple[str, str, str | None]:
+    """Return the verdict, its detail, and the image if one was made."""
+    status, made = make(shlex.split(request))
+    verdict = "works"
+    if status == REFUSED and made["error"]["alternatives"]:
+        verdict = "redirected"
+        status, made = make(shlex.split(made["error"]["alternatives"][0])[2:])
+    if not (image := made.get("image")):
+        return "refused" if status == REFUSED else "failed", made.get("error", {}).get("message", "")[-900:], None
+    if status:
+        failures = [check["detail"] for check in made["checks"] if check["status"] == "failed"]
+        return "failed", "; ".join([*failures, *made["warnings"]]), image
+    if error := use(image, code):
+        return "wrong", error, image
+    return verdict, "; ".join([made["name"], *made.get("repairs", ())]), image
+
+
+def try_each(requests: dict[str, str]) -> Iterator[Outcome]:
+    """Try requests in order of their frameworks. An image goes only once the next is made, which may share layers."""
+    kept = None
+    for request, code in sorted(requests.items()):
+        start = time.monotonic()
+        verdict, detail, image = judge(request, code)
+        yield Outcome(request, verdict, detail, round(time.monotonic() - start))
+        if image and image != kept:
+            remove(kept)
+            kept = image
+        prune = [ENVBUILD, "prune", "--only", "store", "--max-size", STORE_SIZE, "--yes"]
+        subprocess.run(prune, capture_output=True, check=True)
+    remove(kept)
+
+
+def remove(image: str | None) -> None:
+    if image:
+        subprocess.run(["docker", "rmi", image], capture_output=True, check=False)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--only", default="")
+    parser.add_argument("--results", type=Path)
+    arguments = parser.parse_args()
+    lines = arguments.results.read_text().splitlines() if arguments.results and arguments.results.exists() else []
+    outcomes = {outcome.request: outcome for outcome in (Outcome(*json.loads(line)) for line in lines)}
+
+    every = REQUESTS["known"] | REQUESTS["pairs"]
+    left = {one: code for one, code in every.items() if re.search(arguments.only, one) and one not in outcomes}
+    with tempfile.TemporaryDirectory(prefix="envbuild-benchmark-") as store:
+        os.environ["ENVBUILD_CACHE"] = store
+        for outcome in try_each(left):
+            print(f"{outcome.verdict:10} {outcome.seconds:4} s  {outcome.request}  {outcome.detail}", flush=True)
+            outcomes[outcome.request] = outcome
+            if arguments.results:
+                with arguments.results.open("a") as file:
+                    print(json.dumps(outcome), file=file)
+
+    status = 0
+    for group, requests in REQUESTS.items():
+        tried = [outcomes[request] for request in requests if request in outcomes]
+        good = sum(outcome.is_good for outcome in tried)
+        print(f"{group}: {good} of {len(tried)} work")
+        if len(tried) - good > MAY_FAIL[group]:
+            status = 1
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,54 @@
+"""Time the survey on copies of Python's own library, which may take 3 s for each 1,000 files.
+
+python benchmarks/survey.py
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+import time
+from itertools import cycle, islice
+from pathlib import Path
+
+from builder.project.surveying import survey
+from builder.request import Request
+from builder.services import Services
+
+LIMIT = 3.0
+TYPICAL_SIZES = range(2_000, 30_000)
+
+
+def seconds(count: int) -> tuple[float, int]:
+    """Return the time for this many files, and their lines."""
+    library = [
+        path for path in sorted(Path(os.__file__).parent.glob("[a-r]*/*.py")) if path.stat().st_size in TYPICAL_SIZES
+    ]
+    with tempfile.TemporaryDirectory() as folder, Services(offline=True) as services:
+        os.chdir(folder)
+        Path("train.py").write_text("import torch")
+        lines = 0
+        for number, source in enumerate(islice(cycle(library), count)):
+            (path := Path(f"part{number // 50}", f"module{number}.py")).parent.mkdir(exist_ok=True)
+            shutil.copy(source, path)
+            with path.open("a") as file:
+                file.write("\nimport numpy as np\nnp.zeros(1)\n")
+            lines += path.read_bytes().count(b"\n")
+        start = time.perf_counter()
+        survey(Request(), services)
+        taken = time.perf_counter() - start
+        os.chdir("..")
+    return taken, lines
+
+
+def main() -> int:
+    rates = []
+    for count in (1000, 5000):
+        taken, lines = seconds(count)
+        rates.append(1000 * taken / count)
+        print(f"{count} files of {lines} lines: {taken:.1f} s")
+    return 0 if max(rates) <= LIMIT else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
