@@ -1,6 +1,6 @@
 """What is to be locked: an environment, and the packages that make it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
@@ -20,6 +20,20 @@ class CudaPart:
     """Exact, or with `*` for the newest that matches: `11.2.*`."""
     take: tuple[Content, ...] = ("libraries",)
     """`compiler` is ptxas and libdevice; `devel` is all that nvcc needs. Licence texts are always taken."""
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """What compiles CUDA code for an environment, on top of its CUDA libraries."""
+
+    nvcc: str
+    """Its CUDA version, such as `11.8`."""
+    parts: tuple[CudaPart, ...]
+    """nvcc and the headers."""
+    debian: tuple[str, ...]
+    """A C++ compiler that this nvcc accepts, and the build tools."""
+    variables: dict[str, str] = field(default_factory=dict)
+    """What makes builds use that compiler."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +101,10 @@ class Recipe:
     """The requirements that the user gave with `--with` or `with`. They decide what must work, not what is built."""
     is_dated_by_user: bool = False
     """Whether `as_of` was asked for, rather than worked out from the releases."""
+    toolchain: Toolchain | None = None
+    """For those of the user's packages that turn out to be CUDA source. None if the stack has none."""
+    architectures: tuple[str, ...] = ()
+    """What such a package is compiled for, as PyTorch writes it: `8.6`, or `8.6+PTX`. Only the lock records it."""
 
     @property
     def asked_as_of(self) -> date | None:
