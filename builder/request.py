@@ -80,7 +80,7 @@ class Request:
         "list",
         "--with",
         metavar="PKG",
-        help="Add a Python package.",
+        help="Add a Python package: a name, a git address, or a folder such as ./ops.",
         example="pandas>=1.5",
         mistaken_for=("packages", "pip", "dependencies"),
     )
@@ -92,9 +92,21 @@ class Request:
     )
     apt: tuple[str, ...] = _option("list", "--apt", metavar="PKG", help="Add a Debian package.", example="git")
     devel: bool = _option("switch", "--devel", help="Add nvcc, CUDA's headers and a C++ compiler.")
+    build_env: tuple[str, ...] = _option(
+        "list",
+        "--build-env",
+        metavar="NAME=VALUE",
+        help="Set a variable while packages are built from source.",
+        example="MAX_JOBS=2",
+    )
 
     places: dict[tuple[str, str], Place] = field(default_factory=dict, compare=False)
     """The line of envbuild.yaml that gave each value, by the field's name and the value."""
+
+    @property
+    def folder(self) -> Path:
+        """The project's folder: that of the file which holds the request, else the current one."""
+        return next((Path(place.file).parent for place in self.places.values()), Path())
 
     def place(self, name: str, value: str) -> Place:
         """Return the line or the option that gave a field this value."""

@@ -8,7 +8,7 @@ from builder.build.disk import check_room, size_of
 from builder.build.layers import LayerCache
 from builder.errors import BadInput
 from builder.events import Reporter
-from builder.model.lock import Lock
+from builder.model.lock import Code, Lock
 from builder.render import render
 from builder.sources.addresses import Sources
 from builder.store.files import Store
@@ -16,8 +16,8 @@ from builder.store.files import Store
 _ALWAYS_RENDERED = {"Dockerfile", "envbuild.lock", "conda", "wheels", "installers.tar"}
 _RENDERED = {
     *_ALWAYS_RENDERED,
-    *("debian.tar", "cuda.tar", "cudnn.tar", "devel.tar"),
-    *("debian", "apt", "packages", "sources", "builders", "compiler", "scripts"),
+    *("debian.tar", "cuda.tar", "cudnn.tar", "devel.tar", "toolchain.tar"),
+    *("debian", "apt", "packages", "sources", "builders", "compiler", "scripts", "gcc", "builds"),
 }
 
 
@@ -30,9 +30,11 @@ def check_folder(folder: Path) -> None:
         raise BadInput(f"{folder} holds files that envbuild did not render. Give -o a new or empty folder.")
 
 
-def write_context(lock: Lock, folder: Path, *, store: Store, sources: Sources | None, reporter: Reporter) -> None:
+def write_context(
+    lock: Lock, folder: Path, *, store: Store, sources: Sources | None, reporter: Reporter, code: Code | None = None
+) -> None:
     """Write a lock's Dockerfile and all its files. An earlier rendering is replaced only once the new one is whole."""
-    context = render(lock).context
+    context = render(lock, code).context
     items = [entry for entry in context.values() if not isinstance(entry, str)]
     cache = LayerCache(store, sources, lock.snapshots, reporter)
     check_room([(store.root, sum(map(size_of, cache.missing(items)))), (folder, sum(map(size_of, items)))])

@@ -20,7 +20,7 @@ from builder.events import Reporter
 from builder.model import lockfile
 from builder.model.blueprint import Blueprint
 from builder.model.labels import signature
-from builder.model.lock import Lock
+from builder.model.lock import Code, Lock
 from builder.render import render
 from builder.sources.addresses import Sources
 from builder.store import tars
@@ -28,10 +28,17 @@ from builder.store.files import Store
 
 
 def build(
-    lock: Lock, engine: docker.APIClient, *, store: Store, sources: Sources | None, reporter: Reporter, rebuild: bool
+    lock: Lock,
+    engine: docker.APIClient,
+    *,
+    store: Store,
+    sources: Sources | None,
+    reporter: Reporter,
+    rebuild: bool,
+    code: Code | None = None,
 ) -> str:
     """Make the layers of a lock and load them into the engine. Gives the image's id."""
-    blueprint = render(lock)
+    blueprint = render(lock, code)
 
     def attempt() -> str:
         with store.in_use(), StepRunner(engine, partial(pack, store), store.identity) as runner:
@@ -72,7 +79,7 @@ def _assemble(blueprint: Blueprint, engine: docker.APIClient, cache: LayerCache,
 def built_metadata(lock: Lock, store: Store, sources: Sources, reporter: Reporter) -> str:
     """Build a lock's one source package in a container, and read what it turns out to require."""
     lockfile.check(lock)
-    layer = next(layer for layer in render(lock).layers if layer.name == "packages")
+    layer = render(lock).layers[-2]  # the last is the lock itself
     with connect() as engine, StepRunner(engine, partial(pack, store), store.identity) as runner:
         [path] = LayerCache(store, sources, lock.snapshots, reporter, runner=runner).get_all([layer])
     with path.open("rb") as file:

@@ -9,8 +9,9 @@ from builder.errors import BadInput
 from builder.inputs import scripts, tool_locks
 from builder.inputs.commands import Instructions
 from builder.inputs.conda import read_environment
-from builder.inputs.findings import Findings
+from builder.inputs.findings import Entry, Findings
 from builder.inputs.known import debian_name
+from builder.inputs.pip_entry import add_requirement
 from builder.inputs.pipfile import read_pipfile
 from builder.inputs.pyproject import Device, Pyproject
 from builder.inputs.requirements import Requirements
@@ -62,6 +63,16 @@ def read_files(request: Request, *, within: Path | None = None) -> Findings:
         if unknown := [group for group in groups if group not in known]:
             has = f"It has {', '.join(known)}." if known else "Leave the brackets out."
             raise BadInput(f"{path} has no optional group named {unknown[0]}. {has}")
+
+    typed = Findings()
+    for name in ("packages", "also"):
+        for text in request.values(name):
+            add_requirement(typed, Entry(request.place(name, text), "", typed=True), text.strip())
+    findings.paths[:0] = typed.paths
+    if findings.paths:
+        from builder.inputs.own import read_own_packages
+
+        read_own_packages(findings, request.folder, device)
     return findings
 
 

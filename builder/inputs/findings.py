@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from builder.errors import BadInput
+from builder.model.recipe import OwnPackage
 from builder.place import Note, Place
 from builder.redact import redact
 
@@ -36,6 +38,8 @@ class Entry:
     """The conda channel that the line names, such as `nvidia/label/cuda-11.8.0`."""
     first_reading: str | None = None
     """Its versions as the first release read them, if that differs. That release's locks are judged by these too."""
+    for_own: bool = False
+    """One of the project's own packages requires it. The first release installed none of those."""
 
     @property
     def requirement(self) -> str:
@@ -46,11 +50,22 @@ class Entry:
         return f"{named} @ {self.url}" if named else self.url
 
 
+class OwnEntry(NamedTuple):
+    """One of the project's own packages, and the line that asks for it."""
+
+    entry: Entry
+    package: OwnPackage
+
+
 @dataclass
 class Findings:
     """All that some dependency files say."""
 
     entries: list[Entry] = field(default_factory=list)
+    paths: list[Entry] = field(default_factory=list)
+    """The lines that name a folder, which is their `url`. One that has none names a member of the workspace."""
+    own: list[OwnEntry] = field(default_factory=list)
+    """The packages that those paths lead to."""
     indexes: dict[str, Place] = field(default_factory=dict)
     first_indexes: list[str] = field(default_factory=list)
     """The indexes that the file's own tool would ask before PyPI, or in its place."""
@@ -76,6 +91,10 @@ class Findings:
     def add(self, entry: Entry) -> None:
         self._count(entry.place)
         self.entries.append(entry)
+
+    def add_path(self, entry: Entry, path: str | None) -> None:
+        self._count(entry.place)
+        self.paths.append(replace(entry, url=path))
 
     def leave_out(self, place: Place, reason: str) -> None:
         self._count(place)
@@ -120,12 +139,14 @@ class Findings:
 
     def as_first_read(self) -> "Findings":
         entries = [
-            one if one.first_reading is None else replace(one, versions=one.first_reading) for one in self.entries
+            one if one.first_reading is None else replace(one, versions=one.first_reading)
+            for one in self.entries
+            if not one.for_own
         ]
-        return replace(self, entries=entries)
+        return replace(self, entries=entries, own=[])
 
     def _count(self, place: Place) -> None:
-        if len(self.entries) + len(self.indexes) + len(self.left_out) + len(self.changed) >= MAX_ENTRIES:
+        if sum(map(len, (self.entries, self.paths, self.indexes, self.left_out, self.changed))) >= MAX_ENTRIES:
             raise BadInput.at(
                 place, f"there are over {MAX_ENTRIES} entries by here. Check that this is a dependency file."
             )

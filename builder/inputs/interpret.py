@@ -15,7 +15,7 @@ from builder.inputs.known import by_package, known, package_of, why_left_out
 from builder.inputs.pythons import applies
 from builder.matrix import Matrix
 from builder.model.query import Spec
-from builder.model.recipe import Extras
+from builder.model.recipe import Extras, OwnPackage
 from builder.place import Note, Place, listing
 
 _PRERELEASE = re.compile(r"(?i)(?<=\d)([-_.]?(dev|alpha|beta|preview|pre|rc|a|b|c)[-_.]?\d*)+(?=,|$)")
@@ -202,7 +202,17 @@ class _Interpreter:
             indexes=indexes,
             first_indexes=tuple(url for url in self._findings.first_indexes if url in indexes),
             package_indexes=tuple(sorted((name, url) for name, url in pins.items() if url in indexes)),
+            own=tuple(sorted(self._project_packages(), key=lambda package: package.name)),
         )
+
+    def _project_packages(self) -> Iterator[OwnPackage]:
+        for entry, package in self._findings.own:
+            if not applies(entry, self._python):
+                self._notes.leave_out(entry.place, f"its marker rules out Linux with Python {self._python}")
+            elif package.name in self._frameworks:
+                self._notes.leave_out(entry.place, f"envbuild installs {package.name} only as a release")
+            else:
+                yield package
 
     def _further_indexes(self) -> Iterator[str]:
         """Yield the files' indexes, but for PyPI and the frameworks' own."""

@@ -16,16 +16,18 @@ from builder.request import Request
 
 def with_overrides(files: Findings, request: Request, matrix: Matrix) -> Findings:
     """Return the findings less what the request does without, and with the packages that it adds."""
-    entries, left_out = files.entries, [*files.left_out]
+    entries, own, left_out = files.entries, files.own, [*files.left_out]
     for text in request.without:
         wanted = Entry(request.place("without", text), canonicalize_name(text.strip()))
         gone = [entry for entry in entries if _names(entry, matrix) & {wanted.name, package_of(wanted, matrix)}]
+        gone += [one.entry for one in own if one.package.name == wanted.name]
         if not gone:
             raise BadInput.at(
                 wanted.place, f"no file asks for `{wanted.place.text}`. Give a package's name, with no version."
             )
         left_out += [Note(entry.place, "the request does without it") for entry in gone]
         entries = [entry for entry in entries if entry not in gone]
+        own = [one for one in own if one.entry not in gone]
 
     typed = Findings()
     for text in request.packages:
@@ -37,7 +39,11 @@ def with_overrides(files: Findings, request: Request, matrix: Matrix) -> Finding
     if typed.left_out:
         note = typed.left_out[0]
         raise BadInput.at(note.place, f"`{note.place.text}` cannot be installed: {note.reason}.")
-    return replace(files, entries=entries + typed.entries, left_out=left_out, changed=files.changed + typed.changed)
+    # A release that the request names replaces a file's folder, and a folder replaces every other line of its name.
+    own = [one for one in own if one.entry.typed or one.package.name not in {entry.name for entry in typed.entries}]
+    names = {one.package.name for one in own}
+    entries = [entry for entry in entries + typed.entries if entry.name not in names]
+    return replace(files, entries=entries, own=own, left_out=left_out, changed=files.changed + typed.changed)
 
 
 def _names(entry: Entry, matrix: Matrix) -> set[str]:

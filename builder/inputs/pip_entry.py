@@ -23,7 +23,11 @@ _WHEEL = re.compile(
     r"(?P<name>[\w.]+)-(?P<version>\d[^-]*)(?:-\d[^-]*)?-(?P<python>[^-]+)-(?P<abi>[^-]+)-(?P<on>.+)\.whl"
 )
 _CONDA_BUILD = re.compile(r"/work(/.*)?$|/conda-bld/|/croot/|/feedstock_root/")
-LOCAL = "it is a path on one machine; `envbuild run` mounts the project's folder, so its own code needs no install"
+_FOLDER = re.compile(
+    r"(?:(?P<name>[\w.-]+)(?P<early>\[[^]]*])?\s*@\s*)?(?:file:(?://)?)?(?:\$\{PROJECT_ROOT}/|\{root:uri}/)?"
+    r"(?P<path>.*?)(?P<extras>\[[^]]*])?(?:#egg=[^;]*)?\s*(?:;(?P<marker>.*))?",
+    re.DOTALL,
+)
 
 
 def add_requirement(findings: Findings, like: Entry, text: str) -> None:
@@ -113,7 +117,7 @@ def _add_address(findings: Findings, entry: Entry, url: str) -> None:
 
 
 def _add_path(findings: Findings, entry: Entry, path: str) -> None:
-    """Add a local path by name, if it has one. In a conda environment, `pip freeze` prints where each was built."""
+    """Add a folder, or a package by its name. In a conda environment, `pip freeze` prints where each was built."""
     wheel = _WHEEL.fullmatch(unquote(re.split(r"[/\\]", redact(path).partition("#")[0])[-1]))
     if entry.name and wheel:
         entry = _parsed(entry, f"{entry.name}=={wheel['version']}")
@@ -121,4 +125,10 @@ def _add_path(findings: Findings, entry: Entry, path: str) -> None:
     elif entry.name and _CONDA_BUILD.search(path):
         findings.add(replace(entry, origin="the path is where conda built it, so it is taken by name, in any version"))
     else:
-        findings.leave_out(entry.place, LOCAL)
+        match = _FOLDER.fullmatch(unquote(path).replace("///${", "${"))
+        assert match
+        extras = re.findall(r"[\w.-]+", match["extras"] or match["early"] or "")
+        name = canonicalize_name(match["name"] or entry.name)
+        entry = replace(entry, name=name, extras=tuple(sorted(map(canonicalize_name, extras))) or entry.extras)
+        if not entry.constraint:
+            findings.add_path(with_marker(entry, match["marker"]), match["path"].replace("\\", "/") or ".")

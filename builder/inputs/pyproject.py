@@ -126,6 +126,7 @@ class Pyproject:
             one = Findings()
             like = Entry(self._toml.place(*path, value=text), "", constraint=constraint)
             add_requirement(one, like, text.strip().removeprefix("-e "))
+            self._findings.paths += one.paths
             self._findings.left_out += one.left_out
             self._findings.changed += one.changed
             for entry in one.entries:

@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 from builder.errors import BadInput
 from builder.inputs.findings import Entry, Findings
-from builder.inputs.pip_entry import LOCAL, add_requirement, with_marker
+from builder.inputs.pip_entry import add_requirement, with_marker
 from builder.inputs.ranges import PARTLY_TAKEN, any_of
 
 _MARKER_KEYS = ("sys_platform", "platform_system", "platform_machine", "os_name", "python_version")
@@ -37,7 +37,8 @@ def add_table(
     elif "://" in (url := table.get("url") or table.get("file") or ""):
         add_requirement(findings, like, f"{named} @ {url}")
     elif table.keys() & {"path", "file", "workspace"}:
-        findings.leave_out(like.place, LOCAL)
+        own = replace(like, name=canonicalize_name(name), extras=tuple(table.get("extras", ())))
+        findings.add_path(own, table.get("path") or table.get("file"))
     else:
         ranges = [pep440(text) for text in re.split(r"\|+", table.get("version", ""))]
         versions, is_whole = any_of(ranges)

@@ -16,7 +16,7 @@ from packaging.utils import canonicalize_name
 from builder.errors import BadInput
 from builder.inputs.devices import is_frameworks_index
 from builder.inputs.findings import Entry, Findings
-from builder.inputs.pip_entry import LOCAL, add_requirement, with_marker
+from builder.inputs.pip_entry import add_requirement, with_marker
 from builder.inputs.text import Toml, read_text
 from builder.place import Place
 
@@ -49,7 +49,7 @@ def read_tool_lock(findings: Findings, path: Path) -> None:
         place = Place(str(path), lines.get(package.name), f"{package.name} {package.version}")
         if package.is_local:
             if not only_pins:
-                findings.leave_out(place, LOCAL)
+                findings.leave_out(place, "it is a folder on one machine; --with ./FOLDER installs it")
         elif package.url:
             _add_address(findings, package, place, only_pins=only_pins)
         elif versions[package.name] == 1 or package.marker:

@@ -77,6 +77,8 @@ def _newer(
         new = [other for other in attempt.files if other not in solution.files]
         if any(_is_needless_preview(other, calendar, era) for other in new):
             continue
-        if may_compile or not any(solver.indexes.contents(other).compiled for other in new if not other.is_wheel):
+        if may_compile or not any(
+            solver.indexes.contents(other).needs.language != "python" for other in new if not other.is_wheel
+        ):
             return attempt.in_place_of(solution)
     return None

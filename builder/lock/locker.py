@@ -175,7 +175,7 @@ class _Locker:
             placed += in_layer("installers", self._tools("installers", recipe.installers.build_requirements))
         if built:
             placed += in_layer("builders", self._build_tools(python, built))
-        placed += self._from_debian(apt, compiler=any(contents.compiled for contents in built))
+        placed += self._from_debian(apt, compiler=any(contents.needs.language != "python" for contents in built))
         layers = gather(placed)
         locked = Lock(recipe.environment, recipe_digest(recipe), self._debian.snapshots, layers, self._system.image)
         return record_asked(locked, recipe)
@@ -214,7 +214,7 @@ class _Locker:
         Extensions must be built against the numpy and the framework that they will run with, so those are not replaced.
         """
         present = {file.name for file in python} - _TOOLS_OF_THEIR_OWN
-        asked = dict.fromkeys(text for contents in built for text in contents.build_requires)
+        asked = dict.fromkeys(text for contents in built for text in contents.needs.requires)
         supplied = {*present, "oldest-supported-numpy"}
         wanted = [text for text in asked if canonicalize_name(Requirement(text).name) not in supplied]
         files = self._tools("builders", [*self._recipe.installers.build_requirements, *wanted])

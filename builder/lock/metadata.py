@@ -6,24 +6,22 @@ from importlib.metadata import Distribution
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from packaging.requirements import Requirement
 from packaging.version import Version
 
 from builder.errors import BadInput
 from builder.model.lock import LockedFile
-from builder.model.recipe import SourceRelease
+from builder.model.recipe import BuildNeeds, SourceRelease
+from builder.model.source import BUILD_FILES, build_needs
 from builder.store import packages
 
-_READ = ("METADATA", "PKG-INFO", "requires.txt", "pyproject.toml")
-_COMPILED = {".c", ".cc", ".cpp", ".cu", ".cxx", ".pyx"}
+_READ = ("METADATA", "PKG-INFO", "requires.txt", *BUILD_FILES)
 
 
 @dataclass(frozen=True)
 class Contents:
     release: SourceRelease | None
     """None when only running its build back end can tell."""
-    build_requires: tuple[str, ...]
-    compiled: bool
+    needs: BuildNeeds
 
 
 class _Described(Distribution):
@@ -49,21 +47,20 @@ def release_in(texts: dict[str, str]) -> SourceRelease | None:
 
 def read_contents(file: LockedFile, path: Path) -> Contents:
     texts: dict[str, str] = {}
-    suffixes = set()
+    names = []
+    top = PurePosixPath(file.subdirectory or "").parts
     try:
         for info, content in packages.members(path, file.filename):
             name = PurePosixPath(info.name)
-            suffixes.add(name.suffix)
+            if not file.is_wheel and name.parts[1 : 1 + len(top)] == top:
+                names.append(PurePosixPath(*name.parts[1 + len(top) :]))
             if content and name.name in _READ and _describes(name, file):
                 texts.setdefault(name.name, content.read(1 << 22).decode(errors="replace"))
-        settings = tomllib.loads(texts.get("pyproject.toml", ""))
-        # Projects from before pyproject.toml expected Cython to be installed, and are written for the Cython of then.
-        requires = settings.get("build-system", {}).get("requires", ["cython<3"] if ".pyx" in suffixes else [])
-        requires = tuple(str(Requirement(text)) for text in requires)
-        release = release_in(texts) or _declared(settings.get("project", {}))
+        needs = build_needs(names, texts)
+        release = release_in(texts) or _declared(tomllib.loads(texts.get("pyproject.toml", "")).get("project", {}))
     except (*packages.MALFORMED, TypeError) as error:
         raise BadInput(f"{file.filename} is not a Python package that can be read: {error}. Check it.") from error
-    return Contents(release, requires, not file.is_wheel and bool(suffixes & _COMPILED))
+    return Contents(release, needs)
 
 
 def _describes(name: PurePosixPath, file: LockedFile) -> bool:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from builder.build.context import write_context
+from builder.project.code import with_code
 from builder.project.goal import Goal
 from builder.project.locking import obtain_lock, offering_alternatives
 from builder.services import Services
@@ -11,4 +12,5 @@ from builder.services import Services
 def render_goal(goal: Goal, folder: Path, services: Services) -> None:
     lock = obtain_lock(goal, services)
     with services.store.in_use(), offering_alternatives(goal):
-        write_context(lock, folder, store=services.store, sources=services.sources, reporter=services.reporter)
+        store, code = services.store, with_code(goal, services.store).code
+        write_context(lock, folder, store=store, sources=services.sources, reporter=services.reporter, code=code)

@@ -17,6 +17,7 @@ from builder.model.environment import Environment
 from builder.model.lock import Repair
 from builder.model.report import Report
 from builder.project import Goal
+from builder.project.code import with_code
 from builder.services import Services
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ def make(goal: Goal, options: MakeOptions, services: Services) -> Made:
 
             repository = open_for_writing(options.registry)
         remove_orphans(engine)
+        goal = with_code(goal, services.store, live=options.live_code)
         image = obtain_image(goal, options, services)
         environment = environment_of(image.id, goal, services)
         report = verify(image.id, goal, options, services)

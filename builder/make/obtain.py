@@ -57,7 +57,11 @@ def obtain_image(goal: Goal, options: MakeOptions, services: Services) -> Obtain
 def find_image(matcher: Matcher, registry: Address | None, services: Services) -> str | None:
     """Find an image in the engine that has the goal's label, or that was pulled for it from this registry."""
     goal, engine = matcher.goal, services.engine
-    labelled = images.find(engine, *goal.label)
+    labelled = [
+        one
+        for one in images.find(engine, *goal.label)
+        if goal.accepts_builds(images.labels_of(images.inspect(engine, one)))
+    ]
     image = next((one for one in labelled if provenance.allows(services.store, one, registry)), None)
     if goal.lock or not goal.plan:
         return image
@@ -86,6 +90,7 @@ def build_image(goal: Goal, services: Services, *, rebuild: bool = False) -> str
             sources=services.sources,
             reporter=services.reporter,
             rebuild=rebuild,
+            code=goal.code,
         )
 
 

@@ -19,6 +19,8 @@ class MakeOptions:
     require_gpu: bool = False
     gpus: str | None = None
     """The cards that verification may use, as `run --gpus` takes them."""
+    live_code: bool = False
+    """Whether the project's Python files will come from its checkout, so that an edit to them needs no build."""
     registry: Address | None = None
     pull_only: bool = False
     exact: bool = False

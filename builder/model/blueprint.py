@@ -41,6 +41,10 @@ class Step:
     """Where it goes in the image."""
     under: str | None = None
     """The digest of the user's base image, which lies below `on`."""
+    compiles: bool = False
+    """Whether it takes all the memory that is free, so that only one such step runs at a time."""
+    notice: str | None = None
+    """What the user is told before it runs."""
 
 
 @dataclass(frozen=True)

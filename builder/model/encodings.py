@@ -72,6 +72,7 @@ def encode_recipe(recipe: Recipe) -> bytes:
             **_encode_extras(extras),
             "first_indexes": extras.first_indexes,
             "package_indexes": extras.package_indexes,
+            "own_needs": [(one.needs.language, one.needs.requires) for one in extras.own],
         },
         "base": recipe.base,
     }
@@ -96,12 +97,14 @@ def _encode_gpu(gpu: Gpu) -> Fields:
 
 
 def _encode_extras(extras: Extras) -> Fields:
+    later: Fields = {"own": [(one.name, one.folder) for one in extras.own], "build_variables": extras.build_variables}
     return {
         "packages": extras.packages,
         "constraints": extras.constraints,
         "hashes": extras.hashes,
         "indexes": extras.indexes,
         "apt": extras.apt,
+        **{key: value for key, value in later.items() if value},
     }
 
 

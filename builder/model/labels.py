@@ -4,13 +4,17 @@ import re
 from collections.abc import Mapping
 
 from builder.model.environment import Environment, Framework, Gpu
-from builder.model.lock import Lock
-from builder.model.lockfile import digest
+from builder.model.lock import Code, Lock
+from builder.model.lockfile import digest, sha256
 
 FORMAT = "envbuild.format"
 NAME = "envbuild.name"
 RECIPE = "envbuild.recipe"
 LOCK = "envbuild.lock"
+CODE = "envbuild.code"
+"""A digest of the sources of the project's own packages, if it has any."""
+ARCHITECTURES = "envbuild.architectures"
+"""What CUDA sources were compiled for, if it has any."""
 
 _NUMBER = r"\d{1,4}(\.\d{1,4}){0,3}"
 _CARDS = r"(\d\d?\.\d(,\d\d?\.\d)*)?"
@@ -41,12 +45,18 @@ def labels_for(lock: Lock) -> dict[str, str]:
         ours |= dict(zip(_OF_GPU, values, strict=True))
     elif lock.base:  # or it would inherit them from a base image of ours
         ours |= dict.fromkeys(_OF_GPU, "")
+    if lock.architectures:
+        ours["architectures"] = ",".join(lock.architectures)
     return {
         "org.opencontainers.image.title": "envbuild",
         "org.opencontainers.image.version": environment.name,
         "org.opencontainers.image.description": environment.description,
         **{f"envbuild.{key}": value for key, value in ours.items()},
     }
+
+
+def code_label(code: Code) -> str:
+    return sha256(" ".join(code[name].sha256 for name in sorted(code)).encode())
 
 
 def environment_in(labels: Mapping[str, str]) -> Environment | None:

@@ -1,8 +1,8 @@
 """Every file of an image, by name and hash. `lockfile` reads and writes it."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, get_args
 
@@ -13,9 +13,12 @@ LOCK_FILE = "envbuild.lock"
 LOCK_IN_IMAGE = "/etc/envbuild/envbuild.lock"
 
 LayerName = Literal[
-    "installers", "builders", "base", "cuda", "cudnn", "python", "framework", "devel", "apt", "packages"
+    "installers", "builders", "toolchain", "base", "cuda", "cudnn", "python", "framework", "devel", "apt", "packages"
 ]
-"""From the bottom. `installers` and `builders`, which build the user's source packages, stay out of the image."""
+"""From the bottom. The first three stay out of the image.
+
+`builders` builds the user's plain source packages, and `toolchain` those that have a `Build`.
+"""
 
 LAYERS: tuple[LayerName, ...] = get_args(LayerName)
 
@@ -55,6 +58,10 @@ class LockedFile:
         return self.source.partition("/")[0] in ("pypi", "pytorch", "index")
 
 
+Code = Mapping[str, LockedFile]
+"""The source of each of the project's own packages, as a tar file in the store. No lock holds it."""
+
+
 @dataclass(frozen=True)
 class BaseImage:
     name: str
@@ -85,6 +92,22 @@ class Repair:
 
 
 @dataclass(frozen=True)
+class Build:
+    """How one package is built from source, into a layer of its own."""
+
+    name: str
+    tools: tuple[str, ...]
+    """The file names of the wheels in `toolchain` that it is built with."""
+    variables: dict[str, str] = field(default_factory=dict)
+    compiler: dict[str, str] = field(default_factory=dict)
+    """The variables that select Debian's compiler."""
+    architectures: tuple[str, ...] = ()
+    """What its CUDA code is compiled for, if it has any."""
+    folder: str | None = None
+    """For one of the project's own packages, where it is. Any other's source is in `packages`."""
+
+
+@dataclass(frozen=True)
 class Lock:
     environment: Environment
     recipe: str
@@ -103,6 +126,14 @@ class Lock:
     """Those that a dependency file only lists."""
     as_of: date | None = None
     """The date that the user asked for. Its Python packages are kept while that is the same."""
+    builds: tuple[Build, ...] = ()
+    architectures: tuple[str, ...] = ()
+    """What the planned cards needed of CUDA sources. Empty if there are none."""
+
+    @property
+    def own(self) -> list[Build]:
+        """The project's own packages."""
+        return [build for build in self.builds if build.folder]
 
     @property
     def files(self) -> list[LockedFile]:
@@ -117,7 +148,13 @@ class Lock:
         """The normalised names of its Python packages that answer some requirements, names or addresses."""
         files = [file for layer in ("cuda", "cudnn", "framework", "packages") for file in self.layers.get(layer, ())]
         texts = list(requirements)
-        return {_normalised(file.name) for file in files if any(_answers(file, text) for text in texts)}
+        found = {_normalised(file.name) for file in files if any(_answers(file, text) for text in texts)}
+        return found | {build.name for build in self.own if build.name in texts}
+
+
+def covers(compiled: Collection[str], wanted: Iterable[str]) -> bool:
+    """Whether what was compiled for some architectures, or was not compiled at all, will do for others."""
+    return not compiled or set(wanted) <= set(compiled)
 
 
 def name_in(requirement: str) -> str | None:

@@ -11,11 +11,12 @@ import msgspec
 from builder.errors import BadInput, InvalidLock
 from builder.files import replace_file
 from builder.model.encodings import encode_base, encode_environment, encode_file, encode_recipe
-from builder.model.lock import LayerName, Lock, LockedFile
+from builder.model.lock import Build, LayerName, Lock, LockedFile
 from builder.model.recipe import Recipe
 
 FORMAT = 1
 MAX_BYTES = 5_000_000
+ARCHITECTURE = r"\d\d?\.\d[af]?(\+PTX)?"
 
 # A lock may come from a stranger, and its words end up in paths, addresses and Dockerfile lines.
 _WORD = r"[A-Za-z0-9_][A-Za-z0-9_.+~:!%-]*"
@@ -48,6 +49,10 @@ def dumps(lock: Lock) -> str:
     if lock.repairs:
         repairs = [json.dumps({"package": one.package, "kind": one.kind, "value": one.value}) for one in lock.repairs]
         top.append(f'"repairs": [{_block(repairs, "  ")}]')
+    if lock.architectures:
+        top.append(f'"architectures": {json.dumps(lock.architectures)}')
+    if lock.builds:
+        top.append(f'"builds": [{_block(map(_build_line, lock.builds), "  ")}]')
     if lock.base:
         top.append(f'"base": {json.dumps(encode_base(lock.base))}')
     top += [f'"snapshots": {json.dumps(lock.snapshots)}', f'"layers": {{{_block(layers, "  ")}}}']
@@ -61,6 +66,17 @@ def _block(lines: Iterable[str], indent: str) -> str:
 def _line(file: LockedFile) -> str:
     fields = encode_file(file) | {"revision": file.revision, "snapshot": file.snapshot}
     return json.dumps({key: value for key, value in fields.items() if value not in ((), None)})
+
+
+def _build_line(build: Build) -> str:
+    fields = {
+        "name": build.name,
+        "folder": build.folder,
+        "architectures": build.architectures,
+        "variables": build.variables,
+        "compiler": build.compiler,
+    }
+    return json.dumps({key: value for key, value in fields.items() if value} | {"tools": build.tools})
 
 
 def read(path: Path, *, renew_with: str = "envbuild lock") -> Lock:
@@ -107,6 +123,11 @@ def _check(lock: Lock) -> None:
     for layer in _NEEDED:
         if not (lock.layers.get(layer) or (layer == "base" and lock.base)):
             raise ValueError(f"it has no {layer} layer")
+    sources = {file.name for file in lock.layers.get("packages", ()) if not file.is_wheel}
+    tools = {file.filename for file in lock.layers.get("toolchain", ())}
+    for build in lock.builds:
+        if not (build.folder or build.name in sources) or not tools.issuperset(build.tools):
+            raise ValueError(f"it lacks a file that {build.name} is built from")
 
 
 def _words(lock: Lock) -> Iterator[tuple[str, str, str]]:
@@ -129,6 +150,10 @@ def _words(lock: Lock) -> Iterator[tuple[str, str, str]]:
         yield "repair", repair.value, _REPAIRS[repair.kind]
         if repair.kind == "date":
             date.fromisoformat(repair.value[-10:])
+    for architecture in lock.architectures:
+        yield "architecture", architecture, ARCHITECTURE
+    for build in lock.builds:
+        yield from _words_of_build(build)
     if base := lock.base:
         yield "image name", base.name, r"[\w][\w./:@-]*"
         yield "image digest", base.digest, r"(\w[\w./:-]*@)?sha256:[0-9a-f]{64}"
@@ -159,6 +184,17 @@ def _words(lock: Lock) -> Iterator[tuple[str, str, str]]:
         yield "file path", file.path, _PATH
         yield "size", str(file.size), r"\d+"
         yield "sha256", file.sha256, "[0-9a-f]{64}"
+
+
+def _words_of_build(build: Build) -> Iterator[tuple[str, str, str]]:
+    yield "package name", build.name, "[a-z0-9][a-z0-9-]*"
+    if build.folder is not None:
+        yield "folder", build.folder, r"(?!/)(?!(.*/)?\.\.(/|$))[^\x00-\x1f\x7f\\]+"
+    for architecture in build.architectures:
+        yield "architecture", architecture, ARCHITECTURE
+    for name, value in [*build.variables.items(), *build.compiler.items()]:
+        yield "variable name", name, r"[A-Za-z_]\w*"
+        yield "variable value", value, "[ -~]*"
 
 
 def digest(lock: Lock) -> str:

@@ -7,6 +7,7 @@ from typing import Literal
 from builder.model.environment import Environment
 
 Content = Literal["libraries", "headers", "compiler", "devel"]
+Language = Literal["python", "c", "cuda"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,28 @@ class SourceRelease:
 
 
 @dataclass(frozen=True)
+class BuildNeeds:
+    """What it takes to build a source."""
+
+    language: Language = "python"
+    """The most demanding that it holds. C stands for C++ and Cython too."""
+    requires: tuple[str, ...] = ()
+    """PEP 508."""
+    imports: tuple[str, ...] = ()
+    """What its setup.py imports, spelled as the names of packages."""
+
+
+@dataclass(frozen=True)
+class OwnPackage:
+    """A package whose source is a folder of the project."""
+
+    name: str
+    folder: str
+    """From the project's own, which is `.`."""
+    needs: BuildNeeds
+
+
+@dataclass(frozen=True)
 class Installers:
     """Tools that take part in a build and stay out of the image."""
 
@@ -71,6 +94,10 @@ class Extras:
     """Those of `indexes` that are asked before the usual one, in order."""
     package_indexes: tuple[tuple[str, str], ...] = ()
     """A package's name, and the one of `indexes` that alone may supply it."""
+    own: tuple[OwnPackage, ...] = ()
+    """What these require is among `packages`."""
+    build_variables: tuple[tuple[str, str], ...] = ()
+    """The name and the value of each environment variable that sources are built with."""
 
 
 @dataclass(frozen=True)

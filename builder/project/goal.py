@@ -1,14 +1,14 @@
 """What a command works towards."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from builder.errors import BadInput, BuildFailed
 from builder.model import labels, lockfile
 from builder.model.environment import Environment
-from builder.model.lock import LOCK_FILE, Lock
+from builder.model.lock import LOCK_FILE, Code, Lock, covers
 from builder.model.plan import Plan
 
 if TYPE_CHECKING:
@@ -48,12 +48,28 @@ class Goal:
     """Where the code is that it must run."""
     warnings: tuple[str, ...] = ()
     """Those beyond the plan's own."""
+    code: Code = field(default_factory=dict)
+    """The sources of its own packages, once `with_code` has read them."""
 
     @property
     def environment(self) -> Environment:
         source = self.lock or self.plan
         assert source
         return source.environment
+
+    @property
+    def own_folders(self) -> dict[str, str]:
+        """The folder of each of its own packages, from `root`."""
+        if self.lock:
+            return {build.name: str(build.folder) for build in self.lock.own}
+        assert self.plan
+        return {package.name: package.folder for package in self.plan.recipe.extras.own}
+
+    @property
+    def root(self) -> Path:
+        if self.project:
+            return self.project.path.parent
+        return self.plan.query.request.folder if self.plan else Path()
 
     @property
     def all_warnings(self) -> tuple[str, ...]:
@@ -81,7 +97,15 @@ class Goal:
         """Whether these are the labels of an image that answers it to the letter."""
         key, value = self.label
         environment = labels.environment_in(found)
-        return environment is not None and environment.name == self.environment.name and found[key] == value
+        is_that_one = environment is not None and environment.name == self.environment.name and found[key] == value
+        return is_that_one and self.accepts_builds(found)
+
+    def accepts_builds(self, found: Mapping[str, str]) -> bool:
+        """Whether an image with these labels was built from its code, and for its cards."""
+        if self.own_folders and found.get(labels.CODE) != labels.code_label(self.code):
+            return False
+        compiled = found.get(labels.ARCHITECTURES, "").replace(",", " ").split()
+        return bool(self.lock) or not self.plan or covers(compiled, self.plan.recipe.architectures)
 
     def where_to_save(self, given: Path | None) -> Path:
         """Return the file for its lock. Options on top of a project never replace the project's own."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from builder.errors import BadInput, InvalidLock, NetworkError, Refusal
 from builder.model import lockfile
-from builder.model.lock import Lock, Repair
+from builder.model.lock import Lock, Repair, covers
 from builder.model.plan import Plan
 from builder.project.goal import Goal
 from builder.project.replanning import on_other_pythons, on_python, working_alternatives
@@ -199,7 +199,9 @@ def _remembered(goal: Goal, services: Services) -> Lock | None:
     name = _store_name(lockfile.recipe_digest(goal.plan.recipe), goal.previous, is_moved=False)
     if not lock and (path := services.store.named(name)):
         lock = lockfile.read(path)
-    return replace(lock, request=goal.fingerprint) if lock else None
+    if not lock or not covers(lock.architectures, goal.plan.recipe.architectures):
+        return None
+    return replace(lock, request=goal.fingerprint)
 
 
 def _remembered_on_other_python(goal: Goal, services: Services) -> Lock | None:

@@ -13,7 +13,7 @@ from builder.inputs.findings import Entry, Findings
 from builder.matrix import Matrix
 from builder.matrix.misfit import misfit
 from builder.model.environment import Environment
-from builder.model.lock import Lock
+from builder.model.lock import Lock, covers
 from builder.model.lockfile import recipe_digest
 from builder.model.plan import Plan
 from builder.model.query import Query
@@ -50,6 +50,7 @@ class LockCheck:
         lines = {
             "entries": sorted(set(map(_encode_entry, self.files.entries))),
             "backends": self._backends_in_order(),
+            "own": sorted((one.name, one.folder, one.needs.language, one.needs.requires) for _, one in self.files.own),
             "debian": sorted(self.files.debian),
             "indexes": sorted(self.files.indexes),
             "first_indexes": self.files.first_indexes,
@@ -68,6 +69,8 @@ class LockCheck:
 
     def is_current(self, lock: Lock, plan: Plan | None) -> bool:
         """Whether a lock that is kept for this request is still its answer. `plan` is today's, if there is one."""
+        if plan and lock.request != self.fingerprint and not covers(lock.architectures, plan.recipe.architectures):
+            return False
         if plan and lock.recipe == recipe_digest(plan.recipe):
             return True
         if not lock.request:
@@ -78,14 +81,15 @@ class LockCheck:
         """Whether the request has other words now, such as `gpu: false`, and still comes to the lock's environment."""
         if not plan or plan.environment.name != lock.environment.name:
             return False
-        return not plan.recipe.extras.first_indexes and self.is_satisfied_by(lock, plan)
+        extras = plan.recipe.extras
+        return not (extras.first_indexes or extras.own) and self.is_satisfied_by(lock, plan)
 
     def is_satisfied_by(self, lock: Lock, plan: Plan | None) -> bool:
         """Whether a lock holds what is asked for and no more, judged without any record of what it was made for."""
         environment = lock.environment
         queries = [self._query_for(environment.python)]
-        if not lock.request and any(entry.first_reading is not None for entry in self.files.entries):
-            queries.append(self._read(environment.python, self.files.as_first_read()))
+        if not lock.request and (first_read := self.files.as_first_read()) != self.files:
+            queries.append(self._read(environment.python, first_read))
         if plan and plan.environment.python == environment.python and plan.environment.has_stack_of(environment):
             queries.append(plan.query)  # in which a line may have given way
         return any(query and self._answers(lock, query, plan) for query in queries)

@@ -80,7 +80,7 @@ def goal_for(check: LockCheck, lock: Lock | None, matrix: Matrix, *, accept_if_s
 
     plan = _on_cuda_of(lock, plan, check, matrix)
     describes_lock = plan.environment.name == lock.environment.name
-    warnings = tuple(_index_warnings(lock, plan))
+    warnings = (*_index_warnings(lock, plan), *_own_warnings(lock, plan))
     return Goal(plan if describes_lock else None, lock, fingerprint=check.fingerprint, warnings=warnings)
 
 
@@ -140,6 +140,12 @@ def _on_cuda_of(lock: Lock, plan: Plan, check: LockCheck, matrix: Matrix) -> Pla
         with suppress(Refusal, BadInput):
             return plan_request(replace(check.request, cuda=held.cuda), matrix, kept=held, files=check.files)
     return plan
+
+
+def _own_warnings(lock: Lock, plan: Plan) -> list[str]:
+    """Warn of a lock from the first release, which left the project's own packages out."""
+    names = ", ".join(package.name for package in plan.recipe.extras.own)
+    return [f"The lock was made without {names}. `envbuild lock --upgrade` adds it."] if names and not lock.own else []
 
 
 def _index_warnings(lock: Lock, plan: Plan) -> list[str]:

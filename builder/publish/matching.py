@@ -30,7 +30,7 @@ class Matcher:
 
     @property
     def takes_substitutes(self) -> bool:
-        return not (self.exact or self.goal.lock)
+        return not (self.exact or self.goal.lock or self.goal.own_folders)
 
     def choices(self, names: Collection[str]) -> list["Matcher"]:
         """Return the environments among these that will do: the planned one, then native ones, newest first."""
@@ -45,6 +45,8 @@ class Matcher:
         goal, matrix = self.goal, self.services.matrix
         if not (held := labels.environment_in(found)):
             return "its labels are not those of an image that this envbuild reads"
+        if not goal.accepts_builds(found):
+            return "its packages were built from other code, or for other cards"
         if goal.lock or not goal.plan:
             return None if goal.is_labelled(found) else "it was built from another lock"
         if _identity(held) != _identity(goal.environment):

@@ -5,9 +5,10 @@ import re
 import jinja2
 
 from builder.model.blueprint import CUDA_HOME, EPOCH, PYTHON_HOME, Archive, Blueprint, Step, Text
-from builder.model.labels import labels_for
-from builder.model.lock import LOCK_IN_IMAGE, Lock
+from builder.model.labels import CODE, code_label, labels_for
+from builder.model.lock import LOCK_IN_IMAGE, Code, Lock
 from builder.model.lockfile import dumps
+from builder.render.builds import layer_name
 from builder.render.layers import GATHERED, layers_of
 from builder.resources import TEMPLATES
 
@@ -20,21 +21,24 @@ _WORKDIR = "/work"
 _COMMAND = ("python",)
 
 
-def render(lock: Lock) -> Blueprint:
-    """The layers, settings and build context of a lock's image."""
+def render(lock: Lock, code: Code | None = None) -> Blueprint:
+    """The layers, settings and build context of a lock's image. One with own packages builds only with their `code`."""
     templates = _templates()
 
     def script(name: str, **values: object) -> str:
         return templates.get_template(f"steps/{name}.sh.j2").render(values).strip()
 
-    layers, record = layers_of(lock, script), Text("lock", LOCK_IN_IMAGE, dumps(lock))
+    layers, record = layers_of(lock, code or {}, script), Text("lock", LOCK_IN_IMAGE, dumps(lock))
     steps = [layer for layer in layers.values() if isinstance(layer, Step)]
     variables, labels = _variables(lock), labels_for(lock)
+    if code:
+        labels[CODE] = code_label(code)
+    builds = {layer_name(build): build for build in lock.builds}
     dockerfile = templates.get_template("Dockerfile.j2").render(
-        environment=lock.environment, base=lock.base, layers=layers, variables=variables, labels=labels
+        environment=lock.environment, base=lock.base, layers=layers, builds=builds, variables=variables, labels=labels
     )
     return Blueprint(
-        layers=(*(layers[name] for name in _IN_IMAGE if name in layers), record),
+        layers=(*(layers[name] for name in (*_IN_IMAGE, *builds) if name in layers), record),
         variables=variables,
         workdir=_WORKDIR,
         command=_COMMAND,

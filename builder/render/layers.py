@@ -1,11 +1,12 @@
 """Which layers a lock has, and what each is made from."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from builder.frameworks import profile
 from builder.model.blueprint import PYTHON_HOME, Archive, Layer, Step
-from builder.model.lock import Lock, LockedFile
-from builder.resources import TEMPLATES
+from builder.model.lock import Code, Lock, LockedFile
+from builder.render.builds import build_inputs, layer_name, notice, step_script
 
 GATHERED = "/tmp/layer"
 """Where a script leaves its result, unless it can only be made in place."""
@@ -15,14 +16,15 @@ _PROGRAMS = ("micromamba", "uv")
 Inputs = dict[str, str | LockedFile]
 
 
-def layers_of(lock: Lock, script: Callable[..., str]) -> dict[str, Layer]:
+def layers_of(lock: Lock, code: Code, script: Callable[..., str]) -> dict[str, Layer]:
     """A lock's layers by name, also those that only serve to make others. `script` renders one of templates/steps."""
     made: dict[str, Layer] = {}
     files, under = lock.layers.get, lock.base.digest if lock.base else None
 
-    def step(name: str, on: str, inputs: Inputs, text: str, *, result: str = GATHERED, place: str = "/") -> None:
+    def step(name: str, on: str, inputs: Inputs, text: str, *, result: str = GATHERED, place: str = "/") -> Step:
         below = tuple(made[other] for other in on.split() if other in made)
-        made[name] = Step(name, on=below, inputs=inputs, script=text, result=result, place=place, under=under)
+        made[name] = new = Step(name, on=below, inputs=inputs, script=text, result=result, place=place, under=under)
+        return new
 
     made["installers"] = Archive(
         "installers", "installers", tuple(f for f in files("installers", ()) if f.name in _PROGRAMS)
@@ -62,7 +64,8 @@ def layers_of(lock: Lock, script: Callable[..., str]) -> dict[str, Layer]:
     if apt := files("apt"):
         step("apt", "base cuda cudnn loader", _in("apt", apt), script("debs", folder="apt", prepare=False))
 
-    if packages := files("packages"):
+    apart = {build.name for build in lock.builds}
+    if packages := [file for file in files("packages", ()) if file.name not in apart]:
         sources = [file for file in packages if not file.path.endswith(".whl")]
         compiler = [file for file in files("builders", ()) if file.path.endswith(".deb")]
         inputs = _requirements("packages", [file for file in packages if file not in sources])
@@ -75,11 +78,27 @@ def layers_of(lock: Lock, script: Callable[..., str]) -> dict[str, Layer]:
         # In the image's own order, so that the engine has them already if it has the image without these packages.
         on = "base cuda cudnn loader python framework devel apt installers"
         step("packages", on, inputs | scripts, text, place=PYTHON_HOME)
+
+    toolchain = files("toolchain", ())
+    if parts := tuple(file for file in toolchain if file.take):
+        made["toolchain"] = Archive("toolchain", "cuda", parts)
+    if debs := _in("gcc", (file for file in toolchain if not file.take and not file.is_wheel)):
+        step("gcc", "base cuda cudnn loader", debs, script("debs", folder="gcc", prepare=False))
+    for build in lock.builds:
+        name, cuda = layer_name(build), bool(build.architectures)
+        inputs = {f"builds/{build.name}/{path}": entry for path, entry in build_inputs(build, lock, code).items()}
+        inputs |= _requirements(f"builds/{build.name}/tools", [one for one in toolchain if one.filename in build.tools])
+        path = _site_packages(lock, "/tmp/tools")
+        text = script("source", folder=f"builds/{build.name}", tools=path, cuda=cuda, scripts=scripts)
+        on = f"base cuda cudnn loader python framework devel installers gcc {'toolchain' if cuda else ''}"
+        made[name] = replace(
+            step(name, on, inputs | scripts, text, place=PYTHON_HOME), compiles=True, notice=notice(build)
+        )
     return made
 
 
 def _script(name: str) -> Inputs:
-    return {f"scripts/{name}": (TEMPLATES / "steps" / name).read_text(encoding="utf-8")}
+    return {f"scripts/{name}": step_script(name)}
 
 
 def _site_packages(lock: Lock, prefix: str) -> str:

@@ -13,7 +13,7 @@ from builder.request import OPTIONS, Request
 # The options that show in a name's words or among its additions, or that only steer the choice.
 _ACCOUNTED_FOR = {
     *("specs", "gpu", "cpu", "python", "cuda", "devel"),
-    *("files", "packages", "also", "without", "apt", "base", "as_of"),
+    *("files", "packages", "also", "without", "apt", "base", "as_of", "build_env"),
     *("card", "driver", "matrix"),
 }
 

@@ -1,6 +1,7 @@
 """Checking a request against the matrix, which gives a query; and the way back."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -16,6 +17,7 @@ from builder.resolve.extras import split_frameworks
 from builder.resolve.specs import EXAMPLES, DeviceHints, known_names, parse_cuda, parse_specs
 
 MAX_CHARACTERS = 2000
+_SECRET_NAME = re.compile(r"(?i)(^|_)(token|secret|password|passwd|credentials?|(api|access|private)_?key)(_|$)")
 
 
 def parse_request(request: Request, matrix: Matrix, extras: Extras | None = None) -> Query:
@@ -23,6 +25,7 @@ def parse_request(request: Request, matrix: Matrix, extras: Extras | None = None
     _check_text(request)
     extras = extras or Extras(packages=request.packages, apt=request.apt)
     among_extras, extras = split_frameworks(extras, known_names(matrix))
+    extras = replace(extras, build_variables=_build_variables(request.build_env))
     for package in extras.apt:
         if re.search(r"[\s,]", package):
             raise BadInput(f"{package!r} is not one Debian package. Give each by itself, as in --apt git --apt curl.")
@@ -83,7 +86,7 @@ def to_request(query: Query, matrix: Matrix) -> Request:
         card="any" if query.any_card and not card else card,
         driver=query.driver,
         as_of=query.as_of.isoformat() if query.as_of else None,
-        packages=query.extras.packages,
+        packages=(*query.extras.packages, *(f"./{one.folder}" for one in query.extras.own)),
         also=(),
         without=(),
         apt=query.extras.apt,
@@ -99,6 +102,21 @@ def _check_text(request: Request) -> None:
         raise BadInput("--base takes the name of an image, such as ubuntu:22.04, and not an address.")
     if request.base and redact(request.base) != request.base:
         raise BadInput("--base takes the name of an image, with no login. Give that to `docker login`.")
+
+
+def _build_variables(texts: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    variables = {}
+    for text in texts:
+        # No message repeats the text, which may hold a secret.
+        if not (match := re.fullmatch(r"([A-Za-z_]\w{0,99})=([ -~]{0,2000})", text, re.ASCII)):
+            raise BadInput("--build-env takes NAME=VALUE in plain ASCII, such as MAX_JOBS=2.")
+        if _SECRET_NAME.search(match[1]) or redact(text) != text:
+            raise BadInput(
+                f"{match[1]} looks like a secret, and build variables are written into the lock and the image. "
+                "Leave it out: builds have no network to use it on."
+            )
+        variables[match[1]] = match[2]
+    return tuple(sorted(variables.items()))
 
 
 def _python(text: str, warnings: list[str]) -> str:

@@ -1,17 +1,14 @@
 """When a repository's code was written."""
 
-import os
 import re
-import subprocess
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
+from builder.checkout import git
 from builder.place import Place
 from builder.survey.tree import Tree
 
 _MOST_COMMITS = 400
-_DEADLINE = 20
 _REAL_SHARE, _REAL_LINES = 0.03, 20
 """Commits that together change less of the code than either are touches, such as a fixed typo."""
 _SAME_WORK = timedelta(days=90)
@@ -38,7 +35,7 @@ class _Commit(NamedTuple):
 def when_written(tree: Tree, lines_of_code: int, cited: tuple[date, Place] | None) -> Written | None:
     """Date the code by its history; failing that, by its files' times and the papers that it cites."""
     commits = _commits(tree)
-    is_cut = _git(tree, "rev-parse", "--is-shallow-repository").strip() == "true"
+    is_cut = git(tree.root, "rev-parse", "--is-shallow-repository").strip() == "true"
     if commit := _last_real_change(commits[:-1] if is_cut else commits, lines_of_code):
         return Written(commit.day, f"the code last really changed then, in commit {commit.name}", is_sure=True)
 
@@ -77,25 +74,13 @@ def _commits(tree: Tree) -> list[_Commit]:
     options = ["--no-merges", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-color", "--numstat"]
     # Beside scripts, a notebook is most often a demonstration that came later.
     paths = (*_PATHS, "*.ipynb") if tree.has_only_notebooks else _PATHS
-    log = _git(tree, "log", f"-{_MOST_COMMITS}", *options, "--format=%x00%at %h %an", "--", *paths)
+    log = git(tree.root, "log", f"-{_MOST_COMMITS}", *options, "--format=%x00%at %h %an", "--", *paths)
     commits = []
     for record in log.split("\0")[1:]:
         if (head := re.match(r"(\d{1,10}) (\w+) (.*)", record)) and "[bot]" not in head[3]:
             lines = sum(int(added) for added in re.findall(r"\n(\d+)\t", record))
             commits.append(_Commit(min(_day(int(head[1])), date.today()), head[2], lines))
     return sorted(commits, key=lambda commit: commit.day, reverse=True)
-
-
-def _git(tree: Tree, *words: str) -> str:
-    """Ask git, or return nothing. A downloaded .git/config may name programs and servers, and none is used."""
-    command = ["git", "--no-pager", "-c", "core.fsmonitor=false", "-C", str(tree.root), *words]
-    variables = os.environ | {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
-    with suppress(OSError, subprocess.SubprocessError):
-        done = subprocess.run(
-            command, env=variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=_DEADLINE, check=True
-        )
-        return done.stdout.decode(errors="replace")
-    return ""
 
 
 def _day(timestamp: float) -> date:

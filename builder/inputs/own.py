@@ -1,0 +1,151 @@
+"""The project's own packages, such as `-e .` or ./submodules/x: where each is, and what it requires."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from builder.errors import BadInput
+from builder.inputs.findings import Entry, Findings, OwnEntry
+from builder.inputs.pyproject import Device, Pyproject
+from builder.inputs.setup_cfg import read_setup_cfg
+from builder.inputs.setup_py import read_setup_py
+from builder.inputs.text import Toml, read_text
+from builder.model.recipe import OwnPackage
+from builder.model.source import BUILD_FILES, build_needs
+
+_MOST_PACKAGES = 50
+
+
+def read_own_packages(findings: Findings, root: Path, device: Device) -> None:
+    """Follow the findings' paths, which may not lead out of `root`. A line of a file that leads nowhere is left out."""
+    root = root.resolve()
+    found: dict[Path, Entry] = {}
+    read: set[tuple[Path, tuple[str, ...]]] = set()
+    for entry in findings.paths:  # it grows as one package names another
+        try:
+            folder = _folder_of(entry, root)
+            if (folder, entry.extras) not in read:
+                read.add((folder, entry.extras))
+                name = _add_requirements(findings, entry, folder, root=root, device=device)
+                found.setdefault(folder, replace(entry, name=name))
+        except BadInput as error:
+            if entry.typed:
+                raise BadInput.at(entry.place, f"`{entry.place.text}` cannot be installed: {error.message}") from None
+            findings.leave_out(entry.place, error.message.removesuffix("."))
+        if len(found) > _MOST_PACKAGES:
+            raise BadInput.at(entry.place, f"over {_MOST_PACKAGES} folders are installed by here. Join some of them.")
+
+    folders = {folder: folder.relative_to(root).as_posix() for folder in found}
+    for folder, entry in found.items():
+        if twin := next((one for one in findings.own if one.package.name == entry.name), None):
+            raise BadInput.at(entry.place, f"this and {twin.entry.place} are both {entry.name}. Remove one of them.")
+        findings.own.append(OwnEntry(entry, _package(entry, root, folders[folder], list(folders.values()))))
+
+
+def is_package(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in BUILD_FILES)
+
+
+def _folder_of(entry: Entry, root: Path) -> Path:
+    """Find the package that a line means. pip starts from where it is run, which may be above the file."""
+    start = Path(entry.place.file).resolve().parent if entry.place.line else Path.cwd()
+    starts = [start, *(parent for parent in start.parents if parent.is_relative_to(root))]
+    if not entry.url:
+        if member := next(filter(None, (_members(folder).get(entry.name) for folder in starts)), None):
+            return _inside(member, root)
+        raise BadInput(f"no member of the workspace is named {entry.name}.")
+    with suppress(OSError, ValueError, RuntimeError):  # no file system takes such a name
+        for folder in (start / entry.url for start in starts):
+            if is_package(folder):
+                return _inside(folder, root)
+        if (start / entry.url).is_file():
+            raise BadInput("it is a file on one machine. Give its address, or the folder of its source.")
+        if (start / entry.url).is_dir() and not any((start / entry.url).iterdir()):
+            raise BadInput("its folder is empty. If it is a submodule, run `git submodule update --init --recursive`.")
+    raise BadInput("there is no setup.py or pyproject.toml at that path.")
+
+
+def _inside(folder: Path, root: Path) -> Path:
+    if not folder.resolve().is_relative_to(root):
+        raise BadInput("it is outside the project's folder. Move it inside, or give its git address.")
+    return folder.resolve()
+
+
+def _members(folder: Path) -> dict[str, Path]:
+    """Return the packages of the uv workspace that starts at a folder, by name."""
+
+    def setting(folder: Path, *keys: str) -> object:
+        path = folder / "pyproject.toml"
+        return Toml(read_text(path), str(path)).get(*keys) if path.is_file() else None
+
+    patterns = setting(folder, "tool", "uv", "workspace", "members")
+    if not isinstance(patterns, list):
+        return {}
+    inside = [pattern for pattern in map(str, patterns) if pattern.strip("./") and not pattern.startswith(("/", ".."))]
+    members = [folder, *(path for pattern in inside for path in sorted(folder.glob(pattern)))]
+    return {canonicalize_name(str(setting(member, "project", "name"))): member for member in members}
+
+
+def _add_requirements(findings: Findings, entry: Entry, folder: Path, *, root: Path, device: Device) -> str:
+    """Add what a package requires, and return its name."""
+    own = Findings(within=findings.within)
+    shown = Path(folder).relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+    try:
+        extras = list(_read_metadata(own, shown, entry.extras, device))
+    except (AttributeError, KeyError, TypeError, RecursionError):
+        raise BadInput("its dependency table has the wrong shape.") from None
+    if unknown := [extra for extra in entry.extras if extra not in extras]:
+        findings.change(entry.place, f"no extra named {unknown[0]} can be read from it")
+
+    # A member of a workspace needs no source of its own for another, and PyPI's package of that name is a stranger's.
+    above = [parent for parent in folder.parents if parent.is_relative_to(root)]
+    members = {name for parent in above for name in _members(parent)}
+    for one in own.entries:
+        if one.name in members and not one.url:
+            findings.paths.append(replace(one, versions=""))
+        elif one not in findings.entries:
+            findings.add(replace(one, marker=_both(one.marker, entry.marker), for_own=True))
+    findings.paths += own.paths
+    findings.left_out += [note for note in own.left_out if note not in findings.left_out]
+    findings.changed += own.changed
+    findings.index_pins += own.index_pins
+    findings.indexes |= {url: place for url, place in own.indexes.items() if url not in findings.indexes}
+    findings.first_indexes += [url for url in own.first_indexes if url not in findings.first_indexes]
+    return min(own.own_names, default=entry.name) or _name_from(folder.relative_to(root).name)
+
+
+def _read_metadata(own: Findings, folder: Path, extras: tuple[str, ...], device: Device) -> Iterator[str]:
+    """Read every file in which a package may describe itself, and yield the names of its extras."""
+    for path in (folder / name for name in ("pyproject.toml", "setup.cfg", "setup.py") if (folder / name).is_file()):
+        own.check_within(path)
+        if path.name == "setup.py":
+            yield from read_setup_py(own, path, extras)
+        elif path.name == "setup.cfg":
+            yield from read_setup_cfg(own, path, extras)
+        else:
+            yield from Pyproject(own, Toml(read_text(path), str(path))).read(extras, device)
+
+
+def _both(marker: str | None, other: str | None) -> str | None:
+    return f"({marker}) and ({other})" if marker and other else marker or other
+
+
+def _name_from(folder: str) -> str:
+    """Name a package whose own name only running it would tell. The checkout's name differs between machines."""
+    with suppress(ValueError):
+        return canonicalize_name(folder, validate=True)
+    return "project"
+
+
+def _package(entry: Entry, root: Path, folder: str, folders: list[str]) -> OwnPackage:
+    from builder.checkout import package_files  # slow to load, and few projects need it
+
+    paths = [root / folder / name for name in BUILD_FILES]
+    texts = {path.name: read_text(path) for path in paths if path.is_file()}
+    try:
+        return OwnPackage(entry.name, folder, build_needs(package_files(root, folder, folders), texts))
+    except (ValueError, TypeError, AttributeError) as error:
+        raise BadInput(f"{paths[0]} has a [build-system] that cannot be read: {error}. Mend it.") from None

@@ -1,0 +1,153 @@
+"""Choosing how each source that gets a layer of its own is built: with which tools, variables and architectures."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from builder.errors import BadInput, Conflict
+from builder.lock.facts import Facts
+from builder.lock.names import framework_distributions, parse
+from builder.matrix.packages import SourceRule
+from builder.matrix.versions import major, numbers
+from builder.model.environment import Environment
+from builder.model.lock import Build, LockedFile
+from builder.model.lockfile import ARCHITECTURE
+from builder.model.recipe import BuildNeeds, Recipe
+
+_TOOLS_OF_THEIR_OWN = {"setuptools", "wheel"}
+_BUILT_AGAINST = {"numpy", "scipy"}
+_ARCHITECTURES = "TORCH_CUDA_ARCH_LIST"
+
+
+class NoToolchain(Conflict):
+    """A package is CUDA source, and the stack has nothing that compiles it."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A package that is to be built."""
+
+    name: str
+    version: str
+    needs: BuildNeeds
+    folder: str | None = None
+
+
+@dataclass(frozen=True)
+class BuildPlanner:
+    recipe: Recipe
+    facts: Facts
+    below: Sequence[LockedFile]
+    """The frameworks' packages, which every build has."""
+    above: Sequence[LockedFile]
+    """The user's. A build gets only those that it shows a need of."""
+    lock_tools: Callable[[Sequence[str]], list[LockedFile]]
+
+    def is_apart(self, source: Source) -> bool:
+        """Whether a source gets a layer of its own. Plain Python is built beside the user's other packages."""
+        return source.needs.language != "python" or bool(source.folder or self.recipe.extras.build_variables)
+
+    def plan(self, source: Source) -> tuple[Build, list[LockedFile]]:
+        """Return how a source is built, and its tools."""
+        rules, given = self.facts.source_rules(source.name, source.version), dict(self.recipe.extras.build_variables)
+        tools = self._tools(source.needs, [text for rule in rules for text in rule.tools])
+        is_cuda = source.needs.language == "cuda" and self.recipe.environment.gpu and given.get("FORCE_CUDA") != "0"
+        architectures = self._architectures(source, rules, given) if is_cuda else ()
+
+        variables = _for_cuda(architectures) if architectures else {}
+        majors = ";".join(dict.fromkeys(f"{major(one)}0" for one in architectures))
+        for rule in rules:
+            if architectures or not rule.cards:
+                variables |= {name: value.format(majors=majors) for name, value in rule.variables.items()}
+        toolchain = self.recipe.toolchain
+        build = Build(
+            source.name,
+            tuple(sorted(file.filename for file in tools)),
+            variables=variables | given,
+            compiler=toolchain.variables if toolchain and architectures else {},
+            architectures=architectures,
+            folder=source.folder,
+        )
+        return build, tools
+
+    def shared_tools(self, sources: Iterable[Source]) -> list[LockedFile]:
+        """Return what builds the sources that have all the user's packages beside them."""
+        present = {file.name for file in (*self.below, *self.above)}
+        return self._lock([text for source in sources for text in source.needs.requires], present)
+
+    def _tools(self, needs: BuildNeeds, further: Sequence[str]) -> list[LockedFile]:
+        """Return a build's tools, with those of the user's packages that it asks for or imports, as they will run."""
+        wanted = {"numpy", *needs.imports, *(parse(text).name for text in needs.requires)} - _TOOLS_OF_THEIR_OWN
+        used = [file for file in self.above if file.name in wanted and file.is_wheel and not file.url]
+        present = {file.name for file in self.below}
+        asked = [text for text in needs.requires if parse(text).name not in {file.name for file in used}]
+        return self._lock([*asked, *further, *(f"{file.name}=={file.version}" for file in used)], present)
+
+    def _lock(self, requirements: Sequence[str], present: set[str]) -> list[LockedFile]:
+        """Lock tools. Extensions must be built against the numpy and the framework that they will run with."""
+        supplied = {*(present - _TOOLS_OF_THEIR_OWN), "oldest-supported-numpy"}
+        wanted = [text for text in dict.fromkeys(requirements) if parse(text).name not in supplied]
+        files = self.lock_tools([*self.recipe.installers.build_requirements, *wanted])
+        shared = present & (_BUILT_AGAINST | framework_distributions())
+        return [file for file in files if file.name not in shared and not file.name.startswith("nvidia-")]
+
+    def _architectures(self, source: Source, rules: Sequence[SourceRule], given: dict[str, str]) -> tuple[str, ...]:
+        environment = self.recipe.environment
+        if not self.recipe.toolchain:
+            raise NoToolchain(
+                f"{source.name} is CUDA source, and envbuild has no nvcc for {environment.title} on CUDA "
+                f"{environment.cuda}. If it can do without its kernels, add --build-env FORCE_CUDA=0."
+            )
+        if _ARCHITECTURES in given:
+            return _parsed(given[_ARCHITECTURES])
+        planned = self.recipe.architectures
+        for cards in (rule.cards for rule in rules if rule.cards):
+            served = tuple(one for one in planned if one.removesuffix("+PTX") in cards)
+            if not served:
+                raise Conflict(
+                    f"{source.name} needs a card of capability {cards.in_words()}, and the plan is for "
+                    f"{', '.join(planned)}. Plan for another with --card, or leave it out with --without {source.name}."
+                )
+            planned = served
+        return planned
+
+
+def narrowed(environment: Environment, builds: Iterable[Build]) -> Environment:
+    """Return the environment for only those cards that run all which is compiled for it."""
+    if not (gpu := environment.gpu):
+        return environment
+    for build in (build for build in builds if build.architectures):
+        native = [card for card in (*gpu.native, *gpu.jit) if _has_machine_code(build.architectures, card)]
+        jit = [card for card in (*gpu.native, *gpu.jit) if card in native or _has_ptx(build.architectures, card)]
+        kept = tuple(card for card in gpu.native if card in native)
+        gpu = replace(gpu, native=kept, jit=tuple(sorted(set(jit) - set(kept), key=numbers)))
+    return replace(environment, gpu=gpu)
+
+
+def _has_machine_code(architectures: Iterable[str], card: str) -> bool:
+    return any(major(one) == major(card) and numbers(one) <= numbers(card) for one in architectures)
+
+
+def _has_ptx(architectures: Iterable[str], card: str) -> bool:
+    return any(one.endswith("+PTX") and numbers(one) <= numbers(card) for one in architectures)
+
+
+def _parsed(text: str) -> tuple[str, ...]:
+    words = tuple(text.replace(";", " ").split())
+    if not words or not all(re.fullmatch(ARCHITECTURE, word) for word in words):
+        raise BadInput(f'{_ARCHITECTURES} takes capabilities here, as in --build-env "{_ARCHITECTURES}=8.0 8.6+PTX".')
+    return words
+
+
+def _for_cuda(architectures: Sequence[str]) -> dict[str, str]:
+    """Return the variables that make torch's builds, CMake's and others compile kernels where there is no card."""
+    plain = [one.removesuffix("+PTX").replace(".", "") for one in architectures]
+    for_cmake = [
+        word if one.endswith("+PTX") else f"{word}-real" for word, one in zip(plain, architectures, strict=True)
+    ]
+    return {
+        _ARCHITECTURES: ";".join(architectures),
+        "CUDAARCHS": ";".join(for_cmake),
+        "FORCE_CUDA": "1",
+        "ENVBUILD_CAPABILITY": ".".join(map(str, min(numbers(one)[:2] for one in architectures))),
+    }

@@ -1,0 +1,61 @@
+"""The step that builds one package from source. It gets only what that needs, so that other projects can reuse it."""
+
+import json
+
+from builder.model.lock import Build, Code, Lock, LockedFile
+from builder.resources import TEMPLATES
+
+UNNAMED = "unnamed"
+"""A source that is built only to learn its name and its requirements."""
+
+_MEMORY_PER_JOB = 2 * 2**30
+_MEMORY_PER_CUDA_JOB = 5 * 2**30
+"""One nvcc takes 2 GB for torch's headers alone, and several times that for CUTLASS."""
+
+
+def layer_name(build: Build) -> str:
+    return f"source-{build.name}"
+
+
+def build_inputs(build: Build, lock: Lock, code: Code) -> dict[str, str | LockedFile]:
+    """Return the source, and the scripts and settings that build it. Without its code, an own package has no source."""
+    locked = {file.name: file for file in lock.layers.get("packages", ())}
+    source = code.get(build.name) if build.folder else locked[build.name]
+    variables = build.compiler | build.variables
+    if not source or not source.from_python_index:  # an export has no git tags to take a version from
+        variables = {"SETUPTOOLS_SCM_PRETEND_VERSION": source.version if source else "0"} | variables
+    settings = {
+        "name": build.name,
+        "archive": source.filename if source else "code.tar",
+        "subdirectory": (source.subdirectory if source else None) or "",
+        "folder": build.folder,
+        "variables": variables,
+        "memory_per_job": _MEMORY_PER_CUDA_JOB if build.architectures else _MEMORY_PER_JOB,
+        "metadata_only": build.name == UNNAMED,
+    }
+    inputs: dict[str, str | LockedFile] = {
+        "build.json": json.dumps(settings, indent=2) + "\n",
+        "build_source.py": step_script("build_source.py"),
+    }
+    if source:
+        inputs[source.filename] = source
+    if build.architectures:
+        inputs["site/sitecustomize.py"] = step_script("pretend_gpu.py")
+    if build.folder:
+        inputs["live_import.py"] = step_script("live_import.py")
+    return inputs
+
+
+def notice(build: Build) -> str | None:
+    """Return what is said before a compile that may be long."""
+    if not build.architectures or build.name == UNNAMED:
+        return None
+    capabilities = ", ".join(build.architectures)
+    text = f"Compiling {build.name} for capability {capabilities}. That can take from a minute to hours"
+    if len(build.architectures) > 2:
+        text += ", and several times less for one card, which --card names"
+    return f"{text}. The result is kept."
+
+
+def step_script(name: str) -> str:
+    return (TEMPLATES / "steps" / name).read_text(encoding="utf-8")
