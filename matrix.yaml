@@ -942,6 +942,28 @@ packages:
     - {names: [pydot, pydotplus], debian: [graphviz], source: package-docs}
     - {names: [gitpython], debian: [git], source: package-docs}
     - {names: [pyspark], debian: [default-jre-headless], source: package-docs}
+  sources:
+    - {beside: {torch: 1.0-2.1}, tools: [setuptools<70], source: package,
+       why: torch.utils.cpp_extension imports packaging from pkg_resources}
+    # These would try to download their own wheel in the middle of the build.
+    - {names: [flash-attn], cards: 8.0-, source: package,
+       variables: {FLASH_ATTENTION_FORCE_BUILD: "TRUE", FLASH_ATTN_CUDA_ARCHS: "{majors}", NVCC_THREADS: "1"}}
+    - {names: [mamba-ssm], variables: {MAMBA_FORCE_BUILD: "TRUE"}, source: package}
+    - {names: [causal-conv1d], variables: {CAUSAL_CONV1D_FORCE_BUILD: "TRUE"}, source: package}
+    # Makers' wheels. `abi` says whether torch has the C++11 ABI.
+    - {beside: {torch: 1.0-}, words: {abi: "FALSE"}, source: memory}
+    - {beside: {torch: 2.6}, cuda: 12.6, words: {abi: "TRUE"}, source: memory}
+    - {beside: {torch: 2.7-}, words: {abi: "TRUE"}, source: memory}
+    - {names: [flash-attn], beside: {torch: 1.0-}, built_with: [11.8, 12.3, 12.2], source: package, wheels: [
+       "https://github.com/Dao-AILab/flash-attention/releases/download/v{version}/{name}-{version}+{device}torch{torch}cxx11abi{abi}-{python}-{python}-linux_x86_64.whl"]}
+    - {names: [mamba-ssm], beside: {torch: 1.0-}, source: package, wheels: [
+       "https://github.com/state-spaces/mamba/releases/download/v{version}/{name}-{version}+{device}torch{torch}cxx11abi{abi}-{python}-{python}-linux_x86_64.whl"]}
+    - {names: [causal-conv1d], beside: {torch: 1.0-}, source: package, wheels: [
+       "https://github.com/Dao-AILab/causal-conv1d/releases/download/v{version}/{name}-{version}+{device}torch{torch}cxx11abi{abi}-{python}-{python}-linux_x86_64.whl"]}
+    - {names: [torch-scatter, torch-sparse, torch-cluster, torch-spline-conv], beside: {torch: 1.0-},
+       pages: ["https://data.pyg.org/whl/torch-{torch}.0%2B{device}.html"], source: package-docs}
+    - {names: [mmcv, mmcv-full], beside: {torch: 1.0-}, source: package-docs,
+       pages: ["https://download.openmmlab.com/mmcv/dist/{device}/torch{torch}.0/index.html"]}
   breaks:
     - {name: numpy, version: 2, until: 2025-01-01, old_mark: numpy.core., new_mark: numpy._core, source: numpy-2}
   companions:

@@ -28,7 +28,6 @@ class Source:
     """A package that is to be built."""
 
     name: str
-    version: str
     needs: BuildNeeds
     folder: str | None = None
 
@@ -49,7 +48,7 @@ class BuildPlanner:
 
     def plan(self, source: Source) -> tuple[Build, list[LockedFile]]:
         """Return how a source is built, and its tools."""
-        rules, given = self.facts.source_rules(source.name, source.version), dict(self.recipe.extras.build_variables)
+        rules, given = self.facts.source_rules(source.name), dict(self.recipe.extras.build_variables)
         tools = self._tools(source.needs, [text for rule in rules for text in rule.tools])
         is_cuda = source.needs.language == "cuda" and self.recipe.environment.gpu and given.get("FORCE_CUDA") != "0"
         architectures = self._architectures(source, rules, given) if is_cuda else ()
@@ -141,10 +140,7 @@ def _parsed(text: str) -> tuple[str, ...]:
 
 def _for_cuda(architectures: Sequence[str]) -> dict[str, str]:
     """Return the variables that make torch's builds, CMake's and others compile kernels where there is no card."""
-    plain = [one.removesuffix("+PTX").replace(".", "") for one in architectures]
-    for_cmake = [
-        word if one.endswith("+PTX") else f"{word}-real" for word, one in zip(plain, architectures, strict=True)
-    ]
+    for_cmake = [f"{one}-real".replace("+PTX-real", "").replace(".", "") for one in architectures]
     return {
         _ARCHITECTURES: ";".join(architectures),
         "CUDAARCHS": ";".join(for_cmake),

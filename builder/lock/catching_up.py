@@ -77,8 +77,7 @@ def _newer(
         new = [other for other in attempt.files if other not in solution.files]
         if any(_is_needless_preview(other, calendar, era) for other in new):
             continue
-        if may_compile or not any(
-            solver.indexes.contents(other).needs.language != "python" for other in new if not other.is_wheel
-        ):
+        sources = (solver.indexes.contents(other) for other in new if not other.is_wheel)
+        if may_compile or all(source.needs.language == "python" for source in sources):
             return attempt.in_place_of(solution)
     return None

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from packaging.version import Version
 
 from builder.matrix import Matrix
-from builder.matrix.packages import PackageRule
+from builder.matrix.packages import PackageRule, SourceRule
 from builder.matrix.schema import Release
 from builder.matrix.versions import minor, numbers
 from builder.model.environment import Environment, Framework
@@ -28,6 +28,10 @@ class Facts:
     def rules_for(self, name: str, version: str) -> list[PackageRule]:
         rules = self.matrix.packages.rules_of(name, Version(version).base_version)
         return [rule for rule in rules if rule.applies_beside(self.releases)]
+
+    def source_rules(self, name: str) -> list[SourceRule]:
+        cuda = self.environment.cuda
+        return [rule for rule in self.matrix.packages.sources if rule.applies(name, self.releases, cuda)]
 
     def is_met(self, rule: PackageRule) -> bool:
         gpu = self.environment.gpu

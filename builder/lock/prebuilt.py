@@ -24,8 +24,8 @@ _ABSENT = (403, 404)  # a bucket that may not be listed answers 403 for a file t
 def makers_wheel(
     source: LockedFile, facts: Facts, indexes: PythonIndexes, *, kept: Sequence[LockedFile], reporter: Reporter
 ) -> LockedFile | None:
-    """Return the wheel of this very release that fits the environment, if there is one. `kept` are an earlier lock's."""
-    rules = facts.source_rules(source.name, source.version)
+    """Return the wheel of this very release that fits the environment, if any. `kept` are an earlier lock's."""
+    rules = facts.source_rules(source.name)
     if not any(rule.pages or rule.wheels for rule in rules):
         return None
     try:

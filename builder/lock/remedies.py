@@ -51,7 +51,7 @@ class Remedies:
 
     def other_releases(self, fault: PackageFault) -> Iterator[Repair]:
         """Yield other releases of the packages in a fault: first of each other's time, then the next in each way."""
-        if fault.kind in ("timeout", "gpu-code"):  # neither says that another release would do better
+        if fault.kind in ("timeout", "gpu-code", "no-kernels"):  # none says that another release would do better
             return
         suspects = dict.fromkeys(filter(None, (fault.about, fault.raised_in, fault.package)))
         days = {name: day for name in suspects if (day := self._day_of(name))}

@@ -21,6 +21,8 @@ class MakeOptions:
     """The cards that verification may use, as `run --gpus` takes them."""
     live_code: bool = False
     """Whether the project's Python files will come from its checkout, so that an edit to them needs no build."""
+    trust_code: bool = False
+    """Whether the project's own packages may be built on this machine, where there is no container."""
     registry: Address | None = None
     pull_only: bool = False
     exact: bool = False

@@ -1,6 +1,5 @@
 """An image to work in, which is made and verified only if it has not passed on this machine before."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from builder.engine.images import mark_used
@@ -29,7 +28,7 @@ class Ready(NamedTuple):
 
 
 def ensure_ready(goal: Goal, options: MakeOptions, services: Services) -> Ready:
-    goal = with_code(goal, services.store, live=True)
+    goal = with_code(goal, services.store, live=options.live_code)
     image = find_image(Matcher(goal, services), options.registry, services)
     made = None
     expected = expectations_of(goal, options, services)
@@ -37,7 +36,7 @@ def ensure_ready(goal: Goal, options: MakeOptions, services: Services) -> Ready:
     # Another folder may share the image, and this one's imports have not been tried in it.
     if not image or (options.verify and (goal.is_survey_new or not is_proven)):
         services.reporter.note(f"{'Verifying' if image else 'Making'} {goal.environment.name}")
-        made = make(goal, replace(options, live_code=True), services)
+        made = make(goal, options, services)
         image = made.id
     mark_used(services.engine, image)
     report = reports.recall(services.store, image, services.machine)

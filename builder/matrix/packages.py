@@ -10,7 +10,12 @@ from builder.matrix.rows import Fact, Name, Number, Requirement, Section
 from builder.matrix.versions import Span
 
 Module = Annotated[str, Meta(pattern=r"^\w+(\.\w+)*\Z")]
+Variable = Annotated[str, Meta(pattern=r"^[A-Z_][A-Z0-9_]*\Z")]
+Template = Annotated[str, Meta(pattern=r"^([ -z|~]|\{majors\})*\Z")]
+Address = Annotated[str, Meta(pattern=r"^https?://([!-z|~]|\{[a-z]+\})+\Z")]
 Mark = Annotated[str, Meta(min_length=4)]
+
+ADDRESS_WORDS = ("name", "version", "python", "device")
 
 
 class PackageRule(Fact, frozen=True, kw_only=True):
@@ -45,6 +50,34 @@ class PackageRule(Fact, frozen=True, kw_only=True):
         return " and ".join(f"{name} {span.in_words()}" for name, span in spans.items() if span)
 
 
+class SourceRule(Fact, frozen=True, kw_only=True):
+    """How some packages are built from source, or had without that. A package is subject to every rule that matches."""
+
+    names: tuple[Name, ...] = ()
+    """Empty for every source."""
+    beside: dict[Name, Span] = {}
+    cuda: Span | None = None
+    tools: tuple[Requirement, ...] = ()
+    cards: Span | None = None
+    """The capabilities that its kernels are written for."""
+    variables: dict[Variable, Template] = {}
+    """`{majors}` stands for the architectures, as in `80;90`."""
+    pages: tuple[Address, ...] = ()
+    """Pages of links to its maker's wheels."""
+    wheels: tuple[Address, ...] = ()
+    """Those wheels themselves, where no page lists them."""
+    built_with: tuple[Number, ...] = ()
+    """Toolkits in the names of `wheels` that stand for their whole major."""
+    words: dict[Name, str] = {}
+    """Further placeholders for addresses, beside `ADDRESS_WORDS` and the minor version of each framework."""
+    why: str | None = None
+
+    def applies(self, name: str, releases: Mapping[str, str], cuda: str | None) -> bool:
+        if (self.names and name not in self.names) or (self.cuda and not (cuda and cuda in self.cuda)):
+            return False
+        return all(framework in releases and releases[framework] in span for framework, span in self.beside.items())
+
+
 class Break(Fact, frozen=True, kw_only=True):
     """A release that binaries built against earlier ones cannot load."""
 
@@ -76,6 +109,7 @@ class PackageFacts(Section, frozen=True, kw_only=True):
     """All that is known of users' packages."""
 
     rules: tuple[PackageRule, ...] = ()
+    sources: tuple[SourceRule, ...] = ()
     breaks: tuple[Break, ...] = ()
     companions: tuple[Companions, ...] = ()
     modules: tuple[Modules, ...] = ()

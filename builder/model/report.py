@@ -22,6 +22,7 @@ FaultKind = Literal[
     "timeout",
     "requirement",
     "gpu-code",
+    "no-kernels",
 ]
 
 

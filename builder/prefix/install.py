@@ -22,6 +22,7 @@ from builder.prefix import host
 from builder.prefix.folder import check_folder, installed_lock, replacing
 from builder.prefix.layers import extract, run_step
 from builder.project import Goal, obtain_lock
+from builder.project.code import with_code
 from builder.project.locking import offering_alternatives
 from builder.render.prefix import Installation, installation
 from builder.services import Services
@@ -56,17 +57,21 @@ def make_prefix(goal: Goal, folder: Path, options: MakeOptions, services: Servic
     store, reporter = services.store, services.reporter
     turn = f"prefix-{hashlib.sha256(bytes(folder)).hexdigest()}"
     with store.in_use(), store.producing(turn), offering_alternatives(goal):
-        held = None if options.rebuild else installed_lock(folder)
+        builds_own = options.trust_code and bool(goal.own_folders)
+        held = None if options.rebuild or builds_own else installed_lock(folder)
         lock = held if held and goal.is_labelled(labels_for(held)) else obtain_lock(goal, services)
         host.check_glibc(lock, glibc)
-        warnings = tuple(host.advice(lock, services.matrix))
+        warnings = (*host.advice(lock, services.matrix), *_about_own_packages(lock, options))
         for warning in warnings:
             reporter.warn(warning)
-        if lock is held:
+        if lock == held:
             report = _verify(folder, lock, expected, options, services)
             return Installed(folder, "local", lock.environment, report, warnings)
 
-        plan = installation(lock, PurePosixPath(folder))
+        if builds_own:
+            plan = installation(lock, PurePosixPath(folder), with_code(goal, store).code, str(goal.root.resolve()))
+        else:
+            plan = installation(lock, PurePosixPath(folder))
         cache = LayerCache(store, services.sources, lock.snapshots, reporter, rebuild=options.rebuild)
         _fetch(plan, cache)
         check_folder(folder)  # again, after what may have been minutes
@@ -76,6 +81,15 @@ def make_prefix(goal: Goal, folder: Path, options: MakeOptions, services: Servic
             if report.level == "failed":
                 raise _Rejected
         return Installed(folder, "built", lock.environment, report, warnings)
+
+
+def _about_own_packages(lock: Lock, options: MakeOptions) -> list[str]:
+    """Warn of the own packages that are left out, and refuse if one of them must work."""
+    names = [] if options.trust_code else [build.name for build in lock.own]
+    cause = f"Building {', '.join(names)} would run the project's code on this machine, with no container"
+    if set(names) & set(lock.named or ()):
+        raise BadInput(f"{cause}. Add --trust-code if you trust it.")
+    return [f"{cause}, so it is left out. --trust-code builds it."] if names else []
 
 
 def _fetch(plan: Installation, cache: LayerCache) -> None:

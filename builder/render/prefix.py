@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from builder.model.blueprint import CUDA_HOME, PYTHON_HOME, Archive, Step
-from builder.model.lock import Lock
+from builder.model.lock import Code, Lock
 from builder.model.lockfile import digest, dumps
 from builder.render import render, workspace
 from builder.render.export import fill
@@ -18,7 +18,6 @@ ENTRIES = ("bin", "cuda", "python", LOCK)
 _INSTALLERS = "/usr/local/bin"
 _ROOTS = {PYTHON_HOME: "python", CUDA_HOME: "cuda", "/tmp": f"{SCRATCH}/tmp", _INSTALLERS: f"{SCRATCH}/bin"}
 _ROOT = re.compile(rf"(?<![^\s=:])({'|'.join(_ROOTS)})(?![\w.-])")
-_UNPACKED = ("cuda", "cudnn", "devel")
 _OF_CONTAINERS = ("HOME", "USER", "LANG", "NVIDIA_")
 
 
@@ -39,21 +38,26 @@ class Installation:
         return self.moved(_INSTALLERS)
 
 
-def installation(lock: Lock, folder: PurePosixPath) -> Installation:
-    """What puts a lock into `folder`, which must be absolute and need no quotes in a shell."""
+def installation(
+    lock: Lock, folder: PurePosixPath, code: Code | None = None, checkout: str | None = None
+) -> Installation:
+    """What puts a lock into `folder`, which must be absolute and need no quotes in a shell.
+
+    `code` is that of its own packages, whose Python files are then imported from `checkout`.
+    """
     # With no Debian package left, no script calls dpkg. The .deb files of CUDA are only unpacked.
     layers = {
-        name: tuple(file for file in files if name in _UNPACKED or not file.path.endswith(".deb"))
+        name: tuple(file for file in files if file.take or not file.path.endswith(".deb"))
         for name, files in lock.layers.items()
     }
-    blueprint = render(replace(lock, layers=layers, base=None))
+    builds = tuple(replace(build, compiler={}) for build in lock.builds if code or not build.folder)  # the host's does
+    blueprint = render(replace(lock, layers=layers, base=None, builds=builds), code)
     kept = [
         layer
         for layer in blueprint.layers
         if isinstance(layer, Archive) or (isinstance(layer, Step) and layer.place == PYTHON_HOME)
     ]
-    installers = blueprint.context["installers.tar"]
-    assert isinstance(installers, Archive)
+    tools = [blueprint.context.get(name) for name in ("installers.tar", "toolchain.tar")]
 
     variables = {name: value for name, value in blueprint.variables.items() if not name.startswith(_OF_CONTAINERS)}
     paths = {
@@ -63,16 +67,19 @@ def installation(lock: Lock, folder: PurePosixPath) -> Installation:
         for name in ("PATH", "LD_LIBRARY_PATH")
         if name in variables
     }
+    variables = {name: _moved(value, folder) for name, value in variables.items()}
+    if checkout:
+        variables[workspace.CHECKOUT_VARIABLE] = checkout
     values = {
         "environment": lock.environment,
         "folder": folder,
         "digest": digest(lock)[:12],  # tells a shell that was activated before the folder changed
         "paths": paths,
-        "variables": {name: _moved(value, folder) for name, value in variables.items()} | workspace.ISOLATED,
+        "variables": variables | workspace.ISOLATED,
         "defaults": workspace.cache_variables(lock.environment, "$HOME") | workspace.memory_variables(lock.environment),
     }
     files = {"bin/activate": fill("activate.sh", values), "bin/python": fill("python.sh", values), LOCK: dumps(lock)}
-    return Installation(folder, (installers, *kept), files)
+    return Installation(folder, (*(one for one in tools if isinstance(one, Archive)), *kept), files)
 
 
 def _moved(text: str, folder: PurePosixPath) -> str:

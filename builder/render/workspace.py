@@ -5,6 +5,9 @@ from builder.model.environment import Environment
 
 HOME = "/home/user"
 
+CHECKOUT_VARIABLE = "ENVBUILD_CHECKOUT"
+"""Where the Python files of the project's own packages are imported from, if not from /work."""
+
 ISOLATED = {"PYTHONNOUSERSITE": "1"}
 """Where the home is the user's real one, and the packages in its .local would shadow the verified ones."""
 

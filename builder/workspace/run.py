@@ -14,6 +14,7 @@ from builder.store.files import Store
 from builder.workspace.cards import with_cards
 from builder.workspace.driver import ask_driver
 
+_CHECKOUT = "/checkout"
 _GPUS = re.compile(r"all|none|(\d+|(GPU|MIG)-[\w/-]+)(,(\d+|(GPU|MIG)-[\w/-]+))*")
 _PORT = re.compile(r"(?:(\d{1,3}(?:\.\d{1,3}){3}):)?(?:(\d{1,5}):)?(\d{1,5})")
 _VOLUME = re.compile(r"((?:[A-Za-z]:[\\/])?[^:]+):(/[^:]*)(:[\w,]+)?")
@@ -31,6 +32,8 @@ class Job:
     variables: tuple[str, ...] = ()
     volumes: tuple[str, ...] = ()
     ports: tuple[str, ...] = ()
+    checkout: Path | None = None
+    """The folder that the image's own packages were built from, if it has any."""
 
 
 def checked(job: Job) -> Job:
@@ -56,6 +59,10 @@ def prepare(job: Job, image: Ready, services: Services) -> list[str]:
     variables = [f"{name}={value}" for name, value in workspace.variables(environment).items()]
     can_mount_store = not (runner.remote or runner.confined)
     accounts = _accounts(runner.owner, services.store) if runner.owner and runner.owner.uid and can_mount_store else {}
+    volumes = job.volumes
+    if job.checkout and job.checkout.resolve() != job.folder.resolve():  # the command is run in a folder below it
+        volumes += (f"{job.checkout.resolve()}:{_CHECKOUT}:ro",)
+        variables.append(f"{workspace.CHECKOUT_VARIABLE}={_CHECKOUT}")
     launch = Launch(
         image=image.id,
         command=job.command,
@@ -64,7 +71,7 @@ def prepare(job: Job, image: Ready, services: Services) -> list[str]:
         gpus=job.gpus,
         terminal=job.terminal,
         variables=(*variables, *job.variables),
-        volumes=job.volumes,
+        volumes=volumes,
         ports=job.ports,
         files=accounts,
     )

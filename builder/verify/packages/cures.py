@@ -24,6 +24,11 @@ def cure(faults: Sequence[PackageFault], inventory: Inventory) -> str:
         return f"Add {wanted}, or take another release of {culprit}."
     if fault.kind == "gpu-code":
         return f"Take a release of {culprit} that is built for your card, or build it from source."
+    if fault.kind == "no-kernels":
+        return (
+            "If it compiles them as it runs, add `--devel`. If a variable turns them on, give that with `--build-env`; "
+            "`--build-env FORCE_CUDA=0` does without them."
+        )
     if fault.kind == "timeout":
         return "If it waits for a server or for input, take another release; otherwise try when the machine is idle."
     if fault.about and fault.about != culprit:

@@ -104,6 +104,7 @@ def _asked_in(lock: Lock | None) -> set[str]:
     return {
         *(lock.named or ()),
         *(lock.listed or ()),
+        *(build.name for build in lock.builds),
         *(canonicalize_name(file.name) for file in lock.layers.get("packages", ())),
     }
 
