@@ -91,7 +91,7 @@ def _members(folder: Path) -> dict[str, Path]:
 
 def _add_requirements(findings: Findings, entry: Entry, folder: Path, *, root: Path, device: Device) -> str:
     """Add what a package requires, and return its name."""
-    own = Findings(within=findings.within)
+    own = Findings(within=root)
     shown = Path(folder).relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
     try:
         extras = list(_read_metadata(own, shown, entry.extras, device))

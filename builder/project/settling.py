@@ -19,6 +19,7 @@ from builder.resolve.extras import UserRequirement, parse_requirement
 from builder.resolve.planner import plan_request
 from builder.services import Services
 from builder.survey import Draft, Evidence
+from builder.survey.own import withdraw_unbuildable
 from builder.survey.releases import conclude_date, frameworks_used, misfits, release_day
 
 _MOST_MOVES = 40
@@ -36,6 +37,8 @@ def settle(draft: Draft, evidence: Evidence, services: Services) -> Plan:
     except NetworkError as error:
         plan = settler.planned()
         draft.doubts.append(f"Whether the packages agree is left to the lock. {_first_sentence(error)}.")
+    if withdraw_unbuildable(draft, plan):
+        plan = settler.planned()
     draft.doubts += misfits(evidence, plan)
     return plan
 

@@ -105,4 +105,5 @@ def _digest_of_files(request: Request) -> str:
     """Digest what a request's files ask for, and which other dependency files there are."""
     findings = read_files(request)
     lines = [*(entry.requirement for entry in findings.entries), *findings.indexes]
+    lines += [one.package.folder for one in findings.own]
     return hashlib.sha256(ascii([lines, [*map(str, usual_files(Path()))]]).encode()).hexdigest()

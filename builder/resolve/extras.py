@@ -26,7 +26,7 @@ class UserRequirement(NamedTuple):
 
     text: str
     name: str
-    """Empty for a bare address."""
+    """Empty for a bare address, or a folder."""
     extras: str = ""
     versions: str = ""
     conditional: bool = False
@@ -38,7 +38,7 @@ def parse_requirement(text: str) -> UserRequirement:
     from packaging.requirements import InvalidRequirement, Requirement
     from packaging.utils import canonicalize_name
 
-    if re.match(r"[a-z+]+://", text):
+    if re.match(r"[a-z+]+://|([\w.-]+\s*@\s*)?([./\\~]|file:|[\w.-]+[/\\])", text):
         return UserRequirement(text, "", by_address=True)
     try:
         parsed = Requirement(text)

@@ -35,7 +35,7 @@ class Packages:
         self._listed = {self._name_of(entry) for entry in files.entries} | self._given
         self._has_list = any(self._name_of(entry) not in {*self._frameworks, "python"} for entry in files.entries)
         names = [evidence.tree.root.resolve().name, *evidence.code.package_names]
-        self._declared = files.own_names | draft.own_names
+        self._declared = files.own_names | draft.own_names | {one.package.name for one in files.own}
         self._own = self._declared | {str(canonicalize_name(name)) for name in names}
 
     def conclude(self) -> None:
@@ -69,12 +69,13 @@ class Packages:
                 )
 
     def _without_harmful(self) -> None:
+        installed = {one.package.name for one in self._files.own}
         for entry in self._files.entries:
             if entry.constraint or entry.marker or entry.name in self._given:
                 continue
             if entry.name in tables().python_2_backports:
                 self._draft.conclude("without", entry.name, f"{entry.place} has it for Python 2")
-            elif entry.name in self._declared and not entry.url:
+            elif entry.name in self._declared - installed and not entry.url:
                 self._draft.conclude("without", entry.name, "it is the repository's own name, and the code is here")
 
     def _from_documents(self) -> None:

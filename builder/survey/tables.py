@@ -28,6 +28,7 @@ class Tables(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
     tools: frozenset[str]
     other_frameworks: frozenset[str]
     cuda_sources: frozenset[str]
+    need_nvcc: frozenset[str]
     compile_as_they_run: frozenset[str]
     programs: dict[str, str]
 

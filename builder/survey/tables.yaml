@@ -112,6 +112,7 @@ other_frameworks: [caffe, caffe2, chainer, cntk, mindspore, mxnet, paddle, onnxr
 
 # Published as source alone, with CUDA in it.
 cuda_sources: [flash-attn, cupy, pycuda, causal-conv1d, mamba-ssm, spatial-correlation-sampler]
+need_nvcc: [cupy, pycuda, deepspeed]
 compile_as_they_run: [torch.utils.cpp_extension.load, torch.utils.cpp_extension.load_inline]
 
 # Debian's package for each program that code runs.

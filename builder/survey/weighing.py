@@ -26,6 +26,7 @@ from builder.survey.code import python_2_files
 from builder.survey.draft import Draft
 from builder.survey.evidence import Evidence
 from builder.survey.listed import choose_files
+from builder.survey.own import conclude_own_packages
 from builder.survey.packages import Packages
 from builder.survey.releases import conclude_releases
 from builder.survey.tables import tables
@@ -36,6 +37,7 @@ def weigh(evidence: Evidence, given: Request, matrix: Matrix, machine: Machine) 
     named = parse_options(given, matrix)
     draft = Draft(given)
     choose_files(draft, evidence, matrix, for_gpu=named.gpu or (bool(machine.cards) and not asks_for_cpu(given)))
+    conclude_own_packages(draft, evidence.tree)
     files = read_files(draft.request)
     dependencies = _interpret(draft, files, matrix)
 
@@ -125,8 +127,9 @@ def _name_for(name: str, capability: str, matrix: Matrix) -> str:
 def _conclude_compiler(draft: Draft, evidence: Evidence, files: Findings) -> None:
     listed = {entry.name for entry in files.entries if not entry.constraint} | set(map(name_in, draft.request.also))
     for name in sorted(tables().cuda_sources & listed):
-        draft.conclude("devel", "true", f"{name} is published as CUDA source")
-        draft.doubts.append(f"{name} must be compiled, which may take an hour and needs nvcc in the plan.")
+        draft.doubts.append(f"{name} may have to be compiled, which can take an hour and needs nvcc in the plan.")
+    for name in sorted(tables().need_nvcc & listed):
+        draft.conclude("devel", "true", f"{name} needs nvcc beside it")
     for name, place in evidence.code.uses(evidence.code.core):
         if name in tables().compile_as_they_run:
             draft.conclude("devel", "true", f"{place} compiles an extension as it runs")

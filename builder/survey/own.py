@@ -1,0 +1,68 @@
+"""Concluding which of a repository's own packages must be installed: those that do not work from the checkout alone."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from builder.errors import BadInput
+from builder.inputs.files import read_files
+from builder.inputs.own import is_package
+from builder.inputs.text import read_text
+from builder.model.plan import Plan
+from builder.survey.draft import Draft
+from builder.survey.tree import Tree
+
+_MOST = 8
+
+
+def conclude_own_packages(draft: Draft, tree: Tree) -> None:
+    """Add each package that has an extension, and one whose code lies in src/, unless a file installs it already."""
+    installed = {one.package.folder for one in read_files(draft.request).own}
+    for folder, why in list(_candidates(tree).items())[:_MOST]:
+        path = _written(folder.relative_to(tree.root).as_posix())
+        try:
+            package = read_files(replace(draft.given, files=(), packages=(), also=(path,))).own[0].package
+        except BadInput as error:
+            draft.doubts.append(f"{why}, and it was passed over. {error.message}")
+            continue
+        if package.folder not in installed and package.name not in draft.given.without:
+            draft.conclude("also", path, why)
+
+
+def withdraw_unbuildable(draft: Draft, plan: Plan) -> bool:
+    """Take back the CUDA extensions that the plan cannot compile. Return whether there were any."""
+    concluded = {one.value for one in draft.concluded("also")}
+    environment, withdrawn = plan.environment, False
+    for package in plan.recipe.extras.own:
+        path = _written(package.folder)
+        # A whole project mostly has a path for the CPU, and a folder of kernels mostly has none.
+        can_build = plan.recipe.toolchain or (package.folder == "." and not environment.gpu)
+        if package.needs.language == "cuda" and path in concluded and not can_build:
+            cause = f"envbuild has no nvcc for CUDA {environment.cuda}" if environment.gpu else "the plan has no GPU"
+            draft.withdraw("also", path)
+            draft.doubts.append(f"The CUDA extension in {path} is not built, since {cause}.")
+            withdrawn = True
+    return withdrawn
+
+
+def _candidates(tree: Tree) -> dict[Path, str]:
+    found = {}
+    for script in (path for path in tree.sources if path.name == "setup.py" and str(path).isprintable()):
+        if not tree.is_aside(script.parent / "-") and re.search(r"\bext_modules\b *=(?! *\[])", _text(script)):
+            found[script.parent] = f"{script.as_posix()} compiles an extension"
+    below_src = (tree.parts(path) for path in tree.sources if path.name == "__init__.py")
+    packages = [parts for parts in below_src if parts[0] == "src"]
+    if is_package(tree.root) and packages and min(map(len, packages)) == 3:
+        found.setdefault(tree.root, "its package lies in src/, where Python does not look")
+    return found
+
+
+def _text(script: Path) -> str:
+    try:
+        return read_text(script)
+    except (BadInput, OSError):
+        return ""
+
+
+def _written(folder: str) -> str:
+    return "." if folder == "." else f"./{folder}"
