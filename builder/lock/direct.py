@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from builder.errors import BadInput, HashMismatch
+from builder.events import SILENT, Reporter
 from builder.lock.indexes import filename_in
 from builder.model.lock import LockedFile
 from builder.redact import redact
@@ -34,7 +35,9 @@ def address_in(requirement: str) -> Address | None:
     return Address(found["url"], found["extras"] or "", found["marker"]) if found else None
 
 
-def pin(address: str, sources: Sources, store: Store, kept: Sequence[LockedFile] = ()) -> LockedFile:
+def pin(
+    address: str, sources: Sources, store: Store, kept: Sequence[LockedFile] = (), reporter: Reporter = SILENT
+) -> LockedFile:
     """The file at an address, or the one of `kept` that came from there.
 
     Its name and version are stand-ins until its metadata has been read.
@@ -51,7 +54,7 @@ def pin(address: str, sources: Sources, store: Store, kept: Sequence[LockedFile]
     if parts.scheme in _GIT_SCHEMES:
         repository, _, revision = parts.path.partition("@")
         url = f"{parts.scheme.removeprefix('git+')}://{parts.netloc}{repository}"
-        file = _pin_commit(url, unquote(revision) or "HEAD", store, kept)
+        file = _pin_commit(url, unquote(revision) or "HEAD", store, kept, reporter)
     elif parts.scheme in ("http", "https") and parts.path.endswith((".whl", ".tar.gz", ".zip")):
         file = _pin_archive(address.partition("#")[0], options.get("sha256"), sources, store, kept)
     else:
@@ -61,7 +64,7 @@ def pin(address: str, sources: Sources, store: Store, kept: Sequence[LockedFile]
     return replace(file, subdirectory=folder)
 
 
-def _pin_commit(url: str, revision: str, store: Store, kept: Sequence[LockedFile]) -> LockedFile:
+def _pin_commit(url: str, revision: str, store: Store, kept: Sequence[LockedFile], reporter: Reporter) -> LockedFile:
     for file in kept:
         if (file.source, file.url) != ("git", url) or not _COMMIT_ARCHIVE.fullmatch(file.path):
             continue
@@ -74,7 +77,7 @@ def _pin_commit(url: str, revision: str, store: Store, kept: Sequence[LockedFile
             is_same = git.has_passed(url, revision, commit)
         if is_same:
             return file
-    commit, path = git.export(url, revision, store)
+    commit, path = git.export(url, revision, store, reporter)
     return LockedFile(
         "unnamed", "0", "git", f"{commit}.tar", size=path.stat().st_size, sha256=path.name, url=url, revision=revision
     )

@@ -28,7 +28,7 @@ def download(
         if not sources:
             raise NetworkError(f"{file.filename} is not in the store. Run the command once without --offline.")
         if file.source == "git":
-            return _export(file, store)
+            return git.restore(file.url or "", file.path.removesuffix(".tar"), file.sha256, store)
         failures, mismatch = [], None
         with reporter.transfer(file.filename, file.size) as advance:
 
@@ -46,13 +46,6 @@ def download(
                 except HashMismatch as error:
                     mismatch = error
         raise mismatch or http.nowhere(file.source, failures)
-
-
-def _export(file: LockedFile, store: Store) -> Path:
-    commit, path = git.export(file.url or "", file.path.removesuffix(".tar"), store)
-    if path.name != file.sha256:
-        raise HashMismatch(f"Commit {commit} of {file.url} does not have the files that were locked. Lock again.")
-    return path
 
 
 def _get_checked(

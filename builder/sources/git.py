@@ -1,38 +1,186 @@
-"""One commit of a git repository, as a tar file that is the same wherever it is made. Needs the `git` command."""
+"""One commit of a git repository with its submodules, as a tar file that is the same wherever it is made.
 
+Needs the `git` command.
+"""
+
+import hashlib
 import os
 import subprocess
 import tempfile
+from collections.abc import Iterator, Sequence
+from itertools import chain, combinations, islice
 from pathlib import Path
 
-from builder.errors import BadInput, NetworkError
+from builder.errors import BadInput, HashMismatch, NetworkError
+from builder.events import SILENT, Reporter
 from builder.redact import redact
+from builder.sources import gitmodules
 from builder.store import tars
 from builder.store.files import Store
 
 # The user's logins and proxies apply, but not the settings that would change the files.
 _FIXED_SETTINGS = ("-c", "core.autocrlf=false", "-c", "core.eol=lf", "-c", "tar.umask=022")
+_DEEPEST = 8
+_MOST_SUBMODULES = 200
+_MOST_GUESSES = 64
+_FAILURES_SHOWN = 10
 
 
-def export(url: str, revision: str, store: Store) -> tuple[str, Path]:
-    """The commit that `revision` names, and its files in a folder of that name. Submodules are not followed."""
+def export(url: str, revision: str, store: Store, reporter: Reporter = SILENT) -> tuple[str, Path]:
+    """The commit that `revision` names, and its files in a folder of that name.
+
+    A submodule that cannot be fetched is left out with a warning. Many hold only documents or tests, and the user can
+    seldom mend another's repository.
+    """
     with tempfile.TemporaryDirectory(prefix="envbuild-") as folder:
-        _git(folder, url, "init", "--bare", "--quiet")
-        # These would drop files that a clone has, and write branch names into others.
-        Path(folder, "info").mkdir(exist_ok=True)
-        Path(folder, "info/attributes").write_bytes(b"* -export-ignore -export-subst\n")
-        try:
-            _git(folder, url, "fetch", "--depth=1", "--", url, revision)
-            revision = "FETCH_HEAD"
-        except NetworkError:  # a shortened hash, or a server that hands out only branches and tags
-            _git(folder, url, "fetch", "--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-        try:
-            commit = _git(folder, url, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-        except NetworkError as error:
-            raise BadInput(f"{url} has no branch, tag or commit {revision}. Check the part after `@`.") from error
-        _git(folder, url, "archive", f"--prefix={commit}/", "--output=commit.tar", commit)
-        with Path(folder, "commit.tar").open("rb") as archive:
-            return commit, store.put(tars.write(tars.read(archive)))
+        tree = _Tree(folder, url, revision)
+        tree.fetch_submodules()
+        if tree.failures:
+            reporter.warn(
+                f"{_shown(url)} is locked without these submodules:{tree.failure_lines()}\n"
+                "If its build needs one, check git's login for it and lock again with --upgrade."
+            )
+        return tree.commit, store.put(tree.packed())
+
+
+def restore(url: str, commit: str, sha256: str, store: Store) -> Path:
+    """The export of a locked commit that has this hash. A lock does not say which submodules it holds."""
+    with tempfile.TemporaryDirectory(prefix="envbuild-") as folder:
+        tree = _Tree(folder, url, commit)
+        if _sha256(tree.packed()) == sha256:  # it has none, or was locked by a release that fetched none
+            return store.put(tree.packed())
+        tree.fetch_submodules()
+        # Those that were out of reach at the time may be within reach now.
+        places = list(tree.submodules)
+        guesses = chain.from_iterable(combinations(places, count) for count in range(len(places)))
+        for without in islice(guesses, _MOST_GUESSES):
+            if _sha256(tree.packed(without)) == sha256:
+                return store.put(tree.packed(without))
+    if tree.failures:
+        raise NetworkError(
+            f"Commit {commit} of {_shown(url)} lacks files that were locked, and these submodules cannot be fetched:"
+            f"{tree.failure_lines()}\nCheck git's login for them, or do without them: lock again with --upgrade."
+        )
+    raise HashMismatch(f"Commit {commit} of {_shown(url)} does not have the files that were locked. Lock again.")
+
+
+class _Tree:
+    """A commit and its submodules, each fetched into a bare repository of its own and archived there.
+
+    `git submodule` is not used: it needs a checkout, and would act on more of a stranger's settings.
+    """
+
+    def __init__(self, scratch: str, url: str, revision: str) -> None:
+        self._scratch, self._url = scratch, url
+        self._top = tempfile.mkdtemp(dir=scratch)
+        self.commit = _fetch(self._top, url, revision)
+        _archive(self._top, url, self.commit, self.commit)
+        self.submodules: dict[str, str] = {}
+        """The repository of each that was fetched, by its place in the export."""
+        self.failures: dict[str, str] = {}
+        """Why each of the others was not."""
+
+    def fetch_submodules(self) -> None:
+        self._descend(self._top, self._url, self.commit, ())
+
+    def _descend(self, folder: str, url: str, commit: str, above: tuple[str, ...]) -> None:
+        for path, pinned, written in _submodules(folder, url, commit):
+            place = "/".join([*above, path])
+            addresses = gitmodules.addresses(written, url)
+            if len(above) == _DEEPEST or len(self.submodules) + len(self.failures) >= _MOST_SUBMODULES:
+                self.failures[place] = f"only {_MOST_SUBMODULES} submodules are fetched, at most {_DEEPEST} deep"
+            elif {"", ".", "..", ".git"} & set(path.lower().split("/")):
+                self.failures[place] = "its path is not a folder of the repository"
+            elif not written:
+                self.failures[place] = ".gitmodules gives no address for it"
+            elif not addresses:
+                self.failures[place] = f"{written} is not the https, http, ssh or git address of a server"
+            elif address := self._fetch_one(place, addresses, pinned):
+                self._descend(self.submodules[place], address, pinned, (*above, path))
+
+    def _fetch_one(self, place: str, addresses: Sequence[str], commit: str) -> str | None:
+        """The address that had the commit, if any did."""
+        for address in addresses:
+            folder = tempfile.mkdtemp(dir=self._scratch)
+            try:
+                _fetch(folder, address, commit)
+                _archive(folder, address, commit, f"{self.commit}/{place}")
+            except NetworkError as error:
+                reason = error.message.partition("\n")[0]
+            except BadInput:
+                reason = f"{address} has no commit {commit}"
+            else:
+                self.submodules[place] = folder
+                return address
+        self.failures[place] = reason
+        return None
+
+    def packed(self, without: Sequence[str] = ()) -> Iterator[bytes]:
+        """The tar stream, less the submodules at these places and those inside them."""
+        left_out = tuple(f"{place}/" for place in without)
+        kept = [folder for place, folder in self.submodules.items() if not f"{place}/".startswith(left_out)]
+        return tars.write(chain.from_iterable(map(_members, [self._top, *kept])))
+
+    def failure_lines(self) -> str:
+        lines = [_shown(f"{place}: {reason}") for place, reason in islice(self.failures.items(), _FAILURES_SHOWN)]
+        if more := len(self.failures) - len(lines):
+            lines.append(f"and {more} more")
+        return "".join(f"\n  {line}" for line in lines)
+
+
+def _fetch(folder: str, url: str, revision: str) -> str:
+    """Fetch a revision into a new bare repository. Gives its commit."""
+    _git(folder, url, "init", "--bare", "--quiet")
+    # These would drop files that a clone has, and write branch names into others.
+    Path(folder, "info").mkdir(exist_ok=True)
+    Path(folder, "info/attributes").write_bytes(b"* -export-ignore -export-subst\n")
+    try:
+        _git(folder, url, "fetch", "--depth=1", "--", url, revision)
+        revision = "FETCH_HEAD"
+    except NetworkError:  # a shortened hash, or a server that hands out only branches and tags
+        _git(folder, url, "fetch", "--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+    try:
+        return _git(folder, url, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    except NetworkError as error:
+        raise BadInput(f"{url} has no branch, tag or commit {revision}. Check the part after `@`.") from error
+
+
+def _archive(folder: str, url: str, commit: str, prefix: str) -> None:
+    _git(folder, url, "archive", f"--prefix={prefix}/", "--output=commit.tar", commit)
+
+
+def _members(folder: str) -> Iterator[tars.Member]:
+    with Path(folder, "commit.tar").open("rb") as archive:
+        yield from tars.read(archive)
+
+
+def _submodules(folder: str, url: str, commit: str) -> Iterator[tuple[str, str, str]]:
+    """The path, commit and written address of each. Paths come from the commit's tree, and not from .gitmodules."""
+    links = [line for line in _git(folder, url, "ls-tree", "-rz", commit).split("\0") if line.startswith("160000 ")]
+    if not links:
+        return
+    try:
+        listing = _git(folder, url, "config", "--no-includes", f"--blob={commit}:.gitmodules", "--list", "-z")
+    except NetworkError:  # it is missing or malformed
+        listing = ""
+    declared = gitmodules.by_path(listing)
+    for line in links:
+        about, _, path = line.partition("\t")
+        settings = declared.get(path, {})
+        if settings.get("update") != "none":
+            yield path, about.split()[2], settings.get("url", "")
+
+
+def _sha256(chunks: Iterator[bytes]) -> str:
+    digest = hashlib.sha256()
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _shown(text: str) -> str:
+    """Without logins, and without the control characters that a server or a repository may have put there."""
+    return redact("".join(filter(str.isprintable, text)))
 
 
 def has_passed(url: str, revision: str, commit: str) -> bool:
@@ -55,5 +203,5 @@ def _git(folder: str, url: str, *arguments: str) -> str:
         raise BadInput(f"{url} is a git requirement, and there is no `git` command. Install git.") from error
     if done.returncode:
         said = " ".join(done.stderr.decode(errors="replace").split())
-        raise NetworkError(redact(f"git cannot fetch {url}: {said}\nCheck the address, and git's login for it."))
-    return done.stdout.decode().strip()
+        raise NetworkError(_shown(f"git cannot fetch {url}: {said}") + "\nCheck the address, and git's login for it.")
+    return done.stdout.decode(errors="surrogateescape").strip()

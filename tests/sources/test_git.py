@@ -1,10 +1,14 @@
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
-from builder.errors import BadInput
-from builder.sources import git
+from builder.errors import BadInput, HashMismatch, NetworkError
+from builder.events import SILENT
+from builder.lock.direct import pin
+from builder.sources import git, gitmodules
+from builder.sources.download import download
 from builder.store import tars
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
@@ -33,3 +37,137 @@ def test_every_name_of_a_commit_gives_the_files_of_a_clone(url, store):
 def test_an_unknown_revision_is_named(url, store):
     with pytest.raises(BadInput, match="no branch, tag or commit v2"):
         git.export(url, "v2", store)
+
+
+HOST = "https://git.example/"
+
+
+@pytest.fixture
+def publish(tmp_path, monkeypatch):
+    """Makes repositories with one file, which git finds at HOST. A submodule is (address, commit, *settings)."""
+    (served := tmp_path / "served").mkdir()
+    (settings := tmp_path / "gitconfig").write_text(
+        "[user]\nname = a\nemail = a@example.org\n"
+        f'[url "{served.as_uri()}/"]\ninsteadOf = {HOST}\ninsteadOf = https://me:hunter2@git.example/\n'
+    )
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")  # so that nothing leaves this machine
+    for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+        monkeypatch.setenv(name, "2020-01-01T00:00:00Z")
+
+    def commit(name, submodules=None):
+        def run(*words):
+            return subprocess.check_output(["git", *words], cwd=folder, text=True).strip()
+
+        (folder := served / name).mkdir(parents=True, exist_ok=True)
+        run("init", "--quiet")
+        with (folder / "file").open("a") as file:
+            file.write(name)
+        for path, (address, _, *more) in (submodules or {}).items():
+            with (folder / ".gitmodules").open("a", newline="\n") as file:
+                file.write("\n".join([f'[submodule "the.{path}"]', f"path = {path}", f"url = {address}", *more, ""]))
+        run("add", ".")
+        for path, (_, pinned, *_) in (submodules or {}).items():
+            run("update-index", "--add", "--cacheinfo", f"160000,{pinned},{path}")
+        run("commit", "--quiet", "-m", "change")
+        return run("rev-parse", "HEAD")
+
+    commit.folder = served
+    return commit
+
+
+def lock(name, store):
+    """The locked file, its files' contents, and the warnings."""
+    warnings = []
+    file = pin(f"git+{HOST}{name}", None, store, reporter=SimpleNamespace(warn=warnings.append))
+    with store.path(file.sha256).open("rb") as archive:
+        held = {info.name.partition("/")[2]: content.read() for info, content in tars.read(archive) if content}
+    return file, {name: text for name, text in held.items() if name.endswith("file")}, "".join(warnings)
+
+
+def fetch_again(file, store):
+    store.path(file.sha256).unlink(missing_ok=True)
+    return download(file, {}, sources=object(), store=store, reporter=SILENT)
+
+
+def test_submodules_come_at_their_pinned_commits_to_any_depth(publish, store):
+    inner = publish("other/inner")
+    middle = publish("lab/middle", {"deep": ("../../other/inner", inner)})
+    publish("other/inner")  # its branch moves on
+    publish("lab/top", {"third party/é": ("../middle", middle), "by ssh": ("git@git.example:other/inner", inner)})
+    file, held, warnings = lock("lab/top", store)
+    assert held == {
+        "file": b"lab/top",
+        "by ssh/file": b"other/inner",
+        "third party/é/file": b"lab/middle",
+        "third party/é/deep/file": b"other/inner",
+    }
+    assert not warnings
+    assert fetch_again(file, store).name == file.sha256
+
+    (publish.folder / "lab/middle").rename(publish.folder / "gone")
+    with pytest.raises(NetworkError, match=f"third party/é: git cannot fetch {HOST}lab/middle"):
+        fetch_again(file, store)
+
+
+def test_a_lock_of_the_first_release_gets_its_files_without_submodules(publish, store):
+    commit = publish("top", {"sub": ("../sub", publish("sub"))})
+    first = "3d21deb4818a3763f9591f1f8ff24b56f65dae26e7e457b6502b1980c1218aec"  # what that release's export gave
+    assert git.restore(f"{HOST}top", commit, first, store).name == first != lock("top", store)[0].sha256
+    with pytest.raises(HashMismatch):
+        git.restore(f"{HOST}top", commit, "0" * 64, store)
+
+
+def test_a_dead_submodule_is_named_and_left_out_and_its_return_breaks_no_lock(publish, store):
+    live, dead = publish("live"), publish("dead")
+    submodules = {
+        "live": ("../live", live),
+        "dead": ("https://me:hunter2@git.example/dead", dead),
+        "rewritten": ("../live", "1" * 40),
+        "unwanted": ("../live", live, "update = none"),
+    }
+    publish("top", submodules)
+    (publish.folder / "dead").rename(publish.folder / "away")
+    file, held, warnings = lock("top", store)
+    assert set(held) == {"file", "live/file"}
+    assert f"dead: git cannot fetch {HOST}dead" in warnings and f"rewritten: {HOST}live has no commit 111" in warnings
+    assert "hunter2" not in warnings and "unwanted" not in warnings
+
+    (publish.folder / "away").rename(publish.folder / "dead")
+    assert fetch_again(file, store).name == file.sha256
+
+
+def test_a_remote_repository_gets_nothing_from_this_machine(publish, store):
+    private, folder = publish("private"), publish.folder / "private"
+    addresses = {"a": folder.as_uri(), "b": folder.as_posix(), "c": "ext::true", "d": "../live\x1b[2J"}
+    publish("top", {path: (address, private) for path, address in addresses.items()})
+    _, held, warnings = lock("top", store)
+    assert set(held) == {"file"}
+    assert warnings.count("is not the https, http, ssh or git address") == 4 and "\x1b" not in warnings
+
+
+@pytest.mark.parametrize("bound", ["_DEEPEST", "_MOST_SUBMODULES"])
+def test_submodules_are_bounded(publish, store, monkeypatch, bound):
+    monkeypatch.setattr(git, bound, 1)
+    publish("top", {"a": ("../a", publish("a", {"b": ("../b", publish("b"))}))})
+    _, held, warnings = lock("top", store)
+    assert set(held) == {"file", "a/file"} and "a/b: only " in warnings
+
+
+@pytest.mark.parametrize(
+    ("written", "parent", "tried"),
+    [
+        ("../b.git", f"{HOST}lab/a.git/", [f"{HOST}lab/b.git"]),
+        ("./b", f"{HOST}a", [f"{HOST}a/b"]),
+        ("../../x/b", "git@git.example:lab/a", ["git@git.example:x/b"]),
+        ("../../other.example/b", f"{HOST}a", []),
+        ("git://git.example/b", f"{HOST}a", [f"{HOST}b", "git://git.example/b"]),
+        ("ssh://git@git.example:2222/b", f"{HOST}a", ["ssh://git@git.example:2222/b"]),
+        ("../:true", "ext:a", []),
+        ("/srv/b", "file:///srv/a", ["/srv/b"]),
+        ("ext::true", "file:///srv/a", []),
+        *((written, f"{HOST}a", []) for written in ("b", "C:/b", "file:///b", "ssh://-x/b", "-x:b", "ftp://x/b")),
+    ],
+)
+def test_the_addresses_that_are_tried_for_a_submodule(written, parent, tried):
+    assert gitmodules.addresses(written, parent) == tried
