@@ -13,6 +13,12 @@ class Reporter:
         yield
 
     @contextmanager
+    def script(self, title: str) -> Iterator[Callable[[str], None]]:
+        """A step that prints. Yields a function that takes each line, which must be safe to show."""
+        with self.step(title):
+            yield lambda line: None
+
+    @contextmanager
     def transfer(self, title: str, size: int) -> Iterator[Callable[[int], None]]:
         """`size` bytes on the move. Yields a function that takes how many have arrived so far."""
         yield lambda done: None

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from builder.build.layouts import LAYOUT_VERSION, unpack
+from builder.engine.step_log import StepLog
 from builder.engine.steps import StepRunner
 from builder.events import Reporter
 from builder.model.blueprint import Archive, Layer, Step, Text
@@ -101,7 +102,11 @@ class LayerCache:
                 below = [self.get(other) for other in layer.on]
                 self.runner.send_ahead(below, layer.under)  # while the inputs are still on their way
                 inputs = {path: self.content(entry) for path, entry in layer.inputs.items()}
-                with self.reporter.step(f"Build {layer.name}"), self.runner.run(layer, below, inputs) as result:
+                with (
+                    self.reporter.script(f"Build {layer.name}") as show,
+                    StepLog(self.store, show) as log,
+                    self.runner.run(layer, below, inputs, log) as result,
+                ):
                     return self.store.put(tars.write(_placed(tars.read(result), layer)), key)
 
     def content(self, entry: str | Item) -> bytes | Path:

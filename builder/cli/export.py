@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from builder.cli.goal import load_goal
-from builder.cli.options import LockOptions, with_options
+from builder.cli.options import LockOptions, VerboseOption, with_options
 from builder.cli.output import JsonOption, indented, print_json
 from builder.cli.plan import goal_document
 from builder.cli.progress import open_services
@@ -35,6 +35,7 @@ def export(
         str | None, typer.Option(metavar="NAME", help="The image's name, if you tagged or pushed it as another.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
+    verbose: VerboseOption = False,
     as_json: JsonOption = False,
 ) -> None:
     if image is not None:
@@ -47,7 +48,7 @@ def export(
     if locking.lock:
         make_line += f" --lock {shlex.quote(str(locking.lock))}"
 
-    with open_services(offline=locking.offline) as services:
+    with open_services(offline=locking.offline, verbose=verbose) as services:
         goal = load_goal(request, locking, services, for_this_machine=True, quiet=True)
         path = output or usual_path(kind, goal.environment)
         name = image or f"envbuild:{goal.environment.name}"

@@ -7,7 +7,7 @@ import typer
 
 from builder import project
 from builder.cli.changes import print_changes
-from builder.cli.options import with_options
+from builder.cli.options import VerboseOption, with_options
 from builder.cli.output import JsonOption, gigabytes, print_json, shell_line
 from builder.cli.plan import goal_document, print_plan
 from builder.cli.progress import open_services
@@ -28,11 +28,12 @@ def lock(
         bool, typer.Option("--upgrade", "-U", help="Lock the project afresh, though its lock still answers it.")
     ] = False,
     locked: Annotated[bool, typer.Option("--locked", help="Only check that the project's lock is current.")] = False,
+    verbose: VerboseOption = False,
     as_json: JsonOption = False,
 ) -> None:
     if locked and upgrade:
         raise BadInput("--locked keeps the lock as it is, and --upgrade renews it. Leave one of them out.")
-    with open_services() as services:
+    with open_services(verbose=verbose) as services:
         goal = project.load(request, services, locked=locked, upgrade=upgrade)
         path = goal.where_to_save(output)
         goal = project.warn_of_misfit(goal, services)

@@ -17,6 +17,7 @@ from builder.cli.options import (
     RegistryOption,
     RequireGpuOption,
     TagOption,
+    VerboseOption,
     with_options,
 )
 from builder.cli.output import JsonOption
@@ -50,6 +51,7 @@ def make(
     prefix: Annotated[
         Path | None, typer.Option("--prefix", metavar="DIR", help="Install into a folder, with no engine. Linux only.")
     ] = None,
+    verbose: VerboseOption = False,
     as_json: JsonOption = False,
 ) -> None:
     if tag is not None:
@@ -70,7 +72,7 @@ def make(
     )
     options.check(offline=locking.offline)
 
-    with open_services(offline=locking.offline) as services:
+    with open_services(offline=locking.offline, verbose=verbose) as services:
         if batch.every:
             from builder.batch.making import make_list
             from builder.cli.image_list import print_outcomes, read_list

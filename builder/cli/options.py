@@ -36,6 +36,7 @@ RegistryOption = Annotated[
 TagOption = Annotated[str | None, typer.Option("--tag", "-t", metavar="NAME", help="In place of envbuild:ENVIRONMENT.")]
 NoVerifyOption = Annotated[bool, typer.Option("--no-verify", help="Skip the checks.")]
 RequireGpuOption = Annotated[bool, typer.Option("--require-gpu", help="Fail unless it trains on a GPU.")]
+VerboseOption = Annotated[bool, typer.Option("--verbose", help="Print all that each build step prints.")]
 HoldOption = Annotated[bool, typer.Option("--hold", help="Push it only as a candidate, for `ci promote`.")]
 
 

@@ -15,7 +15,7 @@ import typer
 from typer.core import TyperCommand
 
 from builder.cli.goal import load_goal
-from builder.cli.options import LockOptions, RegistryOption, with_options
+from builder.cli.options import LockOptions, RegistryOption, VerboseOption, with_options
 from builder.cli.output import shell_line
 from builder.cli.progress import open_services
 from builder.cli.ready import ready_image
@@ -81,6 +81,7 @@ def run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Make the image, but only print the engine's command.")
     ] = False,
+    verbose: VerboseOption = False,
 ) -> None:
     command: tuple[str, ...] = context.meta[_COMMAND]
     if port and not jupyter:
@@ -102,7 +103,7 @@ def run(
         lab.plan_server(port)  # a port that is taken should not cost a build
         request = replace(request, packages=(*request.packages, lab.REQUIREMENT))
 
-    with open_services(offline=locking.offline) as services:
+    with open_services(offline=locking.offline, verbose=verbose) as services:
         goal = load_goal(request, locking, services, for_this_machine=True, quiet=True, may_survey=True)
         options = MakeOptions(verify=not no_verify, gpus=gpus, registry=chosen_registry(registry, goal.project))
         image = ready_image(goal, options, services)

@@ -54,14 +54,32 @@ class Container:
     engine: docker.APIClient
     name: str
 
-    def execute(self, command: str, stdin: bytes, *, stdout: Sink, stderr: Sink, deadline: float) -> int | None:
-        """Run a shell command. Gives its exit status, or None if it was killed after `deadline` seconds."""
+    def execute(
+        self,
+        command: str,
+        stdin: bytes,
+        *,
+        stdout: Sink,
+        stderr: Sink,
+        deadline: float,
+        renew: Callable[[], bool] = lambda: False,
+    ) -> int | None:
+        """Run a shell command. Gives its exit status, or None if it was killed after `deadline` seconds.
+
+        `renew` is asked at the deadline, in another thread, whether the command may have as long again.
+        """
         # The API can neither stop an exec nor close its input on every transport. So the shell records its process
         # group, and `head` ends the input by count.
         group = f"/dev/shm/envbuild-{uuid4().hex}"
         feed = f"head -c {len(stdin)} | " if stdin else ""
         wrapper = f'echo $$ >{group}; {feed}/bin/sh -c "$0"'
-        expired = threading.Event()
+        expired, ended = threading.Event(), threading.Event()
+
+        def watch() -> None:
+            while not ended.wait(deadline):
+                if not renew() and not ended.is_set():
+                    stop()
+                    return
 
         def stop() -> None:
             expired.set()
@@ -73,9 +91,7 @@ class Container:
         with engine_errors("running a command in a container"):
             run = self.engine.exec_create(self.name, ["/bin/sh", "-c", wrapper, command], stdin=bool(stdin))["Id"]
             stream = self.engine.exec_start(run, socket=True)
-            timer = threading.Timer(deadline, stop)
-            timer.daemon = True
-            timer.start()
+            threading.Thread(target=watch, daemon=True).start()
             try:
                 _socket(stream).settimeout(None)
                 with suppress(ConnectionError):  # a command may end without reading its input
@@ -84,7 +100,7 @@ class Container:
                     sink = stdout if channel == STDOUT else stderr
                     sink(data)
             finally:
-                timer.cancel()
+                ended.set()
                 _close(stream)
             return None if expired.is_set() else self._status(run)
 

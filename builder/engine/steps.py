@@ -1,7 +1,7 @@
 """Running a build step in a container, and taking its result out."""
 
 import threading
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -12,16 +12,15 @@ import docker
 from docker.errors import DockerException
 
 from builder.engine.client import engine_errors, failure
-from builder.engine.container import Container, running
+from builder.engine.container import running
 from builder.engine.creation import LABEL, new_name
 from builder.engine.load import Pack, digests_of, layers_held, load, wants_every_layer
+from builder.engine.script import run_script
+from builder.engine.step_log import StepLog
 from builder.engine.usage import STORE_LABEL
 from builder.errors import Abandoned
 from builder.model import labels
 from builder.model.blueprint import Step
-
-_DEADLINE = 3600
-_LINES_SHOWN = 30
 
 
 class StepRunner:
@@ -77,7 +76,9 @@ class StepRunner:
             return self._images[layers]
 
     @contextmanager
-    def run(self, step: Step, layers: Sequence[Path], inputs: Mapping[str, bytes | Path]) -> Iterator[object]:
+    def run(
+        self, step: Step, layers: Sequence[Path], inputs: Mapping[str, bytes | Path], log: StepLog
+    ) -> Iterator[object]:
         """Yields a readable tar stream of the step's result, whose names start with the result's own."""
         image = self._image_of(tuple(layers), step.under)
         name = new_name()
@@ -90,7 +91,7 @@ class StepRunner:
         with ExitStack() as removal, engine_errors(doing):
             container = removal.enter_context(running(self._engine, image, volumes=volumes, name=name))
             self._engine.put_archive(container.name, "/tmp", self._pack(inputs))
-            _execute(container, step.script, doing)
+            run_script(container, step.script, log, doing)
             # docker-py gives only an iterator of chunks, and tarfile needs a file.
             url = f"{self._engine.base_url}/v{self._engine.api_version}/containers/{container.name}"
             action, query = ("export", {}) if step.result == "/" else ("archive", {"path": step.result})
@@ -101,16 +102,3 @@ class StepRunner:
                 yield reply.raw
             # Deleting its files takes seconds, which the next step need not wait for.
             threading.Thread(target=removal.pop_all().close, daemon=True).start()
-
-
-def _execute(container: Container, script: str, doing: str) -> None:
-    output: deque[bytes] = deque(maxlen=200)
-    # Some engines start commands with another umask.
-    status = container.execute(
-        f"umask 022 && {script}", b"", stdout=output.append, stderr=output.append, deadline=_DEADLINE
-    )
-    if status != 0:
-        ending = f"did not end within {_DEADLINE} s" if status is None else f"ended with status {status}"
-        lines = b"".join(output).decode(errors="replace").splitlines()[-_LINES_SHOWN:]
-        advice = "`envbuild render` writes the same steps as a Dockerfile that you can edit and build."
-        raise failure(doing, "\n".join([f"its script {ending}.", *lines, advice]), log="\n".join(lines))
