@@ -10,6 +10,8 @@ sources:
   binary: the GPU code found in the main library of one wheel of the range
   carried: copied from the release before by `envbuild matrix refresh`, where the wheel does not say
   conda-forge: conda-forge's index for linux-64
+  debian: Debian 12's non-free index, and crt/host_config.h in its nvidia-cuda-dev
+  pybind11-nvcc: pybind/pybind11 issue 4606 and pull 4893
   lock: found by locking or building the release
   memory: recalled, with no document or file to confirm it
   cuda-notes: NVIDIA's CUDA release notes (13.2.2, tables 2 and 3); from 13.3, third parties' notes
@@ -54,6 +56,9 @@ addresses:
   nvidia-ml: https://developer.download.nvidia.com/compute/machine-learning/repos/ubuntu1604/x86_64
 
 installers: {micromamba: 2.9.0, uv: 0.13.15, build_requirements: [setuptools<81, wheel]}
+
+# What every toolchain takes from Debian.
+build_tools: [g++, make, ninja-build]
 
 python: {versions: 3.6-3.15, source: conda-forge}
 
@@ -168,18 +173,22 @@ cuda:
   compiler: {packages: {nvidia-cuda-nvcc-cu11: 11.8.89}, source: pypi}
   headers: {packages: {nvidia-cuda-runtime-cu11: 11.8.89, nvidia-cuda-nvcc-cu11: 11.8.89}, source: pypi}
 
-  # What --devel adds: the first of these versions, within the major, that is not older than the image's CUDA.
+  # nvcc and its headers. A stack gets the first of these versions, within its major, that is not older than its CUDA.
   devel:
-    - {versions: [11.8], origin: pypi, nvcc: false, source: pypi,
-       packages: [nvidia-cuda-runtime-cu11, nvidia-cuda-nvcc-cu11, nvidia-cuda-cccl-cu11]}
-    - {versions: [12.1], origin: conda-forge, source: conda-forge,
+    # Only Debian has CUDA 11's nvcc and static runtime. That nvcc refuses gcc 12.
+    - {versions: [11.8], origin: debian, gcc: 11, packages: [nvidia-cuda-toolkit, nvidia-cuda-dev], source: debian}
+    - {versions: [11.8], origin: pypi, packages: [nvidia-cuda-cccl-cu11], source: pypi}
+    # With gcc 12, these two cannot parse the pybind11 that PyTorch had at the time.
+    - {versions: [12.1, 12.2], origin: conda-forge, gcc: 11, packages: [], source: pybind11-nvcc}
+    - {versions: [12.1, 12.2, 12.4, 12.6, 12.8, 12.9], origin: conda-forge, source: conda-forge,
        packages: [cuda-nvcc-tools, cuda-nvcc-dev_linux-64, cuda-cudart-dev_linux-64, cuda-cudart-static_linux-64,
-                  cuda-cccl_linux-64]}
+                  cuda-cccl_linux-64, cuda-profiler-api]}
     - {versions: [12.2, 12.4, 12.6, 12.8, 12.9], origin: conda-forge, source: conda-forge,
-       packages: [cuda-nvcc-tools, cuda-nvcc-dev_linux-64, cuda-cudart-dev_linux-64, cuda-cudart-static_linux-64,
-                  cuda-cccl_linux-64, cuda-nvvm-tools, cuda-crt-tools, cuda-crt-dev_linux-64]}
-    - {versions: [13.0, 13.2], origin: pypi, source: pypi,
-       packages: [nvidia-cuda-nvcc, nvidia-nvvm, nvidia-cuda-crt, nvidia-cuda-runtime, nvidia-cuda-cccl]}
+       packages: [cuda-nvvm-tools, cuda-crt-tools, cuda-crt-dev_linux-64]}
+    - {versions: [13.0, 13.2, 13.4], origin: pypi, source: pypi,
+       packages: [nvidia-cuda-nvcc, nvidia-nvvm, nvidia-cuda-crt, nvidia-cuda-runtime, nvidia-cuda-profiler-api]}
+    - {versions: [13.0, 13.2], origin: pypi, packages: [nvidia-cuda-cccl], source: pypi}
+    - {versions: [13.4], origin: pypi, packages: [nvidia-cuda-cccl], numbered: 13.3.4, source: cuda-wheels}
 
   # Pairings that the ranges above allow or leave open, and that fail on real cards.
   faults:

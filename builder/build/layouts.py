@@ -21,7 +21,12 @@ _LIBRARY = re.compile(r"lib[\w+-]+\.so(\.\d+)*")
 _LICENCE = re.compile(r"licen[cs]e|eula|copyright|_sla", re.IGNORECASE)
 # Image processing, graph analytics and multi-GPU solvers: up to 700 MB that no framework loads.
 _UNUSED = ("libnpp", "libnvgraph", "libcusolverMg")
-_STATIC_RUNTIME = ("libcudart_static.a", "libcudadevrt.a", "libculibos.a")
+_STATIC_RUNTIME = ("libcudart_static.a", "libcudadevrt.a", "libculibos.a", "libcudart.a")
+# Scripts that choose nvcc and gcc, links between Debian's folders, and 70 MB of debuggers.
+_DEBIANS_OWN = re.compile(
+    r"usr/bin/(nvcc|nvdisasm|compute-sanitizer|TreeLauncher)|usr/lib/cuda/"
+    r"|usr/lib/nvidia-cuda-toolkit/(bin/(gcc|g\+\+|nvcc\.profile)|compute-sanitizer)"
+)
 # Each package's own nvcc.profile names the folders of conda or of a wheel.
 _NVCC_PROFILE = b"""\
 TOP = $(_HERE_)/..
@@ -49,6 +54,8 @@ def unpack(archive: Archive, paths: Sequence[Path]) -> Iterator[bytes]:
                 yield from _debian(members)
             elif archive.layout == "installers":
                 yield from _installer(file, members)
+            elif file.take and file.source == "debian":
+                yield from _cuda_part(file, _without_debians_wrappers(members))
             elif file.take:
                 yield from _cuda_part(file, members)
             else:
@@ -107,6 +114,19 @@ def _cuda_part(file: LockedFile, members: Iterable[Member]) -> Iterator[Member]:
                 yield _link(info.name, target)
         else:
             yield info, content
+
+
+def _without_debians_wrappers(members: Iterable[Member]) -> Iterator[Member]:
+    """The members of Debian's CUDA packages, less what ties them to /usr."""
+    for info, content in members:
+        if info.name == "etc/nvcc.profile":
+            info.name = "bin/nvcc.profile"
+        elif _DEBIANS_OWN.match(info.name):
+            continue
+        yield info, content
+        if info.name.endswith("/libcudart_static.a"):
+            # A framework with CUDA inside its wheel leaves no libcudart.so, and -lcudart then takes this.
+            yield _link("lib/libcudart.a", "libcudart_static.a")
 
 
 def _cuda_wheel(members: Iterable[Member], site_packages: str) -> Iterator[Member]:

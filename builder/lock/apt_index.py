@@ -25,7 +25,7 @@ from builder.store.files import Store
 T = TypeVar("T")
 
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
-_PACKAGES = f"main/binary-{PLATFORM.architecture}/Packages.xz"
+_PACKAGES = f"binary-{PLATFORM.architecture}/Packages.xz"
 _FIELD = re.compile(r"^([\w-]+): (.*)$", re.MULTILINE)
 
 
@@ -51,11 +51,11 @@ class Stanza:
 Index = dict[str, list[Stanza]]
 
 
-def read_debian(sources: Sources, source: str, suite: str) -> tuple[Index, str]:
+def read_debian(sources: Sources, source: str, suite: str, area: str = "main") -> tuple[Index, str]:
     """The packages of a suite, from the first address that has it, and a moment at which a snapshot holds them."""
 
     def read(archive: _Suite) -> tuple[Index, str]:
-        return _index(source, lzma.decompress(archive.read(_PACKAGES))), archive.moment
+        return _index(source, lzma.decompress(archive.read(f"{area}/{_PACKAGES}"))), archive.moment
 
     return _from_any_address(sources, source, suite, read)
 

@@ -1,4 +1,4 @@
-"""Choosing .deb files: Debian's for the base, and NVIDIA's for CUDA 8.0 and 9.0."""
+"""Choosing .deb files: Debian's for the base and for CUDA 11's nvcc, and NVIDIA's for CUDA 8.0 and 9.0."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -39,7 +39,9 @@ class Debian:
     ) -> None:
         """`kept` are the packages of an earlier lock on the same system, and `snapshots` its moments."""
         self._sources, self.system = sources, system
-        self._kept = {file.name: file for files in (kept or {}).values() for file in files}
+        earlier = [file for files in (kept or {}).values() for file in files]
+        self._kept = {file.name: file for file in earlier if not file.take}
+        self._kept_parts = {file.name: file for file in earlier if file.take}
         self._is_relock = bool(kept)
         self._kept_moments = {source: moment for source, moment in (snapshots or {}).items() if source in SUITES}
         self._moments: dict[str, str] = {}
@@ -79,6 +81,23 @@ class Debian:
             placed += [(layer, self._file(name, selection.version(name))) for name in wanted]
         return placed
 
+    def cuda(self, parts: Sequence[CudaPart]) -> list[LockedFile]:
+        """Files of the non-free area. They are only unpacked, so they serve any base."""
+        return [self._part(part) for part in parts]
+
+    def _part(self, part: CudaPart) -> LockedFile:
+        kept = self._kept_parts.get(part.name)
+        if kept and (kept.source, kept.take) == (part.source, part.take) and fnmatchcase(kept.version, part.version):
+            return kept
+        index, moment = self._non_free
+        self._moments.setdefault(part.source, moment)
+        file = _newest_of(part, index)
+        return file if moment == self.snapshots[part.source] else replace(file, snapshot=moment)
+
+    @cached_property
+    def _non_free(self) -> tuple[Index, str]:
+        return read_debian(self._sources, "debian", SUITES["debian"], "non-free")
+
     @cached_property
     def index(self) -> Index:
         index: Index = {}
@@ -100,13 +119,13 @@ class Debian:
 
 def lock_nvidia(parts: Sequence[CudaPart], sources: Sources) -> list[LockedFile]:
     indexes = {source: read_flat(sources, source) for source in sorted({part.source for part in parts})}
-    files = []
-    for part in parts:
-        listed = indexes[part.source].get(part.name, [])
-        matching = [stanza for stanza in listed if fnmatchcase(stanza.fields["Version"], part.version)]
-        if not matching:
-            raise UnknownVersion(
-                f"{part.source} does not list {part.name} {part.version}. If it is a mirror, check that it is complete."
-            )
-        files.append(replace(newest(matching).locked(), take=part.take))
-    return files
+    return [_newest_of(part, indexes[part.source]) for part in parts]
+
+
+def _newest_of(part: CudaPart, index: Index) -> LockedFile:
+    matching = [stanza for stanza in index.get(part.name, []) if fnmatchcase(stanza.fields["Version"], part.version)]
+    if not matching:
+        raise UnknownVersion(
+            f"{part.source} does not list {part.name} {part.version}. If it is a mirror, check that it is complete."
+        )
+    return replace(newest(matching).locked(), take=part.take)

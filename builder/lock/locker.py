@@ -9,7 +9,8 @@ from packaging.utils import canonicalize_name
 from builder.events import SILENT, Reporter
 from builder.lock.asked import record_asked
 from builder.lock.conda import CondaForge
-from builder.lock.debs import Debian, lock_nvidia
+from builder.lock.cuda_parts import lock_parts
+from builder.lock.debs import Debian
 from builder.lock.direct import address_in
 from builder.lock.indexes import PythonIndexes
 from builder.lock.layers import Placed, by_kind, gather, in_layer
@@ -22,7 +23,7 @@ from builder.lock.wheels import OtherPython, Wheels, leave_out
 from builder.matrix import Matrix, load
 from builder.model.lock import LayerName, Lock, LockedFile, Repair
 from builder.model.lockfile import recipe_digest
-from builder.model.recipe import CudaPart, Recipe, SourceRelease
+from builder.model.recipe import Recipe, SourceRelease
 from builder.sources.addresses import Sources
 from builder.store.files import Store
 from builder.store.parallel import run_all
@@ -191,19 +192,14 @@ class _Locker:
         micromamba = previous.installer("micromamba", "conda-forge")
         return [
             *in_layer("python", python),
-            *by_kind(previous.cuda_parts(self._parts("conda-forge"), channel.cuda)),
             ("installers", micromamba or channel.tool("micromamba", recipe.installers.micromamba)),
         ]
 
     def _unpacked(self) -> Placed:
         previous = self._previous
-        debs = previous.cuda_parts(self._parts("nvidia-cuda", "nvidia-ml"), lambda p: lock_nvidia(p, self._sources))
-        wheels = previous.cuda_parts(self._parts("pypi"), self._indexes.cuda)
+        parts = lock_parts(self._recipe.cuda_parts, previous, self._indexes, self._debian)
         uv = previous.installer("uv", "pypi") or self._indexes.tool("uv", self._recipe.installers.uv)
-        return [*by_kind(debs + wheels), ("installers", uv)]
-
-    def _parts(self, *sources: str) -> list[CudaPart]:
-        return [part for part in self._recipe.cuda_parts if part.source in sources]
+        return [*by_kind(parts), ("installers", uv)]
 
     def _tools(self, layer: LayerName, requirements: Sequence[str]) -> list[LockedFile]:
         return self._solver.lock(self._previous.tools_problem(layer, requirements))

@@ -51,6 +51,7 @@ def _cuda(matrix: Matrix) -> Iterator[str]:
     builds = [build for framework in matrix.frameworks.values() for build in framework.builds]
     used = {row.cuda for row in matrix.cuda.libraries} | {build.cuda for build in builds}
     used |= {build.ptxas for build in builds if build.ptxas} | set(map(minor, matrix.cuda.compiler.packages.values()))
+    used |= {version for row in matrix.cuda.devel for version in row.versions}
     for version in sorted(used - {toolkit.version for toolkit in matrix.cuda.toolkits}):
         yield f"CUDA {version} is not listed under cuda.toolkits"
     for version in sorted({minor(row.version) for row in matrix.cudnn.libraries} | {build.cudnn for build in builds}):

@@ -11,7 +11,7 @@ Version = Annotated[str, Meta(pattern=r"^\d+(\.\d+)*(\.post\d+)?\Z")]
 Name = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9.+-]*\Z")]
 Requirement = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9.,*<>=!~-]*\Z")]
 Code = Annotated[str, Meta(pattern=r"^\d+\.\d(\+PTX)?( \d+\.\d(\+PTX)?)*\Z")]
-Origin = Literal["conda-forge", "pypi", "nvidia-cuda", "nvidia-ml"]
+Origin = Literal["conda-forge", "pypi", "debian", "nvidia-cuda", "nvidia-ml"]
 
 
 class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -49,11 +49,15 @@ class Libraries(Packages, frozen=True, kw_only=True):
 
 
 class Devel(Fact, frozen=True, kw_only=True):
-    """What `--devel` adds for some toolkits."""
+    """Packages of nvcc and its headers. The rows that list a toolkit make its kit together."""
 
     versions: tuple[Minor, ...]
     origin: Origin
     packages: tuple[Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]*\Z")], ...]
+    numbered: Number | None = None
+    """How these packages' versions start, where that is not as the toolkit's does."""
+    gcc: Number | None = None
+    """The major of Debian's gcc that this nvcc needs, where the usual one will not do."""
     nvcc: bool = True
 
 
@@ -271,6 +275,8 @@ class Matrix(Section, frozen=True, kw_only=True, eq=False):
     sources: dict[str, str]
     addresses: dict[str, str]
     installers: Tools
+    build_tools: tuple[Name, ...] = ("g++", "make")
+    """The Debian packages of every toolchain."""
     python: Pythons
     cuda: Cuda
     cudnn: Cudnn

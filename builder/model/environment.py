@@ -19,7 +19,7 @@ class Gpu:
 
     cuda: str
     cudnn: str
-    """Major and minor, like `cuda`."""
+    """Major and minor, like `cuda`. Empty if the stack has none."""
     driver: str
     """The lowest Linux driver that runs it."""
     driver_cuda: str
@@ -46,7 +46,9 @@ class Environment:
 
     @property
     def description(self) -> str:
-        stack = f"CUDA {self.gpu.cuda}, cuDNN {self.gpu.cudnn}" if self.gpu else "CPU only"
+        stack = "CPU only"
+        if gpu := self.gpu:
+            stack = f"CUDA {gpu.cuda}, cuDNN {gpu.cudnn}" if gpu.cudnn else f"CUDA {gpu.cuda}"
         return f"{self.title}, Python {self.python}, {stack}"
 
     @property

@@ -27,7 +27,7 @@ _OF_ALL = {
     "frameworks": f"{_FRAMEWORK}(,{_FRAMEWORK})*",
     "python": _NUMBER,
 }
-_OF_GPU = {"cuda": _NUMBER, "cudnn": _NUMBER, "driver": _NUMBER, "cards": _CARDS, "cards.jit": _CARDS}
+_OF_GPU = {"cuda": _NUMBER, "cudnn": f"({_NUMBER})?", "driver": _NUMBER, "cards": _CARDS, "cards.jit": _CARDS}
 
 
 def labels_for(lock: Lock) -> dict[str, str]:

@@ -141,8 +141,9 @@ def _words(lock: Lock) -> Iterator[tuple[str, str, str]]:
         yield "framework", framework.name, "[a-z][a-z0-9_]*"
         yield "version", framework.version, _WORD
     if gpu := environment.gpu:
-        for number in (gpu.cuda, gpu.cudnn, gpu.driver, gpu.driver_cuda, *gpu.native, *gpu.jit):
+        for number in (gpu.cuda, gpu.driver, gpu.driver_cuda, *gpu.native, *gpu.jit):
             yield "version", number, _NUMBER
+        yield "version", gpu.cudnn, f"({_NUMBER})?"
     for name in (*(lock.named or ()), *(lock.listed or ())):
         yield "package name", name, _WORD
     for repair in lock.repairs:

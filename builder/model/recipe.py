@@ -14,8 +14,8 @@ Language = Literal["python", "c", "cuda"]
 class CudaPart:
     """A package that is unpacked into /usr/local/cuda rather than installed. Its dependencies are not followed."""
 
-    source: Literal["conda-forge", "pypi", "nvidia-cuda", "nvidia-ml"]
-    """The last two are NVIDIA's apt repositories."""
+    source: Literal["conda-forge", "pypi", "debian", "nvidia-cuda", "nvidia-ml"]
+    """Of Debian, the non-free area. The last two are NVIDIA's apt repositories."""
     name: str
     version: str
     """Exact, or with `*` for the newest that matches: `11.2.*`."""

@@ -5,7 +5,8 @@ Each is searched for before it is offered, exactly as it would be if it were typ
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, product
+from typing import TypeGuard
 
 from builder import frameworks
 from builder.errors import DriverTooOld
@@ -20,6 +21,7 @@ from builder.resolve.choice import Choice
 from builder.resolve.extras import unpinned
 from builder.resolve.fit import Miss
 from builder.resolve.search import search
+from builder.resolve.toolchain import toolchain_for
 
 _OFFERED = 3
 
@@ -48,6 +50,20 @@ def ordinary_alternatives(matrix: Matrix, query: Query, machine: Machine) -> lis
     return found or near.working(chain(near.with_larger_changes(plain), _plainest(matrix, query)), 1)
 
 
+def toolchain_alternatives(matrix: Matrix, query: Query, machine: Machine) -> list[Query]:
+    """Return the nearest query whose stack has nvcc; and, if that needs PyTorch's index, the nearest that does not."""
+    query = replace(query, gpu=True)
+    found = (next(_Neighbours(matrix, machine, ordinary_only=only).with_nvcc(query), None) for only in (False, True))
+    return list({_outcome(search(matrix, other, other.target(machine))): other for other in found if other}.values())
+
+
+def _outcome(choice: Choice | Miss) -> object:
+    """What tells two answers apart."""
+    if isinstance(choice, Miss):
+        return None
+    return (*map(str, choice.releases), choice.python, choice.stack and choice.stack.cuda)
+
+
 class _Neighbours:
     """Proposes queries that differ from a given one, the smallest change first."""
 
@@ -59,9 +75,8 @@ class _Neighbours:
         found: dict[object, Query] = {}
         for query in queries:
             choice = search(self._matrix, query, self._machine_of(query))
-            if isinstance(choice, Choice) and (choice.ordinary or not self._ordinary_only):
-                environment = (*map(str, choice.releases), choice.python, choice.stack and choice.stack.cuda)
-                found.setdefault(environment, query)
+            if self._will_do(choice):
+                found.setdefault(_outcome(choice), query)
             if len(found) == limit:
                 break
         return list(found.values())
@@ -97,6 +112,16 @@ class _Neighbours:
             if isinstance(choice, Choice) and choice.stack:
                 floor = driver_floor(self._matrix, choice.stack.cuda, own=choice.fit == "jit")
                 yield replace(moved, driver=major(floor))
+
+    def with_nvcc(self, query: Query) -> Iterator[Query]:
+        """The same frameworks on the same card, on the earliest major of CUDA that has nvcc for them."""
+        majors = {major(version) for row in self._matrix.cuda.devel if row.nvcc for version in row.versions}
+        for cuda, python in product(sorted(majors, key=numbers), dict.fromkeys((query.python, None))):
+            for moved in self._moving(replace(query, cuda=cuda, python=python), query.specs):
+                for other in (replace(moved, cuda=None), moved):
+                    choice = search(self._matrix, other, self._machine_of(other))
+                    if self._will_do(choice) and toolchain_for(self._matrix, choice):
+                        yield other
 
     def with_larger_changes(self, query: Query) -> Iterator[Query]:
         """Fewer frameworks, other frameworks, or the CPU."""
@@ -143,6 +168,9 @@ class _Neighbours:
             return option.version not in admitted, abs(steps), unbuildable, abs(patches)
 
         return sorted(options, key=distance)
+
+    def _will_do(self, choice: Choice | Miss) -> TypeGuard[Choice]:
+        return isinstance(choice, Choice) and (choice.ordinary or not self._ordinary_only)
 
     def _machine_of(self, query: Query) -> Machine:
         return query.target(self._machine)

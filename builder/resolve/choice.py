@@ -21,6 +21,10 @@ class Choice(NamedTuple):
     passed_over: str | None = None
     """Why the first thing tried would not do."""
 
+    def needs(self, part: str) -> bool:
+        """Whether a framework needs this part of CUDA beside its libraries, as it runs."""
+        return any(part in rule.needs for release in self.releases for rule in release.rules)
+
     @property
     def pytorch_build(self) -> str | None:
         """The path on PyTorch's index that this needs."""

@@ -12,12 +12,14 @@ from builder.model.machine import Machine
 from builder.model.plan import Reason
 from builder.model.query import Query
 from builder.model.recipe import Recipe
+from builder.resolve.alternatives import toolchain_alternatives
 from builder.resolve.candidates import ERA, Candidate, shared_pythons
 from builder.resolve.choice import Choice
 from builder.resolve.extras import parse_requirement, supplied
 from builder.resolve.fit import fit_card, stack_flaws
-from builder.resolve.recipe import BUILD_TOOLS, bounds, devel_kit, ptxas_version, wants
+from builder.resolve.recipe import bounds
 from builder.resolve.stacks import Stack, needs
+from builder.resolve.toolchain import kit_version, ptxas_version, toolchain_for
 
 _SHOWN = 8
 _ORIGINS = {"conda-forge": "conda-forge", "pypi": "NVIDIA's wheels", "nvidia-cuda": "NVIDIA's apt repository"}
@@ -68,10 +70,10 @@ def _packages(matrix: Matrix, query: Query, choice: Choice, recipe: Recipe) -> I
     if query.extras.apt:
         yield f"Added from Debian: {', '.join(query.extras.apt)}."
     if query.request.devel:
-        tools = " and ".join(BUILD_TOOLS)
-        if found := devel_kit(matrix, choice):
-            kit, version = found
-            tools += f"; {'nvcc and the headers' if kit.nvcc else 'the runtime headers'} of CUDA {version}"
+        *others, last = recipe.toolchain.debian if recipe.toolchain else matrix.build_tools
+        tools = f"{', '.join(others)} and {last}" if others else last
+        if version := kit_version(matrix, choice):
+            tools += f"; {'nvcc and the headers' if recipe.toolchain else 'the runtime headers'} of CUDA {version}"
         yield f"For building extensions: {tools}."
 
 
@@ -117,7 +119,7 @@ def _stack(matrix: Matrix, query: Query, choice: Choice, stack: Stack) -> Iterat
         for guest, guest_build in users:
             if guest_build is not build:
                 yield f"{guest} shares them, and NCCL too: it {needs(matrix, guest_build)}."
-    if wants(choice, "compiler"):
+    if choice.needs("compiler"):
         yield f"ptxas and libdevice from CUDA {ptxas_version(matrix, choice, stack)}: XLA compiles with them."
 
 
@@ -152,18 +154,32 @@ def warnings(matrix: Matrix, query: Query, machine: Machine, choice: Choice) -> 
             yield f"The {build.index} build of {release} is known from users' reports only; its cuDNN is assumed."
     if choice.stack:
         yield from _hardware_warnings(matrix, machine, choice, choice.stack)
-    found = devel_kit(matrix, choice) if query.request.devel else None
-    if query.request.devel and choice.stack and not (found and found[0].nvcc):
-        yield (
-            f"envbuild has no source of nvcc for CUDA {choice.stack.cuda}, so .cu files cannot be compiled: "
-            f"--devel adds a C++ compiler{' and headers' if found else ''} only."
-        )
+    if query.request.devel and choice.stack and not toolchain_for(matrix, choice):
+        yield _no_nvcc(matrix, query, machine, choice)
     if choice.missing:
         yield f"This plan cannot be built: it also needs {choice.missing}."
     elif choice.from_nvidia:
         yield f"CUDA comes from NVIDIA's apt repositories; envbuild's builds from them {_STAND_IN}."
     if choice.pytorch_build:
         yield f"The {choice.pytorch_build} build comes from PyTorch's own index; envbuild's builds from it {_STAND_IN}."
+
+
+def _no_nvcc(matrix: Matrix, query: Query, machine: Machine, choice: Choice) -> str:
+    assert choice.stack
+    text = (
+        f"envbuild has no source of nvcc for CUDA {choice.stack.cuda}, so .cu files cannot be compiled: "
+        f"--devel adds a C++ compiler{' and headers' if kit_version(matrix, choice) else ''} only."
+    )
+    # Only what differs is named, so that the advice also suits a request that comes from files.
+    nearest = []
+    for other in toolchain_alternatives(matrix, query, machine):
+        words = [word for spec in other.specs for word in spec.words(spec.framework)]
+        if other.cuda != query.cuda:
+            words.append(f"with --cuda {other.cuda}" if other.cuda else "without --cuda")
+        if other.python != query.python:
+            words.append("on another Python")
+        nearest.append(" ".join(words))
+    return f"{text} The nearest with nvcc: {', or '.join(nearest)}." if nearest else text
 
 
 def _hardware_warnings(matrix: Matrix, machine: Machine, choice: Choice, stack: Stack) -> Iterator[str]:
@@ -173,7 +189,7 @@ def _hardware_warnings(matrix: Matrix, machine: Machine, choice: Choice, stack: 
     compilers = {}
     if any(build.brings or not build.code for build in builds):
         compilers["NVRTC"] = stack.cuda
-    if wants(choice, "compiler"):
+    if choice.needs("compiler"):
         compilers["ptxas"] = ptxas = ptxas_version(matrix, choice, stack)
         if machine.driver and not reaches(machine.driver, floor := driver_floor(matrix, ptxas, windows=machine.wsl)):
             yield f"XLA needs driver {floor} or later to load what ptxas {ptxas} compiles. Training without XLA works."

@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import date
 
 from builder.matrix import Matrix
-from builder.matrix.schema import Devel
-from builder.matrix.versions import major, minor, numbers
+from builder.matrix.versions import numbers
 from builder.model.environment import Environment, Framework
+from builder.model.machine import Machine
 from builder.model.query import Query, Spec
 from builder.model.recipe import Content, CudaPart, Installers, Recipe, SourceRelease
 from builder.resolve.candidates import Candidate, candidates
@@ -16,28 +16,31 @@ from builder.resolve.extras import parse_requirement, supplied, without
 from builder.resolve.fit import served
 from builder.resolve.naming import environment_name
 from builder.resolve.stacks import Stack
+from builder.resolve.toolchain import architectures_for, kit_parts, kit_version, ptxas_version, toolchain_for
 
-BUILD_TOOLS = ("g++", "make")
 
-
-def recipe_for(matrix: Matrix, query: Query, choice: Choice) -> Recipe:
+def recipe_for(matrix: Matrix, query: Query, choice: Choice, machine: Machine) -> Recipe:
     rules = [rule for release in choice.releases for rule in release.rules]
     as_of = query.as_of or max(release.as_of for release in choice.releases)
     pins = [pin for release in choice.releases for pin in _pins(release, choice)]
     extras = without(query.extras, supplied(query.extras, choice.releases))
     parts = list(_cuda_parts(matrix, choice, choice.stack)) if choice.stack else []
+    environment = _environment(matrix, query, choice)
+    toolchain = toolchain_for(matrix, choice)
     if query.request.devel:
-        extras = replace(extras, apt=tuple(dict.fromkeys((*extras.apt, *BUILD_TOOLS))))
-        if found := devel_kit(matrix, choice):
-            kit, version = found
-            parts += [CudaPart(kit.origin, name, f"{version}.*", ("devel",)) for name in kit.packages]
+        tools = toolchain.debian if toolchain else matrix.build_tools
+        extras = replace(extras, apt=tuple(dict.fromkeys((*extras.apt, *tools))))
+        if version := kit_version(matrix, choice):
+            parts += kit_parts(matrix, version)
+        if toolchain:
+            environment = replace(environment, variables=toolchain.variables | environment.variables)
     companions = {name: version for release in choice.releases for name, version in release.companions.items()}
     wheels = list(_cuda_wheels(matrix, choice, choice.stack)) if choice.stack else []
     # --as-of dates what the frameworks depend on, and not the frameworks themselves.
     exempt = wheels + pins if query.as_of else wheels
-    tools = matrix.installers
+    installers = matrix.installers
     return Recipe(
-        environment=_environment(matrix, query, choice),
+        environment=environment,
         requirements=(
             *pins,
             *(f"{name}=={version}" for name, version in companions.items()),
@@ -45,7 +48,7 @@ def recipe_for(matrix: Matrix, query: Query, choice: Choice) -> Recipe:
             *wheels,
         ),
         as_of=as_of,
-        installers=Installers(tools.micromamba, tools.uv, tools.build_requirements),
+        installers=Installers(installers.micromamba, installers.uv, installers.build_requirements),
         constraints=tuple(sorted({package + bound for package, bound, _ in bounds(query, choice)})),
         undated=(*companions, *(pin.partition("==")[0] for pin in exempt if "==" in pin)),
         source_releases=tuple(_source_releases(matrix, choice, as_of)),
@@ -57,6 +60,8 @@ def recipe_for(matrix: Matrix, query: Query, choice: Choice) -> Recipe:
         base=query.request.base,
         named=query.request.packages,
         is_dated_by_user=query.as_of is not None,
+        toolchain=toolchain,
+        architectures=architectures_for(matrix, choice, machine, toolchain),
     )
 
 
@@ -71,28 +76,6 @@ def bounds(query: Query, choice: Choice) -> Iterator[tuple[str, str, str | None]
         for package, bound in rule.bounds.items():
             if not (rule.soft and package in pinned):
                 yield package, bound, rule.why
-
-
-def wants(choice: Choice, part: str) -> bool:
-    return any(part in rule.needs for release in choice.releases for rule in release.rules)
-
-
-def ptxas_version(matrix: Matrix, choice: Choice, stack: Stack) -> str:
-    family = matrix.cuda.major_of(stack.cuda)
-    if not family or not family.compiler:
-        return minor(next(iter(matrix.cuda.compiler.packages.values())))
-    return max([stack.cuda, *(build.ptxas for build in choice.builds.values() if build.ptxas)], key=numbers)
-
-
-def devel_kit(matrix: Matrix, choice: Choice) -> tuple[Devel, str] | None:
-    """Find what --devel adds, and its CUDA version. Its ptxas must not be older than the one that it replaces."""
-    if not (stack := choice.stack):
-        return None
-    floor = ptxas_version(matrix, choice, stack) if wants(choice, "compiler") else stack.cuda
-    kits = [
-        (kit, version) for kit in matrix.cuda.devel for version in kit.versions if major(version) == major(stack.cuda)
-    ]
-    return next(((kit, version) for kit, version in kits if numbers(version) >= numbers(floor)), None)
 
 
 def _environment(matrix: Matrix, query: Query, choice: Choice) -> Environment:
@@ -132,19 +115,19 @@ def _cuda_wheels(matrix: Matrix, choice: Choice, stack: Stack) -> Iterator[str]:
     newest = {wheel.partition("==")[0]: wheel for wheel in sorted((w for b in guests for w in b.wheels), key=numbers)}
     # A build that brings CUDA pins NCCL and the like too, and a second pin would only clash with it.
     yield from sorted(newest if own else newest.values())
-    if wants(choice, "compiler") and (family := matrix.cuda.major_of(stack.cuda)):
+    if choice.needs("compiler") and (family := matrix.cuda.major_of(stack.cuda)):
         yield from (f"{name}=={ptxas_version(matrix, choice, stack)}.*" for name in family.compiler)
 
 
 def _cuda_parts(matrix: Matrix, choice: Choice, stack: Stack) -> Iterator[CudaPart]:
-    headers: tuple[Content, ...] = ("headers",) if wants(choice, "headers") else ()
+    headers: tuple[Content, ...] = ("headers",) if choice.needs("headers") else ()
     if stack.packages and stack.packages[0].origin != "pypi":
         libraries, cudnn = stack.packages
         yield from (CudaPart(libraries.origin, name, version) for name, version in libraries.packages.items())
         yield CudaPart(cudnn.origin, cudnn.package, cudnn.version, ("libraries", *headers))
     family = matrix.cuda.major_of(stack.cuda)
     takes: dict[tuple[str, str], tuple[Content, ...]] = {}
-    if wants(choice, "compiler") and not (family and family.compiler):
+    if choice.needs("compiler") and not (family and family.compiler):
         takes = dict.fromkeys(matrix.cuda.compiler.packages.items(), ("compiler",))
     if headers:
         for wheel in matrix.cuda.headers.packages.items():

@@ -37,7 +37,7 @@ def solve(query: Query, matrix: Matrix, machine: Machine | None = None) -> Plan:
     for release in choice.releases:
         frameworks.require_profile(release.name)
 
-    recipe = recipe_for(matrix, query, choice)
+    recipe = recipe_for(matrix, query, choice, target)
     left_out = dict.fromkeys(named(card) for card in whole.cards if card not in target.cards)
     nearest = [] if choice.ordinary else ordinary_alternatives(matrix, query, target)
     return Plan(

@@ -12,9 +12,9 @@ from builder.model.blueprint import EPOCH, Archive
 from builder.store import tars
 
 
-def unpack(store, layout, filename, data, take=(), site_packages=None):
+def unpack(store, layout, filename, data, take=(), site_packages=None, source="conda-forge"):
     """The archive's files and links, in the form that `tar` takes."""
-    file = locked(filename, data, take=take)
+    file = locked(filename, data, source, take=take)
     stream = layouts.unpack(Archive("x", layout, (file,), site_packages), [store.put([data])])
     entries = tars.read(io.BytesIO(b"".join(stream)))
     return {info.name: content.read() if content else info.linkname for info, content in entries if not info.isdir()}
@@ -64,6 +64,32 @@ def test_devel_takes_what_nvcc_needs_and_no_second_copy_of_a_library(store, root
     assert unpacked == {f"usr/local/cuda/{name}": b"tool" for name in tools} | {
         "usr/local/cuda/include/cuda.h": b"x",
         "usr/local/cuda/lib64/libcudart_static.a": b"x",
+    }
+
+
+def test_debians_nvcc_is_taken_without_the_scripts_and_links_that_tie_it_to_usr(store):
+    own = "usr/lib/nvidia-cuda-toolkit"
+    files = {
+        "etc/nvcc.profile": b"PATH += /usr/lib",
+        "usr/bin/nvcc": b"script",
+        "usr/bin/fatbinary": b"tool",
+        "usr/include/cuda.h": b"header",
+        f"{own}/bin/g++": b"script",
+        f"{own}/bin/nvcc": b"tool",
+        f"{own}/bin/nvcc.profile": "/etc/nvcc.profile",
+        f"{own}/compute-sanitizer/include/sanitizer.h": b"unused",
+        "usr/lib/cuda/include/cuda.h": "../../../include/cuda.h",
+        "usr/lib/x86_64-linux-gnu/libcudart_static.a": b"runtime",
+        "usr/lib/x86_64-linux-gnu/libcudart.so": "libcudart.so.11.0",
+    }
+    unpacked = unpack(store, "cuda", "a.deb", deb(files), take=("devel",), source="debian")
+    assert b'"-L$(TOP)/lib64"' in unpacked.pop("usr/local/cuda/bin/nvcc.profile")
+    assert unpacked == {
+        "usr/local/cuda/bin/nvcc": b"tool",
+        "usr/local/cuda/bin/fatbinary": b"tool",
+        "usr/local/cuda/include/cuda.h": b"header",
+        "usr/local/cuda/lib64/libcudart_static.a": b"runtime",
+        "usr/local/cuda/lib64/libcudart.a": "libcudart_static.a",
     }
 
 

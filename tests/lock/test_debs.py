@@ -67,6 +67,21 @@ def test_added_packages_leave_out_what_is_there(mirror):
         Debian(sources, BaseSystem(image, debs=None)).lock(apt=["vim"])
 
 
+def test_cuda_parts_come_from_non_free_on_any_base_and_are_kept(mirror):
+    server, sources = mirror()
+    server.routes |= debian_suite("/debian", "bookworm", [stanza("nvidia-cuda-dev", "11.8.89-5")], area="non-free")
+    part = CudaPart("debian", "nvidia-cuda-dev", "11.8.*", ("devel",))
+    debian = Debian(sources, BaseSystem(BaseImage("mine", "sha256:" + "0" * 64, {}), debs=None))
+    (file,) = debian.cuda([part])
+    assert (file.source, file.version, file.take) == ("debian", "11.8.89-5", ("devel",))
+    assert debian.snapshots == {"debian": "20260713T000000Z"}
+
+    server.routes |= debian_suite("/debian", "bookworm", [stanza("nvidia-cuda-dev", "11.8.89-6")], area="non-free")
+    assert Debian(sources, DEBIAN_12, {"devel": [file]}, debian.snapshots).cuda([part]) == [file]
+    with pytest.raises(UnknownVersion, match="does not list nvidia-cuda-dev 12"):
+        debian.cuda([CudaPart("debian", "nvidia-cuda-dev", "12.*")])
+
+
 def test_an_unknown_package_is_named(mirror):
     with pytest.raises(UnknownVersion, match="no package emacs"):
         lock_base(["emacs"], mirror()[1])

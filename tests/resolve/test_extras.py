@@ -1,4 +1,4 @@
-"""The user's own packages, date, base image and --devel."""
+"""The user's own packages, date and base image."""
 
 from dataclasses import replace
 from datetime import date
@@ -86,25 +86,6 @@ def test_a_date_chooses_among_releases_and_never_hides_the_framework():
     early = plan("tf==2.9.3 --as-of 2022-06-01")
     assert (early.recipe.as_of, early.recipe.undated) == (date(2022, 6, 1), ("tensorflow-cpu",))
     assert "after --as-of" in early.warnings[0]
-
-
-@pytest.mark.parametrize(
-    ("line", "parts", "warned"),
-    [
-        ("torch==2.4 --gpu", {("conda-forge", "12.1.*")}, False),
-        ("tf==2.19 --gpu", {("conda-forge", "12.6.*")}, False),
-        ("jax==0.5 torch==2.6 --gpu", {("conda-forge", "12.6.*")}, False),
-        ("torch==2.16 --gpu", {("pypi", "13.2.*")}, False),
-        ("tf==2.9 --gpu", {("pypi", "11.8.*")}, True),
-        ("tf==2.2 --gpu", set(), True),
-        ("tf==2.9", set(), False),
-    ],
-)
-def test_devel_adds_nvcc_where_there_is_one_and_warns_where_not(line, parts, warned):
-    found = plan(f"{line} --devel")
-    assert {(part.source, part.version) for part in found.recipe.cuda_parts if part.take == ("devel",)} == parts
-    assert found.recipe.extras.apt == ("g++", "make")
-    assert any("no source of nvcc" in warning for warning in found.warnings) == warned
 
 
 def test_no_login_reaches_a_message():

@@ -85,9 +85,9 @@ def stanza(name, version="1", path=None, data=b"", **fields):
     return "".join(f"{key.replace('_', '-')}: {value}\n" for key, value in fields.items())
 
 
-def debian_suite(root, suite, stanzas, origin="Debian"):
+def debian_suite(root, suite, stanzas, origin="Debian", area="main"):
     """Routes of an unsigned suite."""
-    listing, name = lzma.compress("\n".join(stanzas).encode()), "main/binary-amd64/Packages.xz"
+    listing, name = lzma.compress("\n".join(stanzas).encode()), f"{area}/binary-amd64/Packages.xz"
     release = f"Origin: {origin}\nDate: Sat, 11 Jul 2026 10:16:37 UTC\nSHA256:\n {sha256(listing)} 1 {name}\n"
     return {f"{root}/dists/{suite}/InRelease": release.encode(), f"{root}/dists/{suite}/{name}": listing}
 
