@@ -65,7 +65,7 @@ def _folder_of(entry: Entry, root: Path) -> Path:
             raise BadInput("it is a file on one machine. Give its address, or the folder of its source.")
         if (start / entry.url).is_dir() and not any((start / entry.url).iterdir()):
             raise BadInput("its folder is empty. If it is a submodule, run `git submodule update --init --recursive`.")
-    raise BadInput("there is no setup.py or pyproject.toml at that path.")
+    raise BadInput("it is a path on one machine, and has no setup.py or pyproject.toml here.")
 
 
 def _inside(folder: Path, root: Path) -> Path:

@@ -1,0 +1,160 @@
+"""How sources that are compiled get locked."""
+
+from dataclasses import replace
+
+import msgspec
+import pytest
+from packages import tar, wheel
+from planning import matrix
+from world import BINARY, RECIPE, adding
+
+from builder.errors import Conflict
+from builder.events import Reporter
+from builder.matrix.packages import SourceRule
+from builder.model.environment import Gpu
+from builder.model.recipe import BuildNeeds, CudaPart, OwnPackage, Toolchain
+from builder.render import render
+
+GPU = Gpu("12.1", "9.1", "525.60.13", "12.0", ("7.5", "8.0", "8.6", "8.9", "9.0"))
+TOOLCHAIN = Toolchain("12.1", (CudaPart("conda-forge", "nvcc", "12.1", ("devel",)),), ("g++-11",), {"CXX": "g++-11"})
+ON_GPU = replace(RECIPE, environment=replace(RECIPE.environment, gpu=GPU), toolchain=TOOLCHAIN, architectures=("8.6",))
+
+
+class Said(Reporter):
+    def __init__(self):
+        self.lines = []
+        self.note = self.warn = self.lines.append
+
+
+@pytest.fixture
+def world(world):
+    world.conda_package("nvcc", "12.1")
+    for name in ("g++-11", "libgl1", "libfoo-dev"):
+        world.deb(name)
+    for name in ("tqdm", "psutil", "helper"):
+        world.release(name, "1.0", "2023-01-01")
+    script = b"import torch, helper\nsetup(setup_requires=['psutil'])"
+    for name in ("kernels", "flash-attn"):
+        stem, about = f"{name.replace('-', '_')}-1.0", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n".encode()
+        source = tar({f"{stem}/PKG-INFO": about, f"{stem}/setup.py": script, f"{stem}/k.cu": b""}, "gz")
+        world.upload(name, f"{stem}.tar.gz", source, "2023-01-01", "pypi")
+    return world
+
+
+def with_rules(*rules):
+    packages = msgspec.structs.replace(matrix().packages, sources=rules)
+    return msgspec.structs.replace(matrix(), packages=packages)
+
+
+def names(lock, layer):
+    return {file.name for file in lock.layers.get(layer, ())}
+
+
+def step_of(lock):
+    return next(layer for layer in render(lock).layers if layer.name == "source-kernels")
+
+
+def test_cuda_source_gets_a_toolchain_that_stays_out_of_the_image(world):
+    lock = world.lock(adding("kernels", "helper", "tqdm", recipe=ON_GPU))
+    [build] = lock.builds
+    assert names(lock, "toolchain") == {"nvcc", "g++", "g++-11", "make", "setuptools", "psutil", "helper"}
+    assert [layer.name for layer in render(lock).layers][-3:] == ["packages", "source-kernels", "lock"]
+    assert build.compiler == {"CXX": "g++-11"}
+    assert {"TORCH_CUDA_ARCH_LIST": "8.6", "CUDAARCHS": "86-real", "FORCE_CUDA": "1"}.items() <= build.variables.items()
+
+
+@pytest.mark.parametrize(
+    ("architectures", "native", "jit"),
+    [("8.6", ("8.6", "8.9"), ()), ("7.5 8.6+PTX", ("7.5", "8.6", "8.9"), ("9.0",))],
+)
+def test_the_lock_claims_only_the_cards_that_it_was_compiled_for(world, architectures, native, jit):
+    lock = world.lock(adding("kernels", recipe=ON_GPU, build_variables=(("TORCH_CUDA_ARCH_LIST", architectures),)))
+    assert (lock.environment.gpu.native, lock.environment.gpu.jit) == (native, jit)
+
+
+def test_other_packages_change_nothing_that_it_is_built_from(world):
+    alone = step_of(world.lock(adding("kernels", recipe=ON_GPU)))
+    assert step_of(world.lock(adding("kernels", "tqdm", recipe=ON_GPU, apt=("libgl1",)))) == alone
+    for more in ({"apt": ("libfoo-dev",)}, {"build_variables": (("A", "b"),)}):
+        assert step_of(world.lock(adding("kernels", recipe=ON_GPU, **more))) != alone
+    assert step_of(world.lock(adding("kernels", recipe=replace(ON_GPU, architectures=("9.0",))))) != alone
+
+
+def test_a_users_variable_stays_text(world):
+    value = "$(id) `id` \"; rm -rf / '"
+    lock = world.lock(adding("kernels", recipe=ON_GPU, build_variables=(("FLAGS", value),)))
+    assert lock.builds[0].variables["FLAGS"] == value
+    assert "rm -rf / " not in render(lock).context["Dockerfile"].replace("rm -rf /tmp", "")
+
+
+def test_a_stack_with_no_nvcc_is_refused_unless_the_kernels_are_not_wanted(world):
+    recipe = replace(ON_GPU, toolchain=None)
+    with pytest.raises(Conflict, match="kernels is CUDA source, and envbuild has no nvcc"):
+        world.lock(adding("kernels", recipe=recipe))
+    lock = world.lock(adding("kernels", recipe=recipe, build_variables=(("FORCE_CUDA", "0"),)))
+    assert lock.builds[0].architectures == lock.architectures == ()
+
+
+def test_a_cpu_image_compiles_it_with_no_nvcc(world):
+    assert names(world.lock(adding("kernels")), "toolchain") == {"g++", "make", "setuptools", "psutil"}
+
+
+def test_kernels_for_later_cards_are_compiled_for_those_or_refused(world):
+    rule = next(rule for rule in matrix().packages.sources if rule.cards and "flash-attn" in rule.names)
+
+    def lock(*architectures):
+        recipe = adding("flash-attn", recipe=replace(ON_GPU, architectures=architectures))
+        return world.lock(recipe, matrix=with_rules(rule))
+
+    assert lock("7.5", "8.0", "8.6", "9.0").builds[0].variables["FLASH_ATTN_CUDA_ARCHS"] == "80;90"
+    with pytest.raises(Conflict, match=r"needs a card of capability 8\.0"):
+        lock("7.5")
+
+
+def test_an_own_package_is_locked_by_its_folder_and_no_index_supplies_its_name(world):
+    world.release("needs-ours", "1.0", "2023-01-01", "helper")
+    lock = world.lock(adding("needs-ours", own=(OwnPackage("helper", "libs/my helper", BuildNeeds()),)))
+    assert [(build.name, build.folder) for build in lock.builds] == [("helper", "libs/my helper")]
+    assert (names(lock, "packages"), names(lock, "toolchain")) == ({"needs-ours"}, {"setuptools"})
+
+
+class TestMakersWheels:
+    @pytest.fixture
+    def lock(self, world):
+        def lock(previous=None, **rule):
+            said = Said()
+            facts = with_rules(SourceRule(names=("kernels",), source="memory", **rule))
+            made = world.lock(adding("kernels", recipe=ON_GPU), previous, matrix=facts, reporter=said)
+            return made, " ".join(said.lines)
+
+        return lock
+
+    def publish(self, world, version, tag=BINARY):
+        name, data = wheel("kernels", version, tag)
+        world.files[f"/maker/{name}"] = data
+        return name
+
+    def test_a_page_gives_the_wheel_of_that_release_and_python(self, world, lock):
+        others = [self.publish(world, "2.0+pt20"), self.publish(world, "1.0+pt20", BINARY.replace("310", "39"))]
+        links = [*others, right := self.publish(world, "1.0+pt20")]
+        world.files["/maker/2.0-cu121.html"] = "".join(f'<a href="{name}">x</a>' for name in links).encode()
+        made, _ = lock(pages=(world.url + "/maker/{torch}-{device}.html",))
+        [file] = made.layers["packages"]
+        assert (file.url, file.version, made.builds) == (f"{world.url}/maker/{right}", "1.0", ())
+
+    def test_an_address_may_name_another_toolkit_of_the_major(self, world, lock):
+        self.publish(world, "1.0+cu118")
+        right = self.publish(world, "1.0+cu123")
+        address = world.url + "/maker/{name}-{version}+{device}-{python}-{python}-manylinux2014_x86_64.whl"
+        assert lock(wheels=(address,), built_with=("11.8", "12.3"))[0].layers["packages"][0].path == right
+
+    def test_a_site_out_of_reach_is_told_and_the_source_locked_and_kept(self, world, lock):
+        world.refusing["maker"] = 401
+        page = (world.url + "/maker/index.html",)
+        made, said = lock(pages=page)
+        assert ([build.name for build in made.builds], "is locked as source" in said) == (["kernels"], True)
+        assert lock(made, pages=page) == (made, "")
+
+    def test_so_is_a_site_that_has_none(self, world, lock):
+        made, said = lock(pages=(world.url + "/maker/index.html",))
+        assert (len(made.builds), "has no wheel" in said) == (1, True)
