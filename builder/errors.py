@@ -90,6 +90,10 @@ class Conflict(Refusal):
     code = "conflict"
 
 
+class NoToolchain(Conflict):
+    """A package is CUDA source, and the stack has nothing that compiles it."""
+
+
 class OutsideFailure(EnvbuildError):
     """The request is good, but the engine, the network or the disk let it down."""
 

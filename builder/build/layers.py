@@ -3,8 +3,10 @@
 import hashlib
 import posixpath
 import re
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from pathlib import Path
@@ -44,6 +46,7 @@ class LayerCache:
     rebuild: bool = False
     _made: set[str] = field(default_factory=set)
     """The keys of the layers that `rebuild` need not make once more."""
+    _compiling: AbstractContextManager[object] = field(default_factory=threading.Lock)
 
     def missing(self, items: Iterable[Item]) -> list[Item]:
         """What the store lacks of these and of all that they are made from."""
@@ -103,11 +106,20 @@ class LayerCache:
                 self.runner.send_ahead(below, layer.under)  # while the inputs are still on their way
                 inputs = {path: self.content(entry) for path, entry in layer.inputs.items()}
                 with (
+                    self._turn(layer),
                     self.reporter.script(f"Build {layer.name}") as show,
                     StepLog(self.store, show) as log,
                     self.runner.run(layer, below, inputs, log) as result,
                 ):
                     return self.store.put(tars.write(_placed(tars.read(result), layer)), key)
+
+    @contextmanager
+    def _turn(self, step: Step) -> Iterator[None]:
+        """Wait until no other step compiles, if this one does."""
+        with self._compiling if step.compiles else nullcontext():
+            if step.notice:
+                self.reporter.note(step.notice)
+            yield
 
     def content(self, entry: str | Item) -> bytes | Path:
         """What goes into a build's folder for an entry: a text's bytes, or an item's path."""

@@ -52,6 +52,9 @@ def make(
         Path | None, typer.Option("--prefix", metavar="DIR", help="Install into a folder, with no engine. Linux only.")
     ] = None,
     verbose: VerboseOption = False,
+    trust_code: Annotated[
+        bool, typer.Option("--trust-code", help="With --prefix, build the project's own packages on this machine.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     if tag is not None:
@@ -68,7 +71,14 @@ def make(
     if repair and (locking.lock or locking.locked or batch.every or prefix):
         raise BadInput("--repair changes a project's lock for its image. Leave out --lock, --locked, --all, --prefix.")
     options = MakeOptions(
-        tag=tag, rebuild=rebuild, repair=repair, verify=not no_verify, require_gpu=require_gpu, push=push, hold=hold
+        tag=tag,
+        rebuild=rebuild,
+        repair=repair,
+        verify=not no_verify,
+        require_gpu=require_gpu,
+        push=push,
+        hold=hold,
+        trust_code=trust_code,
     )
     options.check(offline=locking.offline)
 

@@ -105,7 +105,9 @@ def run(
 
     with open_services(offline=locking.offline, verbose=verbose) as services:
         goal = load_goal(request, locking, services, for_this_machine=True, quiet=True, may_survey=True)
-        options = MakeOptions(verify=not no_verify, gpus=gpus, registry=chosen_registry(registry, goal.project))
+        chosen = chosen_registry(registry, goal.project)
+        options = MakeOptions(verify=not no_verify, gpus=gpus, live_code=True, registry=chosen)
+        job = replace(job, checkout=goal.root if goal.own_folders else None)
         image = ready_image(goal, options, services)
         server = lab.plan_server(port) if jupyter else None
         line = prepare(server.job_for(job) if server else job, image, services)

@@ -4,23 +4,20 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from builder.errors import BadInput, Conflict
+from builder.errors import BadInput, Conflict, NoToolchain
 from builder.lock.facts import Facts
+from builder.lock.layers import Placed, in_layer
 from builder.lock.names import framework_distributions, parse
 from builder.matrix.packages import SourceRule
 from builder.matrix.versions import major, numbers
 from builder.model.environment import Environment
-from builder.model.lock import Build, LockedFile
+from builder.model.lock import UNNAMED, Build, LayerName, LockedFile
 from builder.model.lockfile import ARCHITECTURE
 from builder.model.recipe import BuildNeeds, Recipe
 
 _TOOLS_OF_THEIR_OWN = {"setuptools", "wheel"}
 _BUILT_AGAINST = {"numpy", "scipy"}
 _ARCHITECTURES = "TORCH_CUDA_ARCH_LIST"
-
-
-class NoToolchain(Conflict):
-    """A package is CUDA source, and the stack has nothing that compiles it."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +27,7 @@ class Source:
     name: str
     needs: BuildNeeds
     folder: str | None = None
+    url: str | None = None
 
 
 @dataclass(frozen=True)
@@ -40,14 +38,23 @@ class BuildPlanner:
     """The frameworks' packages, which every build has."""
     above: Sequence[LockedFile]
     """The user's. A build gets only those that it shows a need of."""
-    lock_tools: Callable[[Sequence[str]], list[LockedFile]]
+    lock_tools: Callable[[LayerName, Sequence[str]], list[LockedFile]]
 
-    def is_apart(self, source: Source) -> bool:
-        """Whether a source gets a layer of its own. Plain Python is built beside the user's other packages."""
+    def plan(self, sources: Sequence[Source]) -> tuple[list[Build], Placed]:
+        """Return the builds of the sources that get a layer of their own, and the Python tools of all."""
+        planned = [self._plan(source) for source in sources if self._is_apart(source)]
+        placed = in_layer("toolchain", dict.fromkeys(file for _, tools in planned for file in tools))
+        if plain := [source for source in sources if not self._is_apart(source)]:
+            present = {file.name for file in (*self.below, *self.above)}
+            requirements = [text for source in plain for text in source.needs.requires]
+            placed += in_layer("builders", self._lock("builders", requirements, present))
+        return sorted((build for build, _ in planned), key=lambda build: build.name), placed
+
+    def _is_apart(self, source: Source) -> bool:
+        """Plain Python is quick to build, and is built beside all the user's other packages."""
         return source.needs.language != "python" or bool(source.folder or self.recipe.extras.build_variables)
 
-    def plan(self, source: Source) -> tuple[Build, list[LockedFile]]:
-        """Return how a source is built, and its tools."""
+    def _plan(self, source: Source) -> tuple[Build, list[LockedFile]]:
         rules, given = self.facts.source_rules(source.name), dict(self.recipe.extras.build_variables)
         tools = self._tools(source.needs, [text for rule in rules for text in rule.tools])
         is_cuda = source.needs.language == "cuda" and self.recipe.environment.gpu and given.get("FORCE_CUDA") != "0"
@@ -63,16 +70,11 @@ class BuildPlanner:
             source.name,
             tuple(sorted(file.filename for file in tools)),
             variables=variables | given,
-            compiler=toolchain.variables if toolchain and architectures else {},
+            compiler=toolchain.variables if toolchain and (architectures or self.recipe.has_devel) else {},
             architectures=architectures,
             folder=source.folder,
         )
         return build, tools
-
-    def shared_tools(self, sources: Iterable[Source]) -> list[LockedFile]:
-        """Return what builds the sources that have all the user's packages beside them."""
-        present = {file.name for file in (*self.below, *self.above)}
-        return self._lock([text for source in sources for text in source.needs.requires], present)
 
     def _tools(self, needs: BuildNeeds, further: Sequence[str]) -> list[LockedFile]:
         """Return a build's tools, with those of the user's packages that it asks for or imports, as they will run."""
@@ -80,13 +82,14 @@ class BuildPlanner:
         used = [file for file in self.above if file.name in wanted and file.is_wheel and not file.url]
         present = {file.name for file in self.below}
         asked = [text for text in needs.requires if parse(text).name not in {file.name for file in used}]
-        return self._lock([*asked, *further, *(f"{file.name}=={file.version}" for file in used)], present)
+        pins = [f"{file.name}=={file.version}" for file in used]
+        return self._lock("toolchain", [*asked, *further, *pins], present)
 
-    def _lock(self, requirements: Sequence[str], present: set[str]) -> list[LockedFile]:
+    def _lock(self, layer: LayerName, requirements: Sequence[str], present: set[str]) -> list[LockedFile]:
         """Lock tools. Extensions must be built against the numpy and the framework that they will run with."""
         supplied = {*(present - _TOOLS_OF_THEIR_OWN), "oldest-supported-numpy"}
         wanted = [text for text in dict.fromkeys(requirements) if parse(text).name not in supplied]
-        files = self.lock_tools([*self.recipe.installers.build_requirements, *wanted])
+        files = self.lock_tools(layer, [*self.recipe.installers.build_requirements, *wanted])
         shared = present & (_BUILT_AGAINST | framework_distributions())
         return [file for file in files if file.name not in shared and not file.name.startswith("nvidia-")]
 
@@ -94,8 +97,8 @@ class BuildPlanner:
         environment = self.recipe.environment
         if not self.recipe.toolchain:
             raise NoToolchain(
-                f"{source.name} is CUDA source, and envbuild has no nvcc for {environment.title} on CUDA "
-                f"{environment.cuda}. If it can do without its kernels, add --build-env FORCE_CUDA=0."
+                f"{source.url if source.name == UNNAMED else source.name} is CUDA source, and envbuild has no nvcc for "
+                f"{environment.title} on CUDA {environment.cuda}. If it can do without its kernels, add --build-env FORCE_CUDA=0."
             )
         if _ARCHITECTURES in given:
             return _parsed(given[_ARCHITECTURES])

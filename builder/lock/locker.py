@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
-
 from builder.events import SILENT, Reporter
 from builder.lock.asked import record_asked
+from builder.lock.builds import BuildPlanner, Source, narrowed
 from builder.lock.conda import CondaForge
 from builder.lock.cuda_parts import lock_parts
 from builder.lock.debs import Debian
@@ -15,15 +13,16 @@ from builder.lock.direct import address_in
 from builder.lock.indexes import PythonIndexes
 from builder.lock.layers import Placed, by_kind, gather, in_layer
 from builder.lock.metadata import Contents, release_in
-from builder.lock.names import framework_distributions, usual_name
+from builder.lock.names import usual_name
+from builder.lock.prebuilt import makers_wheel
 from builder.lock.previous import Previous
 from builder.lock.solver import Solver
 from builder.lock.system import DEBIAN_12, BaseSystem
 from builder.lock.wheels import OtherPython, Wheels, leave_out
 from builder.matrix import Matrix, load
-from builder.model.lock import LayerName, Lock, LockedFile, Repair
+from builder.model.lock import UNNAMED, Build, LayerName, Lock, LockedFile, Repair
 from builder.model.lockfile import recipe_digest
-from builder.model.recipe import Recipe, SourceRelease
+from builder.model.recipe import OwnPackage, Recipe, SourceRelease
 from builder.sources.addresses import Sources
 from builder.store.files import Store
 from builder.store.parallel import run_all
@@ -31,8 +30,6 @@ from builder.store.parallel import run_all
 BuildMetadata = Callable[[Lock], str]
 
 _COMPILER = ("g++", "make")
-_TOOLS_OF_THEIR_OWN = {"setuptools", "wheel"}
-_BUILT_AGAINST = {"numpy", "scipy"}
 
 
 def lock(
@@ -134,15 +131,17 @@ class _Locker:
         def frameworks() -> Placed:
             return by_kind(self._wheels.framework.files)
 
-        jobs = [self._from_conda_forge, self._unpacked, frameworks, lambda: self._from_debian((), compiler=False)]
+        jobs = [self._from_conda_forge, self._unpacked, frameworks, self._from_debian]
         conda, unpacked, _, _ = run_all(jobs, self._store)
         self._settled = conda + unpacked
         python, applied = self._wheels.choose(others=others, repairs=repairs)
-        return replace(self._complete(python, self._debian_needs(python, applied)), repairs=tuple(applied))
+        python = self._with_makers_wheels(python)
+        locked = self._complete(python, self._debian_needs(python, applied), self._recipe.extras.own)
+        return replace(locked, repairs=tuple(applied))
 
     def _describe(self, file: LockedFile, contents: Contents) -> SourceRelease:
         assert self._build_metadata, "only a container can tell what this source requires"
-        alone = self._complete([*self._wheels.framework.files, replace(file, name="unnamed")])
+        alone = self._complete([*self._wheels.framework.files, replace(file, name=UNNAMED)])
         release = release_in({"METADATA": self._build_metadata(alone)})
         assert release
         return release
@@ -164,26 +163,65 @@ class _Locker:
                 wanted += lacking
         return wanted
 
-    def _complete(self, python: Sequence[LockedFile], apt: Sequence[str] = ()) -> Lock:
-        """The lock with these Python packages, and these of Debian's beside the recipe's."""
+    def _with_makers_wheels(self, python: Sequence[LockedFile]) -> list[LockedFile]:
+        """Put a maker's prebuilt wheel in place of each source that has one. Build variables ask for the source."""
+
+        def best(file: LockedFile) -> LockedFile:
+            if file.is_wheel or file.url or file == self._previous.packages.get(file.name):
+                return file
+            kept, reporter = self._previous.direct, self._solver.reporter
+            return makers_wheel(file, self._wheels.facts, self._indexes, kept=kept, reporter=reporter) or file
+
+        return list(python if self._recipe.extras.build_variables else map(best, python))
+
+    def _complete(self, python: Sequence[LockedFile], apt: Sequence[str] = (), own: Sequence[OwnPackage] = ()) -> Lock:
+        """The lock with these Python packages, further packages of Debian's, and those of the project's own."""
         recipe = self._recipe
         names = set(map(usual_name, self._wheels.framework.versions))
         below = [file for file in python if usual_name(file.name) in names and not file.url]
-        above = [file for file in python if file not in below]
-        built = [self._indexes.contents(file) for file in above if not file.is_wheel]
-        placed = self._settled + by_kind(below) + in_layer("packages", above)
+        above = [file for file in python if file not in below and file.name not in {one.name for one in own}]
+        placed = self._settled + by_kind(below) + in_layer("packages", above) + self._from_debian(apt)
         if not all(file.is_wheel for file in below):
             placed += in_layer("installers", self._tools("installers", recipe.installers.build_requirements))
-        if built:
-            placed += in_layer("builders", self._build_tools(python, built))
-        placed += self._from_debian(apt, compiler=any(contents.needs.language != "python" for contents in built))
-        layers = gather(placed)
-        locked = Lock(recipe.environment, recipe_digest(recipe), self._debian.snapshots, layers, self._system.image)
+
+        archives = [file for file in above if not file.is_wheel]
+        sources = [Source(file.name, self._indexes.contents(file).needs, url=file.url) for file in archives]
+        sources += [Source(package.name, package.needs, folder=package.folder) for package in own]
+        planner = BuildPlanner(recipe, self._wheels.facts, below=below, above=above, lock_tools=self._tools)
+        builds, tools = planner.plan(sources)
+        placed += tools + in_layer("toolchain", self._compilers(sources, builds, placed))
+        has_cuda = any(build.architectures for build in builds)
+        locked = Lock(
+            environment=narrowed(recipe.environment, builds),
+            recipe=recipe_digest(recipe),
+            snapshots=self._debian.snapshots,
+            layers=gather(placed),
+            base=self._system.image,
+            builds=tuple(builds if self._system.debs is not None else (replace(one, compiler={}) for one in builds)),
+            architectures=recipe.architectures if has_cuda else (),
+        )
         return record_asked(locked, recipe)
 
-    def _from_debian(self, apt: Sequence[str], *, compiler: bool) -> Placed:
-        builders = _COMPILER if compiler and self._system.debs is not None else ()
-        return self._debian.lock(base=self._recipe.debian, apt=[*self._recipe.extras.apt, *apt], builders=builders)
+    def _compilers(self, sources: Sequence[Source], builds: Sequence[Build], placed: Placed) -> list[LockedFile]:
+        """The CUDA parts and Debian packages that builds run on. They do not depend on the image's `apt` layer."""
+        recipe = self._recipe
+        toolchain = recipe.toolchain if any(build.architectures for build in builds) else None
+        files = []
+        if toolchain and not recipe.has_devel:
+            files = lock_parts(toolchain.parts, self._previous, self._indexes, self._debian)
+        if not builds or self._system.debs is None:
+            return files
+
+        # A library with no headers is of no use to a build, and would only keep it from being reused.
+        wanted = [name for name in recipe.extras.apt if name.endswith("-dev") or not name.startswith("lib")]
+        if any(source.needs.language != "python" for source in sources):
+            wanted += [*_COMPILER, *(toolchain.debian if toolchain else ())]
+        base = {file for layer, file in placed if layer == "base"}
+        chosen = self._debian.lock(base=recipe.debian, builders=wanted) if wanted else []
+        return [*files, *(file for _, file in chosen if file not in base)]
+
+    def _from_debian(self, apt: Sequence[str] = ()) -> Placed:
+        return self._debian.lock(base=self._recipe.debian, apt=[*self._recipe.extras.apt, *apt])
 
     def _from_conda_forge(self) -> Placed:
         recipe, previous = self._recipe, self._previous
@@ -203,16 +241,3 @@ class _Locker:
 
     def _tools(self, layer: LayerName, requirements: Sequence[str]) -> list[LockedFile]:
         return self._solver.lock(self._previous.tools_problem(layer, requirements))
-
-    def _build_tools(self, python: Sequence[LockedFile], built: Sequence[Contents]) -> list[LockedFile]:
-        """What builds the user's source packages.
-
-        Extensions must be built against the numpy and the framework that they will run with, so those are not replaced.
-        """
-        present = {file.name for file in python} - _TOOLS_OF_THEIR_OWN
-        asked = dict.fromkeys(text for contents in built for text in contents.needs.requires)
-        supplied = {*present, "oldest-supported-numpy"}
-        wanted = [text for text in asked if canonicalize_name(Requirement(text).name) not in supplied]
-        files = self._tools("builders", [*self._recipe.installers.build_requirements, *wanted])
-        shared = present & (_BUILT_AGAINST | framework_distributions())
-        return [file for file in files if file.name not in shared]

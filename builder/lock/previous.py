@@ -123,8 +123,9 @@ class Previous:
         return replace(problem, requirements=requirements, constraints=constraints)
 
     def tools_problem(self, layer: LayerName, requirements: Sequence[str]) -> Problem:
-        """The problem of what builds source packages, for `installers` or `builders`."""
-        kept = _from_indexes(self._files(layer))
+        """The problem of what builds source packages, for `installers`, `builders` or `toolchain`."""
+        # The first release had the tools of compiled sources in `builders` too.
+        kept = _from_indexes(self._files("builders", layer) if layer == "toolchain" else self._files(layer))
         loosened = []
         for text in requirements:
             name = parse(text).name
@@ -135,7 +136,7 @@ class Previous:
     def _cuda_part(self, part: CudaPart) -> LockedFile | None:
         if not self._same_cuda:
             return None
-        for file in self._files("cuda", "cudnn", "devel"):
+        for file in self._files("cuda", "cudnn", "devel", "toolchain"):
             is_that_part = _is_file_of(file, part.name) and (file.source, file.take) == (part.source, part.take)
             if is_that_part and (self._same_stack or fnmatchcase(file.version, part.version)):
                 return file

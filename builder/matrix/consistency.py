@@ -1,11 +1,13 @@
 """What the schema cannot say: that a matrix's parts refer to things that exist. The resolver relies on all of it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
+from builder.matrix.packages import ADDRESS_WORDS
 from builder.matrix.rows import Fact
 from builder.matrix.schema import Framework, Matrix
 from builder.matrix.versions import minor, numbers
@@ -42,7 +44,7 @@ def facts(matrix: Matrix) -> Iterator[Fact]:
     yield from (*cuda.majors, *cuda.toolkits, *cuda.libraries, *cuda.devel, *cuda.faults, *cuda.flaws)
     yield from (*matrix.cudnn.support, *matrix.cudnn.libraries, *matrix.source_releases, *hardware.architectures)
     packages = matrix.packages
-    yield from (*packages.rules, *packages.breaks, *packages.companions, *packages.modules)
+    yield from (*packages.rules, *packages.sources, *packages.breaks, *packages.companions, *packages.modules)
     for framework in matrix.frameworks.values():
         yield from (*framework.builds, *framework.rules)
 
@@ -81,6 +83,12 @@ def _packages(matrix: Matrix) -> Iterator[str]:
         named |= {*rule.needs, *rule.beside}
         if not (rule.needs or rule.cuda or rule.cudnn or rule.requires or rule.debian):
             yield f"a rule for {', '.join(rule.names)} asks for nothing"
+    words = {*ADDRESS_WORDS, *(word for source in matrix.packages.sources for word in source.words)}
+    for source in matrix.packages.sources:
+        named |= {*source.beside}
+        used = set(re.findall(r"\{(\w+)}", " ".join([*source.pages, *source.wheels])))
+        for word in sorted(used - words - {*source.beside}):
+            yield f"an address for {', '.join(source.names)} has {{{word}}}, which stands for nothing"
     for name in sorted(named - set(matrix.frameworks)):
         yield f"packages names {name}, which is not a framework"
 

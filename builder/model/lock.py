@@ -12,6 +12,9 @@ from builder.model.recipe import Content
 LOCK_FILE = "envbuild.lock"
 LOCK_IN_IMAGE = "/etc/envbuild/envbuild.lock"
 
+UNNAMED = "unnamed"
+"""The name of a source until it has been built to learn its own."""
+
 LayerName = Literal[
     "installers", "builders", "toolchain", "base", "cuda", "cudnn", "python", "framework", "devel", "apt", "packages"
 ]

@@ -134,5 +134,10 @@ class Recipe:
     """What such a package is compiled for, as PyTorch writes it: `8.6`, or `8.6+PTX`. Only the lock records it."""
 
     @property
+    def has_devel(self) -> bool:
+        """Whether the toolchain stays in the image."""
+        return any("devel" in part.take for part in self.cuda_parts)
+
+    @property
     def asked_as_of(self) -> date | None:
         return self.as_of if self.is_dated_by_user else None

@@ -57,7 +57,7 @@ def debian_packages(lock: Lock, matrix: Matrix) -> list[str]:
     if lock.environment.gpu:
         ruled.add("libgomp1")
     names = [file.name for file in lock.layers.get("base", ()) if file.name in ruled]
-    if any(file.path.endswith(".deb") for file in lock.layers.get("builders", ())):
+    if any(file.name == "g++" for layer in ("builders", "toolchain") for file in lock.layers.get(layer, ())):
         names += ["g++", "make"]
     # A lock does not say which were asked for and which came along. Libraries mostly came along.
     names += sorted((file.name for file in lock.layers.get("apt", ())), key=lambda name: name.startswith("lib"))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from builder.errors import BadInput, InvalidLock, NetworkError, Refusal
+from builder.errors import BadInput, InvalidLock, NetworkError, NoToolchain, Refusal
 from builder.model import lockfile
 from builder.model.lock import Lock, Repair, covers
 from builder.model.plan import Plan
@@ -148,6 +148,12 @@ def _advising(plan: Plan, services: Services) -> Iterator[None]:
     """Trace a conflict that shows only while locking to the user's lines, and find requests that avoid it."""
     try:
         yield
+    except NoToolchain as refusal:
+        from builder.resolve.nearest_toolchain import requests_with_toolchain
+
+        machine = services.machine if plan.for_this_machine else None
+        refusal.alternatives = requests_with_toolchain(plan, services.matrix, machine)
+        raise
     except Refusal as refusal:
         guilty = [line for line in plan.package_lines if {line.name, line.requirement} & set(refusal.culprits)]
         refusal.lines = tuple(line.place for line in guilty if line.place.line)

@@ -2,11 +2,8 @@
 
 import json
 
-from builder.model.lock import Build, Code, Lock, LockedFile
+from builder.model.lock import UNNAMED, Build, Code, Lock, LockedFile
 from builder.resources import TEMPLATES
-
-UNNAMED = "unnamed"
-"""A source that is built only to learn its name and its requirements."""
 
 _MEMORY_PER_JOB = 2 * 2**30
 _MEMORY_PER_CUDA_JOB = 5 * 2**30

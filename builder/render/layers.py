@@ -89,7 +89,9 @@ def layers_of(lock: Lock, code: Code, script: Callable[..., str]) -> dict[str, L
         inputs = {f"builds/{build.name}/{path}": entry for path, entry in build_inputs(build, lock, code).items()}
         inputs |= _requirements(f"builds/{build.name}/tools", [one for one in toolchain if one.filename in build.tools])
         path = _site_packages(lock, "/tmp/tools")
-        text = script("source", folder=f"builds/{build.name}", tools=path, cuda=cuda, scripts=scripts)
+        text = script(
+            "source", folder=f"builds/{build.name}", tools=path, cuda=cuda or "devel" in made, scripts=scripts
+        )
         on = f"base cuda cudnn loader python framework devel installers gcc {'toolchain' if cuda else ''}"
         made[name] = replace(
             step(name, on, inputs | scripts, text, place=PYTHON_HOME), compiles=True, notice=notice(build)

@@ -11,7 +11,7 @@ from packageurl import PackageURL
 from builder.model import labels, lockfile
 from builder.model.lock import LayerName, Lock, LockedFile
 
-_NOT_IN_IMAGE = ("installers", "builders")
+_NOT_IN_IMAGE = ("installers", "builders", "toolchain")
 
 
 def sbom(lock: Lock) -> str:

@@ -47,6 +47,6 @@ def test_an_image_of_other_code_does_not_answer(read, write):
 
 @pytest.mark.parametrize(("card", "accepted"), [("8.6", True), ("9.0", False), ("any", False)])
 def test_nor_does_one_that_was_compiled_for_other_cards(plan, card, accepted):
-    goal = Goal(plan("torch==2.4.1", card=card).plan)
+    goal = Goal(plan("torch==2.4.1", gpu=True, card=card).plan)
     assert goal.accepts_builds({labels.ARCHITECTURES: "8.0,8.6"}) is accepted
     assert goal.accepts_builds({})

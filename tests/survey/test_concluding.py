@@ -155,7 +155,9 @@ def test_programs_and_compilers(write):
     write("Dockerfile", "RUN apt-get update && apt-get install -y \\\n  # tools\n  vim libgl1-mesa-glx python3-dev")
     write("train.py", "import subprocess\nsubprocess.run(['ffmpeg', '-i', 'a'])")
     request = surveyed(gpu=True).request
-    assert (request.apt, request.devel) == (("libgl1", "ffmpeg"), True)
+    assert (request.apt, request.devel) == (("libgl1", "ffmpeg"), False)  # flash-attn needs nvcc only to be built
+    write("ops.py", "from torch.utils import cpp_extension\ncpp_extension.load(name='bias_act', sources=[])")
+    assert surveyed(gpu=True).request.devel
 
 
 def test_with_no_framework_it_says_what_was_looked_at(write):
