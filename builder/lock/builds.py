@@ -96,9 +96,10 @@ class BuildPlanner:
     def _architectures(self, source: Source, rules: Sequence[SourceRule], given: dict[str, str]) -> tuple[str, ...]:
         environment = self.recipe.environment
         if not self.recipe.toolchain:
+            name = source.url if source.name == UNNAMED else source.name
             raise NoToolchain(
-                f"{source.url if source.name == UNNAMED else source.name} is CUDA source, and envbuild has no nvcc for "
-                f"{environment.title} on CUDA {environment.cuda}. If it can do without its kernels, add --build-env FORCE_CUDA=0."
+                f"{name} is CUDA source, and envbuild has no nvcc for {environment.title} on CUDA {environment.cuda}. "
+                "If it can do without its kernels, add --build-env FORCE_CUDA=0."
             )
         if _ARCHITECTURES in given:
             return _parsed(given[_ARCHITECTURES])
