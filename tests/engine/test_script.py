@@ -1,6 +1,7 @@
 """How a build step's script ends, in a real container."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -49,3 +50,15 @@ def test_a_compiler_that_is_killed_for_memory_is_told_from_other_failures(contai
     engine.update_container(container.name, mem_limit="64m", memswap_limit="64m")
     message = failure_of("(python -c 'b\"x\" * 2**28'; true) 2>/dev/null; exit 1", container, store)
     assert "was killed for lack of memory" in message and "--build-env MAX_JOBS=1" in message
+
+
+def test_make_shows_a_failing_build_and_keeps_its_json_apart(envbuild, small, tmp_path):
+    (tmp_path / "pyproject.toml").write_text('[project]\nname = "broken"\nversion = "1"\ndependencies = []\n')
+    (tmp_path / "setup.py").write_text(
+        'print("a.c:1:2: error: \\x1b[2Jno", *range(99), sep="\\n")\nraise SystemExit(1)'
+    )
+    for command in ("init", "add .", "-c user.name=a -c user.email=a@example.org commit -m first"):
+        subprocess.run(["git", *command.split()], cwd=tmp_path, check=True, capture_output=True)
+    result = envbuild("make", small.request, "--with", f"git+{tmp_path.as_uri()}", "--verbose", "--json")
+    assert "a.c:1:2: error: no" in result.json["error"]["message"]
+    assert re.search(r"^Build .+ \| .*\b40$", result.stderr, re.MULTILINE) and "\x1b" not in result.stderr
