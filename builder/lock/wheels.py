@@ -97,7 +97,7 @@ class Wheels:
             address = address_in(text)
             if not address or (address.marker and not Marker(address.marker).evaluate(indexes.markers)):
                 continue
-            file = pin(address.url, indexes.sources, indexes.store, self._previous.direct)
+            file = pin(address.url, indexes.sources, indexes.store, self._previous.direct, self._solver.reporter)
             contents = indexes.contents(file)
             if release := contents.release or self._describe(file, contents):
                 file = replace(file, name=canonicalize_name(release.name), version=release.version)

@@ -106,11 +106,11 @@ def _fetch(plan: Installation, cache: LayerCache) -> None:
 
 def _install(plan: Installation, cache: LayerCache, reporter: Reporter) -> None:
     for layer in plan.layers:
-        with reporter.step(f"Install {layer.name}"):
-            if isinstance(layer, Archive):
+        if isinstance(layer, Archive):
+            with reporter.step(f"Install {layer.name}"):
                 extract(cache.get(layer), plan)
-            else:
-                run_step(layer, plan, cache)
+        else:
+            run_step(layer, plan, cache)
     for name, text in plan.files.items():
         path = Path(plan.folder, name)
         path.parent.mkdir(exist_ok=True)

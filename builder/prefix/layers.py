@@ -2,18 +2,18 @@
 
 import os
 import shutil
-import tempfile
+import signal
+from contextlib import suppress
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT, Popen
 
 from builder.build.layers import LayerCache
+from builder.engine.step_log import StepLog
 from builder.errors import BadInput, BuildFailed, DiskFull
 from builder.model.blueprint import Step
 from builder.render.prefix import Installation
 from builder.store import tars
-from builder.verify.backends import LocalBackend
 
-_DEADLINE = 3600
-_LINES_SHOWN = 30
 # What a source release needs to find the host's compiler and libraries, as a cluster's modules set them.
 _FOR_COMPILERS = ("CC", "CXX", "CPATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH")
 
@@ -56,18 +56,36 @@ def run_step(step: Step, installation: Installation, cache: LayerCache) -> None:
         "MAMBA_NO_RC": "true",
     }
     script = f"cd {scratch} && {installation.moved(step.script)}"
-    with tempfile.TemporaryFile() as output:
-        status = LocalBackend(variables).execute(script, b"", stdout=output, stderr=output, deadline=_DEADLINE)
-        output.seek(0)
-        said = "\n".join(output.read().decode(errors="replace").splitlines()[-_LINES_SHOWN:])
-    if status and "no space left on device" in said.lower():
-        raise DiskFull(f"The disk of {installation.folder} filled up. Free some space, or choose another folder.")
-    if status != 0:
-        ending = f"did not end within {_DEADLINE} s" if status is None else f"ended with status {status}"
-        raise BuildFailed(f"Installing {step.name} into {installation.folder} {ending}.\n{said}", log=said)
+    if step.notice:
+        cache.reporter.note(step.notice)
+    with cache.reporter.script(f"Install {step.name}") as show, StepLog(cache.store, show) as log:
+        if status := _run(script, variables, log):
+            said = "\n".join(log.excerpt())
+            if "no space left on device" in said.lower():
+                raise DiskFull(
+                    f"The disk of {installation.folder} filled up. Free some space, or choose another folder."
+                )
+            cause = f"Installing {step.name} into {installation.folder} ended with status {status}."
+            raise BuildFailed(f"{cause}\n{said}\nThe whole log is in {log.keep()}", log=said)
     if step.result != step.place:
         _merge(Path(installation.moved(step.result)), Path(installation.moved(step.place)))
     shutil.rmtree(scratch)
+
+
+def _run(script: str, variables: dict[str, str], log: StepLog) -> int:
+    """Run a script for as long as it takes. Nothing that it has started outlives an interruption."""
+    with Popen(
+        script, shell=True, env=variables, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, start_new_session=True
+    ) as process:
+        assert process.stdout
+        try:
+            while data := os.read(process.stdout.fileno(), 1 << 16):
+                log.write(data)
+            log.flush()
+            return process.wait()
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 def _merge(source: Path, target: Path) -> None:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+UV_OPTIONS = ("--python", sys.executable, "--offline", "--no-index", "--no-cache", "--no-config")
 DESCRIBE = "import setuptools.build_meta as m, sys; m.__legacy__.prepare_metadata_for_build_wheel(sys.argv[1])"
 
 
@@ -25,13 +26,16 @@ def main():
     source = unpack(HERE / build["archive"]) / build["subdirectory"]
     originals = {path for path in source.rglob("*") if path.is_file()}
 
-    command = ["uv", "pip", "install", "--verbose", "--python", sys.executable, "--prefix", prefix, "--offline"]
-    command += ["--no-installer-metadata", "--no-cache", "--no-index", "--no-deps", "--no-build-isolation"]
-    command += ["--no-config", "--no-sources", str(source)]
+    def run(*words):
+        if subprocess.run([str(word) for word in words], cwd=str(source), env=variables(build)).returncode:
+            sys.exit("{} did not build.".format(build["name"]))
+
     if build["metadata_only"] and (source / "setup.py").exists():
-        command = [sys.executable, "-c", DESCRIBE, str(site)]
-    if subprocess.run(command, cwd=str(source), env=variables(build)).returncode:
-        sys.exit("{} did not build.".format(build["name"]))
+        run(sys.executable, "-c", DESCRIBE, site)
+        return
+    run("uv", "build", "--wheel", *UV_OPTIONS, "--no-build-isolation", "--no-sources", "--out-dir", HERE / "built")
+    [wheel] = HERE.glob("built/*.whl")
+    run("uv", "pip", "install", *UV_OPTIONS, "--no-deps", "--no-installer-metadata", "--prefix", prefix, wheel)
     if build["folder"]:
         add_live_import(build, source, originals, site)
 
@@ -50,7 +54,6 @@ def unpack(archive):
 def variables(build):
     jobs = str(max(1, min(len(os.sched_getaffinity(0)), free_memory() // build["memory_per_job"])))
     found = dict(os.environ, MAX_JOBS=jobs, PYTHONDONTWRITEBYTECODE="1", PYTHONUNBUFFERED="1")
-    found["RUST_LOG"] = "uv_build_frontend=debug"  # of all that uv can say, only the build's own output
     found.update(build["variables"])
     found.setdefault("CMAKE_BUILD_PARALLEL_LEVEL", found["MAX_JOBS"])
     if "ENVBUILD_CAPABILITY" in found:
