@@ -1,10 +1,13 @@
 """The libraries, symbols and GPU code of added packages, against a real compiler and the real loader."""
 
+from dataclasses import replace
+
 import pytest
 from installed import EXTENSION, Site
 from libraries import compile_library, fatbin, needs_gcc
 
 from builder.model.environment import Gpu
+from builder.model.lock import Build
 
 pytestmark = needs_gcc
 
@@ -40,6 +43,8 @@ def site(tmp_path_factory):
     package("driven", {"libx.so": {"source": calling("cuInit"), "links": [driver]}})
     package("kepler", {"libx.so": {"code": fatbin("sm_35") * 2}})
     package("ampere", {"libx.so": {"code": fatbin("sm_80") * 2}})
+    package("tiny", {"libx.so": {"code": fatbin("sm_80")}})
+    site.add("interpreted")
     return site
 
 
@@ -80,6 +85,20 @@ def test_the_cure_for_a_cuda_library_names_what_the_image_has(verdicts):
 def test_gpu_code_must_serve_the_planned_card(site):
     verdicts = site.check(site.lock(("ampere", "variants"), GPU), capabilities=("9.0",))
     assert [check.name for check in verdicts.checks if check.status == "failed"] == ["ampere.gpu-code"]
+
+
+@pytest.mark.parametrize(
+    ("name", "named", "expected"),
+    [
+        ("tiny", (), [("gpu-code", "7.5,9.0", None, True)]),
+        ("python", ("python",), [("no-kernels", None, None, True)]),
+        ("python", (), [("no-kernels", None, None, False)]),
+        ("interpreted", ("interpreted",), [("no-kernels", None, None, False)]),
+    ],
+)
+def test_what_was_compiled_here_must_have_code_for_every_card_of_the_lock(site, name, named, expected):
+    lock = replace(site.lock(named, GPU), builds=(Build(name, (), architectures=("8.0",)),))
+    assert faults(site.check(lock), name) == expected
 
 
 def test_a_cpu_image_needs_no_cuda_library_and_no_gpu_code(site):

@@ -58,6 +58,7 @@ def read(target: Target, selection: Selection, loaded: Sequence[str]) -> Found:
     """Ask the loader about every shared object but those in `loaded`. The driver counts as present."""
     related = {name: selection.with_dependencies([name, *selection.frameworks]) for name in selection.packages}
     arguments = {"packages": related, "loaded": loaded, "budget": _BUDGET, "driver_part": DRIVER_PART.pattern}
+    arguments["compiled"] = sorted(selection.compiled)
     outcome = target.run_script(SCRIPTS / "linking.py", arguments, deadline=_BUDGET + 120)
     return Found(msgspec.convert(outcome.facts, dict[str, list[SharedObject]]), outcome.error)
 

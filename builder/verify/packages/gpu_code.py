@@ -27,8 +27,7 @@ def check(selection: Selection, found: Found, capabilities: Sequence[str]) -> Ve
         if code := sorted({target for file in files if file.is_whole for target in file.code}):
             carried[name] = code
 
-    lock = selection.inventory.lock
-    compiled = {build.name for build in lock.builds if build.architectures} if lock else set()
+    compiled = selection.compiled
     problems = [_without_kernels(name, found) for name in sorted(compiled & found.files.keys() - carried.keys())]
     whole = 0
     for name, code in carried.items():

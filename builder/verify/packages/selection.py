@@ -31,6 +31,12 @@ class Selection:
     requires: Mapping[str, list[Requirement]] = field(default_factory=dict)
     """What each installed distribution requires here, without its extras."""
 
+    @property
+    def compiled(self) -> set[str]:
+        """Those that envbuild built from CUDA source."""
+        lock = self.inventory.lock
+        return {build.name for build in lock.builds if build.architectures} if lock else set()
+
     def tolerates(self, name: str) -> bool:
         """Whether a package is let off only because it is not named."""
         lock = self.inventory.lock

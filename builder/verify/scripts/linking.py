@@ -25,11 +25,12 @@ _SMALLEST_KERNELS = 4096  # bytes; nvcc's link step leaves a smaller entry in ev
 
 
 def main(
-    packages: Dict[str, List[str]], loaded: List[str], budget: float, driver_part: str
+    packages: Dict[str, List[str]], loaded: List[str], budget: float, driver_part: str, compiled: List[str]
 ) -> Iterator[Dict[str, Any]]:
     """`packages` has for each the distributions whose symbols it may rely on. `loaded` files are known to link.
 
-    Libraries and symbols that match `driver_part` are not missed.
+    Libraries and symbols that match `driver_part` are not missed. The `compiled` packages were built from CUDA
+    source for this image, so even their smallest GPU code is a kernel.
     """
     end = time.monotonic() + budget
     known = set(loaded)
@@ -37,7 +38,8 @@ def main(
     def examine(name: str) -> Dict[str, Any]:
         if time.monotonic() > end:
             return {}
-        files = list(filter(None, map(_describe, installed()[name].shared_objects())))
+        smallest = 1 if name in compiled else _SMALLEST_KERNELS
+        files = list(filter(None, (_describe(path, smallest) for path in installed()[name].shared_objects())))
         unproven = [file for file in files if os.path.realpath(file["path"]) not in known]
         for file in unproven:
             file.update(_link(file["path"], [name, *packages[name]], re.compile(driver_part)))
@@ -47,7 +49,7 @@ def main(
         yield from pool.map(examine, packages)
 
 
-def _describe(path: str) -> Optional[Dict[str, Any]]:
+def _describe(path: str, smallest: int) -> Optional[Dict[str, Any]]:
     """A file's GPU code. None for a file that this Python would never load."""
     if ".cpython-" in os.path.basename(path) and not path.endswith(_EXTENSION):
         return None
@@ -58,7 +60,7 @@ def _describe(path: str) -> Optional[Dict[str, Any]]:
     if library.machine != _MACHINES.get(platform.machine()):
         return None
     code, code_size = library.gpu_code(), library.section_size(".nv_fatbin")
-    if len(code) > 1 or code_size >= _SMALLEST_KERNELS:
+    if len(code) > 1 or code_size >= smallest:
         return {"path": path, "code": sorted(set(" ".join(code).split())), "code_size": code_size}
     return {"path": path}
 
