@@ -81,10 +81,13 @@ def main(framework: str, cudnn_major: Optional[str], have_driver: bool) -> Itera
     }
     if linking and not have_driver:
         load_stub(symbols)
-    for entry in walk.found.values():
-        if "problem" not in entry:
-            yield {"loading": entry["name"], "libraries": list(walk.found.values())}
-            entry.update(_load(entry["path"]))
+    # All are loaded before any is asked. cuDNN 8.5 opens a part to answer, and aborts if that part, as it loaded,
+    # looked in vain for something of the driver's.
+    for step in (_load, _versions):
+        for entry in walk.found.values():
+            if "problem" not in entry:
+                yield {"loading": entry["name"], "libraries": list(walk.found.values())}
+                entry.update(step(entry["path"]))
     yield {"loading": None, "libraries": list(walk.found.values())}
 
 
@@ -124,9 +127,14 @@ def _all_targets(files: List[Library]) -> List[str]:
 
 def _load(path: str) -> Dict[str, Any]:
     try:
-        library = ctypes.CDLL(path)
+        ctypes.CDLL(path)
     except OSError as error:
         return {"problem": str(error)}
+    return {}
+
+
+def _versions(path: str) -> Dict[str, Any]:
+    library = ctypes.CDLL(path)
     facts: Dict[str, Any] = {}
     name = re.split("[-.]", os.path.basename(path))[0][3:]
     # All of these answer without a GPU.
