@@ -843,7 +843,14 @@ frameworks:
     title: Theano
     # Theano compiles its kernels on first use, so its builds list no code.
     builds:
-      - {versions: 0.8-0.9, cuda: 8.0, cudnn: 5.1, cudnn_accepts: 5.1, source: theano-source memory}
+      # Its reductions count on the threads of a warp being in step, which they are only up to Pascal.
+      - {versions: 0.8, cuda: 11.8, cuda_accepts: 11.8, cudnn: "", cards: 3.5-6.2, runs_nvcc: true,
+         source: theano-source lock,
+         caveat: "it was written for CUDA 7.5 and 8.0, whose nvcc needs gcc 5, which Debian 12 lacks. It can use no
+           cuDNN of CUDA 11, so convolutions take its own kernels and cuBLAS: they can be slower, results can differ in
+           the last digits, and code that calls theano.sandbox.cuda.dnn fails"}
+      - {versions: 0.8-0.9, cuda: 8.0, cudnn: 5.1, cudnn_accepts: 5.1, cards: 2.0-6.2, source: theano-source memory,
+         missing: "nvcc 8.0, the CUDA 8.0 headers and gcc 5, which Debian 12 lacks"}
       - {versions: 1.0, cuda: 10.0, cuda_accepts: 9.2-10.2, cudnn: 7.6, source: theano-source memory}
     rules:
       - {versions: 0.8-, built_from_source: [numpy>=1.9.1, scipy>=0.14, six>=1.9.0], source: theano-source}
@@ -857,9 +864,9 @@ frameworks:
       - {versions: 1.0, python: 3.6-3.8, bounds: {numpy: <1.20}, why: it predates later numpy, source: memory}
       - {versions: 0.8-, when: cpu, source: theano-source,
          variables: {THEANO_FLAGS: "device=cpu,floatX=float32,blas.ldflags=-lopenblas"}}
-      - {versions: 0.8-0.9, when: gpu, source: theano-source memory,
-         variables: {THEANO_FLAGS: "device=gpu,floatX=float32,blas.ldflags=-lopenblas"},
-         missing: "nvcc 8.0, the CUDA 8.0 headers and gcc 5, which Debian 12 lacks"}
+      # Theano turns to cuda.root when it cannot read the version of the nvcc on PATH.
+      - {versions: 0.8-0.9, when: gpu, source: theano-source, variables: {THEANO_FLAGS:
+         "device=gpu,floatX=float32,blas.ldflags=-lopenblas,cuda.root=/usr/local/cuda/legacy"}}
       - {versions: 1.0, when: gpu, needs: [headers], conda: [pygpu=0.7.6], requires: [mako], source: theano-source,
          bounds: {numpy: ">=1.14"},
          variables: {THEANO_FLAGS: "device=cuda,floatX=float32,blas.ldflags=-lopenblas,cuda.root=/usr/local/cuda"}}

@@ -33,6 +33,8 @@ ROWS = [
     "jax --gpu",
     "keras torch --gpu",
     "theano==1.0.5 --gpu",
+    'keras==1.1.0 theano==0.8.2 --card "GTX 1060"',
+    "torch==1.13 --gpu --devel",
     "tf==2.11 torch==1.13 --gpu",
     *(f"tf=={version}" for version in ("2.6", "2.7", "2.8", "2.9.0", "2.10")),
     "tf==1.10 keras",

@@ -21,7 +21,7 @@ _LIBRARY = re.compile(r"lib[\w+-]+\.so(\.\d+)*")
 _LICENCE = re.compile(r"licen[cs]e|eula|copyright|_sla", re.IGNORECASE)
 # Image processing, graph analytics and multi-GPU solvers: up to 700 MB that no framework loads.
 _UNUSED = ("libnpp", "libnvgraph", "libcusolverMg")
-_STATIC_RUNTIME = ("libcudart_static.a", "libcudadevrt.a", "libculibos.a", "libcudart.a")
+_STATIC_RUNTIME = ("libcudart_static.a", "libcudadevrt.a", "libculibos.a")
 # Scripts that choose nvcc and gcc, links between Debian's folders, and 70 MB of debuggers.
 _DEBIANS_OWN = re.compile(
     r"usr/bin/(nvcc|nvdisasm|compute-sanitizer|TreeLauncher)|usr/lib/cuda/"
@@ -36,6 +36,20 @@ PATH += $(CICC_PATH):$(_HERE_):
 INCLUDES += "-I$(TOP)/include" $(_SPACE_)
 SYSTEM_INCLUDES += "-isystem" "$(TOP)/include/cccl" $(_SPACE_)
 LIBRARIES =+ $(_SPACE_) "-L$(TOP)/lib64"
+"""
+_LEGACY_NVCC = b"""\
+#!/bin/sh
+# CUDA 11's nvcc, for Theano 0.8. That reads the version from the last line, where later ones name their build.
+nvcc="$(dirname "$0")/../../bin/nvcc"
+case " $* " in
+  " --version ") "$nvcc" --version | grep -v '^Build '; exit ;;
+  *" -arch="*) ;;
+  # Its GPU module names no card. The default, 5.2, would not run on Kepler, and would need driver 520 on Pascal.
+  *) set -- -gencode=arch=compute_35,code=sm_35 -gencode=arch=compute_50,code=sm_50 \\
+            -gencode=arch=compute_60,code=sm_60 "$@" ;;
+esac
+# Its modules must share one runtime, which holds the chosen device and the last error.
+exec "$nvcc" -cudart=shared -Wno-deprecated-gpu-targets "$@"
 """
 
 
@@ -55,7 +69,7 @@ def unpack(archive: Archive, paths: Sequence[Path]) -> Iterator[bytes]:
             elif archive.layout == "installers":
                 yield from _installer(file, members)
             elif file.take and file.source == "debian":
-                yield from _cuda_part(file, _without_debians_wrappers(members))
+                yield from _debians_cuda_part(file, members)
             elif file.take:
                 yield from _cuda_part(file, members)
             else:
@@ -116,6 +130,18 @@ def _cuda_part(file: LockedFile, members: Iterable[Member]) -> Iterator[Member]:
             yield info, content
 
 
+def _debians_cuda_part(file: LockedFile, members: Iterable[Member]) -> Iterator[Member]:
+    for info, content in _cuda_part(file, _without_debians_wrappers(members)):
+        yield info, content
+        if info.name == f"{_CUDA}/bin/nvcc":
+            legacy = tarfile.TarInfo(f"{_CUDA}/legacy/bin/nvcc")
+            legacy.size, legacy.mode = len(_LEGACY_NVCC), 0o755
+            yield legacy, io.BytesIO(_LEGACY_NVCC)
+        elif info.name == f"{_CUDA}/lib64/libcudart_static.a":
+            # A framework with CUDA inside its wheel leaves no libcudart.so, and -lcudart then takes this.
+            yield _link(f"{_CUDA}/lib64/libcudart.a", "libcudart_static.a")
+
+
 def _without_debians_wrappers(members: Iterable[Member]) -> Iterator[Member]:
     """The members of Debian's CUDA packages, less what ties them to /usr."""
     for info, content in members:
@@ -124,9 +150,6 @@ def _without_debians_wrappers(members: Iterable[Member]) -> Iterator[Member]:
         elif _DEBIANS_OWN.match(info.name):
             continue
         yield info, content
-        if info.name.endswith("/libcudart_static.a"):
-            # A framework with CUDA inside its wheel leaves no libcudart.so, and -lcudart then takes this.
-            yield _link("lib/libcudart.a", "libcudart_static.a")
 
 
 def _cuda_wheel(members: Iterable[Member], site_packages: str) -> Iterator[Member]:

@@ -73,6 +73,8 @@ class Profile:
     xla: Callable[[Release], Xla | None] = lambda release: None
     """For a release that compiles through XLA. Any other is checked with NVRTC, if it loads that."""
     compiler: Callable[[Release], Compiler | None] = lambda release: None
+    runs_nvcc: Callable[[Release], bool] = lambda release: False
+    """Whether a release compiles its kernels with nvcc on first use. Its `scripts/kernels.py` then tries that."""
     one_build_per_release: bool = False
     """Whether the version alone tells the build, so that the matrix can say what its files do not."""
     may_embed_cudnn: bool = False

@@ -134,10 +134,9 @@ def build_disagreements(matrix: Matrix, build: Build, contents: Contents) -> Ite
         elif cudnn and cudnn != build.cudnn:
             yield f"the wheel pins cuDNN {cudnn}, not {build.cudnn}"
         return
-    for what, floor, accepted in (
-        ("CUDA", cuda, cuda_accepted(matrix, build)),
-        ("cuDNN", cudnn, cudnn_accepted(build)),
-    ):
+    floors = [("CUDA", cuda, cuda_accepted(matrix, build))]
+    floors += [("cuDNN", cudnn, cudnn_accepted(build))] if build.cudnn else []
+    for what, floor, accepted in floors:
         if floor and (major(floor) != major(accepted.low) or numbers(accepted.low) < numbers(floor)):
             yield f"the wheel needs {what} {floor} or a later {major(floor)}.x, and the matrix allows {accepted}"
     for need in unmet_wheels(matrix, build, contents):
@@ -151,7 +150,7 @@ def unmet_wheels(matrix: Matrix, build: Build, contents: Contents) -> list[Requi
     if not (stack and stack.packages and stack.packages[0].origin == "pypi" and family):
         return []
     libraries, cudnn = stack.packages
-    supplied = libraries.packages | {cudnn.package: cudnn.version}
+    supplied = libraries.packages | ({cudnn.package: cudnn.version} if cudnn else {})
     supplied |= {pin.partition("==")[0]: pin.partition("==")[2] for pin in build.wheels}
     supplied |= dict.fromkeys(family.compiler, f"{max(stack.cuda, build.ptxas or '0', key=numbers)}.9999")
     return [

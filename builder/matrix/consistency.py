@@ -56,7 +56,9 @@ def _cuda(matrix: Matrix) -> Iterator[str]:
     used |= {version for row in matrix.cuda.devel for version in row.versions}
     for version in sorted(used - {toolkit.version for toolkit in matrix.cuda.toolkits}):
         yield f"CUDA {version} is not listed under cuda.toolkits"
-    for version in sorted({minor(row.version) for row in matrix.cudnn.libraries} | {build.cudnn for build in builds}):
+    for version in sorted(
+        {minor(row.version) for row in matrix.cudnn.libraries} | {build.cudnn for build in builds if build.cudnn}
+    ):
         if not any(version in row.versions for row in matrix.cudnn.support):
             yield f"cuDNN {version} is in no range of cudnn.support"
     if any(bool(flaw.cuda) == bool(flaw.ptxas) for flaw in matrix.cuda.flaws):
@@ -98,9 +100,12 @@ def _framework(matrix: Matrix, framework: Framework) -> Iterator[str]:
         if numbers(earlier.version) >= numbers(later.version):
             yield f"release {later.version} must come before {earlier.version}, and only once"
     for build in framework.builds:
-        supplied = any(row.cuda == build.cuda for row in matrix.cuda.libraries) and any(
-            build.cuda in row.cuda and minor(row.version) == build.cudnn for row in matrix.cudnn.libraries
+        supplied = any(row.cuda == build.cuda for row in matrix.cuda.libraries) and (
+            not build.cudnn
+            or any(build.cuda in row.cuda and minor(row.version) == build.cudnn for row in matrix.cudnn.libraries)
         )
+        if build.runs_nvcc and not any(build.cuda in row.versions and row.nvcc for row in matrix.cuda.devel):
+            yield f"cuda.devel has no nvcc {build.cuda} for {build.versions}"
         if not build.brings and not supplied:
             yield f"no libraries supply CUDA {build.cuda} with cuDNN {build.cudnn} for {build.versions}"
     if bool(framework.builds) == bool(framework.backends):

@@ -132,16 +132,22 @@ class Build(Fact, frozen=True, kw_only=True, cache_hash=True):
     cuda: Minor
     cuda_accepts: Span | None = None
     ptxas: Minor | None = None
-    cudnn: Minor
+    cudnn: Annotated[str, Meta(pattern=r"^(\d+\.\d+)?\Z")]
+    """Empty for a build that can use no cuDNN that its CUDA has."""
     cudnn_accepts: Span | None = None
     code: Code | None = None
     cards: Span | None = None
     compiles: bool = False
+    runs_nvcc: bool = False
+    """Whether it compiles its kernels with nvcc as it runs, so that the toolchain stays in the image."""
     brings: Literal["inside", "wheels"] | None = None
     plugin: Name | None = None
     wheels: tuple[Requirement, ...] = ()
     lacks: tuple[Requirement, ...] = ()
     assumed: bool = False
+    caveat: str | None = None
+    """How it differs from what the framework's makers ran."""
+    missing: str | None = None
 
 
 class Rule(Fact, frozen=True, kw_only=True):

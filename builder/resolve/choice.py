@@ -34,7 +34,13 @@ class Choice(NamedTuple):
 
     @property
     def missing(self) -> str | None:
-        return next((rule.missing for release in self.releases for rule in release.rules if rule.missing), None)
+        found = [rule.missing for release in self.releases for rule in release.rules]
+        found += [build.missing for build in self.builds.values()]
+        return next(filter(None, found), None)
+
+    @property
+    def runs_nvcc(self) -> bool:
+        return any(build.runs_nvcc for build in self.builds.values())
 
     @property
     def from_nvidia(self) -> bool:

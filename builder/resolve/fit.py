@@ -92,6 +92,8 @@ def fit_card(matrix: Matrix, builds: Sequence[Build], stack: Stack, capability: 
         if build.cards and build.cards.starts_after(capability):
             return too_old(f"it needs capability {build.cards.low} or more")
         if build.cards and build.cards.ends_before(capability):
+            if not build.code:  # the limit is in its source, so a later CUDA comes no nearer
+                return Miss(GpuTooNew, f"its kernels are not fit for cards after {build.cards.high}", Stage.CARD)
             return too_new(f"it has no machine code for it, and its PTX is not fit for cards after {build.cards.high}")
         targets = build.code.split() if build.code else [capability]
         within_reach = [target for target in targets if numbers(target) <= card]
@@ -102,10 +104,9 @@ def fit_card(matrix: Matrix, builds: Sequence[Build], stack: Stack, capability: 
             cause = f"its CUDA {build.cuda} build has code for capabilities {listed} only"
             return too_new(cause) if card > numbers(targets[-1]) else too_old(cause)
         fit = "jit"
-    libraries = {
-        f"CUDA {stack.cuda}": matrix.cuda.toolkit(stack.cuda).cards,
-        f"cuDNN {stack.cudnn}": matrix.cudnn.cards(stack.cudnn),
-    }
+    libraries = {f"CUDA {stack.cuda}": matrix.cuda.toolkit(stack.cuda).cards}
+    if stack.cudnn:
+        libraries[f"cuDNN {stack.cudnn}"] = matrix.cudnn.cards(stack.cudnn)
     for name, cards in libraries.items():
         if cards.starts_after(capability):
             return too_old(f"{name} needs capability {cards.low} or more")

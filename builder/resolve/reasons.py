@@ -103,7 +103,7 @@ def _release(query: Query, choice: Choice, release: Candidate) -> Iterator[str]:
 
 def _stack(matrix: Matrix, query: Query, choice: Choice, stack: Stack) -> Iterator[str]:
     users = [(release, choice.builds[release.name]) for release in choice.releases if release.builds]
-    subject = f"CUDA {stack.cuda} and cuDNN {stack.cudnn}"
+    subject = f"CUDA {stack.cuda} and cuDNN {stack.cudnn}" if stack.cudnn else f"CUDA {stack.cuda}, with no cuDNN"
     if stack.packages:
         origin = _ORIGINS.get(stack.packages[0].origin, stack.packages[0].origin)
         sides = "; ".join(f"{release} {needs(matrix, build)}" for release, build in users)
@@ -119,6 +119,12 @@ def _stack(matrix: Matrix, query: Query, choice: Choice, stack: Stack) -> Iterat
         for guest, guest_build in users:
             if guest_build is not build:
                 yield f"{guest} shares them, and NCCL too: it {needs(matrix, guest_build)}."
+    if choice.runs_nvcc and (toolchain := toolchain_for(matrix, choice)):
+        cxx = toolchain.variables.get("CXX", "g++")
+        yield f"nvcc {toolchain.nvcc} and {cxx} stay in the image: kernels are compiled on first use."
+    for release, build in users:
+        if build.caveat:
+            yield f"What CUDA {stack.cuda} changes for {release}: {build.caveat}."
     if choice.needs("compiler"):
         yield f"ptxas and libdevice from CUDA {ptxas_version(matrix, choice, stack)}: XLA compiles with them."
 
@@ -187,7 +193,7 @@ def _hardware_warnings(matrix: Matrix, machine: Machine, choice: Choice, stack: 
     for flaw in stack_flaws(matrix, stack, machine):
         yield f"With CUDA {stack.cuda} {flaw}. A later CUDA mends it, where the release and driver allow one."
     compilers = {}
-    if any(build.brings or not build.code for build in builds):
+    if any(build.brings or not (build.code or build.runs_nvcc) for build in builds):
         compilers["NVRTC"] = stack.cuda
     if choice.needs("compiler"):
         compilers["ptxas"] = ptxas = ptxas_version(matrix, choice, stack)

@@ -27,7 +27,7 @@ def recipe_for(matrix: Matrix, query: Query, choice: Choice, machine: Machine) -
     parts = list(_cuda_parts(matrix, choice, choice.stack)) if choice.stack else []
     environment = _environment(matrix, query, choice)
     toolchain = toolchain_for(matrix, choice)
-    if query.request.devel:
+    if query.request.devel or choice.runs_nvcc:
         tools = toolchain.debian if toolchain else matrix.build_tools
         extras = replace(extras, apt=tuple(dict.fromkeys((*extras.apt, *tools))))
         if version := kit_version(matrix, choice):
@@ -107,9 +107,9 @@ def _cuda_wheels(matrix: Matrix, choice: Choice, stack: Stack) -> Iterator[str]:
     guests = [build for build in choice.builds.values() if not build.brings]
     if stack.packages and stack.packages[0].origin == "pypi":
         libraries, cudnn = stack.packages
-        yield from (
-            f"{name}=={version}" for name, version in (libraries.packages | {cudnn.package: cudnn.version}).items()
-        )
+        yield from (f"{name}=={version}" for name, version in libraries.packages.items())
+        if cudnn:
+            yield f"{cudnn.package}=={cudnn.version}"
     for build in own:
         yield from build.wheels + (build.lacks if guests else ())
     newest = {wheel.partition("==")[0]: wheel for wheel in sorted((w for b in guests for w in b.wheels), key=numbers)}
@@ -124,7 +124,8 @@ def _cuda_parts(matrix: Matrix, choice: Choice, stack: Stack) -> Iterator[CudaPa
     if stack.packages and stack.packages[0].origin != "pypi":
         libraries, cudnn = stack.packages
         yield from (CudaPart(libraries.origin, name, version) for name, version in libraries.packages.items())
-        yield CudaPart(cudnn.origin, cudnn.package, cudnn.version, ("libraries", *headers))
+        if cudnn:
+            yield CudaPart(cudnn.origin, cudnn.package, cudnn.version, ("libraries", *headers))
     family = matrix.cuda.major_of(stack.cuda)
     takes: dict[tuple[str, str], tuple[Content, ...]] = {}
     if choice.needs("compiler") and not (family and family.compiler):

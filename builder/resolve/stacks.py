@@ -14,7 +14,8 @@ class Stack(NamedTuple):
 
     cuda: str
     cudnn: str
-    packages: tuple[Libraries, CudnnLibrary] | None = None
+    """Empty if no build can use one."""
+    packages: tuple[Libraries, CudnnLibrary | None] | None = None
     """What envbuild installs. None when one of the builds brings the stack with it."""
 
 
@@ -28,11 +29,13 @@ def stacks_for(matrix: Matrix, builds: tuple[Build, ...]) -> Sequence[Stack]:
         if len(bringers) > 1 or (guests and bringers[0].brings == "inside"):
             return []
         stacks = [Stack(bringers[0].cuda, bringers[0].cudnn)]
-    else:
+    elif any(build.cudnn for build in guests):
         stacks = _installable(matrix)
+    else:
+        stacks = [Stack(libraries.cuda, "", (libraries, None)) for libraries in matrix.cuda.libraries]
     for build in guests:
-        cuda, cudnn = cuda_accepted(matrix, build), cudnn_accepted(build)
-        stacks = [stack for stack in stacks if stack.cuda in cuda and stack.cudnn in cudnn]
+        cuda, cudnn = cuda_accepted(matrix, build), build.cudnn and cudnn_accepted(build)
+        stacks = [stack for stack in stacks if stack.cuda in cuda and (not cudnn or stack.cudnn in cudnn)]
     best_cuda, best_cudnn = max(numbers(b.cuda) for b in builds), max(numbers(b.cudnn) for b in builds)
     return sorted(stacks, key=lambda stack: (_distance(stack.cuda, best_cuda), _distance(stack.cudnn, best_cudnn)))
 
@@ -64,7 +67,8 @@ def needs(matrix: Matrix, build: Build) -> str:
         return f"carries its own CUDA {build.cuda} inside its wheel, where no other framework can use it"
     if build.brings:
         return f"pins CUDA {build.cuda} with cuDNN {build.cudnn}"
-    return f"needs CUDA {_in_words(cuda_accepted(matrix, build))} with cuDNN {_in_words(cudnn_accepted(build))}"
+    cudnn = f" with cuDNN {_in_words(cudnn_accepted(build))}" if build.cudnn else ""
+    return f"needs CUDA {_in_words(cuda_accepted(matrix, build))}{cudnn}"
 
 
 def _in_words(span: Span) -> str:

@@ -63,10 +63,12 @@ class Binaries:
         return next((found for stem in stems for found in self.libraries if found.stem == stem), None)
 
 
-def read_binaries(target: Target, framework: str, *, cudnn: str | None, have_driver: bool) -> Binaries:
+def read_binaries(
+    target: Target, framework: str, *, cudnn: str | None, have_driver: bool, runs_nvcc: bool = False
+) -> Binaries:
     """Find and load a framework's CUDA libraries. `cudnn` is the version to look for where its files do not say."""
     arguments = {"framework": framework, "cudnn_major": cudnn and cudnn.split(".")[0], "have_driver": have_driver}
-    outcome = target.run_script(SCRIPTS / "binaries.py", arguments)
+    outcome = target.run_script(SCRIPTS / "binaries.py", arguments | {"runs_nvcc": runs_nvcc})
     return msgspec.convert(outcome.facts | {"error": outcome.error, "log": outcome.log}, Binaries)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from builder.frameworks import profile, release_of
 from builder.matrix import Matrix
@@ -56,14 +57,21 @@ class Stack:
 def examine(target: Target, inventory: Inventory, backend: Framework, matrix: Matrix) -> Stack:
     """Read a back end's binaries, and train with it on the CPU."""
     build = _build_in_matrix(backend, matrix)
-    binaries = code = None
+    binaries = None
+    read = partial(
+        libraries.read_binaries,
+        target,
+        backend.name,
+        cudnn=build.cudnn if build else None,
+        have_driver=inventory.driver is not None,
+    )
     if inventory.system == "Linux" and (inventory.planned or not inventory.lock):
-        have_driver = inventory.driver is not None
-        cudnn = build.cudnn if build else None
-        binaries = libraries.read_binaries(target, backend.name, cudnn=cudnn, have_driver=have_driver)
-        code = architectures.gpu_code(backend.name, binaries, matrix.architectures)
+        binaries = read()
     stub = binaries.driver_symbols if binaries and binaries.links_driver and not inventory.driver else None
     runs = training.train(target, backend, front_ends=_front_ends(inventory, backend), device=None, stub=stub)
+    if binaries and runs[backend.name].cuda_build and profile(backend.name).runs_nvcc(release_of(backend.version)):
+        binaries = read(runs_nvcc=True)  # only now is it known to have an nvcc to compile them with
+    code = architectures.gpu_code(backend.name, binaries, matrix.architectures) if binaries else None
 
     def admits(capability: str) -> bool:
         if inventory.lock:

@@ -10,12 +10,13 @@ from builder.errors import BadInput
 from builder.events import SILENT, Reporter
 from builder.frameworks import profile, profiles, titles
 from builder.matrix import Matrix
+from builder.matrix.versions import numbers
 from builder.model.environment import Framework
 from builder.model.expectations import AS_LOCKED, Expectations
 from builder.model.lock import Lock
 from builder.model.machine import Card, Machine
 from builder.model.report import Check, Level, Report
-from builder.verify import cards, compiled
+from builder.verify import cards, compiled, nvcc
 from builder.verify.inventory import Inventory, check_driver_stub, check_versions, take_inventory
 from builder.verify.packages import Packages, Verdicts, check_packages, check_packages_on_gpu
 from builder.verify.packages.code import check_code
@@ -114,7 +115,10 @@ def without_gpu(
     for stack in for_gpu:
         with reporter.step(f"Checking the GPU path of {stack.backend.name}"):
             checks += gpu_path_checks(target, inventory, stack, card=subject, matrix=matrix)
+            if stack.cuda_build and (capability := _newest_served(stack, expected.capabilities)):
+                checks += nvcc.check_convolution(target, stack.backend, capability)
     if for_gpu:
+        checks += nvcc.check_nvcc(target, inventory.lock, expected.capabilities, in_image=in_image)
         checks.append(check_driver_stub(inventory, in_image=in_image))
     elif require_gpu or card:
         checks.append(Check("gpu", "failed", "this is a CPU environment, which cannot use a GPU"))
@@ -212,6 +216,14 @@ def _capabilities(expected: Expectations, asked: Card | None, subject: Card | No
     if expected.capabilities and not asked:
         return expected.capabilities
     return (subject.capability,) if subject and subject.capability else ()
+
+
+def _newest_served(stack: Stack, planned: Sequence[str]) -> str | None:
+    """The newest of the planned cards, or of all, that the stack's binaries serve. None if they could not be read."""
+    if not stack.code:
+        return None
+    every = planned or [row.capability for row in stack.code.cards if row.runs == "native"]
+    return max((one for one in every if stack.serves(Card(one, one))), key=numbers, default=None)
 
 
 def _cpu_only(stack: Stack) -> str:

@@ -1,5 +1,6 @@
 import io
 import random
+import subprocess
 
 import pytest
 from hypothesis import given
@@ -84,6 +85,7 @@ def test_debians_nvcc_is_taken_without_the_scripts_and_links_that_tie_it_to_usr(
     }
     unpacked = unpack(store, "cuda", "a.deb", deb(files), take=("devel",), source="debian")
     assert b'"-L$(TOP)/lib64"' in unpacked.pop("usr/local/cuda/bin/nvcc.profile")
+    assert unpacked.pop("usr/local/cuda/legacy/bin/nvcc").startswith(b"#!/bin/sh")
     assert unpacked == {
         "usr/local/cuda/bin/nvcc": b"tool",
         "usr/local/cuda/bin/fatbinary": b"tool",
@@ -91,6 +93,22 @@ def test_debians_nvcc_is_taken_without_the_scripts_and_links_that_tie_it_to_usr(
         "usr/local/cuda/lib64/libcudart_static.a": b"runtime",
         "usr/local/cuda/lib64/libcudart.a": "libcudart_static.a",
     }
+
+
+def test_the_legacy_nvcc_ends_its_version_as_cuda_8_did_and_names_cards_unless_one_is_given(store, tmp_path):
+    nvcc = b'#!/bin/sh\n[ "$1" = --version ] && printf "tools, release 11.8\\nBuild cuda_11.8\\n" || echo "$@"'
+    data = deb({"usr/lib/nvidia-cuda-toolkit/bin/nvcc": nvcc})
+    for name, content in unpack(store, "cuda", "a.deb", data, take=("devel",), source="debian").items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_bytes(content)
+        (tmp_path / name).chmod(0o755)
+
+    def run(*words):
+        return subprocess.check_output([tmp_path / "usr/local/cuda/legacy/bin/nvcc", *words], text=True)
+
+    assert run("--version") == "tools, release 11.8\n"
+    assert run("-arch=sm_61", "a.cu") == "-cudart=shared -Wno-deprecated-gpu-targets -arch=sm_61 a.cu\n"
+    assert [word[-5:] for word in run("a.cu").split() if "gencode" in word] == ["sm_35", "sm_50", "sm_60"]
 
 
 def test_a_cuda_wheel_is_installed_whole_and_linked_to(store):

@@ -38,7 +38,7 @@ def write_lock(folder, **changes):
         (["--lock", "no-such.lock"], 2, "bad-input", "no-such.lock"),
         (["tf==2.9", "--no-such-flag"], 2, "bad-input", "--no-such-flag"),
         (["tf==2.9", "--python", "3.12"], 3, "no-wheel-for-python", "3.10"),
-        (["theano==0.8.2", "--card", "GTX 1060"], 4, "build-failed", "nvcc"),
+        (["theano==0.8.2", "--card", "GTX 765M"], 4, "build-failed", "nvcc"),
         (["tf==2.9"], 4, "no-engine", "`lock` and `render` work without one"),
     ],
 )

@@ -103,7 +103,8 @@ def test_every_gpu_plan_pins_the_cuda_that_it_reports_once_and_xla_has_ptxas():
         runtime = [
             package for package in packages if package.startswith(("cudatoolkit", "cuda-cudart", "nvidia-cuda-run"))
         ]
-        assert len(cudnn) == len(runtime) == (first.name != "torch")
+        assert len(runtime) == (first.name != "torch")
+        assert len(cudnn) == (len(runtime) if gpu.cudnn else 0)
         assert all(version.startswith(f"{gpu.cudnn}.") for version in cudnn)
         assert all(f"=={gpu.cuda}." in package or gpu.cuda.replace(".", "-") in package for package in runtime)
         if first.name == "jax" or (first.name, first.version[0]) == ("tensorflow", "2"):
@@ -156,11 +157,11 @@ def test_a_plan_from_a_source_that_was_never_reached_says_so_and_offers_another(
         assert not [part for part in other.recipe.cuda_parts if part.source.startswith("nvidia")]
 
 
-@pytest.mark.parametrize("card", ['"GTX 1060"', '"GTX 765M"', '"GT 710" --driver 384.98'])
-def test_theano_on_cuda_8_says_what_is_missing_and_offers_1_0_5_for_that_card(card):
+@pytest.mark.parametrize(("card", "offered"), [('"GTX 765M"', "1.0.5"), ('"GT 710" --driver 384.98', "0.8.2")])
+def test_theano_on_cuda_8_says_what_is_missing_and_offers_what_can_be_built_for_that_card(card, offered):
     found = plan(f"keras==1.1.0 theano==0.8.2 --card {card}")
     assert "gcc 5" in found.missing
-    assert "theano==1.0.5" in found.alternatives[0].specs
+    assert f"theano=={offered}" in found.alternatives[0].specs
     assert (plan(found.alternatives[0]).fit, plan(found.alternatives[0]).missing) == ("native", None)
 
 

@@ -15,7 +15,7 @@ from builder.model.machine import Card, Machine
         ("tensorflow-gpu==2.2.0rc3 --python 3.8 --card 1080ti --driver 455", "2.2.0", "10.1", "7.6", "native"),
         ("tensorflow-gpu==1.10 keras --card 'GTX 1070'", "1.10.1", "9.0", "7.4", "native"),
         ("tensorflow-gpu==1.2 keras --card 'GT 710' --driver 384.98", "1.2.1", "8.0", "5.1", "native"),
-        ("keras==1.1.0 theano==0.8.2 --card 'GTX 1060'", "1.1.0", "8.0", "5.1", "native"),
+        ("keras==1.1.0 theano==0.8.2 --card 'GTX 1060'", "1.1.0", "11.8", "", "native"),
         ("keras==1.0.5 theano==0.8.2 --card 'GTX 765M'", "1.0.5", "8.0", "5.1", "native"),
         # Reported to work on real cards.
         ("torch==1.12.1 --cuda 11.3 --card rtx4090 --driver 526.98", "1.12.1", "11.3", "8.3", "native"),

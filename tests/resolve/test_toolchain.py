@@ -1,7 +1,7 @@
 """Which nvcc and g++ a stack gets, and what they compile for."""
 
 import pytest
-from planning import matrix, plan, typed
+from planning import failure, matrix, plan, typed, why
 
 from builder.model.machine import Card, Machine
 from builder.resolve.nearest_toolchain import requests_with_toolchain
@@ -38,6 +38,17 @@ def test_every_build_from_cuda_11_on_has_a_toolchain():
             recipe = plan(f"{name}=={release.version} --cuda {build.cuda} --card any").recipe
             assert bool(recipe.toolchain) == (int(build.cuda.partition(".")[0]) >= 11), (name, build.versions)
             assert recipe.architectures
+
+
+def test_old_theano_keeps_a_later_nvcc_and_the_plan_says_what_that_changes():
+    found = plan("keras==1.1.0 theano==0.8.2 --card 'GTX 1060'")
+    recipe = found.recipe
+    assert (found.missing, found.warnings, recipe.architectures) == (None, (), ("6.1",))
+    assert [part.name for part in recipe.cuda_parts if part not in recipe.toolchain.parts] == ["cudatoolkit"]
+    assert set(recipe.toolchain.parts) < set(recipe.cuda_parts)
+    assert "g++-11" in recipe.extras.apt
+    assert "It can use no cuDNN of CUDA 11" in why(found)
+    assert "not fit for cards after" in failure("theano==0.8.2 --card V100").message
 
 
 def test_devel_for_the_cpu_adds_the_build_tools():

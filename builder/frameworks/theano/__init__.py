@@ -16,5 +16,6 @@ PROFILE = Profile(
     distributions=("theano",),
     other_builds=("theano-pymc",),
     device_variables=_device_variables,
-    without_cuda="has no working pygpu, or for 0.8 no nvcc",
+    runs_nvcc=lambda release: release == (0, 8),
+    without_cuda="has no working pygpu, or for 0.8 no nvcc whose version it can read",
 )

@@ -1,4 +1,7 @@
-"""Finds and loads every CUDA library that a framework needs, and reads their GPU code. Imports no framework."""
+"""Finds and loads every CUDA library that a framework needs, and reads their GPU code.
+
+It imports no framework, but for one that must first compile its native code.
+"""
 
 import ctypes
 import os
@@ -53,11 +56,15 @@ class _Walk:
             self.add(part, [chain])
 
 
-def main(framework: str, cudnn_major: Optional[str], have_driver: bool) -> Iterator[Dict[str, Any]]:
+def main(
+    framework: str, cudnn_major: Optional[str], have_driver: bool, runs_nvcc: bool = False
+) -> Iterator[Dict[str, Any]]:
     layout = script_of(framework, "layout").LAYOUT
     site = site_of(layout.package) or os.devnull
     files = [_read(path) for path in dict.fromkeys(matching(site, *layout.files))]
     opened = layout.opened(site, files, cudnn_major)
+    if runs_nvcc:
+        files.append(_read(script_of(framework, "kernels").gpu_module()))
     walk = _Walk(layout.finds_wheels)
     for file in files:
         walk.links_of([file, *files])

@@ -1,7 +1,6 @@
 """Theano 0.8 and later. THEANO_FLAGS, which the caller extends, chooses the device."""
 
 import importlib
-import shutil
 from typing import Any, Callable, Dict
 
 import theano
@@ -15,7 +14,8 @@ def describe() -> Dict[str, Any]:
         raise RuntimeError("g++ not detected! Theano needs a C++ compiler at run time")
     facts = {"version": theano.__version__.partition(".dev")[0]}
     if theano.__version__.startswith("0.8"):
-        return dict(facts, cuda_build=bool(shutil.which("nvcc")))
+        compiler = importlib.import_module("theano.sandbox.cuda.nvcc_compiler")
+        return dict(facts, cuda_build=compiler.is_nvcc_available())
     dnn = importlib.import_module("theano.gpuarray.dnn")
     if not dnn.pygpu:
         return dict(facts, cuda_build=False)
