@@ -18,14 +18,17 @@ _GIT_DEADLINE = 60
 
 _SECRET = re.compile(
     r"id_(rsa|dsa|ecdsa|ed25519).*|.*\.(env|pem|key|p12|pfx|jks|keystore|token)"
-    r"|(.*[-_.])?(credentials?|secrets?|service[-_]account|api[-_]?keys?|kaggle)(\.(json|ya?ml|toml|txt|ini|cfg))?",
+    r"|client_secret.*\.json|(.*[-_.])?(credentials?|secrets?|token|passwords?|service[-_]account|api[-_]?keys?|kaggle)"
+    r"(\.(json|ya?ml|toml|txt|ini|cfg))?",
     re.IGNORECASE,
 )
 _NEVER = re.compile(r"\..*|envbuild\.(lock|ya?ml)|__pycache__|node_modules|.*\.(egg-info|py[co]|ipynb)")
 _OUTPUT = re.compile(r"build|dist|.*\.(so|o|a|pyd)")
-_DATA_FOLDERS = {"data", "dataset", "datasets", "checkpoints", "weights", "output", "outputs", "logs", "runs", "wandb"}
-_ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
-_CODE = re.compile(r".*\.(py[ix]?|px[di]|[ch](c|h|pp|xx)?|cuh?|in[cl]|[it]pp|f(90)?|rs|proto|cmake|in|so|a)")
+_DATA_FOLDER = re.compile(r"data(sets?)?|checkpoints|weights|outputs?|results|logs|runs|wandb", re.IGNORECASE)
+_ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta", "envbuild.lock"}
+_CODE = re.compile(
+    r".*\.(py[ix]?|px[di]|[ch](c|h|pp|xx)?|cuh?|in[cl]|[it]pp|f(90)?|rs|proto|cmake|in|so|a)", re.IGNORECASE
+)
 _DATA = re.compile(
     r".*\.(pth?|ckpt|safetensors|bin|h5|hdf5|onnx|pb|np[yz]|pkl|mat|tfrecords?|parquet|arrow|csv|tsv|jsonl|lmdb|db"
     r"|zip|tar|t?gz|bz2|xz|png|jpe?g|gif|bmp|tiff?|webp|mp[34]|avi|mov|wav|flac|pdf|log)",
@@ -54,6 +57,10 @@ def git(folder: Path, *words: str) -> str:
     return ""
 
 
+def is_package(folder: Path) -> bool:
+    return (folder / "setup.py").is_file() or (folder / "pyproject.toml").is_file()
+
+
 def package_files(root: Path, folder: str, others: Collection[str] = ()) -> list[PurePosixPath]:
     """List, from its own folder, what a build of the package in `root/folder` gets.
 
@@ -61,8 +68,8 @@ def package_files(root: Path, folder: str, others: Collection[str] = ()) -> list
     """
     root = root.resolve()
     top = (root / folder).resolve()
-    if not top.is_relative_to(root) or not top.is_dir():
-        raise BadInput(f"There is no folder {folder} in {root}. Run this in the project that the lock belongs to.")
+    if not (top.is_relative_to(root) and is_package(top)):
+        raise BadInput(f"{root / folder} holds no package. Run this in the project that the lock belongs to.")
     above = [parent for parent in reversed(top.parents) if parent.is_relative_to(root)]
     listing = _Listing(top, {root / other for other in others})
     sizes: dict[PurePosixPath, int] = {}
@@ -85,6 +92,11 @@ class _Listing:
         # What was committed in spite of a pattern belongs to the package, as a hand-written .c beside Cython's does.
         tracked = [top / name for name in git(top, "ls-files", "-z", "--recurse-submodules").split("\0") if name]
         self._tracked = {*tracked, *(parent for path in tracked for parent in path.parents)}
+        # git also knows the user's own patterns, and those of a repository that starts above the project.
+        ignored = (
+            git(top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") if tracked else ""
+        )
+        self._ignored = {top / name for name in ignored.split("\0") if name}
 
     def walk(self, folder: Path, rules: list[_Ignored], *, in_package: bool) -> Iterator[Path]:
         entries = sorted(folder.iterdir())
@@ -92,14 +104,15 @@ class _Listing:
         if folder != self._top and (folder in self._others or names & _ENVIRONMENT_MARKS):
             return
         in_package = in_package or (folder != self._top and "__init__.py" in names)
-        if folder.name.lower() in _DATA_FOLDERS and folder != self._top and not (in_package or _has_code(names)):
+        is_data = _DATA_FOLDER.fullmatch(folder.name) and not in_package
+        if folder != self._top and (is_data or _SECRET.fullmatch(folder.name)) and not _has_code(names):
             return
         rules = [*rules, *_rules_in(folder)]
         for entry in entries:
             if _NEVER.fullmatch(entry.name) or self._is_ignored(entry, rules):
                 continue
             if entry.is_symlink():
-                if entry.resolve().is_relative_to(self._top) and not entry.readlink().is_absolute():
+                if Path(os.path.realpath(entry)).is_relative_to(self._top) and not entry.readlink().is_absolute():
                     yield entry
             elif entry.is_dir():
                 with suppress(PermissionError):  # such as what a container once wrote as root
@@ -110,6 +123,8 @@ class _Listing:
     def _is_ignored(self, entry: Path, rules: list[_Ignored]) -> bool:
         if entry in self._tracked:
             return False
+        if entry in self._ignored:
+            return True
         if _OUTPUT.fullmatch(entry.name) and not os.path.exists(entry / "__init__.py"):  # noqa: PTH110  (never raises)
             return True
         ending = "/" if entry.is_dir() else ""

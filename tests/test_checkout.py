@@ -19,7 +19,9 @@ def files(tmp_path, monkeypatch):
         for name, content in written.items():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(content.encode())
-        return [str(name) for name in package_files(Path(), folder, others)]
+        if Path(folder).resolve().is_relative_to(Path.cwd()):
+            Path(folder, "pyproject.toml").touch()
+        return [str(name) for name in package_files(Path(), folder, others) if str(name) != "pyproject.toml"]
 
     return files
 
@@ -28,9 +30,16 @@ def files(tmp_path, monkeypatch):
     "name",
     [
         *(".env", "prod.env", ".git/config", ".aws/credentials", "id_rsa", "pkg/server.pem", "pkg/credentials.json"),
-        *("kaggle.json", "my-service-account.json", "secrets.yaml"),
+        *(
+            "kaggle.json",
+            "my-service-account.json",
+            "secrets.yaml",
+            "secrets/db.txt",
+            "pkg/hf_token.txt",
+            "client_secret_1.a.json",
+        ),
         *("build/lib/x.py", "x.egg-info/PKG-INFO", "pkg/__pycache__/x.pyc", "pkg/_C.so", "envbuild.lock"),
-        *("data/labels.txt", "model.pth", "images/cat.JPG", "notes.ipynb", "venv/pyvenv.cfg"),
+        *("data/labels.txt", "model.pth", "images/cat.JPG", "notes.ipynb", "venv/pyvenv.cfg", "results/a.json"),
     ],
 )
 def test_secrets_data_and_output_stay_out(files, name):
@@ -63,6 +72,18 @@ def test_what_was_committed_in_spite_of_a_pattern_goes_in(files):
     assert files({}) == ["lib/mine.c"]
 
 
+def test_a_repository_that_starts_above_the_project_has_its_say(files, monkeypatch):
+    files({".gitignore": "local_*.py", "project/a.py": "", "project/local_settings.py": ""}, "project")
+    commit("2020-01-01")
+    monkeypatch.chdir("project")
+    assert files({}) == ["a.py"]
+
+
+def test_a_loop_of_links_and_a_rendered_folder_do_no_harm(files):
+    Path("loop").symlink_to("loop")
+    assert files({"context/envbuild.lock": "", "context/scripts/a.py": ""}) == ["loop"]
+
+
 def test_another_package_of_the_project_is_not_part_of_this_one(files):
     assert files({"setup.py": "", "ops/setup.py": ""}, others=[".", "ops"]) == ["setup.py"]
 
@@ -73,7 +94,7 @@ def test_no_link_leads_out(files, tmp_path):
         Path("ops", name).symlink_to(target)
     assert files({}, "ops") == ["a.c", "inside.c"]
     Path("away").symlink_to(tmp_path.parent)
-    with pytest.raises(BadInput, match="no folder away"):
+    with pytest.raises(BadInput, match="away holds no package"):
         files({}, "away")
 
 

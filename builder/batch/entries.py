@@ -12,7 +12,7 @@ from builder.inputs.keys import nearest
 from builder.matrix import Matrix
 from builder.model import lockfile
 from builder.model.environment import Environment
-from builder.model.lock import LOCK_FILE, Lock
+from builder.model.lock import LOCK_FILE, Lock, covers
 from builder.model.plan import Plan
 from builder.place import Place
 from builder.project import Goal
@@ -55,7 +55,8 @@ class ListedImage:
         return self.goal_with(lockfile.read(path, renew_with="envbuild ci lock") if path.exists() else None)
 
     def goal_with(self, lock: Lock | None) -> Goal:
-        if lock and self.check.is_current(lock, self.plan):
+        wanted = self.plan.recipe.architectures if self.plan else ()
+        if lock and covers(lock.architectures, wanted) and self.check.is_current(lock, self.plan):
             return Goal(self.plan, lock, fingerprint=self.check.fingerprint)
         return Goal(self.plan, previous=lock, fingerprint=self.check.fingerprint)
 
@@ -150,6 +151,10 @@ def plan_list(path: Path, matrix: Matrix, *, upgrade: bool = False) -> ImageList
             left_out.append(
                 LeftOut(row.place, "conflict", f"An earlier image, with other packages, has the tag {name}.")
             )
+        elif earlier and plan:  # one image for several cards
+            architectures = tuple(dict.fromkeys(earlier.recipe.architectures + plan.recipe.architectures))
+            for_both = replace(earlier, recipe=replace(earlier.recipe, architectures=architectures))
+            entries[name] = replace(entries[name], plan=for_both)
     ordered = sorted(entries.values(), key=lambda entry: (entry.stack, entry.environment.python))
     return ImageList(path, tuple(ordered), tuple(left_out))
 
@@ -175,7 +180,9 @@ def _plan_row(row: Row, matrix: Matrix) -> _Planned:
     # On axes beside `gpu: [true, false]`, CUDA and the hardware are about the GPU images.
     request = row.request.on_cpu() if row.request.cpu else row.request
     try:
-        check = LockCheck(request, matrix)
+        check = LockCheck(request, matrix, without_folders="a list of images holds none of a project's own code")
+        if check.files.own:
+            raise BadInput("a list of images holds none of a project's own code. Name the folder in envbuild.yaml.")
         return _Planned(row, check, _plan_or_refusal(check, matrix))
     except BadInput as error:
         raise BadInput.at(row.place, f"{row.place.text}: {error.message}") from None

@@ -18,6 +18,7 @@ from builder.inputs.requirements import Requirements
 from builder.inputs.setup_cfg import read_setup_cfg
 from builder.inputs.setup_py import read_setup_py
 from builder.inputs.text import Toml, read_text, split_groups
+from builder.place import Note
 from builder.request import Request
 
 _UNREAD = {
@@ -46,8 +47,11 @@ _USUAL = (
 )
 
 
-def read_files(request: Request, *, within: Path | None = None) -> Findings:
-    """Read a request's dependency files. With `within`, they may name nothing on this machine outside that folder."""
+def read_files(request: Request, *, within: Path | None = None, without_folders: str | None = None) -> Findings:
+    """Read a request's dependency files. With `within`, they may name nothing on this machine outside that folder.
+
+    `without_folders` is a reason to leave out those of their lines that name a folder.
+    """
     findings, device = Findings(within=within), Device(request.cpu, request.cuda)
     for given in request.files:
         path, groups = split_groups(given)
@@ -64,6 +68,9 @@ def read_files(request: Request, *, within: Path | None = None) -> Findings:
             has = f"It has {', '.join(known)}." if known else "Leave the brackets out."
             raise BadInput(f"{path} has no optional group named {unknown[0]}. {has}")
 
+    if without_folders:
+        findings.left_out += [Note(entry.place, without_folders) for entry in findings.paths]
+        findings.paths = []
     typed = Findings()
     for name in ("packages", "also"):
         for text in request.values(name):

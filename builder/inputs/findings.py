@@ -38,8 +38,8 @@ class Entry:
     """The conda channel that the line names, such as `nvidia/label/cuda-11.8.0`."""
     first_reading: str | None = None
     """Its versions as the first release read them, if that differs. That release's locks are judged by these too."""
-    for_own: bool = False
-    """One of the project's own packages requires it. The first release installed none of those."""
+    owner: str = ""
+    """The project's own package that requires it, if one does."""
 
     @property
     def requirement(self) -> str:
@@ -139,11 +139,9 @@ class Findings:
 
     def as_first_read(self) -> "Findings":
         entries = [
-            one if one.first_reading is None else replace(one, versions=one.first_reading)
-            for one in self.entries
-            if not one.for_own
+            one if one.first_reading is None else replace(one, versions=one.first_reading) for one in self.entries
         ]
-        return replace(self, entries=entries, own=[])
+        return replace(self, entries=entries)
 
     def _count(self, place: Place) -> None:
         if sum(map(len, (self.entries, self.paths, self.indexes, self.left_out, self.changed))) >= MAX_ENTRIES:

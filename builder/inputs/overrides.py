@@ -42,7 +42,7 @@ def with_overrides(files: Findings, request: Request, matrix: Matrix) -> Finding
     # A release that the request names replaces a file's folder, and a folder replaces every other line of its name.
     own = [one for one in own if one.entry.typed or one.package.name not in {entry.name for entry in typed.entries}]
     names = {one.package.name for one in own}
-    entries = [entry for entry in entries + typed.entries if entry.name not in names]
+    entries = [one for one in entries + typed.entries if one.name not in names and one.owner in ("", *names)]
     return replace(files, entries=entries, own=own, left_out=left_out, changed=files.changed + typed.changed)
 
 

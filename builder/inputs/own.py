@@ -7,6 +7,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from builder.checkout import is_package, package_files
 from builder.errors import BadInput
 from builder.inputs.findings import Entry, Findings, OwnEntry
 from builder.inputs.pyproject import Device, Pyproject
@@ -32,21 +33,24 @@ def read_own_packages(findings: Findings, root: Path, device: Device) -> None:
                 name = _add_requirements(findings, entry, folder, root=root, device=device)
                 found.setdefault(folder, replace(entry, name=name))
         except BadInput as error:
-            if entry.typed:
-                raise BadInput.at(entry.place, f"`{entry.place.text}` cannot be installed: {error.message}") from None
-            findings.leave_out(entry.place, error.message.removesuffix("."))
+            _give_up(findings, entry, error)
         if len(found) > _MOST_PACKAGES:
             raise BadInput.at(entry.place, f"over {_MOST_PACKAGES} folders are installed by here. Join some of them.")
 
     folders = {folder: folder.relative_to(root).as_posix() for folder in found}
     for folder, entry in found.items():
-        if twin := next((one for one in findings.own if one.package.name == entry.name), None):
-            raise BadInput.at(entry.place, f"this and {twin.entry.place} are both {entry.name}. Remove one of them.")
-        findings.own.append(OwnEntry(entry, _package(entry, root, folders[folder], list(folders.values()))))
+        try:
+            if twin := next((one.package for one in findings.own if one.package.name == entry.name), None):
+                raise BadInput(f"it is named {entry.name}, as the package in {twin.folder} is.")
+            findings.own.append(OwnEntry(entry, _package(entry, root, folders[folder], list(folders.values()))))
+        except BadInput as error:
+            _give_up(findings, entry, error)
 
 
-def is_package(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in BUILD_FILES)
+def _give_up(findings: Findings, entry: Entry, error: BadInput) -> None:
+    if entry.typed:
+        raise BadInput.at(entry.place, f"`{entry.place.text}` cannot be installed: {error.message}") from None
+    findings.leave_out(entry.place, error.message.removesuffix("."))
 
 
 def _folder_of(entry: Entry, root: Path) -> Path:
@@ -92,7 +96,7 @@ def _members(folder: Path) -> dict[str, Path]:
 def _add_requirements(findings: Findings, entry: Entry, folder: Path, *, root: Path, device: Device) -> str:
     """Add what a package requires, and return its name."""
     own = Findings(within=root)
-    shown = Path(folder).relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+    shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
     try:
         extras = list(_read_metadata(own, shown, entry.extras, device))
     except (AttributeError, KeyError, TypeError, RecursionError):
@@ -100,21 +104,22 @@ def _add_requirements(findings: Findings, entry: Entry, folder: Path, *, root: P
     if unknown := [extra for extra in entry.extras if extra not in extras]:
         findings.change(entry.place, f"no extra named {unknown[0]} can be read from it")
 
+    name = min(own.own_names, default=entry.name) or _name_from(folder.relative_to(root).name)
     # A member of a workspace needs no source of its own for another, and PyPI's package of that name is a stranger's.
     above = [parent for parent in folder.parents if parent.is_relative_to(root)]
-    members = {name for parent in above for name in _members(parent)}
+    members = {member for parent in above for member in _members(parent)}
     for one in own.entries:
         if one.name in members and not one.url:
             findings.paths.append(replace(one, versions=""))
         elif one not in findings.entries:
-            findings.add(replace(one, marker=_both(one.marker, entry.marker), for_own=True))
+            findings.add(replace(one, marker=_both(one.marker, entry.marker), owner=name))
     findings.paths += own.paths
     findings.left_out += [note for note in own.left_out if note not in findings.left_out]
     findings.changed += own.changed
     findings.index_pins += own.index_pins
     findings.indexes |= {url: place for url, place in own.indexes.items() if url not in findings.indexes}
     findings.first_indexes += [url for url in own.first_indexes if url not in findings.first_indexes]
-    return min(own.own_names, default=entry.name) or _name_from(folder.relative_to(root).name)
+    return name
 
 
 def _read_metadata(own: Findings, folder: Path, extras: tuple[str, ...], device: Device) -> Iterator[str]:
@@ -141,8 +146,6 @@ def _name_from(folder: str) -> str:
 
 
 def _package(entry: Entry, root: Path, folder: str, folders: list[str]) -> OwnPackage:
-    from builder.checkout import package_files  # slow to load, and few projects need it
-
     paths = [root / folder / name for name in BUILD_FILES]
     texts = {path.name: read_text(path) for path in paths if path.is_file()}
     try:

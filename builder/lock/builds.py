@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from packaging.utils import canonicalize_name
+
 from builder.errors import BadInput, Conflict, NoToolchain
 from builder.lock.facts import Facts
 from builder.lock.layers import Placed, in_layer
@@ -78,7 +80,12 @@ class BuildPlanner:
 
     def _tools(self, needs: BuildNeeds, further: Sequence[str]) -> list[LockedFile]:
         """Return a build's tools, with those of the user's packages that it asks for or imports, as they will run."""
-        wanted = {"numpy", *needs.imports, *(parse(text).name for text in needs.requires)} - _TOOLS_OF_THEIR_OWN
+        providers = {canonicalize_name(module): text for module, text in self.facts.matrix.packages.providers.items()}
+        imported = [
+            *needs.imports,
+            *(parse(text).name for module, text in providers.items() if module in needs.imports),
+        ]
+        wanted = {"numpy", *imported, *(parse(text).name for text in needs.requires)} - _TOOLS_OF_THEIR_OWN
         used = [file for file in self.above if file.name in wanted and file.is_wheel and not file.url]
         present = {file.name for file in self.below}
         asked = [text for text in needs.requires if parse(text).name not in {file.name for file in used}]

@@ -164,10 +164,12 @@ class _Locker:
         return wanted
 
     def _with_makers_wheels(self, python: Sequence[LockedFile]) -> list[LockedFile]:
-        """Put a maker's prebuilt wheel in place of each source that has one. Build variables ask for the source."""
+        """Put a maker's prebuilt wheel in place of each source, unless build variables or hashes ask for that."""
+
+        hashed = {name for name, _ in self._recipe.extras.hashes}
 
         def best(file: LockedFile) -> LockedFile:
-            if file.is_wheel or file.url or file == self._previous.packages.get(file.name):
+            if file.is_wheel or file.url or file.name in hashed or file == self._previous.packages.get(file.name):
                 return file
             kept, reporter = self._previous.direct, self._solver.reporter
             return makers_wheel(file, self._wheels.facts, self._indexes, kept=kept, reporter=reporter) or file

@@ -4,14 +4,14 @@ Each key is spelled out, so that renaming or reordering a field cannot change a 
 layer's key. A new field joins an encoding only where it is not empty. tests/released pins them all.
 """
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from datetime import date
 
 import msgspec
 
 from builder.model.environment import Environment, Gpu
-from builder.model.lock import BaseImage, LockedFile
-from builder.model.recipe import Extras, Recipe
+from builder.model.lock import BaseImage, LockedFile, name_in
+from builder.model.recipe import Extras, OwnPackage, Recipe
 
 Fields = dict[str, object]
 
@@ -72,11 +72,23 @@ def encode_recipe(recipe: Recipe) -> bytes:
             **_encode_extras(extras),
             "first_indexes": extras.first_indexes,
             "package_indexes": extras.package_indexes,
-            "own_needs": [(one.needs.language, one.needs.requires) for one in extras.own],
+            "own_needs": [encode_own(one, set(map(name_in, extras.packages))) for one in extras.own],
         },
         "base": recipe.base,
     }
     return msgspec.json.encode(_without_empty(fields), order="sorted")
+
+
+def encode_own(package: OwnPackage, listed: Container[str | None]) -> tuple[str, ...]:
+    """Encode what a lock depends on. Of its setup.py's imports, only the packages that are `listed` count."""
+    needs = package.needs
+    return (
+        package.name,
+        package.folder,
+        needs.language,
+        *needs.requires,
+        *(one for one in needs.imports if one in listed),
+    )
 
 
 def encode_additions(extras: Extras, base: str | None, as_of: date | None, options: Mapping[str, object]) -> bytes:

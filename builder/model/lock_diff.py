@@ -33,7 +33,7 @@ def changes(old: Lock, new: Lock) -> list[Change]:
 
 
 def environment_changes(old: Lock, new: Lock) -> list[Change]:
-    before, after = _settings(old.environment), _settings(new.environment)
+    before, after = _settings(old.environment) | _builds(old), _settings(new.environment) | _builds(new)
     found = (Change(name, "environment", before.get(name), after.get(name)) for name in before | after)
     return [change for change in found if change.old != change.new]
 
@@ -46,6 +46,14 @@ def _settings(environment: Environment) -> dict[str, str]:
         if gpu.jit:
             settings["cards by PTX"] = " ".join(gpu.jit)
     return settings | environment.variables
+
+
+def _builds(lock: Lock) -> dict[str, str]:
+    found = {}
+    for build in lock.builds:
+        variables = [f"{name}={value}" for name, value in build.variables.items()]
+        found[f"build of {build.name}"] = " ".join([f"from {build.folder or 'source'}", *variables])
+    return found
 
 
 def _files(lock: Lock) -> dict[tuple[str, str], LockedFile]:

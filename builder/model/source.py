@@ -30,13 +30,14 @@ def build_needs(names: Collection[PurePosixPath], texts: Mapping[str, str]) -> B
     usual = ["cython<3"] if any(name.suffix == ".pyx" for name in names) else []
     declared = [str(Requirement(text)) for text in settings.get("build-system", {}).get("requires", usual)]
     nodes = _nodes(texts.get("setup.py", ""))
-    return BuildNeeds(_language(names), tuple(dict.fromkeys([*declared, *_setup_requires(nodes)])), _imports(nodes))
+    imports = _imports(nodes)
+    return BuildNeeds(_language(names, imports), tuple(dict.fromkeys([*declared, *_setup_requires(nodes)])), imports)
 
 
-def _language(names: Collection[PurePosixPath]) -> Language:
+def _language(names: Collection[PurePosixPath], imports: Collection[str]) -> Language:
     if any(_CUDA.fullmatch(name.name) and _ASIDE.isdisjoint(name.parts) for name in names):
         return "cuda"
-    return "c" if any(name.suffix in COMPILED for name in names) else "python"
+    return "c" if "cython" in imports or any(name.suffix in COMPILED for name in names) else "python"
 
 
 def _nodes(script: str) -> list[ast.AST]:

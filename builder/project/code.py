@@ -13,8 +13,9 @@ from builder.store import tars
 from builder.store.files import Store
 
 _DECIDES_THE_BUILD = re.compile(
-    r"setup\.(py|cfg)|pyproject\.toml|CMakeLists\.txt|Makefile|meson\.build|Cargo\.toml|build\w*\.py"
-    r"|.*\.(pyx|px[di]|[ch](c|h|pp|xx)?|cuh?|in[cl]|[it]pp|f(90)?|rs|proto|cmake|in|so|a)"
+    r"setup\.(py|cfg)|pyproject\.toml|CMakeLists\.txt|Makefile|meson\.build|Cargo\.(toml|lock)|\w*(build|setup)\w*\.py"
+    r"|.*\.(pyx|px[di]|tp|[ch](c|h|pp|xx|\+\+)?|cuh?|hip|ptx|in[cl]|[it]pp|[is]|asm|f(\d\d)?|rs|proto|cmake|in|so|a)",
+    re.IGNORECASE,
 )
 
 
@@ -41,9 +42,13 @@ def _key_of_build(top: Path, files: Sequence[PurePosixPath]) -> str:
     """Name a source by what an import from the checkout cannot make up for: what is compiled, and its top packages."""
     digest = hashlib.sha256(bytes(top.resolve()))
     packages = {file.parent for file in files if file.name == "__init__.py"}
-    digest.update(ascii(sorted(str(one) for one in packages if one.parent not in packages)).encode())
+    in_src = [file for file in files if file.parent == PurePosixPath("src")]
+    digest.update(ascii(sorted(str(one) for one in [*packages, *in_src] if one.parent not in packages)).encode())
+    script = (top / "setup.py").read_bytes() if (top / "setup.py").is_file() else b""
+    compiles_python = re.search(rb"cythonize|mypycify", script) and not any(file.suffix == ".pyx" for file in files)
     for file in files:
-        if _DECIDES_THE_BUILD.fullmatch(file.name) and (top / file).is_file():
+        decides = _DECIDES_THE_BUILD.fullmatch(file.name) or (compiles_python and file.suffix == ".py")
+        if decides and (top / file).is_file():
             digest.update(ascii(str(file)).encode() + hashlib.sha256((top / file).read_bytes()).digest())
     return f"code-{digest.hexdigest()}"
 

@@ -48,6 +48,8 @@ class Goal:
     """Where the code is that it must run."""
     warnings: tuple[str, ...] = ()
     """Those beyond the plan's own."""
+    lock_folder: Path = Path()
+    """For a lock that was given alone, the folder that its own packages' paths start from."""
     code: Code = field(default_factory=dict)
     """The sources of its own packages, once `with_code` has read them."""
 
@@ -69,7 +71,7 @@ class Goal:
     def root(self) -> Path:
         if self.project:
             return self.project.path.parent
-        return self.plan.query.request.folder if self.plan else Path()
+        return self.plan.query.request.folder if self.plan else self.lock_folder
 
     @property
     def all_warnings(self) -> tuple[str, ...]:

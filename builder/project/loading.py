@@ -36,7 +36,9 @@ def load(
         if request != Request(matrix=request.matrix):
             raise BadInput("A lock has already chosen Python, CUDA and the packages. Give --lock alone, or lock again.")
         services.use_matrix(request.matrix)
-        return Goal(lock=lockfile.read(lock_file))
+        lock = lockfile.read(lock_file)
+        is_in_its_project = any((lock_file.parent / name).is_file() for name in PROJECT_FILES)
+        return Goal(lock=lock, lock_folder=lock_file.parent if is_in_its_project else Path())
 
     is_project = is_bare or any(path.name in PROJECT_FILES for path in request.files)
     if not is_project and not lock_file:

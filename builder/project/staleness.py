@@ -12,8 +12,9 @@ from builder.inputs.files import read_files
 from builder.inputs.findings import Entry, Findings
 from builder.matrix import Matrix
 from builder.matrix.misfit import misfit
+from builder.model.encodings import encode_own
 from builder.model.environment import Environment
-from builder.model.lock import Lock, covers
+from builder.model.lock import Lock, covers, name_in
 from builder.model.lockfile import recipe_digest
 from builder.model.plan import Plan
 from builder.model.query import Query
@@ -29,9 +30,9 @@ from builder.resolve.solver import Solver
 class LockCheck:
     """Holds locks against one request, whose files it reads once."""
 
-    def __init__(self, request: Request, matrix: Matrix) -> None:
+    def __init__(self, request: Request, matrix: Matrix, *, without_folders: str | None = None) -> None:
         self.request = request
-        self.files = read_files(request)
+        self.files = read_files(request, without_folders=without_folders)
         self._matrix = matrix
         self._query_for = cache(self._read)
 
@@ -47,10 +48,14 @@ class LockCheck:
             if values and not option.is_path:
                 # The first framework named is Keras's back end, so the order of specs counts.
                 asked[option.flag or "specs"] = values if name == "specs" else sorted(set(values))
+        listed = {
+            *(entry.name for entry in self.files.entries),
+            *map(name_in, self.request.packages + self.request.also),
+        }
         lines = {
             "entries": sorted(set(map(_encode_entry, self.files.entries))),
             "backends": self._backends_in_order(),
-            "own": sorted((one.name, one.folder, one.needs.language, one.needs.requires) for _, one in self.files.own),
+            "own": sorted(encode_own(one.package, listed) for one in self.files.own),
             "debian": sorted(self.files.debian),
             "indexes": sorted(self.files.indexes),
             "first_indexes": self.files.first_indexes,
@@ -88,8 +93,8 @@ class LockCheck:
         """Whether a lock holds what is asked for and no more, judged without any record of what it was made for."""
         environment = lock.environment
         queries = [self._query_for(environment.python)]
-        if not lock.request and (first_read := self.files.as_first_read()) != self.files:
-            queries.append(self._read(environment.python, first_read))
+        if not lock.request and any(entry.first_reading is not None for entry in self.files.entries):
+            queries.append(self._read(environment.python, self.files.as_first_read()))
         if plan and plan.environment.python == environment.python and plan.environment.has_stack_of(environment):
             queries.append(plan.query)  # in which a line may have given way
         return any(query and self._answers(lock, query, plan) for query in queries)

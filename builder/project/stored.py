@@ -17,6 +17,8 @@ from builder.request import PROJECT_FILES, Request
 from builder.resolve.planner import plan_request
 from builder.services import Services
 
+_NOT_LOCKED = "the lock was made without it"
+
 
 def load_project(options: Request, services: Services, *, upgrade: bool) -> Goal:
     """Plan for the project with a command's options on top, keeping to its lock unless `upgrade` is set."""
@@ -27,12 +29,13 @@ def load_project(options: Request, services: Services, *, upgrade: bool) -> Goal
     lock = None
     if file.lock_path.exists() and not upgrade:
         lock = lockfile.read(file.lock_path, renew_with="envbuild lock --upgrade")
-    check = LockCheck(request, services.matrix)
+    check, warnings = _check_for(request, file.request, lock, services.matrix)
     if lock and has_options:
         goal = _with_options(check, lock, file.request, services.matrix)
     else:
         goal = goal_for(check, lock, services.matrix)
 
+    goal = replace(goal, warnings=(*goal.warnings, *warnings))
     if request.matrix != file.request.matrix and not goal.lock:
         has_options = True  # a matrix for one command may find the lock current, but never writes it
 
@@ -53,14 +56,15 @@ def load_given_lock(request: Request, path: Path, services: Services) -> Goal:
         project = Project(file.path, file.lock_path, file.registry, has_options=True)
     services.use_matrix(request.matrix)
     lock = lockfile.read(path)
-    goal = goal_for(LockCheck(request, services.matrix), lock, services.matrix, accept_if_satisfied=True)
+    check, warnings = _check_for(request, request, lock, services.matrix)
+    goal = goal_for(check, lock, services.matrix, accept_if_satisfied=True)
     if not goal.lock:
         raise BadInput(
             f"{path} was locked for another request: it holds {lock.environment.name}, and this request gives "
             f"{goal.environment.name}. Leave the request out to use the lock as it is, or renew it with "
             "`envbuild lock`."
         )
-    return replace(goal, project=project)
+    return replace(goal, project=project, warnings=(*goal.warnings, *warnings))
 
 
 def goal_for(check: LockCheck, lock: Lock | None, matrix: Matrix, *, accept_if_satisfied: bool = False) -> Goal:
@@ -80,7 +84,7 @@ def goal_for(check: LockCheck, lock: Lock | None, matrix: Matrix, *, accept_if_s
 
     plan = _on_cuda_of(lock, plan, check, matrix)
     describes_lock = plan.environment.name == lock.environment.name
-    warnings = (*_index_warnings(lock, plan), *_own_warnings(lock, plan))
+    warnings = tuple(_index_warnings(lock, plan))
     return Goal(plan if describes_lock else None, lock, fingerprint=check.fingerprint, warnings=warnings)
 
 
@@ -120,7 +124,7 @@ def _with_options(check: LockCheck, lock: Lock, own: Request, matrix: Matrix) ->
     """Plan for a project with options on top. Options that leave its hardware alone leave it its CUDA too."""
     request = check.request
     try:
-        own_is_current = bool(goal_for(LockCheck(own, matrix), lock, matrix).lock)
+        own_is_current = bool(goal_for(_check_for(own, own, lock, matrix)[0], lock, matrix).lock)
     except Refusal:  # the options may be the way round it
         own_is_current = False
     goal = goal_for(check, lock, matrix, accept_if_satisfied=own_is_current)
@@ -142,10 +146,19 @@ def _on_cuda_of(lock: Lock, plan: Plan, check: LockCheck, matrix: Matrix) -> Pla
     return plan
 
 
-def _own_warnings(lock: Lock, plan: Plan) -> list[str]:
-    """Warn of a lock from the first release, which left the project's own packages out."""
-    names = ", ".join(package.name for package in plan.recipe.extras.own)
-    return [f"The lock was made without {names}. `envbuild lock --upgrade` adds it."] if names and not lock.own else []
+def _check_for(request: Request, own: Request, lock: Lock | None, matrix: Matrix) -> tuple[LockCheck, tuple[str, ...]]:
+    """Read a request, and warn of what is passed over. `own` is the project's, without a command's options.
+
+    The first release left a file's folders out. They stay out for as long as a lock of that release is current.
+    """
+    check = LockCheck(request, matrix)
+    names = ", ".join(one.package.name for one in check.files.own if not one.entry.typed)
+    if lock and not lock.is_strict and names:
+        with suppress(Refusal, BadInput):
+            if goal_for(LockCheck(own, matrix, without_folders=_NOT_LOCKED), lock, matrix).lock:
+                warning = f"The lock was made without {names}. `envbuild lock --upgrade` adds it."
+                return LockCheck(request, matrix, without_folders=_NOT_LOCKED), (warning,)
+    return check, ()
 
 
 def _index_warnings(lock: Lock, plan: Plan) -> list[str]:

@@ -8,6 +8,7 @@ import msgspec
 
 from builder import __version__
 from builder.errors import RegistryError
+from builder.model import lockfile
 from builder.model.report import Level, Report
 from builder.registry.address import Address
 from builder.registry.client import Client
@@ -32,9 +33,13 @@ def open_repository(address: Address) -> Repository:
     return Repository(Client(address, http.open_session(()), http.describe))
 
 
-def fixed_tag(name: str, lock_digest: str) -> str:
-    """Return a lock's own tag. It is written last and never again, so where it exists that lock is published."""
-    return f"{name}-{lock_digest[:12]}"
+def fixed_tag(name: str, lock_digest: str, code: str | None = None) -> str:
+    """Return a lock's own tag. It is written last and never again, so where it exists that lock is published.
+
+    A lock with own packages has one for each state of their `code`.
+    """
+    digest = lockfile.sha256(f"{lock_digest} {code}".encode()) if code else lock_digest
+    return f"{name}-{digest[:12]}"
 
 
 def candidate_tag(name: str) -> str:

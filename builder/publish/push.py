@@ -63,7 +63,7 @@ def publish(image: str, report: Report, repository: Repository, services: Servic
 def promote(repository: Repository, image: Image, reporter: Reporter) -> list[str]:
     """Move the request's tag, and write the lock's unless it exists. Return the tags that now name the image."""
     name = image.labels[labels.NAME]
-    fixed = fixed_tag(name, image.labels[labels.LOCK])
+    fixed = fixed_tag(name, image.labels[labels.LOCK], image.labels.get(labels.CODE))
     repository.tag(image, name)
     if not (earlier := repository.image(fixed)):
         repository.tag(image, fixed)

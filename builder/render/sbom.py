@@ -25,6 +25,7 @@ def sbom(lock: Lock) -> str:
         properties=[Property(name=labels.LOCK, value=digest)],
     )
     parts = [_component(layer, file) for layer, files in lock.layers.items() for file in files]
+    parts += [Component(type=ComponentType.LIBRARY, name=own.name, bom_ref=f"project/{own.name}") for own in lock.own]
     if base := lock.base:  # what it holds is not in the lock
         parts.append(Component(type=ComponentType.CONTAINER, name=base.name, version=base.digest, bom_ref="base"))
     bom = Bom(components=parts, serial_number=UUID(digest[:32], version=5))

@@ -75,6 +75,7 @@ def to_request(query: Query, matrix: Matrix) -> Request:
         word for spec in query.specs for word in spec.words(matrix.frameworks[spec.framework].short or spec.framework)
     ]
     card = query.card.name if query.card else None
+    folders = [f"{(query.request.folder / one.folder).as_posix()}/" for one in query.extras.own]
     return replace(
         query.request,
         specs=tuple(specs),
@@ -86,7 +87,7 @@ def to_request(query: Query, matrix: Matrix) -> Request:
         card="any" if query.any_card and not card else card,
         driver=query.driver,
         as_of=query.as_of.isoformat() if query.as_of else None,
-        packages=(*query.extras.packages, *(f"./{one.folder}" for one in query.extras.own)),
+        packages=(*query.extras.packages, *folders),
         also=(),
         without=(),
         apt=query.extras.apt,

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from builder.checkout import is_package
 from builder.errors import BadInput
 from builder.inputs.files import read_files
-from builder.inputs.own import is_package
 from builder.inputs.text import read_text
 from builder.model.plan import Plan
 from builder.survey.draft import Draft
@@ -17,7 +17,7 @@ _MOST = 8
 
 def conclude_own_packages(draft: Draft, tree: Tree) -> None:
     """Add each package that has an extension, and one whose code lies in src/, unless a file installs it already."""
-    installed = {one.package.folder for one in read_files(draft.request).own}
+    installed = {one.package.name: one.package.folder for one in read_files(draft.request).own}
     for folder, why in list(_candidates(tree).items())[:_MOST]:
         path = _written(folder.relative_to(tree.root).as_posix())
         try:
@@ -25,8 +25,11 @@ def conclude_own_packages(draft: Draft, tree: Tree) -> None:
         except BadInput as error:
             draft.doubts.append(f"{why}, and it was passed over. {error.message}")
             continue
-        if package.folder not in installed and package.name not in draft.given.without:
+        if package.name not in installed and package.name not in draft.given.without:
+            installed[package.name] = package.folder
             draft.conclude("also", path, why)
+        elif (twin := installed.get(package.name, package.folder)) != package.folder:
+            draft.doubts.append(f"{path} and {_written(twin)} are both {package.name}, and only the latter is built.")
 
 
 def withdraw_unbuildable(draft: Draft, plan: Plan) -> bool:

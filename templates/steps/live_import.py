@@ -27,9 +27,7 @@ class CheckoutFinder:
         if os.path.isfile(source):
             return spec_from_file_location(name, source)
         if package["built"]:
-            import tempfile  # slow to load, and this module is loaded at every start
-
-            links = os.path.join(tempfile.gettempdir(), f"envbuild-{os.getuid()}", package["installed"])
+            links = os.path.join(folder_for([SITE, source, package]), package["installed"])
             join(source, os.path.join(SITE, package["installed"]), package["built"], links)
             source = links
         if os.path.exists(os.path.join(source, "__init__.py")):
@@ -37,6 +35,18 @@ class CheckoutFinder:
         spec = ModuleSpec(name, None, is_package=True)
         spec.submodule_search_locations.append(source)
         return spec
+
+
+def folder_for(key):
+    """Return a folder of this user's own, which no other checkout or build has."""
+    import hashlib  # these are slow to load, and this module is loaded at every start
+    import tempfile
+
+    own = os.path.join(tempfile.gettempdir(), f"envbuild-{os.getuid()}")
+    os.makedirs(own, mode=0o700, exist_ok=True)
+    if os.lstat(own).st_uid != os.getuid():
+        raise ImportError(f"{own} belongs to another user. Set TMPDIR to a folder of your own.")
+    return os.path.join(own, hashlib.sha256(ascii(key).encode()).hexdigest()[:16])
 
 
 def join(source, installed, built, links):

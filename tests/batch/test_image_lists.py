@@ -191,3 +191,17 @@ def test_our_workflows_pass_actionlint():
         ["actionlint", *(ROOT / ".github/workflows").iterdir()], cwd=ROOT, capture_output=True, text=True
     )
     assert (done.returncode, done.stdout) == (0, "")
+
+
+def test_rows_that_differ_only_by_card_are_one_image_for_both(listed):
+    [entry] = listed("images:\n  - {spec: torch==2.4, with: [torch-scatter], card: [rtx3090, h100]}").entries
+    assert entry.plan.recipe.architectures == ("8.6", "9.0")
+
+
+def test_a_list_holds_none_of_the_projects_own_code(listed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "setup.py").write_text("setup(name='ours')")
+    (tmp_path / "requirements.txt").write_text("torch\n-e .")
+    assert listed("images:\n  - files: [requirements.txt]").entries[0].plan.recipe.extras.own == ()
+    with pytest.raises(BadInput, match="none of a project's own code"):
+        listed("images:\n  - {spec: torch, with: [.]}")

@@ -82,7 +82,19 @@ def test_only_a_folder_given_with_with_must_work(plan, write):
     write("ops/setup.py", SETUP)
     assert "my-ops" in plan("torch", packages=("./ops",)).plan.recipe.named
     assert "my-ops" not in plan("torch\n./ops").plan.recipe.named
-    assert own(plan("torch\n./ops", without=("my-ops",))) == {}
+
+
+def test_its_requirements_go_with_it(plan, write):
+    write("ops/setup.py", SETUP.replace("'tqdm'", "'tqdm', 'torch<1.9'"))
+    outcome = plan("torch==2.4.0\n./ops", without=("my-ops",))
+    assert (own(outcome), outcome.packages) == ({}, [])
+
+
+def test_of_two_with_one_name_the_second_is_left_out(plan, write):
+    for folder in ("v1", "v2"):
+        write(f"{folder}/setup.py", SETUP)
+    outcome = plan("torch\n./v1\n./v2")
+    assert (own(outcome), "as the package in v1 is" in outcome.left_out[3]) == ({"my-ops": "v1"}, True)
 
 
 @pytest.mark.parametrize(
@@ -99,16 +111,19 @@ def test_a_path_that_leads_nowhere_is_listed_in_a_file_and_refused_when_typed(pl
 
 def test_editing_code_changes_nothing_that_is_asked_until_it_needs_another_compiler(write, facts):
     def fingerprint():
-        return LockCheck(Request(specs=("torch",), packages=("./ops",)), facts).fingerprint
+        return LockCheck(Request(specs=("torch",), packages=("./ops", "pybind11")), facts).fingerprint
 
     write("ops/setup.py", SETUP)
     write("ops/a.cpp", "")
     before = fingerprint()
     for name in ("a.cpp", "b.cpp", "c.py"):
         write(f"ops/{name}", "// edited")
+    write("ops/setup.py", f"import re\n{SETUP}")
     assert fingerprint() == before
     write("ops/k.cu", "")
-    assert fingerprint() != before
+    assert (with_cuda := fingerprint()) != before
+    write("ops/setup.py", f"import pybind11\n{SETUP}")
+    assert fingerprint() != with_cuda
 
 
 @pytest.mark.parametrize(

@@ -161,3 +161,12 @@ def test_one_more_line_keeps_every_locked_file(enter, envbuild):
     assert set(old.files) < set(new.files)
     assert [file.name for file in new.layers["packages"] if file not in old.files] == ["einops"]
     assert envbuild("lock", "--locked").returncode == 0
+
+
+def test_a_folder_that_the_first_release_left_out_stays_out_until_an_upgrade(enter):
+    lock = enter("files")
+    edit("requirements.txt", "torchvision\n", "torchvision\n-e .\n")
+    Path("setup.py").write_text("setup(name='ours', install_requires=['torch<1.9'])")
+    goal = load()
+    assert (goal.lock, goal.warnings) == (lock, ("The lock was made without ours. `envbuild lock --upgrade` adds it.",))
+    assert load(packages=("jupyterlab",)).previous.layers == lock.layers

@@ -15,6 +15,14 @@ def test_a_package_that_imports_from_the_checkout_is_not_built(write):
     assert own(surveyed()) == []
 
 
+def test_of_two_extensions_with_one_name_one_is_built(write):
+    write("train.py", "import torch")
+    for folder in ("v1", "v2"):
+        write(f"{folder}/setup.py", EXTENSION.format("dcn"))
+    found = surveyed()
+    assert (own(found), "are both dcn" in found.doubts) == (["v1"], True)
+
+
 def test_one_in_src_is(write):
     write("pyproject.toml", '[project]\nname = "app"\ndependencies = ["torch"]')
     write("src/app/__init__.py", "import torch")

@@ -35,7 +35,7 @@ class Selection:
     def compiled(self) -> set[str]:
         """Those that envbuild built from CUDA source."""
         lock = self.inventory.lock
-        return {build.name for build in lock.builds if build.architectures} if lock else set()
+        return _as_installed((one.name for one in lock.builds if one.architectures), self.inventory) if lock else set()
 
     def tolerates(self, name: str) -> bool:
         """Whether a package is let off only because it is not named."""
@@ -64,7 +64,7 @@ def select(target: Target, inventory: Inventory, named: Collection[str] | None) 
     """Choose all that is installed beside the frameworks and their own dependencies, and all that was asked for."""
     lock, installed = inventory.lock, set(inventory.distributions)
     frameworks, companions = _framework_distributions(inventory)
-    must_work = _must_work(lock, named)
+    must_work = _as_installed(_must_work(lock, named), inventory)
     asked = companions | must_work | _asked_in(lock)
     unasked = installed - _below_in(lock) - _INSTALLERS
     chosen = (asked & installed | {name for name in unasked if not _CUDA_WHEEL.fullmatch(name)}) - frameworks
@@ -89,6 +89,14 @@ def _must_work(lock: Lock | None, named: Collection[str] | None) -> set[str]:
     if not (lock and lock.is_strict):
         return set()
     return set(lock.named or ()) if named is None else lock.packages_for(named)
+
+
+def _as_installed(names: Iterable[str], inventory: Inventory) -> set[str]:
+    """Follow an own package to its real name, which only building it may tell: one that the lock does not have."""
+    found, lock, installed = set(names), inventory.lock, inventory.distributions.keys()
+    if lock and found & {build.name for build in lock.own} - installed:
+        return found | installed - _below_in(lock) - _asked_in(lock) - _INSTALLERS
+    return found
 
 
 def _framework_distributions(inventory: Inventory) -> tuple[set[str], set[str]]:
