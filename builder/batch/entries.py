@@ -46,7 +46,7 @@ class ListedImage:
     def stack(self) -> str:
         """Names the layers that it may share with other images, below their frameworks."""
         gpu = self.environment.gpu
-        name = f"cuda{gpu.cuda}-cudnn{gpu.cudnn}" if gpu else "cpu"
+        name = f"cuda{gpu.cuda}-cudnn{gpu.cudnn or 'less'}" if gpu else "cpu"
         return f"{name}-own-base" if self.check.request.base else name
 
     def goal(self) -> Goal:

@@ -7,7 +7,7 @@ from builder.resources import TEMPLATES
 
 _MEMORY_PER_JOB = 2 * 2**30
 _MEMORY_PER_CUDA_JOB = 5 * 2**30
-"""One nvcc takes 2 GB for torch's headers alone, and several times that for CUTLASS."""
+"""One nvcc takes 2 GB for a framework's headers alone, and several times that for CUTLASS."""
 
 
 def layer_name(build: Build) -> str:

@@ -19,6 +19,7 @@ _INSTALLERS = "/usr/local/bin"
 _ROOTS = {PYTHON_HOME: "python", CUDA_HOME: "cuda", "/tmp": f"{SCRATCH}/tmp", _INSTALLERS: f"{SCRATCH}/bin"}
 _ROOT = re.compile(rf"(?<![^\s=:])({'|'.join(_ROOTS)})(?![\w.-])")
 _OF_CONTAINERS = ("HOME", "USER", "LANG", "NVIDIA_")
+_OF_DEBIANS_COMPILER = ("CC", "CXX", "CUDAHOSTCXX", "NVCC_PREPEND_FLAGS")
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,11 @@ def installation(
     ]
     tools = [blueprint.context.get(name) for name in ("installers.tar", "toolchain.tar")]
 
-    variables = {name: value for name, value in blueprint.variables.items() if not name.startswith(_OF_CONTAINERS)}
+    variables = {
+        name: value
+        for name, value in blueprint.variables.items()
+        if not name.startswith(_OF_CONTAINERS) and name not in _OF_DEBIANS_COMPILER
+    }
     paths = {
         name: ":".join(
             _moved(e, folder) for e in variables.pop(name).split(":") if e.startswith((PYTHON_HOME, CUDA_HOME))

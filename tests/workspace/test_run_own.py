@@ -30,7 +30,9 @@ def listing(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc"}
 
 
-def test_from_the_first_build_through_edits_to_a_plain_docker_build(envbuild, small, engine, project, new_tag):
+def test_from_the_first_build_through_edits_to_a_plain_docker_build(
+    envbuild, small, engine, project, new_tag, registry
+):
     def run(*command, cwd=project):
         result = envbuild("run", "--no-verify", "--", *command, cwd=cwd)
         assert result.returncode == 0, result.stderr
@@ -59,10 +61,21 @@ def test_from_the_first_build_through_edits_to_a_plain_docker_build(envbuild, sm
     assert listing(project) == {*FILES, "envbuild.lock"}
     assert (project / "envbuild.lock").read_text() == lock
 
+    def published(command, *more):
+        result = envbuild(command, *more, "--registry", registry.name, "--no-verify", "--json", cwd=project)
+        return result.json.get("source") or result.json["error"]["code"]
+
+    pushed = envbuild("make", "--push", "--registry", registry.name, "--json", cwd=project)
+    assert pushed.returncode == 0, pushed.stdout + pushed.stderr
+    engine.remove_image(engine.inspect_image(pushed.json["image"])["Id"], force=True)
+    assert published("pull") == "pulled"
+    edit("src/app/__init__.py", "second", "third")
+    assert published("pull") == "unknown-version"
+
     rendered = envbuild("render", "--locked", "-o", context := project.parent / "context", cwd=project)
     assert rendered.returncode == 0, rendered.stderr
     log = docker("build", "--network", "none", "--tag", theirs := new_tag(), context)
     for stage in engine.images(quiet=True, filters={"dangling": True}):  # the classic builder leaves them behind
         if stage.removeprefix("sha256:")[:12] in log:
             engine.remove_image(stage)
-    assert run_in(theirs, "hello") == "second 2"
+    assert run_in(theirs, "hello") == "third 2"

@@ -48,8 +48,9 @@ def _for_libraries(names: Sequence[str], culprit: str, inventory: Inventory) -> 
     if not is_gpu_library(names[0]):
         return _from_system(" and ".join(names), inventory)
     if gpu := inventory.planned:
+        cudnn = f"cuDNN {gpu.cudnn}" if gpu.cudnn else "no cuDNN"
         return (
-            f"The image has CUDA {gpu.cuda} and cuDNN {gpu.cudnn}. Take the release of {culprit} that is built for "
+            f"The image has CUDA {gpu.cuda} and {cudnn}. Take the release of {culprit} that is built for "
             f"those, or add NVIDIA's wheel of {' and '.join(names)} with `--with`."
         )
     if inventory.lock:
