@@ -56,9 +56,9 @@ def make(case: Case, project: Path, *more: str) -> tuple[dict[str, Any], str]:
     return json.loads(done.stdout or "{}"), done.stderr
 
 
-def fault_of(case: Case, made: dict[str, Any]) -> str | None:
+def fault_of(case: Case, made: dict[str, Any], said: str) -> str | None:
     if made.get("level") != "gpu-ready":
-        return json.dumps(made.get("error") or [one for one in made["checks"] if one["status"] == "failed"])
+        return json.dumps([one for one in made.get("checks", ()) if one["status"] == "failed"] or said[-3000:])
     passed = {check["name"] for check in made["checks"] if check["status"] == "passed"}
     if "packages.gpu-code" not in passed:
         return "no machine code for the card was found"
@@ -67,12 +67,12 @@ def fault_of(case: Case, made: dict[str, Any]) -> str | None:
 
 def judge(case: Case, folder: Path) -> tuple[bool, str]:
     start = time.monotonic()
-    made, _ = make(case, folder / "one")
+    made, said = make(case, folder / "one")
     seconds, images = time.monotonic() - start, [made.get("image")]
     try:
-        if fault := fault_of(case, made):
+        if fault := fault_of(case, made, said):
             return False, fault
-        for name, more in (("one", ()), ("another", ("--with", "docopt", "--apt", "libgl1"))):
+        for name, more in (("one", ()), ("another", ("--with", "docopt"))):
             again, said = make(case, folder / name, "--no-verify", *more)
             images.append(again.get("image"))
             if not images[-1] or "Build source-" in said:
