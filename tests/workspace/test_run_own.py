@@ -30,6 +30,15 @@ def listing(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc"}
 
 
+@pytest.fixture(autouse=True)
+def remove_images(engine):
+    """Each edit leaves an image behind."""
+    yield
+    for image in engine.images(quiet=True, filters={"label": "envbuild.code"}):
+        if "tensorflow=1.10.1" in engine.inspect_image(image)["Config"]["Labels"].values():
+            engine.remove_image(image, force=True)
+
+
 def test_from_the_first_build_through_edits_to_a_plain_docker_build(
     envbuild, small, engine, project, new_tag, registry
 ):
