@@ -116,7 +116,7 @@ class BuildPlanner:
             if not served:
                 raise Conflict(
                     f"{source.name} needs a card of capability {cards.in_words()}, and the plan is for "
-                    f"{', '.join(planned)}. Plan for another with --card, or leave it out with --without {source.name}."
+                    f"{', '.join(planned)}. Plan for another with --card, or leave the package out."
                 )
             planned = served
         return planned
