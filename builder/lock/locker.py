@@ -218,6 +218,8 @@ class _Locker:
         wanted = [name for name in recipe.extras.apt if name.endswith("-dev") or not name.startswith("lib")]
         if any(source.needs.language != "python" for source in sources):
             wanted += [*_COMPILER, *(toolchain.debian if toolchain else ())]
+        if any(source.needs.runs_git for source in sources):
+            wanted.append("git")
         base = {file for layer, file in placed if layer == "base"}
         chosen = self._debian.lock(base=recipe.debian, builders=wanted) if wanted else []
         return [*files, *(file for _, file in chosen if file not in base)]

@@ -56,6 +56,7 @@ class BuildNeeds:
     """PEP 508."""
     imports: tuple[str, ...] = ()
     """What its setup.py imports, spelled as the names of packages."""
+    runs_git: bool = False
 
 
 @dataclass(frozen=True)

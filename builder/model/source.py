@@ -31,7 +31,12 @@ def build_needs(names: Collection[PurePosixPath], texts: Mapping[str, str]) -> B
     declared = [str(Requirement(text)) for text in settings.get("build-system", {}).get("requires", usual)]
     nodes = _nodes(texts.get("setup.py", ""))
     imports = _imports(nodes)
-    return BuildNeeds(_language(names, imports), tuple(dict.fromkeys([*declared, *_setup_requires(nodes)])), imports)
+    return BuildNeeds(
+        language=_language(names, imports),
+        requires=tuple(dict.fromkeys([*declared, *_setup_requires(nodes)])),
+        imports=imports,
+        runs_git=any(isinstance(node, ast.Constant) and str(node.value).partition(" ")[0] == "git" for node in nodes),
+    )
 
 
 def _language(names: Collection[PurePosixPath], imports: Collection[str]) -> Language:

@@ -13,6 +13,7 @@ from builder.events import Reporter
 from builder.matrix.packages import SourceRule
 from builder.model.environment import Gpu
 from builder.model.recipe import BuildNeeds, CudaPart, OwnPackage, Toolchain
+from builder.model.source import build_needs
 from builder.render import render
 
 GPU = Gpu("12.1", "9.1", "525.60.13", "12.0", ("7.5", "8.0", "8.6", "8.9", "9.0"))
@@ -29,7 +30,7 @@ class Said(Reporter):
 @pytest.fixture
 def world(world):
     world.conda_package("nvcc", "12.1")
-    for name in ("g++-11", "libgl1", "libfoo-dev"):
+    for name in ("g++-11", "libgl1", "libfoo-dev", "git"):
         world.deb(name)
     for name in ("tqdm", "psutil", "helper"):
         world.release(name, "1.0", "2023-01-01")
@@ -93,6 +94,11 @@ def test_a_stack_with_no_nvcc_is_refused_unless_the_kernels_are_not_wanted(world
         world.lock(adding("kernels", recipe=recipe))
     lock = world.lock(adding("kernels", recipe=recipe, build_variables=(("FORCE_CUDA", "0"),)))
     assert lock.builds[0].architectures == lock.architectures == ()
+
+
+def test_a_setup_script_that_runs_git_gets_it(world):
+    needs = build_needs([], {"setup.py": "subprocess.run(['git', 'submodule', 'update'])"})
+    assert "git" in names(world.lock(adding(own=(OwnPackage("ours", ".", needs),))), "toolchain")
 
 
 def test_a_cpu_image_compiles_it_with_no_nvcc(world):
