@@ -61,6 +61,11 @@ def is_package(folder: Path) -> bool:
     return (folder / "setup.py").is_file() or (folder / "pyproject.toml").is_file()
 
 
+def stays_inside(link: Path, folder: Path) -> bool:
+    """Whether a link would lead to the same file in a copy of the folder."""
+    return Path(os.path.realpath(link)).is_relative_to(folder.resolve()) and not link.readlink().is_absolute()
+
+
 def package_files(root: Path, folder: str, others: Collection[str] = ()) -> list[PurePosixPath]:
     """List, from its own folder, what a build of the package in `root/folder` gets.
 
@@ -71,7 +76,7 @@ def package_files(root: Path, folder: str, others: Collection[str] = ()) -> list
     if not (top.is_relative_to(root) and is_package(top)):
         raise BadInput(f"{root / folder} holds no package. Run this in the project that the lock belongs to.")
     above = [parent for parent in reversed(top.parents) if parent.is_relative_to(root)]
-    listing = _Listing(top, {root / other for other in others})
+    listing = _Listing(root, top, {root / other for other in others})
     sizes: dict[PurePosixPath, int] = {}
     for path in listing.walk(top, [rules for parent in above for rules in _rules_in(parent)], in_package=False):
         sizes[PurePosixPath(path.relative_to(top).as_posix())] = path.lstat().st_size
@@ -87,8 +92,8 @@ def package_files(root: Path, folder: str, others: Collection[str] = ()) -> list
 
 
 class _Listing:
-    def __init__(self, top: Path, others: Collection[Path]) -> None:
-        self._top, self._others = top, others
+    def __init__(self, root: Path, top: Path, others: Collection[Path]) -> None:
+        self._root, self._top, self._others = root, top, others
         # What was committed in spite of a pattern belongs to the package, as a hand-written .c beside Cython's does.
         tracked = [top / name for name in git(top, "ls-files", "-z", "--recurse-submodules").split("\0") if name]
         self._tracked = {*tracked, *(parent for path in tracked for parent in path.parents)}
@@ -112,13 +117,25 @@ class _Listing:
             if _NEVER.fullmatch(entry.name) or self._is_ignored(entry, rules):
                 continue
             if entry.is_symlink():
-                if Path(os.path.realpath(entry)).is_relative_to(self._top) and not entry.readlink().is_absolute():
+                if stays_inside(entry, self._top) or self._is_shared_file(entry, rules):
                     yield entry
             elif entry.is_dir():
                 with suppress(PermissionError):  # such as what a container once wrote as root
                     yield from self.walk(entry, rules, in_package=in_package)
             elif entry.is_file() and _is_wanted(entry, in_package=in_package):
                 yield entry
+
+    def _is_shared_file(self, link: Path, rules: list[_Ignored]) -> bool:
+        """Whether a link leads to a plain file elsewhere in the project, such as the README of a whole workspace."""
+        target = Path(os.path.realpath(link))
+        if not (target.is_relative_to(self._root) and target.is_file()):
+            return False
+        steps = [path for path in (target, *target.parents) if self._root in path.parents]
+        for step in steps:
+            above = [rule for rule in rules if rule.folder in step.parents]
+            if _NEVER.fullmatch(step.name) or _SECRET.fullmatch(step.name) or self._is_ignored(step, above):
+                return False
+        return _is_wanted(target, in_package=False)
 
     def _is_ignored(self, entry: Path, rules: list[_Ignored]) -> bool:
         if entry in self._tracked:

@@ -88,12 +88,13 @@ def test_another_package_of_the_project_is_not_part_of_this_one(files):
     assert files({"setup.py": "", "ops/setup.py": ""}, others=[".", "ops"]) == ["setup.py"]
 
 
-def test_no_link_leads_out(files, tmp_path):
-    files({"ops/a.c": "", "private.c": ""})
-    for name, target in {"inside.c": "a.c", "up.c": "../private.c", "absolute.c": tmp_path / "ops/a.c"}.items():
+def test_a_link_leads_only_to_what_the_project_could_give_anyway(files):
+    files({"ops/a.c": "", "README.md": "", ".gitignore": "local/", "local/private.c": "", ".env": ""})
+    links = {"inside.c": "a.c", "README.md": "../README.md"}
+    for name, target in (links | {"b.c": "../local/private.c", "c.c": "../.env", "d.c": __file__}).items():
         Path("ops", name).symlink_to(target)
-    assert files({}, "ops") == ["a.c", "inside.c"]
-    Path("away").symlink_to(tmp_path.parent)
+    assert files({}, "ops") == ["README.md", "a.c", "inside.c"]
+    Path("away").symlink_to(Path.cwd().parent)
     with pytest.raises(BadInput, match="away holds no package"):
         files({}, "away")
 

@@ -84,6 +84,7 @@ class Instructions:
             one = Findings()
             with suppress(BadInput):  # a placeholder, or the rest of a sentence
                 add_requirement(one, Entry(place, ""), word)
+            self.findings.paths += one.paths
             for entry in one.entries:
                 if others and not entry.url:
                     self.elsewhere.append(replace(entry, url=others[0]))

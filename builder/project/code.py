@@ -54,9 +54,11 @@ def _key_of_build(top: Path, files: Sequence[PurePosixPath]) -> str:
 
 
 def _members(top: Path, files: Sequence[PurePosixPath]) -> Iterator[tars.Member]:
+    from builder.checkout import stays_inside
+
     for file in files:
         path, info = top / file, tarfile.TarInfo(f"code/{file}")
-        if path.is_symlink():
+        if path.is_symlink() and stays_inside(path, top):
             info.type, info.linkname = tarfile.SYMTYPE, path.readlink().as_posix()
             yield info, None
             continue

@@ -36,6 +36,7 @@ def choose_files(draft: Draft, evidence: Evidence, matrix: Matrix, *, for_gpu: b
                 draft.doubts.append(f"{path} was passed over. {fault}")
     chosen = read_files(draft.request)
     read = {Path(entry.place.file) for entry in chosen.entries} | set(draft.request.files)
+    read |= {path for path in readable if any(path.parent == root / one.package.folder for one in chosen.own)}
     for path, findings in readable.items():
         files = {Path(entry.place.file) for entry in _packages(findings)}
         if path not in read and not files <= read:

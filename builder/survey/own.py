@@ -10,15 +10,16 @@ from builder.inputs.files import read_files
 from builder.inputs.text import read_text
 from builder.model.plan import Plan
 from builder.survey.draft import Draft
-from builder.survey.tree import Tree
+from builder.survey.evidence import Evidence
 
 _MOST = 8
 
 
-def conclude_own_packages(draft: Draft, tree: Tree) -> None:
-    """Add each package that has an extension, and one whose code lies in src/, unless a file installs it already."""
+def conclude_own_packages(draft: Draft, evidence: Evidence) -> None:
+    """Add each package that has an extension, and the whole if it needs installing, unless a file does that already."""
+    tree = evidence.tree
     installed = {one.package.name: one.package.folder for one in read_files(draft.request).own}
-    for folder, why in list(_candidates(tree).items())[:_MOST]:
+    for folder, why in list(_candidates(evidence).items())[:_MOST]:
         path = _written(folder.relative_to(tree.root).as_posix())
         try:
             package = read_files(replace(draft.given, files=(), packages=(), also=(path,))).own[0].package
@@ -48,8 +49,8 @@ def withdraw_unbuildable(draft: Draft, plan: Plan) -> bool:
     return withdrawn
 
 
-def _candidates(tree: Tree) -> dict[Path, str]:
-    found = {}
+def _candidates(evidence: Evidence) -> dict[Path, str]:
+    tree, found = evidence.tree, {}
     for script in (path for path in tree.sources if path.name == "setup.py" and str(path).isprintable()):
         if not tree.is_aside(script.parent / "-") and re.search(r"\bext_modules\b *=(?! *\[])", _text(script)):
             found[script.parent] = f"{script.as_posix()} compiles an extension"
@@ -57,6 +58,9 @@ def _candidates(tree: Tree) -> dict[Path, str]:
     packages = [parts for parts in below_src if parts[0] == "src"]
     if is_package(tree.root) and packages and min(map(len, packages)) == 3:
         found.setdefault(tree.root, "its package lies in src/, where Python does not look")
+    for entry in (entry for stated in evidence.documents.instructions for entry in stated.findings.paths):
+        if entry.url in (".", "./") and is_package(tree.root):
+            found.setdefault(tree.root, f"{entry.place} installs it")
     return found
 
 

@@ -37,7 +37,7 @@ def weigh(evidence: Evidence, given: Request, matrix: Matrix, machine: Machine) 
     named = parse_options(given, matrix)
     draft = Draft(given)
     choose_files(draft, evidence, matrix, for_gpu=named.gpu or (bool(machine.cards) and not asks_for_cpu(given)))
-    conclude_own_packages(draft, evidence.tree)
+    conclude_own_packages(draft, evidence)
     files = read_files(draft.request)
     dependencies = _interpret(draft, files, matrix)
 

@@ -1,71 +1,60 @@
 """Import a package of the project from its checkout, so that an edit counts at once. Written by envbuild.
 
-What was compiled or generated stays in the image. A package with such files is imported from a folder of links to both.
-With no checkout mounted, the installed copy is used.
+What was compiled or generated stays in the image. With no checkout mounted, the installed copy is used.
 """
 
 import os
 import sys
-from contextlib import suppress
-from importlib.machinery import ModuleSpec
+from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import spec_from_file_location
 
 SITE = os.path.dirname(__file__)
+LOADS_BY_PATH = (b"load_library", b"load_op_library", b"CDLL", b"LoadLibrary", b"PathFinder", b"FileFinder", b"dlopen")
 
 
 class CheckoutFinder:
-    def __init__(self, packages):
-        self._packages = packages
+    """Finds the modules of one package. `built` are its files that the source does not have."""
+
+    def __init__(self, name, source, installed, built):
+        self._name, self._built = name, built
+        self._source = os.path.normpath(os.path.join(os.environ.get("ENVBUILD_CHECKOUT", "/work"), source))
+        self._installed = os.path.join(SITE, installed)
 
     def find_spec(self, name, path=None, target=None):
-        package = self._packages.get(name)
-        if not package:
+        if not f"{name}.".startswith(f"{self._name}.") or not os.path.exists(self._source):
             return None
-        source = os.path.normpath(os.path.join(os.environ.get("ENVBUILD_CHECKOUT", "/work"), package["source"]))
-        if not os.path.exists(source):
-            return None
-        if os.path.isfile(source):
-            return spec_from_file_location(name, source)
-        if package["built"]:
-            links = os.path.join(folder_for([SITE, source, package]), package["installed"])
-            join(source, os.path.join(SITE, package["installed"]), package["built"], links)
-            source = links
-        if os.path.exists(os.path.join(source, "__init__.py")):
-            return spec_from_file_location(name, os.path.join(source, "__init__.py"))
-        spec = ModuleSpec(name, None, is_package=True)
-        spec.submodule_search_locations.append(source)
+        below = name[len(self._name) + 1 :].replace(".", "/")
+        spec = self._built_module(name, below) or self._in_checkout(name, below)
+        if not spec and any(file.startswith(f"{below}/") for file in self._built):
+            spec = PathFinder.find_spec(name, [os.path.dirname(os.path.join(self._installed, below))])
         return spec
 
+    def _built_module(self, name, below):
+        files = [below + suffix for suffix in (*EXTENSION_SUFFIXES, ".py")] + [os.path.join(below, "__init__.py")]
+        found = [os.path.join(self._installed, file) for file in files if file in self._built]
+        return spec_from_file_location(name, found[0]) if found else None
 
-def folder_for(key):
-    """Return a folder of this user's own, which no other checkout or build has."""
-    import hashlib  # these are slow to load, and this module is loaded at every start
-    import tempfile
+    def _in_checkout(self, name, below):
+        place = os.path.normpath(os.path.join(self._source, below))
+        file = next(filter(os.path.isfile, [f"{place}/__init__.py", f"{place}.py" if below else place]), None)
+        if file:
+            spec = spec_from_file_location(name, file, loader=SourceFileLoader(name, file))
+            if self._built and self._opens_what_was_built(file):
+                spec.origin = os.path.join(self._installed, os.path.relpath(file, self._source))
+            return spec
+        if os.path.isdir(place):
+            spec = ModuleSpec(name, None, is_package=True)
+            spec.submodule_search_locations.append(place)
+            return spec
+        return None
 
-    own = os.path.join(tempfile.gettempdir(), f"envbuild-{os.getuid()}")
-    os.makedirs(own, mode=0o700, exist_ok=True)
-    if os.lstat(own).st_uid != os.getuid():
-        raise ImportError(f"{own} belongs to another user. Set TMPDIR to a folder of your own.")
-    return os.path.join(own, hashlib.sha256(ascii(key).encode()).hexdigest()[:16])
-
-
-def join(source, installed, built, links):
-    """Fill `links` with links to all of `source`, and to the `built` files of `installed`, which win."""
-    os.makedirs(links, exist_ok=True)
-    targets = {name: os.path.join(source, name) for name in os.listdir(source)} if os.path.isdir(source) else {}
-    targets.pop("__pycache__", None)
-    deeper = {}
-    for name, _, rest in (file.partition("/") for file in built):
-        if rest:
-            deeper.setdefault(name, []).append(rest)
-        else:
-            targets[name] = os.path.join(installed, name)
-    for name, files in deeper.items():
-        join(os.path.join(source, name), os.path.join(installed, name), files, os.path.join(links, name))
-    for name in targets.keys() - deeper.keys():
-        with suppress(FileExistsError):  # from an earlier process
-            os.symlink(targets[name], os.path.join(links, name))
+    def _opens_what_was_built(self, file):
+        """Whether a module looks beside its `__file__` for a library or a generated file, which only the image has."""
+        with open(file, "rb") as content:
+            text = content.read()
+        names = [os.fsencode(os.path.basename(built)) for built in self._built if not built.endswith(".py")]
+        return b"__file__" in text and any(word in text for word in (*LOADS_BY_PATH, *names))
 
 
 def install(packages):
-    sys.meta_path.insert(0, CheckoutFinder(packages))
+    sys.meta_path[:0] = [CheckoutFinder(name, **about) for name, about in packages.items()]

@@ -9,10 +9,12 @@ def own(found):
     return [package.folder for package in found.plan.recipe.extras.own]
 
 
-def test_a_package_that_imports_from_the_checkout_is_not_built(write):
+def test_a_package_that_imports_from_the_checkout_is_built_only_if_the_readme_says_so(write):
     write("setup.py", "setup(name='flat', install_requires=['torch'], ext_modules=[])")
     write("flat/__init__.py", "import torch")
     assert own(surveyed()) == []
+    write("README.md", "Run `pip install -e .` first.")
+    assert own(surveyed()) == ["."]
 
 
 def test_of_two_extensions_with_one_name_one_is_built(write):
