@@ -20,8 +20,9 @@ def declared(requirements):
 
 
 def imported(folder, providers):
-    """The distributions that a folder imports. Scripts run in the environment under test, and not in ours."""
-    files = [path for path in (ROOT / folder).rglob("*.py") if "scripts" not in path.relative_to(ROOT).parts]
+    """The distributions that a folder imports. Scripts and sample extensions run in an image, and not here."""
+    elsewhere = {"scripts", "extensions"}
+    files = [path for path in (ROOT / folder).rglob("*.py") if elsewhere.isdisjoint(path.relative_to(ROOT).parts)]
     modules = set()
     for node in (node for path in files for node in ast.walk(ast.parse(path.read_bytes()))):
         if isinstance(node, ast.Import):

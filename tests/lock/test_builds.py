@@ -16,6 +16,8 @@ from builder.model.recipe import BuildNeeds, CudaPart, OwnPackage, Toolchain
 from builder.model.source import build_needs
 from builder.render import render
 
+pytestmark = pytest.mark.slow  # each locks a whole image several times
+
 GPU = Gpu("12.1", "9.1", "525.60.13", "12.0", ("7.5", "8.0", "8.6", "8.9", "9.0"))
 TOOLCHAIN = Toolchain("12.1", (CudaPart("conda-forge", "nvcc", "12.1", ("devel",)),), ("g++-11",), {"CXX": "g++-11"})
 ON_GPU = replace(RECIPE, environment=replace(RECIPE.environment, gpu=GPU), toolchain=TOOLCHAIN, architectures=("8.6",))
