@@ -14,6 +14,8 @@ from builder.errors import BadInput
 
 MOST_FILES = 100_000
 MOST_BYTES = 500 * 10**6
+ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
+"""A folder that holds one of these is a virtual environment."""
 _GIT_DEADLINE = 60
 
 _SECRET = re.compile(
@@ -25,7 +27,7 @@ _SECRET = re.compile(
 _NEVER = re.compile(r"\..*|envbuild\.(lock|ya?ml)|__pycache__|node_modules|.*\.(egg-info|py[co]|ipynb)")
 _OUTPUT = re.compile(r"build|dist|.*\.(so|o|a|pyd)")
 _DATA_FOLDER = re.compile(r"data(sets?)?|checkpoints|weights|outputs?|results|logs|runs|wandb", re.IGNORECASE)
-_ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta", "envbuild.lock"}
+_NOT_SOURCE_MARKS = {*ENVIRONMENT_MARKS, "envbuild.lock"}
 _CODE = re.compile(
     r".*\.(py[ix]?|px[di]|[ch](c|h|pp|xx)?|cuh?|in[cl]|[it]pp|f(90)?|rs|proto|cmake|in|so|a)", re.IGNORECASE
 )
@@ -106,7 +108,7 @@ class _Listing:
     def walk(self, folder: Path, rules: list[_Ignored], *, in_package: bool) -> Iterator[Path]:
         entries = sorted(folder.iterdir())
         names = {entry.name for entry in entries}
-        if folder != self._top and (folder in self._others or names & _ENVIRONMENT_MARKS):
+        if folder != self._top and (folder in self._others or names & _NOT_SOURCE_MARKS):
             return
         in_package = in_package or (folder != self._top and "__init__.py" in names)
         is_data = _DATA_FOLDER.fullmatch(folder.name) and not in_package

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from builder.errors import BadInput, HashMismatch
 from builder.events import SILENT, Reporter
 from builder.lock.indexes import filename_in
-from builder.model.lock import LockedFile
+from builder.model.lock import UNNAMED, LockedFile
 from builder.redact import redact
 from builder.sources import git
 from builder.sources.addresses import Sources
@@ -79,7 +79,7 @@ def _pin_commit(url: str, revision: str, store: Store, kept: Sequence[LockedFile
             return file
     commit, path = git.export(url, revision, store, reporter)
     return LockedFile(
-        "unnamed", "0", "git", f"{commit}.tar", size=path.stat().st_size, sha256=path.name, url=url, revision=revision
+        UNNAMED, "0", "git", f"{commit}.tar", size=path.stat().st_size, sha256=path.name, url=url, revision=revision
     )
 
 
@@ -93,4 +93,4 @@ def _pin_archive(
     size, sha256 = measure(sources.session, "url", url, store)
     if wanted not in (None, sha256):
         raise HashMismatch(f"{url} has sha256 {sha256}, not the one in its requirement. Check both.")
-    return LockedFile("unnamed", "0", "url", filename, size=size, sha256=sha256, url=url)
+    return LockedFile(UNNAMED, "0", "url", filename, size=size, sha256=sha256, url=url)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from builder.checkout import ENVIRONMENT_MARKS
 from builder.errors import BadInput
 
 MOST_SOURCES = 20_000
@@ -21,7 +22,6 @@ _NOT_THE_PROJECTS = {
     "wandb",
     "mlruns",
 }
-_ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 _ASIDE = {
     *("test", "tests", "testing", "doc", "docs", "example", "examples", "notebooks", "tutorials", "benchmarks"),
     *("third_party", "thirdparty", "third-party", "3rdparty", "vendor", "external", "contrib", "legacy", "deprecated"),
@@ -71,7 +71,7 @@ def walk(root: Path, most_sources: int = MOST_SOURCES, *, top_only: bool = False
         sources = sorted(name for name in names if name.endswith((".py", ".ipynb")))
         entries += len(folders) + min(len(names), _DATA_ENTRIES)
         is_data = not sources and len(folders) + len(names) > _DATA_ENTRIES
-        if here != root and (is_data or not _ENVIRONMENT_MARKS.isdisjoint([*folders, *names])):
+        if here != root and (is_data or not ENVIRONMENT_MARKS.isdisjoint([*folders, *names])):
             folders.clear()
             continue
         folders[:] = sorted(name for name in folders if not top_only and _is_the_projects(here, name))
