@@ -7,7 +7,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from builder.checkout import is_package, package_files
+from builder.checkout.package import is_package, package_files
 from builder.errors import BadInput
 from builder.inputs.findings import Entry, Findings, OwnEntry
 from builder.inputs.pyproject import Device, Pyproject

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
-from builder.checkout import git
+from builder.checkout.git import git
 from builder.place import Place
 from builder.survey.tree import Tree
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from builder.checkout import is_package
+from builder.checkout.package import is_package
 from builder.errors import BadInput
 from builder.inputs.files import read_files
 from builder.inputs.text import read_text

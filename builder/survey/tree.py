@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from builder.checkout import ENVIRONMENT_MARKS
+from builder.checkout.kinds import ENVIRONMENT_MARKS
 from builder.errors import BadInput
 
 MOST_SOURCES = 20_000
