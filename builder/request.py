@@ -32,6 +32,8 @@ class Option(NamedTuple):
     example: str | None = None
     mistaken_for: tuple[str, ...] = ()
     """Keys that people write when they mean this one."""
+    is_payload: bool = False
+    """Whether it says what an image carries on top of its environment, and so is no part of a lock or its name."""
 
 
 def _option(kind: Literal["switch", "value", "list"], flag: str | None, **details: Any) -> Any:
@@ -91,6 +93,7 @@ class Request:
         "list", "--without", metavar="PKG", help="Skip a file's package.", example="pandas"
     )
     apt: tuple[str, ...] = _option("list", "--apt", metavar="PKG", help="Add a Debian package.", example="git")
+    tools: bool = _option("switch", "--tools", help="Add git, curl, ssh, ps, less, unzip, nano and vi.")
     devel: bool = _option("switch", "--devel", help="Add nvcc, CUDA's headers and a C++ compiler.")
     build_env: tuple[str, ...] = _option(
         "list",
@@ -98,6 +101,32 @@ class Request:
         metavar="NAME=VALUE",
         help="Set a variable while packages are built from source.",
         example="MAX_JOBS=2",
+    )
+    copy: tuple[Path, ...] = _option(
+        "list",
+        "--copy",
+        metavar="PATH",
+        help="Copy a file or folder of the project, such as `.`, into the image.",
+        is_path=True,
+        example="src",
+        is_payload=True,
+    )
+    cmd: str | None = _option(
+        "value",
+        "--command",
+        metavar="COMMAND",
+        help='What the image runs, such as "python train.py".',
+        mistaken_for=("cmd", "entrypoint"),
+        is_payload=True,
+    )
+    env: tuple[str, ...] = _option(
+        "list",
+        "--env",
+        metavar="NAME=VALUE",
+        help="Set a variable in the image.",
+        example="WANDB_MODE=offline",
+        mistaken_for=("environment", "variables"),
+        is_payload=True,
     )
 
     places: dict[tuple[str, str], Place] = field(default_factory=dict, compare=False)
@@ -140,6 +169,10 @@ class Request:
     def on_cpu(self) -> Self:
         """Return this request for the CPU, without what only a GPU image has use for."""
         return replace(self, cpu=True, gpu=False, cuda=None, card=None, driver=None)
+
+    def without_payload(self) -> Self:
+        """Return the request for the environment alone."""
+        return replace(self, copy=(), cmd=None, env=())
 
     def to_argv(self) -> list[str]:
         """Return the arguments that ask for this request, with no secret in them."""

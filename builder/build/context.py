@@ -9,6 +9,7 @@ from builder.build.layers import LayerCache
 from builder.errors import BadInput
 from builder.events import Reporter
 from builder.model.lock import Code, Lock
+from builder.model.payload import Packed
 from builder.render import render
 from builder.sources.addresses import Sources
 from builder.store.files import Store
@@ -16,7 +17,7 @@ from builder.store.files import Store
 _ALWAYS_RENDERED = {"Dockerfile", "envbuild.lock", "conda", "wheels", "installers.tar"}
 _RENDERED = {
     *_ALWAYS_RENDERED,
-    *("debian.tar", "cuda.tar", "cudnn.tar", "devel.tar", "toolchain.tar"),
+    *("debian.tar", "cuda.tar", "cudnn.tar", "devel.tar", "toolchain.tar", "project.tar"),
     *("debian", "apt", "packages", "sources", "builders", "compiler", "scripts", "gcc", "builds"),
 }
 
@@ -31,10 +32,17 @@ def check_folder(folder: Path) -> None:
 
 
 def write_context(
-    lock: Lock, folder: Path, *, store: Store, sources: Sources | None, reporter: Reporter, code: Code | None = None
+    lock: Lock,
+    folder: Path,
+    *,
+    store: Store,
+    sources: Sources | None,
+    reporter: Reporter,
+    code: Code | None = None,
+    packed: Packed | None = None,
 ) -> None:
     """Write a lock's Dockerfile and all its files. An earlier rendering is replaced only once the new one is whole."""
-    context = render(lock, code).context
+    context = render(lock, code, packed).context
     items = [entry for entry in context.values() if not isinstance(entry, str)]
     cache = LayerCache(store, sources, lock.snapshots, reporter)
     check_room([(store.root, sum(map(size_of, cache.missing(items)))), (folder, sum(map(size_of, items)))])

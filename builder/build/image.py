@@ -19,7 +19,7 @@ from builder.errors import BuildFailed
 from builder.events import Reporter
 from builder.model import lockfile
 from builder.model.blueprint import Blueprint
-from builder.model.labels import signature
+from builder.model.labels import CARRIES, signature
 from builder.model.lock import Code, Lock
 from builder.render import render
 from builder.sources.addresses import Sources
@@ -93,11 +93,13 @@ def _config(blueprint: Blueprint, inherited: dict[str, Any]) -> dict[str, Any]:
     """The image's settings: the blueprint's, over those inherited from a base."""
     entries = (entry.partition("=") for entry in inherited.get("Env", ()))
     variables = {name: value for name, _, value in entries} | blueprint.variables
+    # A base may be an image that carries a project, which this one does not.
+    labels = {key: value for key, value in inherited.get("Labels", {}).items() if key != CARRIES}
     return inherited | {
         "Env": [f"{name}={value}" for name, value in variables.items()],
         "WorkingDir": blueprint.workdir,
         "Cmd": blueprint.command,
-        "Labels": inherited.get("Labels", {}) | blueprint.labels,
+        "Labels": labels | blueprint.labels,
     }
 
 

@@ -31,6 +31,14 @@ def _document(made: Made, goal: Goal | None) -> dict[str, object]:
     document: dict[str, object] = {"image": made.image, "source": made.source, "size": made.size}
     if goal:
         document |= goal_document(goal)
+    if packed := made.packed:
+        document["project"] = {
+            "files": packed.files,
+            "left_out": packed.left_out,
+            "command": packed.command,
+            "source": packed.source,
+            "revision": packed.revision,
+        }
     if made.repairs:
         document["repairs"] = [str(repair) for repair in made.repairs]
     if made.published:
@@ -57,7 +65,8 @@ def _print_summary(made: Made) -> None:
         words += [f"-e {name}={value}" for name, value in memory_variables(made.environment).items()]
     if made.program == "docker" and sys.platform == "linux":
         words.append('--user "$(id -u):$(id -g)"')
-    typer.echo(f'  {" ".join(words)} --shm-size 2g -v "${{PWD}}:/work" {made.image}')
+    words.append("--shm-size 2g" if made.has_files else '--shm-size 2g -v "${PWD}:/work"')
+    typer.echo(f"  {' '.join(words)} {made.image}")
     if made.report.level == "gpu-ready":
         typer.echo(f"  Leave out {gpus} on a machine that has no GPU to give.")
     if made.published:

@@ -101,6 +101,8 @@ def make(
             from builder.cli.prefix import print_installed
             from builder.prefix.install import make_prefix
 
+            if goal.payload:
+                services.reporter.warn("`copy`, `command` and `env` are for images. The folder gets none of them.")
             print_installed(make_prefix(goal, prefix, options, services), goal, as_json=as_json)
         else:
             options = _with_registry(options, registry, goal.project, services)

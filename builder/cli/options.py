@@ -77,20 +77,26 @@ class AllOptions:
 
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Let a command take a `Request`, or another dataclass of options, as one parameter. Typer sees its fields."""
+    """Let a command take a `Request`, or another dataclass of options, as one parameter. Typer sees its fields.
+
+    A command's own parameter takes the place of a field of the same name, which then stays unset.
+    """
+    own = inspect.signature(command).parameters
+    fields: dict[str, list[inspect.Parameter]] = {}
     groups: dict[str, type] = {}
     flat: list[inspect.Parameter] = []
-    for name, parameter in inspect.signature(command).parameters.items():
+    for name, parameter in own.items():
         if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation):
             groups[name] = parameter.annotation
-            flat += _parameters_of(parameter.annotation)
+            fields[name] = [field for field in _parameters_of(parameter.annotation) if field.name not in own]
+            flat += fields[name]
         else:
             flat.append(parameter)
 
     @functools.wraps(command)
     def regrouped(**values: Any) -> None:
         for name, group in groups.items():
-            given = {parameter.name: values.pop(parameter.name) for parameter in _parameters_of(group)}
+            given = {parameter.name: values.pop(parameter.name) for parameter in fields[name]}
             values[name] = _request_from(given) if group is Request else group(**given)
         command(**values)
 
@@ -119,7 +125,7 @@ def _parameters_of(group: type) -> list[inspect.Parameter]:
 def _request_from(given: dict[str, Any]) -> Request:
     for name, option in OPTIONS.items():
         if option.kind == "list":
-            given[name] = tuple(given[name] or ())
+            given[name] = tuple(given.get(name) or ())
     request = Request(**given)
     check_typed_request(request)
     return request

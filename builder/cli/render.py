@@ -25,12 +25,12 @@ def render(
     check_folder(output)
     with open_services(offline=locking.offline) as services:
         goal = load_goal(request, locking, services, for_this_machine=False)
-        render_goal(goal, output, services)
+        tag = render_goal(goal, output, services)
 
     if as_json:
         print_json({**goal_document(goal), "context": str(output)})
         return
-    image = f"envbuild:{goal.environment.name}"
+    image = f"envbuild:{tag}"
     typer.echo(f"Rendered {output / 'Dockerfile'}. Build and check it with:")
     typer.echo(f"  docker build --network none --tag {image} {shell_line(output)}")
     typer.echo(f"  envbuild verify {image}")

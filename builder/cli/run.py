@@ -84,6 +84,8 @@ def run(
     verbose: VerboseOption = False,
 ) -> None:
     command: tuple[str, ...] = context.meta[_COMMAND]
+    if request.copy or request.cmd is not None:
+        raise BadInput("--copy and --command are for `make`. `run` mounts this folder, and runs what follows `--`.")
     if port and not jupyter:
         raise BadInput("--port is JupyterLab's. Add --jupyter, or open a port of your own with --publish.")
     if jupyter and command and not command[0].startswith("-"):
@@ -108,7 +110,10 @@ def run(
         chosen = chosen_registry(registry, goal.project)
         options = MakeOptions(verify=not no_verify, gpus=gpus, live_code=True, registry=chosen)
         job = replace(job, checkout=goal.root if goal.own_folders else None)
-        image = ready_image(goal, options, services)
+        if goal.payload:
+            of_project = [f"{name}={value}" for name, value in goal.payload.variables.items()]
+            job = replace(job, variables=(*of_project, *job.variables))
+        image = ready_image(replace(goal, payload=None), options, services)
         server = lab.plan_server(port) if jupyter else None
         line = prepare(server.job_for(job) if server else job, image, services)
 

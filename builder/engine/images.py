@@ -1,6 +1,7 @@
 """Finding and naming our images."""
 
 import re
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -27,10 +28,13 @@ def check_reference(reference: str) -> None:
         )
 
 
-def find(engine: docker.APIClient, label: str, value: str) -> list[str]:
-    """The images that were themselves given this label, newest first."""
+def find(
+    engine: docker.APIClient, label: str, value: str, where: Callable[[Mapping[str, str]], bool] = bool
+) -> list[str]:
+    """The images that were themselves given this label, newest first. `where` judges all their labels."""
     with engine_errors("looking for the image"):
         labelled = engine.images(filters={"label": f"{label}={value}"})
+    labelled = [image for image in labelled if where(image["Labels"])]
     newest_first = [str(image["Id"]) for image in sorted(labelled, key=lambda image: image["Created"], reverse=True)]
     return [image for image in newest_first if was_given(engine, image, value)]
 

@@ -66,7 +66,9 @@ def load(
         raise failure(_DOING, "it did not say which image it made. See the engine's log, and try again.")
 
     # The classic image store never opens a layer that it has. Should that layer have gone meanwhile, it says so.
-    held = 0 if wants_every_layer(engine) else max(layers_held(engine, digests), len(below))
+    held = 0 if wants_every_layer(engine) else len(below)
+    if len(paths) > 1 and not wants_every_layer(engine):
+        held = max(layers_held(engine, digests), held)
     if held:
         with suppress(BuildFailed):
             return send(paths[held - len(below) :])

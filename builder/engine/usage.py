@@ -95,7 +95,9 @@ def _why_needed(about: About, ours: list[About], others: list[About], *, tempora
     if name := _own_name(about):
         return f"you named it {name}"
     layers = about["RootFS"]["Layers"]
-    above = [*others, *(other for other in ours if len(other["RootFS"]["Layers"]) > len(layers))]
+    # One that carries a project is made anew after each edit, and its environment is in use for just as long.
+    plain = (other for other in ours if not images.labels_of(other).get(labels.CARRIES))
+    above = [*others, *(other for other in plain if len(other["RootFS"]["Layers"]) > len(layers))]
     if not temporary and any(other["RootFS"].get("Layers", [])[: len(layers)] == layers for other in above):
         return "another image is built on it"
     return None
@@ -103,7 +105,7 @@ def _why_needed(about: About, ours: list[About], others: list[About], *, tempora
 
 def _own_name(about: About) -> str | None:
     """A tag that envbuild did not choose. Podman puts a host before ours, and a killed push leaves a candidate's."""
-    name = re.escape(images.labels_of(about).get(labels.NAME, ""))
+    name = re.escape(labels.tag_of(images.labels_of(about)))
     ours = rf"(docker\.io/library/|localhost/)?envbuild(-failed)?:{name}|.+:{name}-candidate"
     return next((tag for tag in about.get("RepoTags") or () if not re.fullmatch(ours, tag)), None)
 

@@ -16,8 +16,11 @@ from builder.request import OPTIONS, Request
 FORMAT = 1
 MAX_IMAGES = 10_000
 
-# A block has the keys of envbuild.yaml, with `spec` for the frameworks. One matrix serves the whole list.
-_FIELDS = {"spec": "specs"} | {key: name for key, name in FIELDS.items() if name not in ("specs", "matrix")}
+# A block has the keys of envbuild.yaml, with `spec` for the frameworks. One matrix serves the whole list,
+# and its images carry no project.
+_FIELDS = {"spec": "specs"} | {
+    key: name for key, name in FIELDS.items() if name not in ("specs", "matrix") and not OPTIONS[name].is_payload
+}
 _SHARED = [key for key, name in _FIELDS.items() if OPTIONS[name].kind == "list" and key != "spec"]
 """Keys whose whole list goes to each image. The others are axes: each of their values makes an image."""
 _AXES = [key for key in _FIELDS if key not in _SHARED]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from textwrap import wrap
@@ -19,6 +20,11 @@ from builder.request import OPTIONS, PROJECT_FILES, Request
 FORMAT = 1
 _KEYS = ["format", *FIELDS, "registry"]
 _NICKNAMES = ("tf", "pytorch")
+_OFFERS = {
+    "tools": "tools: true  # git, curl, ssh, ps, less, unzip and an editor",
+    "copy": "copy: [.]  # `envbuild make` puts the project into the image",
+    "cmd": "command: [python, train.py]  # what that image runs",
+}
 
 
 class ProjectFile(NamedTuple):
@@ -53,6 +59,7 @@ def read_project(path: Path) -> ProjectFile:
         if node.is_null or key not in FIELDS:
             continue
         name = FIELDS[key]
+        node = _as_typed(name, node, path)
         if OPTIONS[name].kind == "list":
             values[name] = ()
             for item in items_of(node):
@@ -103,9 +110,27 @@ def project_text(
     unsure = [
         line for note in notes for line in wrap(one_line(note), 118, initial_indent="# - ", subsequent_indent="#   ")
     ]
-    return "\n".join(
-        [heading, f"format: {FORMAT}", *lists, *others, *(["", "# Unsure:", *unsure] if notes else []), ""]
-    )
+    offers = [f"# {line}" for name, line in _OFFERS.items() if not request.values(name)]
+    ending = ["", "# Unsure:", *unsure] if notes else []
+    return "\n".join([heading, f"format: {FORMAT}", *lists, *others, *offers, *ending, ""])
+
+
+def _as_typed(name: str, node: Node, path: Path) -> Node:
+    """Turn the list of `command` and the mapping of `env` into what their options take."""
+
+    def scalar(part: Node) -> str:
+        if not isinstance(part.value, str):
+            raise BadInput.at(
+                Place(str(path), part.line),
+                f"`{OPTIONS[name].key}` takes plain values. Put one in quotes if it has `: `, [ or {{ in it.",
+            )
+        return part.value
+
+    if name == "cmd" and isinstance(node.value, list) and node.value:
+        return Node(shlex.join(map(scalar, node.value)), node.line)
+    if name == "env" and isinstance(node.value, dict):
+        return Node([Node(f"{key}={scalar(value)}", value.line) for key, value in node.value.items()], node.line)
+    return node
 
 
 def _registry(top: dict[str, Node], path: Path) -> str | None:

@@ -22,7 +22,7 @@ from builder.lock.wheels import OtherPython, Wheels, leave_out
 from builder.matrix import Matrix, load
 from builder.model.lock import UNNAMED, Build, LayerName, Lock, LockedFile, Repair
 from builder.model.lockfile import recipe_digest
-from builder.model.recipe import OwnPackage, Recipe, SourceRelease
+from builder.model.recipe import SHELL_TOOLS, OwnPackage, Recipe, SourceRelease
 from builder.sources.addresses import Sources
 from builder.store.files import Store
 from builder.store.parallel import run_all
@@ -216,6 +216,8 @@ class _Locker:
 
         # A library with no headers is of no use to a build, and would only keep it from being reused.
         wanted = [name for name in recipe.extras.apt if name.endswith("-dev") or not name.startswith("lib")]
+        if set(SHELL_TOOLS) <= set(wanted):  # nor are the tools that `tools` adds
+            wanted = [name for name in wanted if name not in SHELL_TOOLS]
         if any(source.needs.language != "python" for source in sources):
             wanted += [*_COMPILER, *(toolchain.debian if toolchain else ())]
         if any(source.needs.runs_git for source in sources):

@@ -36,7 +36,7 @@ def obtain_image(goal: Goal, options: MakeOptions, services: Services) -> Obtain
         return Obtained(build_image(goal, services), "built")
 
     try:
-        pulled = _pull(matcher, options.registry, services)
+        pulled = pull_image(matcher, options.registry, services)
     except RegistryError as error:
         if options.pull_only:
             raise
@@ -57,11 +57,7 @@ def obtain_image(goal: Goal, options: MakeOptions, services: Services) -> Obtain
 def find_image(matcher: Matcher, registry: Address | None, services: Services) -> str | None:
     """Find an image in the engine that has the goal's label, or that was pulled for it from this registry."""
     goal, engine = matcher.goal, services.engine
-    labelled = [
-        one
-        for one in images.find(engine, *goal.label)
-        if goal.accepts_builds(images.labels_of(images.inspect(engine, one)))
-    ]
+    labelled = images.find(engine, *goal.label, where=goal.accepts_builds)
     image = next((one for one in labelled if provenance.allows(services.store, one, registry)), None)
     if goal.lock or not goal.plan:
         return image
@@ -94,7 +90,7 @@ def build_image(goal: Goal, services: Services, *, rebuild: bool = False) -> str
         )
 
 
-def _pull(matcher: Matcher, registry: Address, services: Services) -> Obtained | None:
+def pull_image(matcher: Matcher, registry: Address, services: Services) -> Obtained | None:
     from builder.publish.layout import open_repository
     from builder.publish.pull import pull
 
@@ -109,7 +105,7 @@ def _pulled_earlier(matcher: Matcher, registry: Address, services: Services) -> 
     pulled = {
         images.labels_of(about)[labels.NAME]: about
         for about in reversed(images.ours(services.engine))
-        if any(map(registry.holds, about.get("RepoDigests") or ()))
+        if any(map(registry.holds, about.get("RepoDigests") or ())) and not images.labels_of(about).get(labels.CARRIES)
     }
     for choice in matcher.choices(pulled):
         about = pulled[choice.goal.environment.name]

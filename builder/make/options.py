@@ -50,5 +50,7 @@ class MakeOptions:
         """Refuse now what could only fail after the build."""
         if self.require_gpu and not goal.environment.gpu:
             raise BadInput("--require-gpu cannot be met by a CPU image. Add --gpu to the request.")
+        if self.pull_only and goal.payload and not goal.lock:
+            raise BadInput("An image that carries a project is found by its lock. Pull in the project, or give --lock.")
         self.check(offline=offline)
         goal.check_buildable()

@@ -3,6 +3,7 @@
 An image from a project's own registry serves only there, so that a cloned repository cannot plant one for others.
 """
 
+import shutil
 from pathlib import Path
 
 from builder.registry.address import Address
@@ -17,6 +18,12 @@ def record(store: Store, image: str, registry: Address, *, new: bool) -> None:
     elif new:
         note.parent.mkdir(exist_ok=True)
         note.write_text(str(registry), encoding="ascii")
+
+
+def hand_on(store: Store, image: str, derived: str) -> None:
+    """Give an image the origin of the one that it was built on."""
+    if _note(store, image).exists():
+        shutil.copyfile(_note(store, image), _note(store, derived))
 
 
 def allows(store: Store, image: str, registry: Address | None) -> bool:

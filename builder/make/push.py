@@ -42,6 +42,7 @@ def push_image(given: str, options: MakeOptions, services: Services) -> Made:
         size=about["Size"],
         report=report,
         program=program_of(engine),
+        has_files=found.get(labels.CARRIES) == "files",
         published=published,
     )
 

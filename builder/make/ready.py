@@ -1,5 +1,6 @@
 """An image to work in, which is made and verified only if it has not passed on this machine before."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from builder.engine.images import mark_used
@@ -28,6 +29,9 @@ class Ready(NamedTuple):
 
 
 def ensure_ready(goal: Goal, options: MakeOptions, services: Services) -> Ready:
+    if goal.payload:
+        carrying = make(goal, replace(options, reverify=goal.is_survey_new), services)
+        return Ready(carrying.id, carrying.environment, carrying.report, carrying)
     goal = with_code(goal, services.store, live=options.live_code)
     image = find_image(Matcher(goal, services), options.registry, services)
     made = None

@@ -6,13 +6,17 @@ from collections.abc import Mapping
 from builder.model.environment import Environment, Framework, Gpu
 from builder.model.lock import Code, Lock
 from builder.model.lockfile import digest, sha256
+from builder.model.payload import Packed
 
 FORMAT = "envbuild.format"
 NAME = "envbuild.name"
 RECIPE = "envbuild.recipe"
 LOCK = "envbuild.lock"
 CODE = "envbuild.code"
-"""A digest of the sources of the project's own packages, if it has any."""
+"""A digest of the sources of the project's own packages, if it has any; or of all that the image carries."""
+CARRIES = "envbuild.carries"
+"""On an image with a payload: `files`, or `settings` if that is only a command and variables."""
+SOURCE, REVISION = "org.opencontainers.image.source", "org.opencontainers.image.revision"
 ARCHITECTURES = "envbuild.architectures"
 """What CUDA sources were compiled for, if it has any."""
 
@@ -57,6 +61,23 @@ def labels_for(lock: Lock) -> dict[str, str]:
 
 def code_label(code: Code) -> str:
     return sha256(" ".join(code[name].sha256 for name in sorted(code)).encode())
+
+
+def payload_labels(packed: Packed) -> dict[str, str]:
+    """Source and revision are there even if unknown, or the image would claim those of its base."""
+    carries = "files" if packed.files else "settings"
+    return {CARRIES: carries, CODE: packed.digest, SOURCE: packed.source or "", REVISION: packed.revision or ""}
+
+
+def tag_of(labels: Mapping[str, str]) -> str:
+    """Return an image's usual tag."""
+    name = labels.get(NAME, "")
+    return payload_tag(name, labels.get(LOCK, ""), labels.get(CODE, "")) if labels.get(CARRIES) else name
+
+
+def payload_tag(name: str, lock_digest: str, code: str) -> str:
+    """Return the tag of an image with a payload. The name is cut so that `-candidate` still fits after it."""
+    return f"{name[:100]}-code-{sha256(f'{lock_digest} {code}'.encode())[:12]}"
 
 
 def environment_in(labels: Mapping[str, str]) -> Environment | None:

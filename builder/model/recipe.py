@@ -9,6 +9,9 @@ from builder.model.environment import Environment
 Content = Literal["libraries", "headers", "compiler", "devel"]
 Language = Literal["python", "c", "cuda"]
 
+SHELL_TOOLS = ("git", "curl", "openssh-client", "procps", "less", "unzip", "nano", "vim-tiny")
+"""The Debian packages that the option `tools` adds."""
+
 
 @dataclass(frozen=True)
 class CudaPart:

@@ -9,6 +9,7 @@ from builder.errors import BadInput, BuildFailed
 from builder.model import labels, lockfile
 from builder.model.environment import Environment
 from builder.model.lock import LOCK_FILE, Code, Lock, covers
+from builder.model.payload import Packed, Payload
 from builder.model.plan import Plan
 
 if TYPE_CHECKING:
@@ -52,6 +53,10 @@ class Goal:
     """For a lock that was given alone, the folder that its own packages' paths start from."""
     code: Code = field(default_factory=dict)
     """The sources of its own packages, once `with_code` has read them."""
+    payload: Payload | None = None
+    """What its image is to carry on top of the environment."""
+    packed: Packed | None = None
+    """The payload, once `with_payload` has read it."""
 
     @property
     def environment(self) -> Environment:
@@ -95,6 +100,12 @@ class Goal:
         assert self.plan
         return labels.RECIPE, lockfile.recipe_digest(self.plan.recipe)
 
+    @property
+    def code_label(self) -> str | None:
+        if self.packed:
+            return self.packed.digest
+        return labels.code_label(self.code) if self.own_folders else None
+
     def is_labelled(self, found: Mapping[str, str]) -> bool:
         """Whether these are the labels of an image that answers it to the letter."""
         key, value = self.label
@@ -104,7 +115,9 @@ class Goal:
 
     def accepts_builds(self, found: Mapping[str, str]) -> bool:
         """Whether an image with these labels was built from its code, and for its cards."""
-        if self.own_folders and found.get(labels.CODE) != labels.code_label(self.code):
+        if bool(found.get(labels.CARRIES)) != bool(self.packed):
+            return False
+        if self.code_label and found.get(labels.CODE) != self.code_label:
             return False
         compiled = found.get(labels.ARCHITECTURES, "").replace(",", " ").split()
         return bool(self.lock) or not self.plan or covers(compiled, self.plan.recipe.architectures)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from builder.errors import BadInput
 from builder.files import replace_file
+from builder.inputs.payload import payload_of
 from builder.inputs.project_file import project_text
 from builder.model.machine import Machine
 from builder.model.plan import Plan
@@ -30,9 +31,14 @@ def init_project(given: Request, services: Services, *, force: bool) -> NewProje
     path = next((path for path in map(Path, PROJECT_FILES) if path.exists()), Path(PROJECT_FILES[0]))
     if path.exists() and not force:
         raise BadInput(f"{path} is here already. Edit it, or replace it with --force.")
+    payload_of(given)  # for its errors
+    for copied in given.copy:
+        if not copied.exists():
+            raise BadInput(f"--copy names {copied}, and there is no such file or folder. Mend the path.")
     services.use_matrix(given.matrix)
     matrix = _from_here(given.matrix) if given.matrix else None
-    draft, plan = survey(replace(given, files=tuple(map(_from_here, given.files)), matrix=matrix), services)
+    files, copy = tuple(map(_from_here, given.files)), tuple(map(_from_here, given.copy))
+    draft, plan = survey(replace(given, files=files, copy=copy, matrix=matrix), services)
 
     request = replace(draft.request, gpu=bool(plan.environment.gpu))
     comments = {(one.option, one.value): one.evidence for one in draft.conclusions}

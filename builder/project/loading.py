@@ -6,6 +6,7 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from builder.errors import BadInput
+from builder.inputs.payload import payload_of
 from builder.matrix.misfit import misfit
 from builder.model import lockfile
 from builder.model.plan import Plan
@@ -31,14 +32,15 @@ def load(
     that lock aside. With `for_this_machine`, a request that names no hardware is planned for this machine's; a
     project never is. With `may_survey`, a folder that has no project file is surveyed.
     """
+    payload = payload_of(request)
     is_bare = not (request.specs or request.files)
     if lock_file and is_bare:
-        if request != Request(matrix=request.matrix):
+        if request.without_payload() != Request(matrix=request.matrix):
             raise BadInput("A lock has already chosen Python, CUDA and the packages. Give --lock alone, or lock again.")
         services.use_matrix(request.matrix)
         lock = lockfile.read(lock_file)
         is_in_its_project = any((lock_file.parent / name).is_file() for name in PROJECT_FILES)
-        return Goal(lock=lock, lock_folder=lock_file.parent if is_in_its_project else Path())
+        return Goal(lock=lock, lock_folder=lock_file.parent if is_in_its_project else Path(), payload=payload)
 
     is_project = is_bare or any(path.name in PROJECT_FILES for path in request.files)
     if not is_project and not lock_file:
@@ -48,10 +50,10 @@ def load(
         read_machine = (lambda: services.machine) if for_this_machine else None
         plan = plan_request(request, services.matrix, read_machine=read_machine)
         if not (request.files and _is_left_open(plan, services)):
-            return Goal(plan)
+            return Goal(plan, payload=payload)
         from builder.project.surveying import old_code_warnings
 
-        return Goal(plan, warnings=tuple(old_code_warnings(request, plan, services)))
+        return Goal(plan, payload=payload, warnings=tuple(old_code_warnings(request, plan, services)))
 
     # A plain request does not wait for the readers to load.
     from builder.inputs.project_file import find_project
@@ -60,7 +62,7 @@ def load(
     if is_bare and may_survey and not locked and not find_project():
         from builder.project.surveying import load_surveyed
 
-        return load_surveyed(request, services)
+        return replace(load_surveyed(request, services), payload=payload)
     if lock_file:
         return stored.load_given_lock(request, lock_file, services)
     goal = stored.load_project(request, services, upgrade=upgrade)

@@ -45,7 +45,7 @@ class LockCheck:
         asked: dict[str, object] = {}
         for name, option in OPTIONS.items():
             values = [redact(value) for value in self.request.values(name)]
-            if values and not option.is_path:
+            if values and not (option.is_path or option.is_payload):
                 # The first framework named is Keras's back end, so the order of specs counts.
                 asked[option.flag or "specs"] = values if name == "specs" else sorted(set(values))
         listed = {

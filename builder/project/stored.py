@@ -6,6 +6,7 @@ from pathlib import Path
 
 from builder.errors import BadInput, Refusal
 from builder.inputs.files import usual_files
+from builder.inputs.payload import payload_of
 from builder.inputs.project_file import ProjectFile, find_project, read_project
 from builder.matrix import Matrix
 from builder.model import lockfile
@@ -24,7 +25,10 @@ def load_project(options: Request, services: Services, *, upgrade: bool) -> Goal
     """Plan for the project with a command's options on top, keeping to its lock unless `upgrade` is set."""
     file, request = _read(options)
     services.use_matrix(request.matrix)
-    has_options = replace(request, matrix=None) != replace(file.request, matrix=None)
+    payload = payload_of(request)
+    has_options = replace(request.without_payload(), matrix=None) != replace(
+        file.request.without_payload(), matrix=None
+    )
 
     lock = None
     if file.lock_path.exists() and not upgrade:
@@ -43,9 +47,8 @@ def load_project(options: Request, services: Services, *, upgrade: bool) -> Goal
         kept = f", with the releases in {file.lock_path} where it allows them" if lock else ""
         why = (Reason("input", f"From {file.path}{kept}."), *goal.plan.why)
         goal = replace(goal, plan=replace(goal.plan, why=why))
-    return replace(
-        goal, project=Project(file.path, file.lock_path, file.registry, has_options), folder=file.path.parent
-    )
+    project = Project(file.path, file.lock_path, file.registry, has_options)
+    return replace(goal, project=project, folder=file.path.parent, payload=payload)
 
 
 def load_given_lock(request: Request, path: Path, services: Services) -> Goal:
@@ -55,6 +58,7 @@ def load_given_lock(request: Request, path: Path, services: Services) -> Goal:
         file, request = _read(request)
         project = Project(file.path, file.lock_path, file.registry, has_options=True)
     services.use_matrix(request.matrix)
+    payload = payload_of(request)
     lock = lockfile.read(path)
     check, warnings = _check_for(request, request, lock, services.matrix)
     goal = goal_for(check, lock, services.matrix, accept_if_satisfied=True)
@@ -64,7 +68,7 @@ def load_given_lock(request: Request, path: Path, services: Services) -> Goal:
             f"{goal.environment.name}. Leave the request out to use the lock as it is, or renew it with "
             "`envbuild lock`."
         )
-    return replace(goal, project=project, warnings=(*goal.warnings, *warnings))
+    return replace(goal, project=project, payload=payload, warnings=(*goal.warnings, *warnings))
 
 
 def goal_for(check: LockCheck, lock: Lock | None, matrix: Matrix, *, accept_if_satisfied: bool = False) -> Goal:

@@ -56,8 +56,8 @@ def load_surveyed(options: Request, services: Services) -> Goal:
     """Plan for a folder with no project file. The survey is kept in the store until its dependency files change."""
     services.use_matrix(options.matrix)
     # Packages that one command adds, such as JupyterLab, go on top and leave the survey alone.
-    added = Request(packages=options.packages, apt=options.apt)
-    given = replace(options, packages=(), apt=())
+    added = Request(packages=options.packages, apt=options.apt, tools=options.tools)
+    given = replace(options.without_payload(), packages=(), apt=(), tools=False)
     name = _store_name(given, services)
     draft = _recall(name, given, services)
     is_new = draft is None

@@ -64,7 +64,8 @@ def published(repository: Repository, wanted: ImageFilter, *, with_reports: bool
             tags[image.top.digest].append(tag)
     for digest, image in found.items():
         if (environment := labels.environment_in(image.labels)) and wanted.keeps(environment):
-            names = [tag for tag in tags[digest] if tag != layout.candidate_tag(environment.name)] or tags[digest]
+            candidate = layout.candidate_tag(labels.tag_of(image.labels))
+            names = [tag for tag in tags[digest] if tag != candidate] or tags[digest]
             yield Listed(
                 tags=tuple(names),
                 digest=digest,

@@ -30,7 +30,7 @@ class Matcher:
 
     @property
     def takes_substitutes(self) -> bool:
-        return not (self.exact or self.goal.lock or self.goal.own_folders)
+        return not (self.exact or self.goal.lock or self.goal.own_folders or self.goal.packed)
 
     def choices(self, names: Collection[str]) -> list["Matcher"]:
         """Return the environments among these that will do: the planned one, then native ones, newest first."""

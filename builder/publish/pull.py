@@ -42,9 +42,13 @@ def pull(repository: Repository, matcher: Matcher, services: Services) -> str | 
 
 def _tags_to_try(repository: Repository, matcher: Matcher) -> Iterator[tuple[str, Matcher]]:
     name, lock = matcher.goal.environment.name, matcher.goal.lock
+    if lock and matcher.goal.packed:
+        tag = labels.payload_tag(name, lockfile.digest(lock), matcher.goal.packed.digest)
+        yield tag, matcher
+        yield candidate_tag(tag), matcher
+        return
     if lock:
-        code = labels.code_label(matcher.goal.code) if lock.own else None
-        yield fixed_tag(name, lockfile.digest(lock), code), matcher
+        yield fixed_tag(name, lockfile.digest(lock), matcher.goal.code_label), matcher
         yield candidate_tag(name), matcher
         return
     yield name, matcher
@@ -70,7 +74,7 @@ def _label_mismatch(pulled: str, image: Image, matcher: Matcher, services: Servi
         lock = lock_in(services.engine, pulled)
     except InvalidLock as error:
         return error.cause
-    code = {labels.CODE: image.labels.get(labels.CODE, "")}  # no lock tells of it
+    code = {key: image.labels.get(key, "") for key in (labels.CODE, labels.CARRIES)}  # no lock tells of these
     if objection := matcher.objection(labels.labels_for(lock) | code):
         return objection
     return None if labels.describe(image.labels, lock) else "its lock is not the one that its labels name"

@@ -38,7 +38,7 @@ def publish(image: str, report: Report, repository: Repository, services: Servic
     lock, about = lock_in(engine, image), images.inspect(engine, image)
     if not labels.describe(images.labels_of(about), lock):
         raise BadInput("The image's lock is not the one that its labels name. Make it again with --rebuild.")
-    address, candidate = repository.address, candidate_tag(lock.environment.name)
+    address, candidate = repository.address, candidate_tag(labels.tag_of(images.labels_of(about)))
 
     # One that was pulled from here, as on a GPU runner, only gains a report.
     digests = [reference.partition("@")[2] for reference in about.get("RepoDigests") or () if address.holds(reference)]
@@ -62,6 +62,8 @@ def publish(image: str, report: Report, repository: Repository, services: Servic
 
 def promote(repository: Repository, image: Image, reporter: Reporter) -> list[str]:
     """Move the request's tag, and write the lock's unless it exists. Return the tags that now name the image."""
+    if image.labels.get(labels.CARRIES):
+        return _promote_payload(repository, image, reporter)
     name = image.labels[labels.NAME]
     fixed = fixed_tag(name, image.labels[labels.LOCK], image.labels.get(labels.CODE))
     repository.tag(image, name)
@@ -72,3 +74,14 @@ def promote(repository: Repository, image: Image, reporter: Reporter) -> list[st
         reporter.note(f"{fixed} never changes, so it still names an earlier build of this lock, with {how}.")
         return [name]
     return [name, fixed]
+
+
+def _promote_payload(repository: Repository, image: Image, reporter: Reporter) -> list[str]:
+    """Write the one tag of an image that carries a project. Jobs may depend on what it names, so it never moves."""
+    tag = labels.tag_of(image.labels)
+    if not (earlier := repository.image(tag)):
+        repository.tag(image, tag)
+    elif earlier.top.digest != image.top.digest:
+        reporter.note(f"{tag} never changes, so it still names an earlier build of this lock and code.")
+        return [candidate_tag(tag)]
+    return [tag]

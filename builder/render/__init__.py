@@ -5,9 +5,10 @@ import re
 import jinja2
 
 from builder.model.blueprint import CUDA_HOME, EPOCH, PYTHON_HOME, Archive, Blueprint, Step, Text
-from builder.model.labels import CODE, code_label, labels_for
+from builder.model.labels import CODE, code_label, labels_for, payload_labels, tag_of
 from builder.model.lock import LOCK_IN_IMAGE, Code, Lock
 from builder.model.lockfile import dumps
+from builder.model.payload import SCRATCH, WORKDIR, Packed
 from builder.render.builds import layer_name
 from builder.render.layers import GATHERED, layers_of
 from builder.resources import TEMPLATES
@@ -17,12 +18,14 @@ __all__ = ["render"]
 _IN_IMAGE = ("base", "cuda", "cudnn", "loader", "python", "framework", "devel", "apt", "packages")
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _HOME = "/home/user"
-_WORKDIR = "/work"
 _COMMAND = ("python",)
 
 
-def render(lock: Lock, code: Code | None = None) -> Blueprint:
-    """The layers, settings and build context of a lock's image. One with own packages builds only with their `code`."""
+def render(lock: Lock, code: Code | None = None, packed: Packed | None = None) -> Blueprint:
+    """The layers, settings and build context of a lock's image. One with own packages builds only with their `code`.
+
+    A `packed` payload goes into the Dockerfile and its context alone: `make` lays it on the finished image.
+    """
     templates = _templates()
 
     def script(name: str, **values: object) -> str:
@@ -35,22 +38,36 @@ def render(lock: Lock, code: Code | None = None) -> Blueprint:
         labels[CODE] = code_label(code)
     builds = {layer_name(build): build for build in lock.builds}
     dockerfile = templates.get_template("Dockerfile.j2").render(
-        environment=lock.environment, base=lock.base, layers=layers, builds=builds, variables=variables, labels=labels
+        environment=lock.environment,
+        base=lock.base,
+        layers=layers,
+        builds=builds,
+        variables=variables,
+        packed=packed,
+        **_last_lines(labels, packed),
     )
     return Blueprint(
         layers=(*(layers[name] for name in (*_IN_IMAGE, *builds) if name in layers), record),
         variables=variables,
-        workdir=_WORKDIR,
+        workdir=WORKDIR,
         command=_COMMAND,
         labels=labels,
         under=lock.base.digest if lock.base else None,
         context={
             "Dockerfile": dockerfile,
             "envbuild.lock": record.text,
+            **({packed.layer.filename: packed.layer} if packed else {}),
             **{f"{name}.tar": layer for name, layer in layers.items() if isinstance(layer, Archive)},
             **{path: entry for step in steps for path, entry in step.inputs.items()},
         },
     )
+
+
+def _last_lines(labels: dict[str, str], packed: Packed | None) -> dict[str, object]:
+    """The settings of the Dockerfile that a payload changes."""
+    if packed:
+        labels = labels | payload_labels(packed)
+    return {"command": (packed and packed.command) or _COMMAND, "labels": labels, "tag": tag_of(labels)}
 
 
 def _variables(lock: Lock) -> dict[str, str]:
@@ -84,9 +101,9 @@ def _templates() -> jinja2.Environment:
         lock_in_image=LOCK_IN_IMAGE,
         epoch=EPOCH,
         home=_HOME,
-        workdir=_WORKDIR,
+        workdir=WORKDIR,
         gathered=GATHERED,
-        command=_COMMAND,
+        scratch=SCRATCH,
     )
     return templates
 

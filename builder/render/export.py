@@ -1,7 +1,8 @@
 """Files that let other tools use an image."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import jinja2
 
@@ -25,10 +26,18 @@ def compose(environment: Environment, image: str, *, origin: str, user: str, fol
     return fill("compose.yaml", _values(environment, image, origin) | {"user": user, "mount": mount})
 
 
-def apptainer(environment: Environment, bootstrap: str, image: str, origin: str) -> str:
+class Carried(NamedTuple):
+    """What an image that carries a project says of it."""
+
+    command: Sequence[str]
+    variables: Mapping[str, str]
+    has_files: bool
+
+
+def apptainer(environment: Environment, bootstrap: str, image: str, origin: str, carried: Carried | None = None) -> str:
     """A definition file. `bootstrap` is how Apptainer gets at `image`: docker, docker-daemon or docker-archive."""
     variables = workspace.cache_variables(environment, "$HOME") | workspace.memory_variables(environment)
-    values = {"bootstrap": bootstrap, "variables": variables | workspace.ISOLATED}
+    values = {"bootstrap": bootstrap, "carried": carried, "variables": variables | workspace.ISOLATED}
     return fill("apptainer.def", _values(environment, image, origin) | values)
 
 

@@ -46,4 +46,5 @@ def release_word(matrix: Matrix, framework: Framework) -> str:
 
 def _other_options(request: Request) -> dict[str, tuple[str, ...]]:
     """Return every other option that is set, so that a new one cannot give two images one name."""
+    request = request.without_payload()
     return {name: request.values(name) for name in OPTIONS if name not in _ACCOUNTED_FOR and request.values(name)}

@@ -11,13 +11,12 @@ from builder.matrix.cards import find_card
 from builder.model.machine import Card
 from builder.model.query import Query
 from builder.model.recipe import Extras
-from builder.redact import redact
+from builder.redact import names_secret, redact
 from builder.request import Request
 from builder.resolve.extras import split_frameworks
 from builder.resolve.specs import EXAMPLES, DeviceHints, known_names, parse_cuda, parse_specs
 
 MAX_CHARACTERS = 2000
-_SECRET_NAME = re.compile(r"(?i)(^|_)(token|secret|password|passwd|credentials?|(api|access|private)_?key)(_|$)")
 
 
 def parse_request(request: Request, matrix: Matrix, extras: Extras | None = None) -> Query:
@@ -111,7 +110,7 @@ def _build_variables(texts: Sequence[str]) -> tuple[tuple[str, str], ...]:
         # No message repeats the text, which may hold a secret.
         if not (match := re.fullmatch(r"([A-Za-z_]\w{0,99})=([ -~]{0,2000})", text, re.ASCII)):
             raise BadInput("--build-env takes NAME=VALUE in plain ASCII, such as MAX_JOBS=2.")
-        if _SECRET_NAME.search(match[1]) or redact(text) != text:
+        if names_secret(match[1]) or redact(text) != text:
             raise BadInput(
                 f"{match[1]} looks like a secret, and build variables are written into the lock and the image. "
                 "Leave it out: builds have no network to use it on."

@@ -11,7 +11,7 @@ from builder.model.environment import Gpu
 from builder.model.machine import Machine
 from builder.model.plan import Reason
 from builder.model.query import Query
-from builder.model.recipe import Recipe
+from builder.model.recipe import SHELL_TOOLS, Recipe
 from builder.resolve.alternatives import toolchain_alternatives
 from builder.resolve.candidates import ERA, Candidate, shared_pythons
 from builder.resolve.choice import Choice
@@ -69,6 +69,8 @@ def _packages(matrix: Matrix, query: Query, choice: Choice, recipe: Recipe) -> I
         yield f"Added above the framework, and of its time unless pinned: {', '.join(shown)}{more}."
     if query.extras.apt:
         yield f"Added from Debian: {', '.join(query.extras.apt)}."
+    if query.request.tools:
+        yield f"For the shell, from Debian: {', '.join(SHELL_TOOLS)}."
     if query.request.devel:
         *others, last = recipe.toolchain.debian if recipe.toolchain else matrix.build_tools
         tools = f"{', '.join(others)} and {last}" if others else last

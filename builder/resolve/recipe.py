@@ -9,7 +9,7 @@ from builder.matrix.versions import numbers
 from builder.model.environment import Environment, Framework
 from builder.model.machine import Machine
 from builder.model.query import Query, Spec
-from builder.model.recipe import Content, CudaPart, Installers, Recipe, SourceRelease
+from builder.model.recipe import SHELL_TOOLS, Content, CudaPart, Installers, Recipe, SourceRelease
 from builder.resolve.candidates import Candidate, candidates
 from builder.resolve.choice import Choice
 from builder.resolve.extras import parse_requirement, supplied, without
@@ -27,6 +27,8 @@ def recipe_for(matrix: Matrix, query: Query, choice: Choice, machine: Machine) -
     parts = list(_cuda_parts(matrix, choice, choice.stack)) if choice.stack else []
     environment = _environment(matrix, query, choice)
     toolchain = toolchain_for(matrix, choice)
+    if query.request.tools:
+        extras = replace(extras, apt=tuple(dict.fromkeys((*extras.apt, *SHELL_TOOLS))))
     if query.request.devel or choice.runs_nvcc:
         tools = toolchain.debian if toolchain else matrix.build_tools
         extras = replace(extras, apt=tuple(dict.fromkeys((*extras.apt, *tools))))

@@ -1,5 +1,6 @@
 """Tar files as streams, with no trace of who packed them or when. Equal contents give equal bytes."""
 
+import errno
 import io
 import tarfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -40,8 +41,12 @@ def write(members: Iterable[Member]) -> Iterator[bytes]:
         info.mtime, info.uname, info.gname, info.pax_headers = EPOCH, "", "", {}
         yield info.tobuf(tarfile.PAX_FORMAT)
         if content:
-            while chunk := content.read(_CHUNK):
+            left = info.size  # a user's file may be written to meanwhile
+            while chunk := content.read(min(left, _CHUNK)):
+                left -= len(chunk)
                 yield chunk
+            if left:
+                raise OSError(errno.EIO, "it got shorter while it was read", info.name)
             if padding := -info.size % tarfile.BLOCKSIZE:
                 yield bytes(padding)
     yield bytes(2 * tarfile.BLOCKSIZE)

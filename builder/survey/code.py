@@ -73,6 +73,10 @@ class Code:
         """The modules at the repository's top, under whose names it may be on an index."""
         return {path.parent.name for path in self._packages()}
 
+    def needed_by(self, scripts: Iterable[str]) -> set[Path]:
+        """Return the files without which these cannot start. They are scripts and modules, as a command names them."""
+        return self._reached(filter(None, map(self._script, scripts)), ("always",))
+
     def uses(self, paths: Iterable[Path]) -> Iterator[tuple[str, Place]]:
         for path in sorted(paths):
             for name, line in self.sources[path].uses.items():

@@ -161,9 +161,10 @@ class Packages:
             if name := debian_name(written):
                 self._draft.conclude("apt", name, f"{place} installs it")
         code = self._evidence.code
-        for path in sorted(code.main):
+        for path in sorted(code.core):
             for program, line in code.sources[path].programs.items():
-                self._draft.conclude("apt", tables().programs[program], f"{path.as_posix()}:{line} runs {program}")
+                if path in code.main or program == "git":  # the others are large, and often serve a side script
+                    self._draft.conclude("apt", tables().programs[program], f"{path.as_posix()}:{line} runs {program}")
 
     def _add(self, requirement: str, evidence: str) -> None:
         self._draft.conclude("also", requirement, evidence)

@@ -28,6 +28,11 @@ _IMPORT = re.compile(
 _BLOCK = re.compile(r"\n([ \t]*+)(\w++)([^\n]{0,120})")
 _PYTHON_2 = re.compile(r"\n[ \t]*+(?:print[ \t]+[\w\"']|except [\w.]+ *, *\w+ *:)")
 _PROGRAM = re.compile(r"""["'](ffmpeg|ffprobe|sox|espeak)["' ]""")
+# The bare word is as often a key or a folder, so git counts only at the start of a command.
+_GIT = re.compile(
+    r"""(?:[\[(]\s*["'](?=git["']\s*[,\]])|["'](?=git (?:-|rev-|ls-|(?:describe|log|show|diff|status|branch|config"""
+    r"""|remote|clone|fetch|pull|checkout|submodule|symbolic-ref|tag)\b)))(git)"""
+)
 _GUARD = re.compile(r"hasattr|__version__|VERSION|[vV]ersion[(.]|(?i:(?:tf|tensorflow|torch|keras|jax|np|numpy)_?ver)")
 
 
@@ -75,7 +80,8 @@ def scan(path: Path, watched: frozenset[str]) -> Source:
     if old := _PYTHON_2.search(code):
         source.python_2_line = blocks.line(old.start())
     if any(one.module in ("subprocess", "os") for one in source.imports):
-        firsts = {match[1]: match.start() for match in reversed(list(_PROGRAM.finditer(text)))}
+        calls = [*_PROGRAM.finditer(text), *(_GIT.finditer(text) if "git" in text else ())]
+        firsts = {match[1]: match.start(1) for match in reversed(calls)}
         source.programs = {program: text.count("\n", 0, at) + 1 for program, at in firsts.items()}
     return source
 

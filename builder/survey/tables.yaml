@@ -116,4 +116,4 @@ need_nvcc: [cupy, pycuda, deepspeed]
 compile_as_they_run: [torch.utils.cpp_extension.load, torch.utils.cpp_extension.load_inline]
 
 # Debian's package for each program that code runs.
-programs: {ffmpeg: ffmpeg, ffprobe: ffmpeg, sox: sox, espeak: espeak}
+programs: {ffmpeg: ffmpeg, ffprobe: ffmpeg, sox: sox, espeak: espeak, git: git}

@@ -7,6 +7,7 @@ from dataclasses import replace
 import docker
 
 from builder.engine.container import GpuNotAttached, image_variables
+from builder.engine.images import inspect
 from builder.engine.launch import keep_home
 from builder.events import SILENT, Reporter
 from builder.matrix import Matrix
@@ -15,6 +16,7 @@ from builder.model.machine import Card, Machine
 from builder.model.report import Report
 from builder.render.workspace import PTX_CACHE_SIZE
 from builder.verify.cards import visible_variables
+from builder.verify.command import check_command
 from builder.verify.inventory import take_inventory
 from builder.verify.planned import usable_cards
 from builder.verify.suite import NO_GPU, NOT_TRIED, REMAKE, Findings, no_gpu, passed_over, with_gpu, without_gpu
@@ -58,6 +60,7 @@ def verify_image(
             in_image=True,
             says_gpu=says_gpu,
         )
+        findings = replace(findings, checks=(*findings.checks, *check_command(target, inspect(engine, image))))
     if misfit:
         return no_gpu(findings, misfit, fix=REMAKE)
     if not findings.ready_for_gpu:

@@ -6,12 +6,16 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import docker
+
 from builder.build.disk import check_room
 from builder.engine import images
 from builder.engine.client import engine_errors
+from builder.engine.container import image_variables
 from builder.errors import BadInput, BuildFailed, DiskFull
+from builder.model import labels
 from builder.model.environment import Environment
-from builder.render.export import apptainer
+from builder.render.export import Carried, apptainer
 from builder.services import Services
 
 _LINES_SHOWN = 10
@@ -40,7 +44,8 @@ def write_sif(image: str, environment: Environment, path: Path, services: Servic
             Path(folder, "image.tar").open("wb") as file,
         ):
             file.writelines(engine.get_image(image))
-        definition = apptainer(environment, "docker-archive", "image.tar", "Made by `envbuild export sif`.")
+        origin = "Made by `envbuild export sif`."
+        definition = apptainer(environment, "docker-archive", "image.tar", origin, _carried(engine, image))
         Path(folder, "image.def").write_text(definition, encoding="utf-8")
         with reporter.step(f"Build {path.name}"):
             done = subprocess.run(
@@ -56,3 +61,10 @@ def write_sif(image: str, environment: Environment, path: Path, services: Servic
             kind = DiskFull if "no space left on device" in said.lower() else BuildFailed
             raise kind(f"`{Path(program).name} build` ended with status {done.returncode}.\n{said}")
         Path(folder, "image.sif").replace(path)
+
+
+def _carried(engine: docker.APIClient, image: str) -> Carried | None:
+    about = images.inspect(engine, image)
+    if not (carries := images.labels_of(about).get(labels.CARRIES)):
+        return None
+    return Carried(about["Config"]["Cmd"], image_variables(engine, image), has_files=carries == "files")

@@ -124,5 +124,6 @@ def verify_double(double, machine, lock, *, refusal=None, **options):
             raise GpuNotAttached(refusal)
         yield replace(double, cards=machine.cards if gpu else (), inventory={"lock": lockfile.dumps(lock)})
 
-    with mock.patch.multiple(image, open_image=open_image, image_variables=lambda *_: {}, keep_home=lambda *_: None):
+    of_engine = dict.fromkeys(("image_variables", "inspect", "keep_home"), lambda *_: {})
+    with mock.patch.multiple(image, open_image=open_image, **of_engine):
         return verify_image(None, "image", matrix=MATRIX, machine=machine, **options), opened

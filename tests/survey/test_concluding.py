@@ -160,6 +160,20 @@ def test_programs_and_compilers(write):
     assert surveyed(gpu=True).request.devel
 
 
+@pytest.mark.parametrize(
+    ("line", "apt"),
+    [
+        ("subprocess.check_output(['git', 'rev-parse', 'HEAD'])", ("git",)),
+        ("subprocess.run(f'git -C {folder} describe', shell=True)", ("git",)),
+        ("print({'git': 1}, 'git is not needed')", ()),
+    ],
+)
+def test_code_that_calls_git_gets_it(write, line, apt):
+    write("train.py", "import torch")
+    write("tools/record.py", f"import subprocess\n{line}")
+    assert surveyed().request.apt == apt
+
+
 def test_with_no_framework_it_says_what_was_looked_at(write):
     write("requirements.txt", "numpy")
     write("README.md", "Hello")

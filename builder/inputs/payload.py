@@ -1,0 +1,61 @@
+"""Checking a request's `copy`, `command` and `env`. No message repeats a value, which may be a secret."""
+
+import re
+import shlex
+
+from builder.errors import BadInput
+from builder.model.payload import Payload
+from builder.redact import names_secret, redact
+from builder.request import Request
+
+MAX_CHARACTERS = 10_000
+
+_OPERATOR = re.compile(r"&&?|\|\|?|;|\d?>>?(&\d)?|<")
+_SECRET_OPTION = re.compile(
+    r"""(?<!\S)--([\w-]*[-_])?(password|secret|api[-_]?key|(hf|hub|auth|access)[-_]token)[= ]["']?+[^$\s-]"""
+)
+_AT_RUN_TIME = "Whoever has the image can read it. Set it where the job runs, as `envbuild run -e NAME` does."
+
+
+def payload_of(request: Request) -> Payload | None:
+    """Return what the request's image is to carry, if anything."""
+    if request == request.without_payload():
+        return None
+    variables = dict(_variable(text, request) for text in request.env)
+    command = () if request.cmd is None else _command(request.cmd, request)
+    return Payload(paths=request.copy, command=command, variables=dict(sorted(variables.items())))
+
+
+def _variable(text: str, request: Request) -> tuple[str, str]:
+    place = request.place("env", text)
+    name, is_set, value = text.partition("=")
+    if not (is_set and re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and _is_one_line(text)):
+        raise BadInput.at(place, f"a variable is NAME=VALUE, on one line of at most {MAX_CHARACTERS} characters.")
+    is_secret = names_secret(name) or name.upper().endswith("_KEY")
+    if (is_secret and not name.upper().endswith(("_FILE", "_PATH", "_DIR"))) or redact(value) != value:
+        raise BadInput.at(place, f"{name} looks like a secret. {_AT_RUN_TIME}")
+    if re.search(rf"\$\{{?{name}\b", value):
+        raise BadInput.at(place, f"a value is taken as it is, so ${name} would not be replaced. Write it out in full.")
+    return name, value
+
+
+def _command(text: str, request: Request) -> tuple[str, ...]:
+    place = request.place("cmd", text)
+    if len(text) > MAX_CHARACTERS or "\0" in text:
+        raise BadInput.at(place, f"the command is over {MAX_CHARACTERS} characters, or not text. Put it in a script.")
+    try:
+        words = tuple(shlex.split(text))
+    except ValueError:
+        raise BadInput.at(place, "the command has a quote that is not closed. Close it.") from None
+    if not words or not words[0]:
+        raise BadInput.at(place, "the command is empty. Write one like `python train.py`.")
+    unquoted = re.sub(r"""'[^']*'|"(\\.|[^"\\])*"|\\.""", "_", text).split()
+    if any(map(_OPERATOR.fullmatch, unquoted)) or re.match(r"\w+=", words[0]):
+        raise BadInput.at(place, "no shell reads the command. For one, write `sh -c '...'`; variables go under `env`.")
+    if _SECRET_OPTION.search(" ".join(words)) or any(redact(word) != word for word in words):
+        raise BadInput.at(place, f"the command seems to hold a secret. {_AT_RUN_TIME}")
+    return words
+
+
+def _is_one_line(text: str) -> bool:
+    return len(text) <= MAX_CHARACTERS and text.isprintable()

@@ -1,0 +1,49 @@
+"""Getting an image that carries a project: it is here or in the registry, or its layer is laid on its environment."""
+
+from dataclasses import replace
+
+from builder.build.payload import add_payload
+from builder.errors import RegistryError, UnknownVersion
+from builder.make import provenance
+from builder.make.obtain import Obtained, find_image, pull_image
+from builder.make.options import MakeOptions
+from builder.project import Goal
+from builder.publish.matching import Matcher
+from builder.services import Services
+
+
+def existing_image(goal: Goal, options: MakeOptions, services: Services) -> Obtained | None:
+    """Find or pull the image of exactly this environment and payload."""
+    matcher, registry = Matcher(goal, services, exact=True), options.registry
+    if options.rebuild or options.repair:
+        return None
+    if not options.pull_only and (image := find_image(matcher, registry, services)):
+        return Obtained(image, "local")
+    if not (registry and goal.lock) or services.offline:
+        return None
+    if options.pull_only:
+        if pulled := pull_image(matcher, registry, services):
+            return pulled
+        raise UnknownVersion(
+            f"{registry} has no image of this lock with these files, this commit and this command. Check out what was "
+            "pushed, or build it with `envbuild make`."
+        )
+
+    # Where the environment is here, adding a layer is quicker than asking. But a push should find what it would repeat.
+    environment = replace(matcher, goal=replace(goal, packed=None))
+    if not options.push and find_image(environment, registry, services):
+        return None
+    try:
+        return pull_image(matcher, registry, services)
+    except RegistryError as error:
+        services.reporter.warn(f"{error.message} The project is added here instead.")
+        return None
+
+
+def with_layer(environment: str, goal: Goal, services: Services) -> str:
+    """Lay the goal's payload on the image of its environment, and return the new image's id."""
+    assert goal.packed
+    with services.reporter.step("Add the project"):
+        image = add_payload(environment, goal.packed, services.engine, services.store)
+    provenance.hand_on(services.store, environment, image)
+    return image

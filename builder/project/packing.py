@@ -1,0 +1,102 @@
+"""Packing the files that an image is to carry into its last layer."""
+
+import json
+import tarfile
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from builder.checkout.copying import Selection, select
+from builder.checkout.origin import revision_of, source_of
+from builder.events import Reporter
+from builder.model.lock import LockedFile
+from builder.model.lockfile import sha256
+from builder.model.payload import WORKDIR, Packed
+from builder.place import one_line
+from builder.project.code import OwnSource, members, own_sources
+from builder.project.goal import Goal
+from builder.project.needed import check_needed
+from builder.render.workspace import CHECKOUT_VARIABLE
+from builder.store import tars
+from builder.store.files import Store
+
+_MOST_SHOWN = 12
+_LEFT_OUT = {
+    "secret": "they look like secrets",
+    "hidden": "they are hidden",
+    "link": "they are links out of the project",
+    "unreadable": "you may not read them",
+}
+
+
+def with_payload(goal: Goal, store: Store, reporter: Reporter, *, live: bool) -> Goal:
+    """Return the goal with its payload packed, and with the sources of its own packages.
+
+    The image imports those packages' Python files from its copy. So with `live`, an edit to them builds nothing.
+    """
+    payload, root = goal.payload, goal.root.resolve()
+    assert payload
+    taken = select(root, payload.paths)
+    files = taken.sizes.keys()
+    sources, copied, variables = own_sources(goal), {root / file for file in files}, payload.variables
+    if payload.paths:
+        _show(taken, reporter)
+        check_needed(payload.command, root, copied, {one.top / file for one in sources for file in one.files})
+
+    if CHECKOUT_VARIABLE in variables or any(_is_torn(source, copied) for source in sources):
+        copied, variables = set(), {CHECKOUT_VARIABLE: "/nonexistent"} | variables
+    builds = {
+        one.name: one.build_digest({file for file in one.files if one.top / file not in copied}) for one in sources
+    }
+
+    path = store.put(tars.write(_layer(root, files)))
+    revision = revision_of(root, files) if files else None
+    packed = Packed(
+        layer=LockedFile("project", "0", "project", "project.tar", size=path.stat().st_size, sha256=path.name),
+        command=payload.command,
+        variables=variables,
+        digest=sha256(json.dumps([path.name, payload.command, variables, revision, builds], sort_keys=True).encode()),
+        source=source_of(root) if revision else None,
+        revision=revision,
+        files=tuple(map(str, files)),
+        left_out={str(name): reason for name, reason in taken.left_out.items()},
+    )
+    return replace(
+        goal, packed=packed, code={one.name: one.stored(store, builds[one.name], live=live) for one in sources}
+    )
+
+
+def _layer(root: Path, files: Collection[PurePosixPath]) -> Iterator[tars.Member]:
+    """Any user may add files to the folders, as to /work itself."""
+    place = WORKDIR.lstrip("/")
+    for folder in sorted({PurePosixPath(), *(parent for file in files for parent in file.parents)}):
+        info = tarfile.TarInfo(str(place / folder))
+        info.type, info.mode = tarfile.DIRTYPE, 0o1777
+        yield info, None
+    yield from members(root, files, place, keep_links=True)
+
+
+def _is_torn(source: OwnSource, copied: Collection[Path]) -> bool:
+    """Whether the copy has a package's folder without its `__init__.py`, and so would hide the installed package."""
+    missing = {source.top / file for file in source.files if file.name == "__init__.py"}.difference(copied)
+    folders = {parent for folder in {file.parent for file in copied} for parent in (folder, *folder.parents)}
+    return any(file.parent in folders for file in missing)
+
+
+def _show(taken: Selection, reporter: Reporter) -> None:
+    counts = Counter(name.parts[0] + "/" * (len(name.parts) > 1) for name in taken.sizes)
+    tops = [f"{top} ({count})" if top.endswith("/") else top for top, count in counts.items()]
+    size, count = sum(taken.sizes.values()), len(taken.sizes)
+    amount = f"{size / 1e6:.1f} MB" if size >= 10**6 else f"{size / 1e3:.1f} kB"
+    reporter.note(f"Copying {count} file{'s' * (count > 1)}, {amount}, to {WORKDIR}: {_some(tops)}")
+    for reason, why in _LEFT_OUT.items():
+        if names := [name for name, given in taken.left_out.items() if given == reason]:
+            reporter.note(f"Not copied, since {why}: {_some(names)}")
+    if taken.named_secrets:
+        reporter.warn(f"As `copy` asks, the image has {_some(taken.named_secrets)}. Whoever gets it can read that.")
+
+
+def _some(names: Sequence[object]) -> str:
+    more = f" and {len(names) - _MOST_SHOWN} more" if len(names) > _MOST_SHOWN else ""
+    return ", ".join(one_line(str(name)) for name in names[:_MOST_SHOWN]) + more

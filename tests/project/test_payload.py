@@ -1,0 +1,185 @@
+"""`copy`, `command`, `env` and `tools`, from the project file to the packed layer."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import locks
+import pytest
+from planning import matrix, typed
+
+from builder.errors import BadInput
+from builder.events import SILENT
+from builder.inputs.image_list import read_image_list
+from builder.inputs.payload import payload_of
+from builder.inputs.project_file import project_text, read_project
+from builder.model import labels
+from builder.model.machine import Machine
+from builder.project import load
+from builder.project.code import forget_code
+from builder.project.packing import with_payload
+from builder.render import render
+from builder.request import Request
+from builder.services import Services
+from builder.store.files import Store
+
+
+@pytest.fixture
+def goal(write):
+    """Loads a project that has these keys beside its framework."""
+
+    def goal(keys="", options=""):
+        write("envbuild.yaml", f"frameworks: [torch==2.4.1]\n{keys}")
+        services = Services(offline=True)
+        services.matrix, services.machine = matrix(), Machine()
+        return load(typed(options), services)
+
+    write("train.py", "")
+    return goal
+
+
+@pytest.fixture
+def pack(goal, tmp_path_factory):
+    def pack(keys="copy: [.]"):
+        return with_payload(goal(keys), pack.store, SILENT, live=True)
+
+    pack.store = Store(tmp_path_factory.mktemp("store"))
+    return pack
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "command: [python, train.py, --note, 'a && b', '']\nenv: {A: 1.10, B: '', C: $HOME é}",
+        "command: python train.py --note 'a && b' ''\r\nenv: [A=1.10, B=, C=$HOME é]\r\n",
+    ],
+)
+def test_words_and_values_stay_as_they_were_written(goal, write, keys):
+    payload = goal(keys).payload
+    assert payload.command == ("python", "train.py", "--note", "a && b", "")
+    assert payload.variables == {"A": "1.10", "B": "", "C": "$HOME é"}
+    request = read_project(Path("envbuild.yaml")).request
+    assert payload_of(read_project(write("envbuild.yaml", project_text(request))).request) == payload
+    assert payload_of(typed(request)) == payload
+
+
+def test_options_replace_the_command_and_add_to_the_rest_and_the_lock_is_not_concerned(goal):
+    plain = goal()
+    carrying = goal("command: [a]\nenv: {A: 1, B: 2}", "--copy . --command 'b c' --env A=3")
+    assert (carrying.payload.command, carrying.payload.variables) == (("b", "c"), {"A": "3", "B": "2"})
+    assert plain.payload is None
+    assert (carrying.fingerprint, carrying.label, carrying.lock_path) == (
+        plain.fingerprint,
+        plain.label,
+        plain.lock_path,
+    )
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ("env: {HF_TOKEN: hunter2}", "HF_TOKEN looks like a secret"),
+        ("env: {DATABASE: 'postgres://me:hunter2@db.example/a'}", "DATABASE looks like a secret"),
+        ("env: [hunter2]", "NAME=VALUE"),
+        ('env: {A: "hunter2\\nRUN x"}', "on one line"),
+        ("env: {PATH: '/work/bin:$PATH'}", "would not be replaced"),
+        ("env: {A: [1]}", "takes plain values"),
+        ("command: [python, train.py, --api-key, hunter2]", "seems to hold a secret"),
+        ("command: python a.py && python b.py", "no shell"),
+        ("command: A=1 python a.py", "no shell"),
+        ("command: python 'a.py", "not closed"),
+        ("copy: [missing]", "does not exist"),
+    ],
+)
+def test_a_mistake_is_told_with_its_line_and_without_its_value(goal, keys, cause):
+    with pytest.raises(BadInput, match=rf"^envbuild\.yaml:2: .*{cause}") as error:
+        goal(keys)
+    assert "hunter2" not in error.value.message
+
+
+def test_a_secret_may_come_from_the_job(goal):
+    keys = "command: [sh, -c, 'python train.py --api-key \"$KEY\"']\nenv: {HF_TOKEN_PATH: /run/token}"
+    assert goal(keys).payload.variables == {"HF_TOKEN_PATH": "/run/token"}
+
+
+def test_a_list_of_images_carries_nothing(write):
+    with pytest.raises(BadInput, match="`copy` is not a key here"):
+        read_image_list(write("images.yaml", "images:\n  - {spec: torch, copy: [.]}"))
+
+
+def test_only_the_same_files_command_and_variables_give_the_same_image(pack, write):
+    first = pack()
+    os.utime("train.py", (0, 0))
+    write(".env", "left out")
+    assert pack().packed.digest == first.packed.digest
+    others = [pack("copy: [.]\ncommand: [python]"), pack("copy: [.]\nenv: {A: 1}")]
+    Path("train.py").chmod(0o755)
+    others.append(pack())
+    write("train.py", "edited")
+    others.append(pack())
+
+    found = labels.payload_labels(first.packed)
+    assert first.accepts_builds(found)
+    assert not first.accepts_builds({})
+    assert not any(other.accepts_builds(found) for other in [*others, replace(first, packed=None)])
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ("copy: [lib]\ncommand: [python, ./train.py]", r"runs \./train\.py, which `copy` does not take"),
+        ("copy: [.]\ncommand: [python, trian.py]", r"trian\.py, which is not in"),
+        ("copy: [train.py]\ncommand: [torchrun, train.py]", r"imports lib/model\.py, which"),
+        ("copy: [lib]\ncommand: [python, -m, train]", r"imports train\.py, which"),
+    ],
+)
+def test_a_command_that_lacks_a_file_is_refused(pack, write, keys, cause):
+    write("train.py", "from lib import model\ntry:\n    import local\nexcept ImportError:\n    pass")
+    write("lib/model.py", "")
+    write("local.py", "")
+    with pytest.raises(BadInput, match=cause):
+        pack(keys)
+    assert pack("copy: [train.py, lib]\ncommand: [python, train.py]").packed.files == ("lib/model.py", "train.py")
+
+
+@pytest.mark.parametrize(
+    ("copy", "edited", "is_rebuilt"),
+    [
+        (".", "ops/ops/__init__.py", False),
+        (".", "ops/k.cpp", True),
+        ("train.py", "ops/ops/__init__.py", True),
+        ("ops/ops/conf", "ops/ops/conf/a.yaml", True),
+    ],
+)
+def test_an_own_package_is_built_again_unless_the_copy_has_the_edit(pack, write, copy, edited, is_rebuilt):
+    for name in ("ops/setup.py", "ops/k.cpp", "ops/ops/__init__.py", "ops/ops/conf/a.yaml"):
+        write(name, "")
+    keys = f"with: [./ops]\ncopy: [{copy}]"
+    before = pack(keys)
+    write(edited, "# edited")
+    after = pack(keys)
+    assert (after.code != before.code) is is_rebuilt
+    assert after.packed.digest != before.packed.digest
+    assert ("ENVBUILD_CHECKOUT" in after.packed.variables) is (copy == "ops/ops/conf")
+
+    forget_code(after, pack.store)
+    afresh = pack(keys)
+    assert afresh.code != before.code
+    assert afresh.packed.digest == after.packed.digest  # or a colleague could not pull it
+
+
+def test_the_whole_dockerfile(pack, golden):
+    packed = pack("copy: [.]\ncommand: [python, train.py, 'a \"b\" $c']\nenv: {NOTE: 'it''s \"$HOME\" \\'}").packed
+    context = render(locks.CPU, None, packed).context
+    golden("payload.Dockerfile", context["Dockerfile"])
+    assert context["project.tar"] == packed.layer
+
+
+def test_tools_are_offered_and_give_another_environment(goal, write):
+    offered = project_text(Request(specs=("torch",)))
+    assert not read_project(write("envbuild.yaml", offered)).request.tools
+    assert read_project(write("envbuild.yaml", offered.replace("# tools:", "tools:"))).request.tools
+    plain, homely = goal(), goal("tools: true")
+    assert {"git", "openssh-client"} <= set(homely.plan.recipe.extras.apt)
+    assert homely.environment.name != plain.environment.name
+    assert homely.fingerprint != plain.fingerprint
