@@ -1,0 +1,91 @@
+"""Time `make --push` after an edit to a project that its image carries, apart from the checks and the transfer.
+
+python benchmarks/edit_and_push.py --registry REPO [--files N] [--own] [SPEC]
+
+The first build is not timed. The images that carry the project are removed from the engine, but not from the registry.
+"""
+
+import argparse
+import json
+import re
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+EDITS = 5
+# The command line as it is, but for a stopwatch around verification.
+TIMED = """
+import sys, time
+from builder.cli.app import main
+from builder.make import image
+def timed(*arguments, verify=image.verify):
+    start = time.monotonic()
+    report = verify(*arguments)
+    print(f"Checks took {time.monotonic() - start:.3f} s", file=sys.stderr)
+    return report
+image.verify = timed
+main()
+"""
+
+
+def write_project(folder: Path, spec: str, files: int, *, own: bool) -> None:
+    keys = {"frameworks": [spec], "copy": ["."], "command": ["python", "-m", "app.train"]}
+    (folder / "envbuild.yaml").write_text(json.dumps(keys | ({"with": ["./"]} if own else {})))
+    (folder / "setup.py").write_text("import setuptools\nsetuptools.setup(name='app', version='1', packages=['app'])")
+    (folder / "app").mkdir()
+    for name in ["__init__", "train", *(f"module{number}" for number in range(files))]:
+        (folder / f"app/{name}.py").write_text("".join(f"{name}_{line} = {line}\n" for line in range(300)))
+    identity = ["-c", "user.name=a", "-c", "user.email=a@a.example", "-c", "commit.gpgsign=false"]
+    for words in (["init"], ["add", "--all"], ["commit", "--message", "first"]):
+        subprocess.run(["git", *identity, *words], cwd=folder, check=True, capture_output=True)
+
+
+def push(folder: Path, registry: str) -> tuple[dict[str, str], dict[str, float]]:
+    """Return the command's JSON, and its times."""
+    start, cpu = time.monotonic(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    command = [sys.executable, "-c", TIMED, "make", "--push", "--registry", registry, "--json"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    whole = time.monotonic() - start
+    if done.returncode:
+        sys.exit(done.stderr + done.stdout)
+
+    def took(step: str) -> float:
+        return sum(map(float, re.findall(rf"^{step}.* took ([\d.]+) s$", done.stderr, re.MULTILINE)))
+
+    return json.loads(done.stdout), {
+        "the whole command": whole,
+        "the checks": took("Checks"),
+        "the transfer": took("Push to"),
+        "the rest, with an aim of 5 s": whole - took("Checks") - took("Push to"),
+        "envbuild's own CPU time, checks included": sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("spec", nargs="?", default="jax==0.4.30")
+    parser.add_argument("--registry", required=True)
+    parser.add_argument("--files", type=int, default=500, help="modules of 300 lines")
+    parser.add_argument("--own", action="store_true", help="install the project as a package too")
+    options = parser.parse_args()
+    runs = []
+    with tempfile.TemporaryDirectory(prefix="envbuild-") as folder:
+        write_project(Path(folder), options.spec, options.files, own=options.own)
+        try:
+            for edit in range(1 + EDITS):
+                Path(folder, "app/train.py").write_text(f"print({edit}, {time.time()})\n")
+                runs.append(push(Path(folder), options.registry))
+        finally:
+            for made, _ in runs:
+                subprocess.run(["docker", "image", "rm", made["image"]], stdout=subprocess.DEVNULL, check=False)
+    print(f"{runs[0][0]['name']}, {options.files} modules; the median of {EDITS} edits:")
+    for name in runs[0][1]:
+        print(f"{statistics.median(times[name] for _, times in runs[1:]):6.2f} s  {name}")
+
+
+if __name__ == "__main__":
+    main()
