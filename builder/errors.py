@@ -135,6 +135,12 @@ class RegistryError(OutsideFailure):
     """Of the registry's answer, if it gave one."""
 
 
+class ClusterError(OutsideFailure):
+    """A cluster refused a job, did not start it, or lost it."""
+
+    code = "cluster"
+
+
 class Abandoned(Exception):
     """Ends a worker thread whose result nobody waits for any more. It never reaches the user."""
 

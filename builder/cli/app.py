@@ -31,7 +31,7 @@ _COMMANDS = {
         "run", "run", "Run a command, or a shell, in the image: with this folder, the GPU and your own user id."
     ),
     "export": _Command(
-        "export", "export", "Write a devcontainer, a Compose file, or an Apptainer definition or image."
+        "export", "export", "Write a devcontainer, a Compose file, an Apptainer image, or a job for a cluster."
     ),
     "pull": _Command(
         "pull",

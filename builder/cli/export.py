@@ -7,12 +7,14 @@ from typing import Annotated
 
 import typer
 
+from builder.cli.cluster_options import JobOptions, cluster_option
 from builder.cli.goal import load_goal
 from builder.cli.options import LockOptions, VerboseOption, with_options
 from builder.cli.output import JsonOption, indented, print_json
 from builder.cli.plan import goal_document
 from builder.cli.progress import open_services
 from builder.cli.ready import ready_image
+from builder.cli.trailing import KeepsTrailing, trailing_words
 from builder.engine.images import check_reference
 from builder.errors import BadInput
 from builder.files import check_free
@@ -22,12 +24,25 @@ from builder.request import Request
 from builder.workspace.export import Kind, check_no_compose_file, usual_path, write_export
 from builder.workspace.sif import find_apptainer, write_sif
 
+_JOBS = frozenset({Kind.KUBERNETES, Kind.SLURM})
+
+
+class Parser(KeepsTrailing):
+    uses, usage = _JOBS, "[-- COMMAND...]"
+
 
 @with_options
 def export(
-    kind: Annotated[Kind, typer.Argument(metavar="KIND", help="devcontainer, compose, apptainer or sif.")],
+    context: typer.Context,
+    kind: Annotated[
+        Kind, typer.Argument(metavar="KIND", help="devcontainer, compose, apptainer, sif, kubernetes or slurm.")
+    ],
     request: Request,
     locking: LockOptions,
+    job: JobOptions,
+    prefix: Annotated[
+        Path | None, cluster_option("--prefix", metavar="DIR", help="Slurm: run in this folder from `make --prefix`.")
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="PATH", help="The file, or a devcontainer's folder.")
     ] = None,
@@ -38,15 +53,37 @@ def export(
     verbose: VerboseOption = False,
     as_json: JsonOption = False,
 ) -> None:
+    make_line = request.command()
+    if locking.lock:
+        make_line += f" --lock {shlex.quote(str(locking.lock))}"
+    if kind in _JOBS:
+        from builder.cli.export_job import export_job  # slow to load
+
+        with open_services(offline=locking.offline, verbose=verbose) as services:
+            export_job(
+                kind,
+                request,
+                locking,
+                job,
+                services,
+                image=image,
+                prefix=prefix,
+                command=trailing_words(context),
+                made_by=make_line,
+                output=output,
+                force=force,
+                as_json=as_json,
+            )
+        return
+
+    if prefix or job != JobOptions():
+        raise BadInput("The options under `On a cluster` in --help are for `export kubernetes` and `export slurm`.")
     if image is not None:
         if kind is Kind.SIF:
             raise BadInput("A .sif file is made from the request's own image. Leave --image out.")
         check_reference(re.sub(r"@sha256:[0-9a-f]{64}\Z", "", image))
     if kind is Kind.COMPOSE and not output:
         check_no_compose_file()
-    make_line = request.command()
-    if locking.lock:
-        make_line += f" --lock {shlex.quote(str(locking.lock))}"
 
     with open_services(offline=locking.offline, verbose=verbose) as services:
         goal = load_goal(request, locking, services, for_this_machine=True, quiet=True)

@@ -5,25 +5,42 @@ from typing import Annotated
 
 import typer
 
-from builder.cli.options import MatrixOption
+from builder.cli.cluster_options import ClusterOptions, JobOptions
+from builder.cli.options import MatrixOption, with_options
 from builder.cli.output import JsonOption, print_json, print_warning
-from builder.cli.progress import ConsoleReporter
+from builder.cli.progress import open_services
 from builder.cli.report import print_advice, print_report, report_json
-from builder.errors import VERIFICATION_FAILED
+from builder.cli.trailing import KeepsTrailing, trailing_words
+from builder.cluster.gateway import Gateway
+from builder.errors import VERIFICATION_FAILED, BadInput, RegistryError
 from builder.files import write_output
-from builder.matrix import load
+from builder.matrix import Matrix
 from builder.matrix.cards import find_card
+from builder.model.machine import Card
 from builder.verify.junit import junit_xml
 from builder.verify.subject import Subject
 
 
+class Parser(KeepsTrailing):
+    uses, usage = frozenset({"--slurm", "--kubernetes"}), "[-- OPTIONS FOR SRUN OR KUBECTL...]"
+
+
+@with_options
 def verify(
-    image: Annotated[str | None, typer.Argument(help="A local image, built by envbuild or not.")] = None,
+    context: typer.Context,
+    cluster: ClusterOptions,
+    job: JobOptions,
+    image: Annotated[
+        str | None,
+        typer.Argument(help="A local image, built by envbuild or not. For a cluster, a published one or a .sif file."),
+    ] = None,
     interpreter: Annotated[
         str | None,
         typer.Option(metavar="PATH", help="A Python or its environment here; with IMAGE or --ssh, the Python there."),
     ] = None,
-    ssh: Annotated[str | None, typer.Option(metavar="HOST", help="A machine, as USER@HOST:PORT or any part.")] = None,
+    ssh: Annotated[
+        str | None, typer.Option(metavar="HOST", help="A machine or a login node, as USER@HOST:PORT or any part.")
+    ] = None,
     ssh_config: Annotated[
         Path | None, typer.Option(metavar="FILE", exists=True, dir_okay=False, help="In place of ~/.ssh/config.")
     ] = None,
@@ -37,23 +54,53 @@ def verify(
     matrix_file: MatrixOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    subject = Subject(image, interpreter, ssh, ssh_config)
-    matrix = load(matrix_file)
-    wanted = None
-    if card is not None and card.strip().lower() != "any":
-        wanted, warnings = find_card(matrix, card)
-        for warning in warnings:
-            print_warning(warning)
+    subject = None
+    if not (cluster.slurm or cluster.kubernetes):
+        if cluster != ClusterOptions() or job != JobOptions():
+            raise BadInput("The options under `On a cluster` in --help need --slurm or --kubernetes.")
+        subject = Subject(image, interpreter, ssh, ssh_config)
+    with open_services() as services:
+        services.use_matrix(matrix_file)
+        wanted = _wanted_card(services.matrix, card)
+        if junit:
+            # Now, so that a bad path costs no wait and an earlier run's file cannot pass for this one's.
+            write_output(junit, b"")
+        if subject:
+            report = subject.verify(
+                matrix=services.matrix, require_gpu=require_gpu, card=wanted, reporter=services.reporter
+            )
+            about: dict[str, object] = {"image": image, "source": "local", "target": subject.name}
+        else:
+            from builder.cli.verify_cluster import verify_on_cluster  # slow to load
+
+            report, about = verify_on_cluster(
+                image,
+                interpreter,
+                Gateway(ssh, ssh_config),
+                cluster,
+                job,
+                services,
+                passed_on=trailing_words(context),
+                require_gpu=require_gpu,
+                card=wanted,
+            )
     if junit:
-        # Now, so that a bad path costs no wait and an earlier run's file cannot pass for this one's.
-        write_output(junit, b"")
-    report = subject.verify(matrix=matrix, require_gpu=require_gpu, card=wanted, reporter=ConsoleReporter())
-    if junit:
-        write_output(junit, junit_xml(report, subject.name))
+        write_output(junit, junit_xml(report, str(about["target"])))
     if as_json:
-        print_json({"image": image, "source": "local", "target": subject.name, **report_json(report)})
+        print_json({**about, **report_json(report)})
         print_advice(report)
     else:
         print_report(report)
     if report.level == "failed":
         raise typer.Exit(VERIFICATION_FAILED)
+    if cluster.push and not about["pushed"]:
+        raise typer.Exit(RegistryError.exit_status)
+
+
+def _wanted_card(matrix: Matrix, typed: str | None) -> Card | None:
+    if typed is None or typed.strip().lower() == "any":
+        return None
+    card, warnings = find_card(matrix, typed)
+    for warning in warnings:
+        print_warning(warning)
+    return card

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from builder.matrix.cards import describe
 from builder.matrix.schema import Major, Matrix, Toolkit
 from builder.matrix.versions import major, numbers, reaches
-from builder.model.environment import Environment
+from builder.model.environment import Environment, Gpu
 from builder.model.machine import Card, Machine
 
 
@@ -20,12 +20,17 @@ def misfit(environment: Environment, machine: Machine, matrix: Matrix) -> str | 
             f"{environment.name} cannot use {' or '.join(dict.fromkeys(map(named, cards)))}: it serves "
             f"{describe(matrix, gpu.native + gpu.jit) or 'no known card'}."
         )
-    floor = gpu.driver
-    if any(toolkit.version == gpu.cuda for toolkit in matrix.cuda.toolkits):
-        floor = driver_floor(matrix, gpu.cuda, windows=machine.wsl, own=bool(cards) and not native)
+    floor = driver_needed(gpu, matrix, windows=machine.wsl, by_ptx=bool(cards) and not native)
     if machine.driver and not reaches(machine.driver, floor):
         return f"{environment.name} needs driver {floor} or later here, and this machine has {machine.driver}."
     return None
+
+
+def driver_needed(gpu: Gpu, matrix: Matrix, *, windows: bool = False, by_ptx: bool = False) -> str:
+    """The lowest driver for a stack. To compile its PTX, a driver must be as new as the toolkit."""
+    if any(toolkit.version == gpu.cuda for toolkit in matrix.cuda.toolkits):
+        return driver_floor(matrix, gpu.cuda, windows=windows, own=by_ptx)
+    return gpu.driver
 
 
 def driver_floor(matrix: Matrix, cuda: str, *, windows: bool = False, own: bool = False) -> str:

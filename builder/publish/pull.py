@@ -17,7 +17,7 @@ from builder.services import Services
 def pull(repository: Repository, matcher: Matcher, services: Services) -> str | None:
     """Pull an image that will do, and return its id. None means that the registry answered, and has no such image."""
     reporter = services.reporter
-    for tag, choice in _tags_to_try(repository, matcher):
+    for tag, choice in tags_to_try(repository, matcher):
         if not (image := repository.image(tag)):
             continue
         if objection := choice.objection(image.labels):
@@ -40,7 +40,7 @@ def pull(repository: Repository, matcher: Matcher, services: Services) -> str | 
     return None
 
 
-def _tags_to_try(repository: Repository, matcher: Matcher) -> Iterator[tuple[str, Matcher]]:
+def tags_to_try(repository: Repository, matcher: Matcher) -> Iterator[tuple[str, Matcher]]:
     name, lock = matcher.goal.environment.name, matcher.goal.lock
     if lock and matcher.goal.packed:
         tag = labels.payload_tag(name, lockfile.digest(lock), matcher.goal.packed.digest)

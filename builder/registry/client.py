@@ -65,6 +65,10 @@ class Client:
         """Docker's login for this registry. Empty if there is none."""
         return login_for(self.address)
 
+    @property
+    def is_plain_http(self) -> bool:
+        return self._root.startswith("http://")
+
     def call(
         self, method: str, path: str, *, headers: Mapping[str, str] | None = None, body: bytes | None = None
     ) -> Reply | None:

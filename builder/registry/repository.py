@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 from urllib.parse import urlencode
 
@@ -53,6 +53,10 @@ class _Manifest(Struct, rename="camel", omit_defaults=True):
 
 class _Settings(Struct):
     labels: dict[str, str] | None = msgspec.field(default=None, name="Labels")
+    entrypoint: list[str] | None = msgspec.field(default=None, name="Entrypoint")
+    command: list[str] | None = msgspec.field(default=None, name="Cmd")
+    workdir: str | None = msgspec.field(default=None, name="WorkingDir")
+    variables: list[str] | None = msgspec.field(default=None, name="Env")
 
 
 class _Layers(Struct):
@@ -82,6 +86,10 @@ class Image:
     size: int
     """To download."""
     created: str
+    command: tuple[str, ...] = ()
+    """What it runs when it is given none, with its entry point."""
+    workdir: str | None = None
+    variables: dict[str, str] = field(default_factory=dict)
 
 
 class Repository:
@@ -94,6 +102,10 @@ class Repository:
     def login(self) -> dict[str, str]:
         """Docker's login for the registry, for the engine to pull and push with."""
         return self._client.login
+
+    @property
+    def is_plain_http(self) -> bool:
+        return self._client.is_plain_http
 
     def tags(self) -> list[str]:
         """Every well-formed tag."""
@@ -122,10 +134,17 @@ class Repository:
         if not manifest.config or not manifest.config.media_type.endswith((".image.v1+json", "image.config.v1+json")):
             return Image(top, reply.body, labels={}, layers=(), size=0, created="")
         config = self._client.decode(self._part("blobs", manifest.config), _Config)
-        labels, layers = config.config and config.config.labels, config.rootfs and config.rootfs.diff_ids
-        size = sum(layer.size for layer in manifest.layers or ())
+        settings, layers = config.config or _Settings(), config.rootfs and config.rootfs.diff_ids
         return Image(
-            top, reply.body, labels=labels or {}, layers=tuple(layers or ()), size=size, created=config.created
+            top,
+            reply.body,
+            labels=settings.labels or {},
+            layers=tuple(layers or ()),
+            size=sum(layer.size for layer in manifest.layers or ()),
+            created=config.created,
+            command=(*(settings.entrypoint or ()), *(settings.command or ())),
+            workdir=settings.workdir,
+            variables=dict(pair.partition("=")[::2] for pair in settings.variables or ()),
         )
 
     def tag(self, image: Image, tag: str) -> None:

@@ -75,18 +75,7 @@ class SshBackend(Backend):
 
     def __init__(self, destination: str, config: str | None = None) -> None:
         super().__init__(destination)
-        if not (match := _SSH_HOST.fullmatch(destination)):
-            # Not echoed: it may hold a password.
-            raise BadInput("--ssh takes [USER@]HOST[:PORT], or a name from your ssh configuration, and no password.")
-        if not (ssh := shutil.which("ssh")):
-            raise BadInput("--ssh needs the `ssh` command. Install OpenSSH's client.")
-        user, address, name, port = match.groups()
-        self._ssh = [ssh, "-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=20", "-o", "ServerAliveInterval=30"]
-        if config:
-            self._ssh += ["-F", config]
-        if port:
-            self._ssh += ["-p", port]
-        self._ssh.append(user + (address or name))
+        self._ssh = ssh_line(destination, config)
 
     def execute(self, command: str, stdin: bytes, stdout: IO[bytes], stderr: IO[bytes], deadline: float) -> int | None:
         status = _spawn([*self._ssh, command], stdin, deadline, stdout=stdout, stderr=stderr)
@@ -99,6 +88,22 @@ class SshBackend(Backend):
         return status
 
 
+def ssh_line(destination: str, config: str | None) -> list[str]:
+    """The words that run one more word, a shell command, on another machine."""
+    if not (match := _SSH_HOST.fullmatch(destination)):
+        # Not echoed: it may hold a password.
+        raise BadInput("--ssh takes [USER@]HOST[:PORT], or a name from your ssh configuration, and no password.")
+    if not (ssh := shutil.which("ssh")):
+        raise BadInput("--ssh needs the `ssh` command. Install OpenSSH's client.")
+    user, address, name, port = match.groups()
+    line = [ssh, "-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=20", "-o", "ServerAliveInterval=30"]
+    if config:
+        line += ["-F", config]
+    if port:
+        line += ["-p", port]
+    return [*line, user + (address or name)]
+
+
 def _spawn(command: str | list[str], stdin: bytes, deadline: float, **options: Any) -> int | None:
     with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True, **options) as process:
         try:
@@ -107,11 +112,11 @@ def _spawn(command: str | list[str], stdin: bytes, deadline: float, **options: A
             return None
         finally:
             if process.poll() is None:
-                _kill_with_children(process.pid)
+                kill_with_children(process.pid)
         return process.returncode
 
 
-def _kill_with_children(pid: int) -> None:
+def kill_with_children(pid: int) -> None:
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
     else:

@@ -1,6 +1,6 @@
 """Verifying an image: first in a container with no GPU, then in one with this machine's, if it can be of use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -42,9 +42,7 @@ def verify_image(
     expected: Expectations = AS_LOCKED,
 ) -> Report:
     """Verify a local image. `card` is one that the image must serve; it need not be in `machine`."""
-    variables = image_variables(engine, image)
-    says_gpu = any(variables.get(name) for name in _GPU_IMAGE_VARIABLES)
-    says_gpu |= variables.get("NVIDIA_VISIBLE_DEVICES", "") not in ("", "void", "none")
+    says_gpu = is_gpu_image(image_variables(engine, image))
     with open_image(engine, image, interpreter=interpreter) as target:
         inventory = take_inventory(target, with_lock=interpreter is None)
         at_hand, misfit = usable_cards(machine, inventory.lock, matrix)
@@ -83,6 +81,12 @@ def verify_image(
     if machine.problem:
         return no_gpu(findings, f"nvidia-smi fails: {machine.problem}", fix="`envbuild doctor` finds the cause.")
     return no_gpu(findings, NO_GPU)
+
+
+def is_gpu_image(variables: Mapping[str, str]) -> bool:
+    """Whether an image with these variables presents itself as a GPU image."""
+    asks_for_cards = variables.get("NVIDIA_VISIBLE_DEVICES", "") not in ("", "void", "none")
+    return asks_for_cards or any(variables.get(name) for name in _GPU_IMAGE_VARIABLES)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A Python environment in an image, on this machine or over ssh, and scripts run in it with a deadline."""
+"""A Python environment in an image, here, over ssh or on a node, and scripts run in it with a deadline."""
 
 import json
 import os
@@ -122,6 +122,13 @@ def open_ssh(host: str, interpreter: str | None = None, *, config: Path | None =
     return _target(host, SshBackend(host, str(config) if config else None), interpreter, f"on {host}")
 
 
+def open_node(name: str, backend: Backend, interpreter: str | None) -> Target:
+    """A Python on a cluster's node. `interpreter` may be the folder of its environment."""
+    if interpreter and backend.run(f"test -d {quote_path(interpreter)}", deadline=60).succeeded:
+        interpreter = f"{interpreter.rstrip('/')}/bin/python"
+    return _target(name, backend, interpreter, "on the node")
+
+
 def _sources(own_folder: Path) -> dict[str, str]:
     """The text of each script, by a dotted name under which its relative imports mean what they do here."""
     packages = {f"frameworks.{name}.scripts": folder / "scripts" for name, folder in frameworks.folders().items()}
@@ -155,10 +162,11 @@ def _target(name: str, backend: Backend, interpreter: str | None, where: str) ->
 
 def _reading_stdin(python: str) -> str:
     # With a second command the shell stays, and turns a crash into an exit status. ssh would report it as its own.
-    return f"{_quote(python)} - && exit"
+    return f"{quote_path(python)} - && exit"
 
 
-def _quote(path: str) -> str:
+def quote_path(path: str) -> str:
+    """A path as one word for the target's shell, in which a leading `~/` still means the home."""
     if re.fullmatch(r'[A-Za-z]:[\\/][^"$`%]*', path):  # for cmd.exe
         return f'"{path}"'
     return "~/" + shlex.quote(path[2:]) if path.startswith("~/") else shlex.quote(path)

@@ -18,6 +18,8 @@ class Kind(StrEnum):
     COMPOSE = "compose"
     APPTAINER = "apptainer"
     SIF = "sif"
+    KUBERNETES = "kubernetes"
+    SLURM = "slurm"
 
 
 def usual_path(kind: Kind, environment: Environment) -> Path:
@@ -26,6 +28,8 @@ def usual_path(kind: Kind, environment: Environment) -> Path:
         Kind.COMPOSE: "compose.yaml",
         Kind.APPTAINER: f"{environment.name}.def",
         Kind.SIF: f"{environment.name}.sif",
+        Kind.KUBERNETES: "job.yaml",
+        Kind.SLURM: "job.sbatch",
     }
     return Path(names[kind])
 

@@ -1,0 +1,44 @@
+"""The options of `export` and `verify` that are about a cluster."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def cluster_option(flag: str, **details: Any) -> Any:
+    return typer.Option(flag, rich_help_panel="On a cluster", show_default=False, **details)
+
+
+@dataclass(frozen=True)
+class JobOptions:
+    gpus: Annotated[
+        int | None, cluster_option("--gpus", min=0, max=64, metavar="N", help="How many. Else 1, or 0 for a CPU image.")
+    ] = None
+    registry: Annotated[
+        str | None, cluster_option("--registry", metavar="REPO", help="Where it was pushed. Else $ENVBUILD_REGISTRY.")
+    ] = None
+    pull_secret: Annotated[
+        str | None, cluster_option("--pull-secret", metavar="NAME", help="Kubernetes: the Secret for the registry.")
+    ] = None
+    any_node: Annotated[
+        bool, cluster_option("--any-node", help="Kubernetes: do not choose nodes by NVIDIA's labels.")
+    ] = False
+
+
+@dataclass(frozen=True)
+class ClusterOptions:
+    slurm: Annotated[bool, cluster_option("--slurm", help="Run the checks on a node, through your srun.")] = False
+    kubernetes: Annotated[
+        bool, cluster_option("--kubernetes", help="Run the checks in a pod, through your kubectl.")
+    ] = False
+    push: Annotated[bool, cluster_option("--push", help="If it passes, add the report to the published image.")] = False
+    wait: Annotated[
+        int | None,
+        cluster_option("--wait", min=1, max=10**6, metavar="MINUTES", help="For the job to start. Else 12 hours."),
+    ] = None
+    patch: Annotated[
+        Path | None,
+        cluster_option("--patch", metavar="FILE", exists=True, dir_okay=False, help="Kubernetes: changes to the Job."),
+    ] = None

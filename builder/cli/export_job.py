@@ -1,0 +1,132 @@
+"""`envbuild export kubernetes` and `envbuild export slurm`."""
+
+from pathlib import Path
+
+import typer
+
+from builder.cli.cluster_options import JobOptions
+from builder.cli.goal import load_goal
+from builder.cli.options import LockOptions
+from builder.cli.output import indented, print_json, print_warning, shell_line
+from builder.cli.plan import goal_document
+from builder.cluster import published
+from builder.cluster.batch_script import batch_script
+from builder.cluster.job import Job, Source, check_command, gpus_for, job_name
+from builder.cluster.manifest import PodOptions, manifest, manifest_text
+from builder.errors import BadInput
+from builder.files import write_files
+from builder.matrix import Matrix
+from builder.matrix.cards import describe
+from builder.matrix.misfit import driver_needed
+from builder.model.environment import Environment
+from builder.prefix.folder import installed_lock
+from builder.project import Goal
+from builder.project.registry import needed_registry
+from builder.publish.layout import level_of
+from builder.request import Request
+from builder.services import Services
+from builder.workspace.export import Kind, usual_path
+
+
+def export_job(
+    kind: Kind,
+    request: Request,
+    locking: LockOptions,
+    options: JobOptions,
+    services: Services,
+    *,
+    image: str | None,
+    prefix: Path | None,
+    command: tuple[str, ...],
+    made_by: str,
+    output: Path | None,
+    force: bool,
+    as_json: bool,
+) -> None:
+    pod = PodOptions(options.pull_secret, options.any_node)
+    is_sif = bool(image and image.endswith(".sif"))
+    if kind is Kind.KUBERNETES and (prefix or is_sif):
+        raise BadInput("Kubernetes runs only images from a registry. A folder or a .sif file is for `export slurm`.")
+    if kind is Kind.SLURM and pod != PodOptions():
+        raise BadInput("--pull-secret and --any-node are for `export kubernetes`. Leave them out.")
+    has_request = bool(locking.lock) or request != Request(matrix=request.matrix)
+    if prefix and (image or has_request):
+        raise BadInput("The folder has its environment already. Give --prefix with no request and no --image.")
+
+    services.use_matrix(request.matrix)
+    goal = None
+    if has_request or is_sif or not (image or prefix):
+        goal = load_goal(request, locking, services, for_this_machine=True, quiet=True)
+    if prefix:
+        source = _folder(prefix)
+    elif image and goal and is_sif:
+        source = Source("sif", image, goal.environment)
+    else:
+        source = _in_registry(image, goal, options.registry, services, made_by=made_by)
+    environment = source.environment
+    assert environment
+    check_command(command, source)
+    name = goal.root.resolve().name if goal and goal.project else environment.name
+    job = Job(job_name(name), source, gpus_for(source, options.gpus), command)
+
+    path = output or usual_path(kind, environment)
+    comments = _comments(environment, services.matrix)
+    if kind is Kind.KUBERNETES:
+        text = manifest_text(manifest(job, pod, services.matrix), comments)
+        steps = [shell_line("kubectl", "create", "-f", path), f"kubectl logs -f job/{job.name}"]
+        if not source.code_folder:
+            print_warning(
+                "The image holds none of your code. Add `copy: [.]` to envbuild.yaml, or mount it in the Job."
+            )
+    else:
+        text, steps = batch_script(job, comments), [shell_line("sbatch", path)]
+    write_files({path: text}, force=force)
+
+    if as_json:
+        about = goal_document(goal) if goal else {"name": environment.name}
+        place = {"image": None, "prefix": source.place} if prefix else {"image": source.place}
+        print_json({**about, **place, "files": [str(path)], "next": steps})
+    else:
+        typer.echo(f"Wrote {path}\n\nNext:{indented(steps)}")
+
+
+def _comments(environment: Environment, matrix: Matrix) -> list[str]:
+    comments = [environment.description]
+    if gpu := environment.gpu:
+        for cards, by_ptx in ((gpu.native, False), (gpu.jit, True)):
+            if cards:
+                how, driver = " by PTX" if by_ptx else "", driver_needed(gpu, matrix, by_ptx=by_ptx)
+                comments.append(f"Serves {describe(matrix, cards)}{how}, with driver {driver} or later.")
+    return comments
+
+
+def _folder(prefix: Path) -> Source:
+    folder = prefix.expanduser().resolve()
+    if not (lock := installed_lock(folder)):
+        raise BadInput(
+            f"envbuild has installed nothing in {folder}. Run `envbuild make --prefix` with it first, on the cluster."
+        )
+    return Source("folder", str(folder), lock.environment)
+
+
+def _in_registry(
+    image: str | None, goal: Goal | None, registry: str | None, services: Services, *, made_by: str
+) -> Source:
+    if services.offline:
+        raise BadInput("The job names its image by digest, which only the registry can tell. Leave --offline out.")
+    if image:
+        found = published.by_name(image)
+    else:
+        assert goal
+        address = needed_registry(registry, services.reporter, goal.project)
+        found = published.by_goal(goal, address, services, made_by=made_by)
+    source = found.source
+    if not source.environment:
+        raise BadInput(
+            f"envbuild did not make {source.place}, so it cannot tell what that needs. Give one that it made."
+        )
+    if image and goal and not goal.environment.has_stack_of(source.environment):
+        raise BadInput(f"The image holds {source.environment.description}. Give --image with no request.")
+    if level_of(found.repository, found.image) == "unverified":
+        print_warning("No report says that this image trains. `envbuild verify` with --slurm or --kubernetes tries it.")
+    return source

@@ -1,0 +1,1 @@
+"""Jobs for Slurm and Kubernetes, and the checks run in one."""

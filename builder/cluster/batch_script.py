@@ -1,0 +1,52 @@
+"""A job as a Slurm batch script, and the part of it that verification shares."""
+
+import re
+import shlex
+
+from builder.cluster.job import Job
+from builder.render import workspace
+from builder.render.export import fill
+
+
+def batch_script(job: Job, comments: list[str]) -> str:
+    command = " ".join(map(_word, job.command or job.source.command))
+    values = {"job": job, "comments": comments, "resources": resources(job).values(), "command": command}
+    return fill("job.sbatch", values | {"launch": _launch(job)})
+
+
+def launch_line(job: Job) -> str:
+    """What the batch script does with its command, on one line, as a login shell of any kind can pass it on."""
+    return "; ".join(line for line in _launch(job).split("\n") if not line.startswith("#"))
+
+
+def resources(job: Job) -> dict[str, str]:
+    """The options of srun and sbatch. --gres works under every way of selecting nodes, which --gpus does not."""
+    options = {"cpus": f"--cpus-per-task={job.cpus}", "memory": f"--mem={job.memory_gib}G"}
+    return options | {"gpus": f"--gres=gpu:{job.gpus}"} if job.gpus else options
+
+
+def _launch(job: Job) -> str:
+    source, environment = job.source, job.source.environment
+    options = ["--no-eval"]  # or it would expand what the image's variables hold
+    if job.gpus:
+        options.append("--nv")
+    if source.plain_http:
+        options.append("--no-https")
+    if source.code_folder:  # a site's own folder of that name would hide the code
+        options += ["--no-mount", source.code_folder, "--pwd", source.code_folder]
+    variables = {}
+    if environment:
+        variables = workspace.cache_variables(environment, "$HOME") | workspace.memory_variables(environment)
+
+    place = source.place
+    if source.kind == "registry":
+        place = f"docker://{place}"
+    elif not place.startswith("/"):
+        place = f"./{place}"  # so that it is no option, and names no transport
+    values = {"kind": source.kind, "place": _word(place), "options": " ".join(map(_word, options))}
+    return fill("launch.sh", values | {"variables": variables}).rstrip()
+
+
+def _word(text: str) -> str:
+    """One word for bash, on one line: sbatch reads directives even inside quotes, and refuses a carriage return."""
+    return re.sub(r"[\x00-\x1f\x7f]", lambda control: f"'$'\\x{ord(control[0]):02x}''", shlex.quote(text))

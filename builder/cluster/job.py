@@ -1,0 +1,81 @@
+"""What a cluster is asked to run."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from builder.errors import BadInput
+from builder.model.environment import Environment
+from builder.redact import redact
+
+CPUS, MEMORY_GIB = 2, 8
+"""For each GPU. The smallest GPU machines that clouds rent have room for that."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """An environment in a place where nodes can get at it."""
+
+    kind: Literal["registry", "sif", "folder"]
+    place: str
+    """`REPOSITORY@sha256:...`, or a path on the cluster."""
+    environment: Environment | None = None
+    """None if it is not known to be one of ours."""
+    command: tuple[str, ...] = ()
+    """The project's, if the image has one."""
+    code_folder: str | None = None
+    """Where the image holds the project's code, if it does."""
+    variables: dict[str, str] = field(default_factory=dict)
+    """Those that the image sets."""
+    plain_http: bool = False
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    source: Source
+    gpus: int
+    command: tuple[str, ...]
+    """Empty for the image's own."""
+
+    @property
+    def cpus(self) -> int:
+        return CPUS * max(self.gpus, 1)
+
+    @property
+    def memory_gib(self) -> int:
+        return MEMORY_GIB * max(self.gpus, 1)
+
+
+def gpus_for(source: Source, asked: int | None) -> int:
+    """One, unless the user says otherwise or the environment is known to have no use for it."""
+    if source.environment and not source.environment.gpu:
+        if asked:
+            raise BadInput(
+                f"{source.environment.name} is a CPU environment, so its job would leave the GPUs idle. "
+                "Make it with --gpu, or leave --gpus out."
+            )
+        return 0
+    return 1 if asked is None else asked
+
+
+def job_name(text: str) -> str:
+    """A name that both schedulers take, with room for what Kubernetes appends."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:50].strip("-") or "job"
+
+
+def check_command(command: tuple[str, ...], source: Source) -> None:
+    """Refuse a command that cannot go into a file which others will read."""
+    if not (command or source.command):
+        raise BadInput(
+            "The job needs a command. Put it after `--`, as in `-- python train.py`, or under `command` in "
+            "envbuild.yaml."
+        )
+    for number, word in enumerate(command, 1):
+        if re.search(r"[\ud800-\udfff]", word):
+            raise BadInput(f"Word {number} of the command is not UTF-8 text. Rename what it names.")
+        if "://" in word and redact(word) != word:
+            raise BadInput(
+                f"Word {number} of the command has an address with a login or a query, which may be a secret that "
+                "would be written into the job's file. Have the program read it from a variable."
+            )

@@ -1,0 +1,98 @@
+"""The usual checks, in a job on a cluster."""
+
+import secrets
+from dataclasses import dataclass, replace
+
+from builder.cluster.channel import agent_command
+from builder.cluster.job import Job, Source
+from builder.cluster.kubernetes import Kubernetes
+from builder.cluster.slurm import Slurm
+from builder.events import Reporter
+from builder.matrix import Matrix
+from builder.model.lock import Lock
+from builder.model.machine import Card, Machine
+from builder.model.report import Report
+from builder.verify.image import is_gpu_image
+from builder.verify.inventory import check_driver_stub, take_inventory
+from builder.verify.planned import usable_cards
+from builder.verify.suite import no_gpu, with_gpu, without_gpu
+from builder.verify.target import Target, open_node
+
+_OTHER_NODE = "Ask for a node with a card that it serves, or make an image for this one with --card."
+_NO_DRIVER = "Check that the node has NVIDIA's driver, and on Kubernetes that the pod has NVIDIA's runtime class."
+
+
+@dataclass(frozen=True)
+class Proof:
+    report: Report
+    job: str
+    node: str
+    lock: Lock | None
+    """The one that was found in the image."""
+
+
+def prove(
+    cluster: Slurm | Kubernetes,
+    source: Source,
+    *,
+    gpus: int,
+    interpreter: str | None,
+    matrix: Matrix,
+    require_gpu: bool,
+    card: Card | None,
+    reporter: Reporter,
+) -> Proof:
+    """Verify an environment on a node, started as an exported job would start it."""
+    job = Job(f"envbuild-verify-{secrets.token_hex(5)}", source, gpus, agent_command(interpreter))
+    with cluster.start(job, reporter) as started:
+        reporter.note(f"Job {started.job} runs on {started.node}.")
+        target = open_node(source.place, started.channel, interpreter)
+        report, lock = verify_node(
+            target,
+            job,
+            with_lock=interpreter is None,
+            matrix=matrix,
+            require_gpu=require_gpu,
+            card=card,
+            reporter=reporter,
+        )
+    return Proof(report, started.job, started.node, lock)
+
+
+def verify_node(
+    target: Target,
+    job: Job,
+    *,
+    with_lock: bool,
+    matrix: Matrix,
+    require_gpu: bool,
+    card: Card | None,
+    reporter: Reporter,
+) -> tuple[Report, Lock | None]:
+    """An image is held to all that it is held to here, though its one container has the GPU from the start."""
+    inventory = take_inventory(target, with_lock=with_lock)
+    at_hand, misfit = usable_cards(Machine(inventory.cards), inventory.lock, matrix)
+    findings = without_gpu(
+        target,
+        inventory,
+        at_hand,
+        matrix=matrix,
+        card=card,
+        require_gpu=require_gpu,
+        reporter=reporter,
+        in_image=job.source.kind != "folder",
+        says_gpu=is_gpu_image(job.source.variables),
+    )
+    if job.gpus or inventory.cards:  # then a driver library is the node's, and no stray copy in the image
+        stub = check_driver_stub(inventory, in_image=False)
+        findings = replace(findings, checks=tuple(stub if one.name == stub.name else one for one in findings.checks))
+
+    if misfit:
+        report = no_gpu(findings, misfit, fix=_OTHER_NODE)
+    elif job.gpus and not inventory.driver:
+        report = no_gpu(findings, "the job was given a GPU, but has no libcuda.so.1", fix=_NO_DRIVER)
+    elif not job.gpus and not inventory.cards:
+        report = no_gpu(findings, "the job asked for none")
+    else:
+        report = with_gpu(findings, target, inventory, reporter)
+    return report, inventory.lock

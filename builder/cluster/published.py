@@ -1,0 +1,83 @@
+"""Finding the image in a registry that a job is to name, and adding a report to it."""
+
+import re
+from dataclasses import dataclass
+
+from builder.cluster.job import Source
+from builder.errors import BadInput, RegistryError, UnknownVersion
+from builder.model import labels
+from builder.model.lock import Lock
+from builder.model.report import Report
+from builder.project import Goal
+from builder.publish.layout import attach_report, open_repository
+from builder.publish.matching import Matcher
+from builder.publish.pull import tags_to_try
+from builder.registry.address import Address, parse_address
+from builder.registry.repository import Image, Repository
+from builder.services import Services
+
+_PROMPT = ("python",)  # what an image runs if its project has no command
+_REFERENCE = re.compile(r"(.+/[^:@/]+)(?::(\w[\w.-]{0,127}))?(?:@(sha256:[0-9a-f]{64}))?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class PublishedImage:
+    repository: Repository
+    image: Image
+
+    @property
+    def source(self) -> Source:
+        image, address = self.image, self.repository.address
+        return Source(
+            "registry",
+            f"{address}@{image.top.digest}",
+            environment=labels.environment_in(image.labels),
+            command=() if image.command == _PROMPT else image.command,
+            code_folder=image.workdir if image.labels.get("envbuild.carries") == "files" else None,
+            variables=image.variables,
+            plain_http=self.repository.is_plain_http,
+        )
+
+    def check_takes_reports(self) -> None:
+        """Refuse now what would be refused after the wait in the queue."""
+        if not self.source.environment:
+            raise BadInput(f"envbuild did not make {self.source.place}, so it has no reports. Leave --push out.")
+        self.repository.check_writable()
+
+    def add_report(self, report: Report, lock: Lock | None) -> None:
+        """`lock` is the one that the checks found in the image."""
+        if not lock or not labels.describe(self.image.labels, lock):
+            raise RegistryError("The image's lock is not the one that its labels name. Make and push it again.")
+        attach_report(self.repository, self.image, report)
+
+
+def by_name(name: str) -> PublishedImage:
+    """Look up `REPOSITORY[:TAG][@DIGEST]`."""
+    if not (match := _REFERENCE.fullmatch(name)):
+        # Not echoed: it may hold a login.
+        raise BadInput(
+            "A cluster's nodes cannot see this machine's images. Publish it with `envbuild push`, and give its whole "
+            "name in the registry, such as ghcr.io/team/images:TAG."
+        )
+    repository, reference = open_repository(parse_address(match[1])), match[3] or match[2] or "latest"
+    if not (image := repository.image(reference)) or not image.layers:
+        raise UnknownVersion(
+            f"{repository.address} has no x86-64 image {reference}. "
+            f"`envbuild list --registry {repository.address}` shows what it has."
+        )
+    return PublishedImage(repository, image)
+
+
+def by_goal(goal: Goal, address: Address, services: Services, *, made_by: str) -> PublishedImage:
+    """Look up the image that `made_by` would publish now: that of this very request or lock, and code."""
+    from builder.project.code import with_code
+
+    repository = open_repository(address)
+    matcher = Matcher(with_code(goal, services.store), services, exact=True)
+    for tag, _ in tags_to_try(repository, matcher):
+        if (image := repository.image(tag)) and not matcher.objection(image.labels):
+            return PublishedImage(repository, image)
+    raise UnknownVersion(
+        f"{address} has no image of {goal.environment.name} as it is now. Publish it first.",
+        [f"{made_by} --push" if address.from_project else f"{made_by} --push --registry {address}"],
+    )
