@@ -87,12 +87,12 @@ class Registry:
         requests.put(url, body, headers={"Content-Type": kind}).raise_for_status()
         return {"mediaType": kind, "digest": f"sha256:{sha256(body)}", "size": len(body)}
 
-    def put_image(self, tag, labels, kinds=DOCKER, layer=bytes(1024)):
-        """`labels` may be a lock. `layer` is a tar file."""
+    def put_image(self, tag, labels, kinds=DOCKER, layer=bytes(1024), **settings):
+        """`labels` may be a lock. `layer` is a tar file. `settings` are such as Cmd."""
         config = {
             "architecture": "amd64",
             "os": "linux",
-            "config": {"Labels": labels if isinstance(labels, dict) else labels_for(labels)},
+            "config": {"Labels": labels if isinstance(labels, dict) else labels_for(labels), **settings},
             "rootfs": {"type": "layers", "diff_ids": [f"sha256:{sha256(layer)}"]},
         }
         layers = [self.put_blob("application/vnd.docker.image.rootfs.diff.tar.gzip", layer)]

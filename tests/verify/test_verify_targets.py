@@ -1,15 +1,12 @@
 """Scripts and commands on this machine, over ssh and in a container."""
 
 import getpass
-import os
 import shutil
-import socket
 import subprocess
 import sys
-import time
-from pathlib import Path
 
 import pytest
+from daemons import ssh_server
 
 from builder.verify.backends import TIMED_OUT
 from builder.verify.target import open_image, open_interpreter, open_ssh
@@ -19,33 +16,8 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def ssh_config(tmp_path_factory):
-    """A configuration in which `box` is an sshd of our own, on loopback."""
-    if not (sshd := shutil.which("sshd", path=f"{os.defpath}:/usr/sbin")):
-        pytest.skip("OpenSSH's server is not installed")
-    folder = tmp_path_factory.mktemp("ssh")
-    for key in ("host", "user"):
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    if os.getuid() == 0:
-        Path("/run/sshd").mkdir(exist_ok=True)
-    (folder / "known").write_text(f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")
-    (folder / "config").write_text(
-        f"Host box\nHostName 127.0.0.1\nPort {port}\nHost *\n"
-        f"IdentityFile {folder}/user\nIdentitiesOnly yes\nUserKnownHostsFile {folder}/known\n"
-    )
-    (folder / "sshd_config").write_text(
-        f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/user.pub\n"
-        "PasswordAuthentication no\nKbdInteractiveAuthentication no\nStrictModes no\nPidFile none\n"
-    )
-    with subprocess.Popen(
-        [sshd, "-D", "-e", "-f", folder / "sshd_config"], stderr=(folder / "log").open("w")
-    ) as server:
-        while "listening" not in (folder / "log").read_text():
-            assert server.poll() is None, (folder / "log").read_text()
-            time.sleep(0.05)
-        yield folder / "config"
-        server.terminate()
+    with ssh_server(tmp_path_factory.mktemp("ssh")) as config:
+        yield config
 
 
 @pytest.fixture(params=["local", "ssh", pytest.param("image", marks=[pytest.mark.engine, pytest.mark.network])])
