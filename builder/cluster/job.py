@@ -71,7 +71,7 @@ def check_command(command: tuple[str, ...], source: Source) -> None:
             "The job needs a command. Put it after `--`, as in `-- python train.py`, or under `command` in "
             "envbuild.yaml."
         )
-    for number, word in enumerate(command, 1):
+    for number, word in enumerate(command or source.command, 1):
         if re.search(r"[\ud800-\udfff]", word):
             raise BadInput(f"Word {number} of the command is not UTF-8 text. Rename what it names.")
         if "://" in word and redact(word) != word:

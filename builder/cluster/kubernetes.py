@@ -12,7 +12,7 @@ from builder.cluster.gateway import Gateway, last_lines
 from builder.cluster.job import Job
 from builder.cluster.manifest import CONTAINER, PodOptions, manifest
 from builder.cluster.waiting import Started, Wait
-from builder.errors import ClusterError
+from builder.errors import BadInput, ClusterError
 from builder.events import Reporter
 from builder.matrix import Matrix
 
@@ -47,7 +47,7 @@ class Kubernetes:
             with reporter.script("Start a job on Kubernetes"):
                 pod = self._running_pod(job, Wait(self.minutes, reporter))
             # A patch or a webhook may name a mirror, but the report must be about this image.
-            if not _main(pod["spec"]["containers"])["image"].endswith(job.source.place.partition("@")[2]):
+            if not _main(pod["spec"]["containers"]).get("image", "").endswith(job.source.place.partition("@")[2]):
                 raise ClusterError(f"The pod was given another image than {job.source.place}. Check --patch.")
             attach = ["attach", "--stdin", "--quiet", f"--container={CONTAINER}", pod["metadata"]["name"]]
             with open_channel(self.gateway.line(["kubectl", *self.options, *attach])) as channel:
@@ -70,28 +70,33 @@ class Kubernetes:
     def _kubectl(self, *words: str, stdin: str = "") -> str:
         return self.gateway.run(["kubectl", *self.options, *words], stdin)
 
-    def _list(self, *words: str) -> list[Object]:
-        answer = self._kubectl("get", *words, "--output=json")
+    def _json(self, *words: str, stdin: str = "") -> Object:
+        answer = self._kubectl(*words, "--output=json", stdin=stdin)
         try:
-            return list(json.loads(answer[answer.index("{") :])["items"])  # a login script may print before it
-        except (ValueError, KeyError):
-            raise ClusterError(
-                "`kubectl get` did not print a list. Give it only options such as --namespace."
-            ) from None
+            return dict(json.loads(answer[answer.index("{") :]))  # a login script may print before it
+        except ValueError:
+            raise ClusterError("`kubectl` printed no JSON. Give it only options such as --namespace.") from None
 
-    @contextmanager
-    def _created(self, job: Job, reporter: Reporter) -> Iterator[None]:
+    def _list(self, *words: str) -> list[Object]:
+        return list(self._json("get", *words)["items"])
+
+    def _manifest(self, job: Job) -> Object:
         document = manifest(job, self.pod, self.matrix)
         # With these the cluster itself removes it, if envbuild is killed or cut off.
         lifetime = (self.minutes + _MINUTES_TO_RUN) * 60
         document["spec"] |= {"activeDeadlineSeconds": lifetime, "ttlSecondsAfterFinished": _SECONDS_KEPT}
         _main(document["spec"]["template"]["spec"]["containers"]).update(stdin=True, stdinOnce=True)
-        text = json.dumps(document)
-        if self.patch:
-            text = self._kubectl(
-                "patch", "--local", "--filename=-", "--output=json", f"--patch={self.patch}", stdin=text
-            )
+        if not self.patch:
+            return document
+        patched = self._json("patch", "--local", "--filename=-", f"--patch={self.patch}", stdin=json.dumps(document))
+        metadata = patched.get("metadata", {})
+        if metadata.get("name") != job.name or "namespace" in metadata:  # it could not be found to be deleted
+            raise BadInput("--patch may not name the Job or its namespace. Put --namespace after `--`.")
+        return patched
 
+    @contextmanager
+    def _created(self, job: Job, reporter: Reporter) -> Iterator[None]:
+        text = json.dumps(self._manifest(job))
         is_created = False
         try:
             self._kubectl("create", "--filename=-", stdin=text)

@@ -18,6 +18,7 @@ from builder.verify.planned import usable_cards
 from builder.verify.suite import no_gpu, with_gpu, without_gpu
 from builder.verify.target import Target, open_node
 
+_APPTAINERS_OWN = "/.singularity.d/"
 _OTHER_NODE = "Ask for a node with a card that it serves, or make an image for this one with --card."
 _NO_DRIVER = "Check that the node has NVIDIA's driver, and on Kubernetes that the pod has NVIDIA's runtime class."
 
@@ -71,7 +72,7 @@ def verify_node(
 ) -> tuple[Report, Lock | None]:
     """An image is held to all that it is held to here, though its one container has the GPU from the start."""
     inventory = take_inventory(target, with_lock=with_lock)
-    at_hand, misfit = usable_cards(Machine(inventory.cards), inventory.lock, matrix)
+    at_hand, misfit = usable_cards(Machine(inventory.cards if job.gpus else ()), inventory.lock, matrix)
     findings = without_gpu(
         target,
         inventory,
@@ -83,16 +84,17 @@ def verify_node(
         in_image=job.source.kind != "folder",
         says_gpu=is_gpu_image(job.source.variables),
     )
-    if job.gpus or inventory.cards:  # then a driver library is the node's, and no stray copy in the image
+    is_mounted = inventory.driver and inventory.driver.path.startswith(_APPTAINERS_OWN)
+    if job.gpus or is_mounted:  # then a driver library is the node's, and no stray copy in the image
         stub = check_driver_stub(inventory, in_image=False)
         findings = replace(findings, checks=tuple(stub if one.name == stub.name else one for one in findings.checks))
 
-    if misfit:
-        report = no_gpu(findings, misfit, fix=_OTHER_NODE)
-    elif job.gpus and not inventory.driver:
-        report = no_gpu(findings, "the job was given a GPU, but has no libcuda.so.1", fix=_NO_DRIVER)
-    elif not job.gpus and not inventory.cards:
+    if not job.gpus:  # a card that it can see all the same is another job's
         report = no_gpu(findings, "the job asked for none")
+    elif misfit:
+        report = no_gpu(findings, misfit, fix=_OTHER_NODE)
+    elif not inventory.driver:
+        report = no_gpu(findings, "the job was given a GPU, but has no libcuda.so.1", fix=_NO_DRIVER)
     else:
         report = with_gpu(findings, target, inventory, reporter)
     return report, inventory.lock

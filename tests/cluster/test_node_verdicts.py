@@ -35,3 +35,9 @@ def test_a_gpu_that_was_given_and_not_used_is_no_pass(cards, cause):
 def test_a_stub_fails_and_so_does_a_driver_in_a_job_with_no_gpu(gpus, status):
     report = verify(gpus=gpus, driver={"path": "/usr/lib/libcuda.so.1", "status": status, "error": "cuInit failed"})
     assert [check.name for check in report.failures] == ["driver-stub"]
+
+
+def test_a_card_that_the_job_did_not_ask_for_is_left_alone():
+    driver = {"path": "/.singularity.d/libs/libcuda.so.1", "cards": [vars(A10)]}
+    report = verify(A10, gpus=0, driver=driver, devices=(devices := []))
+    assert (report.level, devices) == ("gpu-ready", ["-1"])

@@ -1,6 +1,7 @@
 """A real image, from a real registry, trained on a Slurm node under Apptainer and in a pod on a real kubelet."""
 
 import json
+import os
 import subprocess
 from types import SimpleNamespace
 
@@ -46,10 +47,14 @@ def published(envbuild, small, tmp_path_factory):
 @pytest.fixture(scope="class")
 def slurm(tool, tmp_path_factory):
     tool("apptainer")
+    folder = tmp_path_factory.mktemp("apptainer")
+    # Compressing the image would take longer than all the rest, and `exec` has no option against it.
+    (folder / "mksquashfs").write_text(f'#!/bin/sh\nexec {tool("mksquashfs")} "$@" -noD -noF\n')
+    (folder / "mksquashfs").chmod(0o755)
     with slurm_cluster() as cluster:
         cluster.env |= {
-            "APPTAINER_CACHEDIR": str(tmp_path_factory.mktemp("apptainer")),
-            "APPTAINER_MKSQUASHFS_ARGS": "-noD -noF",  # uncompressed
+            "APPTAINER_CACHEDIR": str(folder),
+            "PATH": f"{folder}:{os.environ['PATH']}",
             "APPTAINER_USERNS": "1",  # as root it otherwise wants every capability, which a machine may withhold
         }
         yield cluster
