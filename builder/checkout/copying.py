@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from builder.checkout.ignoring import DockerIgnore, GitIgnore
-from builder.checkout.kinds import ENVIRONMENT_MARKS, SECRET, has_code, stays_inside
+from builder.checkout.kinds import ENVIRONMENT_MARKS, JOB_MARK, SECRET, has_code, stays_inside
 from builder.errors import BadInput
 from builder.place import one_line
 
@@ -18,9 +18,10 @@ MOST_BYTES = 100 * 10**6
 Reason = Literal["secret", "hidden", "link", "unreadable"]
 
 _MADE_BY_TOOLS = re.compile(
-    r"envbuild\.(lock|ya?ml)|__pycache__|node_modules|.*\.(egg-info|py[co]|sif)"
+    r"envbuild\.(lock|ya?ml)|__pycache__|node_modules|.*\.(egg-info|py[co]|sif)|slurm-[\d_]+\.out"
     r"|\.(git(ignore|attributes|modules)?|dockerignore|DS_Store|ipynb_checkpoints|\w+_cache)"
 )
+_JOB_SUFFIXES = (".yaml", ".yml", ".sbatch", ".slurm", ".job", ".sh")
 _RENDERED_MARK = "installers.tar"
 _PRIVATE_KEY = re.compile(
     rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\[rn])+([A-Za-z0-9+/]{40}|[\w-]+: )|\APuTTY-User-Key-File-"
@@ -87,7 +88,7 @@ class _Walk:
         for entry in folder.iterdir():
             if _MADE_BY_TOOLS.fullmatch(entry.name) or (with_rules and self._is_ruled_out(entry)):
                 continue
-            if _is_folder(entry) and _is_made_by_a_tool(entry):
+            if _is_made_by_a_tool(entry) if _is_folder(entry) else _is_exported_job(entry):
                 continue
             if reason := self._objection(entry):
                 self.left_out[self.name(entry)] = reason
@@ -134,6 +135,14 @@ def _is_folder(path: Path) -> bool:
 def _is_made_by_a_tool(folder: Path) -> bool:
     marks = (*ENVIRONMENT_MARKS, _RENDERED_MARK)
     return any(os.path.exists(folder / mark) for mark in marks)  # noqa: PTH110  (never raises)
+
+
+def _is_exported_job(path: Path) -> bool:
+    """It names the image's digest, so it cannot be a part of the image."""
+    if path.suffix not in _JOB_SUFFIXES or not path.is_file() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return JOB_MARK.encode() in file.read(200)
 
 
 def _is_secret(path: Path) -> bool:

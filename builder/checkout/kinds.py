@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+JOB_MARK = "Written by `envbuild export`. This line keeps the file out of the image."
 ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 """A folder that holds one of these is a virtual environment."""
 

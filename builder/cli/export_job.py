@@ -4,6 +4,7 @@ from pathlib import Path
 
 import typer
 
+from builder.checkout.kinds import JOB_MARK
 from builder.cli.cluster_options import JobOptions
 from builder.cli.goal import load_goal
 from builder.cli.options import LockOptions
@@ -19,6 +20,7 @@ from builder.matrix import Matrix
 from builder.matrix.cards import describe
 from builder.matrix.misfit import driver_needed
 from builder.model.environment import Environment
+from builder.model.payload import WORKDIR, Payload
 from builder.prefix.folder import installed_lock
 from builder.project import Goal
 from builder.project.registry import needed_registry
@@ -52,6 +54,8 @@ def export_job(
     has_request = bool(locking.lock) or request != Request(matrix=request.matrix)
     if prefix and (image or has_request):
         raise BadInput("The folder has its environment already. Give --prefix with no request and no --image.")
+    if image and not is_sif and request != request.without_payload():
+        raise BadInput("--copy, --command and --env cannot change a published image. Put a command after `--`.")
 
     services.use_matrix(request.matrix)
     goal = None
@@ -60,7 +64,7 @@ def export_job(
     if prefix:
         source = _folder(prefix)
     elif image and goal and is_sif:
-        source = Source("sif", image, goal.environment)
+        source = _sif(image, goal)
     else:
         source = _in_registry(image, goal, options.registry, services, made_by=made_by)
     environment = source.environment
@@ -91,13 +95,19 @@ def export_job(
 
 
 def _comments(environment: Environment, matrix: Matrix) -> list[str]:
-    comments = [environment.description]
+    comments = [JOB_MARK, environment.description]
     if gpu := environment.gpu:
         for cards, by_ptx in ((gpu.native, False), (gpu.jit, True)):
             if cards:
                 how, driver = " by PTX" if by_ptx else "", driver_needed(gpu, matrix, by_ptx=by_ptx)
                 comments.append(f"Serves {describe(matrix, cards)}{how}, with driver {driver} or later.")
     return comments
+
+
+def _sif(path: str, goal: Goal) -> Source:
+    """The file may be only on the cluster, so it is taken to hold what `export sif` would put there."""
+    payload = goal.payload or Payload()
+    return Source("sif", path, goal.environment, payload.command, code_folder=WORKDIR if payload.paths else None)
 
 
 def _folder(prefix: Path) -> Source:

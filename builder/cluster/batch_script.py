@@ -3,7 +3,8 @@
 import re
 import shlex
 
-from builder.cluster.job import Job
+from builder.cluster.job import Job, Source
+from builder.errors import BadInput
 from builder.render import workspace
 from builder.render.export import fill
 
@@ -27,7 +28,7 @@ def resources(job: Job) -> dict[str, str]:
 
 def _launch(job: Job) -> str:
     source, environment = job.source, job.source.environment
-    options = ["--no-eval"]  # or it would expand what the image's variables hold
+    options = ["--no-eval"]  # or it would expand the variables that it is given
     if job.gpus:
         options.append("--nv")
     if source.plain_http:
@@ -44,7 +45,23 @@ def _launch(job: Job) -> str:
     elif not place.startswith("/"):
         place = f"./{place}"  # so that it is no option, and names no transport
     values = {"kind": source.kind, "place": _word(place), "options": " ".join(map(_word, options))}
-    return fill("launch.sh", values | {"variables": variables}).rstrip()
+    return fill("launch.sh", values | {"variables": variables, "restated": _restated(source)}).rstrip()
+
+
+def _restated(source: Source) -> dict[str, str]:
+    """Those of the project's variables that Apptainer would change, as it has a shell read an image's."""
+    if not source.environment:
+        return {}
+    for name, value in source.variables.items():
+        if "`" in value or "$(" in value:
+            raise BadInput(
+                f"Apptainer cannot start an image whose variable {name!r} holds ` or $(. Take it out of `env`."
+            )
+    return {
+        name: _word(value)
+        for name, value in source.variables.items()
+        if re.search(r'[$"\\]', value) and re.fullmatch(r"\w+", name, re.ASCII)
+    }
 
 
 def _word(text: str) -> str:

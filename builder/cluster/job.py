@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from builder.errors import BadInput
+from builder.inputs.payload import holds_secret
 from builder.model.environment import Environment
-from builder.redact import redact
 
 CPUS, MEMORY_GIB = 2, 8
 """For each GPU. The smallest GPU machines that clouds rent have room for that."""
@@ -66,16 +66,12 @@ def job_name(text: str) -> str:
 
 def check_command(command: tuple[str, ...], source: Source) -> None:
     """Refuse a command that cannot go into a file which others will read."""
-    if not (command or source.command):
+    if not (words := command or source.command):
+        raise BadInput("The job needs a command. Put it after `--`, as in `-- python train.py`.")
+    if re.search(r"[\ud800-\udfff]", "".join(words)):
+        raise BadInput("The command is not UTF-8 text. Rename the file that it names.")
+    if holds_secret(words):
         raise BadInput(
-            "The job needs a command. Put it after `--`, as in `-- python train.py`, or under `command` in "
-            "envbuild.yaml."
+            "The command seems to hold a secret, which would be written into the job's file. Have the program read it "
+            "from a variable."
         )
-    for number, word in enumerate(command or source.command, 1):
-        if re.search(r"[\ud800-\udfff]", word):
-            raise BadInput(f"Word {number} of the command is not UTF-8 text. Rename what it names.")
-        if "://" in word and redact(word) != word:
-            raise BadInput(
-                f"Word {number} of the command has an address with a login or a query, which may be a secret that "
-                "would be written into the job's file. Have the program read it from a variable."
-            )

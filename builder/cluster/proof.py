@@ -12,6 +12,7 @@ from builder.matrix import Matrix
 from builder.model.lock import Lock
 from builder.model.machine import Card, Machine
 from builder.model.report import Report
+from builder.verify.command import check_program
 from builder.verify.image import is_gpu_image
 from builder.verify.inventory import check_driver_stub, take_inventory
 from builder.verify.planned import usable_cards
@@ -84,6 +85,8 @@ def verify_node(
         in_image=job.source.kind != "folder",
         says_gpu=is_gpu_image(job.source.variables),
     )
+    if job.source.code_folder and job.source.command:
+        findings = replace(findings, checks=(*findings.checks, check_program(target, job.source.command[0])))
     is_mounted = inventory.driver and inventory.driver.path.startswith(_APPTAINERS_OWN)
     if job.gpus or is_mounted:  # then a driver library is the node's, and no stray copy in the image
         stub = check_driver_stub(inventory, in_image=False)

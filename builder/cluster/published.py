@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 from builder.cluster.job import Source
 from builder.errors import BadInput, RegistryError, UnknownVersion
+from builder.events import SILENT
 from builder.model import labels
 from builder.model.lock import Lock
 from builder.model.report import Report
 from builder.project import Goal
+from builder.project.code import with_code
+from builder.project.packing import with_payload
 from builder.publish.layout import attach_report, open_repository
 from builder.publish.matching import Matcher
 from builder.publish.pull import tags_to_try
@@ -33,7 +36,7 @@ class PublishedImage:
             f"{address}@{image.top.digest}",
             environment=labels.environment_in(image.labels),
             command=() if image.command == _PROMPT else image.command,
-            code_folder=image.workdir if image.labels.get("envbuild.carries") == "files" else None,
+            code_folder=image.workdir if image.labels.get(labels.CARRIES) == "files" else None,
             variables=image.variables,
             plain_http=self.repository.is_plain_http,
         )
@@ -70,14 +73,20 @@ def by_name(name: str) -> PublishedImage:
 
 def by_goal(goal: Goal, address: Address, services: Services, *, made_by: str) -> PublishedImage:
     """Look up the image that `made_by` would publish now: that of this very request or lock, and code."""
-    from builder.project.code import with_code
-
-    repository = open_repository(address)
-    matcher = Matcher(with_code(goal, services.store), services, exact=True)
+    if not goal.payload:
+        goal = with_code(goal, services.store)
+    elif goal.lock:
+        goal = with_payload(goal, services.store, SILENT, live=True)
+    else:
+        raise BadInput(
+            f"With no lock, the image's tag cannot be told. Give --image the name that `{made_by} --push` prints."
+        )
+    repository, matcher = open_repository(address), Matcher(goal, services, exact=True)
     for tag, _ in tags_to_try(repository, matcher):
         if (image := repository.image(tag)) and not matcher.objection(image.labels):
             return PublishedImage(repository, image)
+    what = " with the files, commit and settings that the project has now" if goal.packed else " as it is now"
     raise UnknownVersion(
-        f"{address} has no image of {goal.environment.name} as it is now. Publish it first.",
+        f"{address} has no image of {goal.environment.name}{what}. Publish it, or name an earlier one.",
         [f"{made_by} --push" if address.from_project else f"{made_by} --push --registry {address}"],
     )

@@ -26,6 +26,10 @@ def payload_of(request: Request) -> Payload | None:
     return Payload(paths=request.copy, command=command, variables=dict(sorted(variables.items())))
 
 
+def holds_secret(command: tuple[str, ...]) -> bool:
+    return bool(_SECRET_OPTION.search(" ".join(command))) or any(redact(word) != word for word in command)
+
+
 def _variable(text: str, request: Request) -> tuple[str, str]:
     place = request.place("env", text)
     name, is_set, value = text.partition("=")
@@ -52,7 +56,7 @@ def _command(text: str, request: Request) -> tuple[str, ...]:
     unquoted = re.sub(r"""'[^']*'|"(\\.|[^"\\])*"|\\.""", "_", text).split()
     if any(map(_OPERATOR.fullmatch, unquoted)) or re.match(r"\w+=", words[0]):
         raise BadInput.at(place, "no shell reads the command. For one, write `sh -c '...'`; variables go under `env`.")
-    if _SECRET_OPTION.search(" ".join(words)) or any(redact(word) != word for word in words):
+    if holds_secret(words):
         raise BadInput.at(place, f"the command seems to hold a secret. {_AT_RUN_TIME}")
     return words
 

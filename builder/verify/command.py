@@ -20,10 +20,13 @@ def check_command(target: Target, about: dict[str, Any]) -> tuple[Check, ...]:
     config = about.get("Config") or {}
     if labels_of(about).get(labels.CARRIES) != "files" or config.get("Entrypoint") or not config.get("Cmd"):
         return ()
-    program = config["Cmd"][0]
+    return (check_program(target, config["Cmd"][0]),)
+
+
+def check_program(target: Target, program: str) -> Check:
     outcome = target.run_script(SCRIPTS / "program.py", {"program": program})
     if outcome.error:
-        return (Check("command", "failed", f"it could not be looked for: {outcome.error}", log=outcome.log),)
+        return Check("command", "failed", f"it could not be looked for: {outcome.error}", log=outcome.log)
     if problem := outcome.facts["problem"]:
-        return (Check("command", "failed", f"{one_line(program)} {_CAUSES[problem]}"),)
-    return (Check("command", "passed", f"{one_line(program)} can start; the command itself was not run"),)
+        return Check("command", "failed", f"{one_line(program)} {_CAUSES[problem]}")
+    return Check("command", "passed", f"{one_line(program)} can start; the command itself was not run")

@@ -45,6 +45,9 @@ def test_an_images_own_command_runs_among_its_code(envbuild, registry, lock_for,
 def test_a_sif_file_needs_no_registry(envbuild, project):
     assert envbuild("export", "slurm", *GPU, "--image", "env.sif", *TRAIN, cwd=project).returncode == 0
     assert '--nv --mount "$here" ./env.sif "$@"' in (project / "job.sbatch").read_text()
+    line = ("export", "slurm", *GPU, "--copy", ".", "--command", "python go.py", "--image", "env.sif", "--force")
+    assert envbuild(*line, cwd=project).returncode == 0
+    assert all(part in (project / "job.sbatch").read_text() for part in ("set -- python go.py\n", "--pwd /work"))
 
 
 def test_bad_input_is_refused_with_the_next_step(envbuild, registry, lock_for, project):
@@ -55,6 +58,9 @@ def test_bad_input_is_refused_with_the_next_step(envbuild, registry, lock_for, p
         f"export slurm --image {cpu}": "needs a command",
         f"export slurm --image {cpu} --gpus 1 -- true": "CPU environment",
         f"export slurm --image {cpu} -- curl https://me:hunter2@files.example/x": "from a variable",
+        f"export slurm --image {cpu} -- python train.py --api-key hunter2": "from a variable",
+        f"export slurm --image {cpu} --env A=1 -- true": "cannot change a published image",
+        f"export slurm tf==2.9 --copy . --registry {registry.name}": "Give --image",
         f"export slurm torch==2.4 --image {cpu} -- true": "holds tensorflow",
         f"export kubernetes --image {other} -- true": "did not make",
         f"export kubernetes --image me:hunter2@{cpu} -- true": "docker login",

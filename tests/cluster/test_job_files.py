@@ -16,6 +16,7 @@ from builder.cluster.affinity import node_affinity
 from builder.cluster.batch_script import batch_script
 from builder.cluster.job import Source, job_name
 from builder.cluster.manifest import PodOptions, manifest, manifest_text
+from builder.errors import BadInput
 from builder.matrix.misfit import misfit
 from builder.model.machine import Card, Machine
 
@@ -74,6 +75,11 @@ def test_the_images_own_command_and_variables_stand():
     (container,) = pod_of(job_for(GPU, command=(), variables={"TF_FORCE_GPU_ALLOW_GROWTH": "false"}))["containers"]
     assert "command" not in container
     assert "TF_FORCE_GPU_ALLOW_GROWTH" not in [variable["name"] for variable in container["env"]]
+
+
+def test_a_variable_that_apptainer_would_run_is_refused():
+    with pytest.raises(BadInput, match="NOTE"):
+        batch_script(job_for(GPU, variables={"NOTE": "`id`"}), [])
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs bash")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from types import SimpleNamespace
 
@@ -24,21 +25,30 @@ with tf.Session() as session:
     session.run(weight.initializer)
     session.run(step)
     said = {"weight": float(session.run(weight)), "words": sys.argv[1:], "user": os.getuid(), "folder": os.getcwd()}
+open(os.environ.get("SLURM_SUBMIT_DIR", "/tmp") + "/result", "w").close()
+said["note"] = os.environ.get("NOTE")
 shm = os.statvfs("/dev/shm")
 print("RESULT", json.dumps(dict(said, shm=shm.f_blocks * shm.f_frsize, home=os.access(os.environ["HOME"], os.W_OK))))
 """
+NOTE = 'it\'s "$HOME", \\ é'
 
 
 @pytest.fixture(scope="module")
 def published(envbuild, small, tmp_path_factory):
+    """A project whose image, with its code, is in a registry."""
+    folder = tmp_path_factory.mktemp("shipped")
+    (folder / "train.py").write_text(TRAIN)
     with Registry(tmp_path_factory.mktemp("registry")) as registry:
-        pushed = envbuild("push", small.image, "--registry", registry.name, env=registry.env)
-        assert pushed.returncode == 0, pushed.stderr
+        keys = {"frameworks": [small.request], "copy": ["."], "command": ["python", "train.py", "own"]}
+        (folder / "envbuild.yaml").write_text(json.dumps(keys | {"env": {"NOTE": NOTE}, "registry": registry.name}))
+        made = envbuild("make", "--push", "--json", cwd=folder, env=registry.env)
+        assert made.returncode == 0, made.stderr
         repository = registry.repository()
-        image = repository.image(tag := small.image.partition(":")[2])
+        image = repository.image(made.json["digest"])
         yield SimpleNamespace(
+            folder=folder,
             registry=registry,
-            name=f"{registry.name}:{tag}",
+            name=made.json["pushed"][0],
             by_digest=f"{registry.name}@{image.top.digest}",
             reports=lambda: {report.digest for report in repository.attachments(image, REPORT)},
         )
@@ -80,25 +90,35 @@ def assert_proven(result, published, before):
     assert result.returncode == 0, result.stdout + result.stderr
     assert (result.json["level"], result.json["image"], result.json["pushed"]) == ("cpu", published.by_digest, True)
     passed = {check["name"] for check in result.json["checks"] if check["status"] == "passed"}
-    assert {"versions", "tensorflow.train-cpu"} <= passed
+    assert {"versions", "tensorflow.train-cpu", "command"} <= passed
     assert len(published.reports() - before) == 1
 
 
+def test_edited_code_is_not_taken_for_what_was_published(envbuild, published, tmp_path):
+    shutil.copytree(published.folder, copy := tmp_path / "copy")
+    assert envbuild("export", "slurm", "--json", cwd=copy).json["image"] == published.by_digest
+    (copy / "slurm-12.out").write_text("a job's output")
+    assert envbuild("export", "kubernetes", "--json", cwd=copy).json["image"] == published.by_digest
+    (copy / "train.py").write_text("edited = True")
+    result = envbuild("export", "slurm", "--json", cwd=copy)
+    assert (result.returncode, result.json["error"]["alternatives"]) == (3, ["envbuild make --push"])
+
+
 class TestSlurm:
-    def test_an_exported_job_trains_in_the_folder_that_it_is_sent_from(self, envbuild, slurm, published, project):
-        (project / "train.py").write_text(TRAIN)
-        (project / "module").mkdir()
-        (project / "module/numpy.py").write_text("raise SystemExit('the wrong numpy')")
-        line = ("export", "slurm", "--image", published.name, "--", "python", "train.py", *AWKWARD)
-        assert envbuild(*line, cwd=project).returncode == 0
-        slurm.run("sbatch", "--output=log", "job.sbatch", cwd=project, env={"PYTHONPATH": "module"}, check=True)
+    def test_a_projects_image_trains_from_its_own_code(self, envbuild, slurm, published, project, tmp_path):
+        assert envbuild("export", "slurm", cwd=published.folder).returncode == 0
+        (site := tmp_path / "apptainer.conf").write_text(f"bind path = {tmp_path}:/work\n")
+        (project / "numpy.py").write_text("raise SystemExit('the wrong numpy')")
+        variables = {"NOTE": "the submitter's", "PYTHONPATH": str(project), "APPTAINER_CONFIG_FILE": str(site)}
+        slurm.run("sbatch", "--output=log", published.folder / "job.sbatch", cwd=project, env=variables, check=True)
         wait_for(lambda: not slurm.jobs(), seconds=900)
         said = result_in((project / "log").read_text())
-        assert (said["weight"], said["words"], said["folder"]) == (2.0, list(AWKWARD), str(project))
+        assert (said["weight"], said["words"], said["folder"], said["note"]) == (2.0, ["own"], "/work", NOTE)
+        assert (project / "result").exists()
 
-    def test_the_checks_pass_and_their_report_is_published(self, envbuild, slurm, published, project):
+    def test_the_checks_pass_and_their_report_is_published(self, envbuild, slurm, published):
         before = published.reports()
-        result = envbuild("verify", published.name, "--slurm", "--push", "--json", env=slurm.env, cwd=project)
+        result = envbuild("verify", "--slurm", "--push", "--json", env=slurm.env, cwd=published.folder)
         assert_proven(result, published, before)
         assert (result.json["source"], result.json["node"]) == ("slurm", "node1")
 
@@ -110,14 +130,14 @@ class TestSlurm:
 
 
 class TestKubernetes:
-    def test_an_exported_job_trains_as_an_ordinary_user(self, envbuild, kubectl, namespace, published, small, project):
-        line = ("export", "kubernetes", small.request, "--registry", published.registry.name)
-        assert envbuild(*line, "--", "python", "-c", TRAIN, *AWKWARD, cwd=project).returncode == 0
-        job = kubectl("create", namespace, "--filename=job.yaml", "--output=name", cwd=project).strip()
+    def test_an_exported_job_trains_as_an_ordinary_user(self, envbuild, kubectl, namespace, published):
+        exported = envbuild("export", "kubernetes", "--", "python", "train.py", *AWKWARD, cwd=published.folder)
+        assert (exported.returncode, "warning" in exported.stderr) == (0, False), exported.stderr
+        job = kubectl("create", namespace, "--filename=job.yaml", "--output=name", cwd=published.folder).strip()
         wait_for(lambda: {"succeeded", "failed"} & kubectl.get("jobs", namespace)[0]["status"].keys(), seconds=900)
         said = result_in(kubectl("logs", namespace, job))
         assert (said["weight"], said["words"], said["user"], said["home"]) == (2.0, list(AWKWARD), 1000, True)
-        assert said["shm"] > 2**30
+        assert (said["note"], said["shm"] > 2**30) == (NOTE, True)
 
     def test_the_checks_pass_and_their_report_is_published(self, envbuild, kubectl, namespace, published):
         before = published.reports()
