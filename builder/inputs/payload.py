@@ -12,8 +12,11 @@ MAX_CHARACTERS = 10_000
 
 _OPERATOR = re.compile(r"&&?|\|\|?|;|\d?>>?(&\d)?|<")
 _SECRET_OPTION = re.compile(
-    r"""(?<!\S)--([\w-]*[-_])?(password|secret|api[-_]?key|(hf|hub|auth|access)[-_]token)[= ]["']?+[^$\s-]"""
+    r"""(?<!\S)(--|(?=[\w.+-]+=))([\w.+-]*[-_.])?(password|secret|(api|wandb)[-_]?key|(hf|hub|auth|access)[-_]token)"""
+    r"""[= ]["']?+(?!(?i:true|false|null|none)(?!\S))[^$\s-]"""
 )
+_ASSIGNED = re.compile(r"""(?<![^\s;&(])([A-Z][A-Z\d_]*)=["']?+[^$`\s]""")
+_ISSUED_TOKEN = re.compile(r"\b((hf|gh[opsu])_[A-Za-z\d]{30}|github_pat_\w{30}|AKIA[A-Z\d]{16}\b)")
 _AT_RUN_TIME = "Whoever has the image can read it. Set it where the job runs, as `envbuild run -e NAME` does."
 
 
@@ -27,7 +30,19 @@ def payload_of(request: Request) -> Payload | None:
 
 
 def holds_secret(command: tuple[str, ...]) -> bool:
-    return bool(_SECRET_OPTION.search(" ".join(command))) or any(redact(word) != word for word in command)
+    line = " ".join(command)
+    is_named = bool(_SECRET_OPTION.search(line)) or any(map(_is_secret_name, _ASSIGNED.findall(line)))
+    return is_named or any(map(_is_secret_value, command))
+
+
+def _is_secret_name(variable: str) -> bool:
+    name = variable.upper()
+    is_secret = names_secret(name) or name.endswith(("_KEY", "PASSWORD"))
+    return is_secret and not name.endswith(("_FILE", "_PATH", "_DIR"))
+
+
+def _is_secret_value(text: str) -> bool:
+    return redact(text) != text or bool(_ISSUED_TOKEN.search(text))
 
 
 def _variable(text: str, request: Request) -> tuple[str, str]:
@@ -35,8 +50,7 @@ def _variable(text: str, request: Request) -> tuple[str, str]:
     name, is_set, value = text.partition("=")
     if not (is_set and re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and _is_one_line(text)):
         raise BadInput.at(place, f"a variable is NAME=VALUE, on one line of at most {MAX_CHARACTERS} characters.")
-    is_secret = names_secret(name) or name.upper().endswith("_KEY")
-    if (is_secret and not name.upper().endswith(("_FILE", "_PATH", "_DIR"))) or redact(value) != value:
+    if _is_secret_name(name) or _is_secret_value(value):
         raise BadInput.at(place, f"{name} looks like a secret. {_AT_RUN_TIME}")
     if re.search(rf"\$\{{?{name}\b", value):
         raise BadInput.at(place, f"a value is taken as it is, so ${name} would not be replaced. Write it out in full.")

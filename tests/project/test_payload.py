@@ -85,6 +85,10 @@ def test_options_replace_the_command_and_add_to_the_rest_and_the_lock_is_not_con
         ("env: {PATH: '/work/bin:$PATH'}", "would not be replaced"),
         ("env: {A: [1]}", "takes plain values"),
         ("command: [python, train.py, --api-key, hunter2]", "seems to hold a secret"),
+        ("command: [sh, -c, 'cd src; HF_TOKEN=hunter2 python a.py']", "seems to hold a secret"),
+        ("command: python train.py +wandb.api_key=hunter2", "seems to hold a secret"),
+        (f"command: python train.py --token hf_{'hunter2' * 5}", "seems to hold a secret"),
+        ("env: {PGPASSWORD: hunter2}", "PGPASSWORD looks like a secret"),
         ("command: python a.py && python b.py", "no shell"),
         ("command: A=1 python a.py", "no shell"),
         ("command: python 'a.py", "not closed"),
@@ -100,6 +104,13 @@ def test_a_mistake_is_told_with_its_line_and_without_its_value(goal, keys, cause
 def test_a_secret_may_come_from_the_job(goal):
     keys = "command: [sh, -c, 'python train.py --api-key \"$KEY\"']\nenv: {HF_TOKEN_PATH: /run/token}"
     assert goal(keys).payload.variables == {"HF_TOKEN_PATH": "/run/token"}
+
+
+@pytest.mark.parametrize(
+    "word", ["HF_TOKEN=$MINE", "HF_TOKEN_PATH=/run/a", "model.eos_token=end", "--token=cls", "use_auth_token=True"]
+)
+def test_what_only_speaks_of_a_token_is_no_secret(goal, word):
+    assert goal(f"command: [env, {word}, python]").payload.command == ("env", word, "python")
 
 
 def test_a_list_of_images_carries_nothing(write):
