@@ -26,6 +26,12 @@ _RENDERED_MARK = "installers.tar"
 _PRIVATE_KEY = re.compile(
     rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\[rn])+([A-Za-z0-9+/]{40}|[\w-]+: )|\APuTTY-User-Key-File-"
 )
+_LOGINS = re.compile(
+    r"_netrc|rclone\.conf|(.*[-_.])?kubeconfig(\.ya?ml)?|.*_(accessKeys|credentials)\.csv|env\.(local|prod(uction)?)",
+    re.IGNORECASE,
+)
+_COPY_MARK = re.compile(r" ?\(\d+\)| copy( \d+)?| - Copy|(~|\.(bak|backup|old|orig|save))$")
+"""What browsers, file managers and editors add to the name of a second copy."""
 _LARGEST_KEY = 20_000
 _MOST_NAMED = 5
 
@@ -148,10 +154,11 @@ def _is_exported_job(path: Path) -> bool:
 def _is_secret(path: Path) -> bool:
     if _is_folder(path):
         return bool(SECRET.fullmatch(path.name)) and not has_code([entry.name for entry in path.iterdir()])
-    if SECRET.fullmatch(path.name):
+    name = _COPY_MARK.sub("", path.name)
+    if SECRET.fullmatch(name) or _LOGINS.fullmatch(name):
         return True
     is_small = path.is_file() and path.stat().st_size <= _LARGEST_KEY
-    return is_small and bool(_PRIVATE_KEY.search(path.read_bytes()))
+    return is_small and bool(_PRIVATE_KEY.search(path.read_bytes().replace(b"\0", b"")))  # PowerShell writes UTF-16
 
 
 def _too_much(sizes: dict[PurePosixPath, int], amount: str) -> BadInput:

@@ -35,6 +35,14 @@ def test_secrets_are_taken_only_when_they_are_named(write):
     assert set(asked.named_secrets) <= asked.sizes.keys() - asked.left_out.keys()
 
 
+def test_logins_and_second_copies_of_secrets_are_left_out(write):
+    logins = ["kubeconfig", "_netrc", "rclone.conf", "me_accessKeys.csv", "env.local"]
+    for name in (*logins, "credentials (1).json", "prod.env.bak", "secrets.yaml~", "env.py", "notes (1).txt"):
+        write(name, "x")
+    Path("deploy").write_text(KEY, encoding="utf-16")
+    assert taken() == ["env.py", "notes (1).txt"]
+
+
 def test_both_ignore_files_count_unless_a_path_is_named(write):
     write(".gitignore", "weights/\n*.pth")
     write(".dockerignore", "docs\n!docs/api.md")
