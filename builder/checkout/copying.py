@@ -18,7 +18,7 @@ MOST_BYTES = 100 * 10**6
 Reason = Literal["secret", "hidden", "link", "unreadable"]
 
 _MADE_BY_TOOLS = re.compile(
-    r"envbuild\.(lock|ya?ml)|__pycache__|node_modules|.*\.(egg-info|py[co]|sif)|slurm-[\d_]+\.out"
+    r"envbuild\.(lock|ya?ml)|__pycache__|node_modules|.*\.(egg-info|py[co]|sif)|slurm-[\d_]+\.out|nohup\.out"
     r"|\.(git(ignore|attributes|modules)?|dockerignore|DS_Store|ipynb_checkpoints|\w+_cache)"
 )
 _JOB_SUFFIXES = (".yaml", ".yml", ".sbatch", ".slurm", ".job", ".sh")

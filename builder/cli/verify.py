@@ -65,6 +65,8 @@ def verify(
         if junit:
             # Now, so that a bad path costs no wait and an earlier run's file cannot pass for this one's.
             write_output(junit, b"")
+            if not subject and junit.is_file() and not junit.is_symlink():
+                junit.unlink()  # or it would count among the files by which the project's image is found
         if subject:
             report = subject.verify(
                 matrix=services.matrix, require_gpu=require_gpu, card=wanted, reporter=services.reporter

@@ -50,6 +50,13 @@ def test_a_sif_file_needs_no_registry(envbuild, project):
     assert all(part in (project / "job.sbatch").read_text() for part in ("set -- python go.py\n", "--pwd /work"))
 
 
+def test_the_junit_file_is_not_in_the_project_while_its_image_is_looked_for(envbuild, project):
+    (project / "checks.xml").write_text("an earlier run's")
+    result = envbuild("verify", "--slurm", "--junit", "checks.xml", cwd=project, env={"PATH": project})
+    assert "no `srun` command" in result.stderr
+    assert not list(project.iterdir())
+
+
 def test_bad_input_is_refused_with_the_next_step(envbuild, registry, lock_for, project):
     registry.put_image("cpu", lock_for("tf==2.9"), Cmd=["python"])
     registry.put_image("other", {})
