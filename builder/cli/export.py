@@ -89,6 +89,7 @@ def export(
         goal = load_goal(request, locking, services, for_this_machine=True, quiet=True)
         path = output or usual_path(kind, goal.environment)
         name = image or f"envbuild:{goal.environment.name}"
+        env = goal.payload.variables if goal.payload else {}
         if kind is Kind.SIF:
             check_free(path, force=force)
             find_apptainer()
@@ -96,7 +97,7 @@ def export(
             write_sif(ready.id, ready.environment, path, services)
             written = [path]
         else:
-            written = write_export(kind, goal.environment, path, image=name, made_by=make_line, force=force)
+            written = write_export(kind, goal.environment, path, image=name, made_by=make_line, env=env, force=force)
 
     steps = [_use_line(kind, path, gpu=bool(goal.environment.gpu))]
     if not image and kind is not Kind.SIF:

@@ -1,7 +1,5 @@
 """From a lock to a blueprint and its Dockerfile. Pure: no network, no engine, no store."""
 
-import re
-
 import jinja2
 
 from builder.model.blueprint import CUDA_HOME, EPOCH, PYTHON_HOME, Archive, Blueprint, Step, Text
@@ -11,6 +9,7 @@ from builder.model.lockfile import dumps
 from builder.model.payload import SCRATCH, WORKDIR, Packed
 from builder.render.builds import layer_name
 from builder.render.layers import GATHERED, layers_of
+from builder.render.quoting import dockerfile_word
 from builder.resources import TEMPLATES
 
 __all__ = ["render"]
@@ -94,7 +93,7 @@ def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES), undefined=jinja2.StrictUndefined, trim_blocks=True
     )
-    templates.filters.update(quote=_quote, folder=lambda path: path.partition("/")[0])
+    templates.filters.update(quote=dockerfile_word, folder=lambda path: path.partition("/")[0])
     templates.globals.update(
         python_home=PYTHON_HOME,
         cuda_home=CUDA_HOME,
@@ -106,8 +105,3 @@ def _templates() -> jinja2.Environment:
         scratch=SCRATCH,
     )
     return templates
-
-
-def _quote(text: str) -> str:
-    """As one Dockerfile word in which nothing is expanded."""
-    return text if re.fullmatch(r"[\w/.,:=-]+", text) else '"' + re.sub(r'(["\\$])', r"\\\1", text) + '"'

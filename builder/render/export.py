@@ -9,21 +9,24 @@ import jinja2
 from builder.model.blueprint import PYTHON_HOME
 from builder.model.environment import Environment
 from builder.render import workspace
+from builder.render.quoting import compose_word, dockerfile_word
 from builder.resources import TEMPLATES
 
 _WORKDIR = "/work"
 
 
-def devcontainer(environment: Environment, image: str, origin: str) -> dict[str, str]:
-    """The files of a .devcontainer folder. `origin` is a line on where the image comes from."""
-    values = _values(environment, image, origin)
+def devcontainer(environment: Environment, image: str, origin: str, env: Mapping[str, str]) -> dict[str, str]:
+    """The files of a .devcontainer folder. `origin` is a line on where the image comes from. `env` is the project's."""
+    values = _values(environment, image, origin, env)
     return {name: fill(f"devcontainer/{name}", values) for name in ("devcontainer.json", "Dockerfile")}
 
 
-def compose(environment: Environment, image: str, *, origin: str, user: str, folder: str) -> str:
+def compose(
+    environment: Environment, image: str, *, origin: str, user: str, folder: str, env: Mapping[str, str]
+) -> str:
     """A compose.yaml. `user` is UID:GID. `folder` is the one to mount, as seen from the file."""
     mount = f"{folder.replace('$', '$$')}:{_WORKDIR}"
-    return fill("compose.yaml", _values(environment, image, origin) | {"user": user, "mount": mount})
+    return fill("compose.yaml", _values(environment, image, origin, env) | {"user": user, "mount": mount})
 
 
 class Carried(NamedTuple):
@@ -34,11 +37,19 @@ class Carried(NamedTuple):
     has_files: bool
 
 
-def apptainer(environment: Environment, bootstrap: str, image: str, origin: str, carried: Carried | None = None) -> str:
+def apptainer(
+    environment: Environment,
+    bootstrap: str,
+    image: str,
+    origin: str,
+    carried: Carried | None = None,
+    *,
+    env: Mapping[str, str] | None = None,
+) -> str:
     """A definition file. `bootstrap` is how Apptainer gets at `image`: docker, docker-daemon or docker-archive."""
     variables = workspace.cache_variables(environment, "$HOME") | workspace.memory_variables(environment)
     values = {"bootstrap": bootstrap, "carried": carried, "variables": variables | workspace.ISOLATED}
-    return fill("apptainer.def", _values(environment, image, origin) | values)
+    return fill("apptainer.def", _values(environment, image, origin, env or {}) | values)
 
 
 def fill(template: str, values: Mapping[str, object]) -> str:
@@ -48,11 +59,11 @@ def fill(template: str, values: Mapping[str, object]) -> str:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters["shell"] = shlex.quote
+    templates.filters.update(shell=shlex.quote, compose=compose_word, dockerfile=dockerfile_word)
     return templates.get_template(f"{template}.j2").render(values)
 
 
-def _values(environment: Environment, image: str, origin: str) -> dict[str, object]:
+def _values(environment: Environment, image: str, origin: str, env: Mapping[str, str]) -> dict[str, object]:
     return {
         "environment": environment,
         "image": image,
@@ -60,5 +71,6 @@ def _values(environment: Environment, image: str, origin: str) -> dict[str, obje
         "home": workspace.HOME,
         "workdir": _WORKDIR,
         "python_home": PYTHON_HOME,
-        "variables": workspace.variables(environment),
+        "variables": {name: value for name, value in workspace.variables(environment).items() if name not in env},
+        "env": env,
     }

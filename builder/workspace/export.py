@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 
@@ -42,24 +43,26 @@ def check_no_compose_file() -> None:
 
 
 def write_export(
-    kind: Kind, environment: Environment, path: Path, *, image: str, made_by: str, force: bool
+    kind: Kind, environment: Environment, path: Path, *, image: str, made_by: str, env: Mapping[str, str], force: bool
 ) -> list[Path]:
     """Write the files, and return their paths. `made_by` is the command that makes the image, for a comment."""
-    files = _texts(kind, environment, path, image=image, made_by=made_by)
+    files = _texts(kind, environment, path, image=image, made_by=made_by, env=env)
     write_files(files, force=force)
     return list(files)
 
 
-def _texts(kind: Kind, environment: Environment, path: Path, *, image: str, made_by: str) -> dict[Path, str]:
+def _texts(
+    kind: Kind, environment: Environment, path: Path, *, image: str, made_by: str, env: Mapping[str, str]
+) -> dict[Path, str]:
     origin = f"The image is made by: {made_by}"
     if kind is Kind.DEVCONTAINER:
-        return {path / name: text for name, text in export.devcontainer(environment, image, origin).items()}
+        return {path / name: text for name, text in export.devcontainer(environment, image, origin, env).items()}
     if kind is Kind.APPTAINER:
         bootstrap = "docker" if "/" in image else "docker-daemon"
-        return {path: export.apptainer(environment, bootstrap, image, origin)}
+        return {path: export.apptainer(environment, bootstrap, image, origin, env=env)}
 
     user = "0:0" if sys.platform == "win32" else f"{os.getuid()}:{os.getgid()}"
     here = Path.cwd()
     if path.resolve().is_relative_to(here):  # Compose reads a path from the file's own folder
         here = Path(os.path.relpath(here, path.resolve().parent))
-    return {path: export.compose(environment, image, origin=origin, user=user, folder=here.as_posix())}
+    return {path: export.compose(environment, image, origin=origin, user=user, folder=here.as_posix(), env=env)}

@@ -82,6 +82,22 @@ def test_no_login_reaches_a_file(export, project, kind, requirement):
     assert "hunter2" not in result.stdout + result.stderr + "".join(written)
 
 
+def test_the_projects_variables_are_set_as_they_were_written(export, project):
+    value = 'it\'s "$HOME" 😀'
+    for kind in ("compose", "devcontainer", "apptainer"):
+        result = export(kind, *GPU, "--env", f"ON={value}", "--env", "CUDA_CACHE_MAXSIZE=1", "--json")
+    variables = yaml.safe_load((project / "compose.yaml").read_text("utf-8"))["services"]["app"]["environment"]
+    assert (variables["ON"], variables["CUDA_CACHE_MAXSIZE"]) == (value.replace("$", "$$"), "1")
+
+    dockerfile = (project / ".devcontainer/Dockerfile").read_text("utf-8")
+    assert dockerfile.endswith('ENV CUDA_CACHE_MAXSIZE=1\nENV ON="it\'s \\"\\$HOME\\" 😀"\n')
+    settings = json.loads((project / ".devcontainer/devcontainer.json").read_text())
+    assert "CUDA_CACHE_MAXSIZE" not in settings["containerEnv"]
+
+    section = (project / result.json["files"][0]).read_text("utf-8").split("%environment")[1].split("\n%")[0]
+    assert call("sh", "-c", f'{section}printf %s "$ON|$CUDA_CACHE_MAXSIZE"') == f"{value}|1"
+
+
 def test_compose_reads_the_gpu_reservation(export, project, compose):
     export("compose", *GPU)
     service = yaml.safe_load(call(*compose, "-p", "test", "config", cwd=project))["services"]["app"]
