@@ -20,6 +20,7 @@ from builder.errors import BadInput
 from builder.files import check_free
 from builder.make import MakeOptions
 from builder.project.registry import chosen_registry
+from builder.render.export import check_apptainer_takes
 from builder.request import Request
 from builder.workspace.export import Kind, check_no_compose_file, usual_path, write_export
 from builder.workspace.sif import find_apptainer, write_sif
@@ -92,10 +93,11 @@ def export(
         env = goal.payload.variables if goal.payload else {}
         if kind is Kind.SIF:
             check_free(path, force=force)
+            check_apptainer_takes(env)
             find_apptainer()
             ready = ready_image(goal, MakeOptions(registry=chosen_registry(None, goal.project)), services)
             write_sif(ready.id, ready.environment, path, services)
-            written = [path]
+            name, written = ready.made.image if ready.made else name, [path]
         else:
             written = write_export(kind, goal.environment, path, image=name, made_by=make_line, env=env, force=force)
 

@@ -4,9 +4,8 @@ import re
 import shlex
 
 from builder.cluster.job import Job, Source
-from builder.errors import BadInput
 from builder.render import workspace
-from builder.render.export import fill
+from builder.render.export import check_apptainer_takes, fill
 
 
 def batch_script(job: Job, comments: list[str]) -> str:
@@ -52,11 +51,7 @@ def _restated(source: Source) -> dict[str, str]:
     """Those of the project's variables that Apptainer would change, as it has a shell read an image's."""
     if not source.environment:
         return {}
-    for name, value in source.variables.items():
-        if "`" in value or "$(" in value:
-            raise BadInput(
-                f"Apptainer cannot start an image whose variable {name!r} holds ` or $(. Take it out of `env`."
-            )
+    check_apptainer_takes(source.variables)
     return {
         name: _word(value)
         for name, value in source.variables.items()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import jinja2
 
+from builder.errors import BadInput
 from builder.model.blueprint import PYTHON_HOME
 from builder.model.environment import Environment
 from builder.render import workspace
@@ -50,6 +51,15 @@ def apptainer(
     variables = workspace.cache_variables(environment, "$HOME") | workspace.memory_variables(environment)
     values = {"bootstrap": bootstrap, "carried": carried, "variables": variables | workspace.ISOLATED}
     return fill("apptainer.def", _values(environment, image, origin, env or {}) | values)
+
+
+def check_apptainer_takes(variables: Mapping[str, str]) -> None:
+    """Refuse those of an image's variables that Apptainer's shell would read as commands."""
+    for name, value in variables.items():
+        if "`" in value or "$(" in value:
+            raise BadInput(
+                f"Apptainer cannot start an image whose variable {name!r} holds ` or $(. Take it out of `env`."
+            )
 
 
 def fill(template: str, values: Mapping[str, object]) -> str:

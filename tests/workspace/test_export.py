@@ -98,6 +98,12 @@ def test_the_projects_variables_are_set_as_they_were_written(export, project):
     assert call("sh", "-c", f'{section}printf %s "$ON|$CUDA_CACHE_MAXSIZE"') == f"{value}|1"
 
 
+@pytest.mark.parametrize("value", ["`date`", "$(date)"])
+def test_a_sif_file_that_could_not_start_is_refused_before_anything_is_built(export, project, value):
+    result = export("sif", *GPU, "--env", f"NOTE={value}", env={"DOCKER_HOST": f"unix://{project}/none"})
+    assert (result.returncode, "Apptainer cannot start" in result.stderr) == (2, True)
+
+
 def test_compose_reads_the_gpu_reservation(export, project, compose):
     export("compose", *GPU)
     service = yaml.safe_load(call(*compose, "-p", "test", "config", cwd=project))["services"]["app"]
