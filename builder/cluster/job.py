@@ -75,3 +75,8 @@ def check_command(command: tuple[str, ...], source: Source) -> None:
             "The command seems to hold a secret, which would be written into the job's file. Have the program read it "
             "from a variable."
         )
+    if re.match(r"\w+=|[\w.-]+\s", words[0]):  # it would fail only after its wait in the queue
+        raise BadInput(
+            "No shell reads the command, and its first word is no program. Write it with no quotes around it, as in "
+            "`-- python train.py`, and put `env` before a NAME=VALUE."
+        )

@@ -50,6 +50,12 @@ def test_a_sif_file_needs_no_registry(envbuild, project):
     assert all(part in (project / "job.sbatch").read_text() for part in ("set -- python go.py\n", "--pwd /work"))
 
 
+@pytest.mark.parametrize("command", [["python train.py"], ["SEED=1", "python", "train.py"]])
+def test_a_command_that_needs_a_shell_is_refused(envbuild, project, command):
+    result = envbuild("export", "slurm", *GPU, "--image", "env.sif", "--", *command, cwd=project)
+    assert (result.returncode, "No shell reads" in result.stderr) == (2, True)
+
+
 def test_the_junit_file_is_not_in_the_project_while_its_image_is_looked_for(envbuild, project):
     (project / "checks.xml").write_text("an earlier run's")
     result = envbuild("verify", "--slurm", "--junit", "checks.xml", cwd=project, env={"PATH": project})
