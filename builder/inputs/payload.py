@@ -11,6 +11,8 @@ from builder.request import Request
 MAX_CHARACTERS = 10_000
 
 _OPERATOR = re.compile(r"&&?|\|\|?|;|\d?>>?(&\d)?|<")
+_QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\."""
+_CONTINUED = re.compile(rf"(\\\r?\n|(?<=\s)\\ )|{_QUOTED}")  # YAML may have folded the line's end to a space
 _SECRET_OPTION = re.compile(
     r"""(?<!\S)(--|(?=[\w.+-]+=))([\w.+-]*[-_.])?(password|secret|(api|wandb)[-_]?key|(hf|hub|auth|access)[-_]token)"""
     r"""[= ]["']?+(?!(?i:true|false|null|none)(?!\S))[^$\s-]"""
@@ -61,14 +63,16 @@ def _command(text: str, request: Request) -> tuple[str, ...]:
     place = request.place("cmd", text)
     if len(text) > MAX_CHARACTERS or "\0" in text:
         raise BadInput.at(place, f"the command is over {MAX_CHARACTERS} characters, or not text. Put it in a script.")
+    text = _CONTINUED.sub(lambda match: "" if match[1] else match[0], text)
     try:
         words = tuple(shlex.split(text))
     except ValueError:
         raise BadInput.at(place, "the command has a quote that is not closed. Close it.") from None
     if not words or not words[0]:
         raise BadInput.at(place, "the command is empty. Write one like `python train.py`.")
-    unquoted = re.sub(r"""'[^']*'|"(\\.|[^"\\])*"|\\.""", "_", text).split()
-    if any(map(_OPERATOR.fullmatch, unquoted)) or re.match(r"\w+=", words[0]):
+    unquoted = re.sub(_QUOTED, "_", text).strip()
+    has_second_command = re.search(r"\n[^\s-]", unquoted)
+    if has_second_command or any(map(_OPERATOR.fullmatch, unquoted.split())) or re.match(r"\w+=", words[0]):
         raise BadInput.at(place, "no shell reads the command. For one, write `sh -c '...'`; variables go under `env`.")
     if holds_secret(words):
         raise BadInput.at(place, f"the command seems to hold a secret. {_AT_RUN_TIME}")

@@ -63,6 +63,12 @@ def test_words_and_values_stay_as_they_were_written(goal, write, keys):
     assert payload_of(typed(request)) == payload
 
 
+@pytest.mark.parametrize("style", ["|", ">", ""])
+def test_a_command_may_go_on_after_a_backslash(goal, style):
+    keys = f"command: {style}\n  python train.py \\\n  --note 'a \\ b' \\\n  last\n"
+    assert goal(keys).payload.command == ("python", "train.py", "--note", "a \\ b", "last")
+
+
 def test_options_replace_the_command_and_add_to_the_rest_and_the_lock_is_not_concerned(goal):
     plain = goal()
     carrying = goal("command: [a]\nenv: {A: 1, B: 2}", "--copy . --command 'b c' --env A=3")
@@ -90,6 +96,7 @@ def test_options_replace_the_command_and_add_to_the_rest_and_the_lock_is_not_con
         (f"command: python train.py --token hf_{'hunter2' * 5}", "seems to hold a secret"),
         ("env: {PGPASSWORD: hunter2}", "PGPASSWORD looks like a secret"),
         ("command: python a.py && python b.py", "no shell"),
+        ('command: "python a.py\\npython b.py"', "no shell"),
         ("command: A=1 python a.py", "no shell"),
         ("command: python 'a.py", "not closed"),
         ("copy: [missing]", "does not exist"),
