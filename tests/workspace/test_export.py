@@ -4,11 +4,16 @@ import json
 import os
 import shutil
 import subprocess
+from unittest.mock import Mock
 from uuid import uuid4
 
 import pytest
+import typer
 import yaml
 from containers import docker, run_in
+from typer.testing import CliRunner
+
+from builder.cli.export import export as export_command
 
 GPU = ("tf==2.9", "--gpu", "--card", "any")
 
@@ -102,6 +107,17 @@ def test_the_projects_variables_are_set_as_they_were_written(export, project):
 def test_a_sif_file_that_could_not_start_is_refused_before_anything_is_built(export, project, value):
     result = export("sif", *GPU, "--env", f"NOTE={value}", env={"DOCKER_HOST": f"unix://{project}/none"})
     assert (result.returncode, "Apptainer cannot start" in result.stderr) == (2, True)
+
+
+def test_a_sif_file_is_told_by_the_image_that_it_holds(project, monkeypatch):
+    ready = Mock(**{"made.image": "envbuild:tf-code-0123"})
+    monkeypatch.setattr("builder.cli.export.ready_image", lambda *_: ready)
+    for name in ("find_apptainer", "write_sif"):
+        monkeypatch.setattr(f"builder.cli.export.{name}", Mock())
+    monkeypatch.chdir(project)
+    (app := typer.Typer()).command()(export_command)
+    result = CliRunner().invoke(app, ["sif", *GPU, "--copy", ".", "--json"], catch_exceptions=False)
+    assert json.loads(result.stdout)["image"] == "envbuild:tf-code-0123"
 
 
 def test_compose_reads_the_gpu_reservation(export, project, compose):
