@@ -6,8 +6,8 @@ format: 1
 
 sources:
   pypi: PyPI's file lists, for upload dates and wheel tags
-  wheel: the wheel's own METADATA, cuda_config.h, build_info.py or torch/cuda/__init__.py
-  binary: the GPU code found in the main library of one wheel of the range
+  wheel: the wheel's own METADATA, or its record of its build, such as cuda_config.h or paddle/version.py
+  binary: the GPU code and the needed libraries found in the main library of one wheel of the range
   carried: copied from the release before by `envbuild matrix refresh`, where the wheel does not say
   conda-forge: conda-forge's index for linux-64
   debian: Debian 12's non-free index, and crt/host_config.h in its nvidia-cuda-dev
@@ -39,6 +39,7 @@ sources:
   floydhub: floydhub/floyd-docs, docs/guides/environments.md, which lists the pairs that a hosting service shipped
   keras-readme: keras-team/keras, README.md
   theano-source: Theano/Theano, setup.py, NEWS.txt and doc/ at its release tags
+  chainer-source: the requires.txt in Chainer's source releases, and the CuPy that its installation guide names
   package: the package's own wheel, for the versions that it checks, and what it imports, opens or runs
   package-docs: the package's own installation guide, as recalled
   onnxruntime: the wheels' build_and_package_info.py from 1.21; before, ONNX Runtime's table of CUDA versions, as recalled
@@ -117,12 +118,17 @@ cuda:
     - {cuda: 10.1, origin: conda-forge, packages: {cudatoolkit: 10.1.243}, source: conda-forge}
     - {cuda: 10.2, origin: conda-forge, packages: {cudatoolkit: 10.2.89}, source: conda-forge}
     - {cuda: 11.0, origin: conda-forge, packages: {cudatoolkit: 11.0.3}, source: conda-forge}
+    - {cuda: 11.1, origin: conda-forge, packages: {cudatoolkit: 11.1.1}, source: conda-forge}
     - {cuda: 11.2, origin: conda-forge, packages: {cudatoolkit: 11.2.2}, source: conda-forge}
     - {cuda: 11.3, origin: conda-forge, packages: {cudatoolkit: 11.3.1}, source: conda-forge}
     - {cuda: 11.5, origin: conda-forge, packages: {cudatoolkit: 11.5.2}, source: conda-forge}
     - {cuda: 11.6, origin: conda-forge, packages: {cudatoolkit: 11.6.2}, source: conda-forge}
     - {cuda: 11.7, origin: conda-forge, packages: {cudatoolkit: 11.7.1}, source: conda-forge}
     - {cuda: 11.8, origin: conda-forge, packages: {cudatoolkit: 11.8.0}, source: conda-forge}
+    - {cuda: 12.0, origin: pypi, source: cuda-wheels, packages: {
+       nvidia-cublas-cu12: 12.0.2.224, nvidia-cuda-cupti-cu12: 12.0.146, nvidia-cuda-nvrtc-cu12: 12.0.140,
+       nvidia-cuda-runtime-cu12: 12.0.146, nvidia-cufft-cu12: 11.0.1.95, nvidia-curand-cu12: 10.3.1.124,
+       nvidia-cusolver-cu12: 11.4.3.1, nvidia-cusparse-cu12: 12.0.1.140, nvidia-nvjitlink-cu12: 12.0.140}}
     - {cuda: 12.1, origin: pypi, source: cuda-wheels, packages: {
        nvidia-cublas-cu12: 12.1.3.1, nvidia-cuda-cupti-cu12: 12.1.105, nvidia-cuda-nvrtc-cu12: 12.1.105,
        nvidia-cuda-runtime-cu12: 12.1.105, nvidia-cufft-cu12: 11.0.2.54, nvidia-curand-cu12: 10.3.2.106,
@@ -221,7 +227,7 @@ cudnn:
     - {cuda: 9.2-10.2, origin: conda-forge, package: cudnn, version: 7.6.5.32, source: conda-forge}
     - {cuda: 11.0, origin: conda-forge, package: cudnn, version: 8.0.5.39, source: conda-forge}
     - {cuda: 11.2, origin: conda-forge, package: cudnn, version: 8.1.0.77, source: conda-forge}
-    - {cuda: 11.3, origin: conda-forge, package: cudnn, version: 8.2.1.32, source: conda-forge}
+    - {cuda: 11.2-11.3, origin: conda-forge, package: cudnn, version: 8.2.1.32, source: conda-forge}
     - {cuda: 11.5-11.7, origin: conda-forge, package: cudnn, version: 8.4.1.50, source: conda-forge}
     - {cuda: 11.8, origin: pypi, package: nvidia-cudnn-cu11, version: 8.6.0.163, source: pypi}
     - {cuda: 11.8, origin: pypi, package: nvidia-cudnn-cu11, version: 8.7.0.84, source: pypi}
@@ -880,6 +886,433 @@ frameworks:
       - {version: 1.0.4, date: 2019-01-15, python: 3.6-}
       - {version: 1.0.5, date: 2020-07-27, python: 3.6-}
 
+  # The rest are `secondary`. In a file that has none of those above, the first of them that is listed is planned.
+  paddle:
+    title: PaddlePaddle
+    secondary: true
+    names: {paddlepaddle: any, paddlepaddle-gpu: gpu}
+    builds:
+      - {versions: 2.0-2.4, package: paddlepaddle-gpu, cuda: 10.2, cudnn: 7.6, code: 3.5 5.0 5.2 6.0 6.1 7.0 7.5,
+         source: wheel binary}
+      - {versions: 2.5.0, package: paddlepaddle-gpu, cuda: 11.2, cudnn: 8.2,
+         missing: "libssl 1.1, which Debian 12 lacks", code: 7.0 7.5 8.0 8.6, source: wheel binary}
+      - {versions: 2.5.1, package: paddlepaddle-gpu, cuda: 11.8, cudnn: 8.6,
+         missing: "libssl 1.1, which Debian 12 lacks", code: 7.0 7.5 8.0 8.6, source: wheel binary}
+      - {versions: 2.5.2, package: paddlepaddle-gpu, cuda: 11.8, cudnn: 8.6, code: 7.0 7.5 8.0 8.6,
+         source: wheel binary}
+      - {versions: 2.6, package: paddlepaddle-gpu, cuda: 11.8, cudnn: 8.6, code: 6.1 7.0 7.5 8.0 8.6,
+         source: wheel binary}
+    rules:
+      - {versions: 2.0-, when: cpu, package: paddlepaddle, source: pypi}
+      - {versions: 2.0-, requires: [setuptools], debian: [libgomp1], source: lock}
+      - {versions: 2.0-2.3, bounds: {protobuf: <3.21}, why: protobuf 4 breaks the import, source: memory}
+      - {versions: 2.0-2.3, bounds: {numpy: <1.24}, why: it uses aliases that later numpy lacks, source: memory}
+      - {versions: 2.4-2.6, bounds: {numpy: <2}, why: the wheel was built against numpy 1, source: memory}
+    releases:
+      - {version: 2.0.0, date: 2021-01-25, python: 3.6-3.8, without: [paddlepaddle]}
+      - {version: 2.0.1, date: 2021-03-05, python: 3.6-3.8, without: [paddlepaddle]}
+      - {version: 2.0.2, date: 2021-04-12, python: 3.6-3.8, without: [paddlepaddle]}
+      - {version: 2.1.0, date: 2021-05-15, python: 3.6-3.9, without: [paddlepaddle]}
+      - {version: 2.1.1, date: 2021-06-25, python: 3.6-3.9, without: [paddlepaddle]}
+      - {version: 2.1.2, date: 2021-08-03, python: 3.6-3.9, without: [paddlepaddle]}
+      - {version: 2.1.3, date: 2021-09-15, python: 3.6-3.9, without: [paddlepaddle]}
+      - {version: 2.2.0, date: 2021-11-03, python: 3.6-3.9, without: [paddlepaddle]}
+      - {version: 2.2.1, date: 2021-12-02, python: 3.6-3.9, without: [paddlepaddle]}
+      - {version: 2.2.2, date: 2022-01-20, python: 3.6-3.9, without: [paddlepaddle]}
+      - {version: 2.3.0, date: 2022-05-09, python: 3.6-3.10, without: [paddlepaddle]}
+      - {version: 2.3.1, date: 2022-07-05, python: 3.6-3.10, without: [paddlepaddle]}
+      - {version: 2.3.2, date: 2022-08-17, python: 3.6-3.10, without: [paddlepaddle]}
+      - {version: 2.4.0, date: 2022-11-17, python: 3.6-3.10, without: [paddlepaddle]}
+      - {version: 2.4.1, date: 2022-12-08, python: 3.6-3.10, without: [paddlepaddle]}
+      - {version: 2.4.2, date: 2023-02-17, python: 3.6-3.10, without: [paddlepaddle]}
+      - {version: 2.5.0, date: 2023-06-21, python: 3.7-3.10, without: [paddlepaddle]}
+      - {version: 2.5.1, date: 2023-07-27, python: 3.7-3.11, without: [paddlepaddle]}
+      - {version: 2.5.2, date: 2023-10-25, python: 3.7-3.11, without: [paddlepaddle]}
+      - {version: 2.6.0, date: 2023-12-26, python: 3.8-3.12, without: [paddlepaddle]}
+      - {version: 2.6.1, date: 2024-03-19, python: 3.8-3.12, without: [paddlepaddle]}
+      - {version: 2.6.2, date: 2024-09-13, python: 3.8-3.12}
+      - {version: 3.0.0, date: 2025-03-26, python: 3.8-3.13}
+      - {version: 3.1.0, date: 2025-06-29, python: 3.9-3.13}
+      - {version: 3.1.1, date: 2025-08-20, python: 3.9-3.13}
+      - {version: 3.2.0, date: 2025-09-08, python: 3.9-3.13}
+      - {version: 3.2.1, date: 2025-10-31, python: 3.9-3.13}
+      - {version: 3.2.2, date: 2025-11-19, python: 3.9-3.13}
+      - {version: 3.3.0, date: 2026-01-13, python: 3.9-3.13}
+      - {version: 3.3.1, date: 2026-03-24, python: 3.9-3.13}
+
+  mxnet:
+    title: MXNet
+    secondary: true
+    names: {mxnet-mkl: cpu, mxnet-cu90: 9.0, mxnet-cu92: 9.2, mxnet-cu100: 10.0, mxnet-cu101: 10.1, mxnet-cu102: 10.2,
+      mxnet-cu110: 11.0, mxnet-cu111: 11.1, mxnet-cu112: 11.2, mxnet-cu113: 11.3, mxnet-cu114: 11.4, mxnet-cu115: 11.5,
+      mxnet-cu116: 11.6, mxnet-cu117: 11.7, mxnet-cu100mkl: 10.0, mxnet-cu101mkl: 10.1, mxnet-cu102mkl: 10.2}
+    # The binaries of 1.5.1 are packed and cannot be checked; those of 1.5.1.post0 can.
+    builds:
+      - {versions: 1.8-1.9, package: mxnet-cu112, cuda: 11.2, cuda_accepts: 11.2, cudnn: 8.1,
+         wheels: [nvidia-nccl-cu11==2.14.3], code: 5.0 6.0 7.0 8.0 8.6, source: wheel binary}
+      - {versions: 1.9.1, package: mxnet-cu117, cuda: 11.7, cudnn: 8.4, wheels: [nvidia-nccl-cu11==2.14.3],
+         code: 5.0 6.0 7.0 8.0 8.6, source: wheel binary}
+      - {versions: 1.9.1, package: mxnet-cu113, cuda: 11.3, cuda_accepts: 11.3, cudnn: 8.2,
+         wheels: [nvidia-nccl-cu11==2.14.3], code: 5.0 6.0 7.0 8.0 8.6, source: wheel binary}
+      - {versions: 1.8-1.9, package: mxnet-cu110, cuda: 11.0, cudnn: 8.0, wheels: [nvidia-nccl-cu11==2.14.3],
+         code: 5.0 6.0 7.0 8.0, source: wheel binary}
+      - {versions: 1.8-1.9, package: mxnet-cu101, cuda: 10.1, cudnn: 7.6, wheels: [nvidia-nccl-cu11==2.14.3],
+         code: 3.0 5.0 6.0 7.0 7.5, source: wheel binary}
+      - {versions: 1.6-1.7, package: mxnet-cu102, cuda: 10.2, cudnn: "", own_cudnn: true,
+         code: 3.0 3.5 5.0 5.2 6.0 6.1 7.0 7.5+PTX, source: wheel binary}
+      - {versions: 1.5.0, package: mxnet-cu101, cuda: 10.1, cudnn: "", own_cudnn: true,
+         code: 3.0 3.5 5.0 5.2 6.0 6.1 7.0 7.5+PTX, source: wheel binary}
+      - {versions: 1.5.1.0-1.7, package: mxnet-cu101, cuda: 10.1, cudnn: "", own_cudnn: true,
+         code: 3.0 3.5 5.0 5.2 6.0 6.1 7.0 7.5+PTX, source: wheel binary}
+      - {versions: 1.5.0, package: mxnet-cu100, cuda: 10.0, cudnn: "", own_cudnn: true,
+         code: 3.0 3.5 5.0 5.2 6.0 6.1 7.0 7.5+PTX, source: wheel binary}
+      - {versions: 1.5.1.0-1.7, package: mxnet-cu100, cuda: 10.0, cudnn: "", own_cudnn: true,
+         code: 3.0 3.5 5.0 5.2 6.0 6.1 7.0 7.5+PTX, source: wheel binary}
+    rules:
+      - {versions: 1.5-, debian: [libgomp1, libquadmath0], source: binary}
+      - {versions: 1.5-, bounds: {numpy: <1.24}, why: it uses aliases that later numpy lacks, source: lock}
+      # Its wheels claim every Python. These are the ones that the numpy of their time had wheels for.
+      - {versions: 1.5, python: 3.6-3.7, source: pypi}
+      - {versions: 1.6-1.7, python: 3.6-3.8, source: pypi}
+      - {versions: 1.8, python: 3.6-3.9, source: pypi}
+      - {versions: 1.9, python: 3.6-3.10, source: pypi}
+    releases:
+      - {version: 1.5.0, date: 2019-07-19, python: 3.6-}
+      - {version: 1.5.1, date: 2019-09-30, python: 3.6-}
+      - {version: 1.5.1.post0, date: 2019-10-01, python: 3.6-}
+      - {version: 1.6.0, date: 2020-02-21, python: 3.6-, without: [mxnet-cu102, mxnet-cu101, mxnet-cu100]}
+      - {version: 1.6.0.post0, date: 2020-08-10, python: 3.6-, without: [mxnet-cu100, mxnet]}
+      - {version: 1.7.0, date: 2020-08-29, python: 3.6-, without: [mxnet]}
+      - {version: 1.7.0.post0, date: 2021-02-01, python: 3.6-, without: [mxnet-cu100, mxnet]}
+      - {version: 1.7.0.post1, date: 2020-08-28, python: 3.6-, without: [mxnet-cu100]}
+      - {version: 1.7.0.post2, date: 2021-02-07, python: 3.6-, without: [mxnet-cu102, mxnet-cu101, mxnet-cu100]}
+      - {version: 1.8.0, date: 2021-03-21, python: 3.6-, without: [mxnet-cu112]}
+      - {version: 1.8.0.post0, date: 2021-03-30, python: 3.6-}
+      - {version: 1.9.0, date: 2021-12-18, python: 3.6-}
+      - {version: 1.9.1, date: 2022-05-17, python: 3.6-}
+
+  chainer:
+    title: Chainer
+    secondary: true
+    backends: [cupy]
+    rules:
+      - {versions: 6, when: gpu, runs_on: {cupy: 6}, source: chainer-source}
+      - {versions: 7.0-7.7, when: gpu, runs_on: {cupy: 7}, source: chainer-source}
+      - {versions: 7.8, when: gpu, runs_on: {cupy: 7.7-7}, source: chainer-source}
+      # Less `typing`, which every Python here has.
+      - {versions: 6.0-, source: chainer-source,
+         built_from_source: [setuptools, typing-extensions, filelock, numpy>=1.9.0, protobuf>=3.0.0, six>=1.9.0]}
+      - {versions: 6.0-6.4, bounds: {protobuf: <3.8}, source: chainer-source}
+      - {versions: 6.1-6.7, bounds: {typing-extensions: <=3.6.6}, source: chainer-source}
+      - {versions: 6.0-, bounds: {numpy: <1.24, protobuf: <3.21}, why: it predates later ones, source: memory}
+      - {versions: 6.0-6.5, python: 3.6-3.7, source: pypi}
+      - {versions: 6.6-, python: 3.6-3.8, source: pypi}
+    releases:
+      - {version: 6.0.0, date: 2019-05-16, python: 3.6-}
+      - {version: 6.1.0, date: 2019-06-21, python: 3.6-}
+      - {version: 6.2.0, date: 2019-07-18, python: 3.6-}
+      - {version: 6.3.0, date: 2019-08-22, python: 3.6-}
+      - {version: 6.4.0, date: 2019-09-26, python: 3.6-}
+      - {version: 6.5.0, date: 2019-10-25, python: 3.6-}
+      - {version: 6.6.0, date: 2019-12-05, python: 3.6-}
+      - {version: 6.7.0, date: 2020-01-16, python: 3.6-}
+      - {version: 7.0.0.post1, date: 2021-01-13, python: 3.6-}
+      - {version: 7.1.0, date: 2020-01-16, python: 3.6-}
+      - {version: 7.2.0, date: 2020-02-14, python: 3.6-}
+      - {version: 7.4.0, date: 2020-04-23, python: 3.6-}
+      - {version: 7.7.0, date: 2020-07-30, python: 3.6-}
+      - {version: 7.8.0, date: 2021-06-10, python: 3.6-}
+      - {version: 7.8.1, date: 2022-01-05, python: 3.6-}
+
+  cupy:
+    title: CuPy
+    secondary: true
+    needs_gpu: true
+    names: {cupy-core: gpu, cupy-cuda80: 8.0, cupy-cuda90: 9.0, cupy-cuda91: 9.1, cupy-cuda92: 9.2, cupy-cuda100: 10.0,
+      cupy-cuda101: 10.1, cupy-cuda102: 10.2, cupy-cuda110: 11.0, cupy-cuda111: 11.1, cupy-cuda112: 11.2,
+      cupy-cuda113: 11.3, cupy-cuda114: 11.4, cupy-cuda115: 11.5, cupy-cuda116: 11.6, cupy-cuda117: 11.7,
+      cupy-cuda11x: 11, cupy-cuda12x: 12, cupy-cuda13x: 13}
+    # `code` is that of Thrust and CUB, which it has ready-made.
+    builds:
+      - {versions: 11.5-12, package: cupy-cuda12x, cuda: 12.1, cuda_accepts: 12.0-12, cudnn: "",
+         code: 5.0 5.2 6.0 6.1 7.0 7.5 8.0 8.6 8.9 9.0+PTX, source: wheel binary}
+      - {versions: 13.0-13.3, package: cupy-cuda12x, cuda: 12.4, cuda_accepts: 12.0-12, cudnn: "",
+         code: 5.0 5.2 6.0 6.1 7.0 7.5 8.0 8.6 8.9 9.0+PTX, source: wheel binary}
+      - {versions: 13.4-13.6, package: cupy-cuda12x, cuda: 12.8, cuda_accepts: 12.0-12, cudnn: "",
+         code: 5.0 5.2 6.0 6.1 7.0 7.5 8.0 8.6 8.9 9.0 10.0+PTX 12.0, source: wheel binary}
+      - {versions: 14.0-14.3, package: cupy-cuda12x, cuda: 12.9, cuda_accepts: 12.0-12, cudnn: "",
+         code: 5.0 5.2 6.0 6.1 7.0 7.5 8.0 8.6 8.9 9.0 10.0+PTX 12.0, source: wheel binary}
+      - {versions: 13.6-14.3, package: cupy-cuda13x, cuda: 13.0, cudnn: "", code: 7.5 8.0 8.6 8.9 9.0 10.0 12.0+PTX,
+         source: wheel binary}
+      - {versions: 11.0-11.2, package: cupy-cuda11x, cuda: 11.7, cuda_accepts: 11.2-11, cudnn: "",
+         code: 3.5 3.7 5.0 5.2 6.0 6.1 7.0 7.5 8.0 8.6+PTX, source: wheel binary}
+      - {versions: 11.3-13.6, package: cupy-cuda11x, cuda: 11.8, cuda_accepts: 11.2-11, cudnn: "",
+         code: 3.5 3.7 5.0 5.2 6.0 6.1 7.0 7.5 8.0 8.6 8.9 9.0+PTX, source: wheel binary}
+      - {versions: 10.6, package: cupy-cuda117, cuda: 11.7, cuda_accepts: 11.7, cudnn: "",
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6 8.7+PTX, source: wheel binary}
+      - {versions: 10.3-10.6, package: cupy-cuda116, cuda: 11.6, cuda_accepts: 11.6, cudnn: "",
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6 8.7+PTX, source: wheel binary}
+      - {versions: 9.6-10.6, package: cupy-cuda115, cuda: 11.5, cuda_accepts: 11.5, cudnn: "",
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6+PTX, source: wheel binary}
+      - {versions: 9.2, package: cupy-cuda113, cuda: 11.3, cuda_accepts: 11.3, cudnn: "",
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0+PTX, source: wheel binary}
+      - {versions: 9.3-10.6, package: cupy-cuda113, cuda: 11.3, cuda_accepts: 11.3, cudnn: "",
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6+PTX, source: wheel binary}
+      - {versions: 8.5-9.2, package: cupy-cuda112, cuda: 11.2, cuda_accepts: 11.2, cudnn: "",
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0+PTX, source: wheel binary}
+      - {versions: 9.3-10.6, package: cupy-cuda112, cuda: 11.2, cuda_accepts: 11.2, cudnn: "",
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6+PTX, source: wheel binary}
+      - {versions: 8.1-8.6, package: cupy-cuda111, cuda: 11.1, cuda_accepts: 11.1, cudnn: "",
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0+PTX, source: wheel binary}
+      - {versions: 9.3-12.3, package: cupy-cuda111, cuda: 11.1, cuda_accepts: 11.1, cudnn: "",
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6+PTX, source: wheel binary}
+      - {versions: 7.8, package: cupy-cuda110, cuda: 11.0, cudnn: 8.0, code: 5.0-virtual 6.0 6.1 7.0 7.5 8.0+PTX,
+         source: wheel binary}
+      - {versions: 8.0-8.6, package: cupy-cuda110, cuda: 11.0, cudnn: "", code: 5.0-virtual 6.0 6.1 7.0 7.5 8.0+PTX,
+         source: wheel binary}
+      - {versions: 9.3-12.3, package: cupy-cuda110, cuda: 11.0, cudnn: "",
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0+PTX, source: wheel binary}
+      - {versions: 7.2-7.8, package: cupy-cuda102, cuda: 10.2, cudnn: "", own_cudnn: true,
+         code: 3.0-virtual 5.0-virtual 6.0 6.1 7.0+PTX 7.5, source: wheel binary}
+      - {versions: 8.0-12.3, package: cupy-cuda102, cuda: 10.2, cudnn: "",
+         code: 3.0-virtual 5.0-virtual 6.0 6.1 7.0+PTX 7.5, source: wheel binary}
+      - {versions: 5.4-7.8, package: cupy-cuda101, cuda: 10.1, cudnn: "", own_cudnn: true,
+         code: 3.0-virtual 5.0-virtual 6.0 6.1 7.0+PTX 7.5, source: wheel binary}
+      - {versions: 8.0-9.6, package: cupy-cuda101, cuda: 10.1, cudnn: "",
+         code: 3.0-virtual 5.0-virtual 6.0 6.1 7.0+PTX 7.5, source: wheel binary}
+      - {versions: 5.1-5.4, package: cupy-cuda100, cuda: 10.0, cudnn: "", own_cudnn: true,
+         code: 3.0-virtual 5.0-virtual 6.0 6.1 7.0+PTX, source: wheel binary}
+      - {versions: 6.0-7.8, package: cupy-cuda100, cuda: 10.0, cudnn: "", own_cudnn: true,
+         code: 3.0-virtual 5.0-virtual 6.0 6.1 7.0+PTX 7.5, source: wheel binary}
+      - {versions: 8.0-9.6, package: cupy-cuda100, cuda: 10.0, cudnn: "",
+         code: 3.0-virtual 5.0-virtual 6.0 6.1 7.0+PTX 7.5, source: wheel binary}
+      - {versions: 4.2-7.8, package: cupy-cuda92, cuda: 9.2, cudnn: "", own_cudnn: true,
+         code: 3.0-virtual 5.0-virtual 6.0 6.1 7.0+PTX, source: wheel binary}
+      - {versions: 8.0-9.6, package: cupy-cuda92, cuda: 9.2, cudnn: "", code: 3.0-virtual 5.0-virtual 6.0 6.1 7.0+PTX,
+         source: wheel binary}
+    rules:
+      - {versions: 4.2-13, undated: [fastrlock], source: lock}
+      - {versions: 4.2-12, debian: [libgomp1], source: binary}
+      - {versions: 4.2-8, requires: [setuptools], bounds: {numpy: <1.24}, why: it predates later numpy, source: memory}
+    releases:
+      - {version: 4.2.0, date: 2018-06-21, python: 3.6}
+      - {version: 4.3.0, date: 2018-07-19, python: 3.6}
+      - {version: 4.4.0, date: 2018-08-23, python: 3.6}
+      - {version: 4.4.1, date: 2018-09-04, python: 3.6}
+      - {version: 4.5.0, date: 2018-09-27, python: 3.6}
+      - {version: 5.0.0, date: 2018-10-25, python: 3.6-3.7}
+      - {version: 5.1.0, date: 2018-12-03, python: 3.6-3.7}
+      - {version: 5.2.0, date: 2019-01-24, python: 3.6-3.7}
+      - {version: 5.3.0, date: 2019-02-28, python: 3.6-3.7}
+      - {version: 5.4.0, date: 2019-04-04, python: 3.6-3.7}
+      - {version: 6.0.0, date: 2019-05-16, python: 3.6-3.7}
+      - {version: 6.1.0, date: 2019-06-21, python: 3.6-3.7}
+      - {version: 6.2.0, date: 2019-07-18, python: 3.6-3.7}
+      - {version: 6.3.0, date: 2019-08-22, python: 3.6-3.7}
+      - {version: 6.4.0, date: 2019-09-26, python: 3.6-3.7}
+      - {version: 6.5.0, date: 2019-10-25, python: 3.6-3.7}
+      - {version: 6.6.0, date: 2019-12-05, python: 3.6-3.8}
+      - {version: 6.7.0, date: 2020-01-16, python: 3.6-3.8}
+      - {version: 7.0.0, date: 2019-12-05, python: 3.6-3.8}
+      - {version: 7.1.0, date: 2020-01-16, python: 3.6-3.8}
+      - {version: 7.1.1, date: 2020-01-22, python: 3.6-3.8}
+      - {version: 7.2.0, date: 2020-02-14, python: 3.6-3.8}
+      - {version: 7.3.0, date: 2020-03-22, python: 3.6-3.8}
+      - {version: 7.4.0, date: 2020-04-23, python: 3.6-3.8}
+      - {version: 7.5.0, date: 2020-05-29, python: 3.6-3.8}
+      - {version: 7.6.0, date: 2020-06-25, python: 3.6-3.8}
+      - {version: 7.7.0, date: 2020-07-30, python: 3.6-3.8}
+      - {version: 7.8.0, date: 2020-08-18, python: 3.6-3.8}
+      - {version: 8.0.0, date: 2020-10-01, python: 3.6-3.8}
+      - {version: 8.1.0, date: 2020-10-29, python: 3.6-3.8}
+      - {version: 8.2.0, date: 2020-11-26, python: 3.6-3.8}
+      - {version: 8.3.0, date: 2020-12-25, python: 3.6-3.8}
+      - {version: 8.4.0, date: 2021-01-28, python: 3.6-3.8}
+      - {version: 8.5.0, date: 2021-02-26, python: 3.6-3.9}
+      - {version: 8.6.0, date: 2021-03-25, python: 3.6-3.9}
+      - {version: 9.0.0, date: 2021-04-22, python: 3.6-3.9}
+      - {version: 9.1.0, date: 2021-05-27, python: 3.6-3.9}
+      - {version: 9.2.0, date: 2021-06-24, python: 3.6-3.9}
+      - {version: 9.3.0, date: 2021-08-05, python: 3.6-3.9}
+      - {version: 9.4.0, date: 2021-08-26, python: 3.6-3.9}
+      - {version: 9.5.0, date: 2021-09-30, python: 3.6-3.9}
+      - {version: 9.6.0, date: 2021-11-10, python: 3.6-3.9}
+      - {version: 10.0.0, date: 2021-12-09, python: 3.7-3.10}
+      - {version: 10.1.0, date: 2022-01-20, python: 3.7-3.10}
+      - {version: 10.2.0, date: 2022-02-25, python: 3.7-3.10}
+      - {version: 10.3.1, date: 2022-04-08, python: 3.7-3.10}
+      - {version: 10.4.0, date: 2022-04-27, python: 3.7-3.10}
+      - {version: 10.5.0, date: 2022-05-26, python: 3.7-3.10}
+      - {version: 10.6.0, date: 2022-06-30, python: 3.7-3.10}
+      - {version: 11.0.0, date: 2022-07-28, python: 3.7-3.10}
+      - {version: 11.1.0, date: 2022-09-01, python: 3.7-3.10}
+      - {version: 11.2.0, date: 2022-10-06, python: 3.7-3.10}
+      - {version: 11.3.0, date: 2022-11-11, python: 3.7-3.11}
+      - {version: 11.4.0, date: 2022-12-08, python: 3.7-3.11}
+      - {version: 11.5.0, date: 2023-01-19, python: 3.7-3.11}
+      - {version: 11.6.0, date: 2023-03-02, python: 3.7-3.11}
+      - {version: 12.0.0, date: 2023-03-30, python: 3.8-3.11}
+      - {version: 12.1.0, date: 2023-05-25, python: 3.8-3.11}
+      - {version: 12.2.0, date: 2023-08-08, python: 3.8-3.11}
+      - {version: 12.3.0, date: 2023-12-07, python: 3.8-3.12}
+      - {version: 13.0.0, date: 2024-01-18, python: 3.9-3.12}
+      - {version: 13.1.0, date: 2024-04-19, python: 3.9-3.12}
+      - {version: 13.2.0, date: 2024-06-13, python: 3.9-3.12}
+      - {version: 13.3.0, date: 2024-08-22, python: 3.9-3.12}
+      - {version: 13.4.0, date: 2025-02-28, python: 3.9-3.13}
+      - {version: 13.4.1, date: 2025-03-21, python: 3.9-3.13}
+      - {version: 13.5.1, date: 2025-07-11, python: 3.9-3.13}
+      - {version: 13.6.0, date: 2025-08-18, python: 3.9-3.13}
+      - {version: 14.0.0, date: 2026-02-17, python: 3.10-3.14}
+      - {version: 14.0.1, date: 2026-02-20, python: 3.10-3.14}
+      - {version: 14.1.0, date: 2026-05-23, python: 3.10-3.14}
+      - {version: 14.1.1, date: 2026-06-01, python: 3.10-3.14}
+      - {version: 14.2.0, date: 2026-08-20, python: 3.10-3.14}
+      - {version: 14.3.0, date: 2026-12-17, python: 3.11-3.15, without: [cupy-cuda13x]}
+
+  onnxruntime:
+    title: ONNX Runtime
+    secondary: true
+    names: {onnxruntime-gpu: gpu}
+    extras: {cuda: gpu, cudnn: gpu}
+    # PyPI no longer has the GPU wheels before 1.11.
+    builds:
+      - {versions: 1.11-1.12, package: onnxruntime-gpu, cuda: 11.8, cuda_accepts: 11.4-11, cudnn: 8.7,
+         cudnn_accepts: 8.2-8, code: 3.7+PTX 5.0+PTX 5.2+PTX 6.0+PTX 6.1+PTX 7.0+PTX 7.5+PTX 8.0+PTX,
+         source: wheel binary onnxruntime}
+      - {versions: 1.13-1.14, package: onnxruntime-gpu, cuda: 11.8, cuda_accepts: 11.6-11, cudnn: 8.7,
+         cudnn_accepts: 8.2-8, code: 3.7+PTX 5.0+PTX 5.2+PTX 6.0+PTX 6.1+PTX 7.0+PTX 7.5+PTX 8.0+PTX,
+         source: wheel binary onnxruntime}
+      - {versions: 1.15-1.18, package: onnxruntime-gpu, cuda: 11.8, cuda_accepts: 11.6-11, cudnn: 8.7,
+         cudnn_accepts: 8.2-8, code: 5.2+PTX 6.0+PTX 6.1+PTX 7.0+PTX 7.5+PTX 8.0+PTX, source: wheel binary onnxruntime}
+      - {versions: 1.19-1.20, package: onnxruntime-gpu, cuda: 12.2, cuda_accepts: 12.1-12, cudnn: 9.3,
+         cudnn_accepts: 9.1-9, code: 5.2+PTX 6.0+PTX 6.1+PTX 7.0+PTX 7.5+PTX 8.0+PTX, source: wheel binary onnxruntime}
+      - {versions: 1.21-1.22, package: onnxruntime-gpu, cuda: 12.2, cudnn: 9.3, cudnn_accepts: 9.1-9,
+         code: 6.0 7.0 7.5 8.0 8.6 9.0+PTX, source: wheel binary}
+      - {versions: 1.23, package: onnxruntime-gpu, cuda: 12.2, cudnn: 9.3, cudnn_accepts: 9.1-9,
+         code: 6.0 7.0 7.5 8.0 8.6 9.0a 9.0-virtual, source: wheel binary}
+      - {versions: 1.24-1.26, package: onnxruntime-gpu, cuda: 12.8, cudnn: 9.10, cudnn_accepts: 9.7-9,
+         code: 6.0 7.0 7.5 8.0 8.6 9.0a 9.0-virtual, source: wheel binary}
+      - {versions: 1.27-1.28, package: onnxruntime-gpu, cuda: 13.0, cudnn: 9.12,
+         code: 7.5 8.0 8.6 8.9 9.0a 10.0a 12.0a 12.0-virtual, source: wheel binary}
+      - {versions: 1.29-1.32, package: onnxruntime-gpu, cuda: 13.0, cudnn: 9.12, code: 7.5 8.0 8.6 8.9 9.0a 12.0a,
+         source: wheel binary}
+    rules:
+      - {versions: 1.4-1.18, bounds: {numpy: <2}, why: the wheel was built against numpy 1, source: memory}
+    releases:
+      - {version: 1.4.0, date: 2020-07-17, python: 3.6-3.8}
+      - {version: 1.5.1, date: 2020-09-29, python: 3.6-3.8}
+      - {version: 1.5.2, date: 2020-10-15, python: 3.6-3.8}
+      - {version: 1.6.0, date: 2020-12-10, python: 3.6-3.8}
+      - {version: 1.7.0, date: 2021-03-02, python: 3.6-3.9}
+      - {version: 1.8.0, date: 2021-06-03, python: 3.6-3.9}
+      - {version: 1.8.1, date: 2021-07-07, python: 3.6-3.9}
+      - {version: 1.9.0, date: 2021-09-22, python: 3.6-3.9}
+      - {version: 1.10.0, date: 2021-12-07, python: 3.6-3.9}
+      - {version: 1.11.0, date: 2022-03-25, python: 3.7-3.9}
+      - {version: 1.11.1, date: 2022-04-27, python: 3.7-3.9}
+      - {version: 1.12.0, date: 2022-07-22, python: 3.7-3.10}
+      - {version: 1.12.1, date: 2022-08-04, python: 3.7-3.10}
+      - {version: 1.13.1, date: 2022-10-24, python: 3.7-3.10}
+      - {version: 1.14.0, date: 2023-02-10, python: 3.7-3.10}
+      - {version: 1.14.1, date: 2023-02-27, python: 3.7-3.10}
+      - {version: 1.15.0, date: 2023-05-24, python: 3.8-3.11}
+      - {version: 1.15.1, date: 2023-06-16, python: 3.8-3.11}
+      - {version: 1.16.0, date: 2023-09-19, python: 3.8-3.11}
+      - {version: 1.16.1, date: 2023-10-11, python: 3.8-3.11, without: [onnxruntime-gpu]}
+      - {version: 1.16.2, date: 2023-11-10, python: 3.8-3.11, without: [onnxruntime-gpu]}
+      - {version: 1.16.3, date: 2023-11-20, python: 3.8-3.11}
+      - {version: 1.17.0, date: 2024-01-31, python: 3.8-3.12}
+      - {version: 1.17.1, date: 2024-02-25, python: 3.8-3.12}
+      - {version: 1.17.3, date: 2024-04-12, python: 3.8-3.12, without: [onnxruntime-gpu]}
+      - {version: 1.18.0, date: 2024-05-17, python: 3.8-3.12}
+      - {version: 1.18.1, date: 2024-06-27, python: 3.8-3.12}
+      - {version: 1.19.0, date: 2024-08-15, python: 3.8-3.12}
+      - {version: 1.19.2, date: 2024-09-04, python: 3.8-3.12}
+      - {version: 1.20.0, date: 2024-11-01, python: 3.10-3.13}
+      - {version: 1.20.1, date: 2024-11-21, python: 3.10-3.13, without: [onnxruntime-gpu]}
+      - {version: 1.20.2, date: 2025-03-07, python: 3.10-3.13, without: [onnxruntime]}
+      - {version: 1.21.0, date: 2025-03-07, python: 3.10-3.13}
+      - {version: 1.21.1, date: 2025-04-18, python: 3.10-3.13}
+      - {version: 1.22.0, date: 2025-05-09, python: 3.10-3.13}
+      - {version: 1.22.1, date: 2025-07-10, python: 3.10-3.13, without: [onnxruntime-gpu]}
+      - {version: 1.23.0, date: 2025-09-25, python: 3.10-3.13}
+      - {version: 1.23.1, date: 2025-10-08, python: 3.10-3.13, without: [onnxruntime-gpu]}
+      - {version: 1.23.2, date: 2025-10-22, python: 3.10-3.13}
+      - {version: 1.24.1, date: 2026-02-05, python: 3.11-3.14}
+      - {version: 1.24.2, date: 2026-02-19, python: 3.11-3.14, without: [onnxruntime-gpu]}
+      - {version: 1.24.3, date: 2026-03-05, python: 3.11-3.14, without: [onnxruntime-gpu]}
+      - {version: 1.24.4, date: 2026-03-17, python: 3.11-3.14}
+      - {version: 1.25.0, date: 2026-04-22, python: 3.11-3.14}
+      - {version: 1.25.1, date: 2026-04-27, python: 3.11-3.14}
+      - {version: 1.26.0, date: 2026-05-08, python: 3.11-3.14}
+      - {version: 1.27.0, date: 2026-06-15, python: 3.11-3.14}
+      - {version: 1.28.0, date: 2026-07-25, python: 3.11-3.14}
+      - {version: 1.29.0, date: 2026-08-17, python: 3.11-3.14}
+      - {version: 1.30.0, date: 2026-09-10, python: 3.11-3.14}
+      - {version: 1.31.0, date: 2026-10-09, python: 3.11-3.14}
+      - {version: 1.31.1, date: 2026-10-26, python: 3.11-3.14}
+      - {version: 1.32.0, date: 2026-11-13, python: 3.11-3.14}
+
+  cuda:
+    title: CUDA
+    secondary: true
+    needs_gpu: true
+    toolkit: true
+    builds:
+      - {versions: 9.2, cuda: 9.2, cuda_accepts: 9.2, cudnn: "", source: conda-forge}
+      - {versions: 10.0, cuda: 10.0, cuda_accepts: 10.0, cudnn: "", source: conda-forge}
+      - {versions: 10.1, cuda: 10.1, cuda_accepts: 10.1, cudnn: "", source: conda-forge}
+      - {versions: 10.2, cuda: 10.2, cuda_accepts: 10.2, cudnn: "", source: conda-forge}
+      - {versions: 11.0, cuda: 11.0, cuda_accepts: 11.0, cudnn: "", source: conda-forge}
+      - {versions: 11.1, cuda: 11.1, cuda_accepts: 11.1, cudnn: "", source: conda-forge}
+      - {versions: 11.2, cuda: 11.2, cuda_accepts: 11.2, cudnn: "", source: conda-forge}
+      - {versions: 11.3, cuda: 11.3, cuda_accepts: 11.3, cudnn: "", source: conda-forge}
+      - {versions: 11.5, cuda: 11.5, cuda_accepts: 11.5, cudnn: "", source: conda-forge}
+      - {versions: 11.6, cuda: 11.6, cuda_accepts: 11.6, cudnn: "", source: conda-forge}
+      - {versions: 11.7, cuda: 11.7, cuda_accepts: 11.7, cudnn: "", source: conda-forge}
+      - {versions: 11.8, cuda: 11.8, cuda_accepts: 11.8, cudnn: "", source: conda-forge}
+      - {versions: 12.0, cuda: 12.0, cuda_accepts: 12.0, cudnn: "", source: cuda-wheels}
+      - {versions: 12.1, cuda: 12.1, cuda_accepts: 12.1, cudnn: "", source: cuda-wheels}
+      - {versions: 12.2, cuda: 12.2, cuda_accepts: 12.2, cudnn: "", source: cuda-wheels}
+      - {versions: 12.3, cuda: 12.3, cuda_accepts: 12.3, cudnn: "", source: cuda-wheels}
+      - {versions: 12.4, cuda: 12.4, cuda_accepts: 12.4, cudnn: "", source: cuda-wheels}
+      - {versions: 12.5, cuda: 12.5, cuda_accepts: 12.5, cudnn: "", source: cuda-wheels}
+      - {versions: 12.6, cuda: 12.6, cuda_accepts: 12.6, cudnn: "", source: cuda-wheels}
+      - {versions: 12.8, cuda: 12.8, cuda_accepts: 12.8, cudnn: "", source: cuda-wheels}
+      - {versions: 12.9, cuda: 12.9, cuda_accepts: 12.9, cudnn: "", source: cuda-wheels}
+      - {versions: 13.0, cuda: 13.0, cuda_accepts: 13.0, cudnn: "", source: cuda-wheels}
+      - {versions: 13.2, cuda: 13.2, cuda_accepts: 13.2, cudnn: "", source: cuda-wheels}
+      - {versions: 13.4, cuda: 13.4, cuda_accepts: 13.4, cudnn: "", source: cuda-wheels}
+    rules:
+      - {versions: 11.2-, needs: [compiler], source: package-docs}
+    # The dates before 12.0 are recalled; the others are those of the first runtime wheel.
+    releases:
+      - {version: 9.2, date: 2018-05-16, python: 3.6-}
+      - {version: 10.0, date: 2018-09-19, python: 3.6-}
+      - {version: 10.1, date: 2019-02-26, python: 3.6-}
+      - {version: 10.2, date: 2019-11-19, python: 3.6-}
+      - {version: 11.0, date: 2020-07-07, python: 3.6-}
+      - {version: 11.1, date: 2020-09-23, python: 3.6-}
+      - {version: 11.2, date: 2020-12-15, python: 3.6-}
+      - {version: 11.3, date: 2021-04-15, python: 3.6-}
+      - {version: 11.5, date: 2021-10-20, python: 3.6-}
+      - {version: 11.6, date: 2022-01-12, python: 3.6-}
+      - {version: 11.7, date: 2022-05-11, python: 3.6-}
+      - {version: 11.8, date: 2022-10-04, python: 3.6-}
+      - {version: 12.0, date: 2022-12-08, python: 3.6-}
+      - {version: 12.1, date: 2023-02-28, python: 3.6-}
+      - {version: 12.2, date: 2023-06-28, python: 3.6-}
+      - {version: 12.3, date: 2023-10-19, python: 3.6-}
+      - {version: 12.4, date: 2024-03-06, python: 3.6-}
+      - {version: 12.5, date: 2024-05-21, python: 3.6-}
+      - {version: 12.6, date: 2024-08-01, python: 3.6-}
+      - {version: 12.8, date: 2025-01-23, python: 3.6-}
+      - {version: 12.9, date: 2025-05-01, python: 3.6-}
+      - {version: 13.0, date: 2025-08-04, python: 3.6-}
+      - {version: 13.2, date: 2026-03-09, python: 3.6-}
+      - {version: 13.4, date: 2026-09-09, python: 3.6-}
+
 # Dependencies that PyPI has no wheel for. Their requirements are stated here so that no setup.py runs on the host.
 source_releases:
   - {name: absl-py, dates: {0.1.13: 2018-03-28, 0.2.2: 2018-05-22, 0.4.1: 2018-08-28, 0.6.1: 2018-10-26,
@@ -1005,12 +1438,12 @@ packages:
         tokenizers, toml, toolz, tqdm, transformers, typeguard, typing_extensions, urllib3, wheel,
         wrapt]
     - source: memory
-      same: [addict, albumentations, av, bitsandbytes, blobfile, boto3, chex, colorama, configargparse, dask, datasets,
+      same: [addict, albumentations, av, bitsandbytes, blobfile, boto3, chex, colorama, configargparse, cupy, dask, datasets,
         decord, deepspeed, diffusers, dominate, easydict, equinox, evaluate, fairscale, fastapi, fire, flask,
         flax, fvcore, gdown, gensim, glob2, gradio, graphviz, gym, gymnasium, httpx, humanize, imageio_ffmpeg, imgaug,
         inflect, ipdb, ipywidgets, jieba, jsonlines, jsonschema, kornia, lasagne, librosa, lightgbm, lightning, lmdb,
         loguru, lpips, mediapy, ml_collections, mlflow, more_itertools, moviepy, mpi4py, munch, natsort, numexpr, ogb,
-        open3d, openai, openpyxl, opt_einsum, optax, optuna, parameterized, peft, piexif, plotly, plyfile, prettytable,
+        onnxruntime, open3d, openai, openpyxl, opt_einsum, optax, optuna, parameterized, peft, piexif, plotly, plyfile, prettytable,
         pycocotools, pydicom, pydot, pydub, pygame, pyglet, pyparsing, pytest, pytorch_lightning, ray, rdkit, resampy,
         sacrebleu, sacred, sacremoses, sentence_transformers, shapely, SimpleITK, simplejson, spacy, statsmodels,
         streamlit, submitit, tables, tensorboardX, tensorflow_addons, tensorflow_datasets, tensorflow_hub,

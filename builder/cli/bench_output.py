@@ -39,7 +39,12 @@ def models_document(comparison: Comparison) -> dict[str, object]:
         return {"card": run.card, "first_use": run.first_use, "timings": timings, "error": run.error}
 
     gpu = comparison.gpu if comparison.gpu and (comparison.gpu.card or comparison.gpu.error) else None
-    return {"framework": comparison.framework, "cpu": of(comparison.cpu), "gpu": gpu and of(gpu)}
+    return {
+        "framework": comparison.framework,
+        "work": comparison.work,
+        "cpu": of(comparison.cpu),
+        "gpu": gpu and of(gpu),
+    }
 
 
 def job_document(job: JobRun) -> dict[str, object]:
@@ -53,7 +58,7 @@ def _glyphs(fine: str, plain: str) -> str:
 
 def draw_models(comparison: Comparison) -> str:
     runs = {"CPU": comparison.cpu} | ({"GPU": comparison.gpu} if comparison.gpu and comparison.gpu.card else {})
-    lines = [f"{comparison.framework}, training. Longer is faster."]
+    lines = [f"{comparison.framework}, {comparison.work}. Longer is faster."]
     for model, title in _MODELS.items():
         rows = [(timing, device) for device, run in runs.items() for timing in run.timings if timing.model == model]
         lines += [f"\n{title}"] if rows else []

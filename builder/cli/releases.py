@@ -72,10 +72,10 @@ def _document(entry: CatalogRow) -> dict[str, object]:
         "version": release.version,
         "date": release.release.date.isoformat(),
         "python": shared_pythons(choice.releases),
-        "cuda": gpu.cuda,
-        "cudnn": gpu.cudnn,
+        "cuda": gpu and gpu.cuda,
+        "cudnn": gpu and gpu.cudnn,
         "fit": choice.fit,
-        "serves": serves_document(gpu),
+        "serves": gpu and serves_document(gpu),
         "builds": [{"cuda": build.cuda, "cudnn": build.cudnn, "index": build.index} for build in release.builds],
         "runs_on": {name: str(versions) for name, versions in release.runs_on.items()},
         "missing": choice.missing,
@@ -84,21 +84,23 @@ def _document(entry: CatalogRow) -> dict[str, object]:
 
 def _row(entry: CatalogRow) -> tuple[str, ...]:
     release, choice, gpu = entry
+    stack = ("",) * 4
+    if gpu:
+        stack = (gpu.cuda, gpu.cudnn, f"{major(gpu.driver)}+", span(sorted(gpu.native + gpu.jit, key=numbers)))
     return (
         release.name,
         release.version,
         release.release.date.isoformat(),
         span(shared_pythons(choice.releases)),
-        gpu.cuda,
-        gpu.cudnn,
-        f"{major(gpu.driver)}+",
-        span(sorted(gpu.native + gpu.jit, key=numbers)),
+        *stack,
         "; ".join(_notes(entry)),
     )
 
 
 def _notes(entry: CatalogRow) -> Iterator[str]:
-    release, choice, _ = entry
+    release, choice, gpu = entry
+    if not gpu:
+        yield "CPU only"
     for other in choice.releases:
         if other is not release:
             yield f"on {other}"

@@ -21,6 +21,8 @@ _LEVELS = {
     "failed": "{failures}",
     "unverified": "the checks were not run",
 }
+_GPU_PATH = "the checks of the GPU path passed, but nothing ran on a GPU"
+_DEEDS = {"train": "trained", "run": "gave the right results"}
 
 
 def report_json(report: Report) -> dict[str, object]:
@@ -45,10 +47,9 @@ def print_report(report: Report) -> None:
         typer.echo(f"{typer.style(f'{check.status:<7}', fg=_COLOURS[check.status])}  {check.name:<{width}}  {detail}")
     for code in report.gpu_code:
         typer.echo(f"\n{_card_table(code)}")
-    meaning = _LEVELS[report.level].format(card=report.card, failures=", ".join(c.name for c in report.failures))
     level = typer.style(report.level, fg="red" if report.level == "failed" else None, bold=True)
     gap = "\n" if report.checks else ""
-    typer.echo(f"{gap}{level}: {meaning}")
+    typer.echo(f"{gap}{level}: {_meaning(report)}")
     print_advice(report)
 
 
@@ -58,6 +59,26 @@ def print_advice(report: Report) -> None:
         print_warning(warning)
     if report.failures:
         print_causes_of(report.failure_log)
+
+
+def _meaning(report: Report) -> str:
+    """Say what the level stands for. Not every framework trains, and some do nothing without a GPU."""
+    device = "gpu" if report.level == "gpu" else "cpu"
+    runs = {
+        (framework.name, deed): check.status
+        for framework in report.frameworks
+        for deed in _DEEDS
+        for check in report.checks
+        if check.name == f"{framework.name}.{deed}-{device}"
+    }
+    if not report.passed or all(deed == "train" and status == "passed" for (_, deed), status in runs.items()):
+        return _LEVELS[report.level].format(card=report.card, failures=", ".join(c.name for c in report.failures))
+    done = " and ".join(f"{name} {_DEEDS[deed]}" for (name, deed), status in runs.items() if status == "passed")
+    if report.level == "gpu":
+        return f"{done} on the {report.card}"
+    if not done:
+        return f"{_GPU_PATH}, and without one it computes nothing"
+    return f"{done} on the CPU; {_GPU_PATH}" if report.level == "gpu-ready" else f"{done} on the CPU"
 
 
 def _card_table(code: GpuCode) -> str:

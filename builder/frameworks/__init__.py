@@ -4,8 +4,10 @@ A framework is one folder here, named as in the matrix:
 
     __init__.py         PROFILE, its `Profile`
     scripts/train.py    trains the common problem
-    scripts/timing.py   builds the models that `bench` times; a front end has none
-    scripts/layout.py   where its native code is, and which CUDA libraries that opens; a front end has none
+    scripts/compute.py  in its place where `trains` is false: computes something whose result is known
+    scripts/timing.py   builds the models that `bench` times; without it, a front end is timed through its back end
+    scripts/layout.py   where its native code is, and which CUDA libraries that opens; Keras has none
+    scripts/probe.py    only with a `probe`: goes as far towards a GPU as it can with none
     scripts/compiler.py only with a `Compiler`: tries that
     scripts/backend.py  only in a front end: which back end the user has configured
 
@@ -26,6 +28,8 @@ __all__ = [
     "Xla",
     "folders",
     "has_profile",
+    "has_script",
+    "importable",
     "names",
     "profile",
     "profiles",
@@ -49,6 +53,10 @@ def has_profile(name: str) -> bool:
     return name in folders()
 
 
+def has_script(name: str, script: str) -> bool:
+    return (folders()[name] / "scripts" / f"{script}.py").is_file()
+
+
 def require_profile(name: str) -> None:
     """Refuse a framework that has no folder, since nothing could prove that it trains."""
     if not has_profile(name):
@@ -68,6 +76,11 @@ def profile(name: str) -> Profile:
 def profiles() -> list[Profile]:
     """Every profile, in order of precedence."""
     return sorted(map(profile, names()), key=lambda found: found.precedence)
+
+
+def importable() -> dict[str, Profile]:
+    """The profiles that have a module, by its name and in order of precedence."""
+    return {found.module: found for found in profiles() if found.module}
 
 
 def titles(some: Iterable[Profile]) -> str:

@@ -38,8 +38,10 @@ class Profile:
     """As in the matrix, and the name of its folder."""
     title: str
     """As its makers write it."""
-    module: str
+    module: str | None
     """What a program imports."""
+    is_secondary: bool = False
+    """Whether it is an ordinary package beside another framework, unless it is asked for. The matrix says so too."""
     precedence: int = 100
     """Among several that are installed, the lowest is reported first, and timed unless another is asked for."""
 
@@ -54,10 +56,18 @@ class Profile:
 
     backend_variable: str | None = None
     """Only for a front end: the variable that names the framework that it runs on."""
-    backend_of: Callable[[Release, str | None], str] | None = None
+    backend_of: Callable[[Release, str | None], str | None] | None = None
     """Only for a front end: what a release runs on, given the back end that the user configured, if any."""
     bundled_front_end: Callable[[Release], str | None] = lambda release: None
     """A front end that is part of a release, and so is trained with it."""
+
+    trains: bool = True
+    needs_gpu: bool = False
+    """Whether it computes nothing without one. What its scripts do on the CPU is then only a reference."""
+    probe: str | None = None
+    """The name of the check that its `scripts/probe.py` makes."""
+    timed: str = "training"
+    """What `bench` measures with it."""
 
     device_variables: Callable[[Release, bool], Mapping[str, str]] = lambda release, gpu: {}
     """What makes a release take the GPU, or the CPU. A variable named `+NAME` is appended to NAME."""
@@ -79,6 +89,8 @@ class Profile:
     """Whether the version alone tells the build, so that the matrix can say what its files do not."""
     may_embed_cudnn: bool = False
     """Whether builds that name no cuDNN library have it linked in."""
+    has_own_cudnn: bool = False
+    """Whether some builds carry a cuDNN library that is not the plan's."""
     without_cuda: str = "is a CPU-only build, not compiled with CUDA enabled"
     """Why an installation cannot use a GPU, as it follows the name and version."""
 

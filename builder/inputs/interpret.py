@@ -9,7 +9,7 @@ from typing import NamedTuple
 from packaging.specifiers import SpecifierSet
 
 from builder.errors import BadInput, Conflict
-from builder.inputs import devices, quirks
+from builder.inputs import devices, quirks, secondary
 from builder.inputs.findings import Entry, Findings
 from builder.inputs.known import by_package, known, package_of, why_left_out
 from builder.inputs.pythons import applies
@@ -44,29 +44,44 @@ class Dependencies:
     changed: tuple[Note, ...]
 
 
-def interpret(findings: Findings, matrix: Matrix, python: str, specs: Sequence[Spec] = ()) -> Dependencies:
+def interpret(
+    findings: Findings, matrix: Matrix, python: str, specs: Sequence[Spec] = (), *, for_cpu: bool = False
+) -> Dependencies:
     """Work out what the findings ask for. `specs` are the request's own: where they give a version, it wins."""
-    return _Interpreter(findings, matrix, python, specs).run()
+    return _Interpreter(findings, matrix, python, specs, for_cpu).run()
 
 
 class _Interpreter:
-    def __init__(self, findings: Findings, matrix: Matrix, python: str, specs: Sequence[Spec]) -> None:
-        self._findings, self._python = findings, python
+    def __init__(self, findings: Findings, matrix: Matrix, python: str, specs: Sequence[Spec], for_cpu: bool) -> None:
+        self._findings, self._matrix, self._python, self._for_cpu = findings, matrix, python, for_cpu
         self._notes = Findings(left_out=[*findings.left_out], changed=[*findings.changed])
         self._package = partial(package_of, matrix=matrix)
         self._frameworks = {
-            package: name for name, framework in matrix.frameworks.items() for package in (name, *framework.companions)
+            package: name for name, framework in matrix.primary.items() for package in (name, *framework.companions)
         }
         own = [pair for spec in specs for pair in [(spec.framework, spec.versions), *spec.companions]]
         self._named = dict(own)
+        self._plan_secondary([entry for entry in findings.entries if applies(entry, python)])
         self._overridden = {name for name, versions in own if versions}
         self._overridden |= {self._package(e) for e in findings.entries if e.typed and e.name and applies(e, python)}
+
+    def _plan_secondary(self, entries: list[Entry]) -> None:
+        required = [entry for entry in entries if not entry.constraint]
+        has_other = bool(self._named) or any(
+            self._package(entry) in self._frameworks or self._implied(entry) or entry.name == "jaxlib"
+            for entry in required
+        )
+        planned = secondary.to_plan(required, self._matrix, self._named, has_other=has_other)
+        planned = {name for name in planned if not self._matrix.frameworks[name].toolkit}
+        self._frameworks |= {name: name for name in planned}
+        self._package = partial(package_of, matrix=self._matrix, planned=planned)
 
     def run(self) -> Dependencies:
         entries = self._without_overwritten(list(self._applying()))
         own = [entry for entry in entries if self._package(entry) in self._frameworks]
         others = [entry for entry in entries if self._package(entry) not in self._frameworks]
         lines = list(self._framework_lines(own, others))
+        lines = self._for_device(lines, others)
         framework_pins = [(line.package, replace(line.entry, versions=line.versions)) for line in lines]
         packages = list(self._own_packages(others, quirks.pinned_by_wheel(framework_pins, self._named)))
         _check_agreement([(line.package, line.versions, line.entry.place) for line in lines])
@@ -131,6 +146,17 @@ class _Interpreter:
                 yield FrameworkLine(framework, package, "", entry)
             else:
                 yield FrameworkLine(framework, package, self._release(entry, package), entry)
+
+    def _for_device(self, lines: list[FrameworkLine], others: list[Entry]) -> list[FrameworkLine]:
+        """Leave out what a file lists for a GPU alone, where the rest is for the CPU."""
+        rest = [line for line in lines if line.entry.typed or not self._matrix.frameworks[line.framework].needs_gpu]
+        hint = devices.strongest(devices.hints([line.entry for line in rest], others, self._findings.indexes))
+        if not (rest or self._named) or not (self._for_cpu or (hint and not hint.gpu)):
+            return lines
+        for line in lines:
+            if line not in rest:
+                self._notes.leave_out(line.entry.place, "it needs a GPU, and the image is for the CPU")
+        return rest
 
     def _implied(self, entry: Entry) -> str | None:
         """Return the framework that a package implies, by its name or by an extra as in transformers[torch]."""

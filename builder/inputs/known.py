@@ -1,6 +1,7 @@
 """packages.yaml, and the questions that it answers."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from fnmatch import fnmatch, translate
 from functools import cache
@@ -25,12 +26,17 @@ def by_package(table: str) -> dict[str, str]:
     return {name: framework for framework, names in known()[table].items() for name in names.split()}
 
 
-def package_of(entry: Entry, matrix: Matrix) -> str:
-    """Return an entry's name, or the framework's if it is one of that framework's many packages."""
+def package_of(entry: Entry, matrix: Matrix, planned: Collection[str] = ()) -> str:
+    """Return an entry's name, or the framework's if it is one of that framework's many packages.
+
+    The packages of a secondary framework keep their names unless it is among the `planned`.
+    """
     # A bare address has only its repository to go by.
     repository = re.search(r"/([\w-]+?)(?:\.git)?(?:@[^@]*|/archive/.*)?$", (entry.url or "").lower())
     name = entry.name or (repository[1] if repository else "")
     for framework, facts in matrix.frameworks.items():
+        if facts.secondary and framework not in planned:
+            continue
         if name in facts.names and name != facts.short:  # in a file, `tf` is something else
             return framework
     return by_package("frameworks").get(name, name)

@@ -125,7 +125,7 @@ def _better_releases(
         pythons = [python for python in failure.pythons if python in facts.matrix.pythons]
         indexes = indexes.for_python(pythons[-1]) if pythons else indexes
 
-    ours = {framework.name: framework for framework in facts.environment.frameworks}
+    ours = {one.name: one for one in facts.environment.frameworks if one.name in framework_distributions()}
     routes = chooser.problem.routes
     usual = {name: index for name, index in routes.only.items() if name not in framework_distributions()}
     problem = Problem([*packages, *map(usual_name, ours)], constraints, routes=replace(routes, only=usual))

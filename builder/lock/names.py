@@ -15,6 +15,11 @@ _CUDA = re.compile(r"nvidia-(cuda-(runtime|nvrtc|nvcc|cupti)|cublas|cudnn|cufft|
 _profiles = cache(frameworks.profiles)
 
 
+@cache
+def _primary() -> list[frameworks.Profile]:
+    return [profile for profile in _profiles() if not profile.is_secondary]
+
+
 def parse(text: str) -> Requirement:
     """A requirement, with its name normalised."""
     try:
@@ -33,25 +38,23 @@ def is_cuda(name: str) -> bool:
 
 
 def framework_of(name: str) -> str | None:
-    """The framework that this distribution is, or holds the native code of. A front end is an ordinary package."""
-    for profile in _profiles():
+    """The framework that this distribution is, or holds the native code of. Some are ordinary packages too."""
+    for profile in _primary():
         if name in (*profile.distributions, *profile.binaries) and not profile.is_front_end:
             return profile.name
     return None
 
 
 def framework_distributions() -> set[str]:
-    """The frameworks, front ends included, with their binaries and companions."""
-    return {
-        name for profile in _profiles() for name in (*profile.distributions, *profile.binaries, *profile.companions)
-    }
+    """The primary frameworks, front ends included, with their binaries and companions."""
+    return {name for profile in _primary() for name in (*profile.distributions, *profile.binaries, *profile.companions)}
 
 
 def is_held(name: str, environment: Environment) -> bool:
-    """Whether no other package may move it. A front end that was not asked for is only a dependency."""
+    """Whether no other package may move it. A front end or secondary framework that was not asked for is not."""
     asked = {framework.name for framework in environment.frameworks}
     for profile in _profiles():
-        if profile.is_front_end and name in profile.distributions:
+        if (profile.is_front_end or profile.is_secondary) and name in profile.distributions:
             return profile.name in asked
     return name in framework_distributions() or is_cuda(name)
 

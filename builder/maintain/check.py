@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 
 from packaging.requirements import Requirement
 
 from builder.errors import Refusal
-from builder.maintain.wheels import Contents, Index
+from builder.maintain.wheels import Contents, Index, Upload
 from builder.matrix import Matrix
 from builder.matrix.schema import Build, Framework, Release
 from builder.matrix.versions import major, minor, numbers
@@ -21,7 +22,7 @@ def unresolvable(matrix: Matrix) -> Iterator[str]:
     """The releases that give no plan for the CPU, or none for a GPU that some card can use."""
     for name, framework in matrix.frameworks.items():
         for release in framework.releases:
-            for gpu in (False, True):
+            for gpu in devices_of(name, framework, release):
                 subject = f"{name} {release.version} ({'GPU' if gpu else 'CPU'})"
                 try:
                     served = solve(Query((Spec(name, f"=={release.version}"),), gpu), matrix).environment.gpu
@@ -30,6 +31,34 @@ def unresolvable(matrix: Matrix) -> Iterator[str]:
                 else:
                     if served and not served.native:
                         yield f"{subject} has machine code for no card"
+
+
+def devices_of(name: str, framework: Framework, release: Release) -> list[bool]:
+    """Whether for a GPU: each way in which the matrix says that a release can be had."""
+    has_cpu = not framework.needs_gpu and _usual_package(name, framework, release.version) not in release.without
+    has_gpu = bool(framework.backends or framework.builds_of(release.version))
+    return [gpu for gpu, has in ((False, has_cpu), (True, has_gpu)) if has]
+
+
+def _usual_package(name: str, framework: Framework, version: str) -> str:
+    return next((rule.package for rule in framework.rules_of(version, gpu=False) if rule.package), name)
+
+
+def own_packages(name: str, framework: Framework, version: str) -> list[str]:
+    """The packages of a framework whose GPU builds have their own names. Each may lack a release. Else none."""
+    packages = [build.package for build in framework.builds if build.package and version in build.versions]
+    if any(build.package for build in framework.builds) and not framework.needs_gpu:
+        packages.append(_usual_package(name, framework, version))
+    return list(dict.fromkeys(packages))
+
+
+def uploads_of(name: str, framework: Framework, index: Index) -> dict[str, Upload]:
+    """A framework's releases on PyPI, oldest first. Of several packages, the one that came first gives the date."""
+    named = [build.package for build in framework.builds if build.package]
+    named += own_packages(name, framework, framework.releases[-1].version)
+    uploads = [pair for package in dict.fromkeys(named or [name]) for pair in index.uploads(package).items()]
+    latest_first = sorted(uploads, key=lambda pair: pair[1].date or date.max, reverse=True)
+    return dict(sorted(dict(latest_first).items(), key=lambda pair: numbers(pair[0])))
 
 
 def disagreements(matrix: Matrix, index: Index) -> Iterator[str]:
@@ -48,7 +77,9 @@ def disagreements(matrix: Matrix, index: Index) -> Iterator[str]:
 
 def require_whole_listing(name: str, framework: Framework, index: Index) -> None:
     """Refuse an index that lacks most of a framework's releases."""
-    listed = sum(release.version in index.uploads(name) for release in framework.releases)
+    if framework.toolkit:
+        return
+    listed = len({release.version for release in framework.releases} & uploads_of(name, framework, index).keys())
     if listed * 2 < len(framework.releases):
         cause = f"it lists only {listed} of the {len(framework.releases)} known releases, so it is no full mirror"
         raise http.unreachable("pypi", name, cause)
@@ -57,7 +88,8 @@ def require_whole_listing(name: str, framework: Framework, index: Index) -> None
 def projects(name: str, framework: Framework, release: Release, builds: list[Build]) -> dict[str, str]:
     """Every project and version that a release needs on PyPI. The last one decides which Pythons it has."""
     rules = [rule for rule in framework.rules if release.version in rule.versions]
-    own = dict.fromkeys([*(rule.package for rule in rules if rule.package), name], release.version)
+    names = own_packages(name, framework, release.version) or [*(rule.package for rule in rules if rule.package), name]
+    own = dict.fromkeys([package for package in names if package not in release.without], release.version)
     binaries = [*(build.plugin for build in builds), *(rule.runtime for rule in rules)]
     return release.companions | own | dict.fromkeys(filter(None, binaries), release.runtime or release.version)
 
@@ -65,20 +97,24 @@ def projects(name: str, framework: Framework, release: Release, builds: list[Bui
 def release_disagreements(matrix: Matrix, index: Index, name: str, release: Release) -> Iterator[str]:
     """Where one release's rows and PyPI differ."""
     framework = matrix.frameworks[name]
+    if framework.toolkit:
+        yield from _absent_wheels(matrix, index, release.version)
+        return
     builds = [build for build in framework.builds_of(release.version) if not build.index]
+    yield from (f"PyPI now has {one}" for one in release.without if release.version in index.uploads(one))
     needed = projects(name, framework, release, builds)
     absent = [f"{project} {version}" for project, version in needed.items() if version not in index.uploads(project)]
     if absent:
         yield f"PyPI has no usable file of {', '.join(absent)}"
         return
-    uploaded = index.uploads(name)[release.version].date
+    uploaded = uploads_of(name, framework, index)[release.version].date
     # Wheels of one release arrive over several days.
     if uploaded and abs((uploaded - release.date).days) > 14:
         yield f"it was uploaded on {uploaded}, not {release.date}"
-    decider, version = list(needed.items())[-1]
-    python = index.uploads(decider)[version].python
-    if python != release.python:
-        yield f"its files are for Python {python}, not {release.python}"
+    deciders = needed.items() if own_packages(name, framework, release.version) else list(needed.items())[-1:]
+    for python in dict.fromkeys(index.uploads(decider)[version].python for decider, version in deciders):
+        if python != release.python:
+            yield f"its files are for Python {python}, not {release.python}"
     for companion, version in release.companions.items():
         wanted = index.contents(companion, version).specifier(name)
         if wanted and release.version not in wanted:
@@ -89,6 +125,13 @@ def release_disagreements(matrix: Matrix, index: Index, name: str, release: Rele
         )
 
 
+def _absent_wheels(matrix: Matrix, index: Index, cuda: str) -> Iterator[str]:
+    for row in (row for row in matrix.cuda.libraries if row.cuda == cuda and row.origin == "pypi"):
+        for wheel, version in row.packages.items():
+            if version not in index.uploads(wheel):
+                yield f"PyPI has no usable file of {wheel} {version}"
+
+
 def gpu_contents(index: Index, name: str, *, framework: Framework, release: Release, build: Build) -> Contents:
     """The contents of the wheel that declares a build's CUDA."""
     if build.plugin:
@@ -96,7 +139,7 @@ def gpu_contents(index: Index, name: str, *, framework: Framework, release: Rele
         if nvidia_wheels(plugin, build):
             return plugin
     package = next((rule.package for rule in framework.rules_of(release.version, gpu=True) if rule.package), name)
-    return index.contents(package, release.version)
+    return index.contents(build.package or package, release.version)
 
 
 def nvidia_wheels(contents: Contents, build: Build) -> list[Requirement]:
@@ -116,7 +159,7 @@ def declared_stack(contents: Contents, build: Build) -> tuple[str | None, str | 
     """The minor versions of CUDA and cuDNN that a wheel asks for."""
     wheels = nvidia_wheels(contents, build)
     cuda = contents.cuda or floor_of(wheels, "nvidia-cuda-runtime", "cuda-toolkit")
-    cudnn = floor_of(wheels, "nvidia-cudnn")
+    cudnn = contents.cudnn or floor_of(wheels, "nvidia-cudnn")
     return cuda and minor(cuda), cudnn and minor(cudnn)
 
 
@@ -153,8 +196,10 @@ def unmet_wheels(matrix: Matrix, build: Build, contents: Contents) -> list[Requi
     supplied = libraries.packages | ({cudnn.package: cudnn.version} if cudnn else {})
     supplied |= {pin.partition("==")[0]: pin.partition("==")[2] for pin in build.wheels}
     supplied |= dict.fromkeys(family.compiler, f"{max(stack.cuda, build.ptxas or '0', key=numbers)}.9999")
+    supplied |= {f"{name}-cu13": version for name, version in supplied.items()}  # a name that NVIDIA gave up
     return [
         need
         for need in nvidia_wheels(contents, build)
+        if need.name != "cuda-toolkit"  # it only names the others
         if need.name not in supplied or numbers(supplied[need.name]) < numbers(floor_of([need], need.name) or "0")
     ]

@@ -33,11 +33,15 @@ class _NeedsReview(Exception):
 def refresh(text: str, origin: str, index: Index, reporter: Reporter = SILENT) -> Refreshed:
     """The matrix's text with new rows in it. Everything else in it stays as it was written."""
     added, left_out = [], []
-    for name, framework in loads(text, origin).frameworks.items():
+    matrix = loads(text, origin)
+    for name, framework in matrix.frameworks.items():
         with reporter.step(f"Looking for new releases of {framework.title}"):
             check.require_whole_listing(name, framework, index)
             known = [numbers(release.version) for release in framework.releases]
-            for version in index.uploads(name):
+            if framework.toolkit:
+                left_out += _new_toolkits(name, matrix, index)
+                continue
+            for version in check.uploads_of(name, framework, index):
                 if numbers(version) > known[0] and numbers(version) not in known:
                     try:
                         text = _with_release(text, origin, index=index, name=name, version=version)
@@ -47,17 +51,30 @@ def refresh(text: str, origin: str, index: Index, reporter: Reporter = SILENT) -
     return Refreshed(text, tuple(added), tuple(left_out))
 
 
+def _new_toolkits(name: str, matrix: Matrix, index: Index) -> list[str]:
+    """The minors of CUDA after the last known one. No wheel says which driver and cards they need."""
+    newest = max(matrix.cuda.libraries, key=lambda row: numbers(row.cuda))
+    runtimes = (index.uploads(wheel) for wheel in newest.packages if "runtime" in wheel)
+    later = dict.fromkeys(
+        minor(one) for uploads in runtimes for one in uploads if numbers(one)[:2] > numbers(newest.cuda)
+    )
+    return [f"{name} {version}: it needs rows under cuda.toolkits and cuda.libraries" for version in later]
+
+
 def _with_release(text: str, origin: str, *, index: Index, name: str, version: str) -> str:
     """The matrix's text with a release, and with builds like the last release's if none covers it."""
     matrix = loads(text, origin)
     framework = matrix.frameworks[name]
     before = [release for release in framework.releases if numbers(release.version) < numbers(version)][-1]
     builds = [build for build in framework.builds_of(version) if not build.index]
-    models = [] if builds else [build for build in framework.builds_of(before.version) if not build.index]
+    # The last release may have lacked a package that the ones before it had.
+    models = [] if builds else [one for one in framework.builds if before.version in one.versions and not one.index]
     release = _release(matrix, index, name=name, version=version, builds=builds or models)
     text = insert_row(text, name, "releases", release)
     for model in models:
-        contents = check.gpu_contents(index, name, framework=framework, release=release, build=model)
+        contents = Contents()
+        if model.package not in release.without:
+            contents = check.gpu_contents(index, name, framework=framework, release=release, build=model)
         text = insert_row(text, name, "builds", _build(matrix, version, model, contents))
     try:
         edited = loads(text, "the result")
@@ -70,18 +87,25 @@ def _with_release(text: str, origin: str, *, index: Index, name: str, version: s
 
 def _release(matrix: Matrix, index: Index, *, name: str, version: str, builds: list[Build]) -> Release:
     """A release's row, as PyPI gives it."""
-    framework, upload = matrix.frameworks[name], index.uploads(name)[version]
+    framework = matrix.frameworks[name]
+    upload = check.uploads_of(name, framework, index)[version]
     if upload.date is None:
         raise http.unreachable("pypi", name, "the index gives no upload times, which a release's row needs")
-    release = Release(version=version, date=upload.date, python=upload.python)
+    if builds:  # as they will be once they cover it
+        framework = replace(framework, builds=tuple(replace(build, versions=Span(minor(version))) for build in builds))
+    own = check.own_packages(name, framework, version)
+    absent = tuple(package for package in own if version not in index.uploads(package))
+    if own and len(absent) == len(own):
+        raise _NeedsReview("it came only under a name that no build of its time has")
+    release = Release(version=version, date=upload.date, python=upload.python, without=absent)
     for runtime in (rule.runtime for rule in framework.rules if rule.runtime and version in rule.versions):
         wanted = index.contents(name, version).specifier(runtime)
         usable = [other for other in index.uploads(runtime) if other == version or (wanted and other in wanted)]
         if usable and version not in usable:
             release = replace(release, runtime=usable[-1])
     needed = check.projects(name, framework, release, builds)
-    if absent := [f"{project} {wanted}" for project, wanted in needed.items() if wanted not in index.uploads(project)]:
-        raise _NeedsReview(f"PyPI has no usable file of {', '.join(absent)} yet")
+    if late := [f"{project} {wanted}" for project, wanted in needed.items() if wanted not in index.uploads(project)]:
+        raise _NeedsReview(f"PyPI has no usable file of {', '.join(late)} yet")
     decider, decider_version = list(needed.items())[-1]
     python = index.uploads(decider)[decider_version].python
 

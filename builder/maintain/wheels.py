@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 _FINAL = re.compile(r"\d+(\.\d+)*(\.post\d+)?")
+_BUILD_FACTS = r"onnxruntime/capi/build_and_package_info\.py|paddle/version(/__init__)?\.py|cupy/\.data/_wheel\.json"
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Contents:
     cuda: str | None = None
     """The toolkit that it was built with."""
     capabilities: tuple[str, ...] = ()
+    cudnn: str | None = None
 
     def specifier(self, package: str) -> SpecifierSet | None:
         """What it asks of a package, with no extra."""
@@ -124,7 +126,9 @@ def _contents(wheel: zipfile.ZipFile) -> Contents:
         r"^cuda\b.*= '([\d.]+)'", text(r"torch/version\.py"), re.MULTILINE
     )
     if not built:
-        return Contents(tuple(requires))
+        stated = text(_BUILD_FACTS)
+        versions = dict(re.findall(r"""\b(cuda|cudnn)(?:_version\s*=|":) ['"](\d+\.\d+)""", stated))
+        return Contents(tuple(requires), versions.get("cuda"), cudnn=versions.get("cudnn"))
     cuda = minor(built[1])
     listed = re.search(r"define TF_CUDA_(?:COMPUTE_)?CAPABILITIES(.*)", header.replace("\\\n", "")) or re.search(
         rf'(?s)PYTORCH_RELEASES_CODE_CC.*?"{cuda}": {{\s*"{PLATFORM.machine}": {{(.*?)}}',

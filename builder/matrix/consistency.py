@@ -124,5 +124,6 @@ def _framework(matrix: Matrix, framework: Framework) -> Iterator[str]:
     covered = [build.versions for build in framework.builds if not build.index]
     covered += [rule.versions for rule in framework.rules if rule.runs_on]
     for release in framework.releases:
-        if not any(release.version in span for span in covered):
+        has_own_packages = any(build.package for build in framework.builds)  # PyPI may then have the CPU's alone
+        if not has_own_packages and not any(release.version in span for span in covered):
             yield f"release {release.version} has no {'runs_on rule' if framework.backends else 'build on PyPI'}"

@@ -38,8 +38,8 @@ def _at(node: Any, *keys: str) -> Any:
 
 def _lines(row: Release | Build, indent: str) -> list[str]:
     fields = sorted(msgspec.structs.fields(row), key=lambda field: field.name == "source")
-    values = {field.encode_name: getattr(row, field.name) for field in fields}
-    items = [f"{name}: {_value(value)}" for name, value in values.items() if value]
+    stated = [field for field in fields if field.required or getattr(row, field.name)]
+    items = [f"{field.encode_name}: {_value(getattr(row, field.name))}" for field in stated]
     lines = [f"{indent}- {{{items[0]}"]
     for item in items[1:]:
         if len(lines[-1]) + len(item) + 3 > _WIDTH:
@@ -55,4 +55,4 @@ def _value(value: object) -> str:
         return "{" + ", ".join(f"{key}: {item}" for key, item in value.items()) + "}"
     if isinstance(value, tuple):
         return "[" + ", ".join(f'"{item}"' if "," in item else item for item in value) + "]"
-    return "true" if value is True else str(value)
+    return "true" if value is True else str(value) or '""'

@@ -128,12 +128,16 @@ class Build(Fact, frozen=True, kw_only=True, cache_hash=True):
     """One GPU binary of some releases."""
 
     versions: Span
+    package: Name | None = None
+    """Its name on PyPI, where that is not the name of the build for the CPU."""
     index: Annotated[str, Meta(pattern=r"^cu\d+\Z")] | None = None
     cuda: Minor
     cuda_accepts: Span | None = None
     ptxas: Minor | None = None
     cudnn: Annotated[str, Meta(pattern=r"^(\d+\.\d+)?\Z")]
-    """Empty for a build that can use no cuDNN that its CUDA has."""
+    """Empty for a build that takes none from the stack."""
+    own_cudnn: bool = False
+    """Whether `cudnn` is empty because the wheel has one inside."""
     cudnn_accepts: Span | None = None
     code: Code | None = None
     cards: Span | None = None
@@ -163,6 +167,8 @@ class Rule(Fact, frozen=True, kw_only=True):
     compiles_on: Span | None = None
     """The Pythons on which the framework's compiler, such as torch.compile, runs."""
     not_before: datetime.date | None = None
+    undated: tuple[Name, ...] = ()
+    """Dependencies that got their wheels after the release's time."""
     requires: tuple[Requirement, ...] = ()
     bounds: dict[Name, str] = {}
     soft: bool = False
@@ -188,6 +194,8 @@ class Release(Section, frozen=True, kw_only=True):
     runtime: Version | None = None
     companions: dict[Name, Version] = field(default={}, name="with")
     with_python: Span | None = None
+    without: tuple[Name, ...] = ()
+    """The framework's packages that PyPI lacks in this version."""
 
 
 class Framework(Section, frozen=True, kw_only=True):
@@ -195,7 +203,12 @@ class Framework(Section, frozen=True, kw_only=True):
 
     title: str
     short: Name | None = None
-    names: dict[Name, Literal["any", "gpu", "cpu"]] = {}
+    secondary: bool = False
+    """Whether a file or `--with` that names it beside another framework gets it as an ordinary package."""
+    needs_gpu: bool = False
+    toolkit: bool = False
+    """Whether it is CUDA alone, with no package of its own."""
+    names: dict[Name, Annotated[str, Meta(pattern=r"^(any|gpu|cpu|\d+(\.\d)?)\Z")]] = {}
     extras: dict[Name, Annotated[str, Meta(pattern=r"^(gpu|cpu|\d+)\Z")]] = {}
     companions: dict[Name, Name] = {}
     backends: tuple[Name, ...] = ()
@@ -207,6 +220,9 @@ class Framework(Section, frozen=True, kw_only=True):
     def builds_of(self, version: str) -> list[Build]:
         """A release's builds, in order of preference: PyPI's as listed, then the others from the newest CUDA down."""
         builds = [build for build in self.builds if version in build.versions]
+        if any(build.package for build in builds):
+            absent = next((release.without for release in self.releases if release.version == version), ())
+            builds = [build for build in builds if build.package not in absent]
         others = sorted((build for build in builds if build.index), key=lambda b: (not b.assumed, numbers(b.cuda)))
         return [build for build in builds if not build.index] + others[::-1]
 
@@ -299,6 +315,11 @@ class Matrix(Section, frozen=True, kw_only=True, eq=False):
     def pythons(self) -> list[str]:
         span = self.python.versions
         return [f"3.{number}" for number in range(numbers(span.low)[1], numbers(span.high or span.low)[1] + 1)]
+
+    @property
+    def primary(self) -> dict[str, Framework]:
+        """The frameworks that are planned wherever they are named."""
+        return {name: framework for name, framework in self.frameworks.items() if not framework.secondary}
 
     @property
     def architectures(self) -> dict[str, tuple[str, ...]]:

@@ -4,9 +4,10 @@ import hashlib
 import json
 from functools import cache, cached_property
 
+import msgspec
 from packaging.specifiers import SpecifierSet
 
-from builder.errors import Refusal
+from builder.errors import BadInput, Refusal
 from builder.frameworks import profiles
 from builder.inputs.files import read_files
 from builder.inputs.findings import Entry, Findings
@@ -66,7 +67,7 @@ class LockCheck:
 
     def _backends_in_order(self) -> list[str]:
         """The frameworks' lines in their order, where it counts: the first is the back end of a front end."""
-        by_distribution = {name: profile for profile in profiles() for name in profile.distributions}
+        by_distribution = {name: one for one in profiles() if not one.is_secondary for name in one.distributions}
         named = [by_distribution[entry.name] for entry in self.files.entries if entry.name in by_distribution]
         if not any(profile.is_front_end for profile in named):
             return []
@@ -93,18 +94,27 @@ class LockCheck:
         """Whether a lock holds what is asked for and no more, judged without any record of what it was made for."""
         environment = lock.environment
         queries = [self._query_for(environment.python)]
-        if not lock.request and any(entry.first_reading is not None for entry in self.files.entries):
-            queries.append(self._read(environment.python, self.files.as_first_read()))
+        if not lock.request:
+            queries.append(self._read_as_first_release(environment.python))
         if plan and plan.environment.python == environment.python and plan.environment.has_stack_of(environment):
             queries.append(plan.query)  # in which a line may have given way
         return any(query and self._answers(lock, query, plan) for query in queries)
 
-    def _read(self, python: str, files: Findings | None = None) -> Query | None:
+    def _read_as_first_release(self, python: str) -> Query | None:
+        """It read some lines in another way, and to it the secondary frameworks were packages like any other."""
+        matrix = msgspec.structs.replace(self._matrix, frameworks=self._matrix.primary)
+        try:
+            return self._read(python, self.files.as_first_read(), matrix)
+        except BadInput:
+            return None
+
+    def _read(self, python: str, files: Findings | None = None, matrix: Matrix | None = None) -> Query | None:
         """Return what is asked for under one Python, or None if that Python is ruled out."""
+        matrix = matrix or self._matrix
         try:
             if not has_lines(self.request):
-                return parse_request(self.request, self._matrix)
-            search = FileSearch(self.request, files or self.files, Solver(self._matrix))
+                return parse_request(self.request, matrix)
+            search = FileSearch(self.request, files or self.files, Solver(matrix))
             return search.read(python)[0] if search.allows_python(python) else None
         except Refusal:
             return None

@@ -19,7 +19,7 @@ from builder.request import Request
 from builder.resolve.candidates import Candidate, candidates
 from builder.resolve.choice import Choice
 from builder.resolve.extras import unpinned
-from builder.resolve.fit import Miss
+from builder.resolve.fit import Miss, Stage
 from builder.resolve.search import search
 from builder.resolve.toolchain import toolchain_for
 
@@ -30,6 +30,8 @@ def alternatives(matrix: Matrix, query: Query, machine: Machine, miss: Miss) -> 
     """Return queries near to a refused one that resolve. `machine` is what that was planned for."""
     near = _Neighbours(matrix, machine)
     nearby = near.with_smaller_changes(query, upgrade_driver=miss.kind is DriverTooOld)
+    if miss.stage == Stage.DEVICE:
+        nearby = chain(nearby, [replace(_on_cpu(query), gpu=not query.gpu)])
     found = near.working(chain(near.without_culprits(query, miss), nearby), _OFFERED)
     found = found or near.working(near.with_larger_changes(query), _OFFERED)
     return found or near.working(_plainest(matrix, query), 1)
@@ -183,7 +185,7 @@ def _plainest(matrix: Matrix, query: Query) -> Iterator[Query]:
 
 
 def _trainable(matrix: Matrix) -> list[str]:
-    return [name for name in matrix.frameworks if frameworks.has_profile(name)]
+    return [name for name in matrix.primary if frameworks.has_profile(name)]
 
 
 def _on_cpu(query: Query) -> Query:

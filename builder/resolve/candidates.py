@@ -48,6 +48,11 @@ class Candidate:
     def builds(self) -> list[Build]:
         return self.framework.builds_of(self.version) if self.gpu else []
 
+    @property
+    def package(self) -> str:
+        """Its name on PyPI, unless a build has another."""
+        return next((rule.package for rule in self.rules if rule.package), self.name)
+
     @cached_property
     def pypi_builds(self) -> list[Build]:
         return [build for build in self.builds if not build.index]
@@ -89,6 +94,8 @@ class Candidate:
 
     @property
     def as_of(self) -> date:
+        if self.framework.toolkit:  # no Python package is tied to its time
+            return max(other.releases[-1].date for other in self.matrix.frameworks.values()) + ERA
         return max([self.release.date + ERA, *(rule.not_before for rule in self.rules if rule.not_before)])
 
     def __str__(self) -> str:
@@ -159,6 +166,20 @@ def _unbroken_runs(versions: Sequence[str]) -> list[str]:
     minors = enumerate(dict.fromkeys(map(minor, versions)))
     runs = groupby(minors, lambda pair: (major(pair[1]), numbers(pair[1])[1] - pair[0]))
     return [_range([version for _, version in run]) for _, run in runs]
+
+
+def device_miss(candidate: Candidate) -> Miss | None:
+    """Why a release cannot be had for the device that is asked for."""
+    framework = candidate.framework
+    if candidate.gpu and framework.builds and not candidate.builds:
+        cause = f"PyPI has {candidate} for the CPU only"
+    elif not candidate.gpu and framework.needs_gpu:
+        cause = f"{framework.title} is for a GPU only"
+    elif not candidate.gpu and candidate.package in candidate.release.without:
+        cause = f"PyPI has only the GPU build of {candidate}, which also runs on the CPU"
+    else:
+        return None
+    return Miss(Conflict, cause, Stage.DEVICE, frameworks=(candidate.name,))
 
 
 def python_miss(candidate: Candidate, python: str | None) -> Miss | None:

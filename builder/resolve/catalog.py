@@ -10,15 +10,15 @@ from builder.model.environment import Gpu
 from builder.model.query import Query
 from builder.resolve.candidates import Candidate, candidates
 from builder.resolve.choice import Choice
-from builder.resolve.fit import served
+from builder.resolve.fit import Miss, Stage, served
 from builder.resolve.search import search
 
 
 class CatalogRow(NamedTuple):
     release: Candidate
     choice: Choice
-    """What a GPU request for this release alone would get."""
-    gpu: Gpu
+    """What a GPU request for this release alone would get, or with no GPU build a request for the CPU."""
+    gpu: Gpu | None
 
 
 def entries(matrix: Matrix, query: Query, *, every_patch: bool = False) -> Iterator[CatalogRow]:
@@ -30,7 +30,13 @@ def entries(matrix: Matrix, query: Query, *, every_patch: bool = False) -> Itera
         for option in candidates(matrix, spec, gpu=True):
             groups.setdefault(option.version if every_patch else minor(option.version), []).append(option)
         for options in groups.values():
-            choice = search(matrix, replace(query, specs=(spec,)), machine, {spec.framework: options})
-            if isinstance(choice, Choice) and choice.stack:
+            alone = replace(query, specs=(spec,))
+            choice = search(matrix, alone, machine, {spec.framework: options})
+            if isinstance(choice, Miss) and choice.stage == Stage.DEVICE and not (query.names_hardware or query.cuda):
+                for_cpu = [replace(option, gpu=False) for option in options]
+                choice = search(matrix, replace(alone, gpu=False), machine, {spec.framework: for_cpu})
+            if isinstance(choice, Choice):
                 release = next(release for release in choice.releases if release.name == spec.framework)
-                yield CatalogRow(release, choice, served(matrix, list(choice.builds.values()), choice.stack))
+                yield CatalogRow(
+                    release, choice, choice.stack and served(matrix, [*choice.builds.values()], choice.stack)
+                )

@@ -43,6 +43,10 @@ class Choice(NamedTuple):
         return any(build.runs_nvcc for build in self.builds.values())
 
     @property
+    def is_toolkit(self) -> bool:
+        return self.releases[0].framework.toolkit
+
+    @property
     def from_nvidia(self) -> bool:
         return bool(self.stack and self.stack.packages and self.stack.packages[0].origin.startswith("nvidia"))
 

@@ -113,6 +113,13 @@ def supplied(extras: Extras, releases: Collection[Candidate]) -> list[str]:
     return [wanted.text for wanted in parsed if wanted.name in own or _CUDA_WHEEL.fullmatch(wanted.name)]
 
 
+def added_cudnn(extras: Extras, stack: Stack | None) -> list[str]:
+    """The user's own cuDNN, which joins a stack that has none."""
+    if not stack or stack.cudnn:
+        return []
+    return [wanted.text for wanted, _ in _cuda_wheels(extras) if wanted.name.startswith("nvidia-cudnn")]
+
+
 def without(extras: Extras, texts: Collection[str]) -> Extras:
     names = {parse_requirement(text).name for text in extras.packages if text in texts}
     return replace(

@@ -164,7 +164,8 @@ class FileSearch:
         return [python for python in every[settled[-1] : every.index(plan.environment.python)] if python in options]
 
     def _dependencies(self, python: str | None) -> Dependencies:
-        return interpret(self.findings, self._matrix, python or self._pythons[-1], self._options.specs)
+        python, for_cpu = python or self._pythons[-1], asks_for_cpu(self.request)
+        return interpret(self.findings, self._matrix, python, self._options.specs, for_cpu=for_cpu)
 
     def _allowed_pythons(self) -> list[str]:
         """Return the Pythons that the files allow. If envbuild has none of them, one for the solver to refuse."""
@@ -177,9 +178,10 @@ class FileSearch:
 
     def _no_framework(self) -> BadInput:
         where = " and ".join(map(str, self.request.files)) or "the request"
-        message = (
-            f"Found none of {', '.join(self._matrix.frameworks)} in {where}. Add a spec, such as torch or tf==2.9."
-        )
+        names = ", ".join(name for name, framework in self._matrix.frameworks.items() if not framework.toolkit)
+        message = f"Found none of {names} in {where}. Add a spec, such as torch or tf==2.9."
+        if toolkit := next((name for name, one in self._matrix.frameworks.items() if one.toolkit), None):
+            message += f" The spec {toolkit} gives CUDA alone."
         if groups := self.findings.skipped_groups:
             message += f' It may be in an optional group: -f "{groups[0]}" takes it.'
         return BadInput(message)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from builder.errors import DriverTooOld, GpuTooNew, GpuTooOld, Refusal, Topic
 from builder.matrix import Matrix
+from builder.matrix.code import targets_of
 from builder.matrix.misfit import driver_floor, named
 from builder.matrix.schema import Build
 from builder.matrix.versions import major, numbers, reaches
@@ -18,7 +19,7 @@ from builder.resolve.stacks import Stack
 class Stage(IntEnum):
     """How far a try came before it missed."""
 
-    RELEASE, NO_BACKEND, BACKEND, CUDA, PYTHON, PACKAGES, STACK, CARD, DRIVER = range(9)
+    RELEASE, DEVICE, NO_BACKEND, BACKEND, CUDA, PYTHON, PACKAGES, STACK, CARD, DRIVER = range(10)
 
 
 _TOPICS: dict[Stage, Topic] = {
@@ -95,14 +96,13 @@ def fit_card(matrix: Matrix, builds: Sequence[Build], stack: Stack, capability: 
             if not build.code:  # the limit is in its source, so a later CUDA comes no nearer
                 return Miss(GpuTooNew, f"its kernels are not fit for cards after {build.cards.high}", Stage.CARD)
             return too_new(f"it has no machine code for it, and its PTX is not fit for cards after {build.cards.high}")
-        targets = build.code.split() if build.code else [capability]
-        within_reach = [target for target in targets if numbers(target) <= card]
-        if any(numbers(target)[0] == card[0] for target in within_reach):
+        targets = targets_of(build.code or "")
+        if not targets or any(target.runs_natively_on(capability) for target in targets):
             continue
-        if not any(target.endswith("+PTX") for target in within_reach):
-            listed = ", ".join(target.removesuffix("+PTX") for target in targets)
+        if not any(target.compiles_for(capability) for target in targets):
+            listed = ", ".join(dict.fromkeys(target.capability for target in targets))
             cause = f"its CUDA {build.cuda} build has code for capabilities {listed} only"
-            return too_new(cause) if card > numbers(targets[-1]) else too_old(cause)
+            return too_new(cause) if card > numbers(targets[-1].capability) else too_old(cause)
         fit = "jit"
     libraries = {f"CUDA {stack.cuda}": matrix.cuda.toolkit(stack.cuda).cards}
     if stack.cudnn:

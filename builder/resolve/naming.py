@@ -28,7 +28,8 @@ def environment_name(
         words.append(release_word(matrix, framework))
         short_names = matrix.frameworks[framework.name].companions
         words += [short_names.get(name, name) for name, _ in companions.get(framework.name, ())]
-    words += [f"cuda{cuda}" if cuda else "cpu", f"py{python}"]
+    # For CUDA alone, the release has said it already.
+    words = [*dict.fromkeys([*words, f"cuda{cuda}" if cuda else "cpu"]), f"py{python}"]
     if query.request.devel:
         words.append("devel")
     others = _other_options(query.request)

@@ -23,7 +23,8 @@ def parse_request(request: Request, matrix: Matrix, extras: Extras | None = None
     """Check a request. `extras` are what its files and packages amount to, where those have been read."""
     _check_text(request)
     extras = extras or Extras(packages=request.packages, apt=request.apt)
-    among_extras, extras = split_frameworks(extras, known_names(matrix))
+    primary = [name for name, (framework, _, _) in known_names(matrix).items() if framework in matrix.primary]
+    among_extras, extras = split_frameworks(extras, primary)
     extras = replace(extras, build_variables=_build_variables(request.build_env))
     for package in extras.apt:
         if re.search(r"[\s,]", package):

@@ -15,10 +15,10 @@ from builder.model.recipe import SHELL_TOOLS, Recipe
 from builder.resolve.alternatives import toolchain_alternatives
 from builder.resolve.candidates import ERA, Candidate, shared_pythons
 from builder.resolve.choice import Choice
-from builder.resolve.extras import parse_requirement, supplied
+from builder.resolve.extras import added_cudnn, parse_requirement, supplied
 from builder.resolve.fit import fit_card, stack_flaws
 from builder.resolve.recipe import bounds
-from builder.resolve.stacks import Stack, needs
+from builder.resolve.stacks import Stack, needs, usual_cuda
 from builder.resolve.toolchain import kit_version, ptxas_version, toolchain_for
 
 _SHOWN = 8
@@ -55,6 +55,8 @@ def _packages(matrix: Matrix, query: Query, choice: Choice, recipe: Recipe) -> I
     latest = max(choice.releases, key=lambda release: release.as_of)
     if query.as_of:
         yield f"Python packages as of {recipe.as_of}: as asked."
+    elif latest.framework.toolkit:
+        yield f"Python packages as of {recipe.as_of}: those of the newest release that the matrix knows."
     elif latest.as_of == latest.release.date + ERA:
         yield f"Python packages as of {recipe.as_of}: {ERA.days} days after {latest} was uploaded."
     else:
@@ -84,7 +86,7 @@ def _release(query: Query, choice: Choice, release: Candidate) -> Iterator[str]:
     if release.spec not in query.specs:
         front = next(other for other in choice.releases if other.runs_on)
         yield f"{release}: a back end for {front}, since the request names none."
-    elif versions == f"=={release.version}":
+    elif versions in (f"=={release.version}", f"=={release.version}.*"):
         yield f"{release}: as asked."
     elif versions == f"=={minor(release.version)}.*":
         yield f"{release}: the best patch of {minor(release.version)} that fits."
@@ -105,12 +107,13 @@ def _release(query: Query, choice: Choice, release: Candidate) -> Iterator[str]:
 
 def _stack(matrix: Matrix, query: Query, choice: Choice, stack: Stack) -> Iterator[str]:
     users = [(release, choice.builds[release.name]) for release in choice.releases if release.builds]
-    subject = f"CUDA {stack.cuda} and cuDNN {stack.cudnn}" if stack.cudnn else f"CUDA {stack.cuda}, with no cuDNN"
-    if stack.packages:
+    other = "the cuDNN inside the wheel" if any(build.own_cudnn for _, build in users) else "no cuDNN"
+    subject = f"CUDA {stack.cuda} and cuDNN {stack.cudnn}" if stack.cudnn else f"CUDA {stack.cuda}, with {other}"
+    if stack.packages and not any(build.brings for _, build in users):
         origin = _ORIGINS.get(stack.packages[0].origin, stack.packages[0].origin)
-        sides = "; ".join(f"{release} {needs(matrix, build)}" for release, build in users)
-        yield f"{subject}: {sides}. CUDA comes from {origin}."
-        built_with = max((build.cuda for _, build in users), key=numbers)
+        sides = "; ".join(f"{one} {needs(matrix, build)}" for one, build in users if not one.framework.toolkit)
+        yield f"{subject}: {sides or 'the toolkit alone, with no framework'}. CUDA comes from {origin}."
+        built_with = usual_cuda([build for _, build in users])
         if stack.cuda != built_with:
             reason = "as asked" if query.cuda else "the nearest that suits the card and driver"
             yield f"CUDA {stack.cuda} in place of {built_with}: {reason}."
@@ -119,16 +122,21 @@ def _stack(matrix: Matrix, query: Query, choice: Choice, stack: Stack) -> Iterat
         origin = f"{release}+{build.index}, from PyTorch's index" if build.index else f"PyPI's build of {release}"
         yield f"{subject}: they come with {origin}."
         for guest, guest_build in users:
-            if guest_build is not build:
+            if guest_build is not build and stack.packages:
+                yield f"{guest} cannot reach those, and gets the libraries of CUDA {stack.cuda} beside them."
+            elif guest_build is not build:
                 yield f"{guest} shares them, and NCCL too: it {needs(matrix, guest_build)}."
     if choice.runs_nvcc and (toolchain := toolchain_for(matrix, choice)):
         cxx = toolchain.variables.get("CXX", "g++")
         yield f"nvcc {toolchain.nvcc} and {cxx} stay in the image: kernels are compiled on first use."
     for release, build in users:
+        if build.package:
+            yield f"{build.package} is the build of {release} for that CUDA."
         if build.caveat:
             yield f"What CUDA {stack.cuda} changes for {release}: {build.caveat}."
     if choice.needs("compiler"):
-        yield f"ptxas and libdevice from CUDA {ptxas_version(matrix, choice, stack)}: XLA compiles with them."
+        user = "Numba, for one," if choice.is_toolkit else "XLA"
+        yield f"ptxas and libdevice from CUDA {ptxas_version(matrix, choice, stack)}: {user} compiles with them."
 
 
 def _hardware(matrix: Matrix, machine: Machine, *, choice: Choice, stack: Stack, gpu: Gpu) -> Iterator[str]:
@@ -150,7 +158,8 @@ def _hardware(matrix: Matrix, machine: Machine, *, choice: Choice, stack: Stack,
 
 
 def warnings(matrix: Matrix, query: Query, machine: Machine, choice: Choice) -> Iterator[str]:
-    if replaced := [text for text in supplied(query.extras, choice.releases) if text in query.extras.packages]:
+    listed = set(query.extras.packages).difference(added_cudnn(query.extras, choice.stack))
+    if replaced := [text for text in supplied(query.extras, choice.releases) if text in listed]:
         yield f"Not added, since the plan has its own that suit the frameworks: {', '.join(replaced)}."
     for release in choice.releases:
         if query.as_of and release.release.date > query.as_of:
@@ -197,7 +206,7 @@ def _hardware_warnings(matrix: Matrix, machine: Machine, choice: Choice, stack: 
     compilers = {}
     if any(build.brings or not (build.code or build.runs_nvcc) for build in builds):
         compilers["NVRTC"] = stack.cuda
-    if choice.needs("compiler"):
+    if choice.needs("compiler") and not choice.is_toolkit:
         compilers["ptxas"] = ptxas = ptxas_version(matrix, choice, stack)
         if machine.driver and not reaches(machine.driver, floor := driver_floor(matrix, ptxas, windows=machine.wsl)):
             yield f"XLA needs driver {floor} or later to load what ptxas {ptxas} compiles. Training without XLA works."

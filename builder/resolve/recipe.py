@@ -12,7 +12,7 @@ from builder.model.query import Query, Spec
 from builder.model.recipe import SHELL_TOOLS, Content, CudaPart, Installers, Recipe, SourceRelease
 from builder.resolve.candidates import Candidate, candidates
 from builder.resolve.choice import Choice
-from builder.resolve.extras import parse_requirement, supplied, without
+from builder.resolve.extras import added_cudnn, parse_requirement, supplied, without
 from builder.resolve.fit import served
 from builder.resolve.naming import environment_name
 from builder.resolve.stacks import Stack
@@ -24,6 +24,7 @@ def recipe_for(matrix: Matrix, query: Query, choice: Choice, machine: Machine) -
     as_of = query.as_of or max(release.as_of for release in choice.releases)
     pins = [pin for release in choice.releases for pin in _pins(release, choice)]
     extras = without(query.extras, supplied(query.extras, choice.releases))
+    own_cudnn = added_cudnn(query.extras, choice.stack)
     parts = list(_cuda_parts(matrix, choice, choice.stack)) if choice.stack else []
     environment = _environment(matrix, query, choice)
     toolchain = toolchain_for(matrix, choice)
@@ -39,7 +40,9 @@ def recipe_for(matrix: Matrix, query: Query, choice: Choice, machine: Machine) -
     companions = {name: version for release in choice.releases for name, version in release.companions.items()}
     wheels = list(_cuda_wheels(matrix, choice, choice.stack)) if choice.stack else []
     # --as-of dates what the frameworks depend on, and not the frameworks themselves.
-    exempt = wheels + pins if query.as_of else wheels
+    # A build with a name of its own can come out months after its release.
+    late = {build.package for build in choice.builds.values()}
+    exempt = wheels + [pin for pin in pins if query.as_of or pin.partition("==")[0] in late]
     installers = matrix.installers
     return Recipe(
         environment=environment,
@@ -48,11 +51,16 @@ def recipe_for(matrix: Matrix, query: Query, choice: Choice, machine: Machine) -
             *(f"{name}=={version}" for name, version in companions.items()),
             *sorted({requirement for rule in rules for requirement in rule.requires}),
             *wheels,
+            *own_cudnn,
         ),
         as_of=as_of,
         installers=Installers(installers.micromamba, installers.uv, installers.build_requirements),
         constraints=tuple(sorted({package + bound for package, bound, _ in bounds(query, choice)})),
-        undated=(*companions, *(pin.partition("==")[0] for pin in exempt if "==" in pin)),
+        undated=(
+            *companions,
+            *(pin.partition("==")[0] for pin in exempt if "==" in pin),
+            *(name for rule in rules for name in rule.undated),
+        ),
         source_releases=tuple(_source_releases(matrix, choice, as_of)),
         pytorch_build=choice.pytorch_build,
         cuda_parts=tuple(parts),
@@ -87,6 +95,8 @@ def _environment(matrix: Matrix, query: Query, choice: Choice) -> Environment:
         backend = choice.backend if release.runs_on else None
         frameworks.append(Framework(release.name, release.version, backend))
         variables |= {name: value for rule in release.rules for name, value in rule.variables.items()}
+        if release.framework.toolkit:
+            variables["CUDA_VERSION"] = release.version  # as in NVIDIA's own images
         if backend and release.framework.backend_variable:
             variables[release.framework.backend_variable] = backend
     gpu = served(matrix, list(choice.builds.values()), choice.stack) if choice.stack else None
@@ -95,8 +105,10 @@ def _environment(matrix: Matrix, query: Query, choice: Choice) -> Environment:
 
 
 def _pins(release: Candidate, choice: Choice) -> Iterator[str]:
+    if release.framework.toolkit:
+        return
     rules, build = release.rules, choice.builds.get(release.name)
-    package = next((rule.package for rule in rules if rule.package), release.name)
+    package = (build and build.package) or release.package
     tag = f"+{choice.pytorch_build}" if choice.pytorch_build and any(rule.tagged for rule in rules) else ""
     yield f"{package}=={release.version}{tag}"
     for binary in filter(None, [*(rule.runtime for rule in rules), build and build.plugin]):

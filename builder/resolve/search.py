@@ -16,6 +16,7 @@ from builder.resolve.candidates import (
     by_era,
     candidates,
     clash,
+    device_miss,
     python_miss,
     shared_pythons,
     usual_python,
@@ -119,7 +120,8 @@ class _Search:
         return _Level(options, is_open)
 
     def _with_backend(self, levels: list[_Level]) -> Iterator[list[_Level]]:
-        backends = [name for level in levels for name in level.options[0].framework.backends]
+        fronts = [level.options[0] for level in levels if level.options[0].runs_on]
+        backends = [name for front in fronts for name in front.framework.backends]
         if not backends or any(level.options[0].name in backends for level in levels):
             yield levels
             return
@@ -171,7 +173,7 @@ class _Search:
     def _complete(self, chosen: list[Candidate], pypi_only: bool) -> Choice | None:
         """Give releases that do not clash a Python, builds and a stack. All but the last have passed here before."""
         query = self._query
-        miss = python_miss(chosen[-1], query.python) or bound_miss(chosen[-1], query.extras)
+        miss = device_miss(chosen[-1]) or python_miss(chosen[-1], query.python) or bound_miss(chosen[-1], query.extras)
         if not miss and len(chosen) > 2 and not shared_pythons(chosen):
             miss = _no_python(chosen)
         if not miss and not query.gpu:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from builder import frameworks
-from builder.errors import Conflict, Refusal
+from builder.errors import BadInput, Conflict, Refusal
 from builder.matrix import Matrix
 from builder.matrix.cards import comes_with_arm
 from builder.matrix.misfit import named
@@ -27,6 +27,7 @@ ReadMachine = Callable[[], Machine]
 
 def solve(query: Query, matrix: Matrix, machine: Machine | None = None) -> Plan:
     """Return the best plan. `machine` is this one, and counts only if the query names no card and no driver."""
+    _require_toolkit_alone(matrix, query)
     whole = query.target(machine)
     _require_platform(matrix, query, whole)
     target, choice = _for_most_cards(matrix, query, whole)
@@ -92,6 +93,13 @@ class Solver:
             )
         why = (Reason("hardware", _describe(machine)), *plan.why)
         return replace(plan, for_this_machine=True, why=why, warnings=(*warnings, *plan.warnings))
+
+
+def _require_toolkit_alone(matrix: Matrix, query: Query) -> None:
+    toolkit = next((spec for spec in query.specs if matrix.frameworks[spec.framework].toolkit), None)
+    if toolkit and len(query.specs) > 1:
+        version = ".".join(map(str, numbers(toolkit.versions)[:2])) or "VERSION"
+        raise BadInput(f"The spec {toolkit.framework} is for CUDA with no framework. Write --cuda {version}.")
 
 
 def _require_platform(matrix: Matrix, query: Query, machine: Machine) -> None:

@@ -55,6 +55,8 @@ def parse_specs(matrix: Matrix, words: Iterable[str], hints: DeviceHints) -> tup
             raise BadInput(f"{text!r} is not a spec. {_advice(matrix, text)}")
         framework, package, meaning = _name(matrix, match[1].replace("_", "-"), text)
         hints.add(meaning, text)
+        if matrix.frameworks[framework].needs_gpu:
+            hints.add("gpu", text)
         extras = matrix.frameworks[framework].extras
         for extra in filter(None, (match[2] or "").replace("_", "-").split(",")):
             if extra not in extras:
@@ -65,7 +67,7 @@ def parse_specs(matrix: Matrix, words: Iterable[str], hints: DeviceHints) -> tup
         if match[3]:
             mine += [_clause(clause, text, hints) for clause in match[3].split(",")]
         if package == framework:
-            mine[:] = [_without_unknown_post(matrix.frameworks[framework], clause, hints) for clause in mine]
+            mine[:] = [_as_published(matrix.frameworks[framework], clause, hints) for clause in mine]
         if SpecifierSet(",".join(mine)).is_unsatisfiable():
             raise BadInput(f"No version of {package} can be {' and '.join(mine)}. Ask for one version.")
     if not clauses:
@@ -77,10 +79,16 @@ def parse_specs(matrix: Matrix, words: Iterable[str], hints: DeviceHints) -> tup
     return tuple(specs)
 
 
-def _without_unknown_post(framework: Framework, clause: str, hints: DeviceHints) -> str:
-    """Take the release in place of a post-release that the matrix lacks, such as conda's torch 1.0.1.post2."""
+def _as_published(framework: Framework, clause: str, hints: DeviceHints) -> str:
+    """Bring an exact version to what PyPI has, where only a part that tells no code apart differs."""
+    known = {f"=={release.version}": release for release in framework.releases}
+    if framework.toolkit:  # nvcc says 12.4.131, and NVIDIA's images 12.4.1
+        return re.sub(r"^(==\d+\.\d+)\.\d+$", r"\1.*", clause)
+    if any(version.startswith(f"{clause}.post") for version in known):
+        # Some of its packages were uploaded again, and the first ones withdrawn.
+        is_whole = clause in known and not known[clause].without and framework.builds_of(clause[2:])
+        return clause if is_whole else f"{clause}.*"
     final = re.sub(r"\.post\d+$", "", clause)
-    known = {f"=={release.version}" for release in framework.releases}
     if clause in known or final not in known:
         return clause
     hints.warnings.append(f"{framework.title} {final[2:]} stands in for {clause[2:]}, which the matrix lacks.")

@@ -25,10 +25,11 @@ def stacks_for(matrix: Matrix, builds: tuple[Build, ...]) -> Sequence[Stack]:
     bringers = [build for build in builds if build.brings]
     guests = [build for build in builds if not build.brings]
     if bringers:
-        # Libraries inside a wheel are out of other frameworks' reach, and CUDA is never in an image twice.
-        if len(bringers) > 1 or (guests and bringers[0].brings == "inside"):
+        if len(bringers) > 1:
             return []
         stacks = [Stack(bringers[0].cuda, bringers[0].cudnn)]
+        if guests and bringers[0].brings == "inside":
+            stacks = _beside_private_copy(matrix, stacks[0], guests)
     elif any(build.cudnn for build in guests):
         stacks = _installable(matrix)
     else:
@@ -36,8 +37,20 @@ def stacks_for(matrix: Matrix, builds: tuple[Build, ...]) -> Sequence[Stack]:
     for build in guests:
         cuda, cudnn = cuda_accepted(matrix, build), build.cudnn and cudnn_accepted(build)
         stacks = [stack for stack in stacks if stack.cuda in cuda and (not cudnn or stack.cudnn in cudnn)]
-    best_cuda, best_cudnn = max(numbers(b.cuda) for b in builds), max(numbers(b.cudnn) for b in builds)
+    best_cuda, best_cudnn = numbers(usual_cuda(builds)), max(numbers(b.cudnn) for b in builds)
     return sorted(stacks, key=lambda stack: (_distance(stack.cuda, best_cuda), _distance(stack.cudnn, best_cudnn)))
+
+
+def usual_cuda(builds: Sequence[Build]) -> str:
+    """The latest that they were built with. One that needs no cuDNN is the less particular, and follows the others."""
+    return max((build.cuda for build in [one for one in builds if one.cudnn] or builds), key=numbers)
+
+
+def _beside_private_copy(matrix: Matrix, private: Stack, guests: Sequence[Build]) -> list[Stack]:
+    """Libraries inside a wheel are out of others' reach. Those get the same toolkit, but never a second cuDNN."""
+    if any(build.cudnn for build in guests):
+        return []
+    return [private._replace(packages=(row, None)) for row in matrix.cuda.libraries if row.cuda == private.cuda]
 
 
 @lru_cache(maxsize=4)

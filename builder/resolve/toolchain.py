@@ -1,6 +1,7 @@
 """What compiles CUDA code for a choice of releases, and for which cards."""
 
 from builder.matrix import Matrix
+from builder.matrix.code import targets_of
 from builder.matrix.schema import Devel
 from builder.matrix.versions import major, minor, numbers
 from builder.model.machine import Machine
@@ -63,7 +64,8 @@ def architectures_for(matrix: Matrix, choice: Choice, machine: Machine, toolchai
     cards = [card.capability for card in machine.cards if card.capability]
     # Of several frameworks, the one that brings its own CUDA is PyTorch, which most extensions are for.
     code = next((build for build in builds if build.brings), builds[0]).code
-    entries = code.split() if code else cards or served(matrix, builds, stack).native
+    listed = [one.capability + ("+PTX" if one.has_ptx else "") for one in targets_of(code or "")]
+    entries = listed or cards or served(matrix, builds, stack).native
     known = matrix.cuda.toolkit(toolchain.nvcc if toolchain else stack.cuda).cards
     usable = sorted({entry for entry in entries if entry.removesuffix("+PTX") in known}, key=numbers)
     wanted = {_serving(usable, card) for card in cards}

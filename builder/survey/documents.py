@@ -21,11 +21,12 @@ _LONGEST_LINE = 2000
 _PROSE = re.compile(r"(readme|install(ation)?|get(ting)?[_-]started)(\.(md|rst|txt|markdown))?")
 _SETS_UP = re.compile(r"(?!.*\.sh$).*|.*(install|setup|env|requirements|dependencies).*\.sh")
 _MENTION = re.compile(
-    r"(?i)(?<![\w/.-])(?P<name>tensorflow|tf|pytorch|torch|jax|keras|theano|python)(?:[-_]gpu)?"
+    r"(?i)(?<![\w/.-])(?P<name>tensorflow|tf|pytorch|torch|jax|keras|theano|mxnet|chainer|paddlepaddle|python)"
+    r"(?:[-_]gpu)?"
     r"[\s\])(*`_:]{0,6}(?:version|ver\.?)?[\s:(]{0,3}(?P<operator>[<>=~≥]*)\s?[vr]?(?P<version>\d\.\d+(?:\.\d+)?)"
     r"(?P<later>\+|[\s\])(*`,]{0,4}(?:or|and) (?:later|newer|above|higher|greater|up))?"
 )
-_NAMES = {"tf": "tensorflow", "pytorch": "torch"}
+_NAMES = {"tf": "tensorflow", "pytorch": "torch", "paddlepaddle": "paddle"}
 _RUN = re.compile(
     r"\b(?:python[\d.]*|torchrun|launch|deepspeed|uv run)\b.*?(?:\s-m\s+(?!torch\.)([\w.]+)|\s([\w./-]+\.py)\b)"
 )

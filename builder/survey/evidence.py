@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from builder.frameworks import profiles
+from builder.frameworks import importable
 from builder.matrix import Matrix
 from builder.place import Place
 from builder.survey.code import Code
@@ -44,5 +44,5 @@ def gather(folder: Path, matrix: Matrix, most_sources: int = MOST_SOURCES, *, to
     """Read a folder. None of its code is run."""
     tree = walk(folder, most_sources, top_only=top_only)
     documents = read_documents(tree)
-    frameworks = [name for profile in profiles() for name in (profile.module, *profile.companions)]
+    frameworks = [name for module, profile in importable().items() for name in (module, *profile.companions)]
     return Evidence(tree, documents, Code(tree, documents.scripts_run, [*frameworks, *matrix.packages.providers]))

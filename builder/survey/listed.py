@@ -9,6 +9,7 @@ from builder.inputs import scripts
 from builder.inputs.files import find_named, read_files, usual_files
 from builder.inputs.findings import Entry, Findings
 from builder.inputs.known import by_package, package_of
+from builder.inputs.secondary import secondary_in
 from builder.inputs.text import read_text
 from builder.inputs.tool_locks import NAMES as LOCKS
 from builder.matrix import Matrix
@@ -97,6 +98,7 @@ def _choice(readable: dict[Path, Findings], evidence: Evidence, matrix: Matrix) 
     whole = [path for path in listing if path in named or path.parent in (root, root / "requirements")]
     listing = [path for path in whole or listing if not _FOR_ANOTHER_PURPOSE.search(path.name.lower())] or whole
     with_framework = [path for path in listing if _names_framework(readable[path], matrix)]
+    with_framework = with_framework or [path for path in listing if secondary_in(readable[path].entries, matrix)]
     environments = [path for path in readable if path.stem == "environment" and path.parent == root]
     if not (path := next(iter([*with_framework, *listing, *environments]), None)):
         return []
@@ -116,6 +118,6 @@ def _packages(findings: Findings) -> list[Entry]:
 
 
 def _names_framework(findings: Findings, matrix: Matrix) -> bool:
-    names = {*matrix.frameworks, *by_package("imply"), "jaxlib"}
+    names = {*matrix.primary, *by_package("imply"), "jaxlib"}
     names.update(name for framework in matrix.frameworks.values() for name in framework.companions)
     return any(package_of(entry, matrix) in names for entry in _packages(findings))

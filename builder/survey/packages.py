@@ -5,7 +5,7 @@ nothing comes from an index or an address that only a document gives.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import date
 
@@ -27,9 +27,14 @@ _MOST_NAMED = 12
 
 
 class Packages:
-    def __init__(self, draft: Draft, evidence: Evidence, matrix: Matrix, files: Findings) -> None:
+    def __init__(
+        self, draft: Draft, evidence: Evidence, matrix: Matrix, files: Findings, planned: Collection[str]
+    ) -> None:
+        """`planned` are the frameworks that the draft has."""
         self._draft, self._evidence, self._matrix, self._files = draft, evidence, matrix, files
-        self._frameworks = {name for one in profiles() for name in (one.name, *one.binaries, *one.companions)}
+        self._planned = {*planned, *(backend for name in planned for backend in matrix.frameworks[name].backends)}
+        ours = [one for one in profiles() if not one.is_secondary or one.name in self._planned]
+        self._frameworks = {name for one in ours for name in (one.name, *one.binaries, *one.companions)}
         given = {name_in(text) for text in (*draft.given.packages, *draft.given.also, *draft.given.without)}
         self._given = set(filter(None, given))
         self._listed = {self._name_of(entry) for entry in files.entries} | self._given
@@ -105,7 +110,8 @@ class Packages:
 
     def _leads(self, stated: Findings) -> bool:
         """Whether a document's pins were made for the plan: it names no release of a framework but the plan's."""
-        pins = [entry for entry in stated.entries if entry.versions and self._name_of(entry) in self._matrix.frameworks]
+        frameworks = {*self._matrix.primary, *self._planned}
+        pins = [entry for entry in stated.entries if entry.versions and self._name_of(entry) in frameworks]
         return not pins or pins[0].place.file == self._draft.release_from
 
     def _from_imports(self) -> None:
@@ -187,7 +193,7 @@ class Packages:
 
     def _name_of(self, entry: Entry) -> str:
         """Return an entry's name on PyPI."""
-        conda, name = known()["conda"], package_of(entry, self._matrix)
+        conda, name = known()["conda"], package_of(entry, self._matrix, self._planned)
         renamed = conda["renamed"] | conda["renumbered"] if entry.conda else known()["misnamed"]
         return str(renamed.get(name, name))
 

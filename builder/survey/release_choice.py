@@ -137,7 +137,7 @@ class ReleaseChoice:
         """Yield install commands first, then sentences."""
         documents = self._evidence.documents
         for entry in (entry for one in documents.instructions for entry in (*one.findings.entries, *one.elsewhere)):
-            if package_of(entry, self._matrix) == self._name and entry.versions:
+            if package_of(entry, self._matrix, [self._name]) == self._name and entry.versions:
                 yield _Statement(entry.versions, entry.place, is_command=True)
         for mention in documents.mentions:
             if mention.name == self._name:

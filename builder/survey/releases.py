@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from packaging.specifiers import SpecifierSet
 
-from builder.frameworks import profiles
+from builder.frameworks import importable, profile
 from builder.inputs.interpret import FrameworkLine
 from builder.inputs.known import package_of
 from builder.matrix import Matrix
@@ -23,7 +23,7 @@ _YEAR = timedelta(days=365)
 
 def frameworks_used(evidence: Evidence, listed: Sequence[str]) -> dict[str, Place | None]:
     """Return the frameworks that the job needs, the most used first, each with an import of it."""
-    by_module = {name: profile.name for profile in profiles() for name in (profile.module, *profile.companions)}
+    by_module = {name: one.name for module, one in importable().items() for name in (module, *one.companions)}
     imports = [one for one in evidence.code.outside if one.top in by_module]
     imports = [one for one in imports if not one.is_aside and one.need != "optional"] or imports
     files: dict[str, set[str]] = {name: set() for name in listed}
@@ -33,7 +33,10 @@ def frameworks_used(evidence: Evidence, listed: Sequence[str]) -> dict[str, Plac
         first.setdefault(by_module[one.top], one.place)
     ranked = sorted(files, key=lambda name: -len(files[name]))
     essential = {by_module[one.top] for one in imports if one.is_essential}
-    return {name: first.get(name) for name in ranked if name in (*listed, *essential, ranked[0])}
+    used = [name for name in ranked if name in (*listed, *essential, ranked[0])]
+    # Beside the main one, a secondary framework is a package like any other.
+    used = [name for name in used if name in (*listed, ranked[0]) or not profile(name).is_secondary]
+    return {name: first.get(name) for name in used}
 
 
 def conclude_releases(
@@ -106,7 +109,7 @@ def _spec_of(name: str, lines: Sequence[FrameworkLine]) -> Spec:
 def _documented(evidence: Evidence, matrix: Matrix) -> Iterator[str]:
     for instructions in evidence.documents.instructions:
         names = (package_of(entry, matrix) for entry in instructions.findings.entries)
-        yield from (name for name in names if name in matrix.frameworks)
+        yield from (name for name in names if name in matrix.primary)
 
 
 def _conclude_companions(draft: Draft, evidence: Evidence, matrix: Matrix, used: list[str], listed: set[str]) -> None:

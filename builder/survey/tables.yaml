@@ -96,6 +96,9 @@ also_provided_by:
   pillow: [pillow-simd]
   soundfile: [pysoundfile]
   faiss-cpu: [faiss-gpu]
+  onnxruntime: [onnxruntime-gpu]
+  cupy: [cupy-cuda100, cupy-cuda101, cupy-cuda102, cupy-cuda110, cupy-cuda111, cupy-cuda112, cupy-cuda113, cupy-cuda114,
+    cupy-cuda115, cupy-cuda116, cupy-cuda117, cupy-cuda11x, cupy-cuda12x, cupy-cuda13x]
   scikit-video: [sk-video]
   progressbar2: [progressbar]
   pytorch-lightning: [lightning]
@@ -108,11 +111,11 @@ python_2_backports: [backports-functools-lru-cache, backports-shutil-get-termina
 tools: [conda, jupyter, jupyterlab, notebook, ipykernel, pip, pipenv, pipx, poetry, pre-commit, setuptools, uv, virtualenv,
   wheel, build, twine]
 
-other_frameworks: [caffe, caffe2, chainer, cntk, mindspore, mxnet, paddle, onnxruntime, oneflow, mlx]
+other_frameworks: [caffe, caffe2, cntk, mindspore, oneflow, mlx]
 
 # Published as source alone, with CUDA in it.
-cuda_sources: [flash-attn, cupy, pycuda, causal-conv1d, mamba-ssm, spatial-correlation-sampler]
-need_nvcc: [cupy, pycuda, deepspeed]
+cuda_sources: [flash-attn, pycuda, causal-conv1d, mamba-ssm, spatial-correlation-sampler]
+need_nvcc: [pycuda, deepspeed]
 compile_as_they_run: [torch.utils.cpp_extension.load, torch.utils.cpp_extension.load_inline]
 
 # Debian's package for each program that code runs.

@@ -50,7 +50,9 @@ def weigh(evidence: Evidence, given: Request, matrix: Matrix, machine: Machine) 
     if not (draft.request.specs or dependencies.frameworks):
         raise _no_framework(draft, evidence, files, matrix)
     _conclude_device(draft, dependencies.device, matrix, machine)
-    Packages(draft, evidence, matrix, files).conclude()
+    planned = {line.framework for line in _interpret(draft, files, matrix).frameworks}
+    planned.update(spec.framework for spec in parse_options(draft.request, matrix).specs)
+    Packages(draft, evidence, matrix, files, planned).conclude()
     if draft.request.gpu or draft.request.card or named.gpu:
         _conclude_compiler(draft, evidence, files)
     draft.doubts += _doubts(evidence)
@@ -152,7 +154,8 @@ def _no_framework(draft: Draft, evidence: Evidence, files: Findings, matrix: Mat
     looked_at = [*map(str, (*draft.request.files, *draft.unused, *evidence.documents.read))]
     sources = len(evidence.code.sources)
     looked_at.append(f"the imports of {sources} Python file{'' if sources == 1 else 's'} and notebooks")
-    sentences = [f"Found none of {', '.join(matrix.frameworks)} here. Looked at {', '.join(looked_at)}.", *draft.doubts]
+    names = ", ".join(name for name, framework in matrix.frameworks.items() if not framework.toolkit)
+    sentences = [f"Found none of {names} here. Looked at {', '.join(looked_at)}.", *draft.doubts]
     if other := next((one for one in evidence.code.outside if one.top in tables().other_frameworks), None):
         sentences.append(f"{other.place} imports {other.top}, which envbuild does not know.")
     if files.skipped_groups:

@@ -1,7 +1,7 @@
 """That the compilers which a framework calls at run time work, and know the card."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from builder.frameworks import Xla, profile, release_of
 from builder.matrix.versions import numbers
@@ -13,9 +13,15 @@ from builder.verify.target import SCRIPTS, Outcome, Target
 _TITLES = {"ptxas": "ptxas", "nvrtc": "NVRTC"}
 
 
+class Compiled(NamedTuple):
+    checks: Sequence[Check] = ()
+    capability: str | None = None
+    """The one that NVRTC compiled for."""
+
+
 def check_compilers(
     target: Target, framework: Framework, binaries: Binaries, *, capabilities: Sequence[str], card: str | None
-) -> list[Check]:
+) -> Compiled:
     """Compile for the capability `card`, or with none for the newest of `capabilities` that the compiler knows."""
     arguments: dict[str, Any] = {}
     tools = []
@@ -33,11 +39,12 @@ def check_compilers(
         arguments["nvrtc"] = nvrtc.path
         tools += ["nvrtc"]
     if not tools:
-        return []
+        return Compiled()
     older = [capability for capability in capabilities if not card or numbers(capability) < numbers(card)]
     arguments["capabilities"] = [*filter(None, [card]), *sorted(older, key=numbers, reverse=True)]
     outcome = target.run_script(SCRIPTS / "compilers.py", arguments)
-    return [_judge(tool, outcome, framework, card) for tool in tools]
+    checks = [_judge(tool, outcome, framework, card) for tool in tools]
+    return Compiled(checks, outcome.facts.get("nvrtc", {}).get("capability"))
 
 
 def _judge(tool: str, outcome: Outcome, framework: Framework, card: str | None) -> Check:

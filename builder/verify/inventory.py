@@ -7,7 +7,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from builder.errors import BadInput
-from builder.frameworks import Profile, profiles, release_of
+from builder.frameworks import Profile, importable, profiles, release_of
 from builder.model import lockfile
 from builder.model.environment import Framework, Gpu
 from builder.model.lock import LOCK_IN_IMAGE, Lock
@@ -67,11 +67,20 @@ class Inventory:
 
     @property
     def frameworks(self) -> tuple[Framework, ...]:
-        """Those of the lock, or else all that are installed."""
+        """Those of the lock; or else the primary ones that are installed, and failing those the secondary."""
         if self.lock:
             return self.lock.environment.frameworks
-        installed = [known for known in profiles() if {known.module, *known.binaries} <= set(self.modules)]
-        return tuple(self._framework(known) for known in sorted(installed, key=lambda known: known.is_front_end))
+        return self._installed(secondary=False) or self._installed(secondary=True)
+
+    @property
+    def secondary(self) -> tuple[Framework, ...]:
+        """Where there is no lock, those that are installed beside `frameworks`."""
+        return self._installed(secondary=True) if not self.lock and self._installed(secondary=False) else ()
+
+    def _installed(self, *, secondary: bool) -> tuple[Framework, ...]:
+        found = [known for module, known in importable().items() if {module, *known.binaries} <= set(self.modules)]
+        found.sort(key=lambda known: known.is_front_end)
+        return tuple(self._framework(known) for known in found if known.is_secondary == secondary)
 
     def _framework(self, known: Profile) -> Framework:
         # A build with a longer name, such as a GPU one, is installed over the plain one.
@@ -85,7 +94,7 @@ class Inventory:
 def take_inventory(target: Target, *, with_lock: bool = False) -> Inventory:
     """Ask a target what it holds. `with_lock` is for an image's own Python: a lock says nothing of any other."""
     arguments = {
-        "modules": [module for known in profiles() for module in (known.module, *known.binaries)],
+        "modules": [name for module, known in importable().items() for name in (module, *known.binaries)],
         "front_ends": {known.name: known.backend_variable for known in profiles() if known.is_front_end},
         "lock_path": LOCK_IN_IMAGE if with_lock else None,
         "lock_limit": lockfile.MAX_BYTES,

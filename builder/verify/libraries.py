@@ -124,7 +124,7 @@ def check_cudnn(binaries: Binaries, run: Run, build: Build | None, gpu: Gpu | No
                 f"Loaded runtime CuDNN library: {found} but source was compiled with: {wanted}. "
                 f"The first convolution on a GPU would fail. Replace {library.path}",
             )
-    if gpu and not found.startswith(f"{gpu.cudnn}."):
+    if gpu and gpu.cudnn and not found.startswith(f"{gpu.cudnn}."):
         return Check("cudnn", "failed", f"{library.path} is cuDNN {found}, and the lock says {gpu.cudnn}")
     if run.cudnn_problem:
         return Check("cudnn", "failed", " ".join(run.cudnn_problem.split())[:500], log=run.cudnn_problem)

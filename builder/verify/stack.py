@@ -13,7 +13,7 @@ from builder.model.report import Check, GpuCode
 from builder.verify import architectures, compilers, libraries, planned, training
 from builder.verify.inventory import Inventory
 from builder.verify.libraries import Binaries
-from builder.verify.target import Target
+from builder.verify.target import SCRIPTS, Target
 from builder.verify.training import Run
 
 
@@ -85,7 +85,9 @@ def cpu_checks(stack: Stack) -> Iterator[Check]:
     """The import and the training of the back end and of each front end."""
     for name, run in stack.runs.items():
         stub = stack.stub is not None and name == stack.backend.name
-        yield from _of(name, [training.check_import(run, stub=stub), training.check_cpu(run)])
+        known = profile(name)
+        imported = [training.check_import(run, stub=stub)] if known.module or run.error else []
+        yield from _of(name, [*imported, training.check_cpu(run, known)])
 
 
 def gpu_path_checks(
@@ -100,7 +102,7 @@ def gpu_checks(target: Target, stack: Stack, device: str, card: Card, *, share: 
     front_ends = [name for name in stack.runs if name != stack.backend.name]
     runs = training.train(target, stack.backend, front_ends=front_ends, device=device, share=share)
     for name, run in runs.items():
-        yield from _of(name, [training.check_gpu(run, stack.runs[name], card.name)])
+        yield from _of(name, [training.check_gpu(run, stack.runs[name], card.name, profile(name))])
 
 
 def _gpu_path(target: Target, inventory: Inventory, stack: Stack, card: Card | None, matrix: Matrix) -> Iterator[Check]:
@@ -116,13 +118,26 @@ def _gpu_path(target: Target, inventory: Inventory, stack: Stack, card: Card | N
         return
     yield libraries.check_loading(binaries)
     yield libraries.check_generation(binaries)
-    yield libraries.check_cudnn(binaries, run, stack.build, inventory.planned)
+    known = profile(stack.backend.name)
+    yield libraries.check_cudnn(binaries, run, stack.build, None if known.has_own_cudnn else inventory.planned)
     yield from _card_checks(stack, card, inventory.planned)
     served = [row.capability for row in stack.code.cards if row.runs != "none"] if stack.code else []
     capability = card.capability if card and stack.serves(card) else None
-    yield from compilers.check_compilers(
+    compiled = compilers.check_compilers(
         target, stack.backend, binaries, capabilities=served or matrix.hardware.capabilities, card=capability
     )
+    yield from compiled.checks
+    if known.probe and stack.imports:
+        yield _probe(target, stack, known.probe, compiled.capability or capability or matrix.hardware.capabilities[-1])
+
+
+def _probe(target: Target, stack: Stack, name: str, capability: str) -> Check:
+    arguments = {"framework": stack.backend.name, "capability": capability, "stub": stack.stub}
+    variables = training.device_variables(stack.backend, None)
+    outcome = target.run_script(SCRIPTS / "probe.py", arguments, variables=variables)
+    if outcome.error:
+        return Check(name, "failed", outcome.error, log=outcome.log)
+    return Check(name, "passed", outcome.facts["detail"])
 
 
 def _check_build(stack: Stack) -> Check:
@@ -152,7 +167,7 @@ def _card_checks(stack: Stack, card: Card | None, gpu: Gpu | None) -> Iterator[C
 
 def _front_ends(inventory: Inventory, backend: Framework) -> list[str]:
     """Those that run on a back end. One that is part of it counts, unless it is set to run on another."""
-    names = [framework.name for framework in inventory.frameworks if framework.backend == backend.name]
+    names = [one.name for one in (*inventory.frameworks, *inventory.secondary) if one.backend == backend.name]
     bundled = profile(backend.name).bundled_front_end(release_of(backend.version))
     if not bundled or any(framework.name == bundled for framework in inventory.frameworks):
         return names

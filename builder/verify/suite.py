@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from builder.errors import BadInput
 from builder.events import SILENT, Reporter
-from builder.frameworks import profile, profiles, titles
+from builder.frameworks import importable, profile, titles
 from builder.matrix import Matrix
 from builder.matrix.versions import numbers
 from builder.model.environment import Framework
@@ -16,7 +16,7 @@ from builder.model.expectations import AS_LOCKED, Expectations
 from builder.model.lock import Lock
 from builder.model.machine import Card, Machine
 from builder.model.report import Check, Level, Report
-from builder.verify import cards, compiled, nvcc
+from builder.verify import beside, cards, compiled, nvcc
 from builder.verify.inventory import Inventory, check_driver_stub, check_versions, take_inventory
 from builder.verify.packages import Packages, Verdicts, check_packages, check_packages_on_gpu
 from builder.verify.packages.code import check_code
@@ -44,6 +44,7 @@ class Findings:
     packages: Packages
     compiling: tuple[str, ...]
     """The back ends whose own compiler may work on a GPU."""
+    beside: tuple[Stack, ...] = ()
 
     @property
     def ready_for_gpu(self) -> bool:
@@ -103,7 +104,7 @@ def without_gpu(
     """
     stacks = []
     for backend in _backends(target, inventory, matrix):
-        with reporter.step(f"Training with {backend.name} on the CPU"):
+        with reporter.step(_step(backend, None)):
             stacks.append(examine(target, inventory, backend, matrix))
     checks = [check_versions(inventory), *(check for stack in stacks for check in cpu_checks(stack))]
     checks += _front_ends_without_backend(inventory, stacks)
@@ -132,6 +133,11 @@ def without_gpu(
             if not any(check.warning for check in found):
                 compiling.append(stack.backend.name)
 
+    found, secondary = beside.without_gpu(
+        target, inventory, for_gpu=bool(for_gpu), card=subject, matrix=matrix, reporter=reporter
+    )
+    checks += found
+
     packages = Packages()
     if stacks and all(stack.imports for stack in stacks):  # or each package would repeat the framework's fault
         stub = next((stack.stub for stack in stacks if stack.stub is not None), None)
@@ -151,6 +157,7 @@ def without_gpu(
         card=card,
         packages=packages,
         compiling=tuple(compiling),
+        beside=secondary,
     )
 
 
@@ -176,10 +183,11 @@ def with_gpu(findings: Findings, target: Target, inventory: Inventory, reporter:
     card = device.card
     checks = [Check("gpu", "passed", f"{card.name}, capability {card.capability}")]
     for stack in findings.for_gpu:
-        with reporter.step(f"Training with {stack.backend.name} on the {card.name}"):
+        with reporter.step(_step(stack.backend, card)):
             checks += gpu_checks(target, stack, device.name, card, share=bool(findings.inventory.lock))
             if stack.backend.name in findings.compiling:
                 checks += compiled.check_on_gpu(target, findings.inventory, stack.backend, device.name, card)
+    checks += beside.with_gpu(target, findings.beside, device.name, card)
     if taken := cards.taken_meanwhile(target, inventory, device, checks):
         return passed_over(findings, taken.why_busy, fix=_WHEN_FREE)
     imports = check_packages_on_gpu(target, findings.packages, device.name)
@@ -203,10 +211,18 @@ def no_gpu(findings: Findings, reason: str, *, fix: str | None = None) -> Report
     return _report(findings, [Check("gpu", "skipped", f"nothing ran on a GPU: {reason}", warning)], "gpu-ready")
 
 
+def _step(backend: Framework, card: Card | None) -> str:
+    known = profile(backend.name)
+    if known.needs_gpu and not card:
+        return f"Loading {backend.name}"
+    return f"{'Training' if known.trains else 'Computing'} with {backend.name} on the {card.name if card else 'CPU'}"
+
+
 def _meant_for_gpu(inventory: Inventory, stacks: list[Stack], *, wanted: bool, at_hand: bool) -> list[Stack]:
     if inventory.lock:
         return stacks if inventory.planned else []
     # PyPI's TensorFlow is a CUDA build, and many install it with no CUDA at all, for a machine with no GPU.
+    wanted = wanted or all(profile(stack.backend.name).needs_gpu for stack in stacks)
     capable = [stack for stack in stacks if stack.cuda_build and (wanted or at_hand or stack.may_have_libraries)]
     return capable or (stacks if wanted else [])
 
@@ -236,7 +252,7 @@ def _front_ends_without_backend(inventory: Inventory, stacks: list[Stack]) -> li
     checks = []
     for framework in inventory.frameworks:
         known = profile(framework.name)
-        if known.is_front_end and framework.backend not in backends:
+        if framework.backend and framework.backend not in backends:
             detail = f"its back end, {framework.backend}, is not installed. Set {known.backend_variable} to one that is"
             checks.append(Check(f"{framework.name}.import", "failed", detail))
     return checks
@@ -249,10 +265,10 @@ def _backends(target: Target, inventory: Inventory, matrix: Matrix) -> list[Fram
             profile(name)  # raises for one that is in the matrix alone
     if not inventory.frameworks:
         raise BadInput(
-            f"The Python of {target.name} ({target.python}) has none of {titles(profiles())}. "
+            f"The Python of {target.name} ({target.python}) has none of {titles(importable().values())}. "
             "Name the environment's own Python with --interpreter PATH."
         )
-    return [framework for framework in inventory.frameworks if not profile(framework.name).is_front_end]
+    return [framework for framework in inventory.frameworks if not framework.backend]
 
 
 def _report(

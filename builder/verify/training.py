@@ -1,4 +1,4 @@
-"""Training runs, and what their losses must look like."""
+"""Training runs, and what their losses must look like. A framework that does not train computes a known result."""
 
 import math
 import statistics
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from builder.frameworks import profile, profiles, release_of
+from builder.frameworks import Profile, profile, profiles, release_of
 from builder.model.environment import Framework
 from builder.model.report import Check
 from builder.verify.target import SCRIPTS, Target
@@ -34,6 +34,8 @@ class Run:
     device: str = ""
     losses: tuple[float, ...] = ()
     seconds: tuple[float, ...] = ()
+    results: tuple[float, ...] = ()
+    expected: tuple[float, ...] = ()
     error: str | None = None
     log: str = field(default="", repr=False)
 
@@ -72,14 +74,14 @@ def train(
         variables |= profile(backend.name).require_gpu_variables
     outcome = target.run_script(
         SCRIPTS / "train.py",
-        {"frameworks": names, "gpu": device is not None, "stub": stub},
+        {"frameworks": names, "gpu": device is not None, "stub": stub, "trains": profile(backend.name).trains},
         variables=variables,
         deadline=_CPU_DEADLINE if device is None else _GPU_DEADLINE,
     )
     runs: dict[str, Run] = {}
     for name in names:
         facts = outcome.facts.get(name, {})
-        if "losses" not in facts:
+        if "device" not in facts:
             return runs | {name: msgspec.convert(facts | {"error": outcome.error, "log": outcome.log}, Run)}
         runs[name] = msgspec.convert(facts | {"log": outcome.log}, Run)
     return runs
@@ -94,17 +96,24 @@ def check_import(run: Run, *, stub: bool = False) -> Check:
     return Check("import", "passed", f"version {run.version}{on}{how}")
 
 
-def check_cpu(run: Run) -> Check:
-    """That the network learnt on the CPU."""
+def check_cpu(run: Run, known: Profile) -> Check:
+    """That the network learnt on the CPU, or gave the right results there."""
+    name = "train-cpu" if known.trains else "run-cpu"
     if not run.version:
-        return Check("train-cpu", "skipped", "the import failed")
-    if fault := _fault(run):
-        return Check("train-cpu", "failed", fault, log=run.log)
-    return Check("train-cpu", "passed", _progress(run))
+        return Check(name, "skipped", "the import failed")
+    if known.needs_gpu and not (run.error or (known.trains and _fault(run))):
+        return Check(name, "skipped", f"{known.title} computes nothing without a GPU")
+    if fault := _fault(run) if known.trains else _wrong_result(run):
+        return Check(name, "failed", fault, log=run.log)
+    return Check(name, "passed", _progress(run) if known.trains else _agreement(run))
 
 
-def check_gpu(run: Run, reference: Run, card: str) -> Check:
-    """That the network learnt on the card, with the losses that the CPU gave in `reference`."""
+def check_gpu(run: Run, reference: Run, card: str, known: Profile) -> Check:
+    """That the network learnt on the card, with the losses that the CPU gave in `reference`; or gave right results."""
+    if not known.trains:
+        if fault := _wrong_result(run) or (None if run.on_gpu else f"it fell back to the CPU ({run.device})"):
+            return Check("run-gpu", "failed", f"on the {card}: {fault}", log=run.log)
+        return Check("run-gpu", "passed", f"on the {card}, {_agreement(run)}")
     if fault := _fault(run) or _disagreement(run, reference):
         return Check("train-gpu", "failed", f"on the {card}: {fault}", log=run.log)
     lost = max(0.0, run.seconds[0] - statistics.median(run.seconds[1:]))
@@ -124,6 +133,20 @@ def _fault(run: Run) -> str | None:
         if not math.isfinite(loss):
             return f"the loss is {loss} at step {step}"
     return None if run.losses[-1] < MUST_FALL_TO * run.losses[0] else f"it did not learn: {_progress(run, 'went')}"
+
+
+def _wrong_result(run: Run) -> str | None:
+    if not run.results or len(run.results) != len(run.expected):
+        return run.error or f"it gave {len(run.results)} results, and {len(run.expected)} were expected"
+    margin = TOLERANCE * max(map(abs, run.expected))
+    for found, expected in zip(run.results, run.expected, strict=True):
+        if not math.isclose(found, expected, abs_tol=margin):
+            return f"wrong numbers: a result is {found:.4f}, and {expected:.4f} in the reference"
+    return None
+
+
+def _agreement(run: Run) -> str:
+    return f"all {len(run.results)} results agree with a reference, to within {TOLERANCE:.0%} of the largest"
 
 
 def _disagreement(run: Run, reference: Run) -> str | None:

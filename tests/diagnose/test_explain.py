@@ -103,6 +103,15 @@ def test_every_cause_has_a_log_and_every_clue_a_use():
             "TensorFlow version: 2.9.0\n/env/lib/python3.9/site-packages/x.py\nDescriptors cannot be created directly",
             "envbuild make tf==2.9.0 --gpu --python 3.9",
         ),
+        (
+            "onnxruntime-gpu==1.19.2\nFailed to load library libonnxruntime_providers_cuda.so with error: "
+            "libcudnn.so.9: cannot open shared object file",
+            "envbuild make onnxruntime==1.19.2 --gpu",
+        ),
+        (
+            "CuPy Version : 13.3.0\nRuntimeError: CuPy failed to load libnvrtc.so.12: OSError",
+            "envbuild make cupy==13.3.0 --gpu",
+        ),
         (OUT_OF_MEMORY + "\ntorch==2.4.0", None),
         ("AssertionError: Torch not compiled with CUDA enabled", None),
     ],

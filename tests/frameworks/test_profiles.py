@@ -108,9 +108,14 @@ def test_the_matrix_and_the_folders_name_the_same_frameworks():
 @pytest.mark.parametrize("name", frameworks.names())
 def test_a_folder_is_complete(name):
     profile = frameworks.profile(name)
-    needed = {"train", "backend"} if profile.is_front_end else {"train", "timing", "layout"}
+    needed = {"train" if profile.trains else "compute", "backend" if profile.is_front_end else "layout"}
+    needed |= {"timing"} if profile.module and not profile.is_front_end else set()
+    needed |= {"probe"} if profile.probe else set()
     assert needed <= {script.stem for script in (frameworks.folders()[name] / "scripts").iterdir()}
-    assert (profile.name, bool(profile.backend_variable)) == (name, profile.is_front_end)
+    row = load().frameworks[name]
+    said = (profile.name, profile.is_front_end, profile.is_secondary, profile.needs_gpu)
+    assert said == (name, bool(row.backends), row.secondary, row.needs_gpu)
+    assert {build.package for build in row.builds} <= {None, *profile.distributions}
 
 
 def test_asking_for_a_folder_imports_no_profile():
@@ -122,7 +127,7 @@ def test_asking_for_a_folder_imports_no_profile():
 
 @pytest.mark.parametrize("folder", ["verify", "render", "diagnose/bench", "diagnose/scripts", "frameworks/scripts"])
 def test_general_code_names_no_framework(folder):
-    names = "|".join(frameworks.names())
+    names = "|".join(profile.name for profile in frameworks.importable().values())
     for file in (SOURCE / folder).rglob("*.py"):
         assert not re.findall(rf"[\"'/_]({names})|({names})[\"'/_]", file.read_text("utf-8"), re.IGNORECASE), file
 

@@ -1,6 +1,15 @@
 """Each framework's scripts, in the smallest real image that has it. TensorFlow's run in the tests of `make`."""
 
+from dataclasses import replace
+
+import fake_driver
 import pytest
+
+from builder.engine.client import connect
+from builder.frameworks import profile
+from builder.model.environment import Framework
+from builder.verify.target import open_image
+from builder.verify.training import check_gpu, train
 
 pytestmark = [pytest.mark.engine, pytest.mark.network]
 
@@ -8,6 +17,9 @@ REQUESTS = {
     "theano==0.8.2": ["theano"],
     "jax keras": ["jax", "keras"],
     "torch==1.0 --gpu --card any": ["torch"],  # PyPI has no CPU build
+    "mxnet==1.9": ["mxnet"],
+    "paddle==2.6": ["paddle"],
+    "chainer==6 --gpu --card any": ["chainer"],  # with CuPy, which only compiles here
 }
 
 
@@ -22,3 +34,28 @@ def test_it_trains_and_is_timed(envbuild, new_tag, words, trained):
     timed = envbuild("bench", image, "--seconds", "0.01", "--json")
     assert timed.returncode == 0, timed.stdout + timed.stderr
     assert timed.json["framework"].startswith(trained[0])
+
+
+def test_onnx_runtime_runs_a_model_and_is_not_said_to_train(envbuild, new_tag):
+    image = new_tag()
+    made = envbuild("make", "onnxruntime==1.20", "--tag", image)
+    assert made.returncode == 0, made.stdout + made.stderr
+    assert "cpu: onnxruntime gave the right results on the CPU" in made.stdout
+    timed = envbuild("bench", image, "--seconds", "0.01", "--json").json
+    assert (timed["work"], len(timed["cpu"]["timings"])) == ("inference", 6)
+    assert "has no CUDAExecutionProvider" in envbuild("verify", image, "--card", "A100").stdout
+
+
+def test_cuda_alone_compiles_its_kernel_and_hands_it_to_the_driver(envbuild, new_tag, tmp_path):
+    """NVRTC is real. The driver is a stand-in, which does on the CPU what the kernel would."""
+    image = new_tag()
+    made = envbuild("make", "cuda==10.1", "--python", "3.8", "--card", "any", "--tag", image)
+    assert made.returncode == 0, made.stdout + made.stderr
+    assert "nothing ran on a GPU, and without one it computes nothing" in made.stdout
+
+    fake_driver.install(tmp_path, {"Tesla T4": "7.5"})
+    with connect() as engine, open_image(engine, image, folder=tmp_path) as target:
+        target = replace(target, variables={"+LD_LIBRARY_PATH": ":/work"})
+        run = train(target, Framework("cuda", "10.1"), device="0")["cuda"]
+    check = check_gpu(run, run, "Tesla T4", profile("cuda"))
+    assert (check.status, len(run.results)) == ("passed", 64), check

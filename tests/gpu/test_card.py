@@ -14,10 +14,12 @@ from gpu_report import Environment, scrub
 from job import FRAMEWORKS
 
 from builder.errors import BadInput
+from builder.frameworks import importable
 from builder.workspace.scripts import driver
 
 pytestmark = pytest.mark.gpu
 
+_ON_THE_CARD = ("train-gpu", "run-gpu")
 _DRIVER_CHECKS = ("card", "nouveau", "driver", "driver-versions")
 _ENGINE_CHECKS = ("container-toolkit", "container-gpu", "wsl2-docker-desktop")
 
@@ -35,7 +37,7 @@ class Subject:
     def frameworks(self, among=None):
         """Those that trained on the card."""
         passed = [check["name"].partition(".") for check in self.record.checks if check["status"] == "passed"]
-        found = [name for name, _, check in passed if check == "train-gpu" and (among is None or name in among)]
+        found = [name for name, _, check in passed if check in _ON_THE_CARD and (among is None or name in among)]
         return found or pytest.skip("no framework that this test knows has trained on the card")
 
 
@@ -155,7 +157,7 @@ def test_it_trains_on_the_card(subject):
 
 
 def test_bench_times_the_card(subject):
-    for framework in subject.frameworks():
+    for framework in subject.frameworks(among=[known.name for known in importable().values()]):
         timed = result_of("bench", *subject.target, "--framework", framework)
         gpu = timed["gpu"] or {}
         require(gpu.get("card") and not gpu["error"], f"{framework} was not timed on the card: {gpu.get('error')}")

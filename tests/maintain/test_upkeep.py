@@ -8,7 +8,7 @@ from packages import wheel
 from planning import matrix
 
 from builder.errors import NetworkError
-from builder.maintain.check import release_disagreements, unresolvable
+from builder.maintain.check import own_packages, release_disagreements, unresolvable
 from builder.maintain.refresh import refresh
 from builder.maintain.wheels import Index
 from builder.matrix import load
@@ -29,9 +29,10 @@ class LocalIndex:
         self.files, self.bodies = {}, {}
         self.url = serve(self.route).url
         for name, framework in matrix().frameworks.items():
-            self.files[name] = [
-                self.entry(f"{name}-{known.version}.tar.gz", 1, known.date) for known in framework.releases
-            ]
+            for known in framework.releases:
+                for package in set(own_packages(name, framework, known.version) or [name]) - set(known.without):
+                    file = self.entry(f"{package.replace('-', '_')}-{known.version}.tar.gz", 1, known.date)
+                    self.files.setdefault(package, []).append(file)
 
     def entry(self, filename, size, day):
         return {
@@ -114,6 +115,32 @@ def test_a_jax_release_may_use_an_earlier_jaxlib(pypi):
         pypi.upload(name, "9.0.0", pythons=["3.14"])
     found = gpu_plan(refresh(TEXT, "matrix", pypi.reader()).text, "jax")
     assert (found.recipe.requirements[:2], found.environment.python) == (("jax==9.0.1", "jaxlib==9.0.0"), "3.14")
+
+
+def test_a_new_cupy_gets_a_row_for_each_of_its_packages_and_says_which_it_lacks(pypi):
+    pypi.upload("cupy-cuda13x", "99.0.0")
+    result = refresh(TEXT, "matrix", pypi.reader())
+    assert (result.added, result.left_out) == (("cupy 99.0.0",), ())
+    assert "{version: 99.0.0, date: 2030-01-02, python: 3.12-3.13, without: [cupy-cuda12x]}" in result.text
+    assert gpu_plan(result.text, "cupy").recipe.requirements[0] == "cupy-cuda13x==99.0.0"
+
+    pypi.upload("cupy-cuda12x", "99.0.0")
+    later = loads(result.text, "the result")
+    problems = release_disagreements(later, pypi.reader(), "cupy", later.frameworks["cupy"].releases[-1])
+    assert list(problems) == ["PyPI now has cupy-cuda12x"]
+
+
+def test_a_new_onnx_runtime_follows_the_cuda_that_its_wheel_states(pypi):
+    pypi.upload("onnxruntime", "9.0.0")
+    pypi.upload(
+        "onnxruntime-gpu", "9.0.0", files={"onnxruntime/capi/build_and_package_info.py": "cuda_version = '13.2'"}
+    )
+    assert gpu_plan(refresh(TEXT, "matrix", pypi.reader()).text, "onnxruntime").environment.cuda == "13.2"
+
+
+def test_a_new_toolkit_is_named_and_left_for_a_person(pypi):
+    pypi.upload("nvidia-cuda-runtime", "19.1.5", pythons=[])
+    assert refresh(TEXT, "matrix", pypi.reader()).left_out[0].startswith("cuda 19.1: it needs rows")
 
 
 def test_a_release_on_an_unknown_toolkit_is_left_for_a_person(pypi):

@@ -10,7 +10,10 @@ import pytest
 from builder import project
 from builder.matrix import loading
 from builder.model import lockfile
+from builder.model.lock import Lock
+from builder.project.staleness import LockCheck
 from builder.request import Request
+from builder.resolve.planner import plan_request
 from builder.services import Services
 
 HERE = Path(__file__).parent
@@ -170,3 +173,13 @@ def test_a_folder_that_the_first_release_left_out_stays_out_until_an_upgrade(ent
     goal = load()
     assert (goal.lock, goal.warnings) == (lock, ("The lock was made without ours. `envbuild lock --upgrade` adds it.",))
     assert load(packages=("jupyterlab",)).previous.layers == lock.layers
+
+
+def test_a_lock_from_when_condas_cupy_was_left_out_is_still_current(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("environment.yml").write_text("dependencies: [pytorch=2.3.1, pytorch-cuda=12.1, cupy]")
+    request = Request(files=(Path("environment.yml"),), card="any")
+    earlier = plan_request(request, matrix("the same")).environment
+    today = plan_request(request, matrix("today's"))
+    assert (earlier.title, today.environment.title) == ("torch 2.3.1", "torch 2.3.1, cupy 13.3.0")
+    assert LockCheck(request, matrix("today's")).is_current(Lock(earlier, "0" * 64, {}, {}), today)

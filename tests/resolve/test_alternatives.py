@@ -31,7 +31,8 @@ OPTIONS = {
 @st.composite
 def requests(draw):
     words = []
-    for name in draw(st.lists(st.sampled_from(list(matrix().frameworks)), min_size=1, max_size=3, unique=True)):
+    names = draw(st.lists(st.sampled_from(list(matrix().frameworks)), min_size=1, max_size=3, unique=True))
+    for name in ["cuda"] if "cuda" in names else names:
         version = draw(st.sampled_from([release.version for release in matrix().frameworks[name].releases] + ["9.9"]))
         words.append(name + draw(st.sampled_from(["", f"=={minor(version)}", f"=={version}", f">={version}"])))
         if name == "torch" and draw(st.booleans()):
@@ -43,7 +44,7 @@ def requests(draw):
     return shlex.join(words), options
 
 
-@settings(max_examples=40, phases=[Phase.generate])  # shrinking would take minutes, and a request is short anyway
+@settings(max_examples=60, phases=[Phase.generate])  # shrinking would take minutes, and a request is short anyway
 @given(requests(), st.none() | MACHINES)
 def test_every_offered_command_resolves(asked, machine):
     line, options = asked

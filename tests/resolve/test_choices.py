@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 from planning import failure, matrix, plan
 
+from builder.maintain.check import devices_of
 from builder.model.recipe import CudaPart, SourceRelease
 
 
@@ -84,7 +85,8 @@ def test_the_right_package_is_pinned(line, pins, index):
 def every_plan(device):
     for name, framework in matrix().frameworks.items():
         for release in framework.releases if name != "keras" else framework.releases[::6]:
-            yield plan(f"{name}=={release.version} {device}")
+            if (device == "--gpu") in devices_of(name, framework, release):
+                yield plan(f"{name}=={release.version} {device}")
 
 
 def test_no_cpu_plan_has_cuda():

@@ -73,7 +73,7 @@ def test_what_implies_a_gpu(line, gpu, cuda):
     ("line", "said"),
     [
         ("", "Name a framework"),
-        ("mxnet==1.9", "knows tensorflow, torch, jax, keras, theano"),
+        ("caffe==1.0", "knows tensorflow, torch, jax, keras, theano"),
         ("tensorflw==2.9", "Did you mean tensorflow"),
         ("tf2.9", "Did you mean tf==2.9?"),
         ("tensorflow-2.9", "Did you mean tensorflow==2.9?"),

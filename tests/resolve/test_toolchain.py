@@ -34,7 +34,7 @@ def test_a_toolchain_is_planned_always_and_joins_the_image_with_devel(line, nvcc
 def test_every_build_from_cuda_11_on_has_a_toolchain():
     for name, framework in matrix().frameworks.items():
         for build in framework.builds:
-            release = next(one for one in reversed(framework.releases) if one.version in build.versions)
+            release = next(one for one in reversed(framework.releases) if build in framework.builds_of(one.version))
             recipe = plan(f"{name}=={release.version} --cuda {build.cuda} --card any").recipe
             assert bool(recipe.toolchain) == (int(build.cuda.partition(".")[0]) >= 11), (name, build.versions)
             assert recipe.architectures

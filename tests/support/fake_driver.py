@@ -1,4 +1,4 @@
-"""A stand-in for NVIDIA's driver library, which lists cards and computes nothing, and a CDI file that attaches it."""
+"""A stand-in for NVIDIA's driver library, which lists cards and runs no GPU code, and a CDI file that attaches it."""
 
 import json
 import subprocess
@@ -36,6 +36,21 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
     *value = attribute == 75 ? cards[device].major : cards[device].minor;
     return 0;
 }
+
+/* The one kernel that it can stand in for: tanh of each of 64 numbers. */
+char *strstr(const char *, const char *);
+void *memcpy(void *, const void *, unsigned long);
+float tanhf(float);
+static float memory[64];
+int cuModuleLoadData(void **module, const char *code) { return strstr(code, ".entry wave") ? 0 : 218; }
+int cuModuleGetFunction(void **function, void *module, const char *name) { return 0; }
+int cuMemAlloc_v2(float **at, unsigned long size) { *at = memory; return size == sizeof memory ? 0 : 2; }
+int cuMemcpyHtoD_v2(float *at, void *from, unsigned long size) { memcpy(at, from, size); return 0; }
+int cuMemcpyDtoH_v2(void *to, float *at, unsigned long size) { memcpy(to, at, size); return 0; }
+int cuLaunchKernel(void *f, int gx, int gy, int gz, int bx, int by, int bz, int shared, void *s, float ***arguments) {
+    for (int thread = 0; thread < bx; thread++) (*arguments[0])[thread] = tanhf((*arguments[0])[thread]);
+    return 0;
+}
 """
 
 
@@ -44,7 +59,7 @@ def install(folder, cards, *, cuda=13000, status=0):
     rows = ",".join(f"{{{json.dumps(name)},{capability.replace('.', ',')}}}" for name, capability in cards.items())
     library = folder / "libcuda.so.1"
     options = [f"-DCARDS={rows}", f"-DCUDA={cuda}", f"-DSTATUS={status}"]
-    command = ["gcc", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", *options, "-o", library, "-xc", "-"]
+    command = ["gcc", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", *options, "-o", library, "-xc", "-", "-lm"]
     subprocess.run(command, input=_SOURCE, text=True, check=True)
     return library
 

@@ -177,8 +177,8 @@ def test_code_that_calls_git_gets_it(write, line, apt):
 def test_with_no_framework_it_says_what_was_looked_at(write):
     write("requirements.txt", "numpy")
     write("README.md", "Hello")
-    write("train.py", "import mxnet")
-    with pytest.raises(BadInput, match=r"requirements.txt, README.md, the imports of 1 .* imports mxnet"):
+    write("train.py", "import caffe")
+    with pytest.raises(BadInput, match=r"requirements.txt, README.md, the imports of 1 .* imports caffe"):
         surveyed()
 
 
@@ -224,3 +224,23 @@ def test_a_part_of_a_framework_may_need_a_package(write):
     write("train.py", "import torch.nn, torchvision\nfrom torch.utils.tensorboard import SummaryWriter")
     found = surveyed()
     assert (found.packages, found.questions) == (["tensorboard"], "")
+
+
+@pytest.mark.parametrize(
+    ("code", "listed", "frameworks", "packages"),
+    [
+        ("import mxnet", None, {"mxnet"}, []),
+        ("import paddle, tqdm", "paddlepaddle-gpu==2.4.2\ntqdm", {"paddle"}, ["tqdm"]),
+        ("import chainer, cupy", "chainer==7.2.0\ncupy-cuda101", {"chainer", "cupy"}, []),
+        ("import torch, cupy", None, {"torch", "cupy"}, []),
+        ("import torch, cupy", "torch==2.4.1\ncupy-cuda12x", {"torch"}, ["cupy-cuda12x"]),
+        ("import torch, onnxruntime", "torch==2.4.1", {"torch"}, ["onnxruntime"]),
+        ("import torch\ntry:\n    import onnxruntime, cupy\nexcept ImportError:\n    pass", None, {"torch"}, []),
+    ],
+)
+def test_a_secondary_framework_is_planned_where_the_job_runs_on_it(write, code, listed, frameworks, packages):
+    write("train.py", code)
+    if listed:
+        write("requirements.txt", listed)
+    found = surveyed()
+    assert (set(found.frameworks), found.packages) == (frameworks, packages)

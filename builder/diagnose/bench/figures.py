@@ -64,6 +64,8 @@ class Comparison:
     cpu: DeviceRun
     gpu: DeviceRun | None
     """The run that was offered the GPU. None when there is none to offer."""
+    work: str = "training"
+    trains: bool = True
 
     @property
     def speedups(self) -> dict[tuple[str, int], float]:

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from builder.engine.container import GpuNotAttached
 from builder.engine.launch import runner_of
 from builder.errors import BadInput, BuildFailed
 from builder.events import Reporter
-from builder.frameworks import profiles, titles
+from builder.frameworks import has_script, profile, profiles, titles
 from builder.hardware import detect
 from builder.model.environment import Framework
 from builder.verify import target as targets
@@ -87,14 +88,14 @@ def compare(target: Target, *, framework: str | None, gpu: bool, seconds: float,
             reporter.note("This build links the driver's library, so a temporary stub stands in for it.")
             symbols = read_binaries(target, backend.name, cudnn=None, have_driver=False).driver_symbols
             cpu = _time(target, backend, device=None, seconds=seconds, stub=symbols)
+    known = profile(backend.name)
+    alone = Comparison(f"{backend.name} {backend.version}", cpu, None, known.timed, known.trains)
     if not (gpu or inventory.cards) or cpu.error:
-        return Comparison(f"{backend.name} {backend.version}", cpu, None)
+        return alone
     with reporter.step(f"Timing {backend.name} on the GPU"):
         # The user's own choice of cards stands, even if it hides them all: that may be the answer.
         device = "0" if inventory.visible_devices is None else inventory.visible_devices
-        return Comparison(
-            f"{backend.name} {backend.version}", cpu, _time(target, backend, device=device, seconds=seconds)
-        )
+        return replace(alone, gpu=_time(target, backend, device=device, seconds=seconds))
 
 
 def watch(target: Target, command: Sequence[str], seconds: float) -> JobRun:
@@ -108,22 +109,24 @@ def watch(target: Target, command: Sequence[str], seconds: float) -> JobRun:
 
 
 def _choose(inventory: Inventory, wanted: str | None, where: str) -> Framework:
-    """The back end to time. A front end is timed through its own, which is also the first choice among several."""
-    installed = {framework.name: framework for framework in inventory.frameworks}
-    backends = [known for known in profiles() if not known.is_front_end]
+    """The one to time. A front end with no models of its own is timed through its back end, which then comes first."""
+    installed = {framework.name: framework for framework in (*inventory.frameworks, *inventory.secondary)}
+    backends = [known for known in profiles() if has_script(known.name, "timing")]
+    through = {name: framework.backend for name, framework in installed.items() if not has_script(name, "timing")}
     if wanted is None:
-        choices = [framework.backend for framework in installed.values()] + [known.name for known in backends]
+        choices = [*through.values(), *(known.name for known in backends)]
     elif wanted in installed:
-        choices = [installed[wanted].backend or wanted]
+        choices = [through.get(wanted, wanted)]
     else:
         choices = []
     for name in choices:
         if name in installed:
             return installed[name]
-    if wanted and installed:
+    if wanted and installed.keys() - through.keys():
         raise BadInput(f"{where} cannot run {wanted}. It has {', '.join(installed)}; give one of them to --framework.")
     raise BadInput(
-        f"{where} has none of {titles(backends)}. Name an image, or your environment's Python with --interpreter PATH."
+        f"{where} has none of {titles(backends)}. Name an image, or your environment's Python with --interpreter PATH. "
+        "A job needs none of them to be watched: add `-- python train.py`."
     )
 
 

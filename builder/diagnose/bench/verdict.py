@@ -47,8 +47,9 @@ def judge_models(comparison: Comparison) -> Verdict | NoVerdict:
     best = {model: (gain, batch) for (model, batch), gain in sorted(comparison.speedups.items(), key=lambda s: s[1])}
     if "cnn" not in best:
         return NoVerdict(f"Training failed on the GPU: {gpu.error}")
+    verb = "trains" if comparison.trains else "runs"
     evidence = (
-        f"At best the {gpu.card} trains the CNN at {best['cnn'][0]:.1f} times the CPU's speed (batch "
+        f"At best the {gpu.card} {verb} the CNN at {best['cnn'][0]:.1f} times the CPU's speed (batch "
         f"{best['cnn'][1]}), and the tiny dense model at {best['dense'][0]:.1f} times (batch {best['dense'][1]})."
     )
     if best["cnn"][0] < WORTHWHILE_SPEEDUP:

@@ -6,7 +6,7 @@ from builder.matrix import Matrix
 from builder.matrix.versions import major
 from builder.request import Request
 
-_FRAMEWORKS = ("torch", "jax", "theano", "tensorflow", "keras")
+_FRAMEWORKS = ("torch", "jax", "theano", "tensorflow", "keras", "paddle", "mxnet", "chainer", "onnxruntime", "cupy")
 """TensorFlow comes late, since JAX's messages name it too."""
 
 

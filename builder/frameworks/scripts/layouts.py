@@ -22,7 +22,7 @@ class Opened(NamedTuple):
 class Layout(NamedTuple):
     """The native code of a framework."""
 
-    package: str
+    package: Optional[str]
     files: Tuple[str, ...]
     """Patterns, from the folder that holds the package. The file with its own kernels comes first."""
     opened: Callable[[str, List[Library], Optional[str]], Opened] = lambda site, files, cudnn_major: Opened([])

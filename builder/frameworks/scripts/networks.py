@@ -43,3 +43,8 @@ def initial_weights(network: Network, random: Any) -> Tuple[List[Any], List[Any]
         matrices.append(draw(depth, depth, width))
         depth = width
     return kernels, matrices
+
+
+def channels_first(kernels: List[Any]) -> List[Any]:
+    """Kernels as (out, in, height, width)."""
+    return [kernel.transpose(3, 2, 0, 1).copy() for kernel in kernels]

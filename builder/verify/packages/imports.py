@@ -48,7 +48,7 @@ def attempt_all(
         variables |= device_variables(framework, device)
     arguments = {
         "packages": selection.packages,
-        "frameworks": [profile(framework.name).module for framework in frameworks],
+        "frameworks": [module for framework in frameworks if (module := profile(framework.name).module)],
         "deadline": DEADLINE,
         "budget": BUDGET,
         "stub": stub,

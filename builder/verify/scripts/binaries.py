@@ -6,6 +6,7 @@ It imports no framework, but for one that must first compile its native code.
 import ctypes
 import os
 import re
+import sys
 from collections import Counter
 from typing import Any, Dict, Iterator, List, Optional, Sequence
 
@@ -60,7 +61,7 @@ def main(
     framework: str, cudnn_major: Optional[str], have_driver: bool, runs_nvcc: bool = False
 ) -> Iterator[Dict[str, Any]]:
     layout = script_of(framework, "layout").LAYOUT
-    site = site_of(layout.package) or os.devnull
+    site = (layout.package and site_of(layout.package)) or os.devnull
     files = [_read(path) for path in dict.fromkeys(matching(site, *layout.files))]
     opened = layout.opened(site, files, cudnn_major)
     if runs_nvcc:
@@ -69,7 +70,7 @@ def main(
     for file in files:
         walk.links_of([file, *files])
     # Where no Python code helps to find them, the first file opens libraries for all.
-    openers = files if layout.finds_wheels else files[:1]
+    openers = (files if layout.finds_wheels else files[:1]) or [_read(os.path.realpath(sys.executable))]
     for name in opened.names:
         walk.add(name, [[file, *files] for file in openers])
 

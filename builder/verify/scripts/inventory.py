@@ -15,7 +15,7 @@ _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
 
 
 def main(
-    modules: List[str], front_ends: Dict[str, str], lock_path: Optional[str], lock_limit: int
+    modules: List[str], front_ends: Dict[str, Optional[str]], lock_path: Optional[str], lock_limit: int
 ) -> Iterator[Dict[str, Any]]:
     """`front_ends` has the variable by which each is told its back end."""
     yield {
@@ -24,7 +24,7 @@ def main(
         "distributions": versions(),
         "modules": [name for name in modules if _is_installed(name)],
         "backends": {
-            name: os.environ.get(variable) or script_of(name, "backend").configured()
+            name: (variable and os.environ.get(variable)) or script_of(name, "backend").configured()
             for name, variable in front_ends.items()
         },
         "visible_devices": os.environ.get("CUDA_VISIBLE_DEVICES"),

@@ -1,6 +1,7 @@
 """Imports a framework once and trains with it, then with any front end on top of it.
 
 Each framework's `train.py` has `describe() -> facts` and `train(gpu, record) -> the device that it really ran on`.
+One that does not train has `compute.py`, with `describe()` and `compute(gpu) -> that device, results, right results`.
 """
 
 import time
@@ -10,14 +11,15 @@ from ...frameworks.scripts.lookup import script_of
 from .stub import load_stub
 
 
-def main(frameworks: List[str], gpu: bool, stub: Optional[List[str]]) -> Iterator[Dict[str, Any]]:
+def main(frameworks: List[str], gpu: bool, stub: Optional[List[str]], trains: bool = True) -> Iterator[Dict[str, Any]]:
     if stub is not None:
         load_stub(stub)
     for name in frameworks:
-        trainer = script_of(name, "train")
-        about = trainer.describe()
+        script = script_of(name, "train" if trains else "compute")
+        about = script.describe()
         yield {name: about}
-        yield {name: dict(about, **_timed(trainer, gpu))}
+        result = _timed(script, gpu) if trains else dict(zip(("device", "results", "expected"), script.compute(gpu)))
+        yield {name: dict(about, **result)}
 
 
 def _timed(trainer: Any, gpu: bool) -> Dict[str, Any]:

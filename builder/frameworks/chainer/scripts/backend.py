@@ -1,0 +1,8 @@
+"""Chainer uses CuPy wherever that is installed."""
+
+import importlib.util
+from typing import Optional
+
+
+def configured() -> Optional[str]:
+    return "cupy" if importlib.util.find_spec("cupy") else None

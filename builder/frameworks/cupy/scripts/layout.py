@@ -1,0 +1,33 @@
+"""The native code of CuPy, less the modules for cuTENSOR and NCCL, which it can do without."""
+
+import json
+from typing import List, Optional
+
+from ...scripts.elf import Library
+from ...scripts.layouts import Layout, Opened, matching
+from ...scripts.toolkit import sonames
+
+
+def _opened(site: str, files: List[Library], cudnn_major: Optional[str]) -> Opened:
+    # From 13 it opens ever more of them by name. Only a wheel says for which CUDA.
+    for path in matching(site, "cupy/.data/_wheel.json"):
+        with open(path) as file:
+            return Opened(list(sonames(json.load(file)["cuda"]).values()))
+    return Opened([])
+
+
+LAYOUT = Layout(
+    package="cupy",
+    files=(
+        "cupy/cuda/thrust.*.so",
+        "cupy/cuda/cufft.*.so",
+        "cupy_backends/cuda/api/*.so",
+        # Up to 7. Chainer needs the cuDNN that those have.
+        *(f"cupy/cuda/{name}.*.so" for name in ("runtime", "driver", "nvrtc", "cudnn")),
+        *(f"cupy/cuda/cu{name}.*.so" for name in ("blas", "rand", "solver", "sparse")),
+        *(f"cupy_backends/cuda/libs/cu{name}.*.so" for name in ("blas", "rand", "solver", "sparse")),
+        "cupy_backends/cuda/libs/nvrtc.*.so",
+    ),
+    opened=_opened,
+    finds_wheels=True,
+)
