@@ -42,7 +42,9 @@ tf==2.4 keras; tf==2.9 keras; tf==2.20 keras; tf==2.9 --gpu --cuda 11.3; tf==2.9
 tf==2.9 --gpu --cuda 11.6; tf==2.9 --gpu --cuda 11.7; tf==2.9 --gpu --cuda 11.8; theano --cuda 9.2; theano --cuda 10.2;
 torchvision torchaudio --gpu; torch==1.0 torchvision==0.2.1 --gpu; torch==1.2 torchvision torchaudio --gpu;
 torch==1.7 torchvision torchaudio --gpu;
-torch==1.13 torchvision torchaudio --gpu; torch==2.5 torchvision --gpu; torch==2.12 torchvision torchaudio --gpu
+torch==1.13 torchvision torchaudio --gpu; torch==2.5 torchvision --gpu; torch==2.12 torchvision torchaudio --gpu;
+torch==2.3 cupy; torch==1.12 cupy; torch==1.13 cupy; torch cupy; tf==2.9 cupy; tf cupy; jax cupy;
+torch==2.4 onnxruntime-gpu; torch onnxruntime-gpu; tf==2.12 onnxruntime-gpu; chainer --card A100
 """
 SHOWN = ("numpy", "protobuf", "h5py", "scipy", "keras", "setuptools", "ml-dtypes")
 
@@ -51,7 +53,9 @@ def requests(matrix: Matrix, names: list[str], *, wide: bool) -> Iterator[str]:
     for name in names or matrix.frameworks:
         releases = matrix.frameworks[name].releases
         for version in dict.fromkeys(minor(release.version) for release in releases):
-            yield from (f"{name}=={version} --gpu", f"{name}=={version}")
+            yield f"{name}=={version} --gpu"
+            if not matrix.frameworks[name].needs_gpu:
+                yield f"{name}=={version}"
         for release in releases if wide else ():
             yield f"{name}=={release.version} --gpu"
             yield f"{name}=={release.version} --gpu --python {release.python.low}"

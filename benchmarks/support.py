@@ -1,6 +1,6 @@
 """Build and verify images for real, and keep the results as docs/support.json and the table in docs/support.md.
 
-python benchmarks/support.py                    every row: about an hour, and up to 25 GB of disk at a time
+python benchmarks/support.py                    every row: about two hours, and up to 25 GB of disk at a time
 python benchmarks/support.py "tf==2.4 --gpu"    these rows only
 python benchmarks/support.py --table            only write the table again
 python benchmarks/support.py --report FILE      add the rows of a report from `pytest --gpu`
@@ -24,6 +24,13 @@ from filelock import FileLock
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- The rest is written by benchmarks/support.py. -->\n"
 GPU_COLUMNS = ("Card", "Driver", "Environment", "Engine", "Level", "Tests", "envbuild", "Date")
+# Those that share a CUDA stand together. benchmarks/frameworks.py does more with these.
+SECONDARY_ROWS = [
+    *("cupy", "onnxruntime --gpu", "cuda", "chainer==6 --gpu", "mxnet==1.5 --gpu", "cupy==7", "paddle==2.0 --gpu"),
+    *("chainer --gpu", "mxnet --gpu", "cuda==11.8", "paddle --gpu", "onnxruntime==1.11 --gpu"),
+    *("torch==2.3 cupy", "torch==2.4 onnxruntime-gpu"),
+    *("onnxruntime==1.4", "onnxruntime", "mxnet==1.5", "mxnet", "paddle==2.6", "paddle", "chainer==6", "chainer"),
+]
 ROWS = [
     *(f"tf=={version} --gpu" for version in ("1.15", "2.2", "2.4", "2.5", "2.9", "2.11", "2.12", "2.15", "2.16")),
     "tf --gpu",
@@ -41,11 +48,12 @@ ROWS = [
     "tf==1.2 keras",
     "keras==1.1.0 theano==0.8.2",
     "keras==1.0.5 theano==0.8.2",
+    *SECONDARY_ROWS,
 ]
 
 
 def make(request: str, *, keep: bool) -> dict[str, Any]:
-    card = ["--card", "any"] if "--gpu" in request else []
+    card = ["--card", "any"] if re.search("gpu|cupy|cuda", request) else []
     command = [str(Path(sys.executable).with_name("envbuild")), "make", *shlex.split(request), *card, "--json"]
     made = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
     if "error" in made:
