@@ -3,13 +3,13 @@
 from typing import Any, Callable, Dict
 
 import mxnet
-from mxnet import autograd, nd
+from mxnet import autograd, nd, runtime
 
 from ...scripts import problem
 
 
 def describe() -> Dict[str, Any]:
-    return {"version": mxnet.__version__, "cuda_build": mxnet.runtime.Features().is_enabled("CUDA")}
+    return {"version": mxnet.__version__, "cuda_build": runtime.Features().is_enabled("CUDA")}
 
 
 def convolve(images: Any, kernel: Any) -> Any:
