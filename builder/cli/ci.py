@@ -42,14 +42,14 @@ def init(
     """Write a pipeline into this repository, and a list of images if it has none."""
     written = write_pipeline(service, images, install, force=force)
     steps = ["envbuild ci plan", "envbuild ci lock"]
+    if images:
+        steps = [f"{step} --images {shell_line(images)}" for step in steps]
     if as_json:
         print_json({"files": [path.as_posix() for path in written], "next": steps})
         return
     typer.echo("\n".join(f"Wrote {path}" for path in written))
     if service is Service.GITLAB:
         typer.echo("In .gitlab-ci.yml, add `include: .gitlab/images.yml`.")
-    if images:
-        steps = [f"{step} --images {shell_line(images)}" for step in steps]
     typer.echo(f"\nEdit the list, run these, and commit it all:{indented(steps)}")
 
 

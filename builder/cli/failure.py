@@ -1,10 +1,11 @@
 """An error as text or JSON. A refusal's facts become advice here, and nowhere else."""
 
+import os
 import sys
 
 import typer
 
-from builder.cli.output import print_json, print_suggestions
+from builder.cli.output import print_json, print_suggestions, printable
 from builder.errors import BuildFailed, DriverTooOld, EnvbuildError, Refusal
 from builder.place import listing
 from builder.redact import redact
@@ -20,10 +21,13 @@ def print_error(error: EnvbuildError, command: str, *, as_json: bool) -> None:
     next_command = "init" if command == "init" else "make"
     suggestions = [*(request.command(next_command) for request in error.alternatives), *map(redact, error.commands)]
     if as_json:
-        print_json({"error": {"code": error.code, "message": message, "alternatives": suggestions}})
+        try:
+            print_json({"error": {"code": error.code, "message": message, "alternatives": suggestions}})
+        except BrokenPipeError:  # or Python would try again as it ends, and complain
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if sys.stdout.isatty():
             return
-    typer.echo(f"{typer.style('error:', fg='red', bold=True)} {message}", err=True)
+    typer.echo(f"{typer.style('error:', fg='red', bold=True)} {printable(message)}", err=True)
     print_suggestions(suggestions)
 
 

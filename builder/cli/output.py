@@ -1,6 +1,7 @@
 """Results go to standard output, as text or as one JSON object; everything else goes to standard error."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -16,8 +17,13 @@ def print_json(document: Mapping[str, object]) -> None:
     typer.echo(json.dumps(document, indent=2))
 
 
+def printable(text: str) -> str:
+    """Return a message with no control codes, which a stranger's file could otherwise send to the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text.replace("\r\n", "\n"))
+
+
 def print_warning(text: str) -> None:
-    typer.echo(f"{typer.style('warning:', fg='yellow', bold=True)} {text}", err=True)
+    typer.echo(f"{typer.style('warning:', fg='yellow', bold=True)} {printable(text)}", err=True)
 
 
 def print_suggestions(commands: Sequence[str]) -> None:

@@ -20,6 +20,7 @@ from builder.errors import BadInput, BuildFailed, DiskFull, EnvbuildError
 from builder.redact import redact
 
 _OLDEST_API = "1.41"  # Docker Engine 20.10, and Podman 4.1
+_FIRST_ANSWER = 30
 _TIMEOUT = 600  # removing or inspecting a large image can keep a slow disk busy for minutes
 _WITHOUT_ENGINE = "`envbuild resolve`, `lock` and `render` work without one" + (
     ", and `envbuild make` with `--prefix DIR` installs into a folder." if sys.platform == "linux" else "."
@@ -72,7 +73,9 @@ def _find(choice: str) -> docker.APIClient:
     problem = Unusable("ENVBUILD_ENGINE asks for Podman, and there is no `podman` command", "Install it.")
     if choice != "podman":
         try:
-            return docker.from_env(timeout=_TIMEOUT).api
+            docker_engine = docker.from_env(timeout=_FIRST_ANSWER).api
+            docker_engine.timeout = _TIMEOUT
+            return docker_engine
         except (DockerException, OSError) as error:
             problem = _unreachable(error)
             # Whoever names an engine means that one.
@@ -99,6 +102,11 @@ def _unreachable(error: Exception) -> Unusable:
     where = redact(os.environ.get("DOCKER_HOST", "")) or "its default socket"
     if "paramiko" in str(error):
         return Unusable("An engine over ssh needs one more library", "Run `pip install paramiko` beside envbuild.")
+    if "Read timed out" in str(error):
+        return Unusable(
+            f"The Docker engine at {where} accepts connections, and does not answer in {_FIRST_ANSWER} s",
+            "Restart it (`sudo systemctl restart docker`, or Docker Desktop), and try again.",
+        )
     if "Permission denied" in str(error):
         return Unusable(
             f"You have no permission to use the Docker engine at {where}",

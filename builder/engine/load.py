@@ -61,8 +61,10 @@ def load(
         for event in events:
             if "errorDetail" in event:  # arrives inside a 200 response
                 raise failure(_DOING, event["errorDetail"].get("message", ""))
-            if found := re.search(r"sha256:[0-9a-f]{64}", event.get("stream", "")):
-                return found[0]
+            if "Error unpacking image" in event.get("stream", ""):  # containerd's store says so in an ordinary line
+                raise failure(_DOING, event["stream"].strip())
+        if found := re.search(r"sha256:[0-9a-f]{64}", " ".join(event.get("stream", "") for event in events)):
+            return found[0]
         raise failure(_DOING, "it did not say which image it made. See the engine's log, and try again.")
 
     # The classic image store never opens a layer that it has. Should that layer have gone meanwhile, it says so.

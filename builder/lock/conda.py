@@ -17,13 +17,13 @@ from builder.sources import http
 from builder.sources.addresses import Sources
 from builder.sources.channel import open_channel
 from builder.store import indexes
-from builder.store.files import Store
+from builder.store.files import WRITE_FAULTS, Store, unwritable
 
 
 class CondaForge:
     def __init__(self, glibc: int, sources: Sources, store: Store) -> None:
         self._system = {"__glibc": f"2.{glibc}", "__linux": "4.18", "__unix": "0"}
-        self._root = sources.root("conda-forge")
+        self._store, self._root = store, sources.root("conda-forge")
         self._channel, client = open_channel(self._root)
         self._gateway = rattler.Gateway(cache_dir=store.root / indexes.CONDA, client=client)
 
@@ -75,6 +75,8 @@ class CondaForge:
         try:
             return asyncio.run(solve())
         except GatewayError as error:
+            if fault := WRITE_FAULTS.search(str(error)):
+                raise unwritable(self._store.root, fault[0]) from error
             raise http.unreachable("conda-forge", self._root, str(error).split("Caused by: ")[-1].strip()) from error
         except SolverError as error:
             raise Conflict(

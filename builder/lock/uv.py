@@ -22,6 +22,7 @@ from builder.lock.uv_project import PROJECT, address_of, write_project
 from builder.model.platform import PLATFORM
 from builder.redact import redact
 from builder.sources import http
+from builder.store.files import WRITE_FAULTS, unwritable
 from builder.store.indexes import uv_cache
 
 _GLIBC_TARGETS = (17, 28, *range(31, 41))
@@ -138,6 +139,11 @@ def _package(entry: dict[str, Any]) -> Package:
 
 
 def _failure(output: str, problem: Problem, indexes: PythonIndexes) -> EnvbuildError:
+    if fault := WRITE_FAULTS.search(output):
+        return unwritable(indexes.store.root, fault[0])
+    if "No solution found" in output and "Failed to read from zip file" in output:
+        cause = "what it sends for a wheel is not a wheel, as when a proxy asks for a login"
+        return http.unreachable(USUAL, indexes.sources.root(USUAL), cause)
     if "No solution found" in output:
         explanation = explain(output)
         dated = f" as of {problem.as_of}" if problem.as_of else ""

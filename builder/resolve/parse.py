@@ -99,6 +99,9 @@ def _check_text(request: Request) -> None:
     texts = (*request.specs, request.python, request.cuda, request.card, request.driver)
     if sum(len(text or "") for text in texts) > MAX_CHARACTERS:
         raise BadInput(f"The request is over {MAX_CHARACTERS} characters long. {EXAMPLES}")
+    for text in filter(None, (*texts, request.base, *request.apt, *request.packages, *request.also, *request.without)):
+        if re.search(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]", text):
+            raise BadInput(f"{redact(text)!r} has a control character in it. Type it again.")
     if request.base is not None and (not request.base.strip() or "://" in request.base):
         raise BadInput("--base takes the name of an image, such as ubuntu:22.04, and not an address.")
     if request.base and redact(request.base) != request.base:

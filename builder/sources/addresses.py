@@ -53,7 +53,7 @@ class Sources:
         url = index.get_project_url(project)
         try:
             with http.reaching(name, url):
-                return index.get_project_page(project, timeout=http.TIMEOUT).packages
+                return http.read_whole(lambda: index.get_project_page(project, timeout=http.TIMEOUT)).packages
         except pypi_simple.NoSuchProjectError:
             return []
         except (ValueError, pypi_simple.UnsupportedRepoVersionError) as error:

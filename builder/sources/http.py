@@ -1,8 +1,9 @@
 """HTTP as the user has set it up, with retries, and errors that never show a password."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies
 
@@ -18,6 +19,8 @@ from builder.sources import settings
 
 TIMEOUT = (15, 60)
 """Seconds to connect, and seconds of silence, before a request counts as failed."""
+
+Answer = TypeVar("Answer")
 
 _LONGEST_WAIT = 15
 TRANSPORT_ERRORS = (requests.RequestException, urllib3.exceptions.HTTPError)
@@ -88,6 +91,14 @@ def get(session: requests.Session, url: str, start: int = 0) -> requests.Respons
         response.close()
         response.raise_for_status()
     return response
+
+
+def read_whole(read: Callable[[], Answer]) -> Answer:
+    """Ask again for an answer that breaks off. The session retries only until the headers have come."""
+    for _ in range(2):
+        with suppress(requests.exceptions.ChunkedEncodingError):
+            return read()
+    return read()
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -12,16 +13,27 @@ from uuid import uuid4
 import platformdirs
 from filelock import FileLock, Timeout
 
-from builder.errors import Abandoned
+from builder.errors import Abandoned, BadInput, DiskFull, EnvbuildError
 from builder.store import indexes
 
 FORMAT = "v1"
+WRITE_FAULTS = re.compile("No space left on device|Disk quota exceeded|Read-only file system")
 
 
 def sha256_of(path: Path) -> str:
     """The sha256 of a file, in hex."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def unwritable(root: Path, cause: str) -> EnvbuildError:
+    """The error for a store that cannot be written, whichever program found that out."""
+    if re.search("No space left on device|Disk quota exceeded", cause):
+        return DiskFull(
+            f"The disk of the store, {root}, is full. Free some space (`envbuild prune`), or set ENVBUILD_CACHE to a "
+            "folder on a larger disk."
+        )
+    return BadInput(f"Cannot write to the store, {root}: {cause}. Set ENVBUILD_CACHE to another folder.")
 
 
 def _fingerprint(path: Path) -> str:
@@ -42,8 +54,11 @@ class Store:
     def __init__(self, home: Path | None = None) -> None:
         home = home or Path(os.environ.get("ENVBUILD_CACHE") or platformdirs.user_cache_path("envbuild", False))
         self.root = home.expanduser().absolute() / FORMAT
-        for folder in ("files", "names", "partial", "busy", "users"):
-            (self.root / folder).mkdir(parents=True, exist_ok=True)
+        try:
+            for folder in ("files", "names", "partial", "busy", "users"):
+                (self.root / folder).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise unwritable(self.root, error.strerror or str(error)) from error
         indexes.remove_secrets(self.root)
         self._sound: set[str] = set()
         """The fingerprints of the files that have been read and found whole."""
@@ -110,8 +125,11 @@ class Store:
     def in_use(self) -> Iterator[None]:
         """Keep anything from being pruned meanwhile. The sign is a lock, so a command that is killed leaves none."""
         sign = FileLock(self.root / "users" / uuid4().hex)
-        with FileLock(self.root / "gate"):
-            sign.acquire()
+        try:
+            with FileLock(self.root / "gate"):
+                sign.acquire()
+        except OSError as error:
+            raise unwritable(self.root, error.strerror or str(error)) from error
         try:
             yield
         finally:

@@ -1,0 +1,80 @@
+"""The program in odd surroundings: never a traceback, and never a stranger's control codes."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from builder.engine import client
+from builder.errors import NoEngine
+
+ENVBUILD = str(Path(sys.executable).with_name("envbuild"))
+
+
+def start(prelude, *arguments, **options):
+    """Runs the program after a few lines of Python."""
+    program = f"{prelude}\nfrom builder.cli.entry import main; main()"
+    return subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True, **options)
+
+
+def test_a_character_that_the_output_cannot_encode(envbuild, tmp_path):
+    (log := tmp_path / "bar.log").write_text("██ RuntimeError: CUDA out of memory. Tried to allocate 2 GiB", "utf-8")
+    done = envbuild("explain", log, env={"PYTHONIOENCODING": "cp1252"})
+    assert (done.returncode, "CUDA out of memory" in done.stdout) == (0, True)
+
+
+def test_an_error_printed_into_a_closed_pipe():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([ENVBUILD, "resolve", "tf==0.1", "--json"], stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert (done.returncode, "Traceback" in done.stderr, "Exception" in done.stderr) == (3, False, False)
+    assert "no release" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGHUP"])
+def test_a_stop_while_it_loads_unwinds(name):
+    prelude = f"""
+import atexit, os, signal, sys
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+atexit.register(print, "unwound")
+sys.addaudithook(lambda event, args: event == "import" and args[0] == "typer" and os.kill(os.getpid(), signal.{name}))
+"""
+    done = start(prelude, "resolve", "tf")
+    assert (done.returncode, done.stdout, done.stderr) == (128 + signal.SIGINT, "unwound\n", "")
+
+
+def test_a_user_with_no_home_is_told_where_to_put_the_store():
+    prelude = """
+import errno, os, pathlib, pwd
+def nobody(_): raise KeyError
+def refuse(path, *_, **__): raise PermissionError(errno.EACCES, "Permission denied", str(path))
+pwd.getpwuid, pathlib.Path.mkdir = nobody, refuse
+"""
+    variables = {name: value for name, value in os.environ.items() if name not in ("HOME", "ENVBUILD_CACHE")}
+    done = start(prelude, "prune", "--only", "store", "--yes", env=variables)
+    assert (done.returncode, "ENVBUILD_CACHE" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+
+
+@pytest.mark.parametrize("key", ["apt", "with", "card", "frameworks", "base"])
+def test_control_codes_in_a_project_file_do_not_reach_the_terminal(envbuild, tmp_path, key):
+    value = '"git\\e]0;owned\\a"'
+    lines = {"frameworks": "[jax]", key: value if key in ("card", "base") else f"[{value}]"}
+    (tmp_path / "envbuild.yaml").write_text("format: 1\n" + "".join(f"{k}: {v}\n" for k, v in lines.items()))
+    done = envbuild("resolve", cwd=tmp_path)
+    assert done.returncode == 2
+    assert not {"\x1b", "\x07"} & set(done.stdout + done.stderr)
+
+
+def test_an_engine_that_accepts_and_never_answers_is_given_up_on(monkeypatch, tmp_path):
+    monkeypatch.setattr(client, "_FIRST_ANSWER", 0.1)
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/s")
+    with socket.socket(socket.AF_UNIX) as silent:
+        silent.bind(str(tmp_path / "s"))
+        silent.listen()
+        with pytest.raises(NoEngine, match="accepts connections, and does not answer"):
+            client.connect()
