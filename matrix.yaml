@@ -39,6 +39,7 @@ sources:
   floydhub: floydhub/floyd-docs, docs/guides/environments.md, which lists the pairs that a hosting service shipped
   keras-readme: keras-team/keras, README.md
   theano-source: Theano/Theano, setup.py, NEWS.txt and doc/ at its release tags
+  cupy-ptx: cupy/cupy issue 5610 and pull 5097; 9.4 to 9.6 are assumed to be as 9.3
   chainer-source: the requires.txt in Chainer's source releases, and the CuPy that its installation guide names
   package: the package's own wheel, for the versions that it checks, and what it imports, opens or runs
   package-docs: the package's own installation guide, as recalled
@@ -904,6 +905,7 @@ frameworks:
          source: wheel binary}
     rules:
       - {versions: 2.0-, when: cpu, package: paddlepaddle, source: pypi}
+      - {versions: 2.5.0-2.5.1, avoid: its wheel needs a libssl that Debian 12 lacks, source: binary}
       - {versions: 2.0-, requires: [setuptools], debian: [libgomp1], source: lock}
       - {versions: 2.0-2.3, bounds: {protobuf: <3.21}, why: protobuf 4 breaks the import, source: memory}
       - {versions: 2.0-2.3, bounds: {numpy: <1.24}, why: it uses aliases that later numpy lacks, source: memory}
@@ -1004,7 +1006,8 @@ frameworks:
          built_from_source: [setuptools, typing-extensions, filelock, numpy>=1.9.0, protobuf>=3.0.0, six>=1.9.0]}
       - {versions: 6.0-6.4, bounds: {protobuf: <3.8}, source: chainer-source}
       - {versions: 6.1-6.7, bounds: {typing-extensions: <=3.6.6}, source: chainer-source}
-      - {versions: 6.0-, bounds: {numpy: <1.24, protobuf: <3.21}, why: it predates later ones, source: memory}
+      - {versions: 6.0-, bounds: {numpy: <1.24}, why: it predates later numpy, source: memory}
+      - {versions: 6.0-, bounds: {protobuf: <3.21}, source: memory}
       - {versions: 6.0-6.5, python: 3.6-3.7, source: pypi}
       - {versions: 6.6-, python: 3.6-3.8, source: pypi}
     releases:
@@ -1028,10 +1031,10 @@ frameworks:
     title: CuPy
     secondary: true
     needs_gpu: true
-    names: {cupy-core: gpu, cupy-cuda80: 8.0, cupy-cuda90: 9.0, cupy-cuda91: 9.1, cupy-cuda92: 9.2, cupy-cuda100: 10.0,
-      cupy-cuda101: 10.1, cupy-cuda102: 10.2, cupy-cuda110: 11.0, cupy-cuda111: 11.1, cupy-cuda112: 11.2,
-      cupy-cuda113: 11.3, cupy-cuda114: 11.4, cupy-cuda115: 11.5, cupy-cuda116: 11.6, cupy-cuda117: 11.7,
-      cupy-cuda11x: 11, cupy-cuda12x: 12, cupy-cuda13x: 13}
+    names: {cupy-core: gpu, cupy-cuda11: 11, cupy-cuda12: 12, cupy-cuda13: 13, cupy-cuda80: 8.0, cupy-cuda90: 9.0,
+      cupy-cuda91: 9.1, cupy-cuda92: 9.2, cupy-cuda100: 10.0, cupy-cuda101: 10.1, cupy-cuda102: 10.2,
+      cupy-cuda110: 11.0, cupy-cuda111: 11.1, cupy-cuda112: 11.2, cupy-cuda113: 11.3, cupy-cuda114: 11.4,
+      cupy-cuda115: 11.5, cupy-cuda116: 11.6, cupy-cuda117: 11.7, cupy-cuda11x: 11, cupy-cuda12x: 12, cupy-cuda13x: 13}
     # `code` is that of Thrust and CUB, which it has ready-made.
     builds:
       - {versions: 11.5-12, package: cupy-cuda12x, cuda: 12.1, cuda_accepts: 12.0-12, cudnn: "",
@@ -1052,19 +1055,27 @@ frameworks:
          code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6 8.7+PTX, source: wheel binary}
       - {versions: 10.3-10.6, package: cupy-cuda116, cuda: 11.6, cuda_accepts: 11.6, cudnn: "",
          code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6 8.7+PTX, source: wheel binary}
-      - {versions: 9.6-10.6, package: cupy-cuda115, cuda: 11.5, cuda_accepts: 11.5, cudnn: "",
+      - {versions: 9.6, package: cupy-cuda115, cuda: 11.5, cuda_accepts: 11.5, cudnn: "", emits_ptx: true,
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6+PTX, source: wheel binary cupy-ptx}
+      - {versions: 10.0-10.6, package: cupy-cuda115, cuda: 11.5, cuda_accepts: 11.5, cudnn: "",
          code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6+PTX, source: wheel binary}
-      - {versions: 9.2, package: cupy-cuda113, cuda: 11.3, cuda_accepts: 11.3, cudnn: "",
-         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0+PTX, source: wheel binary}
-      - {versions: 9.3-10.6, package: cupy-cuda113, cuda: 11.3, cuda_accepts: 11.3, cudnn: "",
+      - {versions: 9.2, package: cupy-cuda113, cuda: 11.3, cuda_accepts: 11.3, cudnn: "", emits_ptx: true,
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0+PTX, source: wheel binary cupy-ptx}
+      - {versions: 9.3-9.6, package: cupy-cuda113, cuda: 11.3, cuda_accepts: 11.3, cudnn: "", emits_ptx: true,
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6+PTX, source: wheel binary cupy-ptx}
+      - {versions: 10.0-10.6, package: cupy-cuda113, cuda: 11.3, cuda_accepts: 11.3, cudnn: "",
          code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6+PTX, source: wheel binary}
-      - {versions: 8.5-9.2, package: cupy-cuda112, cuda: 11.2, cuda_accepts: 11.2, cudnn: "",
-         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0+PTX, source: wheel binary}
-      - {versions: 9.3-10.6, package: cupy-cuda112, cuda: 11.2, cuda_accepts: 11.2, cudnn: "",
+      - {versions: 8.5-9.2, package: cupy-cuda112, cuda: 11.2, cuda_accepts: 11.2, cudnn: "", emits_ptx: true,
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0+PTX, source: wheel binary cupy-ptx}
+      - {versions: 9.3-9.6, package: cupy-cuda112, cuda: 11.2, cuda_accepts: 11.2, cudnn: "", emits_ptx: true,
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6+PTX, source: wheel binary cupy-ptx}
+      - {versions: 10.0-10.6, package: cupy-cuda112, cuda: 11.2, cuda_accepts: 11.2, cudnn: "",
          code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6+PTX, source: wheel binary}
-      - {versions: 8.1-8.6, package: cupy-cuda111, cuda: 11.1, cuda_accepts: 11.1, cudnn: "",
-         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0+PTX, source: wheel binary}
-      - {versions: 9.3-12.3, package: cupy-cuda111, cuda: 11.1, cuda_accepts: 11.1, cudnn: "",
+      - {versions: 8.1-8.6, package: cupy-cuda111, cuda: 11.1, cuda_accepts: 11.1, cudnn: "", emits_ptx: true,
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0+PTX, source: wheel binary cupy-ptx}
+      - {versions: 9.3-9.6, package: cupy-cuda111, cuda: 11.1, cuda_accepts: 11.1, cudnn: "", emits_ptx: true,
+         code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6+PTX, source: wheel binary cupy-ptx}
+      - {versions: 10.0-12.3, package: cupy-cuda111, cuda: 11.1, cuda_accepts: 11.1, cudnn: "",
          code: 3.5-virtual 5.0-virtual 6.0 6.1 7.0 7.5 8.0 8.6+PTX, source: wheel binary}
       - {versions: 7.8, package: cupy-cuda110, cuda: 11.0, cudnn: 8.0, code: 5.0-virtual 6.0 6.1 7.0 7.5 8.0+PTX,
          source: wheel binary}
@@ -1285,7 +1296,7 @@ frameworks:
       - {versions: 13.2, cuda: 13.2, cuda_accepts: 13.2, cudnn: "", source: cuda-wheels}
       - {versions: 13.4, cuda: 13.4, cuda_accepts: 13.4, cudnn: "", source: cuda-wheels}
     rules:
-      - {versions: 11.2-, needs: [compiler], source: package-docs}
+      - {versions: 11.2-, needs: [compiler], variables: {CUDA_HOME: /usr/local/cuda}, source: package-docs}
     # The dates before 12.0 are recalled; the others are those of the first runtime wheel.
     releases:
       - {version: 9.2, date: 2018-05-16, python: 3.6-}

@@ -64,7 +64,7 @@ class Profile:
     trains: bool = True
     needs_gpu: bool = False
     """Whether it computes nothing without one. What its scripts do on the CPU is then only a reference."""
-    probe: str | None = None
+    probe: Callable[[Release], str | None] = lambda release: None
     """The name of the check that its `scripts/probe.py` makes."""
     timed: str = "training"
     """What `bench` measures with it."""

@@ -59,6 +59,7 @@ left_out:
     any: jaxlib jax-cuda*-plugin jax-cuda*-pjrt triton pytorch-triton* torchtriton keras-nightly
       tf-estimator-nightly
     conda: libtorch libtensorflow* tensorflow-estimator pygpu libgpuarray
+  # CuPy comes here only as a part of conda's, or with a matrix that lacks it.
   - reason: PyPI has it under a name for each CUDA, such as cupy-cuda12x; add that with --with
     conda: cupy cupy-core faiss-gpu
   - reason: it only steers conda's choice of builds

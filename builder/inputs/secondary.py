@@ -5,6 +5,7 @@ Many projects list ONNX Runtime or MXNet for a side task, and must not be refuse
 
 from collections.abc import Collection, Iterable
 
+from builder.inputs import devices
 from builder.inputs.findings import Entry
 from builder.inputs.known import package_of
 from builder.matrix import Matrix
@@ -26,6 +27,8 @@ def to_plan(entries: Iterable[Entry], matrix: Matrix, named: Collection[str], *,
     planned = {name for name in named if name in matrix.frameworks and matrix.frameworks[name].secondary}
     if not has_other:
         planned.update(list(listed)[:1])
+        # The first one's CUDA need not suit another's GPU build.
+        planned.update(name for name, lines in listed.items() if any(hint.gpu for hint in devices.hints(lines, [], {})))
     planned.update([backend for name in planned for backend in matrix.frameworks[name].backends])
     # With no build for the CPU, the bare name is only source, and says nothing of which CUDA it is for.
     bare = (name for name, lines in listed.items() if any(entry.name == name for entry in lines))

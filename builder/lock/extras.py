@@ -53,7 +53,7 @@ class Chooser:
         held = {name: version for name, version in self._framework.items() if is_held(name, facts.environment)}
         # A package that asks for `tensorflow` is served by tensorflow-cpu too, so the twin is resolved alike.
         self._twins = {twin: name for name in held for twin in twins_of(name)}
-        self._pins = held | {twin: held[name] for twin, name in self._twins.items()}
+        self._pins = held | {twin: facts.twin_version(twin, held[name]) for twin, name in self._twins.items()}
         self._own = {*self._framework, *self._twins}
 
         listed = {parse(text).name for text in extras.packages if not address_in(text)}

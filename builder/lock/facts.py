@@ -78,6 +78,11 @@ class Facts:
             found += [Framework(framework.name, version) for version in nearest[:_MOST_RELEASES]]
         return tuple(found)
 
+    def twin_version(self, twin: str, version: str) -> str:
+        """What a framework's other package is resolved as: the same version, or its minor where PyPI lacks that."""
+        rows = (row for framework in self.matrix.frameworks.values() for row in framework.releases)
+        return f"{minor(version)}.*" if any(row.version == version and twin in row.without for row in rows) else version
+
     def known_release(self, name: str, version: str) -> Framework | None:
         """The matrix's newest release of a framework that is no later than this one."""
         earlier = [row for row in self.matrix.frameworks[name].releases if numbers(row.version) <= numbers(version)]

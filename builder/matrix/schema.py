@@ -142,6 +142,8 @@ class Build(Fact, frozen=True, kw_only=True, cache_hash=True):
     code: Code | None = None
     cards: Span | None = None
     compiles: bool = False
+    emits_ptx: bool = False
+    """Whether it hands the driver PTX from its toolkit's NVRTC, which no earlier driver can compile."""
     runs_nvcc: bool = False
     """Whether it compiles its kernels with nvcc as it runs, so that the toolchain stays in the image."""
     brings: Literal["inside", "wheels"] | None = None

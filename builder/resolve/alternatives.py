@@ -77,7 +77,7 @@ class _Neighbours:
         found: dict[object, Query] = {}
         for query in queries:
             choice = search(self._matrix, query, self._machine_of(query))
-            if self._will_do(choice):
+            if self._will_do(choice) and not choice.missing:
                 found.setdefault(_outcome(choice), query)
             if len(found) == limit:
                 break
@@ -112,7 +112,7 @@ class _Neighbours:
         for moved in queries:
             choice = search(self._matrix, moved, self._machine_of(moved))
             if isinstance(choice, Choice) and choice.stack:
-                floor = driver_floor(self._matrix, choice.stack.cuda, own=choice.fit == "jit")
+                floor = driver_floor(self._matrix, choice.stack.cuda, own=choice.uses_ptx)
                 yield replace(moved, driver=major(floor))
 
     def with_nvcc(self, query: Query) -> Iterator[Query]:

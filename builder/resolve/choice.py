@@ -43,6 +43,11 @@ class Choice(NamedTuple):
         return any(build.runs_nvcc for build in self.builds.values())
 
     @property
+    def uses_ptx(self) -> bool:
+        """Whether the driver must compile PTX, and so be as new as the toolkit."""
+        return self.fit == "jit" or any(build.emits_ptx for build in self.builds.values())
+
+    @property
     def is_toolkit(self) -> bool:
         return self.releases[0].framework.toolkit
 

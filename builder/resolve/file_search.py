@@ -53,7 +53,25 @@ class FileSearch:
         if kept:
             with suppress(Refusal):
                 return self._strict_or_lenient(kept)
-        return self._strict_or_lenient(None)
+        try:
+            return self._strict_or_lenient(None)
+        except Refusal as refusal:
+            if match := self._without_helpers(refusal):
+                return match
+            raise
+
+    def _without_helpers(self, refusal: Refusal) -> Match | None:
+        """Plan without what a file lists for a GPU beside its framework, such as a CuPy that cannot share the CUDA."""
+        with suppress(Refusal):
+            lines = self.dependencies(None).frameworks
+            helpers = [line for line in lines if self._matrix.frameworks[line.framework].needs_gpu]
+            has_primary = any(line.framework in self._matrix.primary for line in lines)
+            if helpers and has_primary and not any(line.entry.typed for line in helpers):
+                without = (*self.request.without, *dict.fromkeys(line.entry.name for line in helpers))
+                match = self.with_request(replace(self.request, without=without)).run()
+                warning = f"{helpers[0].entry.place} is left out: {refusal.message.rstrip('.')}."
+                return match._replace(plan=replace(match.plan, warnings=(warning, *match.plan.warnings)))
+        return None
 
     def with_request(self, request: Request) -> "FileSearch":
         """Return the search for another request over the same files."""

@@ -69,9 +69,10 @@ def fit_machine(matrix: Matrix, builds: Sequence[Build], stack: Stack, machine: 
         fit = "jit" if "jit" in (fit, found) else "native"
     # A driver cannot compile PTX from a toolkit newer than itself.
     cuda = max([stack.cuda, *(build.cuda for build in builds)], key=numbers) if fit == "jit" else stack.cuda
-    floor = driver_floor(matrix, cuda, windows=machine.wsl, own=fit == "jit")
+    by_ptx = fit == "jit" or any(build.emits_ptx for build in builds)
+    floor = driver_floor(matrix, cuda, windows=machine.wsl, own=by_ptx)
     if machine.driver and not reaches(machine.driver, floor):
-        purpose = f"to compile PTX for this card under CUDA {cuda}" if fit == "jit" else f"for CUDA {cuda}"
+        purpose = f"to compile PTX for this card under CUDA {cuda}" if by_ptx else f"for CUDA {cuda}"
         cause = f"needs driver {floor} or later {purpose}, not {machine.driver}"
         return Miss(DriverTooOld, cause, Stage.DRIVER, (-numbers(floor)[0],))
     return fit
@@ -100,7 +101,7 @@ def fit_card(matrix: Matrix, builds: Sequence[Build], stack: Stack, capability: 
         if not targets or any(target.runs_natively_on(capability) for target in targets):
             continue
         if not any(target.compiles_for(capability) for target in targets):
-            listed = ", ".join(dict.fromkeys(target.capability for target in targets))
+            listed = ", ".join(dict.fromkeys(target.capability + "a" * target.is_exact for target in targets))
             cause = f"its CUDA {build.cuda} build has code for capabilities {listed} only"
             return too_new(cause) if card > numbers(targets[-1].capability) else too_old(cause)
         fit = "jit"
@@ -141,11 +142,12 @@ def stack_flaws(matrix: Matrix, stack: Stack, machine: Machine) -> list[str]:
 def served(matrix: Matrix, builds: Sequence[Build], stack: Stack) -> Gpu:
     """Return the stack with the cards and drivers that run these builds on it."""
     fits = {capability: fit_card(matrix, builds, stack, capability) for capability in matrix.hardware.capabilities}
+    own = any(build.emits_ptx for build in builds) or not matrix.cuda.major_of(stack.cuda)
     return Gpu(
         cuda=stack.cuda,
         cudnn=stack.cudnn,
-        driver=driver_floor(matrix, stack.cuda),
-        driver_cuda=f"{major(stack.cuda)}.0" if matrix.cuda.major_of(stack.cuda) else stack.cuda,
+        driver=driver_floor(matrix, stack.cuda, own=own),
+        driver_cuda=stack.cuda if own else f"{major(stack.cuda)}.0",
         native=tuple(capability for capability, fit in fits.items() if fit == "native"),
         jit=tuple(capability for capability, fit in fits.items() if fit == "jit"),
     )

@@ -125,7 +125,8 @@ def _stack(matrix: Matrix, query: Query, choice: Choice, stack: Stack) -> Iterat
             if guest_build is not build and stack.packages:
                 yield f"{guest} cannot reach those, and gets the libraries of CUDA {stack.cuda} beside them."
             elif guest_build is not build:
-                yield f"{guest} shares them, and NCCL too: it {needs(matrix, guest_build)}."
+                nccl = ", and NCCL too" if guest_build.wheels or not guest.framework.secondary else ""
+                yield f"{guest} shares them{nccl}: it {needs(matrix, guest_build)}."
     if choice.runs_nvcc and (toolchain := toolchain_for(matrix, choice)):
         cxx = toolchain.variables.get("CXX", "g++")
         yield f"nvcc {toolchain.nvcc} and {cxx} stay in the image: kernels are compiled on first use."
@@ -146,7 +147,7 @@ def _hardware(matrix: Matrix, machine: Machine, *, choice: Choice, stack: Stack,
     if not machine.cards:
         by_ptx = f"; by compiling PTX, {describe(matrix, gpu.jit)}" if gpu.jit else ""
         yield f"No card is known. The plan serves {describe(matrix, gpu.native) or 'no card natively'}{by_ptx}."
-    floor = driver_floor(matrix, stack.cuda, windows=machine.wsl, own=choice.fit == "jit")
+    floor = driver_floor(matrix, stack.cuda, windows=machine.wsl, own=choice.uses_ptx)
     if not machine.driver:
         own = driver_floor(matrix, stack.cuda, own=True)
         for_ptx = f" ({own} to compile PTX)" if gpu.jit and not machine.cards and own != floor else ""
@@ -206,6 +207,12 @@ def _hardware_warnings(matrix: Matrix, machine: Machine, choice: Choice, stack: 
     compilers = {}
     if any(build.brings or not (build.code or build.runs_nvcc) for build in builds):
         compilers["NVRTC"] = stack.cuda
+    own = driver_floor(matrix, stack.cuda, windows=machine.wsl, own=True)
+    if choice.is_toolkit and machine.driver and not reaches(machine.driver, own):
+        yield (
+            f"Driver {machine.driver} runs machine code of CUDA {stack.cuda}, and not its PTX, which Numba and PyCUDA "
+            f"can produce. For those, take an earlier CUDA or driver {major(own)}."
+        )
     if choice.needs("compiler") and not choice.is_toolkit:
         compilers["ptxas"] = ptxas = ptxas_version(matrix, choice, stack)
         if machine.driver and not reaches(machine.driver, floor := driver_floor(matrix, ptxas, windows=machine.wsl)):

@@ -1,13 +1,15 @@
 """Finding the best releases, builds, CUDA stack and Python for a request, or the reason that there are none."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
 from builder.errors import Conflict
 from builder.matrix import Matrix
+from builder.matrix.misfit import driver_floor
 from builder.matrix.schema import Build
-from builder.matrix.versions import numbers
+from builder.matrix.versions import numbers, reaches
 from builder.model.machine import Machine
 from builder.model.plan import Fit
 from builder.model.query import Query, Spec
@@ -114,6 +116,10 @@ class _Search:
         options = candidates(self._matrix, spec, gpu=self._query.gpu)
         newest = self._matrix.frameworks[spec.framework].releases[-1]
         is_open = bool(options) and options[0].release is newest and "==" not in spec.versions
+        if self._matrix.frameworks[spec.framework].toolkit and (driver := self._machine.driver):
+            # Whatever the user adds may produce PTX, which only a driver as new as the toolkit can compile.
+            floor = partial(driver_floor, self._matrix, windows=self._machine.wsl, own=True)
+            options = tuple(sorted(options, key=lambda option: not reaches(driver, floor(option.version))))
         if as_of := self._query.as_of:
             later = [option for option in reversed(options) if option.release.date > as_of]
             return _Level([option for option in options if option.release.date <= as_of] + later, False)

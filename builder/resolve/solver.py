@@ -99,7 +99,10 @@ def _require_toolkit_alone(matrix: Matrix, query: Query) -> None:
     toolkit = next((spec for spec in query.specs if matrix.frameworks[spec.framework].toolkit), None)
     if toolkit and len(query.specs) > 1:
         version = ".".join(map(str, numbers(toolkit.versions)[:2])) or "VERSION"
-        raise BadInput(f"The spec {toolkit.framework} is for CUDA with no framework. Write --cuda {version}.")
+        others = " ".join(spec.framework for spec in query.specs if spec is not toolkit)
+        raise BadInput(
+            f"The spec {toolkit.framework} is for CUDA with no framework. Write `{others} --cuda {version}`."
+        )
 
 
 def _require_platform(matrix: Matrix, query: Query, machine: Machine) -> None:

@@ -21,22 +21,25 @@ from builder.survey.release_choice import ReleaseChoice
 _YEAR = timedelta(days=365)
 
 
-def frameworks_used(evidence: Evidence, listed: Sequence[str]) -> dict[str, Place | None]:
-    """Return the frameworks that the job needs, the most used first, each with an import of it."""
+def frameworks_used(evidence: Evidence, listed: Sequence[str], named: Sequence[str] = ()) -> dict[str, Place | None]:
+    """Return the frameworks that the job needs, the most used first, each with an import of it.
+
+    `listed` are those of its files, and `named` the user's own.
+    """
     by_module = {name: one.name for module, one in importable().items() for name in (module, *one.companions)}
     imports = [one for one in evidence.code.outside if one.top in by_module]
     imports = [one for one in imports if not one.is_aside and one.need != "optional"] or imports
-    files: dict[str, set[str]] = {name: set() for name in listed}
+    files: dict[str, set[str]] = {name: set() for name in (*named, *listed)}
     first: dict[str, Place] = {}
     for one in imports:
         files.setdefault(by_module[one.top], set()).add(one.place.file)
         first.setdefault(by_module[one.top], one.place)
-    ranked = sorted(files, key=lambda name: -len(files[name]))
+    # CuPy and ONNX Runtime serve beside the framework that trains, however many files import them.
+    trainers = [name for name in files if name in named or (profile(name).trains and not profile(name).needs_gpu)]
+    ranked = sorted(trainers or files, key=lambda name: -len(files[name]))
     essential = {by_module[one.top] for one in imports if one.is_essential}
-    used = [name for name in ranked if name in (*listed, *essential, ranked[0])]
-    # Beside the main one, a secondary framework is a package like any other.
-    used = [name for name in used if name in (*listed, ranked[0]) or not profile(name).is_secondary]
-    return {name: first.get(name) for name in used}
+    essential = {name for name in essential if not profile(name).is_secondary}  # beside the main one, only a package
+    return {name: first.get(name) for name in ranked if name in (*named, *listed, *essential, ranked[0])}
 
 
 def conclude_releases(
@@ -50,7 +53,7 @@ def conclude_releases(
 ) -> None:
     """Add the specs that the files and the user's own, which are `named`, leave open."""
     listed = [line.framework for line in lines if not line.entry.constraint]
-    used = frameworks_used(evidence, [*(spec.framework for spec in named), *listed])
+    used = frameworks_used(evidence, listed, [spec.framework for spec in named])
     if named:
         used = {name: place for name, place in used.items() if name in (*listed, *(spec.framework for spec in named))}
     if not used:

@@ -158,6 +158,8 @@ def _no_framework(draft: Draft, evidence: Evidence, files: Findings, matrix: Mat
     sentences = [f"Found none of {names} here. Looked at {', '.join(looked_at)}.", *draft.doubts]
     if other := next((one for one in evidence.code.outside if one.top in tables().other_frameworks), None):
         sentences.append(f"{other.place} imports {other.top}, which envbuild does not know.")
+    if other := next((one for one in evidence.code.outside if one.top in ("numba", "pycuda", "llama_cpp")), None):
+        sentences.append(f"{other.place} imports {other.top}: the spec cuda gives it CUDA with no framework.")
     if files.skipped_groups:
         sentences.append(f'It may be in an optional group: -f "{files.skipped_groups[0]}" takes it.')
     return BadInput(" ".join([*sentences, "Name a framework, such as tf==2.9 or torch, or a file with -f."]))

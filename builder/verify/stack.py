@@ -102,7 +102,10 @@ def gpu_checks(target: Target, stack: Stack, device: str, card: Card, *, share: 
     front_ends = [name for name in stack.runs if name != stack.backend.name]
     runs = training.train(target, stack.backend, front_ends=front_ends, device=device, share=share)
     for name, run in runs.items():
-        yield from _of(name, [training.check_gpu(run, stack.runs[name], card.name, profile(name))])
+        if profile(name).trains:
+            yield from _of(name, [training.check_gpu(run, stack.runs[name], card.name)])
+        else:
+            yield from _of(name, [training.check_results(run, card.name)])
 
 
 def _gpu_path(target: Target, inventory: Inventory, stack: Stack, card: Card | None, matrix: Matrix) -> Iterator[Check]:
@@ -127,8 +130,8 @@ def _gpu_path(target: Target, inventory: Inventory, stack: Stack, card: Card | N
         target, stack.backend, binaries, capabilities=served or matrix.hardware.capabilities, card=capability
     )
     yield from compiled.checks
-    if known.probe and stack.imports:
-        yield _probe(target, stack, known.probe, compiled.capability or capability or matrix.hardware.capabilities[-1])
+    if stack.imports and (probe := known.probe(release_of(stack.backend.version))):
+        yield _probe(target, stack, probe, compiled.capability or capability or matrix.hardware.capabilities[-1])
 
 
 def _probe(target: Target, stack: Stack, name: str, capability: str) -> Check:

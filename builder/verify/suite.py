@@ -252,7 +252,7 @@ def _front_ends_without_backend(inventory: Inventory, stacks: list[Stack]) -> li
     checks = []
     for framework in inventory.frameworks:
         known = profile(framework.name)
-        if framework.backend and framework.backend not in backends:
+        if known.backend_variable and framework.backend not in backends:
             detail = f"its back end, {framework.backend}, is not installed. Set {known.backend_variable} to one that is"
             checks.append(Check(f"{framework.name}.import", "failed", detail))
     return checks

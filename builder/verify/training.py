@@ -101,19 +101,28 @@ def check_cpu(run: Run, known: Profile) -> Check:
     name = "train-cpu" if known.trains else "run-cpu"
     if not run.version:
         return Check(name, "skipped", "the import failed")
-    if known.needs_gpu and not (run.error or (known.trains and _fault(run))):
-        return Check(name, "skipped", f"{known.title} computes nothing without a GPU")
-    if fault := _fault(run) if known.trains else _wrong_result(run):
+    if known.trains:
+        fault = _fault(run)
+    else:
+        fault = run.error if known.needs_gpu else _wrong_result(run)
+    if fault:
         return Check(name, "failed", fault, log=run.log)
+    if known.needs_gpu:  # what ran was only the reference
+        return Check(name, "skipped", f"{known.title} computes nothing without a GPU")
     return Check(name, "passed", _progress(run) if known.trains else _agreement(run))
 
 
-def check_gpu(run: Run, reference: Run, card: str, known: Profile) -> Check:
-    """That the network learnt on the card, with the losses that the CPU gave in `reference`; or gave right results."""
-    if not known.trains:
-        if fault := _wrong_result(run) or (None if run.on_gpu else f"it fell back to the CPU ({run.device})"):
-            return Check("run-gpu", "failed", f"on the {card}: {fault}", log=run.log)
-        return Check("run-gpu", "passed", f"on the {card}, {_agreement(run)}")
+def check_results(run: Run, card: str) -> Check:
+    """That a framework which does not train gave the right results on the card."""
+    if fault := _wrong_result(run):
+        return Check("run-gpu", "failed", f"on the {card}: {fault}", log=run.log)
+    if not run.on_gpu:
+        return Check("run-gpu", "failed", f"on the {card}: it fell back to the CPU ({run.device})", log=run.log)
+    return Check("run-gpu", "passed", f"on the {card}, {_agreement(run)}")
+
+
+def check_gpu(run: Run, reference: Run, card: str) -> Check:
+    """That the network learnt on the card, with the losses that the CPU gave in `reference`."""
     if fault := _fault(run) or _disagreement(run, reference):
         return Check("train-gpu", "failed", f"on the {card}: {fault}", log=run.log)
     lost = max(0.0, run.seconds[0] - statistics.median(run.seconds[1:]))

@@ -110,7 +110,7 @@ def test_a_folder_is_complete(name):
     profile = frameworks.profile(name)
     needed = {"train" if profile.trains else "compute", "backend" if profile.is_front_end else "layout"}
     needed |= {"timing"} if profile.module and not profile.is_front_end else set()
-    needed |= {"probe"} if profile.probe else set()
+    needed |= {"probe"} if profile.probe((99, 0)) else set()
     assert needed <= {script.stem for script in (frameworks.folders()[name] / "scripts").iterdir()}
     row = load().frameworks[name]
     said = (profile.name, profile.is_front_end, profile.is_secondary, profile.needs_gpu)

@@ -6,10 +6,9 @@ import fake_driver
 import pytest
 
 from builder.engine.client import connect
-from builder.frameworks import profile
 from builder.model.environment import Framework
 from builder.verify.target import open_image
-from builder.verify.training import check_gpu, train
+from builder.verify.training import check_results, train
 
 pytestmark = [pytest.mark.engine, pytest.mark.network]
 
@@ -57,5 +56,5 @@ def test_cuda_alone_compiles_its_kernel_and_hands_it_to_the_driver(envbuild, new
     with connect() as engine, open_image(engine, image, folder=tmp_path) as target:
         target = replace(target, variables={"+LD_LIBRARY_PATH": ":/work"})
         run = train(target, Framework("cuda", "10.1"), device="0")["cuda"]
-    check = check_gpu(run, run, "Tesla T4", profile("cuda"))
+    check = check_results(run, "Tesla T4")
     assert (check.status, len(run.results)) == ("passed", 64), check

@@ -15,6 +15,7 @@ from builder.resolve.planner import plan_request
         ("mxnet_cu100==1.5.1", ("mxnet 1.5.1.post0", "10.0"), []),
         ("onnxruntime\npaddlepaddle-gpu==2.4.2.post117", ("paddle 2.4.2", "10.2"), ["onnxruntime"]),
         ("cupy-cuda100==6.2.0\nchainer==6.2.0", ("chainer 6.2.0, cupy 6.2.0", "10.0"), []),
+        ("cupy-cuda12x==13.3.0\nonnxruntime-gpu==1.19.2", ("cupy 13.3.0, onnxruntime 1.19.2", "12.2"), []),
         ("torch==2.3.1\ncupy", ("torch 2.3.1, cupy 13.3.0", "12.1"), []),
         ("torch==2.0.1\ncupy>=12", ("torch 2.0.1, cupy 12.1.0", "11.7"), []),
     ],
@@ -53,6 +54,12 @@ def test_an_image_for_the_cpu_leaves_cupy_out(plan, text, options):
     found = plan(text, **options)
     assert (found.stack, found.packages) == (("torch 2.3.1", None), [])
     assert "needs a GPU" in found.left_out[2]
+
+
+def test_a_cupy_that_cannot_share_the_frameworks_cuda_is_left_out_with_a_warning(plan):
+    found = plan("tensorflow==1.12.0\ncupy==5.2.0")
+    assert (found.stack, found.packages) == (("tensorflow 1.12.0", None), [])
+    assert found.plan.warnings[0].startswith("requirements.txt:2 is left out: No one CUDA stack")
 
 
 def test_a_file_with_only_a_toolkit_is_told_of_cuda_alone(plan):

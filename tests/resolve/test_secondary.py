@@ -7,6 +7,8 @@ from planning import failure, matrix, plan, request, why
 
 from builder.errors import BadInput
 from builder.matrix.code import targets_of
+from builder.matrix.misfit import misfit
+from builder.model.machine import Card, Machine
 from builder.resolve.catalog import entries
 from builder.verify.architectures import runs
 
@@ -17,6 +19,8 @@ from builder.verify.architectures import runs
         ("cupy==13.3", "cupy13.3.0-cuda12.4-py3.12", "cupy-cuda12x==13.3.0"),
         ("cupy==13.3 --driver 470", "cupy13.3.0-cuda11.8-py3.12", "cupy-cuda11x==13.3.0"),
         ("cupy-cuda113==9.6", "cupy9.6.0-cuda11.3-py3.9", "cupy-cuda113==9.6.0"),
+        ("cupy==9.6 --card A100 --driver 470.82", "cupy9.6.0-cuda11.3-py3.9", "cupy-cuda113==9.6.0"),
+        ("cuda --driver 535.104 --python 3.12", "cuda12.2-py3.12", "nvidia-cuda-nvrtc-cu12==12.2.140"),
         ("torch==2.3 cupy", "torch2.3.1-cupy13.3.0-cuda12.1-py3.11", "cupy-cuda12x==13.3.0"),
         ("tf==2.9 cupy", "tf2.9.3-cupy11.5.0-cuda11.2-py3.10", "cupy-cuda11x==11.5.0"),
         ("onnxruntime==1.18", "onnxruntime1.18.1-cpu-py3.12", "onnxruntime==1.18.1"),
@@ -72,7 +76,18 @@ def test_cuda_alone_takes_todays_packages_and_the_users_own_cudnn():
     found = plan("cuda==12.4 --with nvidia-cudnn-cu12==9.1.0.70")
     assert found.recipe.as_of >= matrix().frameworks["torch"].releases[-1].date
     assert "nvidia-cudnn-cu12==9.1.0.70" in found.recipe.requirements
-    assert (found.warnings, found.environment.variables) == ((), {"CUDA_VERSION": "12.4"})
+    assert (found.warnings, found.environment.variables["CUDA_VERSION"]) == ((), "12.4")
+
+
+def test_what_makes_ptx_needs_the_toolkits_own_driver():
+    assert "and not its PTX" in plan("cuda==12.4 --driver 535").warnings[0]
+    environment = plan("cupy-cuda113==9.6").environment
+    assert (environment.gpu.driver, environment.gpu.driver_cuda) == ("465.19.01", "11.3")
+    assert "needs driver 465.19.01" in misfit(environment, Machine((Card("A100", "8.0"),), "460.91"), matrix())
+
+
+def test_what_cannot_be_built_is_not_offered():
+    assert not any(plan(other).missing for other in failure("torch==2.0 paddle==2.5.2 --gpu").alternatives)
 
 
 def test_list_shows_releases_for_the_cpu_alone_unless_a_card_is_named():

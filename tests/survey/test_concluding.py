@@ -232,6 +232,8 @@ def test_a_part_of_a_framework_may_need_a_package(write):
         ("import mxnet", None, {"mxnet"}, []),
         ("import paddle, tqdm", "paddlepaddle-gpu==2.4.2\ntqdm", {"paddle"}, ["tqdm"]),
         ("import chainer, cupy", "chainer==7.2.0\ncupy-cuda101", {"chainer", "cupy"}, []),
+        ("import onnxruntime, torch", "onnxruntime==1.16.3", {"torch"}, ["onnxruntime==1.16.3"]),
+        ("import onnxruntime", "onnxruntime==1.16.3", {"onnxruntime"}, []),
         ("import torch, cupy", None, {"torch", "cupy"}, []),
         ("import torch, cupy", "torch==2.4.1\ncupy-cuda12x", {"torch"}, ["cupy-cuda12x"]),
         ("import torch, onnxruntime", "torch==2.4.1", {"torch"}, ["onnxruntime"]),

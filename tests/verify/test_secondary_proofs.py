@@ -9,7 +9,7 @@ from builder.matrix import load
 from builder.model.environment import Framework
 from builder.model.report import Check, Report
 from builder.verify import verify_target
-from builder.verify.training import Run, check_cpu, check_gpu
+from builder.verify.training import Run, check_cpu, check_results
 
 RIGHT = (1.0, -0.5, 0.001)
 LOSSES = tuple(0.9**step for step in range(20))
@@ -30,7 +30,7 @@ LOSSES = tuple(0.9**step for step in range(20))
 )
 def test_inference_passes_on_a_card_only_with_every_operator_there_and_right_results(device, results, said):
     run = Run("1.20.0", device=device, results=results, expected=RIGHT)
-    check = check_gpu(run, run, "A10", profile("onnxruntime"))
+    check = check_results(run, "A10")
     assert (check.name, check.status) == ("run-gpu", "failed" if said else "passed")
     assert (said or "agree") in check.detail
 

@@ -10,4 +10,5 @@ PROFILE = Profile(
     distributions=(),
     trains=False,
     needs_gpu=True,
+    probe=lambda release: "nvvm" if release >= (11, 2) else None,
 )

@@ -12,7 +12,7 @@ PROFILE = Profile(
     is_secondary=True,
     distributions=("cupy", *(f"cupy-cuda{toolkit}" for toolkit in _TOOLKITS.split())),
     needs_gpu=True,
-    probe="kernel",
+    probe=lambda release: "kernel",
     timed="training, against NumPy on the CPU",
     has_own_cudnn=True,
 )

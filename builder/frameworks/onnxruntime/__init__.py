@@ -11,7 +11,7 @@ PROFILE = Profile(
     distributions=("onnxruntime", "onnxruntime-gpu"),
     other_builds=("onnxruntime-openvino", "onnxruntime-directml", "onnxruntime-training"),
     trains=False,
-    probe="provider",
+    probe=lambda release: "provider",
     timed="inference",
     without_cuda="has no CUDAExecutionProvider: it is the CPU package, or that was installed over onnxruntime-gpu",
 )

@@ -9,4 +9,6 @@ PROFILE = Profile(
     precedence=6,
     is_secondary=True,
     distributions=("paddlepaddle", "paddlepaddle-gpu"),
+    # Up to 2.4 it takes only an empty list for "no card", and otherwise fails when the driver shows none.
+    device_variables=lambda release, gpu: {} if gpu else {"CUDA_VISIBLE_DEVICES": ""},
 )

@@ -11,7 +11,7 @@ from .train import parameter
 
 
 def open_device() -> Optional[str]:
-    if os.environ.get("CUDA_VISIBLE_DEVICES") == "-1":
+    if os.environ.get("CUDA_VISIBLE_DEVICES") == "":
         paddle.set_device("cpu")
     return "GPU" if paddle.zeros([1]).place.is_gpu_place() else None
 
