@@ -77,7 +77,7 @@ class _Neighbours:
         found: dict[object, Query] = {}
         for query in queries:
             choice = search(self._matrix, query, self._machine_of(query))
-            if self._will_do(choice) and not choice.missing:
+            if self._will_do(choice):
                 found.setdefault(_outcome(choice), query)
             if len(found) == limit:
                 break
@@ -143,7 +143,7 @@ class _Neighbours:
         """The request with `specs` moved to the nearest releases that work, if any do."""
         orders = {spec.framework: self._by_distance(spec, gpu=query.gpu) for spec in specs}
         choice = search(self._matrix, query, self._machine_of(query), orders, ordinary_only=self._ordinary_only)
-        if isinstance(choice, Choice):
+        if isinstance(choice, Choice) and not choice.missing:
             pins = {
                 release.name: release.spec._replace(versions=f"=={release.version}")
                 for release in choice.releases

@@ -101,7 +101,7 @@ def _require_toolkit_alone(matrix: Matrix, query: Query) -> None:
         version = ".".join(map(str, numbers(toolkit.versions)[:2])) or "VERSION"
         others = " ".join(spec.framework for spec in query.specs if spec is not toolkit)
         raise BadInput(
-            f"The spec {toolkit.framework} is for CUDA with no framework. Write `{others} --cuda {version}`."
+            f"The spec {toolkit.framework} is for CUDA alone. Write `{others} --cuda {version}`."
         )
 
 

@@ -101,14 +101,10 @@ def check_cpu(run: Run, known: Profile) -> Check:
     name = "train-cpu" if known.trains else "run-cpu"
     if not run.version:
         return Check(name, "skipped", "the import failed")
-    if known.trains:
-        fault = _fault(run)
-    else:
-        fault = run.error if known.needs_gpu else _wrong_result(run)
-    if fault:
-        return Check(name, "failed", fault, log=run.log)
-    if known.needs_gpu:  # what ran was only the reference
+    if known.needs_gpu and not run.error:  # what ran was at most a reference
         return Check(name, "skipped", f"{known.title} computes nothing without a GPU")
+    if fault := _fault(run) if known.trains else _wrong_result(run):
+        return Check(name, "failed", fault, log=run.log)
     return Check(name, "passed", _progress(run) if known.trains else _agreement(run))
 
 
