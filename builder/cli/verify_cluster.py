@@ -1,8 +1,5 @@
 """`envbuild verify --slurm` and `--kubernetes`."""
 
-import signal
-from typing import NoReturn
-
 from builder.cli.cluster_options import ClusterOptions, JobOptions
 from builder.cli.goal import load_goal
 from builder.cli.options import LockOptions
@@ -58,8 +55,6 @@ def verify_on_cluster(
         if options.push:
             found.check_takes_reports()
 
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # not under nohup
-        signal.signal(signal.SIGHUP, _hang_up)
     proof = prove(
         cluster,
         source,
@@ -119,9 +114,3 @@ def _of_project(registry: str | None, services: Services) -> published.Published
     goal = load_goal(Request(), LockOptions(locked=True), services, for_this_machine=False, quiet=True)
     address = needed_registry(registry, services.reporter, goal.project)
     return published.by_goal(goal, address, services, made_by="envbuild make")
-
-
-def _hang_up(*_: object) -> NoReturn:
-    """Unwind as for Ctrl-C, once: a dropped session sends the signal again, which would cut the cleaning short."""
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    raise KeyboardInterrupt

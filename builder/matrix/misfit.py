@@ -29,7 +29,9 @@ def misfit(environment: Environment, machine: Machine, matrix: Matrix) -> str | 
 def driver_needed(gpu: Gpu, matrix: Matrix, *, windows: bool = False, by_ptx: bool = False) -> str:
     """The lowest driver for a stack. To compile its PTX, a driver must be as new as the toolkit."""
     if any(toolkit.version == gpu.cuda for toolkit in matrix.cuda.toolkits):
-        return driver_floor(matrix, gpu.cuda, windows=windows, own=by_ptx)
+        # An environment that always makes PTX was planned for more than its major's driver.
+        always = numbers(gpu.driver) > numbers(driver_floor(matrix, gpu.cuda)) and gpu.driver_cuda == gpu.cuda
+        return driver_floor(matrix, gpu.cuda, windows=windows, own=by_ptx or always)
     return gpu.driver
 
 

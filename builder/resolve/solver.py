@@ -100,9 +100,7 @@ def _require_toolkit_alone(matrix: Matrix, query: Query) -> None:
     if toolkit and len(query.specs) > 1:
         version = ".".join(map(str, numbers(toolkit.versions)[:2])) or "VERSION"
         others = " ".join(spec.framework for spec in query.specs if spec is not toolkit)
-        raise BadInput(
-            f"The spec {toolkit.framework} is for CUDA alone. Write `{others} --cuda {version}`."
-        )
+        raise BadInput(f"The spec {toolkit.framework} is for CUDA alone. Write `{others} --cuda {version}`.")
 
 
 def _require_platform(matrix: Matrix, query: Query, machine: Machine) -> None:
