@@ -895,17 +895,17 @@ frameworks:
     builds:
       - {versions: 2.0-2.4, package: paddlepaddle-gpu, cuda: 10.2, cudnn: 7.6, code: 3.5 5.0 5.2 6.0 6.1 7.0 7.5,
          source: wheel binary}
-      - {versions: 2.5.0, package: paddlepaddle-gpu, cuda: 11.2, cudnn: 8.2,
-         missing: "libssl 1.1, which Debian 12 lacks", code: 7.0 7.5 8.0 8.6, source: wheel binary}
-      - {versions: 2.5.1, package: paddlepaddle-gpu, cuda: 11.8, cudnn: 8.6,
-         missing: "libssl 1.1, which Debian 12 lacks", code: 7.0 7.5 8.0 8.6, source: wheel binary}
-      - {versions: 2.5.2, package: paddlepaddle-gpu, cuda: 11.8, cudnn: 8.6, code: 7.0 7.5 8.0 8.6,
+      - {versions: 2.5.0, package: paddlepaddle-gpu, cuda: 11.2, cudnn: 8.2, code: 7.0 7.5 8.0 8.6,
+         source: wheel binary}
+      - {versions: 2.5.1-2.5.2, package: paddlepaddle-gpu, cuda: 11.8, cudnn: 8.6, code: 7.0 7.5 8.0 8.6,
          source: wheel binary}
       - {versions: 2.6, package: paddlepaddle-gpu, cuda: 11.8, cudnn: 8.6, code: 6.1 7.0 7.5 8.0 8.6,
          source: wheel binary}
     rules:
       - {versions: 2.0-, when: cpu, package: paddlepaddle, source: pypi}
-      - {versions: 2.5.0-2.5.1, avoid: its wheel needs a libssl that Debian 12 lacks, source: binary}
+      - {versions: 2.0-2.4, source: binary lock,
+         base_lacks: "a glibc before 2.34, which a base such as `--base debian:11` has"}
+      - {versions: 2.5.0-2.5.1, base_lacks: "libssl 1.1, which a base such as `--base debian:11` has", source: binary}
       - {versions: 2.0-, requires: [setuptools], debian: [libgomp1], source: lock}
       - {versions: 2.0-2.3, bounds: {protobuf: <3.21}, why: protobuf 4 breaks the import, source: memory}
       - {versions: 2.0-2.3, bounds: {numpy: <1.24}, why: it uses aliases that later numpy lacks, source: memory}

@@ -2,7 +2,8 @@
 
 python benchmarks/frameworks.py [--only PATTERN]
 
-Each result goes into the support table. It takes about 40 minutes, and 25 GB of disk at a time.
+Each result goes into the support table. It takes about 40 minutes, and 25 GB of disk at a time. One row
+needs the image debian:11 in the engine.
 """
 
 import argparse

@@ -26,8 +26,9 @@ MARK = "<!-- The rest is written by benchmarks/support.py. -->\n"
 GPU_COLUMNS = ("Card", "Driver", "Environment", "Engine", "Level", "Tests", "envbuild", "Date")
 # Those that share a CUDA stand together. benchmarks/frameworks.py does more with these.
 SECONDARY_ROWS = [
-    *("cupy", "onnxruntime --gpu", "cuda", "chainer==6 --gpu", "mxnet==1.5 --gpu", "cupy==7", "paddle==2.0 --gpu"),
-    *("chainer --gpu", "mxnet --gpu", "cuda==11.8", "paddle --gpu", "onnxruntime==1.11 --gpu"),
+    *("cupy", "onnxruntime --gpu", "cuda", "chainer==6 --gpu", "mxnet==1.5 --gpu", "cupy==7"),
+    "paddle==2.0 --gpu --base debian:11",
+    *("chainer --gpu", "mxnet --gpu", "cuda==11.8", "paddle==2.5 --gpu", "paddle --gpu", "onnxruntime==1.11 --gpu"),
     *("torch==2.3 cupy", "torch==2.4 onnxruntime-gpu"),
     *("onnxruntime==1.4", "onnxruntime", "mxnet==1.5", "mxnet", "paddle==2.6", "paddle", "chainer==6", "chainer"),
 ]

@@ -184,6 +184,8 @@ class Rule(Fact, frozen=True, kw_only=True):
     also_with: dict[Name, tuple[Version, ...]] = {}
     prefers: dict[Name, Version] = {}
     avoid: str | None = None
+    base_lacks: str | None = None
+    """What is missing unless the user gives a base image."""
     missing: str | None = None
 
 

@@ -166,7 +166,7 @@ class _Neighbours:
             own = numbers(option.version)
             steps = minors.index(own[:2]) - minors.index(wanted[:2])
             patches = sum(own[2:3]) - wanted[2] if exact and not steps else 0
-            unbuildable = any(rule.missing for rule in option.rules)
+            unbuildable = any(rule.missing or rule.base_lacks for rule in option.rules)
             unbuildable |= bool(option.builds) and all(build.missing for build in option.builds)
             return option.version not in admitted, abs(steps), unbuildable, abs(patches)
 

@@ -20,6 +20,7 @@ class Choice(NamedTuple):
     backend: str | None
     passed_over: str | None = None
     """Why the first thing tried would not do."""
+    has_base: bool = False
 
     def needs(self, part: str) -> bool:
         """Whether a framework needs this part of CUDA beside its libraries, as it runs."""
@@ -36,6 +37,8 @@ class Choice(NamedTuple):
     def missing(self) -> str | None:
         found = [rule.missing for release in self.releases for rule in release.rules]
         found += [build.missing for build in self.builds.values()]
+        if not self.has_base:
+            found += [rule.base_lacks for release in self.releases for rule in release.rules]
         return next(filter(None, found), None)
 
     @property

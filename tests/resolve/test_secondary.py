@@ -47,7 +47,7 @@ def test_a_request_gets_the_package_for_its_cuda(line, name, pin):
     ("line", "cause", "offered"),
     [
         ("onnxruntime==1.8 --gpu", "for the CPU only", ["onnxruntime==1.11.1 --gpu", "onnxruntime==1.8 --cpu"]),
-        ("paddle==2.4", "only the GPU build", ["paddle==2.6.2 --cpu", "paddle==2.4 --gpu"]),
+        ("paddle==2.5", "only the GPU build", ["paddle==2.6.2 --cpu", "paddle==2.5 --gpu"]),
         ("onnxruntime==1.32 --card B200", "has code for capabilities", ["onnxruntime==1.28.0 --gpu --card B200"]),
         ("cuda==11.4", "no release", ["cuda==11.5 --gpu"]),
     ],
@@ -84,6 +84,13 @@ def test_what_makes_ptx_needs_the_toolkits_own_driver():
     environment = plan("cupy-cuda113==9.6").environment
     assert (environment.gpu.driver, environment.gpu.driver_cuda) == ("465.19.01", "11.3")
     assert "needs driver 465.19.01" in misfit(environment, Machine((Card("A100", "8.0"),), "460.91"), matrix())
+
+
+def test_old_paddle_needs_an_older_base():
+    found = plan("paddle==2.2 --gpu")
+    assert "--base debian:11" in found.missing
+    assert found.alternatives[0].specs == ("paddle==2.5.2",)
+    assert plan("paddle==2.2 --gpu --base debian:11").missing is None
 
 
 def test_what_cannot_be_built_is_not_offered():
