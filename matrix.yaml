@@ -906,6 +906,7 @@ frameworks:
       - {versions: 2.0-2.4, source: binary lock,
          base_lacks: "a glibc before 2.34, which a base such as `--base debian:11` has"}
       - {versions: 2.5.0-2.5.1, base_lacks: "libssl 1.1, which a base such as `--base debian:11` has", source: binary}
+      - {versions: 2.0-, when: gpu, needs: [links], source: binary}
       - {versions: 2.0-, requires: [setuptools], debian: [libgomp1], source: lock}
       - {versions: 2.0-2.3, bounds: {protobuf: <3.21}, why: protobuf 4 breaks the import, source: memory}
       - {versions: 2.0-2.3, bounds: {numpy: <1.24}, why: it uses aliases that later numpy lacks, source: memory}

@@ -8,6 +8,7 @@ needs the image debian:11 in the engine.
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -19,7 +20,7 @@ from support import SECONDARY_ROWS, make, record
 
 ENVBUILD = str(Path(sys.executable).with_name("envbuild"))
 STORE_SIZE = "10GB"
-DAMAGED = "envbuild-benchmark:damaged"
+DAMAGED = f"envbuild-damaged:{os.getpid()}"
 SITE, CUDA = "/opt/*/lib/python3.*/site-packages", "/usr/local/cuda/lib64"
 # Each leaves the import working, and with it the check that must fail.
 DAMAGE = {

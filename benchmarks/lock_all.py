@@ -53,7 +53,9 @@ def requests(matrix: Matrix, names: list[str], *, wide: bool) -> Iterator[str]:
     for name in names or matrix.frameworks:
         releases = matrix.frameworks[name].releases
         for version in dict.fromkeys(minor(release.version) for release in releases):
-            yield f"{name}=={version} --gpu"
+            newest = [release.version for release in releases if minor(release.version) == version][-1]
+            is_old = any(rule.base_lacks for rule in matrix.frameworks[name].rules_of(newest, gpu=True))
+            yield f"{name}=={version} --gpu" + (" --base debian:11" if is_old else "")
             if not matrix.frameworks[name].needs_gpu:
                 yield f"{name}=={version}"
         for release in releases if wide else ():
@@ -67,7 +69,7 @@ def plan_for(matrix: Matrix, line: str) -> Plan:
     parser = argparse.ArgumentParser()
     parser.add_argument("specs", nargs="+")
     parser.add_argument("--gpu", action="store_true")
-    for option in ("--python", "--cuda", "--card", "--driver"):
+    for option in ("--python", "--cuda", "--card", "--driver", "--base"):
         parser.add_argument(option)
     given = vars(parser.parse_args(shlex.split(line)))
     return plan_request(Request(**given | {"specs": tuple(given["specs"])}), matrix)

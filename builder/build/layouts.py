@@ -128,6 +128,8 @@ def _cuda_part(file: LockedFile, members: Iterable[Member]) -> Iterator[Member]:
                 yield _link(info.name, target)
         else:
             yield info, content
+        if "links" in take and kind == "libraries" and ".so." in path.name:
+            yield _link(f"{_CUDA}/{place.partition('.so.')[0]}.so", path.name)
 
 
 def _debians_cuda_part(file: LockedFile, members: Iterable[Member]) -> Iterator[Member]:

@@ -176,7 +176,7 @@ class Rule(Fact, frozen=True, kw_only=True):
     soft: bool = False
     why: str | None = None
     built_from_source: tuple[Requirement, ...] | None = None
-    needs: tuple[Literal["compiler", "headers"], ...] = ()
+    needs: tuple[Literal["compiler", "headers", "links"], ...] = ()
     conda: tuple[Requirement, ...] = ()
     debian: tuple[Name, ...] = ()
     variables: dict[str, str] = {}

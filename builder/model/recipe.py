@@ -6,7 +6,7 @@ from typing import Literal
 
 from builder.model.environment import Environment
 
-Content = Literal["libraries", "headers", "compiler", "devel"]
+Content = Literal["libraries", "headers", "compiler", "devel", "links"]
 Language = Literal["python", "c", "cuda"]
 
 SHELL_TOOLS = ("git", "curl", "openssh-client", "procps", "less", "unzip", "nano", "vim-tiny")
@@ -23,7 +23,10 @@ class CudaPart:
     version: str
     """Exact, or with `*` for the newest that matches: `11.2.*`."""
     take: tuple[Content, ...] = ("libraries",)
-    """`compiler` is ptxas and libdevice; `devel` is all that nvcc needs. Licence texts are always taken."""
+    """`compiler` is ptxas and libdevice; `devel` is all that nvcc needs; `links` adds `libNAME.so` for each library.
+
+    Licence texts are always taken.
+    """
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,9 @@ def _cuda_parts(matrix: Matrix, choice: Choice, stack: Stack) -> Iterator[CudaPa
         libraries, cudnn = stack.packages
         yield from (CudaPart(libraries.origin, name, version) for name, version in libraries.packages.items())
         if cudnn:
-            yield CudaPart(cudnn.origin, cudnn.package, cudnn.version, ("libraries", *headers))
+            # Other packages than wheels have them already.
+            links: tuple[Content, ...] = ("links",) if choice.needs("links") and cudnn.origin == "pypi" else ()
+            yield CudaPart(cudnn.origin, cudnn.package, cudnn.version, ("libraries", *headers, *links))
     family = matrix.cuda.major_of(stack.cuda)
     takes: dict[tuple[str, str], tuple[Content, ...]] = {}
     if choice.needs("compiler") and not (family and family.compiler):

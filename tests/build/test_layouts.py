@@ -46,6 +46,11 @@ def test_every_kind_of_cuda_package_gets_one_layout(store, filename, data):
     }
 
 
+def test_a_wheels_libraries_get_their_plain_names_on_request(store):
+    found = unpack(store, "cuda", "a.whl", zipped({"nvidia/lib/libcudnn.so.8": b"dnn"}), take=("libraries", "links"))
+    assert found == {"usr/local/cuda/lib64/libcudnn.so.8": b"dnn", "usr/local/cuda/lib64/libcudnn.so": "libcudnn.so.8"}
+
+
 def test_headers_and_compiler_are_taken_on_request(store):
     assert set(unpack(store, "cuda", "a.conda", conda(TOOLKIT), take=("headers", "compiler"))) == {
         "usr/local/cuda/nvvm/libdevice/libdevice.10.bc",
