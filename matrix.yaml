@@ -293,6 +293,7 @@ frameworks:
       - {versions: 1.0-2.3, bounds: {numpy: <1.20}, why: later numpy breaks symbolic tensors, source: tf-bounds}
       - {versions: 1.0-2.3, bounds: {numpy: <1.19}, soft: true, source: wheel}
       - {versions: 2.4-2.17, bounds: {numpy: <2}, why: numpy 2 breaks the import, source: wheel}
+      - {versions: 2.20-2.22, bounds: {numpy: <2.6}, why: numpy 2.6 breaks the import, source: lock wheel}
       - {versions: 1.0-2.4, bounds: {h5py: <3}, why: h5py 3 cannot load saved Keras models, source: tf-bounds}
       - {versions: 2.6, bounds: {keras: <2.7, tensorflow-estimator: <2.7}, why: the minors must match, source: wheel}
       - {versions: 1.6-1.14, bounds: {gast: <0.3}, soft: true, why: gast 0.3 breaks AutoGraph, source: memory}
