@@ -268,7 +268,8 @@ def _backends(target: Target, inventory: Inventory, matrix: Matrix) -> list[Fram
             f"The Python of {target.name} ({target.python}) has none of {titles(importable().values())}. "
             "Name the environment's own Python with --interpreter PATH."
         )
-    return [framework for framework in inventory.frameworks if not framework.backend]
+    # A front end that is told its back end cannot do without one. Another runs alone where it has none.
+    return [one for one in inventory.frameworks if not (one.backend or profile(one.name).backend_variable)]
 
 
 def _report(

@@ -84,7 +84,7 @@ def test_resolve_loads_no_heavy_library(envbuild):
 
 def test_list_keeps_what_fits_a_card(envbuild):
     releases = envbuild("list", "--card", "rtx5090", "--json").json["releases"]
-    assert {release["framework"] for release in releases} == {"torch", "jax", "keras"}
+    assert {release["framework"] for release in releases} == {"torch", "jax", "keras", "cupy", "onnxruntime", "cuda"}
     assert [(release["version"], release["cuda"]) for release in releases if release["framework"] == "torch"][-1] == (
         "2.7.1",
         "12.8",
