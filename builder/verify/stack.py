@@ -1,6 +1,6 @@
 """The checks of one back end, of the front ends on it, and of the CUDA libraries under it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -131,11 +131,12 @@ def _gpu_path(target: Target, inventory: Inventory, stack: Stack, card: Card | N
     )
     yield from compiled.checks
     if stack.imports and (probe := known.probe(release_of(stack.backend.version))):
-        yield _probe(target, stack, probe, compiled.capability or capability or matrix.hardware.capabilities[-1])
+        stub = binaries.driver_symbols if binaries.driver_symbols and not inventory.driver else None
+        yield _probe(target, stack, probe, compiled.capability or capability or matrix.hardware.capabilities[-1], stub)
 
 
-def _probe(target: Target, stack: Stack, name: str, capability: str) -> Check:
-    arguments = {"framework": stack.backend.name, "capability": capability, "stub": stack.stub}
+def _probe(target: Target, stack: Stack, name: str, capability: str, stub: Sequence[str] | None) -> Check:
+    arguments = {"framework": stack.backend.name, "capability": capability, "stub": stub}
     variables = training.device_variables(stack.backend, None)
     outcome = target.run_script(SCRIPTS / "probe.py", arguments, variables=variables)
     if outcome.error:

@@ -4,7 +4,7 @@ import glob
 import importlib.util
 import os
 import sys
-from typing import Callable, List, NamedTuple, Optional, Tuple
+from typing import Callable, List, NamedTuple, Optional, Sequence, Tuple
 
 from .elf import Library
 
@@ -17,6 +17,8 @@ class Opened(NamedTuple):
     """The cuDNN that it was compiled with, where it says."""
     toolkit: Optional[str] = None
     """The CUDA folder that is compiled into it."""
+    driver_symbols: Sequence[str] = ()
+    """What it asks the driver's library for by name."""
 
 
 class Layout(NamedTuple):

@@ -75,7 +75,8 @@ def main(
         walk.add(name, [[file, *files] for file in openers])
 
     linking = [file for file in files + walk.files if DRIVER in file.needed]
-    symbols = sorted({symbol for file in linking for symbol in file.imports("cu") if re.match("cu[A-Z]", symbol)})
+    linked = [symbol for file in linking for symbol in file.imports("cu") if re.match("cu[A-Z]", symbol)]
+    symbols = sorted({*linked, *opened.driver_symbols})
     yield {
         "site": site,
         "code": _own_targets(files),

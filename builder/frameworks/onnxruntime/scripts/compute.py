@@ -31,10 +31,10 @@ def model() -> bytes:
 
 def compute(gpu: bool) -> Tuple[str, List[float], List[float]]:
     options = onnxruntime.SessionOptions()
-    if gpu:  # known from 1.16. For every release, the profile tells where each operator really ran.
-        options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
     with tempfile.TemporaryDirectory() as folder:
-        options.enable_profiling, options.profile_file_prefix = gpu, os.path.join(folder, "profile")
+        if gpu:  # the entry is known from 1.16. For every release, the profile tells where each operator really ran.
+            options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+            options.enable_profiling, options.profile_file_prefix = True, os.path.join(folder, "profile")
         session = onnxruntime.InferenceSession(model(), options, providers=[CUDA if gpu else CPU])
         session.disable_fallback()
         [outputs] = session.run(None, {"x": problem.channels_first()[0]})

@@ -16,7 +16,9 @@ def _opened(site: str, files: List[Library], cudnn_major: Optional[str]) -> Open
         with open(path, encoding="utf-8") as file:
             names += re.findall(r'CDLL\("(libcu\w+\.so[.\d]*)"', file.read())
     has_cudnn = any(name.startswith("libcudnn") for name in names + files[0].needed)
-    return Opened(names if has_cudnn else [*names, "libcudnn.so.9"])
+    # That of 1.20 crashes as it loads unless it finds these.
+    symbols = re.findall(r"\0(cu[A-Z]\w+)(?=\0)", files[0].section(".rodata").decode("latin-1"))
+    return Opened(names if has_cudnn else [*names, "libcudnn.so.9"], driver_symbols=symbols)
 
 
 LAYOUT = Layout(package="onnxruntime", files=("onnxruntime/capi/libonnxruntime_providers_cuda.so",), opened=_opened)
