@@ -221,8 +221,8 @@ class _Search:
             if isinstance(found, tuple):
                 named = {release.name: build for release, build in zip(users, builds, strict=True)}
                 python, backend = self._query.python or usual_python(chosen), self._backend(chosen)
-                has_base = bool(self._query.request.base)
-                yield Choice(releases, named, *found, python=python, backend=backend, has_base=has_base)
+                stack, fit = found
+                yield Choice(releases, named, stack, fit, python, backend, has_base=bool(self._query.request.base))
             else:
                 self._failures += [_Failure(miss, users, builds) for miss in found]
 
