@@ -12,7 +12,7 @@ import docker
 from builder.build.disk import check_room, size_of
 from builder.build.layers import LayerCache, drop_damaged
 from builder.engine import images
-from builder.engine.client import connect, data_folder
+from builder.engine.client import connect, room_for
 from builder.engine.load import load
 from builder.engine.steps import StepRunner
 from builder.errors import BuildFailed
@@ -58,10 +58,9 @@ def build(
 def _assemble(blueprint: Blueprint, engine: docker.APIClient, cache: LayerCache, runner: StepRunner) -> str:
     config = _config(blueprint, images.settings(engine, blueprint.under) if blueprint.under else {})
     missing = cache.missing(blueprint.layers)
-    needs = [(cache.store.root, sum(map(size_of, missing)))]
-    if folder := data_folder(engine):  # a layer that the store has may well be in the engine too
-        needs.append((folder, sum(size_of(layer) for layer in blueprint.layers if layer in missing)))
-    check_room(needs)
+    # A layer that the store has may well be in the engine too.
+    to_load = sum(size_of(layer) for layer in blueprint.layers if layer in missing)
+    check_room([(cache.store.root, sum(map(size_of, missing))), *room_for(engine, to_load)])
 
     def send_as_ready() -> None:
         ready: list[Path] = []

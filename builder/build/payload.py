@@ -7,7 +7,7 @@ import docker
 from builder.build.disk import check_room
 from builder.build.image import pack
 from builder.engine import images
-from builder.engine.client import data_folder
+from builder.engine.client import room_for
 from builder.engine.load import load
 from builder.model import labels
 from builder.model.payload import SCRATCH, WORKDIR, Packed
@@ -16,8 +16,7 @@ from builder.store.files import Store
 
 def add_payload(image: str, packed: Packed, engine: docker.APIClient, store: Store) -> str:
     """Return the id of a new, untagged image. It needs none of the environment's layers from the store."""
-    if folder := data_folder(engine):
-        check_room([(folder, packed.layer.size)])
+    check_room(room_for(engine, packed.layer.size))
     inherited = images.settings(engine, image)
     entries = (entry.partition("=") for entry in inherited["Env"])
     variables = {name: value for name, _, value in entries} | packed.variables

@@ -14,7 +14,7 @@ import urllib3
 from docker.errors import APIError, DockerException
 from docker.utils import version_lt
 
-from builder.engine import podman
+from builder.engine import containerd, podman
 from builder.engine.errors import Unusable
 from builder.errors import BadInput, BuildFailed, DiskFull, EnvbuildError
 from builder.redact import redact
@@ -91,11 +91,18 @@ def _find(choice: str) -> docker.APIClient:
     raise problem
 
 
-def data_folder(engine: docker.APIClient) -> Path | None:
-    """Where the engine keeps its images, if that is on this machine."""
+def room_for(engine: docker.APIClient, size: int) -> list[tuple[Path, int]]:
+    """Where on this machine the engine would put layers of this size, if it is here, and the bytes that they take."""
     about = describe(engine)
-    folder = Path(about.get("DockerRootDir") or "")
-    return folder if about.get("Name") == socket.gethostname() and os.access(folder, os.F_OK) else None
+    folder = images_folder(about)
+    if about.get("Name") != socket.gethostname() or not os.access(folder, os.F_OK):
+        return []
+    return [(folder, 2 * size if containerd.is_store_of(about) else size)]  # it keeps each layer packed and unpacked
+
+
+def images_folder(about: Mapping[str, Any]) -> Path:
+    """Where an engine that `describe` gave this for keeps its images."""
+    return containerd.own_folder(about) or Path(about.get("DockerRootDir") or "")
 
 
 def _unreachable(error: Exception) -> Unusable:

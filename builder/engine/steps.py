@@ -60,7 +60,7 @@ class StepRunner:
         if wants_every_layer(self._engine):
             return
         digests = digests_of(self._engine, layers, under)
-        lacking = min(len(digests) - layers_held(self._engine, digests), len(layers))
+        lacking = min(len(digests) - layers_held(self._engine, digests).layers, len(layers))
         for count in range(len(layers) - lacking, len(layers)):
             self._image_of(tuple(layers[: count + 1]), under)
 

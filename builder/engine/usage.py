@@ -111,7 +111,7 @@ def _own_name(about: About) -> str | None:
 
 
 def _last_used(about: About) -> float:
-    """When the image was made or last tagged, which `make` and `run` do each time. Podman does not record tagging."""
+    """When the image was made or last tagged, which `make` and `run` do each time. See also `store.uses`."""
     moments = filter(None, [about["Created"], (about.get("Metadata") or {}).get("LastTagTime")])
     return max((datetime.fromisoformat(moment).timestamp() for moment in moments if moment > "1970"), default=0)
 

@@ -12,6 +12,7 @@ from builder.engine import usage
 from builder.errors import BadInput, NoEngine
 from builder.services import Services
 from builder.store import usage as store_usage
+from builder.store import uses
 from builder.store.files import Store
 
 _SECONDS = {"h": 3600, "d": 86_400, "w": 604_800}
@@ -137,7 +138,7 @@ def _images(services: Services) -> Iterator[Item]:
             kind="image",
             name=image.name,
             key=image.id,
-            used=image.used,
+            used=max(image.used, uses.last(services.store, image.id)),
             pieces=image.layers,
             leftover=image.temporary,
             kept_because=image.needed_because,

@@ -21,6 +21,7 @@ from builder.model.report import Report
 from builder.project import Goal
 from builder.project.code import forget_code, with_code
 from builder.services import Services
+from builder.store import uses
 
 if TYPE_CHECKING:
     from builder.publish.push import Published
@@ -106,6 +107,7 @@ def _named(image: Obtained, report: Report, goal: Goal, options: MakeOptions, se
     engine = services.engine
     found = images.labels_of(images.inspect(engine, image.id))
     environment = environment_of(image.id, goal, services)
+    uses.record(services.store, image.id)
     return Made(
         image=_tag(image.id, labels.tag_of(found), report, options=options, services=services),
         id=image.id,

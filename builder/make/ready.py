@@ -14,7 +14,7 @@ from builder.project import Goal
 from builder.project.code import with_code
 from builder.publish.matching import Matcher
 from builder.services import Services
-from builder.store import reports
+from builder.store import reports, uses
 
 
 class Ready(NamedTuple):
@@ -43,5 +43,6 @@ def ensure_ready(goal: Goal, options: MakeOptions, services: Services) -> Ready:
         made = make(goal, options, services)
         image = made.id
     mark_used(services.engine, image)
+    uses.record(services.store, image)
     report = reports.recall(services.store, image, services.machine)
     return Ready(image, environment_of(image, goal, services), report, made)

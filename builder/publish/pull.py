@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from builder.build.disk import check_room
 from builder.build.image_lock import lock_in
 from builder.engine import images, transfer
-from builder.engine.client import data_folder
+from builder.engine.client import room_for
 from builder.errors import InvalidLock, RegistryError
 from builder.model import labels, lockfile
 from builder.publish.layout import candidate_tag, fixed_tag
@@ -59,9 +59,8 @@ def tags_to_try(repository: Repository, matcher: Matcher) -> Iterator[tuple[str,
 
 def _download(repository: Repository, tag: str, image: Image, services: Services) -> str:
     engine, reporter = services.engine, services.reporter
-    folder = data_folder(engine)
-    if folder and not images.find(engine, labels.LOCK, image.labels[labels.LOCK]):
-        check_room([(folder, image.size)])
+    if not images.find(engine, labels.LOCK, image.labels[labels.LOCK]):
+        check_room(room_for(engine, image.size))
     with reporter.step(f"Pull {repository.address}:{tag}"), reporter.transfer(tag, image.size) as advance:
         return transfer.pull(
             engine, str(repository.address), digest=image.top.digest, login=repository.login, advance=advance

@@ -15,7 +15,7 @@ import docker
 from builder.diagnose.doctor import linux
 from builder.diagnose.doctor.state import Engine, MachineState, Trial
 from builder.engine import cdi
-from builder.engine.client import connect, describe, engine_errors, is_rootless, program_of
+from builder.engine.client import connect, describe, engine_errors, images_folder, is_rootless, program_of
 from builder.engine.container import GpuNotAttached, image_variables, running
 from builder.engine.errors import Unusable
 from builder.engine.location import is_remote
@@ -54,7 +54,7 @@ def gather(image: str | None = None, root: Path = Path("/")) -> MachineState:
             info = describe(client)
             engine = _engine(client, info)
             if engine.kind in ("native", "snap"):
-                state = replace(state, free_bytes=state.free_bytes | _free("images", Path(info["DockerRootDir"])))
+                state = replace(state, free_bytes=state.free_bytes | _free("images", images_folder(info)))
             if image:
                 image_variables(client, image)
             # A card may be out of this process's sight and still within a remote engine's.

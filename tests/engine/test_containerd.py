@@ -1,0 +1,131 @@
+"""Loading into containerd's image store, on a real engine that has one."""
+
+import io
+import json
+import os
+import tarfile
+import tempfile
+import time
+from pathlib import Path
+
+import locks
+import pytest
+from current_engine import current_engine
+from packages import sha256, tar
+
+from builder.build.image import pack
+from builder.engine import containerd
+from builder.engine.client import images_folder, room_for
+from builder.engine.load import load
+from builder.errors import BuildFailed
+from builder.model import labels
+from builder.store import uses
+
+CONFIG = {"Labels": {labels.FORMAT: "1"}, "Cmd": ["x"]}
+real = pytest.mark.engine
+
+
+@pytest.fixture(scope="module")
+def current():
+    with tempfile.TemporaryDirectory(prefix="engine-") as folder, current_engine(Path(folder)) as engine:
+        assert containerd.is_store_of(engine.info())
+        yield engine
+
+
+@pytest.fixture
+def layer(store):
+    return lambda name: store.put([tar({name: os.urandom(99)})])
+
+
+@pytest.fixture
+def send(current, store):
+    """Loads layers, and gives the image with those of its layers that were sent."""
+
+    def run(*layers, under=None, config=CONFIG, line="test"):
+        sent = []
+
+        def watched(files):
+            sent.extend(file.name for file in files.values() if isinstance(file, Path))
+            return pack(store, files)
+
+        return load(current, [(line, one) for one in layers], config, pack=watched, under=under), sent
+
+    return run
+
+
+def files_when_saved(engine, image):
+    """An image can run with no blobs at all, so only saving or pushing shows that it is whole."""
+    with tarfile.open(fileobj=io.BytesIO(b"".join(engine.get_image(image)))) as saved:
+        layers = json.load(saved.extractfile("manifest.json"))[0]["Layers"]
+        return [name for one in layers for name in tarfile.open(fileobj=saved.extractfile(one)).getnames()]
+
+
+@real
+def test_a_layer_is_sent_once_and_outlasts_the_image_that_brought_it(current, send, layer):
+    base, old, new = layer("base"), layer("old"), layer("new")
+    first, _ = send(base, old)
+    current.tag(first, "envbuild", "first")
+    second, sent = send(base, new)
+    assert sent == [new.name]
+    third, sent = send(top := layer("top"), under=second)
+    assert sent == [top.name]
+    for image in ("envbuild:first", second):
+        current.remove_image(image)
+    assert files_when_saved(current, third) == ["base", "new", "top"]
+
+
+@real
+def test_a_strangers_compressed_base_is_read_back_only_once(current, send, layer):
+    base = json.loads(current.import_image_from_data(tar({"theirs": os.urandom(99)})))["status"]
+    _, sent = send(layer("first"), under=base)
+    assert len(sent) == 2
+    image, sent = send(second := layer("second"), under=base)
+    assert sent == [second.name]
+    assert files_when_saved(current, image) == ["theirs", "second"]
+
+
+@real
+def test_a_layer_that_cannot_be_unpacked_is_an_error(send, store):
+    with pytest.raises(BuildFailed, match="unpacking"):
+        send(store.put([b"not a tar file" * 99]))
+
+
+@real
+def test_the_disk_check_counts_both_copies(current):
+    assert room_for(current, 10) == [(Path(current.info()["DockerRootDir"]), 20)]
+
+
+@real
+def test_prune_goes_by_the_last_use_and_not_the_first_tagging(current, send, layer, store, envbuild):
+    said = labels.labels_for(locks.CPU)
+    image, _ = send(layer("lock"), config=CONFIG | {"Labels": said}, line=labels.signature(said))
+    current.tag(image, "envbuild", labels.tag_of(said))
+
+    def going():
+        env = {"DOCKER_HOST": current.host, "ENVBUILD_CACHE": store.root.parent}
+        found = envbuild("prune", "--only", "images", "--older-than", "0.0001h", "--dry-run", "--json", env=env)
+        return labels.tag_of(said) in found.stdout
+
+    time.sleep(0.5)
+    assert going()
+    uses.record(store, image)
+    os.utime(store.path(sha256(image.encode())), (time.time() + 3600,) * 2)  # however slowly the command starts
+    assert not going()
+
+
+@real
+@pytest.mark.network
+def test_make_and_run(current, envbuild, tmp_path):
+    env = {"DOCKER_HOST": current.host}
+    (tmp_path / "train.py").write_text("import tensorflow; print(tensorflow.__version__)")
+    assert envbuild("make", "tf==1.10", "--copy", ".", "--json", env=env, cwd=tmp_path).json["level"] == "cpu"
+    assert envbuild("run", "tf==1.10", "--", "python", "train.py", env=env, cwd=tmp_path).stdout == "1.10.1\n"
+
+
+def test_the_systems_containerd_has_a_folder_of_its_own(monkeypatch, tmp_path):
+    monkeypatch.setattr(containerd, "_SYSTEM_SETTINGS", settings := tmp_path / "config.toml")
+    classic = {"DockerRootDir": "/var/lib/docker", "Containerd": {"Address": "/run/containerd/containerd.sock"}}
+    about = classic | {"DriverStatus": [["driver-type", "io.containerd.snapshotter.v1"]]}
+    assert (images_folder(classic), images_folder(about)) == (Path("/var/lib/docker"), Path("/var/lib/containerd"))
+    settings.write_text('root = "/data/containerd"')
+    assert images_folder(about) == Path("/data/containerd")
