@@ -52,6 +52,8 @@ sources:
   clouds: vantage-sh/ec2instances.info and dstackai/gpuhunt; GCP's machine families from third parties' notes
 
 addresses:
+  # From Debian's list of mirrors. Each has `debian` and `debian-security`.
+  debian-public: https://mirror.csclub.uwaterloo.ca https://mirrors.xtom.de https://mirrors.ocf.berkeley.edu
   debian-snapshot: https://snapshot.debian.org
   pytorch: https://download.pytorch.org/whl
   nvidia-cuda: https://developer.download.nvidia.com/compute/cuda/repos/ubuntu1604/x86_64

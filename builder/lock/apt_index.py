@@ -4,9 +4,6 @@ import gzip
 import hashlib
 import lzma
 import re
-import shutil
-import subprocess
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -16,6 +13,7 @@ from typing import TypeVar
 
 from debian.deb822 import Release
 
+from builder.lock.apt_signature import signed_text
 from builder.model.lock import LockedFile
 from builder.model.platform import PLATFORM
 from builder.sources import http
@@ -24,7 +22,6 @@ from builder.store.files import Store
 
 T = TypeVar("T")
 
-_KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 _PACKAGES = f"binary-{PLATFORM.architecture}/Packages.xz"
 _FIELD = re.compile(r"^([\w-]+): (.*)$", re.MULTILINE)
 
@@ -75,7 +72,7 @@ def read_flat(sources: Sources, source: str) -> Index:
     """One of NVIDIA's repositories. We hold no key for them, so they are read over HTTPS only."""
     url = f"{_over_https(sources.root(source))}/Packages.gz"
     try:
-        return _index(source, gzip.decompress(_get(sources, source, url)))
+        return _index(source, gzip.decompress(sources.read(source, url)))
     except (gzip.BadGzipFile, EOFError) as error:
         raise http.unreachable(source, url, "the answer is not a list of packages") from error
 
@@ -83,13 +80,23 @@ def read_flat(sources: Sources, source: str) -> Index:
 class _Suite:
     """A suite at one address, whose files are held against its Release file."""
 
-    def __init__(self, sources: Sources, source: str, base: str) -> None:
-        if not (shutil.which("gpgv") and _KEYRING.is_file()):
-            base = _over_https(base)
-        self._sources, self._source, self._base = sources, source, base
-        url = f"{base}/InRelease"
-        signed = _get(sources, source, url)
-        self._release = Release(signed if base.startswith("https:") else _signed_text(signed, source, url))
+    def __init__(self, sources: Sources, source: str, root: str, suite: str) -> None:
+        self._sources, self._source, self._base = sources, source, f"{root}/dists/{suite}"
+        url = f"{self._base}/InRelease"
+        text, is_public = sources.read(source, url), sources.is_public_mirror(url)
+        if is_public or not url.startswith("https:"):
+            if not (signed := signed_text(text, sources)):
+                raise http.unreachable(source, url, "it does not carry Debian's signature")
+            text = signed
+        self._release = Release(text)
+        # Debian has signed other suites too, and old lists that lack today's security updates.
+        if is_public and (self._release.get("Codename") != suite or self._has_expired):
+            raise http.unreachable(source, url, f"it is not the current list of {suite}")
+
+    @property
+    def _has_expired(self) -> bool:
+        until = self._release.get("Valid-Until")
+        return until is not None and parsedate_to_datetime(until) < datetime.now(UTC)
 
     @property
     def moment(self) -> str:
@@ -105,7 +112,7 @@ class _Suite:
 
     def read(self, name: str) -> bytes:
         sha256, url = self.sha256(name), f"{self._base}/{name}"
-        data = _get(self._sources, self._source, url)
+        data = self._sources.read(self._source, url)
         if hashlib.sha256(data).hexdigest() != sha256:
             cause = "it does not match the Release file, as happens for a few minutes while a mirror is updated"
             raise http.unreachable(self._source, url, cause)
@@ -116,22 +123,10 @@ def _from_any_address(sources: Sources, source: str, suite: str, read: Callable[
     failures = []
     for root in sources.debian_roots(source, snapshot_moment(datetime.now(UTC))):
         try:
-            return read(_Suite(sources, source, f"{root}/dists/{suite}"))
+            return read(_Suite(sources, source, root, suite))
         except http.Unreachable as error:
             failures.append(error)
     raise http.nowhere(source, failures)
-
-
-def _signed_text(signed: bytes, source: str, url: str) -> bytes:
-    """Only what the signature covers. Debian signs with several keys, and one known key is enough, as for apt."""
-    with tempfile.TemporaryDirectory(prefix="envbuild-") as folder:
-        text = Path(folder, "Release")
-        command = ["gpgv", "--keyring", str(_KEYRING), "--status-fd", "1", "--output", str(text)]
-        status = subprocess.run(command, input=signed, capture_output=True).stdout
-        words = re.findall(rb"^\[GNUPG:\] (\w+)", status, re.MULTILINE)
-        if b"GOODSIG" not in words or b"BADSIG" in words or words.count(b"PLAINTEXT") != 1:
-            raise http.unreachable(source, url, "it came over plain HTTP and does not carry Debian's signature")
-        return text.read_bytes()
 
 
 def _index(source: str, listing: bytes) -> Index:
@@ -145,11 +140,6 @@ def _index(source: str, listing: bytes) -> Index:
 def _stanzas(listing: bytes) -> Iterator[str]:
     for found in re.finditer(rb"(?:[^\n]+\n?)+", listing):
         yield found[0].decode(errors="replace")
-
-
-def _get(sources: Sources, source: str, url: str) -> bytes:
-    with http.reaching(source, url), http.get(sources.session, url) as response:
-        return bytes(response.raw.read(decode_content=False))
 
 
 def _over_https(url: str) -> str:

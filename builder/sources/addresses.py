@@ -1,12 +1,15 @@
 """Where each named source is for this user. A lock holds the names; only this module knows the addresses."""
 
 import os
-from collections.abc import Iterable, Mapping
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from datetime import date, timedelta
 from urllib.parse import urlsplit
 
 import pypi_simple
 import rattler
+import requests
 from pypi_simple import DistributionPackage
 from requests.utils import get_netrc_auth
 
@@ -14,6 +17,8 @@ from builder.errors import BadInput
 from builder.model.lock import LockedFile
 from builder.redact import redact
 from builder.sources import http, settings
+
+_SNAPSHOT_CONNECTIONS = 2  # the archive blocks those who ask for more
 
 
 def snapshot_moment(day: date) -> str:
@@ -31,10 +36,16 @@ class Sources:
             "conda-forge": [settings.conda_channel() or rattler.Channel("conda-forge").base_url],
             "debian": settings.debian_mirrors(security=False),
             "debian-security": settings.debian_mirrors(security=True),
-            **{name: [address] for name, address in defaults.items()},
+            "debian-public": [],
+            **{name: addresses.split() for name, addresses in defaults.items()},
         }
+        if os.environ.get(http.variable_for("debian-snapshot"), "").strip() not in ("", "none"):
+            configured["debian-public"] = []  # a snapshot archive of the user's own is a mirror that they chose
         self._roots = {name: _chosen(name, addresses) for name, addresses in configured.items()}
         self.session = http.open_session(root for roots in self._roots.values() for root in roots)
+        self._snapshot_turn = threading.Semaphore(_SNAPSHOT_CONNECTIONS)
+        self._silent: set[str] = set()
+        """The public mirrors that could not be connected to. Each file would otherwise wait for them again."""
 
     def root(self, source: str) -> str:
         """The address of a source that has just one, such as `pypi` or `pytorch/cu113`."""
@@ -42,9 +53,33 @@ class Sources:
         return self._roots[name][0] + slash + below
 
     def debian_roots(self, source: str, moment: str) -> list[str]:
-        """The user's mirrors of a Debian archive, then the snapshot of it at `moment`."""
+        """The user's mirrors of a Debian archive, then public ones, then the snapshot of it at `moment`."""
+        public = [f"{root}/{source}" for root in self._roots["debian-public"] if root not in self._silent]
         snapshots = [f"{root}/archive/{source}/{moment}" for root in self._roots["debian-snapshot"]]
-        return [*self._roots[source], *snapshots]
+        return list(dict.fromkeys([*self._roots[source], *public, *snapshots]))
+
+    def is_public_mirror(self, url: str) -> bool:
+        """Whether an address is on a mirror of Debian that envbuild chose, which HTTPS gives no reason to trust."""
+        return bool(self._roots_of(url, "debian-public"))
+
+    @contextmanager
+    def reaching(self, source: str, url: str) -> Iterator[None]:
+        """As `http.reaching`, but it waits its turn at the snapshot archive, and notes a mirror that is silent."""
+        is_snapshot = self._roots_of(url, "debian-snapshot")
+        with self._snapshot_turn if is_snapshot else nullcontext(), http.reaching(source, url):
+            try:
+                yield
+            except requests.ConnectionError:
+                self._silent.update(self._roots_of(url, "debian-public"))
+                raise
+
+    def read(self, source: str, url: str) -> bytes:
+        """A small file's own bytes."""
+        with self.reaching(source, url), http.get(self.session, url) as response:
+            return bytes(response.raw.read(decode_content=False))
+
+    def _roots_of(self, url: str, source: str) -> list[str]:
+        return [root for root in self._roots.get(source, ()) if url.startswith(f"{root}/")]
 
     def project_files(self, source: str, project: str) -> list[DistributionPackage]:
         """What a Python index lists for a project, if anything. `source` may be the address of one of the user's."""

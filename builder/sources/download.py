@@ -38,7 +38,7 @@ def download(
 
             for url in sources.urls(file, snapshots):
                 try:
-                    with http.reaching(file.source, url):
+                    with sources.reaching(file.source, url):
                         _get_checked(sources.session, url, file=file, partial=partial, arrived=arrived)
                     return store.keep(partial, file.sha256)
                 except http.Unreachable as error:
