@@ -55,7 +55,7 @@ jobs:
           matrix=$(envbuild ci plan --format github --summary "$GITHUB_STEP_SUMMARY")
           gpu_matrix=$(envbuild ci plan --format github --gpu)
           printf 'matrix=%s\ngpu-matrix=%s\n' "$matrix" "$gpu_matrix" >> "$GITHUB_OUTPUT"
-      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: locks
           path: ${{ env.LOCKS }}
@@ -83,7 +83,7 @@ jobs:
           username: ${{ secrets.ENVBUILD_REGISTRY_USER }}
           password: ${{ secrets.ENVBUILD_REGISTRY_PASSWORD }}
           make-room: "true"
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with:
           name: locks
           path: ${{ env.LOCKS }}
@@ -114,7 +114,7 @@ jobs:
           registry: ${{ env.ENVBUILD_REGISTRY }}
           username: ${{ secrets.ENVBUILD_REGISTRY_USER }}
           password: ${{ secrets.ENVBUILD_REGISTRY_PASSWORD }}
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with:
           name: locks
           path: ${{ env.LOCKS }}
@@ -141,7 +141,7 @@ jobs:
           registry: ${{ env.ENVBUILD_REGISTRY }}
           username: ${{ secrets.ENVBUILD_REGISTRY_USER }}
           password: ${{ secrets.ENVBUILD_REGISTRY_PASSWORD }}
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with:
           name: locks
           path: ${{ env.LOCKS }}
