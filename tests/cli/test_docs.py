@@ -18,7 +18,7 @@ HEADING = """\
 
 ## The request
 
-These say which environment is wanted. A key goes in [`envbuild.yaml`](projects.md#envbuildyaml), which also has `format`
+These choose the environment. A key goes in [`envbuild.yaml`](projects.md#envbuildyaml), which also has `format`
 and [`registry`](publishing.md).
 """
 
