@@ -1,4 +1,4 @@
-"""Judging the figures. The thresholds are rules of thumb, and docs/diagnosing.md lists them."""
+"""Judging the figures. The thresholds are rules of thumb, and docs/troubleshooting.md lists them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
