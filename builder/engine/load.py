@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import docker
-from docker.errors import NotFound
+from docker.errors import APIError, NotFound
 from docker.utils import version_lt
 
 from builder.engine import containerd
@@ -91,12 +91,16 @@ def _docker_archive(settings: bytes, digests: Sequence[str], last: Sequence[Path
 def _send(engine: docker.APIClient, archive: Iterable[bytes]) -> str:
     with engine_errors(_DOING):
         events = list(engine.load_image(archive, quiet=True))
+    found = re.search(r"sha256:[0-9a-f]{64}", " ".join(event.get("stream", "") for event in events))
     for event in events:
         if "errorDetail" in event:  # arrives inside a 200 response
             raise failure(_DOING, event["errorDetail"].get("message", ""))
         if "Error unpacking image" in event.get("stream", ""):  # containerd's store says so in an ordinary line
+            if found:  # and keeps the image, which would then be found as if it were whole
+                with suppress(APIError):
+                    engine.remove_image(found[0])
             raise failure(_DOING, event["stream"].strip())
-    if found := re.search(r"sha256:[0-9a-f]{64}", " ".join(event.get("stream", "") for event in events)):
+    if found:
         return found[0]
     raise failure(_DOING, "it did not say which image it made. See the engine's log, and try again.")
 
@@ -120,6 +124,11 @@ def _saved_layers(engine: docker.APIClient, image: str, folder: Path) -> list[Pa
     with tarfile.open(folder / "image.tar") as saved:
         paths: list[Path] = []
         for name in json.load(saved.extractfile("manifest.json") or io.BytesIO())[0]["Layers"]:
+            if name not in saved.getnames():  # containerd's store has pulled it beside an image that shares a layer
+                raise BuildFailed(
+                    f"The engine cannot save all layers of {image}, which was pulled. Build it here with --rebuild; "
+                    "or for a base image, remove the images that share its layers and pull it again."
+                )
             with (folder / "layer").open("w+b") as layer:
                 shutil.copyfileobj(saved.extractfile(name) or io.BytesIO(), layer)
                 layer.seek(0)

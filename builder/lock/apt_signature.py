@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -27,8 +28,16 @@ _SNAPSHOTS = {"debian": "20261231T000000Z"}
 
 def signed_text(signed: bytes, sources: Sources) -> bytes | None:
     """Only what the signature covers. Debian signs with several keys, and one known key is enough, as for apt."""
-    keys = pysequoia.Cert.split_bytes(_SYSTEM_KEYRING.read_bytes() if _SYSTEM_KEYRING.is_file() else _fetched(sources))
+    if not _SYSTEM_KEYRING.is_file():
+        return _verified(signed, _fetched(sources))
+    with suppress(http.Unreachable):  # Ubuntu's copy of the keys may be older than the suite
+        return _verified(signed, _SYSTEM_KEYRING.read_bytes()) or _verified(signed, _fetched(sources))
+    return None
+
+
+def _verified(signed: bytes, keyring: bytes) -> bytes | None:
     try:
+        keys = pysequoia.Cert.split_bytes(keyring)
         return pysequoia.verify(bytes=signed, store=lambda _: keys).bytes
     except RuntimeError:
         return None

@@ -117,9 +117,10 @@ def remove(choice: Selection, services: Services) -> Selection:
     gone: list[Item] = []
     with services.store.alone() as alone:
         if alone:
+            images = [item for item in choice.going if item.kind == "image"]
+            images = [item for item in images if uses.last(services.store, item.key) <= item.used]
             gone = [item for item in choice.going if item.kind == "file"]
             store_usage.remove(services.store, [Path(item.key) for item in gone])
-            images = [item for item in choice.going if item.kind == "image"]
             gone += [item for item in images if usage.remove(services.engine, item.key, item.used)]
     spared = [item for item in choice.going if item not in gone]
     kept = (*choice.kept, *((item.name, "it has come into use") for item in spared))

@@ -39,10 +39,13 @@ class Sources:
             "debian-public": [],
             **{name: addresses.split() for name, addresses in defaults.items()},
         }
-        if os.environ.get(http.variable_for("debian-snapshot"), "").strip() not in ("", "none"):
-            configured["debian-public"] = []  # a snapshot archive of the user's own is a mirror that they chose
+        snapshots = os.environ.get(http.variable_for("debian-snapshot"), "").strip()
+        if snapshots and (snapshots != "none" or _chosen("debian", configured["debian"])):
+            configured["debian-public"] = []  # the user has kept envbuild to servers of their own
         self._roots = {name: _chosen(name, addresses) for name, addresses in configured.items()}
-        self.session = http.open_session(root for roots in self._roots.values() for root in roots)
+        self.session = http.open_session(
+            (root for roots in self._roots.values() for root in roots), strangers=configured["debian-public"]
+        )
         self._snapshot_turn = threading.Semaphore(_SNAPSHOT_CONNECTIONS)
         self._silent: set[str] = set()
         """The public mirrors that could not be connected to. Each file would otherwise wait for them again."""

@@ -46,8 +46,11 @@ class _Retry(Retry):
         return min(super().get_retry_after(response) or 0, _LONGEST_WAIT) or None
 
 
-def open_session(addresses: Iterable[str]) -> requests.Session:
-    """A session that sends each login found in `addresses` to its own host and to no other."""
+def open_session(addresses: Iterable[str], strangers: Sequence[str] = ()) -> requests.Session:
+    """A session that sends each login found in `addresses` to its own host and to no other.
+
+    Addresses below `strangers` do not get even the `default` login of ~/.netrc.
+    """
     # uv and rattler read these variables too, so one setting serves all three clients.
     if (proxy := settings.proxy()) and not getproxies().keys() & {"http", "https", "all"}:
         os.environ.update(HTTP_PROXY=proxy, HTTPS_PROXY=proxy)
@@ -61,6 +64,8 @@ def open_session(addresses: Iterable[str]) -> requests.Session:
 
     def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
         url = request.url or ""
+        if url.startswith(tuple(f"{root}/" for root in strangers)):
+            return request
         parts = urlsplit(url)
         login = logins.get((parts.hostname, parts.port)) or get_netrc_auth(url)
         return requests.auth.HTTPBasicAuth(*login)(request) if login else request

@@ -85,9 +85,11 @@ def test_a_strangers_compressed_base_is_read_back_only_once(current, send, layer
 
 
 @real
-def test_a_layer_that_cannot_be_unpacked_is_an_error(send, store):
+def test_a_layer_that_cannot_be_unpacked_is_an_error(current, send, store):
+    before = current.images(quiet=True)
     with pytest.raises(BuildFailed, match="unpacking"):
         send(store.put([b"not a tar file" * 99]))
+    assert current.images(quiet=True) == before
 
 
 @real

@@ -28,7 +28,8 @@ def no_mirror(bare_settings, monkeypatch, tmp_path):
 def debians_key(monkeypatch, tmp_path):
     key = pysequoia.Tsk.generate("Stand-in for Debian")
     monkeypatch.setattr(apt_signature, "_SYSTEM_KEYRING", keyring := tmp_path / "keyring.gpg")
-    keyring.write_bytes(bytes(key.extract_certificate()))
+    keyring.write_bytes(bytes(pysequoia.Tsk.generate("An earlier release").extract_certificate()))
+    monkeypatch.setattr(apt_signature, "_fetched", lambda _: bytes(key.extract_certificate()))
     return key
 
 
@@ -38,7 +39,8 @@ def suite(package, key=None, heading="Codename: bookworm\n"):
     return routes | {RELEASE: pysequoia.sign(key.signer(), text, mode=pysequoia.SignatureMode.CLEAR) if key else text}
 
 
-def test_only_a_current_list_with_debians_signature_is_read(no_mirror, debians_key, serve):
+def test_only_a_current_list_with_debians_signature_is_read(no_mirror, debians_key, serve, bare_settings):
+    (bare_settings / ".netrc").write_text("default login me password secret")
     altered = suite("altered", debians_key)
     altered[RELEASE] = altered[RELEASE].replace(b"Origin:", b"Label: x\nOrigin:")
     bad = [
@@ -52,6 +54,7 @@ def test_only_a_current_list_with_debians_signature_is_read(no_mirror, debians_k
     sources = Sources({"debian-public": " ".join(one.url for one in mirrors), "debian-snapshot": snapshots.url})
     assert list(read_debian(sources, "debian", "bookworm")[0]) == ["good"]
     assert not snapshots.paths
+    assert not any(request.headers["Authorization"] for one in mirrors for request in one.requests)
 
 
 def test_keys_of_another_hash_are_not_taken(no_mirror, serve, monkeypatch, tmp_path):
@@ -92,6 +95,9 @@ def test_a_users_own_snapshot_archive_replaces_the_public_mirrors(no_mirror, mon
     assert len(Sources(load().addresses).debian_roots("debian", "T")) == 4
     monkeypatch.setenv("ENVBUILD_DEBIAN_SNAPSHOT", "https://own.example")
     assert Sources(load().addresses).debian_roots("debian", "T") == ["https://own.example/archive/debian/T"]
+    monkeypatch.setenv("ENVBUILD_DEBIAN_SNAPSHOT", "none")
+    monkeypatch.setenv("ENVBUILD_DEBIAN", "https://own.example/debian")
+    assert Sources(load().addresses).debian_roots("debian", "T") == ["https://own.example/debian"]
 
 
 def test_the_snapshot_archive_gets_two_connections(no_mirror):
