@@ -1,7 +1,5 @@
 """Each framework's scripts, in the smallest real image that has it. TensorFlow's run in the tests of `make`."""
 
-from dataclasses import replace
-
 import fake_driver
 import pytest
 
@@ -42,7 +40,7 @@ def test_onnx_runtime_runs_a_model_and_is_not_said_to_train(envbuild, new_tag):
     assert "cpu: onnxruntime gave the right results on the CPU" in made.stdout
     timed = envbuild("bench", image, "--seconds", "0.01", "--json").json
     assert (timed["work"], len(timed["cpu"]["timings"])) == ("inference", 6)
-    assert "has no CUDAExecutionProvider" in envbuild("verify", image, "--card", "A100").stdout
+    assert "this is a CPU environment, which cannot use a GPU" in envbuild("verify", image, "--card", "A100").stdout
 
 
 def test_cuda_alone_compiles_its_kernel_and_hands_it_to_the_driver(envbuild, new_tag, tmp_path):
@@ -54,7 +52,7 @@ def test_cuda_alone_compiles_its_kernel_and_hands_it_to_the_driver(envbuild, new
 
     fake_driver.install(tmp_path, {"Tesla T4": "7.5"})
     with connect() as engine, open_image(engine, image, folder=tmp_path) as target:
-        target = replace(target, variables={"+LD_LIBRARY_PATH": ":/work"})
+        target.host.check_output("cp /work/libcuda.so.1 /usr/lib/")
         run = train(target, Framework("cuda", "10.1"), device="0")["cuda"]
     check = check_results(run, "Tesla T4")
     assert (check.status, len(run.results)) == ("passed", 64), check
