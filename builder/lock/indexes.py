@@ -18,7 +18,7 @@ from builder.lock.metadata import Contents, read_contents
 from builder.lock.problem import USUAL, Routes
 from builder.model.lock import LockedFile
 from builder.model.platform import PLATFORM
-from builder.model.recipe import CudaPart
+from builder.model.recipe import CudaPart, SourceRelease
 from builder.sources import http
 from builder.sources.addresses import Sources
 from builder.sources.download import download, measure
@@ -45,6 +45,8 @@ class PythonIndexes:
         self._ranks = {tag: rank for rank, tag in enumerate(ranked)}
         self._pages: dict[tuple[str, str], Releases] = {}
         self._contents: dict[LockedFile, Contents] = {}
+        self.restated: dict[tuple[str, str], SourceRelease] = {}
+        """The wheels whose metadata uv cannot parse, by name and version. uv is told what they require."""
 
     def for_python(self, python: str) -> "PythonIndexes":
         """The same indexes, with the pages that have been read, as another Python sees them."""
@@ -101,6 +103,16 @@ class PythonIndexes:
         if file not in self._contents:
             self._contents[file] = read_contents(file, self.fetch(file))
         return self._contents[file]
+
+    def restate(self, name: str, version: str, routes: Routes) -> bool:
+        """Add a wheel to `restated`, and return whether that is news."""
+        index = self.source_of(name, routes)
+        wheel = self.best_wheel(self.releases(index, name).get(Version(version), []))
+        if not wheel or (name, version) in self.restated:
+            return False
+        release = self.contents(self.locked(name, version, index, wheel)).release
+        self.restated[name, version] = SourceRelease(name, version, release.requires if release else ())
+        return True
 
     def tool(self, name: str, version: str) -> LockedFile:
         """A wheel that is only unpacked, so its dependencies and the Python that it asks for do not matter."""

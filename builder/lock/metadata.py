@@ -11,6 +11,7 @@ from packaging.version import Version
 from builder.errors import BadInput
 from builder.model.lock import LockedFile
 from builder.model.recipe import BuildNeeds, SourceRelease
+from builder.model.requirement_lines import standard
 from builder.model.source import BUILD_FILES, build_needs
 from builder.store import packages
 
@@ -42,7 +43,8 @@ def release_in(texts: dict[str, str]) -> SourceRelease | None:
     if not texts.keys() & {"METADATA", "PKG-INFO"}:
         return None
     described = _Described(texts)
-    return SourceRelease(described.name, str(Version(described.version)), tuple(described.requires or ()))
+    requires = tuple(filter(None, map(standard, described.requires or ())))
+    return SourceRelease(described.name, str(Version(described.version)), requires)
 
 
 def read_contents(file: LockedFile, path: Path) -> Contents:

@@ -96,7 +96,7 @@ class Solver:
         return self._solve(self._admitting(problem, problem.kept.values()), find_sources=find_sources)
 
     def _solve(self, problem: Problem, *, find_sources: bool) -> Solution:
-        """Each time uv finds that a package has no wheel, read what its source release requires, and ask again."""
+        """Each time uv lacks a wheel or cannot parse one, read what that release requires, and ask again."""
         while True:
             try:
                 chosen = uv.solve(problem, self.indexes)
@@ -105,6 +105,8 @@ class Solver:
                 self.indexes.read_pages(explanation.unknown, problem.routes)  # an index may have refused the login
                 if unrouted := _unrouted(explanation.words, problem):
                     problem = problem.requiring(unrouted)
+                    continue
+                if any(self.indexes.restate(name, version, problem.routes) for name, version in explanation.unparsed):
                     continue
                 if not find_sources or len(problem.source_releases) > _MOST_SOURCE_RELEASES:
                     raise

@@ -51,6 +51,8 @@ class Explanation:
     """A requirement that no release satisfies, where that is all."""
     wheelless: dict[str, list[SpecifierSet]]
     """Packages that failed for want of a wheel, with the ranges of their versions that were at issue."""
+    unparsed: tuple[tuple[str, str], ...]
+    """The name and version of wheels that were passed over for their metadata."""
 
 
 class Unsatisfiable(Conflict):
@@ -94,7 +96,7 @@ def _compile(problem: Problem, indexes: PythonIndexes, output: str) -> str:
     has_login = indexes.sources.has_python_login(problem.routes.private)
     command += ["--cache-dir", "cache" if has_login else str(uv_cache(indexes.store.root))]
     with tempfile.TemporaryDirectory(prefix="envbuild-") as folder:
-        write_project(Path(folder), problem, indexes.sources)
+        write_project(Path(folder), problem, indexes.sources, indexes.restated.values())
         done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, encoding="utf-8")
         if done.returncode:
             raise _failure(redact(done.stderr.strip()), problem, indexes)
@@ -116,6 +118,7 @@ def explain(output: str) -> Explanation:
         unknown=tuple(re.findall(r"([a-z0-9][a-z0-9-]*)\S* was not found in the package registry", said)),
         absent=absent[1] if absent else None,
         wheelless=wheelless,
+        unparsed=tuple(re.findall(r"Metadata for `([^`]+)` \(v([^)]+)\) could not be parsed", said)),
     )
 
 

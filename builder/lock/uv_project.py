@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from builder.sources.addresses import Sources
 PROJECT = "your-request"
 
 
-def write_project(folder: Path, problem: Problem, sources: Sources) -> None:
+def write_project(folder: Path, problem: Problem, sources: Sources, restated: Iterable[SourceRelease]) -> None:
     (folder / "stand-ins").mkdir()
     for release in problem.source_releases:
         _write_stand_in(release, folder / "stand-ins")
@@ -36,7 +36,7 @@ def write_project(folder: Path, problem: Problem, sources: Sources) -> None:
         routed.pop(package.file.name, None)
     texts = {
         "pyproject.toml": _project([*problem.requirements, *direct], replace(problem.routes, only=routed), sources),
-        "uv.toml": _indexes(problem.routes, sources),
+        "uv.toml": "\n".join([_indexes(problem.routes, sources), *map(_metadata, restated)]),
         "constraints.txt": "\n".join(problem.constraints),
         "pylock.toml": _preferences(problem),
     }
@@ -71,6 +71,11 @@ def _index(index: str, routes: Routes, sources: Sources) -> list[str]:
     if routes.is_undated(index):
         lines.append("exclude-newer = false")
     return lines
+
+
+def _metadata(release: SourceRelease) -> str:
+    lines = [f"name = {_toml(release.name)}", f"version = {_toml(release.version)}"]
+    return "\n".join(["[[dependency-metadata]]", *lines, f"requires-dist = {_toml(release.requires)}"])
 
 
 def _preferences(problem: Problem) -> str:

@@ -10,6 +10,7 @@ from builder.lock.indexes import PythonIndexes
 from builder.lock.solver import Solver
 from builder.model.environment import Environment
 from builder.model.recipe import Installers, Recipe, SourceRelease
+from builder.model.requirement_lines import standard
 from builder.sources.addresses import Sources
 
 RECIPE = Recipe(Environment("x", (), "3.7"), ("app",), date(2020, 1, 1), Installers("1", "1", ()))
@@ -61,6 +62,40 @@ def test_a_source_release_is_locked_without_running_its_code(lock, tmp_path):
     files = lock(projects, replace(RECIPE, source_releases=(SourceRelease("app", "1.0", ("six",)),)))
     assert (files["app"].path, files["app"].sha256, files["six"].version) == ("app-1.0.tar.gz", sha256(sdist), "1.16")
     assert not witness.exists()
+
+
+@pytest.mark.parametrize("wanted", ["app[plots]", "app[plots]==2.0"])
+def test_a_wheel_whose_metadata_uv_cannot_parse_is_locked_with_what_it_requires(lock, wanted):
+    requires = ["pytz (>=2011k,<2020)", "six (>dev); extra == 'plots'", "absent (>1a2b); python_version < '3'"]
+    projects = {
+        "app": [wheel("app", version, requires=requires) for version in ("1.0", "2.0")],
+        "pytz": [wheel("pytz", version) for version in ("2019.1", "2021.1")],
+        "six": [wheel("six", "1.16")],
+    }
+    files = lock(projects, replace(RECIPE, requirements=(wanted,)))
+    assert {name: file.version for name, file in files.items()} == {
+        "app": "2.0",
+        "pytz": "2019.1",
+        "six": "1.16",
+        "pip": "24.0",
+    }
+
+
+@pytest.mark.parametrize(
+    ("line", "mended"),
+    [
+        ("pytz (>=2011k)", "pytz>=2011"),
+        ("PyYAML (>=5.1.*,!=5.2.*)", "PyYAML>=5.1,!=5.2.*"),
+        ("pytz (>dev)", "pytz"),
+        ("torch[x] (>=1.8.*) ; extra == 'all'", "torch[x]>=1.8; extra == 'all'"),
+        ("numpy (>=1.9.0rc1)", "numpy (>=1.9.0rc1)"),
+        ("pytz==2013b1x", "pytz"),
+        ("git+https://example.org/six.git#egg=six>=1", None),
+        ("six; not a marker", None),
+    ],
+)
+def test_a_requirement_of_before_the_standard_keeps_its_numbers(line, mended):
+    assert standard(line) == mended
 
 
 def test_only_torch_comes_from_pytorchs_index_and_is_hashed_here(lock):

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from builder.frameworks import profile, release_of
 from builder.model.lock import LayerName, Lock
+from builder.model.requirement_lines import standard
 from builder.verify.inventory import Inventory
 from builder.verify.target import SCRIPTS, Target
 
@@ -133,11 +133,10 @@ def _below_in(lock: Lock | None) -> set[str]:
 
 def _parse(lines: Iterable[str]) -> list[Requirement]:
     found = []
-    for line in lines:
-        with suppress(InvalidRequirement):  # old packages have lines that no installer of today reads
-            requirement = Requirement(line)
-            requirement.name = canonicalize_name(requirement.name)
-            found.append(requirement)
+    for line in filter(None, map(standard, lines)):
+        requirement = Requirement(line)
+        requirement.name = canonicalize_name(requirement.name)
+        found.append(requirement)
     return found
 
 
