@@ -153,12 +153,13 @@ def test_a_report_does_not_stand_once_a_package_that_it_tolerated_is_named(named
 
 def test_requirements_must_agree(site):
     site.add("old")
-    site.add("content", requires=["OLD>=1", "x; python_version < '3'", "y; extra == 'all'", "odd (>=1.*.x"])
-    site.add("demanding", requires=["old>=2", "absent"])
+    site.add("content", requires=["OLD>=1", "x; python_version < '3'", "y; extra == 'all'", "no requirement"])
+    site.add("demanding", requires=["old>=2", "absent", "odd (>=2011k)"])
     verdicts = site.check(site.lock(("content", "demanding")))
     assert [(fault.package, fault.missing, fault.fatal) for fault in verdicts.faults] == [
         ("demanding", "old>=2", True),
         ("demanding", "absent", True),
+        ("demanding", "odd>=2011", True),
     ]
 
 
