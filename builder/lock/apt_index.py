@@ -5,6 +5,7 @@ import hashlib
 import lzma
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -113,6 +114,10 @@ class _Suite:
     def read(self, name: str) -> bytes:
         sha256, url = self.sha256(name), f"{self._base}/{name}"
         data = self._sources.read(self._source, url)
+        if hashlib.sha256(data).hexdigest() != sha256 and self._release.get("Acquire-By-Hash") == "yes":
+            # A mirror or cache can hold the two files from different updates. Earlier lists stay under their hash.
+            with suppress(http.Unreachable):
+                data = self._sources.read(self._source, f"{url.rpartition('/')[0]}/by-hash/SHA256/{sha256}")
         if hashlib.sha256(data).hexdigest() != sha256:
             cause = "it does not match the Release file, as happens for a few minutes while a mirror is updated"
             raise http.unreachable(self._source, url, cause)

@@ -1,5 +1,5 @@
 import pytest
-from packages import deb, debian_suite, flat_repository, stanza
+from packages import deb, debian_suite, flat_repository, sha256, stanza
 from servers import own_bundle
 
 from builder.errors import BadInput, NetworkError, UnknownVersion
@@ -99,6 +99,18 @@ def test_an_index_that_differs_from_its_release_file_is_refused(mirror):
     server.routes["/debian/dists/bookworm/main/binary-amd64/Packages.xz"] = b"other"
     with pytest.raises(NetworkError, match=r"Packages\.xz.* does not match the Release file"):
         lock_base([], sources)
+
+
+def test_an_index_from_another_update_is_fetched_by_its_hash(mirror):
+    server, sources = mirror()
+    suite, folder = "/debian/dists/bookworm", "/debian/dists/bookworm/main/binary-amd64"
+    listing = server.routes[f"{folder}/Packages.xz"]
+    server.routes[f"{suite}/InRelease"] += b"Acquire-By-Hash: yes\n"
+    server.routes[f"{folder}/Packages.xz"] = b"newer"
+    with pytest.raises(NetworkError, match="does not match the Release file"):
+        lock_base([], sources)
+    server.routes[f"{folder}/by-hash/SHA256/{sha256(listing)}"] = listing
+    assert {file.name for file in lock_base([], sources)[0]} == BASE
 
 
 def test_another_vendors_archive_is_passed_over_for_the_snapshot(mirror):
