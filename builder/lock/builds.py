@@ -18,6 +18,8 @@ from builder.model.lockfile import ARCHITECTURE
 from builder.model.recipe import BuildNeeds, Recipe
 
 _TOOLS_OF_THEIR_OWN = {"setuptools", "wheel"}
+_SETUPTOOLS_WHOLE = "setuptools[core]"
+"""From 71, setuptools takes `packaging` and the like from the image unless it has its own, and fails on old ones."""
 _BUILT_AGAINST = {"numpy", "scipy"}
 _ARCHITECTURES = "TORCH_CUDA_ARCH_LIST"
 
@@ -54,7 +56,12 @@ class BuildPlanner:
 
     def _is_apart(self, source: Source) -> bool:
         """Plain Python is quick to build, and is built beside all the user's other packages."""
-        return source.needs.language != "python" or bool(source.folder or self.recipe.extras.build_variables)
+        is_special = source.folder or self.recipe.extras.build_variables or self._old_tools(source.needs)
+        return source.needs.language != "python" or bool(is_special)
+
+    def _old_tools(self, needs: BuildNeeds) -> tuple[str, ...]:
+        """They do not run on Python 3.12, where today's tools are tried and say what they refuse."""
+        return needs.old_tools if numbers(self.recipe.environment.python)[:2] < (3, 12) else ()
 
     def _plan(self, source: Source) -> tuple[Build, list[LockedFile]]:
         rules, given = self.facts.source_rules(source.name), dict(self.recipe.extras.build_variables)
@@ -90,13 +97,13 @@ class BuildPlanner:
         present = {file.name for file in self.below}
         asked = [text for text in needs.requires if parse(text).name not in {file.name for file in used}]
         pins = [f"{file.name}=={file.version}" for file in used]
-        return self._lock("toolchain", [*asked, *further, *pins], present)
+        return self._lock("toolchain", [*asked, *further, *self._old_tools(needs), *pins], present)
 
     def _lock(self, layer: LayerName, requirements: Sequence[str], present: set[str]) -> list[LockedFile]:
         """Lock tools. Extensions must be built against the numpy and the framework that they will run with."""
         supplied = {*(present - _TOOLS_OF_THEIR_OWN), "oldest-supported-numpy"}
         wanted = [text for text in dict.fromkeys(requirements) if parse(text).name not in supplied]
-        files = self.lock_tools(layer, [*self.recipe.installers.build_requirements, *wanted])
+        files = self.lock_tools(layer, [*self.recipe.installers.build_requirements, _SETUPTOOLS_WHOLE, *wanted])
         shared = present & (_BUILT_AGAINST | framework_distributions())
         return [file for file in files if file.name not in shared and not file.name.startswith("nvidia-")]
 

@@ -1,7 +1,7 @@
 """What a wheel or a source archive says about itself, read as data. Nothing in it is run."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import Distribution
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -12,10 +12,11 @@ from builder.errors import BadInput
 from builder.model.lock import LockedFile
 from builder.model.recipe import BuildNeeds, SourceRelease
 from builder.model.requirement_lines import standard
-from builder.model.source import BUILD_FILES, build_needs
+from builder.model.source import BUILD_FILES, LENIENT_TOOLS, build_needs
 from builder.store import packages
 
-_READ = ("METADATA", "PKG-INFO", "requires.txt", *BUILD_FILES)
+_DESCRIPTIONS = {"METADATA", "PKG-INFO"}
+_READ = (*_DESCRIPTIONS, "requires.txt", *BUILD_FILES)
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,15 @@ class _Described(Distribution):
 
 def release_in(texts: dict[str, str]) -> SourceRelease | None:
     """The release that these metadata files describe, given by name."""
-    if not texts.keys() & {"METADATA", "PKG-INFO"}:
+    if not texts.keys() & _DESCRIPTIONS:
         return None
     described = _Described(texts)
-    requires = tuple(filter(None, map(standard, described.requires or ())))
+    requires = tuple(filter(None, map(standard, _requirement_lines(texts))))
     return SourceRelease(described.name, str(Version(described.version)), requires)
+
+
+def _requirement_lines(texts: dict[str, str]) -> list[str]:
+    return (_Described(texts).requires or []) if texts.keys() & _DESCRIPTIONS else []
 
 
 def read_contents(file: LockedFile, path: Path) -> Contents:
@@ -59,6 +64,8 @@ def read_contents(file: LockedFile, path: Path) -> Contents:
             if content and name.name in _READ and _describes(name, file):
                 texts.setdefault(name.name, content.read(1 << 22).decode(errors="replace"))
         needs = build_needs(names, texts)
+        if not needs.old_tools and any(standard(line) != line for line in _requirement_lines(texts)):
+            needs = replace(needs, old_tools=LENIENT_TOOLS)
         release = release_in(texts) or _declared(tomllib.loads(texts.get("pyproject.toml", "")).get("project", {}))
     except (*packages.MALFORMED, TypeError) as error:
         raise BadInput(f"{file.filename} is not a Python package that can be read: {error}. Check it.") from error

@@ -63,6 +63,8 @@ class BuildNeeds:
     imports: tuple[str, ...] = ()
     """What its setup.py imports, spelled as the names of packages."""
     runs_git: bool = False
+    old_tools: tuple[str, ...] = ()
+    """Bounds on setuptools and wheel, where later releases refuse it."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,10 @@ from builder.model.recipe import BuildNeeds, Language
 
 BUILD_FILES = ("pyproject.toml", "setup.py")
 COMPILED = {".c", ".cc", ".cpp", ".cu", ".cxx", ".pyx"}
+LENIENT_TOOLS = ("setuptools<66", "wheel<0.39")
+"""The last that take a requirement which is not standard, such as `opencv-python>=3.` in gym 0.21."""
 
+_WITH_2TO3 = ("setuptools<58", "wheel<0.39")
 _ASIDE = {"test", "tests", "doc", "docs", "example", "examples", "samples", "benchmark", "benchmarks"}
 _CUDA = re.compile(r".*\.cu(\.cc|\.cpp)?")
 
@@ -36,7 +39,14 @@ def build_needs(names: Collection[PurePosixPath], texts: Mapping[str, str]) -> B
         requires=tuple(dict.fromkeys([*declared, *_setup_requires(nodes)])),
         imports=imports,
         runs_git=any(isinstance(node, ast.Constant) and str(node.value).partition(" ")[0] == "git" for node in nodes),
+        old_tools=_WITH_2TO3 if any(map(_turns_on_2to3, nodes)) else (),
     )
+
+
+def _turns_on_2to3(node: ast.AST) -> bool:
+    if isinstance(node, ast.keyword):
+        return node.arg == "use_2to3" and ast.unparse(node.value) != "False"
+    return isinstance(node, ast.Constant) and node.value == "use_2to3"
 
 
 def _language(names: Collection[PurePosixPath], imports: Collection[str]) -> Language:

@@ -166,3 +166,37 @@ class TestMakersWheels:
     def test_so_is_a_site_that_has_none(self, world, lock):
         made, said = lock(pages=(world.url + "/maker/index.html",))
         assert (len(made.builds), "has no wheel" in said) == (1, True)
+
+
+@pytest.mark.parametrize(("source", "layer"), [("plain", "builders"), ("kernels", "toolchain")])
+def test_setuptools_gets_its_own_packaging_beside_an_old_one_in_the_image(world, source, layer):
+    world.release("setuptools", "75.0", "2024-09-15", "packaging>=24; extra == 'core'")
+    world.release("packaging", "21.3", "2021-11-18")
+    world.release("packaging", "24.1", "2024-06-09")
+    world.source_release("plain", "1.0", "2021-01-01")
+    lock = world.lock(adding(source, "packaging==21.3", recipe=ON_GPU), matrix=with_rules())
+    found = {name: file.version for name, files in lock.layers.items() for file in files if file.name == "packaging"}
+    assert found == {"packages": "21.3", layer: "24.1"}
+
+
+@pytest.mark.parametrize(
+    ("requires", "script", "python", "setuptools"),
+    [
+        ("tqdm>=1.", "", "3.10", "65.0"),
+        ("tqdm>=1", "setup(use_2to3=True)", "3.10", "57.0"),
+        ("tqdm>=1", "more['use_2to3'] = True", "3.10", "57.0"),
+        ("tqdm>=1", "setup(use_2to3=False)", "3.10", "75.0"),
+        ("tqdm>=1.", "", "3.12", "75.0"),
+    ],
+)
+def test_a_source_that_todays_setuptools_refuses_gets_an_older_one(world, requires, script, python, setuptools):
+    for version in ("57.0", "65.0", "75.0"):
+        world.release("setuptools", version, "2023-01-01")
+    world.release("wheel", "0.38", "2023-01-01")
+    world.conda_package("python", "3.12.1", "openssl")
+    about = f"Metadata-Version: 2.1\nName: aged\nVersion: 1.0\nRequires-Dist: {requires}\n"
+    source = tar({"aged-1.0/PKG-INFO": about.encode(), "aged-1.0/setup.py": script.encode()}, "gz")
+    world.upload("aged", "aged-1.0.tar.gz", source, "2023-01-01", "pypi")
+    lock = world.lock(adding("aged", recipe=replace(RECIPE, environment=replace(RECIPE.environment, python=python))))
+    tools = [*lock.layers.get("builders", ()), *lock.layers.get("toolchain", ())]
+    assert [file.version for file in tools if file.name == "setuptools"] == [setuptools]
