@@ -36,6 +36,7 @@ def settle(draft: Draft, evidence: Evidence, services: Services) -> Plan:
         plan = settler.tried() if services.sources else settler.planned()
     except NetworkError as error:
         plan = settler.planned()
+        draft.is_cut_short = True
         draft.doubts.append(f"Whether the packages agree is left to the lock. {_first_sentence(error)}.")
     if withdraw_unbuildable(draft, plan):
         plan = settler.planned()

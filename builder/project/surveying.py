@@ -63,7 +63,7 @@ def load_surveyed(options: Request, services: Services) -> Goal:
     is_new = draft is None
     if draft is None:
         draft, _ = survey(given, services)
-        if not services.offline:
+        if not (services.offline or draft.is_cut_short):
             kept = _Remembered(draft.conclusions, draft.doubts, draft.questions, _digest_of_files(draft.request))
             services.store.put([msgspec.json.encode(kept)], name)
     plan = plan_request(draft.request.overlaid(added), services.matrix)

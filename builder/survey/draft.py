@@ -32,6 +32,8 @@ class Draft:
     """The other dependency files."""
     own_names: set[str] = field(default_factory=set)
     """The names that the repository gives itself as a package."""
+    is_cut_short: bool = False
+    """Whether the network failed while the packages were tried."""
 
     @property
     def request(self) -> Request:

@@ -4,6 +4,9 @@ import pytest
 from repositories import commit, surveyed
 
 from builder.errors import Conflict
+from builder.project.surveying import load_surveyed
+from builder.request import Request
+from builder.services import Services
 
 
 @pytest.fixture
@@ -23,6 +26,17 @@ def test_the_lesser_pin_moves_and_what_no_index_has_is_left_out(write, world, so
     assert (found.packages, found.request.without) == (["app==1", "numpy"], ("nowhere",))
     assert "numpy==1.22 is left open" in found.doubts
     assert "nowhere is left out" in found.doubts
+
+
+def test_a_survey_is_remembered_only_once_the_packages_were_tried(write, world, sources):
+    write("requirements.txt", "jax==0.4.25\nnumpy==1.22")
+    services = Services()
+    services.sources = sources
+    files, world.files = world.files, dict.fromkeys(world.files, b"<html>Please sign in</html>")
+    assert "left to the lock" in " ".join(load_surveyed(Request(), services).warnings)
+    world.files = files
+    assert "numpy==1.22 is left open" in " ".join(load_surveyed(Request(), services).warnings)
+    assert not load_surveyed(Request(), services).is_survey_new
 
 
 def test_the_users_own_pin_never_moves(write, sources):
