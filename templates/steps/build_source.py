@@ -35,7 +35,9 @@ def main():
         return
     run("uv", "build", "--wheel", *UV_OPTIONS, "--no-build-isolation", "--no-sources", "--out-dir", HERE / "built")
     [wheel] = HERE.glob("built/*.whl")
-    run("uv", "pip", "install", *UV_OPTIONS, "--no-deps", "--no-installer-metadata", "--prefix", prefix, wheel)
+    # Given by its path, uv would parse the wheel's requirements, and refuse an old package's odd ones.
+    by_name = ("--find-links", wheel.parent, wheel.name.partition("-")[0])
+    run("uv", "pip", "install", *UV_OPTIONS, "--no-deps", "--no-installer-metadata", "--prefix", prefix, *by_name)
     if build["folder"]:
         add_live_import(build, source, originals, site)
 

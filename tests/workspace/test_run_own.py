@@ -16,7 +16,8 @@ FILES = {
     " entry_points={'console_scripts': ['hello = app:main']})",
     "src/app/__init__.py": "import fast\ndef main():\n    print('first', fast.number())\n",
     "submodules/fast/setup.py": "from setuptools import setup\nfrom Cython.Build import cythonize\n"
-    "setup(name='fast', version='1', packages=['fast'], ext_modules=cythonize('fast/core.pyx'))",
+    "setup(name='fast', version='1', packages=['fast'], ext_modules=cythonize('fast/core.pyx'),"
+    " extras_require={'all': ['unparsed-by-uv' + '>=3.']})",
     "submodules/fast/fast/__init__.py": "from fast.core import number\n",
     "submodules/fast/fast/core.pyx": "def number():\n    return 1\n",
     ".gitignore": "private.txt\n__pycache__/\n",
