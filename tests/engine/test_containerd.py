@@ -1,16 +1,17 @@
-"""Loading into containerd's image store, on a real engine that has one."""
+"""containerd's image store, on a real engine that has one."""
 
 import io
 import json
 import os
 import tarfile
-import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import locks
 import pytest
-from current_engine import current_engine
+from daemons import need
+from engines import own_engine, unpack_current
 from packages import sha256, tar
 
 from builder.build.image import pack
@@ -26,8 +27,13 @@ real = pytest.mark.engine
 
 
 @pytest.fixture(scope="module")
-def current():
-    with tempfile.TemporaryDirectory(prefix="engine-") as folder, current_engine(Path(folder)) as engine:
+def current_programs(tmp_path_factory):
+    return unpack_current(tmp_path_factory.mktemp("docker"))
+
+
+@pytest.fixture(scope="module")
+def current(current_programs):
+    with own_engine(current_programs, containerd=True) as engine:
         assert containerd.is_store_of(engine.info())
         yield engine
 
@@ -86,10 +92,10 @@ def test_a_strangers_compressed_base_is_read_back_only_once(current, send, layer
 
 @real
 def test_a_layer_that_cannot_be_unpacked_is_an_error(current, send, store):
-    before = current.images(quiet=True)
+    before = set(current.images(quiet=True))
     with pytest.raises(BuildFailed, match="unpacking"):
         send(store.put([b"not a tar file" * 99]))
-    assert current.images(quiet=True) == before
+    assert set(current.images(quiet=True)) == before
 
 
 @real
@@ -122,6 +128,39 @@ def test_make_and_run(current, envbuild, tmp_path):
     (tmp_path / "train.py").write_text("import tensorflow; print(tensorflow.__version__)")
     assert envbuild("make", "tf==1.10", "--copy", ".", "--json", env=env, cwd=tmp_path).json["level"] == "cpu"
     assert envbuild("run", "tf==1.10", "--", "python", "train.py", env=env, cwd=tmp_path).stdout == "1.10.1\n"
+
+
+@real
+@pytest.mark.network
+def test_push_prune_and_pull(current, envbuild, registry, nowhere, tmp_path):
+    (project := tmp_path / "project").mkdir()
+    (project / "train.py").write_text("print(1)")
+    env = {"DOCKER_HOST": current.host, "ENVBUILD_REGISTRY": registry.name}
+    pushed = envbuild("make", "tf==1.10", "--push", "--json", env=env).json
+    layers = current.inspect_image(pushed["image"])["RootFS"]["Layers"]
+
+    colleague = partial(envbuild, env=env | nowhere | {"ENVBUILD_CACHE": tmp_path / "store"}, cwd=project)
+    assert colleague("prune", "--all", "--only", "images", "--yes").returncode == 0
+    assert current.images(filters={"label": f"{labels.NAME}={pushed['name']}"}) == []
+
+    pulled = colleague("make", "tf==1.10", "--json").json
+    assert (pulled["source"], pulled["level"]) == ("pulled", "cpu")
+    assert current.inspect_image(pulled["image"])["RootFS"]["Layers"] == layers
+    carrying = colleague("make", "tf==1.10", "--copy", ".", "--push", "--json").json
+    assert carrying.get("error") is None
+    assert "work/train.py" in files_when_saved(current, carrying["image"])
+
+
+@real
+@pytest.mark.network
+@pytest.mark.parametrize("is_current", [True, False], ids=["current", "installed"])
+def test_an_engine_whose_disk_fills_up(current_programs, is_current, envbuild):
+    path = current_programs if is_current else f"{Path(need('dockerd')).parent}:{os.environ['PATH']}"
+    with own_engine(path, containerd=is_current, disk="300m") as small:
+        result = envbuild("make", "tf==1.10", "--json", env={"DOCKER_HOST": small.host})
+        assert (result.returncode, result.json["error"]["code"]) == (4, "disk-full"), result.stdout
+        assert "The engine's disk" in result.json["error"]["message"]
+        assert (small.images(), small.containers(all=True)) == ([], [])
 
 
 def test_the_systems_containerd_has_a_folder_of_its_own(monkeypatch, tmp_path):
