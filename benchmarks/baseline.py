@@ -1,7 +1,6 @@
-"""The Dockerfile that a careful user writes, built with a plain `docker build`. make.py measures envbuild beside it."""
+"""The Dockerfiles that a careful user writes. make.py measures envbuild beside them."""
 
 import os
-import re
 import shutil
 import subprocess
 import tempfile
@@ -10,14 +9,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from uuid import uuid4
+
+from measuring import Run, remove_images
 
 from builder.build.image import pack
 from builder.build.layers import LayerCache
+from builder.engine import images
 from builder.engine.client import connect
 from builder.engine.load import load
 from builder.engine.steps import StepRunner
 from builder.events import SILENT
-from builder.matrix import load as load_matrix
+from builder.model.lock import Lock
 from builder.project import Goal, obtain_lock
 from builder.render import render
 from builder.request import Request
@@ -27,64 +30,96 @@ from builder.sources import settings
 from builder.sources.addresses import Sources
 from builder.store.files import Store
 
-DOCKERFILE = """\
+# The last ARG is new in each run, so that no step comes from the builder's cache of an earlier one.
+HEAD = """\
 FROM {base}
-ARG CONDA_FORGE PIP_INDEX_URL
 COPY authorities.pem /etc/ssl/authorities.pem
 ENV SSL_CERT_FILE=/etc/ssl/authorities.pem MAMBA_SSL_VERIFY=/etc/ssl/authorities.pem PIP_CERT=/etc/ssl/authorities.pem
-RUN micromamba create --yes --quiet --root-prefix /tmp/mamba --prefix /opt/env --channel "$CONDA_FORGE" {conda} pip \\
- && rm -rf /tmp/mamba /root/.cache
-RUN /opt/env/bin/pip install --quiet --no-cache-dir {pip}
+ARG CONDA_FORGE DEBIAN DEBIAN_SECURITY PIP_INDEX_URL UV_DEFAULT_INDEX
+ARG RUN={run}
 """
 
 
-class Baseline:
-    def __init__(self, base: str, folder: Path, sources: Sources) -> None:
-        self._base, self._folder, self._sources = base, folder, sources
-        self.images: list[str] = []
+def apt(packages: str) -> str:
+    return (
+        'printf "deb %s bookworm main\\ndeb %s bookworm-security main\\n" "$DEBIAN" "$DEBIAN_SECURITY" '
+        "> /etc/apt/sources.list && apt-get update --quiet "
+        f"&& apt-get install --quiet --yes --no-install-recommends {packages} && rm -rf /var/lib/apt/lists/*"
+    )
 
-    def build(self, conda: str, pip: str) -> tuple[float, int, list[tuple[str, float]]]:
-        """Its seconds, the image's size, and the seconds of each RUN."""
-        (self._folder / "Dockerfile").write_text(DOCKERFILE.format(base=self._base, conda=conda, pip=pip))
-        shutil.copyfile(settings.certificates() or "", self._folder / "authorities.pem")
-        addresses = {"CONDA_FORGE": self._sources.root("conda-forge"), "PIP_INDEX_URL": self._sources.root("pypi")}
+
+def conda(packages: str) -> str:
+    return (
+        'micromamba create --yes --quiet --root-prefix /tmp/mamba --prefix /opt/env --channel "$CONDA_FORGE" '
+        f"{packages} && rm -rf /tmp/mamba /root/.cache"
+    )
+
+
+def pip(packages: str) -> str:
+    return f"/opt/env/bin/pip install --quiet --no-cache-dir {packages}"
+
+
+def uv(packages: str) -> str:
+    return f"uv pip install --quiet --python /opt/env/bin/python --no-cache --compile-bytecode {packages}"
+
+
+class Baseline:
+    def __init__(self, base: str, folder: Path, sources: Sources, *, buildkit: bool) -> None:
+        self._head, self._folder = HEAD.format(base=base, run=uuid4().hex), folder
+        self._builder = _buildx() if buildkit else ["docker"]
+        self._variables = {
+            "CONDA_FORGE": sources.root("conda-forge"),
+            "DEBIAN": sources.root("debian"),
+            "DEBIAN_SECURITY": sources.root("debian-security"),
+            "PIP_INDEX_URL": sources.root("pypi"),
+            "UV_DEFAULT_INDEX": sources.root("pypi"),
+        }
+        self.images: list[str] = []
+        shutil.copyfile(settings.certificates() or "", folder / "authorities.pem")
+
+    def build(self, title: str, *steps: str) -> Run:
+        """Time a Dockerfile with one RUN for each step."""
+        (self._folder / "Dockerfile").write_text(self._head + "".join(f"RUN {step}\n" for step in steps))
         self.images.append(image := f"envbuild-baseline:{len(self.images)}")
-        command = ["docker", "build", "--network", "host", "--tag", image, self._folder]
-        command += [f"--build-arg={name}" for name in addresses]
-        marks, log = [("start", time.monotonic())], []
-        with subprocess.Popen(
-            command, env=os.environ | addresses, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        ) as run:
-            for line in run.stdout or ():
-                log.append(line)
-                if step := re.search(r"RUN \S*?(micromamba|pip) ", line):
-                    marks.append((step[1], time.monotonic()))
-        if run.returncode:
-            raise SystemExit("".join(log))
-        end = time.monotonic()
-        ends = [moment for _, moment in marks[2:]] + [end]
+        command = [*self._builder, "build", "--network", "host", "--tag", image, str(self._folder)]
+        command += [f"--build-arg={name}" for name in self._variables]
+        variables = os.environ | self._variables | ({"DOCKER_BUILDKIT": "0"} if self._builder == ["docker"] else {})
+        start = time.monotonic()
+        done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+        seconds = time.monotonic() - start
+        if done.returncode:
+            raise SystemExit(done.stdout + done.stderr)
         with connect() as engine:
-            size = engine.inspect_image(image)["Size"]
-        return end - marks[0][1], size, [(name, to - at) for (name, at), to in zip(marks[1:], ends, strict=True)]
+            size = sum(layer["Size"] for layer in engine.history(image))
+        print(f"By hand, {title}: {seconds:.1f} s, {size / 1e9:.2f} GB", flush=True)
+        return Run(seconds, size, image)
+
+
+def _buildx() -> list[str]:
+    """Debian's plugin also runs as a program of its own, from wherever it was unpacked."""
+    return ["docker-buildx"] if shutil.which("docker-buildx") else ["docker", "buildx"]
+
+
+def _load_base(lock: Lock, store: Store, sources: Sources) -> str:
+    blueprint, name = render(lock), "envbuild-baseline:base"
+    with connect() as engine, StepRunner(engine, partial(pack, store), store.identity) as runner:
+        cache = LayerCache(store, sources, lock.snapshots, SILENT, runner=runner)
+        paths = cache.get_all([blueprint.layers[0], blueprint.context["installers.tar"]])
+        images.tag(engine, load(engine, [("base", path) for path in paths], {}, pack=partial(pack, store)), name)
+    return name
 
 
 @contextmanager
-def baseline() -> Iterator[Baseline]:
-    """On a Debian 12 with micromamba that is already there. It all leaves the engine afterwards."""
-    matrix = load_matrix()
-    sources = Sources(matrix.addresses)
-    with tempfile.TemporaryDirectory(prefix="envbuild-") as folder, connect() as engine:
-        store = Store(Path(folder, "store"))
-        lock = obtain_lock(Goal(plan_request(Request(specs=("tf==2.9",)), matrix)), Services())
-        blueprint = render(lock)
-        below = [blueprint.layers[0], blueprint.context["installers.tar"]]
-        with StepRunner(engine, partial(pack, store), store.identity) as runner:
-            paths = LayerCache(store, sources, lock.snapshots, SILENT, runner=runner).get_all(below)
-            base = load(engine, [("base", path) for path in paths], {}, pack=partial(pack, store))
+def baseline(*, buildkit: bool) -> Iterator[Baseline]:
+    """On a Debian 12 with micromamba and uv that is already there. Its images leave the engine afterwards."""
+    with tempfile.TemporaryDirectory(prefix="envbuild-") as folder, Services() as services:
+        lock = obtain_lock(Goal(plan_request(Request(specs=("tf==2.9",)), services.matrix)), services)
+        base = _load_base(lock, Store(Path(folder, "store")), services.sources)
         (context := Path(folder, "context")).mkdir()
-        builder = Baseline(base, context, sources)
+        builder = Baseline(base, context, services.sources, buildkit=buildkit)
         try:
             yield builder
         finally:
-            for image in [*reversed(builder.images), base]:
-                subprocess.run(["docker", "image", "rm", image], capture_output=True)
+            remove_images(*reversed(builder.images), base)
+            if buildkit:  # its cache would keep the base's layer, which envbuild then need not unpack
+                subprocess.run([*_buildx(), "prune", "--all", "--force"], capture_output=True, check=True)

@@ -1,128 +1,128 @@
-"""Time `make` beside a hand-written Dockerfile, in one run, and take its image's size and its own peak memory.
+"""Time `make` beside hand-written Dockerfiles, in one run, and hold each ratio against its limit.
 
-python benchmarks/make.py [--envbuild PATH] [--alone] [tf] [torch]
+python benchmarks/make.py [--envbuild PATH] [--registry REPO] [torch] [tf] [hundred] [large]
 
-The engine must hold none of envbuild's images, and nothing else should run. What is made here is removed. Linux only.
+It uses the engine of DOCKER_HOST, which must hold none of envbuild's images; nothing else should run. The torch trial
+needs buildx, and empties BuildKit's cache. What is made here is removed, except from the registry. Linux only.
 """
 
 import argparse
 import json
-import os
-import re
 import subprocess
 import sys
-import tempfile
-import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import indexed_bzip2
-from baseline import baseline
+from baseline import apt, baseline, conda, pip, uv
+from measuring import Envbuild, from_nothing
 
+from builder.engine.client import connect
+from builder.publish.layout import open_repository
+from builder.registry.address import parse_address
+
+GPU = ("--gpu", "--card", "any")
+TORCH = ("torch==2.6", *GPU, "--python", "3.12")
+UNCHECKED = "--no-verify"
 NOWHERE = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), "http://127.0.0.1:9")
-CUDA_11 = "python=3.9 cudatoolkit=11.2 cudnn=8.1"
-# For each image in turn: the request, and what the baseline asks of micromamba and of pip.
-TRIALS = {
-    "tf": [
-        ("tf==2.9 --gpu --card any --python 3.9", CUDA_11, 'tensorflow==2.9.3 "numpy<2"'),
-        ("tf==2.10 --gpu --card any --python 3.9", CUDA_11, 'tensorflow==2.10.1 "numpy<2"'),
-    ],
-    "torch": [("torch --gpu --card any --python 3.13", "python=3.13", "torch")],
-}
+# With what they need, these are a little over a hundred.
+MANY = ("jupyterlab", "matplotlib", "pandas", "scikit-learn", "seaborn")
+BULKY = ("--with", "onnxruntime-gpu", "--with", "xgboost", "--with", "open3d")
 
 
-class Run(NamedTuple):
-    seconds: float
-    size: int
-    image: str = ""
+class Figure(NamedTuple):
+    name: str
+    value: float
+    limit: float | None = None
+
+    def __str__(self) -> str:
+        verdict = "" if self.limit is None else f" ({'within' if self.value <= self.limit else 'OVER'} {self.limit})"
+        return f"{self.value:8.3f}  {self.name}{verdict}"
 
 
-def busy_seconds() -> float:
-    """Of all cores together, since the machine started."""
-    user, nice, system, _, _, interrupts, soft = map(int, Path("/proc/stat").read_text().split()[1:8])
-    return (user + nice + system + interrupts + soft) / os.sysconf("SC_CLK_TCK")
+def torch(options: argparse.Namespace) -> Iterator[Figure]:
+    steps = (apt("g++"), conda("python=3.12"), uv("torch==2.6.0 numpy"))
+    with baseline(buildkit=True) as by_hand:
+        theirs, their_next = by_hand.build("torch", *steps), by_hand.build("and tqdm", *steps, uv("tqdm"))
+    with from_nothing(options.envbuild) as envbuild:
+        ours = envbuild.make("torch", *TORCH, UNCHECKED)
+        yield Figure("torch from nothing, of the time of uv and BuildKit", ours.seconds / theirs.seconds, 0.4)
+        yield Figure("its size, of theirs", ours.size / theirs.size)
+        more = envbuild.make("and tqdm", *TORCH, "--with", "tqdm", UNCHECKED)
+        yield Figure("one more package, of one more RUN", more.seconds / their_next.seconds, 2)
+        yield from another_python(envbuild, ours.image)
+        envbuild.make("Verifying", *TORCH)
+        if options.registry:
+            yield pushed(envbuild, options.registry, ours.image, ours.size)
 
 
-def engine_seconds() -> float:
-    """Of dockerd and the helpers that it has waited for, which leaves containers out."""
-    process = subprocess.check_output(["pgrep", "-ox", "dockerd"], text=True).strip()
-    return sum(map(int, Path("/proc", process, "stat").read_text().split()[13:17])) / os.sysconf("SC_CLK_TCK")
+def another_python(envbuild: Envbuild, first: str) -> Iterator[Figure]:
+    before = envbuild.store_size()
+    other = envbuild.make("for Python 3.11", *TORCH[:-1], "3.11", UNCHECKED)
+    yield Figure("another Python, the store's growth", envbuild.store_size() / before - 1, 0.4)
+    with connect() as engine:
+        layers = [engine.inspect_image(image)["RootFS"]["Layers"] for image in (first, other.image)]
+    shared = sum((envbuild.store / "v1/files" / one.partition(":")[2]).stat().st_size for one in _shared(*layers))
+    yield Figure("its bytes in shared layers", shared / other.size)
 
 
-def print_bzip2_floor(store: str) -> None:
-    for path in Path(store).glob("*/files/*"):
-        with path.open("rb") as file:
-            if file.read(3) != b"BZh" or path.stat().st_size < 10**8:
-                continue
-        start = time.process_time()
-        with indexed_bzip2.open(str(path), parallelization=os.cpu_count()) as stream:
-            while stream.read(1 << 20):
-                pass
-        print(f"Decompressing {path.stat().st_size / 1e6:.0f} MB of bzip2: {time.process_time() - start:.0f} CPU s")
+def _shared(ours: list[str], theirs: list[str]) -> list[str]:
+    """An engine shares a layer only if all below it are the same too."""
+    return [layer for count, layer in enumerate(ours, 1) if ours[:count] == theirs[:count]]
 
 
-def measure(title: str, command: list[str], **variables: str) -> Run:
-    start, busy, engine = time.monotonic(), busy_seconds(), engine_seconds()
-    with (
-        tempfile.TemporaryFile("w+") as log,
-        subprocess.Popen([*command, "--json"], env=os.environ | variables, stdout=subprocess.PIPE, stderr=log) as run,
-    ):
-        # Not ru_maxrss, which starts from this process's own. The engine's and the containers' shares are not in it.
-        peak = 0
-        while found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{run.pid}/status").read_text()):
-            peak = int(found[1])
-            time.sleep(0.02)
-        made = json.load(run.stdout or log)
-        usage = os.wait4(run.pid, 0)[2]
-        seconds = time.monotonic() - start
-        log.seek(0)
-        phases = re.findall(r"^(.+) took (.+) s$", log.read(), re.MULTILINE)
-    if made.get("level", "failed") == "failed":
-        sys.exit(json.dumps(made, indent=2))
-    own = f"{usage.ru_utime + usage.ru_stime:.0f} CPU s and {peak * 1024 / 1e6:.0f} MB in envbuild itself"
-    print(f"{title}: {seconds:.2f} s, {made['size'] / 1e9:.2f} GB, {made['source']}, {made['level']}; {own}")
-    print(f"    {busy_seconds() - busy:.0f} CPU s in all, {engine_seconds() - engine:.0f} of them in dockerd")
-    print("".join(f"    {name} {took} s\n" for name, took in phases), end="", flush=True)
-    return Run(seconds, made["size"], made["image"])
+def pushed(envbuild: Envbuild, registry: str, image: str, size: int) -> Figure:
+    envbuild.make("Verifying and pushing", *TORCH, "--push", "--registry", registry)
+    there = open_repository(parse_address(registry)).image(image.partition(":")[2])
+    assert there
+    return Figure("pushed bytes, of the image's", there.size / size, 0.9)
 
 
-def by_hand(trial: str) -> list[Run]:
-    runs = []
-    with baseline() as builder:
-        for _, conda, pip in TRIALS[trial]:
-            seconds, size, steps = builder.build(conda, pip)
-            print(f"Baseline, {pip}: {seconds:.1f} s, {size / 1e9:.2f} GB")
-            print("".join(f"    {name} {took:.1f} s\n" for name, took in steps), end="", flush=True)
-            runs.append(Run(seconds, size))
-    return runs
+def tf(options: argparse.Namespace) -> Iterator[Figure]:
+    cuda, request = conda("python=3.9 cudatoolkit=11.2 cudnn=8.1 pip"), (*GPU, "--python", "3.9")
+    with baseline(buildkit=False) as by_hand:
+        theirs = by_hand.build("tf 2.9", cuda, pip('tensorflow==2.9.3 "numpy<2"'))
+        their_next = by_hand.build("tf 2.10", cuda, pip('tensorflow==2.10.1 "numpy<2"'))
+    with from_nothing(options.envbuild) as envbuild:
+        ours = envbuild.make("tf 2.9", "tf==2.9", *request, UNCHECKED)
+        yield Figure("tf 2.9 from nothing, of the time of micromamba and pip", ours.seconds / theirs.seconds, 0.5)
+        yield Figure("its size, of theirs", ours.size / theirs.size)
+        later = envbuild.make("tf 2.10", "tf==2.10", *request, UNCHECKED)
+        yield Figure("then tf 2.10, of theirs", later.seconds / their_next.seconds)
+        again = envbuild.make("Again, with no network", "tf==2.9", *request, UNCHECKED, **NOWHERE)
+        yield Figure("tf 2.9 again, in seconds", again.seconds)
+        envbuild.make("Verifying", "tf==2.9", *request)
 
 
-def compare(trial: str, program: str, *, alone: bool) -> None:
-    theirs = [] if alone else by_hand(trial)
-    commands = [[program, "make", *request.split()] for request, _, _ in TRIALS[trial]]
-    with tempfile.TemporaryDirectory(prefix="envbuild-") as store:
-        ours = [measure(" ".join(make[2:]), [*make, "--no-verify"], ENVBUILD_CACHE=store) for make in commands]
-        again = measure("Again, with no network", [*commands[0], "--no-verify"], ENVBUILD_CACHE=store, **NOWHERE)
-        more = measure("One more package", [*commands[0], "--with", "tqdm", "--no-verify"], ENVBUILD_CACHE=store)
-        for make in commands:
-            measure(f"Verifying {make[2]}", make, ENVBUILD_CACHE=store)
-        print_bzip2_floor(store)
-    subprocess.run(["docker", "image", "rm", *(run.image for run in (more, *ours))], stdout=subprocess.DEVNULL)
-    print(f"One more package takes {more.seconds / ours[0].seconds:.2f} of envbuild's cold time.")
-    for make, our, their in zip(commands, ours, theirs, strict=False):
-        print(f"{make[2]}: {our.seconds / their.seconds:.2f} of the time, {our.size / their.size:.3f} of the size.")
-    if theirs:
-        print(f"Asking again takes {again.seconds / theirs[0].seconds:.4f} of the baseline's cold time.", flush=True)
+def hundred(options: argparse.Namespace) -> Iterator[Figure]:
+    framework = ("jax==0.4.30", "--python", "3.12", UNCHECKED)
+    many = [*framework, *(word for name in MANY for word in ("--with", name))]
+    with from_nothing(options.envbuild) as envbuild:
+        envbuild.make("The framework", *framework)
+        first = envbuild.make("The hundred", *many, "--with", "tqdm==4.66.4")
+        changed = envbuild.make("One changed", *many, "--with", "tqdm==4.66.2")
+        lock = subprocess.check_output(["docker", "run", "--rm", first.image, "cat", "/etc/envbuild/envbuild.lock"])
+        count = len(json.loads(lock)["layers"]["packages"])
+        yield Figure(f"one package changed among {count}, of their first time", changed.seconds / first.seconds, 0.25)
+
+
+def large(options: argparse.Namespace) -> Iterator[Figure]:
+    with from_nothing(options.envbuild) as envbuild:
+        made = envbuild.make("Large", "torch==2.7", "tf==2.18", "jax", "cupy", *GPU, "--devel", *BULKY, UNCHECKED)
+        yield Figure(f"peak MB of memory, for an image of {made.size / 1e9:.1f} GB", made.memory / 1e6, 500)
+
+
+TRIALS = {trial.__name__: trial for trial in (torch, tf, hundred, large)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("trials", nargs="*", metavar="|".join(TRIALS))
     parser.add_argument("--envbuild", default=str(Path(sys.executable).with_name("envbuild")))
-    parser.add_argument("--alone", action="store_true", help="leave the baseline out")
+    parser.add_argument("--registry", help="an empty repository, to measure a push of the torch image")
     options = parser.parse_args()
-    for trial in options.trials or TRIALS:
-        compare(trial, options.envbuild, alone=options.alone)
+    figures = [figure for name in options.trials or TRIALS for figure in TRIALS[name](options)]
+    print("", *figures, sep="\n")
 
 
 if __name__ == "__main__":
