@@ -7,19 +7,20 @@ needs buildx, and empties BuildKit's cache. What is made here is removed, except
 """
 
 import argparse
-import json
-import subprocess
 import sys
 from collections.abc import Iterator
+from os.path import commonprefix
 from pathlib import Path
 from typing import NamedTuple
 
 from baseline import apt, baseline, conda, pip, uv
 from measuring import Envbuild, from_nothing
 
+from builder.build.image_lock import lock_in
 from builder.engine.client import connect
 from builder.publish.layout import open_repository
 from builder.registry.address import parse_address
+from builder.store.files import Store
 
 GPU = ("--gpu", "--card", "any")
 TORCH = ("torch==2.6", *GPU, "--python", "3.12")
@@ -62,13 +63,9 @@ def another_python(envbuild: Envbuild, first: str) -> Iterator[Figure]:
     yield Figure("another Python, the store's growth", envbuild.store_size() / before - 1, 0.4)
     with connect() as engine:
         layers = [engine.inspect_image(image)["RootFS"]["Layers"] for image in (first, other.image)]
-    shared = sum((envbuild.store / "v1/files" / one.partition(":")[2]).stat().st_size for one in _shared(*layers))
-    yield Figure("its bytes in shared layers", shared / other.size)
-
-
-def _shared(ours: list[str], theirs: list[str]) -> list[str]:
-    """An engine shares a layer only if all below it are the same too."""
-    return [layer for count, layer in enumerate(ours, 1) if ours[:count] == theirs[:count]]
+    bottom = commonprefix(layers)  # noqa: RUF071  (of lists: a layer is shared only if all below it are too)
+    shared = [Store(envbuild.store).path(digest.removeprefix("sha256:")) for digest in bottom]
+    yield Figure("its bytes in shared layers", sum(path.stat().st_size for path in shared) / other.size)
 
 
 def pushed(envbuild: Envbuild, registry: str, image: str, size: int) -> Figure:
@@ -101,8 +98,8 @@ def hundred(options: argparse.Namespace) -> Iterator[Figure]:
         envbuild.make("The framework", *framework)
         first = envbuild.make("The hundred", *many, "--with", "tqdm==4.66.4")
         changed = envbuild.make("One changed", *many, "--with", "tqdm==4.66.2")
-        lock = subprocess.check_output(["docker", "run", "--rm", first.image, "cat", "/etc/envbuild/envbuild.lock"])
-        count = len(json.loads(lock)["layers"]["packages"])
+        with connect() as engine:
+            count = len(lock_in(engine, first.image).layers["packages"])
         yield Figure(f"one package changed among {count}, of their first time", changed.seconds / first.seconds, 0.25)
 
 
