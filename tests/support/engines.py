@@ -19,6 +19,8 @@ KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 
 def unpack_current(folder):
     """Gives the PATH that has its programs."""
+    if os.getuid():
+        pytest.skip("only root can start an engine")
     ask = [need("apt-get"), "indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian"]
     mirrors = subprocess.check_output(ask, text=True).split()
     if not mirrors or not KEYRING.exists():
@@ -54,8 +56,6 @@ def own_engine(path, *, containerd, disk=None):
 
     With `disk`, such as "200m", that is all the room it has, which cannot be seen from outside.
     """
-    if os.getuid():
-        pytest.skip("only root can start an engine")
     with tempfile.TemporaryDirectory(prefix="engine-") as name, _bridge() as bridge:
         folder, host = Path(name), f"unix://{name}/docker.sock"
         settings = {"features": {"containerd-snapshotter": containerd}, "hosts": [host], "bridge": bridge}
