@@ -64,6 +64,8 @@ class Profile:
     trains: bool = True
     needs_gpu: bool = False
     """Whether it computes nothing without one. What its scripts do on the CPU is then only a reference."""
+    links_driver: Callable[[Release], bool] = lambda release: False
+    """Whether a release's GPU build cannot be imported without the driver."""
     probe: Callable[[Release], str | None] = lambda release: None
     """The name of the check that its `scripts/probe.py` makes."""
     timed: str = "training"

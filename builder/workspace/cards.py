@@ -8,6 +8,7 @@ from builder import hardware
 from builder.engine.gpu import GpuNotAttached
 from builder.engine.launch import Launch
 from builder.errors import BuildFailed
+from builder.frameworks import profile, release_of
 from builder.matrix import Matrix
 from builder.matrix.misfit import misfit
 from builder.matrix.versions import reaches
@@ -24,13 +25,13 @@ def with_cards(
     job: Launch, environment: Environment, services: Services, *, look: Callable[[Launch], View], remote: bool
 ) -> Launch:
     """Return the job with the cards that it can use. Its `gpus` is what the user asked for, if anything."""
-    asked, without = job.gpus, replace(job, gpus=None)
+    asked, original = job.gpus, job
     if asked == "none" or not (asked or environment.gpu):
-        return without
+        return _without_driver(job, environment, services)
 
     def on_the_cpu(why: str) -> Launch:
         services.reporter.warn(f"Running with no GPU: {why}. `--gpus none` says that you mean it.")
-        return without
+        return _without_driver(original, environment, services)
 
     machine = Machine() if remote else services.machine
     expects_card = bool(asked) or hardware.has_card(machine)
@@ -50,6 +51,17 @@ def with_cards(
         cause = f"nvidia-smi fails ({machine.problem}). " if machine.problem else ""
         raise BuildFailed(f"{cause}{error.message} {_ON_THE_CPU}") from error
     return _narrowed(job, view, environment, machine, services) if environment.gpu else job
+
+
+def _without_driver(job: Launch, environment: Environment, services: Services) -> Launch:
+    for framework in environment.frameworks if environment.gpu else ():
+        known = profile(framework.name)
+        if known.links_driver(release_of(framework.version)):
+            services.reporter.warn(
+                f"The GPU build of {known.title} {framework.version} needs the driver, so importing it will fail on "
+                "libcuda.so.1. To fix that, ask for the CPU build: leave out --gpu and --card, or set `gpu: false`."
+            )
+    return replace(job, gpus=None)
 
 
 def _why_no_card(machine: Machine) -> str:

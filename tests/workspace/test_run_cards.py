@@ -62,6 +62,12 @@ def test_a_card_that_the_plan_left_out_is_hidden(start, visible, kept):
     assert "cannot use the NVIDIA A10" in warning
 
 
+@pytest.mark.parametrize("how", [{"machine": Machine()}, {"gpus": "none"}])
+def test_a_build_that_links_the_driver_is_said_to_fail_without_one(start, how):
+    requests = ("tf==1.13 --gpu", "tf==1.14 --gpu", "tf==1.13")
+    assert ["libcuda.so.1" in start(None, request=one, **how)[2] for one in requests] == [True, False, False]
+
+
 def test_a_card_that_is_named_stays_with_a_warning(start):
     gpus, variables, warning = start(View((A10,), "13.0"), gpus="1")
     assert (gpus, variables) == ("1", ()) and "cannot use the NVIDIA A10" in warning

@@ -22,6 +22,7 @@ PROFILE = Profile(
     distributions=("tensorflow", "tensorflow-cpu", "tensorflow-gpu"),
     other_builds=("tensorflow-intel", "tf-nightly"),
     bundled_front_end=_bundled_front_end,
+    links_driver=lambda release: (1, 1) <= release <= (1, 13),
     share_gpu_variables={"TF_FORCE_GPU_ALLOW_GROWTH": "true"},
     strip="tensor[fb]*",  # with TensorBoard, 170 MB
     xla=_xla,
