@@ -17,7 +17,7 @@ from builder.store.files import Store
 _ALWAYS_RENDERED = {"Dockerfile", "envbuild.lock", "conda", "wheels", "installers.tar"}
 _RENDERED = {
     *_ALWAYS_RENDERED,
-    *("debian.tar", "cuda.tar", "cudnn.tar", "devel.tar", "toolchain.tar", "project.tar"),
+    *("debian.tar", "cuda.tar", "cudnn.tar", "cuda-links.tar", "devel.tar", "toolchain.tar", "project.tar"),
     *("debian", "apt", "packages", "sources", "builders", "compiler", "scripts", "gcc", "builds"),
 }
 

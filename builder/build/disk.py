@@ -19,6 +19,8 @@ def size_of(item: Item) -> int:
     match item:
         case LockedFile():
             return item.size
+        case Archive(layout="cuda-links"):
+            return 0
         case Archive():
             return int(_GROWTH * sum(file.size for file in item.files))
         case Step():

@@ -72,7 +72,8 @@ def _assemble(blueprint: Blueprint, engine: docker.APIClient, cache: LayerCache,
     paths = cache.get_all(blueprint.layers, send_as_ready)
     history = [f"envbuild: {layer.name}" for layer in blueprint.layers[:-1]] + [signature(blueprint.labels)]
     layers = list(zip(history, paths, strict=True))
-    return load(engine, layers, config, pack=partial(pack, cache.store), under=blueprint.under)
+    store, under = cache.store, blueprint.under
+    return load(engine, layers, config, pack=partial(pack, store), under=under, holdings=runner.holdings, store=store)
 
 
 def built_metadata(lock: Lock, store: Store, sources: Sources, reporter: Reporter) -> str:

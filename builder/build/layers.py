@@ -1,6 +1,7 @@
 """Making each layer once, as a tar file in the store, with downloads, unpacking and containers side by side."""
 
 import hashlib
+import os
 import posixpath
 import re
 import threading
@@ -11,6 +12,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from pathlib import Path
 
+from builder.build.hollow import Hollower
 from builder.build.layouts import LAYOUT_VERSION, unpack
 from builder.engine.step_log import StepLog
 from builder.engine.steps import StepRunner
@@ -26,6 +28,8 @@ from builder.store.parallel import run_all
 from builder.store.tars import Member
 
 Item = Layer | LockedFile
+
+_DOWNLOADERS = 6  # beside a worker for each layer, which mostly waits
 
 # What the engine puts into every container, and `docker export` takes along.
 _ENGINE_FILES = re.compile(r"\.dockerenv|dev/.*|etc/(hostname|hosts|mtab|resolv\.conf)|run/\.containerenv")
@@ -47,6 +51,7 @@ class LayerCache:
     _made: set[str] = field(default_factory=set)
     """The keys of the layers that `rebuild` need not make once more."""
     _compiling: AbstractContextManager[object] = field(default_factory=threading.Lock)
+    _cores: threading.Semaphore = field(default_factory=lambda: threading.Semaphore((os.cpu_count() or 1) + 1))
 
     def missing(self, items: Iterable[Item]) -> list[Item]:
         """What the store lacks of these and of all that they are made from."""
@@ -69,7 +74,7 @@ class LayerCache:
         downloads = sorted((item for item in missing if isinstance(item, LockedFile)), key=lambda file: -file.size)
         layers = [item for item in missing if not isinstance(item, LockedFile)]
         jobs: list[Callable[[], object]] = [partial(self.get, item) for item in [*layers, *downloads]]
-        run_all([*beside, *jobs], self.store)
+        run_all([*beside, *jobs], self.store, workers=len(beside) + len(layers) + _DOWNLOADERS)
         return [self.get(item) for item in items]
 
     def get(self, item: Item) -> Path:
@@ -109,14 +114,16 @@ class LayerCache:
                     self._turn(layer),
                     self.reporter.script(f"Build {layer.name}") as show,
                     StepLog(self.store, show) as log,
-                    self.runner.run(layer, below, inputs, log) as result,
+                    Hollower(self.store) as hollower,
                 ):
-                    return self.store.put(tars.write(_placed(tars.read(result), layer)), key)
+                    inputs = hollower.hollowed(inputs) if layer.only_unpacks else inputs
+                    with self.runner.run(layer, below, inputs, log) as result:
+                        return self.store.put(tars.write(_placed(hollower.filled(tars.read(result)), layer)), key)
 
     @contextmanager
     def _turn(self, step: Step) -> Iterator[None]:
-        """Wait until no other step compiles, if this one does."""
-        with self._compiling if step.compiles else nullcontext():
+        """Wait until no other step compiles, if this one does. Groups of wheels wait for a core."""
+        with self._compiling if step.compiles else self._cores if step.only_unpacks else nullcontext():
             if step.notice:
                 self.reporter.note(step.notice)
             yield

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from builder.errors import BadInput
-from builder.model.blueprint import CUDA_HOME, Archive
+from builder.model.blueprint import CUDA_HOME, PYTHON_HOME, Archive
 from builder.model.lock import LockedFile
 from builder.store import packages, tars
 from builder.store.tars import Member
@@ -16,6 +16,8 @@ LAYOUT_VERSION = 1
 """Raise this when a layer would now get other bytes, so that those kept in stores are made again."""
 
 _CUDA = CUDA_HOME.lstrip("/")
+_WHEEL_LIBRARIES = f"{PYTHON_HOME}/lib/nvidia-wheels"
+_ANY_LIBRARY = re.compile(r"\.(a|so(\.\d+)*)$")
 _MERGED_INTO_USR = ("bin", "sbin", "lib", "lib64")
 _LIBRARY = re.compile(r"lib[\w+-]+\.so(\.\d+)*")
 _LICENCE = re.compile(r"licen[cs]e|eula|copyright|_sla", re.IGNORECASE)
@@ -68,12 +70,14 @@ def unpack(archive: Archive, paths: Sequence[Path]) -> Iterator[bytes]:
                 yield from _debian(members)
             elif archive.layout == "installers":
                 yield from _installer(file, members)
+            elif archive.layout == "cuda-links":
+                yield from _linked_wheel(members, archive.site_packages or "")
             elif file.take and file.source == "debian":
                 yield from _debians_cuda_part(file, members)
             elif file.take:
                 yield from _cuda_part(file, members)
             else:
-                yield from _cuda_wheel(members, archive.site_packages or "")
+                yield from _wheel_libraries(members)
 
     try:
         yield from tars.write(arranged())
@@ -154,19 +158,35 @@ def _without_debians_wrappers(members: Iterable[Member]) -> Iterator[Member]:
         yield info, content
 
 
-def _cuda_wheel(members: Iterable[Member], site_packages: str) -> Iterator[Member]:
-    """A whole wheel in site-packages, where frameworks look for it, with links from /usr/local/cuda."""
+def _wheel_libraries(members: Iterable[Member]) -> Iterator[Member]:
+    """A wheel's libraries, which are nearly all its bytes, in a folder that is the same for every Python."""
     for info, content in members:
-        installed = site_packages + "/" + re.sub(r"^[^/]+\.data/(purelib|platlib)/", "", info.name)
+        if _ANY_LIBRARY.search(info.name):
+            info.name = _installed(info.name, _WHEEL_LIBRARIES).lstrip("/")
+            yield info, content
+
+
+def _linked_wheel(members: Iterable[Member], site_packages: str) -> Iterator[Member]:
+    """A wheel in site-packages, where frameworks look for it, with a link in place of each library.
+
+    The links from /usr/local/cuda lead there too, so that they follow if pip replaces the wheel.
+    """
+    for info, content in members:
+        installed = _installed(info.name, site_packages)
         kind, place = _cuda_place(PurePosixPath(info.name))
-        info.name = installed.lstrip("/")
-        if "/bin/" in installed:
-            info.mode = 0o755
-        yield info, content
-        if kind in ("libraries", "compiler", "headers") and info.isfile() and not place.endswith(".py"):
+        if _ANY_LIBRARY.search(info.name):
+            yield _link(installed.lstrip("/"), _installed(info.name, _WHEEL_LIBRARIES))
+        else:
+            info.name, info.mode = installed.lstrip("/"), 0o755 if "/bin/" in installed else info.mode
+            yield info, content
+        if kind in ("libraries", "compiler", "headers") and not place.endswith(".py"):
             yield _link(f"{_CUDA}/{place}", installed)
         if kind == "libraries" and ".so." in place:  # for the linker; and cuDNN 8.9 opens libnvrtc.so by that name
             yield _link(f"{_CUDA}/{place.partition('.so.')[0]}.so", installed)
+
+
+def _installed(member: str, folder: str) -> str:
+    return folder + "/" + re.sub(r"^[^/]+\.data/(purelib|platlib)/", "", member)
 
 
 def _cuda_place(path: PurePosixPath) -> tuple[str | None, str]:

@@ -29,4 +29,4 @@ def add_payload(image: str, packed: Packed, engine: docker.APIClient, store: Sto
         "Labels": marks,
     }
     layer = (labels.signature(marks), store.path(packed.layer.sha256))
-    return load(engine, [layer], config, pack=partial(pack, store), under=image)
+    return load(engine, [layer], config, pack=partial(pack, store), under=image, store=store)

@@ -1,39 +1,29 @@
 """Making an image from finished layers with `docker load`, sending only the layers that the engine lacks."""
 
-import hashlib
-import io
 import json
 import re
-import shutil
-import tarfile
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import docker
-from docker.errors import APIError, NotFound
-from docker.utils import version_lt
+from docker.errors import APIError
 
 from builder.engine import containerd
-from builder.engine.client import describe, engine_errors, failure
+from builder.engine.client import engine_errors, failure
+from builder.engine.holdings import Held, Holdings
+from builder.engine.saving import save
 from builder.errors import BuildFailed
-from builder.model import labels
 from builder.model.platform import PLATFORM
+from builder.store.files import Store
 
 Pack = Callable[[Mapping[str, bytes | Path]], Iterable[bytes]]
 """Turns named files into a tar stream."""
 
 _DOING = "loading layers"
-
-
-class Held(NamedTuple):
-    """How many of an image's layers the engine need not be sent, and in containerd's store their blobs."""
-
-    layers: int = 0
-    blobs: Sequence[containerd.Blob] = ()
 
 
 def load(
@@ -43,10 +33,13 @@ def load(
     *,
     pack: Pack,
     under: str | None = None,
+    holdings: Holdings | None = None,
+    store: Store | None = None,
 ) -> str:
     """The id of a new, untagged image, built on the image `under` or on nothing.
 
-    Each layer has a line for the history, and a tar file named by its sha256.
+    Each layer has a line for the history, and a tar file named by its sha256. The `store` keeps the image's
+    configuration for a push, since the engine gives its bytes back only together with all the layers.
     """
     paths, created = [path for _, path in layers], datetime.now(UTC).isoformat()
     digests = digests_of(engine, paths, under)
@@ -60,24 +53,39 @@ def load(
         "rootfs": {"type": "layers", "diff_ids": digests},
         "history": [{"created": created, "created_by": line} for line in history],
     }
-    settings, is_containerd = json.dumps(document).encode(), containerd.is_store_of(describe(engine))
+    settings, holdings = json.dumps(document).encode(), holdings or Holdings(engine)
 
     def send(held: Held) -> str:
         with tempfile.TemporaryDirectory(prefix="envbuild-") as folder:
-            saved = _saved_layers(engine, under, Path(folder)) if under and held.layers < below else []
-            lacking = [*saved[held.layers :], *paths[max(held.layers - below, 0) :]]
-            if is_containerd:
+            lacking = paths[max(held.layers - below, 0) :]
+            if under and held.layers < below:
+                saved = save(engine, under, Path(folder))
+                lacking[:0] = map(saved.layer, range(held.layers, below))
+            if holdings.is_containerd:
                 blobs = [*held.blobs, *map(containerd.blob_of, lacking, digests[held.layers :])]
-                return _send(engine, pack(containerd.archive(settings, blobs, lacking)))
-            return _send(engine, pack(_docker_archive(settings, digests, lacking)))
+                image = _send(engine, pack(containerd.archive(settings, blobs, lacking)))
+            else:
+                blobs, image = [], _send(engine, pack(_docker_archive(settings, digests, lacking)))
+        holdings.add(digests, blobs)
+        return image
 
-    held = layers_held(engine, digests) if is_containerd or len(paths) > 1 else Held()
-    if held.layers < below and not is_containerd:
+    held = holdings.of(digests)
+    if held.layers < below and not holdings.is_containerd:
         held = Held(below)
-    if held.layers:
-        with suppress(BuildFailed):  # a layer has gone meanwhile
-            return send(held)
-    return send(Held())
+    try:
+        image = send(held)
+    except BuildFailed:
+        if not held.layers:
+            raise
+        image = send(Held())  # a layer may have gone meanwhile
+    if store:
+        store.put([settings], config_name(image))
+    return image
+
+
+def config_name(image: str) -> str:
+    """The name under which the store keeps the configuration of the image with this id."""
+    return f"config-{image.removeprefix('sha256:')}"
 
 
 def _docker_archive(settings: bytes, digests: Sequence[str], last: Sequence[Path]) -> dict[str, bytes | Path]:
@@ -110,51 +118,3 @@ def digests_of(engine: docker.APIClient, layers: Sequence[Path], under: str | No
     with engine_errors(_DOING):
         below = engine.inspect_image(under)["RootFS"]["Layers"] if under else []
     return [*below, *(f"sha256:{path.name}" for path in layers)]
-
-
-def wants_every_layer(engine: docker.APIClient) -> bool:
-    """Whether the engine must also be sent the layers that it has."""
-    return version_lt(engine.api_version, containerd.ANNOTATED_FROM) and containerd.is_store_of(describe(engine))
-
-
-def _saved_layers(engine: docker.APIClient, image: str, folder: Path) -> list[Path]:
-    """An image's layers as the engine keeps them, which may be compressed, in files named by their sha256."""
-    with engine_errors(f"reading {image}"), (folder / "image.tar").open("wb") as file:
-        file.writelines(engine.get_image(image))
-    with tarfile.open(folder / "image.tar") as saved:
-        paths: list[Path] = []
-        for name in json.load(saved.extractfile("manifest.json") or io.BytesIO())[0]["Layers"]:
-            if name not in saved.getnames():  # containerd's store has pulled it beside an image that shares a layer
-                raise BuildFailed(
-                    f"The engine cannot save all layers of {image}, which was pulled. Build it here with --rebuild; "
-                    "or for a base image, remove the images that share its layers and pull it again."
-                )
-            with (folder / "layer").open("w+b") as layer:
-                shutil.copyfileobj(saved.extractfile(name) or io.BytesIO(), layer)
-                layer.seek(0)
-                sha256 = hashlib.file_digest(layer, "sha256").hexdigest()
-            paths.append((folder / "layer").replace(folder / sha256))
-    return paths
-
-
-def layers_held(engine: docker.APIClient, digests: list[str]) -> Held:
-    """The most layers, from the bottom, that one of our images spares us sending."""
-    most, is_containerd = Held(), containerd.is_store_of(describe(engine))
-    with engine_errors("looking for shared layers"):
-        for image in engine.images(quiet=True, filters={"label": labels.FORMAT}):
-            with suppress(NotFound):
-                about = engine.inspect_image(image)
-                shared = _common_length(digests, about["RootFS"].get("Layers", ()))
-                blobs = containerd.blobs_of(about)[:shared]
-                if (count := len(blobs) if is_containerd else shared) > most.layers:
-                    most = Held(count, blobs)
-    return most
-
-
-def _common_length(ours: Sequence[str], theirs: Sequence[str]) -> int:
-    count = 0
-    for one, other in zip(ours, theirs, strict=False):
-        if one != other:
-            break
-        count += 1
-    return count

@@ -11,10 +11,12 @@ from typing import Self
 import docker
 from docker.errors import DockerException
 
-from builder.engine.client import engine_errors, failure
+from builder.engine.client import engine_errors
 from builder.engine.container import running
 from builder.engine.creation import LABEL, new_name
-from builder.engine.load import Pack, digests_of, layers_held, load, wants_every_layer
+from builder.engine.holdings import Holdings
+from builder.engine.load import Pack, digests_of, load
+from builder.engine.saving import tar_stream
 from builder.engine.script import run_script
 from builder.engine.step_log import StepLog
 from builder.engine.usage import STORE_LABEL
@@ -30,7 +32,7 @@ class StepRunner:
     """
 
     def __init__(self, engine: docker.APIClient, pack: Pack, store: str) -> None:
-        self._engine, self._pack = engine, pack
+        self._engine, self._pack, self.holdings = engine, pack, Holdings(engine)
         self._config = {"Labels": {labels.FORMAT: "1", LABEL: "true", STORE_LABEL: store}}
         self._images: dict[tuple[Path, ...], str] = {}
         self._containers: set[str] = set()
@@ -57,10 +59,10 @@ class StepRunner:
 
     def send_ahead(self, layers: Sequence[Path], under: str | None) -> None:
         """Give the engine those of these layers that it lacks, one at a time, so that threads never send one twice."""
-        if wants_every_layer(self._engine):
+        if self.holdings.wants_every_layer:
             return
         digests = digests_of(self._engine, layers, under)
-        lacking = min(len(digests) - layers_held(self._engine, digests).layers, len(layers))
+        lacking = min(len(digests) - self.holdings.of(digests).layers, len(layers))
         for count in range(len(layers) - lacking, len(layers)):
             self._image_of(tuple(layers[: count + 1]), under)
 
@@ -72,7 +74,9 @@ class StepRunner:
                 raise Abandoned
             if layers not in self._images:
                 lines = [(LABEL, path) for path in layers]
-                self._images[layers] = load(self._engine, lines, self._config, pack=self._pack, under=under)
+                self._images[layers] = load(
+                    self._engine, lines, self._config, pack=self._pack, under=under, holdings=self.holdings
+                )
             return self._images[layers]
 
     @contextmanager
@@ -92,13 +96,8 @@ class StepRunner:
             container = removal.enter_context(running(self._engine, image, volumes=volumes, name=name))
             self._engine.put_archive(container.name, "/tmp", self._pack(inputs))
             run_script(container, step.script, log, doing)
-            # docker-py gives only an iterator of chunks, and tarfile needs a file.
-            url = f"{self._engine.base_url}/v{self._engine.api_version}/containers/{container.name}"
             action, query = ("export", {}) if step.result == "/" else ("archive", {"path": step.result})
-            headers = {"Accept-Encoding": "identity"}
-            with self._engine.get(f"{url}/{action}", params=query, headers=headers, stream=True) as reply:
-                if not reply.ok:
-                    raise failure(doing, reply.text)
-                yield reply.raw
+            with tar_stream(self._engine, f"containers/{container.name}/{action}", query, doing) as result:
+                yield result
             # Deleting its files takes seconds, which the next step need not wait for.
             threading.Thread(target=removal.pop_all().close, daemon=True).start()

@@ -19,10 +19,11 @@ class Archive:
     """A layer that the host makes by unpacking locked files. A Dockerfile ADDs it."""
 
     name: str
-    layout: Literal["debian", "installers", "cuda"]
+    layout: Literal["debian", "installers", "cuda", "cuda-links"]
+    """Of a whole wheel, `cuda` takes the libraries, which serve any Python, and `cuda-links` the rest."""
     files: tuple[LockedFile, ...]
     site_packages: str | None = None
-    """Where whole wheels go, if there are any."""
+    """For `cuda-links`, where the wheels are installed."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Step:
     script: str
     result: str
     """The file or folder that is kept."""
-    place: str
+    place: str = "/"
     """Where it goes in the image."""
     under: str | None = None
     """The digest of the user's base image, which lies below `on`."""
@@ -45,6 +46,8 @@ class Step:
     """Whether it takes all the memory that is free, so that only one such step runs at a time."""
     notice: str | None = None
     """What the user is told before it runs."""
+    only_unpacks: bool = False
+    """Whether it installs wheels, and reads none of their files but Python's."""
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,11 @@ def encode_layer(layer: Layer) -> str:
             inputs = {
                 path: entry if isinstance(entry, str) else _file_call(entry) for path, entry in layer.inputs.items()
             }
+            on = sorted(layer.on, key=lambda other: other.name != "base")  # stored keys have it below CUDA
             return _call(
                 "Step",
                 name=layer.name,
-                on=tuple(map(encode_layer, layer.on)),
+                on=tuple(map(encode_layer, on)),
                 inputs=inputs,
                 script=layer.script,
                 result=layer.result,

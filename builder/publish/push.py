@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from builder.build.image_lock import lock_in
-from builder.engine import images, transfer
+from builder.engine import images
 from builder.errors import BadInput, RegistryError
 from builder.events import Reporter
 from builder.model import labels
 from builder.model.report import Report
 from builder.publish.layout import SBOM, attach_report, candidate_tag, fixed_tag, open_repository
+from builder.publish.upload import upload
 from builder.registry.address import Address
 from builder.registry.repository import Image, Repository
 from builder.render.sbom import sbom
@@ -45,11 +46,8 @@ def publish(image: str, report: Report, repository: Repository, services: Servic
     if there := next(filter(None, map(repository.image, digests)), None):
         repository.tag(there, candidate)
     else:
-        with reporter.step(f"Push to {address}"), reporter.transfer(candidate, about["Size"]) as advance:
-            digest = transfer.push(
-                engine, image, repository=str(address), tag=candidate, login=repository.login, advance=advance
-            )
-        there = repository.image(digest or candidate)
+        with services.store.in_use(), reporter.step(f"Push to {address}"):
+            there = upload(about, repository, candidate, services)
     if not there or list(there.layers) != about["RootFS"]["Layers"]:
         raise RegistryError(f"{address} does not have the image that was just pushed to it. Push again.")
 

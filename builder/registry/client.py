@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import IO, Any, NamedTuple, TypeVar, cast
 from urllib.parse import urljoin
 from urllib.request import parse_http_list, parse_keqv_list
 
@@ -21,6 +21,7 @@ from builder.registry.logins import authority_for, login_for
 T = TypeVar("T")
 
 _TIMEOUT = (15, 60)
+_UPLOAD_TIMEOUT = (60, 900)  # a registry may copy a layer's gigabytes before it answers
 _MAX_BYTES = 8_000_000
 
 
@@ -70,20 +71,27 @@ class Client:
         return self._root.startswith("http://")
 
     def call(
-        self, method: str, path: str, *, headers: Mapping[str, str] | None = None, body: bytes | None = None
+        self, method: str, path: str, *, headers: Mapping[str, str] | None = None, body: bytes | IO[bytes] | None = None
     ) -> Reply | None:
         """Send a request for `path` below the repository.
 
         None only if the registry itself says that there is no such thing.
         """
         url = urljoin(f"{self._root}/v2/{self.address.path}/", path)
+
+        def send() -> requests.Response:
+            authorization, timeout = self._authorization if self._is_own(url) else None, _TIMEOUT
+            if body is not None and not isinstance(body, bytes):
+                body.seek(0)
+                timeout = _UPLOAD_TIMEOUT
+            return self._send(method, url, authorization, timeout=timeout, headers=headers, data=body)
+
         with self._reaching():
-            authorization = self._authorization if self._is_own(url) else None
-            response = self._send(method, url, authorization, headers=headers, data=body)
+            response = send()
             # Also when a token has run out, or covers less than this request needs.
             if response.status_code == 401 and self._is_own(response.url) and self._authenticate(response):
                 response.close()
-                response = self._send(method, url, self._authorization, headers=headers, data=body)
+                response = send()
             with response:
                 if response.status_code == 404 and self._is_own(response.url):
                     return None
@@ -123,8 +131,8 @@ class Client:
                 request.headers["Authorization"] = authorization
             return request
 
-        verify = self._session.verify
-        return self._session.request(method, url, auth=sign, verify=verify, timeout=_TIMEOUT, stream=True, **more)  # type: ignore[arg-type]
+        more = {"timeout": _TIMEOUT} | more
+        return self._session.request(method, url, auth=sign, verify=self._session.verify, stream=True, **more)  # type: ignore[arg-type]
 
     def _authenticate(self, challenged: requests.Response) -> bool:
         """Get the login or token that a 401 asks for. Whether there is now one to send."""

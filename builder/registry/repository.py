@@ -2,9 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import IO, Annotated
 from urllib.parse import urlencode
 
 import msgspec
@@ -19,12 +19,14 @@ _MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 _INDEX = "application/vnd.oci.image.index.v1+json"
 _CONFIG = "application/vnd.oci.image.config.v1+json"
 _LAYER = "application/vnd.oci.image.layer.v1.tar"
+GZIP_LAYER = f"{_LAYER}+gzip"
 _EMPTY = "application/vnd.oci.empty.v1+json"
 _KIND = "envbuild.attachment"
 _DOCKER = "application/vnd.docker.distribution.manifest"
 # Without all of these, GHCR and Docker Hub answer 404 for an image that they have.
 _ACCEPT = {"Accept": f"{_INDEX}, {_MANIFEST}, {_DOCKER}.list.v2+json, {_DOCKER}.v2+json"}
 _MAX_PAGES = 1000
+_UPLOAD_TRIES = 3
 
 
 class Descriptor(Struct, frozen=True, rename="camel", omit_defaults=True):
@@ -90,6 +92,8 @@ class Image:
     """What it runs when it is given none, with its entry point."""
     workdir: str | None = None
     variables: dict[str, str] = field(default_factory=dict)
+    blobs: tuple[Descriptor, ...] = ()
+    """Its layers as they are stored."""
 
 
 class Repository:
@@ -100,7 +104,7 @@ class Repository:
 
     @property
     def login(self) -> dict[str, str]:
-        """Docker's login for the registry, for the engine to pull and push with."""
+        """Docker's login for the registry, for the engine to pull with."""
         return self._client.login
 
     @property
@@ -145,7 +149,28 @@ class Repository:
             command=(*(settings.entrypoint or ()), *(settings.command or ())),
             workdir=settings.workdir,
             variables=dict(pair.partition("=")[::2] for pair in settings.variables or ()),
+            blobs=tuple(manifest.layers or ()),
         )
+
+    def has(self, blob: Descriptor) -> bool:
+        return self._client.call("HEAD", f"blobs/{blob.digest}") is not None
+
+    def upload(self, blob: Descriptor, content: IO[bytes]) -> None:
+        """Store a large blob. An upload that breaks off cannot go on, so another is begun."""
+        for tries in range(1, _UPLOAD_TRIES + 1):
+            place = self._place_for(blob)
+            try:
+                self._write("PUT", place, "application/octet-stream", content)
+                return
+            except RegistryError as error:
+                if tries == _UPLOAD_TRIES or error.status in (403, 413):
+                    raise
+
+    def put_image(self, tag: str, config: bytes, blobs: Sequence[Descriptor]) -> Image | None:
+        """Make an image of layers that the repository has, and read it back."""
+        body = msgspec.json.encode(_Manifest(2, _MANIFEST, config=self._upload(_CONFIG, config), layers=list(blobs)))
+        self._put_manifest(tag, _MANIFEST, body)
+        return self.image(_describe(_MANIFEST, body).digest)
 
     def tag(self, image: Image, tag: str) -> None:
         """Point a tag at an image."""
@@ -228,16 +253,17 @@ class Repository:
 
     def _upload(self, kind: str, content: bytes) -> Descriptor:
         file = _describe(kind, content)
-        place = self._write("POST", "blobs/uploads/").headers.get("Location", "")
-        separator = "&" if "?" in place else "?"
-        place += separator + urlencode({"digest": file.digest})
-        self._write("PUT", place, "application/octet-stream", content)
+        self._write("PUT", self._place_for(file), "application/octet-stream", content)
         return file
+
+    def _place_for(self, blob: Descriptor) -> str:
+        place = self._write("POST", "blobs/uploads/").headers.get("Location", "")
+        return place + ("&" if "?" in place else "?") + urlencode({"digest": blob.digest})
 
     def _put_manifest(self, reference: str, kind: str, body: bytes) -> Reply:
         return self._write("PUT", f"manifests/{reference}", kind, body)
 
-    def _write(self, method: str, path: str, kind: str | None = None, body: bytes = b"") -> Reply:
+    def _write(self, method: str, path: str, kind: str | None = None, body: bytes | IO[bytes] = b"") -> Reply:
         if reply := self._client.call(method, path, headers={"Content-Type": kind} if kind else None, body=body):
             return reply
         raise RegistryError(f"{self.address.host} has no repository {self.address.path}. Create it there first.")

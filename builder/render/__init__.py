@@ -14,7 +14,7 @@ from builder.resources import TEMPLATES
 
 __all__ = ["render"]
 
-_IN_IMAGE = ("base", "cuda", "cudnn", "loader", "python", "framework", "devel", "apt", "packages")
+_IN_IMAGE = ("cuda", "cudnn", "base", "cuda-links", "loader", "python", "framework", "devel", "apt")
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _HOME = "/home/user"
 _COMMAND = ("python",)
@@ -36,17 +36,19 @@ def render(lock: Lock, code: Code | None = None, packed: Packed | None = None) -
     if code:
         labels[CODE] = code_label(code)
     builds = {layer_name(build): build for build in lock.builds}
+    packages = [name for name in layers if name.startswith("packages")]
     dockerfile = templates.get_template("Dockerfile.j2").render(
         environment=lock.environment,
         base=lock.base,
         layers=layers,
+        packages=packages,
         builds=builds,
         variables=variables,
         packed=packed,
         **_last_lines(labels, packed),
     )
     return Blueprint(
-        layers=(*(layers[name] for name in (*_IN_IMAGE, *builds) if name in layers), record),
+        layers=(*(layers[name] for name in (*_IN_IMAGE, *packages, *builds) if name in layers), record),
         variables=variables,
         workdir=WORKDIR,
         command=_COMMAND,

@@ -1,17 +1,20 @@
 """Which layers a lock has, and what each is made from."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from typing import Any
 
 from builder.frameworks import profile
 from builder.model.blueprint import PYTHON_HOME, Archive, Layer, Step
 from builder.model.lock import Code, Lock, LockedFile
 from builder.render.builds import build_inputs, layer_name, notice, step_script
+from builder.render.groups import groups_of
 
 GATHERED = "/tmp/layer"
 """Where a script leaves its result, unless it can only be made in place."""
 
 _PROGRAMS = ("micromamba", "uv")
+# Later steps run on the image's own layers in its own order, which the engine has if it has any such image.
+_SYSTEM = "cuda cudnn base cuda-links loader"
 
 Inputs = dict[str, str | LockedFile]
 
@@ -21,10 +24,9 @@ def layers_of(lock: Lock, code: Code, script: Callable[..., str]) -> dict[str, L
     made: dict[str, Layer] = {}
     files, under = lock.layers.get, lock.base.digest if lock.base else None
 
-    def step(name: str, on: str, inputs: Inputs, text: str, *, result: str = GATHERED, place: str = "/") -> Step:
+    def step(name: str, on: str, inputs: Inputs, text: str, *, result: str = GATHERED, **more: Any) -> None:
         below = tuple(made[other] for other in on.split() if other in made)
-        made[name] = new = Step(name, on=below, inputs=inputs, script=text, result=result, place=place, under=under)
-        return new
+        made[name] = Step(name, on=below, inputs=inputs, script=text, result=result, under=under, **more)
 
     made["installers"] = Archive(
         "installers", "installers", tuple(f for f in files("installers", ()) if f.name in _PROGRAMS)
@@ -38,11 +40,11 @@ def layers_of(lock: Lock, code: Code, script: Callable[..., str]) -> dict[str, L
 
     for name in ("cuda", "cudnn", "devel"):
         if parts := files(name):
-            # Without whole wheels the archive is the same for every Python.
-            whole = any(not file.take for file in parts)
-            made[name] = Archive(name, "cuda", parts, _site_packages(lock, PYTHON_HOME) if whole else None)
+            made[name] = Archive(name, "cuda", parts)
+    if whole := tuple(file for name in ("cuda", "cudnn") for file in files(name, ()) if not file.take):
+        made["cuda-links"] = Archive("cuda-links", "cuda-links", whole, _site_packages(lock, PYTHON_HOME))
     if "cuda" in made or "cudnn" in made:
-        step("loader", "base cuda cudnn", {}, script("loader"), result="/etc/ld.so.cache", place="/etc/ld.so.cache")
+        step("loader", _SYSTEM, {}, script("loader"), result="/etc/ld.so.cache", place="/etc/ld.so.cache")
 
     conda = files("python", ())
     listing = "@EXPLICIT\n" + "".join(f"/tmp/conda/{file.path}\n" for file in conda)
@@ -59,31 +61,34 @@ def layers_of(lock: Lock, code: Code, script: Callable[..., str]) -> dict[str, L
     if strip:
         inputs |= _script("strip_symbols.py")
     text = script("framework", scripts=scripts, strip=strip)
-    step("framework", f"{lowest} python", inputs | scripts, text, place=PYTHON_HOME)
+    is_plain = not strip and all(file.is_wheel for file in files("framework", ()))
+    step("framework", f"{lowest} python", inputs | scripts, text, place=PYTHON_HOME, only_unpacks=is_plain)
 
     if apt := files("apt"):
-        step("apt", "base cuda cudnn loader", _in("apt", apt), script("debs", folder="apt", prepare=False))
+        step("apt", _SYSTEM, _in("apt", apt), script("debs", folder="apt", prepare=False))
 
     apart = {build.name for build in lock.builds}
-    if packages := [file for file in files("packages", ()) if file.name not in apart]:
-        sources = [file for file in packages if not file.path.endswith(".whl")]
+    packages = [file for file in files("packages", ()) if file.name not in apart]
+    if sources := [file for file in packages if not file.is_wheel]:  # only in a lock of the first release
         compiler = [file for file in files("builders", ()) if file.path.endswith(".deb")]
         inputs = _requirements("packages", [file for file in packages if file not in sources])
-        if sources:
-            inputs |= {f"sources/{file.name}/{file.filename}": file for file in sources} | _in("compiler", compiler)
-            inputs |= _requirements("builders", [file for file in files("builders", ()) if file not in compiler])
+        inputs |= {f"sources/{file.name}/{file.filename}": file for file in sources} | _in("compiler", compiler)
+        inputs |= _requirements("builders", [file for file in files("builders", ()) if file not in compiler])
         paths = [_site_packages(lock, prefix) for prefix in ("/tmp/tools", GATHERED)]
         wheels = len(sources) < len(packages)
         text = script("packages", sources=sources, compiler=compiler, paths=paths, wheels=wheels, scripts=scripts)
-        # In the image's own order, so that the engine has them already if it has the image without these packages.
-        on = "base cuda cudnn loader python framework devel apt installers"
-        step("packages", on, inputs | scripts, text, place=PYTHON_HOME)
+        step("packages", f"{_SYSTEM} python framework devel apt installers", inputs | scripts, text, place=PYTHON_HOME)
+    else:
+        for name, group in groups_of(packages).items():
+            folder = name.replace("-", "/", 1)
+            inputs, text = _requirements(folder, group) | scripts, script("wheels", folder=folder, scripts=scripts)
+            step(name, f"{_SYSTEM} python installers", inputs, text, place=PYTHON_HOME, only_unpacks=True)
 
     toolchain = files("toolchain", ())
     if parts := tuple(file for file in toolchain if file.take):
         made["toolchain"] = Archive("toolchain", "cuda", parts)
     if debs := _in("gcc", (file for file in toolchain if not file.take and not file.is_wheel)):
-        step("gcc", "base cuda cudnn loader", debs, script("debs", folder="gcc", prepare=False))
+        step("gcc", _SYSTEM, debs, script("debs", folder="gcc", prepare=False))
     for build in lock.builds:
         name, cuda = layer_name(build), bool(build.architectures)
         inputs = {f"builds/{build.name}/{path}": entry for path, entry in build_inputs(build, lock, code).items()}
@@ -92,10 +97,8 @@ def layers_of(lock: Lock, code: Code, script: Callable[..., str]) -> dict[str, L
         text = script(
             "source", folder=f"builds/{build.name}", tools=path, cuda=cuda or "devel" in made, scripts=scripts
         )
-        on = f"base cuda cudnn loader python framework devel installers gcc {'toolchain' if cuda else ''}"
-        made[name] = replace(
-            step(name, on, inputs | scripts, text, place=PYTHON_HOME), compiles=True, notice=notice(build)
-        )
+        on = f"{_SYSTEM} python framework devel installers gcc {'toolchain' if cuda else ''}"
+        step(name, on, inputs | scripts, text, place=PYTHON_HOME, compiles=True, notice=notice(build))
     return made
 
 

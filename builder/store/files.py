@@ -6,7 +6,7 @@ import re
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -63,6 +63,7 @@ class Store:
         self._sound: set[str] = set()
         """The fingerprints of the files that have been read and found whole."""
         self._writing: set[Path] = set()
+        self._turns: dict[str, threading.Lock] = {}
         self._stopped: set[threading.Thread] = set()
 
     @property
@@ -107,19 +108,25 @@ class Store:
     def put(self, chunks: Iterable[bytes], name: str | None = None) -> Path:
         """Keep a stream of bytes, and remember it under `name`."""
         digest = hashlib.sha256()
-        with self._partial(uuid4().hex) as partial:
-            try:
-                with partial.open("wb") as output:
-                    for chunk in chunks:
-                        self.check_wanted()
-                        digest.update(chunk)
-                        output.write(chunk)
-                path = self.keep(partial, digest.hexdigest())
-            finally:
-                partial.unlink(missing_ok=True)
+        with self.scratch() as partial:
+            with partial.open("wb") as output:
+                for chunk in chunks:
+                    self.check_wanted()
+                    digest.update(chunk)
+                    output.write(chunk)
+            path = self.keep(partial, digest.hexdigest())
         if name:
             (self.root / "names" / name).write_text(_fingerprint(path), encoding="ascii")
         return path
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """The place for a file that is removed afterwards, or by `prune` if the command is killed."""
+        with self._partial(uuid4().hex) as partial:
+            try:
+                yield partial
+            finally:
+                partial.unlink(missing_ok=True)
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -153,16 +160,18 @@ class Store:
     @contextmanager
     def producing(self, name: str) -> Iterator[Path]:
         """The sole right to make `name`, and where to write it meanwhile. An earlier attempt may have left a start."""
-        lock = FileLock(self.root / "busy" / name)
-        while not lock.is_locked:
-            self.check_wanted()
-            with suppress(Timeout):
-                lock.acquire(timeout=0.5)
-        try:
-            with self._partial(name) as partial:
-                yield partial
-        finally:
-            lock.release()
+        # Threads wait for each other apart from the file's lock, which can only be polled.
+        turn, lock = self._turns.setdefault(name, threading.Lock()), FileLock(self.root / "busy" / name)
+        with ExitStack() as held:
+            while not turn.acquire(timeout=0.5):
+                self.check_wanted()
+            held.callback(turn.release)
+            while not lock.is_locked:
+                self.check_wanted()
+                with suppress(Timeout):
+                    lock.acquire(timeout=0.5)
+            held.callback(lock.release)
+            yield held.enter_context(self._partial(name))
 
     @contextmanager
     def _partial(self, name: str) -> Iterator[Path]:

@@ -1,19 +1,23 @@
 """Reading the members of a Python, conda or Debian package as a stream. Nothing is extracted onto the host."""
 
+import copy
 import os
 import sys
 import tarfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+from typing import IO, cast
 
 import zstandard
 from debian.arfile import ArError, ArFile
+from zlib_ng import zlib_ng
 
 from builder.store import tars
 from builder.store.tars import Member
 
-MALFORMED = (KeyError, ValueError, ArError, tarfile.TarError, zipfile.BadZipFile, zstandard.ZstdError)
+_InflateError = cast(type[Exception], zlib_ng.error)
+MALFORMED = (KeyError, ValueError, ArError, tarfile.TarError, zipfile.BadZipFile, _InflateError, zstandard.ZstdError)
 """What reading raises for a file that is not the package that its name says."""
 
 
@@ -55,8 +59,18 @@ def _zip(path: Path) -> Iterator[Member]:
                 info = tarfile.TarInfo(entry.filename)
                 info.size = entry.file_size
                 info.mode = 0o755 if entry.external_attr >> 16 & 0o100 else 0o644
-                with wheel.open(entry) as content:
+                with open_entry(wheel, entry) as content:
                     yield info, content
+
+
+def open_entry(wheel: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
+    """As `wheel.open`, in two fifths of the time. It is for a file whose sha256 is right, and checks no CRC."""
+    entry = copy.copy(entry)
+    del entry.CRC
+    content = wheel.open(entry)
+    if entry.compress_type == zipfile.ZIP_DEFLATED:
+        content._decompressor = zlib_ng.decompressobj(-zlib_ng.MAX_WBITS)  # type: ignore[attr-defined]
+    return content
 
 
 def _conda(path: Path) -> Iterator[Member]:

@@ -12,11 +12,10 @@ from builder.store.files import Store
 
 T = TypeVar("T")
 
-_WORKERS = 16  # about ten wait on layers, and the rest download
 _SECONDS_TO_STOP = 2
 
 
-def run_all(jobs: Sequence[Callable[[], T]], store: Store) -> list[T]:
+def run_all(jobs: Sequence[Callable[[], T]], store: Store, *, workers: int = 16) -> list[T]:
     """The jobs' results, in order. Not an executor, whose exit would wait on a thread stuck in a silent connection."""
     waiting = iter(list(enumerate(jobs)))
     results: dict[int, T] = {}
@@ -31,17 +30,17 @@ def run_all(jobs: Sequence[Callable[[], T]], store: Store) -> list[T]:
         except BaseException as error:
             outcomes.put(error)
 
-    workers = [threading.Thread(target=work, daemon=True) for _ in jobs[:_WORKERS]]
+    threads = [threading.Thread(target=work, daemon=True) for _ in jobs[:workers]]
     try:
-        for worker in workers:
+        for worker in threads:
             worker.start()
-        for _ in workers:
+        for _ in threads:
             if error := _next(outcomes):
                 raise error
     except BaseException as ending:
-        store.abandon(workers, keep_downloads=isinstance(ending, NetworkError))
+        store.abandon(threads, keep_downloads=isinstance(ending, NetworkError))
         deadline = time.monotonic() + _SECONDS_TO_STOP
-        for worker in filter(threading.Thread.is_alive, workers):
+        for worker in filter(threading.Thread.is_alive, threads):
             worker.join(max(0, deadline - time.monotonic()))
         raise
     return [results[number] for number in range(len(jobs))]

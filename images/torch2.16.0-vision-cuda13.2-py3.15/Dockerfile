@@ -30,6 +30,7 @@ COPY --from=bootstrap / /
 FROM base AS cuda
 ADD cuda.tar /
 ADD cudnn.tar /
+ADD cuda-links.tar /
 RUN ldconfig -X --ignore-aux-cache && rm -f /var/cache/ldconfig/aux-cache
 
 # Python 3.15, from conda-forge. Bytecode is compiled now, since only root could write it later.

@@ -119,8 +119,11 @@ def test_the_legacy_nvcc_ends_its_version_as_cuda_8_did_and_names_cards_unless_o
 def test_a_cuda_wheel_is_installed_whole_and_linked_to(store):
     files = {"nvidia/cu13/lib/libcublas.so.13": b"blas", "nvidia/cu13/bin/ptxas": b"as", "n-1.dist-info/METADATA": b"m"}
     files |= {"nvidia/cu13/include/cublas.h": b"header", "nvidia/cu13/include/__init__.py": b""}
-    assert unpack(store, "cuda", "a.whl", zipped(files), site_packages="/site") == {
+    library = "opt/python/lib/nvidia-wheels/nvidia/cu13/lib/libcublas.so.13"
+    assert unpack(store, "cuda", "a.whl", zipped(files)) == {library: b"blas"}
+    assert unpack(store, "cuda-links", "a.whl", zipped(files), site_packages="/site") == {
         **{f"site/{name}": content for name, content in files.items()},
+        "site/nvidia/cu13/lib/libcublas.so.13": f"/{library}",
         "usr/local/cuda/lib64/libcublas.so.13": "/site/nvidia/cu13/lib/libcublas.so.13",
         "usr/local/cuda/lib64/libcublas.so": "/site/nvidia/cu13/lib/libcublas.so.13",
         "usr/local/cuda/include/cublas.h": "/site/nvidia/cu13/include/cublas.h",

@@ -13,6 +13,7 @@ import pytest
 from daemons import need
 from engines import own_engine, unpack_current
 from packages import sha256, tar
+from registries import Registry
 
 from builder.build.image import pack
 from builder.engine import containerd
@@ -149,6 +150,20 @@ def test_push_prune_and_pull(current, envbuild, registry, nowhere, tmp_path):
     carrying = colleague("make", "tf==1.10", "--copy", ".", "--push", "--json").json
     assert carrying.get("error") is None
     assert "work/train.py" in files_when_saved(current, carrying["image"])
+
+
+@real
+@pytest.mark.network
+def test_either_engine_pushes_the_same_compressed_layers(current, envbuild, new_tag, tmp_path_factory):
+    lock, pushed = tmp_path_factory.mktemp("lock") / "envbuild.lock", []
+    assert envbuild("lock", "tf==1.10", "-o", lock).returncode == 0
+    for env in ({"DOCKER_HOST": current.host}, {}):
+        with Registry(tmp_path_factory.mktemp("registry")) as registry:
+            words = ("--lock", lock, "--tag", new_tag(), "--push", "--registry", registry.name, "--json")
+            made = envbuild("make", *words, env=env).json
+            pushed.append(registry.repository().image(made["name"]))
+    assert pushed[0].blobs == pushed[1].blobs
+    assert pushed[0].size < made["size"] / 2
 
 
 @real

@@ -30,6 +30,14 @@ HELPER = {
     "helper.c": '#include <Python.h>\nstatic PyModuleDef module = {PyModuleDef_HEAD_INIT, "helper", "compiled"};\n'
     "PyMODINIT_FUNC PyInit_helper(void) { return PyModule_Create(&module); }",
 }
+NVTX = {
+    "name": "nvidia-nvtx-cu12",
+    "version": "12.4.127",
+    "source": "pypi",
+    "path": "nvidia_nvtx_cu12-12.4.127-py3-none-manylinux2014_x86_64.whl",
+    "size": 99144,
+    "sha256": "781e950d9b9f60d8241ccea575b32f5105a5baf4c2351cab5256a24869f12a1a",
+}
 # Bytecode, caches and the engine's own files aside, every path with its type, mode, owner, target and size.
 LISTING = (
     "find /etc /home /opt /usr /var /work ! -name '*.pyc' ! -name '*.cache' ! -name 'host*' ! -name resolv.conf"
@@ -131,20 +139,32 @@ def on_cuda_8(make, envbuild, tiny, tmp_path_factory):
     with Server(flat_repository("/cuda", debs) | flat_repository("/ml", cudnn), tls=True) as server:
         env = {"ENVBUILD_NVIDIA_CUDA": f"{server.url}/cuda", "ENVBUILD_NVIDIA_ML": f"{server.url}/ml"}
         lock = tmp_path_factory.mktemp("cuda8") / "envbuild.lock"
-        locked = envbuild(
-            "lock", "tensorflow-gpu==1.2", "--card", "any", "--with", "tqdm", "-o", lock, env=tiny.env | env
-        )
+        added = ("--with", "tqdm", "--with", "pillow")  # enough for two groups
+        locked = envbuild("lock", "tensorflow-gpu==1.2", "--card", "any", *added, "-o", lock, env=tiny.env | env)
         assert locked.returncode == 0, locked.stderr
         # Builds are slow on many files, and a wheel and a source release take the same steps as all.
         document = json.loads(lock.read_text())
         layer = document["layers"]["framework"]
-        layer[:] = [file for file in layer if file["name"] in ("html5lib", "six")]
+        layer[:] = [file for file in layer if file["name"] in ("html5lib", "pip", "six")]
+        document["layers"]["cuda"].append(NVTX)
         lock.write_text(json.dumps(document))
         return lock, make("--lock", lock, request=(), env=env)["image"]
 
 
 def test_it_builds_from_nvidias_repositories(on_cuda_8):
     assert run_in(on_cuda_8[1], "cd /usr/local/cuda/lib64; cat libcublas.so.8.0 libcudnn.so.5") == "85"
+
+
+def test_a_whole_cuda_wheel_is_found_by_the_loader_and_removed_by_pip(on_cuda_8):
+    script = (
+        "python -c 'import ctypes, nvidia.nvtx; ctypes.CDLL(\"libnvToolsExt.so.1\")'"
+        " && ldconfig -p | grep -q libnvToolsExt && realpath /usr/local/cuda/lib64/libnvToolsExt.so.1"
+    )
+    assert run_in(on_cuda_8[1], script) == "/opt/python/lib/nvidia-wheels/nvidia/nvtx/lib/libnvToolsExt.so.1"
+    script = (
+        "pip uninstall --quiet --yes nvidia-nvtx-cu12 2> /dev/null; ls -L /usr/local/cuda/lib64/libnvTools* || echo no"
+    )
+    assert run_in(on_cuda_8[1], script).endswith("no")
 
 
 def test_plain_docker_build_gives_the_same_image(on_cuda_8, envbuild, engine, new_tag, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -100,7 +101,10 @@ def test_an_image_from_a_projects_registry_serves_no_other_project(team, nowhere
 
 
 def test_shared_layers_went_up_once(team):
-    assert team.registry.log.count('"PATCH ') == 2 + 2 * 3  # base and Python; each one's framework, lock and settings
+    repository = team.registry.repository()
+    blobs = {blob.digest.removeprefix("sha256:") for name in team.names for blob in repository.image(name).blobs}
+    uploads = re.findall(r'"PUT .*digest=sha256%3A(\w+)', team.registry.log)
+    assert [uploads.count(blob) for blob in blobs] == [1] * (2 + 2 * 2)  # base and Python; each framework and lock
 
 
 def test_the_sbom_is_attached(team):
@@ -156,6 +160,15 @@ def test_push_and_pull_with_a_password_and_tls(team, secured, engine, new_tag):
     assert PASSWORD not in pushed.stdout + pushed.stderr + pulled.stdout + pulled.stderr
 
 
+def test_a_push_without_the_stores_layers_sends_the_same_compressed_ones(team, registry, tmp_path):
+    team.remove_images()
+    image = team.run("make", *REQUEST, "--no-verify", env={}).json["image"]
+    assert team.run("push", image, "--registry", registry.name, ENVBUILD_CACHE=tmp_path).returncode == 0
+    first, second = (one.repository().image(team.names[0]) for one in (team.registry, registry))
+    assert (second.blobs, second.layers) == (first.blobs, first.layers)
+    assert [path.name for path in tmp_path.glob("v1/saved-*")] == []
+
+
 def test_an_image_that_was_changed_or_fails_is_not_pushed(team, registry, engine, new_tag):
     image = team.run("make", *REQUEST, "--no-verify").json["image"]
     assert team.run("push", image, "--require-gpu", "--registry", registry.name).returncode == 5
@@ -206,10 +219,10 @@ def test_a_registry_that_dies_in_the_middle_of_a_push_and_of_a_pull(team, regist
     with Registry(tmp_path) as source, ThreadPoolExecutor() as pool:
         # The first blob is envbuild's own reading of the labels.
         pull = killed_at(source, '"GET /v2/team/images/blobs/', 2, *other)
-        push = killed_at(registry, '"PATCH ', 1, "push", image)
-        for doing, result in (("pulling", pull.result()), ("pushing", push.result())):
+        push = killed_at(registry, '"POST ', 2, "push", image)  # the first only tries the login
+        for said, result in (("The engine failed while pulling", pull.result()), ("Cannot reach", push.result())):
             assert (result.returncode, result.json["error"]["code"]) == (4, "registry")
-            assert f"The engine failed while {doing}" in result.json["error"]["message"]
+            assert said in result.json["error"]["message"]
         assert registry.start().repository().tags() == []
         assert (engine.inspect_image(image)["RepoTags"], engine.images(f"envbuild:{team.names[1]}")) == ([image], [])
         push = pool.submit(team.run, "push", image, "--registry", registry.name)

@@ -1,5 +1,6 @@
 """Against the real registry. A scripted server does what that one cannot be made to: tokens, pages and limits."""
 
+import io
 import json
 import os
 import sys
@@ -14,6 +15,7 @@ from builder.errors import BadInput, RegistryError
 from builder.model.report import Check, Report
 from builder.publish import layout
 from builder.registry.address import parse_address
+from builder.registry.repository import GZIP_LAYER, Descriptor
 from builder.sources import http
 
 INDEXES = ("application/vnd.oci.image.index.v1+json", "application/vnd.docker.distribution.manifest.list.v2+json")
@@ -33,6 +35,24 @@ def scripted(serve):
         return server, layout.open_repository(parse_address(f"{server.url}/a/b"))
 
     return start
+
+
+def test_an_upload_that_fails_or_outlives_its_token_is_sent_again_whole(scripted):
+    answers, bodies = iter([401, 416, 201]), []
+
+    def put(handler):
+        bodies.append(handler.rfile.read(int(handler.headers["Content-Length"])))
+        handler.reply(b"", next(answers), WWW_Authenticate=f'Bearer realm="{server.url}/token"')
+
+    server, repository = scripted(
+        {
+            "/v2/a/b/blobs/uploads/": lambda handler: handler.reply(b"", 202, Location="/upload"),
+            "/upload": put,
+            "/token": b'{"token": "new"}',
+        }
+    )
+    repository.upload(Descriptor(GZIP_LAYER, f"sha256:{'0' * 64}", 5), io.BytesIO(b"layer"))
+    assert bodies == [b"layer"] * 3
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self.reply(answer)
 
-    do_HEAD = do_POST = do_GET
+    do_HEAD = do_POST = do_PUT = do_GET
 
     def reply(self, body, status=200, length=None, **headers):
         self.send_response(status)

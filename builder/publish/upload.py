@@ -1,0 +1,121 @@
+"""Sending an image to a registry, with its layers compressed.
+
+The engine is not asked to: containerd's store would send the layers uncompressed, and the others each compress in
+their own way, so that one lock would have different blobs.
+"""
+
+import hashlib
+import io
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from zlib_ng import zlib_ng
+
+from builder.engine import images
+from builder.engine.load import config_name
+from builder.engine.saving import save
+from builder.model import labels
+from builder.publish.layout import candidate_tag, fixed_tag
+from builder.registry.repository import GZIP_LAYER, Descriptor, Image, Repository
+from builder.services import Services
+from builder.store.files import Store
+from builder.store.parallel import run_all
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+_LEVEL = 3
+_GZIP = 16 + zlib_ng.MAX_WBITS
+_CHUNK = 1 << 20
+_AT_ONCE = 4
+
+
+def upload(about: dict[str, Any], repository: Repository, tag: str, services: Services) -> Image | None:
+    """Put an inspected image under a tag. Its layers come from the store, or from the engine if that lacks one."""
+    store, digests = services.store, about["RootFS"]["Layers"]
+    blobs = _published_blobs(repository, images.labels_of(about))
+    for digest in set(digests) - blobs.keys():
+        if (blob := _last_blob(store, digest)) and repository.has(blob):
+            blobs[digest] = blob
+    layers = {digest: store.path(_hex(digest)) for digest in digests if digest not in blobs}
+    config = store.named(config_name(about["Id"]))
+
+    with tempfile.TemporaryDirectory(prefix="saved-", dir=store.root) as folder:
+        if not config or not all(store.has(path.name) for path in layers.values()):
+            saved = save(services.engine, about["Id"], Path(folder))
+            config, layers = saved.config, {digest: saved.layer(digests.index(digest)) for digest in layers}
+        largest_first = sorted(layers, key=lambda digest: -layers[digest].stat().st_size)
+        jobs = [partial(_send, digest, layers[digest], repository, services) for digest in largest_first]
+        blobs |= zip(largest_first, run_all(jobs, store, workers=_AT_ONCE), strict=True)
+        return repository.put_image(tag, config.read_bytes(), [blobs[digest] for digest in digests])
+
+
+def _published_blobs(repository: Repository, said: dict[str, str]) -> dict[str, Descriptor]:
+    """By their layers' digests, the compressed blobs of the repository's image of this environment."""
+    name = said[labels.NAME]
+    tags = (fixed_tag(name, said[labels.LOCK], said.get(labels.CODE)), candidate_tag(name))
+    if not (image := next(filter(None, map(repository.image, tags)), None)):
+        return {}
+    pairs = zip(image.layers, image.blobs, strict=False)
+    return {
+        digest: Descriptor(GZIP_LAYER, blob.digest, blob.size)
+        for digest, blob in pairs
+        if blob.media_type.endswith("gzip") and blob.digest != digest
+    }
+
+
+def _last_blob(store: Store, digest: str) -> Descriptor | None:
+    """What a layer was last compressed to. Only its description is kept."""
+    path = store.named(f"blob-{_hex(digest)}")
+    return msgspec.json.decode(path.read_bytes(), type=Descriptor) if path else None
+
+
+def _send(digest: str, layer: Path, repository: Repository, services: Services) -> Descriptor:
+    store, reporter = services.store, services.reporter
+    with store.scratch() as packed:
+        if layer.name == _hex(digest):
+            with reporter.transfer(f"Compress {digest[7:19]}", layer.stat().st_size) as advance:
+                sha256, path = _compress(_Watched(layer, store, advance), packed), packed
+        else:  # the engine keeps it compressed, as it came
+            sha256, path = layer.name, layer
+        blob = Descriptor(GZIP_LAYER, f"sha256:{sha256}", path.stat().st_size)
+        store.put([msgspec.json.encode(blob)], f"blob-{_hex(digest)}")
+        if not repository.has(blob):
+            with (
+                reporter.transfer(f"Send {digest[7:19]}", blob.size) as advance,
+                io.BufferedReader(_Watched(path, store, advance), _CHUNK) as content,
+            ):
+                repository.upload(blob, content)
+        return blob
+
+
+def _compress(layer: io.FileIO, packed: Path) -> str:
+    """Write a gzip file that holds no time or name, and return its sha256."""
+    compressor = zlib_ng.compressobj(_LEVEL, wbits=_GZIP)
+    with io.BufferedReader(layer) as content, packed.open("w+b") as output:
+        while chunk := content.read(_CHUNK):
+            output.write(compressor.compress(chunk))
+        output.write(compressor.flush())
+        output.seek(0)
+        return hashlib.file_digest(output, "sha256").hexdigest()
+
+
+class _Watched(io.FileIO):
+    """A file that reports how far it has been read, and ends a worker that has been stopped."""
+
+    def __init__(self, path: Path, store: Store, advance: Callable[[int], None]) -> None:
+        super().__init__(path)
+        self._store, self._advance = store, advance
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        self._store.check_wanted()
+        self._advance(self.tell())
+        return super().readinto(buffer) or 0
+
+
+def _hex(digest: str) -> str:
+    return digest.removeprefix("sha256:")

@@ -1,0 +1,17 @@
+from types import SimpleNamespace
+
+from docker.errors import APIError
+
+from builder.engine.holdings import Holdings
+
+
+def test_an_image_that_another_process_is_removing_is_passed_over():
+    """A double, since that moment cannot be brought about on a real engine."""
+
+    def inspect_image(image):
+        if image == "going":
+            raise APIError("500 Server Error", explanation="layer does not exist")
+        return {"RootFS": {"Layers": ["a", "b"]}}
+
+    engine = SimpleNamespace(info=dict, images=lambda **filters: ["going", "whole"], inspect_image=inspect_image)
+    assert Holdings(engine).of(["a", "b", "c"]).layers == 2

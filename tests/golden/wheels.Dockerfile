@@ -1,0 +1,130 @@
+# tensorflow 2.9.3, Python 3.10, CUDA 11.2, cuDNN 8.1
+#
+# Rendered by envbuild from envbuild.lock, which gives the sha256 of every file that goes in.
+# It needs no network and no registry:
+#
+#   docker build --network none --tag envbuild:tf2.9.3-cuda11.2-py3.10 .
+
+# Debian 12. debian.tar is the same packages merely unpacked: enough for dpkg to run and install them properly.
+FROM scratch AS unpacked
+ADD debian.tar /
+
+FROM unpacked AS bootstrap
+COPY debian /tmp/debian
+RUN export DEBIAN_FRONTEND=noninteractive SOURCE_DATE_EPOCH=946684800 \
+ && touch /var/lib/dpkg/status \
+ && dpkg --force-depends --install /tmp/debian/base-passwd_*.deb \
+ && dpkg --force-depends --force-unsafe-io --unpack /tmp/debian/*.deb \
+ && dpkg --configure --pending \
+ && grep '^deb ' /usr/share/doc/apt/examples/sources.list > /etc/apt/sources.list \
+ && echo /usr/local/cuda/lib64 > /etc/ld.so.conf.d/cuda.conf \
+ && install --directory --mode 1777 /home/user /work \
+ && find /usr/share/doc -type f ! -name copyright -delete \
+ && rm -rf /tmp/* /usr/bin/sh.distrib /usr/share/info/* /usr/share/locale/* /usr/share/man/*/* \
+           /var/cache/debconf/*-old /var/cache/ldconfig/* /var/lib/dpkg/*-old /var/log/*.log
+
+FROM scratch AS base
+COPY --from=bootstrap / /
+
+# CUDA 11.2, laid out under /usr/local/cuda. The driver comes from the host.
+FROM base AS cuda
+ADD cuda.tar /
+ADD cudnn.tar /
+ADD cuda-links.tar /
+RUN ldconfig -X --ignore-aux-cache && rm -f /var/cache/ldconfig/aux-cache
+
+# Python 3.10, from conda-forge. Bytecode is compiled now, since only root could write it later.
+# compileall fails only on templates and Python 2 files, which nothing imports.
+FROM unpacked AS python
+ADD installers.tar /
+COPY conda /tmp/conda
+COPY scripts /tmp/scripts
+RUN mkdir -p /opt/python/conda-meta \
+ && touch /opt/python/conda-meta/history \
+ && micromamba install --yes --quiet --offline --always-copy --root-prefix /tmp/mamba \
+        --prefix /opt/python --file /tmp/conda/explicit.txt \
+ && rm -rf /opt/python/conda-meta /opt/python/man \
+           /opt/python/share/doc /opt/python/share/info /opt/python/share/man \
+ && find /opt/python -name __pycache__ -prune -exec rm -r {} + \
+ && find /opt/python -name '*.py' -exec touch --date @946684800 {} + \
+ && { find /opt/python -name '*.py' -print0 | LC_ALL=C sort -z \
+    | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P 1 /opt/python/bin/python -B -m compileall -qq || true; } \
+ && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /opt/python
+
+# The frameworks and what they need, gathered apart to become a layer of their own.
+FROM python AS framework
+COPY wheels /tmp/wheels
+COPY scripts /tmp/scripts
+RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/layer --no-installer-metadata \
+        --offline --no-cache --no-index --find-links /tmp/wheels \
+        --no-deps --require-hashes --requirements /tmp/wheels/requirements.txt \
+ && rm -f /tmp/layer/.lock \
+ && /opt/python/bin/python -B /tmp/scripts/strip_symbols.py /tmp/layer/lib/python3*/site-packages/tensor[fb]* \
+ && find /tmp/layer -name __pycache__ -prune -exec rm -r {} + \
+ && find /tmp/layer -name '*.py' -exec touch --date @946684800 {} + \
+ && { find /tmp/layer -name '*.py' -print0 | LC_ALL=C sort -z \
+    | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
+ && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
+
+# Your Python packages, in groups, so that a change to one leaves most as they are.
+FROM python AS packages-large-2
+COPY packages/large-2 /tmp/packages/large-2
+COPY scripts /tmp/scripts
+RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/layer --no-installer-metadata \
+        --offline --no-cache --no-index --find-links /tmp/packages/large-2 \
+        --no-deps --require-hashes --requirements /tmp/packages/large-2/requirements.txt \
+ && rm -f /tmp/layer/.lock \
+ && find /tmp/layer -name __pycache__ -prune -exec rm -r {} + \
+ && find /tmp/layer -name '*.py' -exec touch --date @946684800 {} + \
+ && { find /tmp/layer -name '*.py' -print0 | LC_ALL=C sort -z \
+    | PYTHONHASHSEED=0 xargs -0 -r -n 100 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
+ && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
+
+FROM python AS packages-small-3
+COPY packages/small-3 /tmp/packages/small-3
+COPY scripts /tmp/scripts
+RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/layer --no-installer-metadata \
+        --offline --no-cache --no-index --find-links /tmp/packages/small-3 \
+        --no-deps --require-hashes --requirements /tmp/packages/small-3/requirements.txt \
+ && rm -f /tmp/layer/.lock \
+ && find /tmp/layer -name __pycache__ -prune -exec rm -r {} + \
+ && find /tmp/layer -name '*.py' -exec touch --date @946684800 {} + \
+ && { find /tmp/layer -name '*.py' -print0 | LC_ALL=C sort -z \
+    | PYTHONHASHSEED=0 xargs -0 -r -n 100 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
+ && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
+
+# What changes least comes first, so that images share their largest layers.
+FROM cuda
+COPY --from=python /opt/python /opt/python
+COPY --from=framework /tmp/layer /opt/python
+COPY --from=packages-large-2 /tmp/layer /opt/python
+COPY --from=packages-small-3 /tmp/layer /opt/python
+COPY envbuild.lock /etc/envbuild/envbuild.lock
+
+# Any user id can work here: the home is writable, and USER stands in for an entry in /etc/passwd.
+# NVIDIA's container toolkit reads NVIDIA_*, and GKE mounts the driver at /usr/local/nvidia.
+ENV HOME=/home/user \
+    USER=user \
+    LANG=C.UTF-8 \
+    PATH=/opt/python/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/cuda/bin:/usr/local/nvidia/bin \
+    LD_LIBRARY_PATH=/usr/local/cuda/lib64:/usr/local/nvidia/lib:/usr/local/nvidia/lib64 \
+    NVIDIA_VISIBLE_DEVICES=all \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility \
+    NVIDIA_REQUIRE_CUDA="cuda>=11.0"
+
+WORKDIR /work
+CMD ["python"]
+LABEL org.opencontainers.image.title=envbuild \
+      org.opencontainers.image.version=tf2.9.3-cuda11.2-py3.10 \
+      org.opencontainers.image.description="tensorflow 2.9.3, Python 3.10, CUDA 11.2, cuDNN 8.1" \
+      envbuild.format=1 \
+      envbuild.name=tf2.9.3-cuda11.2-py3.10 \
+      envbuild.recipe=e1d8e552330911f9f779f85b6f2c00a15e790dcc3fbb3b28f5da1d660a30c5b8 \
+      envbuild.lock=4af7eeac385eea95c18809af142ea8ca9cfcb59a6581b531e8b598be0c8a8409 \
+      envbuild.frameworks=tensorflow=2.9.3 \
+      envbuild.python=3.10 \
+      envbuild.cuda=11.2 \
+      envbuild.cudnn=8.1 \
+      envbuild.driver=450.80.02 \
+      envbuild.cards=7.5,8.6 \
+      envbuild.cards.jit=""
