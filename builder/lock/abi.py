@@ -9,12 +9,18 @@ from builder.lock.indexes import PythonIndexes
 from builder.matrix.packages import Break
 from builder.model.lock import LockedFile
 from builder.store import packages
+from builder.store.answers import recall
 
 _CHUNK = 1 << 22
 
 
 def is_built_before(change: Break, wheel: LockedFile, indexes: PythonIndexes) -> bool:
     """Whether the wheel requires that package, and its binaries know only its old interface."""
+    question = (wheel.sha256, change.name, change.old_mark, change.new_mark, indexes.markers)
+    return recall(indexes.store, "abi", question, bool, lambda: _search(change, wheel, indexes))
+
+
+def _search(change: Break, wheel: LockedFile, indexes: PythonIndexes) -> bool:
     release = indexes.contents(wheel).release
     needs = [Requirement(text) for text in release.requires] if release else []
     always = [need for need in needs if not need.marker or need.marker.evaluate({**indexes.markers, "extra": ""})]

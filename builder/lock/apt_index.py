@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from debian.deb822 import Release
 
@@ -49,13 +49,35 @@ class Stanza:
 Index = dict[str, list[Stanza]]
 
 
-def read_debian(sources: Sources, source: str, suite: str, area: str = "main") -> tuple[Index, str]:
-    """The packages of a suite, from the first address that has it, and a moment at which a snapshot holds them."""
+class Edition(NamedTuple):
+    """Which list of a suite's packages an address has now."""
+
+    root: str
+    sha256: str
+    moment: str
+
+
+def current_edition(sources: Sources, source: str, suite: str) -> Edition:
+    """It takes only the Release file, which is a sixtieth of the list."""
+
+    def read(archive: _Suite) -> Edition:
+        return Edition(archive.root, archive.sha256(f"main/{_PACKAGES}"), archive.moment)
+
+    return _from_any_address(sources, source, suite, read)
+
+
+def read_debian(
+    sources: Sources, source: str, suite: str, area: str = "main", *, first: str | None = None
+) -> tuple[Index, str]:
+    """The packages of a suite, from the first address that has it, and a moment at which a snapshot holds them.
+
+    `first` is an address that is known to answer.
+    """
 
     def read(archive: _Suite) -> tuple[Index, str]:
         return _index(source, lzma.decompress(archive.read(f"{area}/{_PACKAGES}"))), archive.moment
 
-    return _from_any_address(sources, source, suite, read)
+    return _from_any_address(sources, source, suite, read, first)
 
 
 def fetch_contents(sources: Sources, store: Store, architecture: str) -> Path:
@@ -82,7 +104,7 @@ class _Suite:
     """A suite at one address, whose files are held against its Release file."""
 
     def __init__(self, sources: Sources, source: str, root: str, suite: str) -> None:
-        self._sources, self._source, self._base = sources, source, f"{root}/dists/{suite}"
+        self._sources, self._source, self.root, self._base = sources, source, root, f"{root}/dists/{suite}"
         url = f"{self._base}/InRelease"
         text, is_public = sources.read(source, url), sources.is_public_mirror(url)
         if is_public or not url.startswith("https:"):
@@ -124,9 +146,12 @@ class _Suite:
         return data
 
 
-def _from_any_address(sources: Sources, source: str, suite: str, read: Callable[[_Suite], T]) -> T:
+def _from_any_address(
+    sources: Sources, source: str, suite: str, read: Callable[[_Suite], T], first: str | None = None
+) -> T:
     failures = []
-    for root in sources.debian_roots(source, snapshot_moment(datetime.now(UTC))):
+    roots = sources.debian_roots(source, snapshot_moment(datetime.now(UTC)))
+    for root in sorted(roots, key=lambda root: root != first):
         try:
             return read(_Suite(sources, source, root, suite))
         except http.Unreachable as error:

@@ -2,8 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import date
 
 import rattler
 from rattler.exceptions import GatewayError, SolverError
@@ -17,11 +18,14 @@ from builder.sources import http
 from builder.sources.addresses import Sources
 from builder.sources.channel import open_channel
 from builder.store import indexes
+from builder.store.answers import recall
 from builder.store.files import WRITE_FAULTS, Store, unwritable
 
 
 class CondaForge:
-    def __init__(self, glibc: int, sources: Sources, store: Store) -> None:
+    def __init__(self, glibc: int, sources: Sources, store: Store, *, quick: bool = False) -> None:
+        """If `quick`, an answer of the same day will do, since loading the channel's index takes a second."""
+        self._quick = quick
         self._system = {"__glibc": f"2.{glibc}", "__linux": "4.18", "__unix": "0"}
         self._store, self._root = store, sources.root("conda-forge")
         self._channel, client = open_channel(self._root)
@@ -33,6 +37,9 @@ class CondaForge:
         Any other Python package is PyPI's to supply.
         """
         specs = [f"python {version}.*", *extra]
+        return self._todays(("python", specs, kept), lambda: self._with_libraries(specs, kept))
+
+    def _with_libraries(self, specs: list[str], kept: Sequence[LockedFile]) -> list[LockedFile]:
         records = {record.name.normalized: record for record in self._solve(specs, kept)}
         needs = {name: [_name(spec) for spec in record.depends] for name, record in records.items()}
         wanted = [_name(spec) for spec in specs]
@@ -43,14 +50,24 @@ class CondaForge:
 
     def cuda(self, parts: Sequence[CudaPart]) -> list[LockedFile]:
         """Solved together, so that cuDNN is the build for this toolkit."""
-        specs = [f"{part.name} {part.version}" for part in parts]
-        records = {record.name.normalized: record for record in self._solve(specs)} if parts else {}
-        return [replace(_locked(records[part.name]), take=part.take) for part in parts]
+        files = self._named([f"{part.name} {part.version}" for part in parts]) if parts else []
+        return [replace(file, take=part.take) for file, part in zip(files, parts, strict=True)]
 
     def tool(self, name: str, version: str) -> LockedFile:
-        return next(
-            _locked(record) for record in self._solve([f"{name} =={version}"]) if record.name.normalized == name
-        )
+        return self._named([f"{name} =={version}"])[0]
+
+    def _named(self, specs: list[str]) -> list[LockedFile]:
+        """The file for each spec, without what it depends on."""
+
+        def choose() -> list[LockedFile]:
+            records = {record.name.normalized: record for record in self._solve(specs)}
+            return [_locked(records[_name(spec)]) for spec in specs]
+
+        return self._todays(specs, choose)
+
+    def _todays(self, question: object, choose: Callable[[], list[LockedFile]]) -> list[LockedFile]:
+        asked = (redact(self._root), self._system, date.today(), question)
+        return recall(self._store, "conda", asked, list[LockedFile], choose, afresh=not self._quick)
 
     def _solve(self, specs: list[str], kept: Sequence[LockedFile] = ()) -> list[rattler.RepoDataRecord]:
         system = [

@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cache
+from itertools import takewhile
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
-from pypi_simple import DistributionPackage
 
 from builder.lock.indexes import PythonIndexes, upload_day
 from builder.lock.problem import Routes
 from builder.model.lock import LockedFile
+from builder.sources.pages import Listed
 
 ERA = timedelta(days=90)
 """How long after a release others still count as its contemporaries."""
@@ -34,12 +36,12 @@ class Calendar:
 
     def releases(self, name: str, until: date) -> dict[Version, date]:
         """The final releases up to a day, less those that are yanked or have dropped this Python."""
-        found = {}
-        for version, files in self.indexes.releases_of(name, self.routes).items():
-            day = upload_day(filter(self._is_offered, files))
-            if day and day <= until and not version.is_prerelease:
-                found[version] = day
-        return found
+        listed = self.indexes.releases_of(name, self.routes).items()
+        return {version: day for version, files in listed if (day := self._final_day(version, files, until))}
+
+    def _final_day(self, version: Version, files: list[Listed], until: date) -> date | None:
+        day = None if version.is_prerelease else upload_day(filter(self._is_offered, files))
+        return day if day and day <= until else None
 
     def admitted(self, name: str, until: date) -> dict[Version, date]:
         wanted = self.wanted.get(name, SpecifierSet())
@@ -47,10 +49,13 @@ class Calendar:
 
     def lag(self, file: LockedFile, until: date) -> timedelta:
         """How much older it is than the newest release that was admitted on that day."""
-        admitted, day = self.admitted(file.name, until), self.day_of(file)
-        if not (admitted and day) or max(admitted) <= Version(file.version):
+        if not (day := self.day_of(file)):
             return timedelta()
-        return admitted[max(admitted)] - day
+        releases, wanted = self.indexes.releases_of(file.name, self.routes), self.wanted.get(file.name, SpecifierSet())
+        for version in takewhile(Version(file.version).__lt__, sorted(releases, reverse=True)):
+            if (newest := self._final_day(version, releases[version], until)) and version in wanted:
+                return newest - day
+        return timedelta()
 
     def first_wheel(self, name: str) -> date | None:
         """The day from which an admitted release has had a wheel for this Python."""
@@ -58,11 +63,14 @@ class Calendar:
         files = [file for version in self.admitted(name, date.max) for file in listed[version]]
         return upload_day(file for file in files if self.indexes.rank(file.filename) is not None)
 
-    def _is_offered(self, file: DistributionPackage) -> bool:
-        try:
-            # uv, too, passes over upper bounds.
-            floors = [bound for bound in SpecifierSet(file.requires_python or "") if bound.operator in (">", ">=")]
-        except InvalidSpecifier:
-            floors = []
-        python = self.indexes.markers["python_full_version"]
-        return not file.is_yanked and all(bound.contains(python) for bound in floors)
+    def _is_offered(self, file: Listed) -> bool:
+        return not file.is_yanked and _admits(file.requires_python or "", self.indexes.markers["python_full_version"])
+
+
+@cache
+def _admits(requires_python: str, python: str) -> bool:
+    """As uv does, it passes over upper bounds."""
+    try:
+        return all(bound.contains(python) for bound in SpecifierSet(requires_python) if bound.operator in (">", ">="))
+    except InvalidSpecifier:
+        return True

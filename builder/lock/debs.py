@@ -1,12 +1,12 @@
 """Choosing .deb files: Debian's for the base and for CUDA 11's nvcc, and NVIDIA's for CUDA 8.0 and 9.0."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, partial
 
 from builder.errors import BadInput, UnknownVersion
-from builder.lock.apt_index import Index, read_debian, read_flat
+from builder.lock.apt_index import Edition, Index, current_edition, read_debian, read_flat
 from builder.lock.apt_solver import Selection, newest
 from builder.lock.layers import Placed
 from builder.lock.system import BaseSystem
@@ -14,6 +14,8 @@ from builder.model.lock import LayerName, LockedFile
 from builder.model.platform import PLATFORM
 from builder.model.recipe import CudaPart
 from builder.sources.addresses import Sources
+from builder.store.answers import recall
+from builder.store.files import Store
 
 SUITES = {"debian": PLATFORM.debian_suite, "debian-security": f"{PLATFORM.debian_suite}-security"}
 
@@ -36,15 +38,20 @@ class Debian:
         system: BaseSystem,
         kept: Mapping[LayerName, Sequence[LockedFile]] | None = None,
         snapshots: Mapping[str, str] | None = None,
+        store: Store | None = None,
     ) -> None:
-        """`kept` are the packages of an earlier lock on the same system, and `snapshots` its moments."""
-        self._sources, self.system = sources, system
+        """`kept` are the packages of an earlier lock on the same system, and `snapshots` its moments.
+
+        The `store` keeps what was chosen, for as long as Debian's lists stay the same.
+        """
+        self._sources, self.system, self._store = sources, system, store
         earlier = [file for files in (kept or {}).values() for file in files]
         self._kept = {file.name: file for file in earlier if not file.take}
         self._kept_parts = {file.name: file for file in earlier if file.take}
         self._is_relock = bool(kept)
         self._kept_moments = {source: moment for source, moment in (snapshots or {}).items() if source in SUITES}
         self._moments: dict[str, str] = {}
+        self._editions: dict[str, Edition] = {}
 
     @property
     def snapshots(self) -> dict[str, str]:
@@ -64,11 +71,26 @@ class Debian:
                     "something else. Install such packages in the base image itself, or leave --base out."
                 )
             return []
+        if self.system.image and not (base or apt or builders):
+            return []
+        choose = partial(self._choose, installed, base=base, apt=apt, builders=builders)
+        if not self._store:
+            return choose()[0]
+        self._editions = self._editions or {one: current_edition(self._sources, one, SUITES[one]) for one in SUITES}
+        lists = [(edition.sha256, edition.moment) for edition in self._editions.values()]
+        earlier = (self._is_relock, self._kept, self._kept_moments)
+        question = (lists, earlier, bool(self.system.image), sorted(installed), base, apt, builders)
+        placed, moments = recall(self._store, "debian", question, tuple[Placed, dict[str, str]], choose)
+        self._moments |= moments
+        return placed
+
+    def _choose(
+        self, installed: Set[tuple[str, str]], *, base: Sequence[str], apt: Sequence[str], builders: Sequence[str]
+    ) -> tuple[Placed, dict[str, str]]:
+        """The packages, and the moments of the lists that they were chosen from."""
         if not self.system.image:
             essential = [name for name, stanzas in self.index.items() if "\nEssential: yes" in stanzas[0].text]
             base = [*essential, *_BESIDE_ESSENTIAL, *base]
-        if not (base or apt or builders):
-            return []
 
         # A first lock brings the user's base up to date where it touches it. A later one has no reason to.
         versions = dict(installed) if self._is_relock else {}
@@ -79,7 +101,7 @@ class Debian:
         for layer, names in zip(layers, selection.groups([base, apt, builders]), strict=True):
             wanted = [name for name in names if (name, selection.version(name)) not in installed]
             placed += [(layer, self._file(name, selection.version(name))) for name in wanted]
-        return placed
+        return placed, dict(self._moments)
 
     def cuda(self, parts: Sequence[CudaPart]) -> list[LockedFile]:
         """Files of the non-free area. They are only unpacked, so they serve any base."""
@@ -102,7 +124,8 @@ class Debian:
     def index(self) -> Index:
         index: Index = {}
         for source, suite in SUITES.items():
-            packages, self._moments[source] = read_debian(self._sources, source, suite)
+            first = self._editions[source].root if self._editions else None
+            packages, self._moments[source] = read_debian(self._sources, source, suite, first=first)
             for name, stanzas in packages.items():
                 index.setdefault(name, []).extend(stanzas)
         return index

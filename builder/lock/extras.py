@@ -16,12 +16,13 @@ from builder.lock.indexes import upload_day
 from builder.lock.keeping import with_fewest_moves
 from builder.lock.names import is_held, parse, twins_of, usual_name
 from builder.lock.previous import Previous
-from builder.lock.problem import Direct
+from builder.lock.problem import Direct, Problem
 from builder.lock.repairs import repaired
 from builder.lock.routing import routes_for
 from builder.lock.rules import RuledSolver
 from builder.lock.solver import Solution, Solver
-from builder.model.lock import LockedFile, Repair
+from builder.lock.uv import Unsatisfiable
+from builder.model.lock import LockedFile, Repair, name_in
 from builder.model.recipe import Extras
 
 
@@ -98,10 +99,26 @@ class Chooser:
         wanted = list(self._requirements(packages))
         if newer := self._newer_than_era(packages):
             # The rest keep their era, and what the newer pins need comes from theirs.
-            rest = solver.solve(problem.requiring([text for text in wanted if text not in newer]), find_sources=True)
+            rest = self._solved(problem.requiring([text for text in wanted if text not in newer]), constraints, solver)
             preferred = {name: version for name, version in rest.versions.items() if name not in problem.kept}
             problem = replace(problem, as_of=max(newer.values()) + ERA, preferred=preferred)
-        return solver.solve(problem.requiring(wanted), find_sources=True), solver, calendar
+        return self._solved(problem.requiring(wanted), constraints, solver), solver, calendar
+
+    def _solved(self, problem: Problem, constraints: Sequence[str], solver: Solver) -> Solution:
+        """Solve, admitting each release that a constraint asks for and the date hides.
+
+        Another tool's lock has hundreds, so only those are looked up that a failure names.
+        """
+        while True:
+            try:
+                return solver.solve(problem, find_sources=True)
+            except Unsatisfiable as failure:
+                named = [text for text in constraints if name_in(text) in failure.explanation.words]
+                days = {parse(text).name: day for text, day in self._newer_than_era(named).items()}
+                hidden = {name: day for name, day in days.items() if day > problem.later.get(name, date.min)}
+                if not hidden:
+                    raise
+                problem = replace(problem, later={**problem.later, **hidden})
 
     def calendar(self, texts: Sequence[str]) -> Calendar:
         wanted: dict[str, SpecifierSet] = {}

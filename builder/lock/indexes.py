@@ -1,9 +1,11 @@
 """What Python indexes list, and which of those files one Python can use."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -11,7 +13,6 @@ from packaging import tags
 from packaging.specifiers import SpecifierSet
 from packaging.utils import parse_wheel_filename
 from packaging.version import InvalidVersion, Version
-from pypi_simple import DistributionPackage
 
 from builder.events import SILENT
 from builder.lock.metadata import Contents, read_contents
@@ -22,10 +23,11 @@ from builder.model.recipe import CudaPart, SourceRelease
 from builder.sources import http
 from builder.sources.addresses import Sources
 from builder.sources.download import download, measure
+from builder.sources.pages import Listed
 from builder.store.files import Store
 from builder.store.parallel import run_all
 
-Releases = dict[Version, list[DistributionPackage]]
+Releases = dict[Version, list[Listed]]
 
 
 class PythonIndexes:
@@ -79,7 +81,7 @@ class PythonIndexes:
         """Whether it mirrors PyPI with its dates. pip stands for the rest."""
         return any(upload_day(files) for files in self.releases(source, "pip").values())
 
-    def listing_of(self, file: LockedFile) -> DistributionPackage | None:
+    def listing_of(self, file: LockedFile) -> Listed | None:
         """A locked file as its index lists it."""
         files = self.releases(file.url or file.source, file.name).get(Version(file.version), [])
         return next((listed for listed in files if listed.filename == file.path), None)
@@ -92,7 +94,7 @@ class PythonIndexes:
             return None
         return min((self._ranks[tag] for tag in offered if tag in self._ranks), default=None)
 
-    def best_wheel(self, files: Sequence[DistributionPackage]) -> DistributionPackage | None:
+    def best_wheel(self, files: Sequence[Listed]) -> Listed | None:
         usable = [file for file in files if self.rank(file.filename) is not None]
         return min(usable, key=lambda file: self.rank(file.filename) or 0, default=None)
 
@@ -118,8 +120,9 @@ class PythonIndexes:
         """A wheel that is only unpacked, so its dependencies and the Python that it asks for do not matter."""
         releases = self.releases(USUAL, name)
         wanted = SpecifierSet("" if version == "*" else f"=={version}")
-        with_wheels = [release for release in releases if self.best_wheel(releases[release])]
-        chosen = max(wanted.filter(with_wheels), default=None)
+        chosen = max(
+            (release for release in wanted.filter(releases) if self.best_wheel(releases[release])), default=None
+        )
         wheel = self.best_wheel(releases[chosen]) if chosen else None
         if not wheel:
             cause = f"the index lists no wheel of it for Linux on {PLATFORM.title}"
@@ -129,7 +132,7 @@ class PythonIndexes:
     def cuda(self, parts: Sequence[CudaPart]) -> list[LockedFile]:
         return [replace(self.tool(part.name, part.version), take=part.take) for part in parts]
 
-    def locked(self, name: str, version: str, index: str, file: DistributionPackage) -> LockedFile:
+    def locked(self, name: str, version: str, index: str, file: Listed) -> LockedFile:
         """A listed file, with the size and the hash that its index may leave out."""
         source, address = ("index", index) if "://" in index else (index, None)
         size, sha256 = file.size, file.digests.get("sha256")
@@ -142,11 +145,11 @@ class PythonIndexes:
         return LockedFile(name, version, source, path=filename_in(file.url), size=size, sha256=sha256, url=address)
 
 
-def sdist_in(files: Sequence[DistributionPackage]) -> DistributionPackage | None:
+def sdist_in(files: Sequence[Listed]) -> Listed | None:
     return next((file for ending in (".tar.gz", ".zip") for file in files if file.filename.endswith(ending)), None)
 
 
-def upload_day(files: Iterable[DistributionPackage]) -> date | None:
+def upload_day(files: Iterable[Listed]) -> date | None:
     """The day of the first upload among these files."""
     return min((file.upload_time.date() for file in files if file.upload_time), default=None)
 
@@ -155,11 +158,9 @@ def filename_in(url: str) -> str:
     return unquote(urlsplit(url).path.rpartition("/")[2])
 
 
-def _by_version(files: Iterable[DistributionPackage]) -> Releases:
+def _by_version(files: Iterable[Listed]) -> Releases:
     releases: Releases = {}
-    for file in files:
-        try:
-            releases.setdefault(Version(file.version or ""), []).append(file)
-        except InvalidVersion:  # old indexes hold misnamed files
-            continue
+    for version, alike in groupby(files, lambda file: file.version or ""):
+        with suppress(InvalidVersion):  # old indexes hold misnamed files
+            releases.setdefault(Version(version), []).extend(alike)
     return releases

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from builder.events import SILENT, Reporter
 from builder.lock.asked import record_asked
@@ -23,7 +24,9 @@ from builder.matrix import Matrix, load
 from builder.model.lock import UNNAMED, Build, LayerName, Lock, LockedFile, Repair
 from builder.model.lockfile import recipe_digest
 from builder.model.recipe import SHELL_TOOLS, OwnPackage, Recipe, SourceRelease
+from builder.redact import redact
 from builder.sources.addresses import Sources
+from builder.store.answers import recall
 from builder.store.files import Store
 from builder.store.parallel import run_all
 
@@ -44,6 +47,7 @@ def lock(
     matrix: Matrix | None = None,
     repairs: Sequence[Repair] = (),
     others: Iterable[Recipe] = (),
+    quick: bool = False,
 ) -> Lock:
     """Choose every file of a recipe's image.
 
@@ -54,11 +58,14 @@ def lock(
     `previous.base.digest`.
 
     `others` are the same request on other Pythons. If the user's packages need one of those, it is locked instead.
+
+    If `quick`, Python's files may be those that were chosen earlier today.
     """
     if system.image and recipe.base:
         system = replace(system, image=replace(system.image, name=recipe.base))
     earlier = Previous(previous, recipe, system)
-    debian = Debian(sources, system, earlier.debs, earlier.snapshots)
+    debian = Debian(sources, system, earlier.debs, earlier.snapshots, store)
+    conda = CondaForge(system.glibc, sources, store, quick=quick)
     indexes = PythonIndexes(recipe.environment.python, system.glibc, sources, store)
     if recipe.debian and system.debs is None:
         reporter.warn(f"Your base image must have what Debian calls {', '.join(recipe.debian)}.")
@@ -66,7 +73,9 @@ def lock(
     def locker(recipe: Recipe) -> _Locker:
         solver = Solver(indexes.for_python(recipe.environment.python), reporter)
         kept = earlier.for_recipe(recipe)
-        return _Locker(recipe, solver, debian, matrix=matrix or load(), previous=kept, build_metadata=build_metadata)
+        return _Locker(
+            recipe, solver, debian, conda, matrix=matrix or load(), previous=kept, build_metadata=build_metadata
+        )
 
     try:
         return locker(recipe).lock(repairs, others)
@@ -115,12 +124,13 @@ class _Locker:
         recipe: Recipe,
         solver: Solver,
         debian: Debian,
+        conda: CondaForge,
         *,
         matrix: Matrix,
         previous: Previous,
         build_metadata: BuildMetadata | None,
     ) -> None:
-        self._recipe, self._solver, self._debian = recipe, solver, debian
+        self._recipe, self._solver, self._debian, self._conda = recipe, solver, debian, conda
         self._indexes, self._sources, self._store = solver.indexes, solver.indexes.sources, solver.indexes.store
         self._system, self._previous, self._build_metadata = debian.system, previous, build_metadata
         self._wheels = Wheels(recipe, solver, matrix=matrix, previous=previous, describe=self._describe)
@@ -230,8 +240,7 @@ class _Locker:
         return self._debian.lock(base=self._recipe.debian, apt=[*self._recipe.extras.apt, *apt])
 
     def _from_conda_forge(self) -> Placed:
-        recipe, previous = self._recipe, self._previous
-        channel = CondaForge(self._system.glibc, self._sources, self._store)
+        recipe, previous, channel = self._recipe, self._previous, self._conda
         python = previous.whole_python() or channel.python(recipe.environment.python, recipe.conda, previous.python)
         micromamba = previous.installer("micromamba", "conda-forge")
         return [
@@ -242,8 +251,14 @@ class _Locker:
     def _unpacked(self) -> Placed:
         previous = self._previous
         parts = lock_parts(self._recipe.cuda_parts, previous, self._indexes, self._debian)
-        uv = previous.installer("uv", "pypi") or self._indexes.tool("uv", self._recipe.installers.uv)
-        return [*by_kind(parts), ("installers", uv)]
+        return [*by_kind(parts), ("installers", previous.installer("uv", "pypi") or self._uv())]
+
+    def _uv(self) -> LockedFile:
+        """Its page lists thousands of files, and the one of an exact version does not change."""
+        version, indexes = self._recipe.installers.uv, self._indexes
+        find = partial(indexes.tool, "uv", version)
+        question = (redact(self._sources.root("pypi")), version, indexes.glibc)
+        return find() if "*" in version else recall(self._store, "uv", question, LockedFile, find)
 
     def _tools(self, layer: LayerName, requirements: Sequence[str]) -> list[LockedFile]:
         return self._solver.lock(self._previous.tools_problem(layer, requirements))

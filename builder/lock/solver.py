@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from msgspec import structs
 from packaging.version import Version
-from pypi_simple import DistributionPackage
 
 from builder.errors import Conflict
 from builder.events import SILENT, Reporter
@@ -17,6 +17,7 @@ from builder.lock.source_releases import next_source_releases, read_source_relea
 from builder.model.lock import LockedFile
 from builder.model.recipe import Recipe
 from builder.sources import http
+from builder.sources.pages import Listed
 
 _MOST_SOURCE_RELEASES = 100
 
@@ -162,7 +163,7 @@ class Solver:
             )
         return self.indexes.locked(name, version, index, chosen)
 
-    def _same_file(self, kept: LockedFile, files: Iterable[DistributionPackage]) -> DistributionPackage | None:
+    def _same_file(self, kept: LockedFile, files: Iterable[Listed]) -> Listed | None:
         """The kept file among the listed ones. The earlier lock is believed only where the index says nothing."""
         if kept.is_wheel and self.indexes.rank(kept.path) is None:
             return None
@@ -170,7 +171,7 @@ class Solver:
             if file.filename == kept.path:
                 digests = {"sha256": kept.sha256} | file.digests
                 if digests["sha256"] == kept.sha256:
-                    return replace(file, digests=digests, size=file.size or kept.size)
+                    return structs.replace(file, digests=digests, size=file.size or kept.size)
                 self.reporter.warn(f"{kept.filename} has another sha256 on its index than in the earlier lock.")
                 return file
         return None

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
-from pypi_simple import DistributionPackage
 
 from builder.errors import NoWheelForPython
 from builder.lock.indexes import PythonIndexes, sdist_in, upload_day
@@ -14,6 +13,7 @@ from builder.lock.problem import Problem
 from builder.model.lock import LockedFile
 from builder.model.platform import PLATFORM
 from builder.model.recipe import SourceRelease
+from builder.sources.pages import Listed
 
 
 class WrongPython(NoWheelForPython):
@@ -70,7 +70,7 @@ def _next_source_release(
     return None
 
 
-def pythons_with_wheels(files: Iterable[DistributionPackage]) -> list[str]:
+def pythons_with_wheels(files: Iterable[Listed]) -> list[str]:
     """The Pythons for which these files include a compiled wheel, oldest first."""
     pattern = rf"-cp3(\d+)-.*linux.*{PLATFORM.machine}"
     minors = {int(minor) for file in files for minor in re.findall(pattern, file.filename)}

@@ -7,21 +7,22 @@ import sys
 import tempfile
 import textwrap
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from packaging.specifiers import SpecifierSet
-from pypi_simple import DistributionPackage
 from uv import find_uv_bin
 
 from builder.errors import Conflict, EnvbuildError
 from builder.lock.indexes import PythonIndexes, filename_in
+from builder.lock.names import parse
 from builder.lock.problem import USUAL, Problem
 from builder.lock.uv_project import PROJECT, address_of, write_project
 from builder.model.platform import PLATFORM
 from builder.redact import redact
 from builder.sources import http
+from builder.sources.pages import Listed
 from builder.store.files import WRITE_FAULTS, unwritable
 from builder.store.indexes import uv_cache
 
@@ -34,7 +35,7 @@ class Package:
 
     name: str
     version: str
-    wheels: list[DistributionPackage]
+    wheels: list[Listed]
     """Empty for one that was offered as a stand-in."""
 
 
@@ -124,17 +125,7 @@ def explain(output: str) -> Explanation:
 
 def _package(entry: dict[str, Any]) -> Package:
     wheels = [
-        DistributionPackage(
-            filename=filename_in(wheel["url"]),
-            url=wheel["url"],
-            project=entry["name"],
-            version=entry["version"],
-            package_type="wheel",
-            digests=wheel.get("hashes", {}),
-            requires_python=None,
-            has_sig=None,
-            size=wheel.get("size"),
-        )
+        Listed(filename_in(wheel["url"]), wheel["url"], wheel.get("hashes", {}), size=wheel.get("size"))
         for wheel in entry.get("wheels", ())
         if wheel.get("url", "").startswith("http")
     ]
@@ -149,6 +140,9 @@ def _failure(output: str, problem: Problem, indexes: PythonIndexes) -> EnvbuildE
         return http.unreachable(USUAL, indexes.sources.root(USUAL), cause)
     if "No solution found" in output:
         explanation = explain(output)
+        if explanation.wheelless:  # uv then goes back through old releases, which may need what is long gone
+            asked = {parse(text).name for text in problem.requirements}
+            explanation = replace(explanation, unknown=tuple(name for name in explanation.unknown if name in asked))
         dated = f" as of {problem.as_of}" if problem.as_of else ""
         failure = Unsatisfiable(
             f"No set of Python packages for Python {indexes.python}{dated} satisfies "

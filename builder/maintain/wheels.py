@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name, parse_wheel_filename
-from pypi_simple import DistributionPackage
 
 from builder.matrix.versions import Span, minor, numbers
 from builder.model.platform import PLATFORM
 from builder.sources import http
 from builder.sources.addresses import Sources
+from builder.sources.pages import Listed
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -32,7 +32,7 @@ class Upload:
     date: date | None
     """None on an index that keeps no upload times."""
     python: Span
-    wheel: DistributionPackage | None
+    wheel: Listed | None
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Index:
     def uploads(self, project: str) -> dict[str, Upload]:
         """Final releases that are not yanked, oldest first."""
         if project not in self._uploads:
-            files: dict[str, list[DistributionPackage]] = {}
+            files: dict[str, list[Listed]] = {}
             for file in self._sources.project_files("pypi", project):
                 if _FINAL.fullmatch(file.version or "") and not file.is_yanked and self._usable(file):
                     files.setdefault(file.version or "", []).append(file)
@@ -83,10 +83,10 @@ class Index:
         except (zipfile.BadZipFile, InvalidRequirement, StopIteration) as error:
             raise http.unreachable("pypi", wheel.url, "the file is not a well-formed wheel") from error
 
-    def _usable(self, file: DistributionPackage) -> bool:
-        return file.package_type == "sdist" or (file.package_type == "wheel" and self._pythons(file) is not None)
+    def _usable(self, file: Listed) -> bool:
+        return file.kind == "sdist" or (file.kind == "wheel" and self._pythons(file) is not None)
 
-    def _pythons(self, wheel: DistributionPackage) -> list[str] | None:
+    def _pythons(self, wheel: Listed) -> list[str] | None:
         """The Pythons that a wheel is for. Empty for one that suits any Python 3, and None for one of no use."""
         try:
             tags = parse_wheel_filename(wheel.filename)[3]
@@ -101,8 +101,8 @@ class Index:
                 return [f"3.{tag.interpreter[3:]}"]
         return None
 
-    def _upload(self, files: list[DistributionPackage]) -> Upload:
-        wheels = [file for file in files if file.package_type == "wheel"]
+    def _upload(self, files: list[Listed]) -> Upload:
+        wheels = [file for file in files if file.kind == "wheel"]
         if pythons := sorted((python for wheel in wheels for python in self._pythons(wheel) or ()), key=numbers):
             python = Span(f"{pythons[0]}-{pythons[-1]}")
         else:
@@ -141,7 +141,7 @@ def _contents(wheel: zipfile.ZipFile) -> Contents:
 class _RemoteFile(io.RawIOBase):
     """A file on a server, read by range requests."""
 
-    def __init__(self, sources: Sources, file: DistributionPackage) -> None:
+    def __init__(self, sources: Sources, file: Listed) -> None:
         self._session, self._url, self._position = sources.session, file.url, 0
         self._size = file.size or self._measure()
 

@@ -77,7 +77,7 @@ def build_image(goal: Goal, services: Services, *, rebuild: bool = False) -> str
             f"The engine runs on {processor}, and images are for x86-64. This needs emulation, which is slow "
             "and may lack the AVX that the frameworks use. `envbuild lock` and `render` work as they are."
         )
-    lock = obtain_lock(goal, services)
+    lock = obtain_lock(goal, services, quick=not rebuild)
     with offering_alternatives(goal):
         return build(
             lock,

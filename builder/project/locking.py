@@ -74,10 +74,11 @@ def read_if_valid(path: Path) -> Lock | None:
     return None
 
 
-def obtain_lock(goal: Goal, services: Services) -> Lock:
+def obtain_lock(goal: Goal, services: Services, *, quick: bool = False) -> Lock:
     """Return the goal's lock, or lock its plan now. Offline, that is the lock which the plan was last given.
 
     The lock is for another Python than the plan's if the user's packages need that, and the request allows it.
+    `quick` is for a lock that no file will hold: it may have the Python that conda-forge offered earlier today.
     """
     if goal.lock:
         return goal.lock
@@ -94,7 +95,7 @@ def obtain_lock(goal: Goal, services: Services) -> Lock:
         offering_alternatives(goal),
         _advising(goal.plan, services),
     ):
-        lock = _lock(goal.plan, goal.previous, services, others=on_other_pythons(goal.plan, services))
+        lock = _lock(goal.plan, goal.previous, services, others=on_other_pythons(goal.plan, services), quick=quick)
     lockfile.check(lock)
     _remember(goal, lock, services)
     return replace(lock, request=goal.fingerprint)
@@ -118,6 +119,7 @@ def _lock(
     *,
     repairs: Sequence[Repair] = (),
     others: Iterable[Plan] = (),
+    quick: bool = False,
 ) -> Lock:
     # These are slow to load, and a known lock needs none of them.
     from builder.build.base_image import inspect_base
@@ -140,6 +142,7 @@ def _lock(
         matrix=services.matrix,
         repairs=repairs,
         others=(other.recipe for other in others),
+        quick=quick,
     )
 
 

@@ -10,13 +10,14 @@ from urllib.parse import urlsplit
 import pypi_simple
 import rattler
 import requests
-from pypi_simple import DistributionPackage
+from packaging.utils import canonicalize_name
 from requests.utils import get_netrc_auth
 
 from builder.errors import BadInput
 from builder.model.lock import LockedFile
 from builder.redact import redact
 from builder.sources import http, settings
+from builder.sources.pages import Listed, files_on
 
 _SNAPSHOT_CONNECTIONS = 2  # the archive blocks those who ask for more
 
@@ -84,16 +85,17 @@ class Sources:
     def _roots_of(self, url: str, source: str) -> list[str]:
         return [root for root in self._roots.get(source, ()) if url.startswith(f"{root}/")]
 
-    def project_files(self, source: str, project: str) -> list[DistributionPackage]:
+    def project_files(self, source: str, project: str) -> list[Listed]:
         """What a Python index lists for a project, if anything. `source` may be the address of one of the user's."""
         name, root = ("index", source) if "://" in source else (source, self.root(source))
-        index = pypi_simple.PyPISimple(root, session=self.session)
-        url = index.get_project_url(project)
+        url, headers = f"{root.rstrip('/')}/{canonicalize_name(project)}/", {"Accept": pypi_simple.ACCEPT_ANY}
+        with http.reaching(name, url):
+            response = http.read_whole(lambda: self.session.get(url, headers=headers, timeout=http.TIMEOUT))
+            if response.status_code == 404:
+                return []
+            response.raise_for_status()
         try:
-            with http.reaching(name, url):
-                return http.read_whole(lambda: index.get_project_page(project, timeout=http.TIMEOUT)).packages
-        except pypi_simple.NoSuchProjectError:
-            return []
+            return files_on(response, project)
         except (ValueError, pypi_simple.UnsupportedRepoVersionError) as error:
             raise http.unreachable(name, url, "the answer is not a page of a package index") from error
 

@@ -152,3 +152,25 @@ def test_a_rule_must_ask_for_something_of_a_known_framework():
         "a rule for a asks for nothing",
         "packages names caffe, which is not a framework",
     ]
+
+
+def test_a_constraint_may_pin_a_dependency_to_a_release_after_the_era(world):
+    world.release("app", "1", "2023-01-01", "codec")
+    world.release("codec", "1", "2023-01-01")
+    for version in ("17", "18"):
+        world.release("codec", version, "2024-03-01", "bits")
+    world.release("bits", "2", "2024-02-01")
+    assert versions(world.lock(adding("app", constraints=("codec==17", "bits==2"))), "codec", "bits") == ["17", "2"]
+    with pytest.raises(Conflict, match="codec==19"):
+        world.lock(adding("app", constraints=("codec==19",)))
+
+
+@pytest.mark.parametrize("status", [403, 404])
+def test_what_only_an_old_release_needs_is_not_blamed_for_a_missing_wheel(world, status):
+    world.release("app", "1", "2020-01-01", "nightly")
+    world.release("app", "2", "2023-01-01", "helper")
+    world.source_release("helper", "1", "2023-01-01")
+    world.overrides["/pypi/nightly/"] = lambda handler: handler.reply(b"", status)
+    assert versions(world.lock(adding("app")), "app", "helper") == ["2", "1"]
+    with pytest.raises(NetworkError if status == 403 else Conflict, match="nightly"):
+        world.lock(adding("app==1"))
