@@ -34,7 +34,7 @@ def append_text(path: Path, text: str) -> None:
 def check_free(path: Path, *, force: bool) -> None:
     """Refuse a path that holds something, unless it is a file and `force` is set."""
     if path.is_dir():
-        raise BadInput(f"{path} is a folder. Give -o a file's name.")
+        raise BadInput(f"{path} is a directory. Give -o a file's name.")
     if path.exists() and not force:
         raise BadInput(f"{path} exists, and may hold changes of yours. Move it away, or replace it with --force.")
 

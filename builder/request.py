@@ -82,7 +82,7 @@ class Request:
         "list",
         "--with",
         metavar="PKG",
-        help="Add a Python package: a name, a git address, or a folder such as ./ops.",
+        help="Add a Python package: a name, a git URL, or a directory such as ./ops.",
         example="pandas>=1.5",
         mistaken_for=("packages", "pip", "dependencies"),
     )
@@ -106,7 +106,7 @@ class Request:
         "list",
         "--copy",
         metavar="PATH",
-        help="Copy a file or folder of the project, such as `.`, into the image.",
+        help="Copy a file or directory of the project, such as `.`, into the image.",
         is_path=True,
         example="src",
         is_payload=True,

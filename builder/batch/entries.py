@@ -182,7 +182,7 @@ def _plan_row(row: Row, matrix: Matrix) -> _Planned:
     try:
         check = LockCheck(request, matrix, without_folders="a list of images holds none of a project's own code")
         if check.files.own:
-            raise BadInput("a list of images holds none of a project's own code. Name the folder in envbuild.yaml.")
+            raise BadInput("a list of images holds none of a project's own code. Name the directory in envbuild.yaml.")
         return _Planned(row, check, _plan_or_refusal(check, matrix))
     except BadInput as error:
         raise BadInput.at(row.place, f"{row.place.text}: {error.message}") from None

@@ -25,10 +25,10 @@ _RENDERED = {
 def check_folder(folder: Path) -> None:
     """Refuse a folder in which rendering would overwrite the user's own files, or mix with them."""
     if folder.exists() and not folder.is_dir():
-        raise BadInput(f"{folder} is a file. Give -o a new or empty folder.")
+        raise BadInput(f"{folder} is a file. Give -o a new or empty directory.")
     held = {path.name for path in folder.iterdir()} if folder.exists() else set()
     if held and not _ALWAYS_RENDERED <= held <= _RENDERED:
-        raise BadInput(f"{folder} holds files that envbuild did not render. Give -o a new or empty folder.")
+        raise BadInput(f"{folder} holds files that envbuild did not render. Give -o a new or empty directory.")
 
 
 def write_context(

@@ -41,5 +41,5 @@ def check_room(needs: Iterable[tuple[Path, int]]) -> None:
             raise DiskFull(
                 f"This needs at least {needed / 1e9:.1f} GB for {' and '.join(str(path) for path, _ in users)}, and "
                 f"{free / 1e9:.1f} GB is free there. Free some space (`docker system df` shows the engine's share), "
-                "or set ENVBUILD_CACHE to a folder on a larger disk."
+                "or set ENVBUILD_CACHE to a directory on a larger disk."
             )

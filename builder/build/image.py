@@ -86,7 +86,7 @@ def built_metadata(lock: Lock, store: Store, sources: Sources, reporter: Reporte
         for info, content in tars.read(file):
             if content and re.search(r"/site-packages/[^/]+\.dist-info/METADATA$", info.name):
                 return content.read().decode(errors="replace")
-    raise BuildFailed(f"{lock.layers['packages'][0].url} installs no Python package. Check the address.")
+    raise BuildFailed(f"{lock.layers['packages'][0].url} installs no Python package. Check the URL.")
 
 
 def _config(blueprint: Blueprint, inherited: dict[str, Any]) -> dict[str, Any]:

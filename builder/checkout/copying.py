@@ -124,13 +124,13 @@ class _Walk:
 def _inside(path: Path, root: Path) -> Path:
     """Return a named path from the root of the disk. If it is itself a link, it stays one."""
     if not (path.exists() and (path.is_dir() or path.is_file())) and not path.is_symlink():
-        raise BadInput(f"`copy` names {path}, and there is no such file or folder. Mend the path.")
+        raise BadInput(f"`copy` names {path}, and there is no such file or directory. Fix the path.")
     is_link = path.is_symlink() and path.resolve() != root
     whole = path.parent.resolve() / path.name if is_link else path.resolve()
     if not whole.is_relative_to(root):
         raise BadInput(f"`copy` names {path}, which is outside {root}. Move it in, or mount it where the job runs.")
     if whole in (Path.home(), Path(whole.anchor)):
-        raise BadInput(f"{whole} is not one project. Go into its folder, or name the files to copy.")
+        raise BadInput(f"{whole} is not one project. Go into its directory, or name the files to copy.")
     return whole
 
 

@@ -24,11 +24,11 @@ class _Command(NamedTuple):
 
 _COMMANDS = {
     "init": _Command(
-        "init", "init", "Write envbuild.yaml from this folder's files, code and history, and this machine's card."
+        "init", "init", "Write envbuild.yaml from this directory's files, code and history, and this machine's card."
     ),
     "make": _Command("make", "make", "Find, pull or build an image, and prove that it trains."),
     "run": _Command(
-        "run", "run", "Run a command, or a shell, in the image: with this folder, the GPU and your own user id."
+        "run", "run", "Run a command, or a shell, in the image: with this directory, the GPU and your own user id."
     ),
     "export": _Command(
         "export", "export", "Write a devcontainer, a Compose file, an Apptainer image, or a job for a cluster."

@@ -42,10 +42,11 @@ def export(
     locking: LockOptions,
     job: JobOptions,
     prefix: Annotated[
-        Path | None, cluster_option("--prefix", metavar="DIR", help="Slurm: run in this folder from `make --prefix`.")
+        Path | None,
+        cluster_option("--prefix", metavar="DIR", help="Slurm: run in this directory from `make --prefix`."),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="PATH", help="The file, or a devcontainer's folder.")
+        Path | None, typer.Option("--output", "-o", metavar="PATH", help="The file, or a devcontainer's directory.")
     ] = None,
     image: Annotated[
         str | None, typer.Option(metavar="NAME", help="The image's name, if you tagged or pushed it as another.")
@@ -114,7 +115,7 @@ def export(
 
 def _use_line(kind: Kind, path: Path, *, gpu: bool) -> str:
     if kind is Kind.DEVCONTAINER:
-        return "Open this folder in your editor, and choose Reopen in Container."
+        return "Open this directory in your editor, and choose Reopen in Container."
     file = shlex.quote(str(path))
     if kind is Kind.COMPOSE:
         return f"docker compose -f {file} run --rm app python train.py"

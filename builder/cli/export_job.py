@@ -48,12 +48,12 @@ def export_job(
     pod = PodOptions(options.pull_secret, options.any_node)
     is_sif = bool(image and image.endswith(".sif"))
     if kind is Kind.KUBERNETES and (prefix or is_sif):
-        raise BadInput("Kubernetes runs only images from a registry. A folder or a .sif file is for `export slurm`.")
+        raise BadInput("Kubernetes runs only images from a registry. A directory or a .sif file is for `export slurm`.")
     if kind is Kind.SLURM and pod != PodOptions():
         raise BadInput("--pull-secret and --any-node are for `export kubernetes`. Leave them out.")
     has_request = bool(locking.lock) or request != Request(matrix=request.matrix)
     if prefix and (image or has_request):
-        raise BadInput("The folder has its environment already. Give --prefix with no request and no --image.")
+        raise BadInput("The directory has its environment already. Give --prefix with no request and no --image.")
     if image and not is_sif and request != request.without_payload():
         raise BadInput("--copy, --command and --env cannot change a published image. Put a command after `--`.")
 

@@ -49,7 +49,8 @@ def make(
     no_verify: NoVerifyOption = False,
     require_gpu: RequireGpuOption = False,
     prefix: Annotated[
-        Path | None, typer.Option("--prefix", metavar="DIR", help="Install into a folder, with no engine. Linux only.")
+        Path | None,
+        typer.Option("--prefix", metavar="DIR", help="Install into a directory, with no engine. Linux only."),
     ] = None,
     verbose: VerboseOption = False,
     trust_code: Annotated[
@@ -60,7 +61,7 @@ def make(
     if tag is not None:
         check_reference(tag)
     if prefix and (push or registry or batch.every):
-        raise BadInput("--prefix makes one folder and no image, so --push, --registry and --all do not go with it.")
+        raise BadInput("--prefix makes one directory and no image, so --push, --registry and --all do not go with it.")
     if batch.every and (request != Request(matrix=request.matrix) or locking.lock or tag):
         raise BadInput(
             "--all takes its requests, locks and tags from the list. Name the list with --images FILE, and some of its "
@@ -102,7 +103,7 @@ def make(
             from builder.prefix.install import make_prefix
 
             if goal.payload:
-                services.reporter.warn("`copy`, `command` and `env` are for images. The folder gets none of them.")
+                services.reporter.warn("`copy`, `command` and `env` are for images. The directory gets none of them.")
             print_installed(make_prefix(goal, prefix, options, services), goal, as_json=as_json)
         else:
             options = _with_registry(options, registry, goal.project, services)

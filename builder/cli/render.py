@@ -17,7 +17,7 @@ from builder.request import Request
 
 @with_options
 def render(
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new or empty folder.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new or empty directory.")],
     request: Request,
     locking: LockOptions,
     as_json: JsonOption = False,

@@ -70,7 +70,7 @@ def run(
         list[str] | None, typer.Option("--env", "-e", metavar="NAME[=VALUE]", help="Set a variable, or pass yours on.")
     ] = None,
     volume: Annotated[
-        list[str] | None, typer.Option("--volume", "-v", metavar="FOLDER:PLACE[:ro]", help="Mount another folder.")
+        list[str] | None, typer.Option("--volume", "-v", metavar="FOLDER:PLACE[:ro]", help="Mount another directory.")
     ] = None,
     publish: Annotated[
         list[str] | None, typer.Option("--publish", "-p", metavar="[HOST_PORT:]PORT", help="Open a port on loopback.")
@@ -85,7 +85,7 @@ def run(
 ) -> None:
     command: tuple[str, ...] = context.meta[_COMMAND]
     if request.copy or request.cmd is not None:
-        raise BadInput("--copy and --command are for `make`. `run` mounts this folder, and runs what follows `--`.")
+        raise BadInput("--copy and --command are for `make`. `run` mounts this directory, and runs what follows `--`.")
     if port and not jupyter:
         raise BadInput("--port is JupyterLab's. Add --jupyter, or open a port of your own with --publish.")
     if jupyter and command and not command[0].startswith("-"):

@@ -18,7 +18,9 @@ def survey_document(draft: "Draft") -> dict[str, object]:
 
 def print_survey(draft: "Draft") -> None:
     """Print what stands in for a project file."""
-    typer.echo("There is no envbuild.yaml, so this folder was surveyed. `envbuild init` writes one to edit.", err=True)
+    typer.echo(
+        "There is no envbuild.yaml, so this directory was surveyed. `envbuild init` writes one to edit.", err=True
+    )
     rows = [(one_line(f"{OPTIONS[name].key}: {value}"), why) for name, value, why in draft.conclusions]
     width = max((len(value) for value, _ in rows), default=0)
     for value, why in rows:

@@ -118,7 +118,7 @@ class Channel(Backend):
     def _failure(self, what: str) -> ClusterError:
         self._errors.seek(0)
         said = last_lines(self._errors.read())
-        advice = f"Mend what the cluster says, and run the command again:{said}" if said else "Run the command again."
+        advice = f"Fix what the cluster says, and run the command again:{said}" if said else "Run the command again."
         return ClusterError(f"{what}, so nothing is proven. {advice}")
 
     def _read(self) -> None:

@@ -45,7 +45,7 @@ class Gateway:
         except subprocess.TimeoutExpired:
             raise ClusterError(f"{name} gave no answer in {_DEADLINE} s. Check your way to the cluster.") from None
         if done.returncode:
-            raise ClusterError(f"{name} failed. Mend what it says, and run the command again:{last_lines(done.stderr)}")
+            raise ClusterError(f"{name} failed. Fix what it says, and run the command again:{last_lines(done.stderr)}")
         return done.stdout.decode(errors="replace")
 
 

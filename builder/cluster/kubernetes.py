@@ -154,7 +154,7 @@ class Kubernetes:
         waiting = state.get("waiting", {})
         if waiting.get("reason") in _CANNOT_PULL:
             raise ClusterError(
-                "The node cannot pull the image. If its registry wants a login, name a Secret with --pull-secret.\n"
+                "The node cannot pull the image. If its registry wants credentials, name a Secret with --pull-secret.\n"
                 f"  {waiting.get('message', waiting['reason'])}"
             )
         if waiting.get("reason") in _CANNOT_CREATE:
@@ -164,7 +164,7 @@ class Kubernetes:
             said = last_lines(about.get("message", "").encode()) or self._log(pod)
             raise ClusterError(
                 f"The pod ended before the checks began ({about.get('reason', 'no reason is given')}). "
-                f"Mend that, and run the command again.{said}"
+                f"Fix that, and run the command again.{said}"
             )
 
     def _why_pending(self, job: Job, pod: Object) -> str | None:

@@ -23,7 +23,7 @@ _OLDEST_API = "1.41"  # Docker Engine 20.10, and Podman 4.1
 _FIRST_ANSWER = 30
 _TIMEOUT = 600  # removing or inspecting a large image can keep a slow disk busy for minutes
 _WITHOUT_ENGINE = "`envbuild resolve`, `lock` and `render` work without one" + (
-    ", and `envbuild make` with `--prefix DIR` installs into a folder." if sys.platform == "linux" else "."
+    ", and `envbuild make` with `--prefix DIR` installs into a directory." if sys.platform == "linux" else "."
 )
 
 Program = Literal["docker", "podman"]

@@ -62,7 +62,7 @@ def require_profile(name: str) -> None:
     if not has_profile(name):
         raise BadInput(
             f"envbuild has no script that trains with {name!r}, so it cannot prove an environment that holds it. "
-            f"It knows {', '.join(names())}. Upgrade envbuild, or add the framework's folder to builder/frameworks/ "
+            f"It knows {', '.join(names())}. Upgrade envbuild, or add the framework's directory to builder/frameworks/ "
             "as docs/architecture.md describes."
         )
 

@@ -23,7 +23,7 @@ from builder.request import Request
 
 _UNREAD = {
     r".*\.lock\.json|envbuild\.lock": "If it is envbuild's own lock, give it with --lock.",
-    r".*\.(ipynb|md)|(?!setup).*\.py": "`envbuild init` reads a folder's code and its README.",
+    r".*\.(ipynb|md)|(?!setup).*\.py": "`envbuild init` reads a directory's code and its README.",
 }
 # Most telling first. An environment.yml also gives Python and CUDA, and often includes the requirements.
 _USUAL = (
@@ -99,7 +99,7 @@ def find_named(written: str, folders: list[Path]) -> Path | None:
 def _check_kind(path: Path) -> None:
     if path.is_dir():
         example = next(usual_files(path), path / "requirements.txt")
-        raise BadInput(f"{path} is a folder. Give a file in it, as in -f {example}.")
+        raise BadInput(f"{path} is a directory. Give a file in it, as in -f {example}.")
     for pattern, advice in _UNREAD.items():
         if re.fullmatch(pattern, path.name.lower()):
             raise BadInput(f"{path} is not a dependency file, such as requirements.txt or pyproject.toml. {advice}")

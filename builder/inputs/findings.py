@@ -86,7 +86,7 @@ class Findings:
     def check_within(self, path: Path) -> None:
         """Refuse a file before it is opened, since an error would quote its lines."""
         if self.within and not path.resolve().is_relative_to(self.within.resolve()):
-            raise BadInput("It includes a file from outside this folder. If you trust it, give it with -f.")
+            raise BadInput("It includes a file from outside this directory. If you trust it, give it with -f.")
 
     def add(self, entry: Entry) -> None:
         self._count(entry.place)
@@ -111,7 +111,7 @@ class Findings:
 
     def add_index(self, place: Place, url: str, *, first: bool = False) -> None:
         if not _is_plain_address(url):
-            self.leave_out(place, "an index must be a plain http or https address, the same on every machine")
+            self.leave_out(place, "an index must be a plain http or https URL, the same on every machine")
             return
         self._count(place)
         address = self.address(place, url).rstrip("/")
@@ -125,8 +125,8 @@ class Findings:
         if not _is_plain_address(url):
             raise BadInput.at(
                 entry.place,
-                f"{entry.name} must come from an index whose address is not plain http or https. Write the address "
-                "out, and put its login in ~/.netrc.",
+                f"{entry.name} must come from an index whose URL is not plain http or https. Write the URL "
+                "out, and put its credentials in ~/.netrc.",
             )
         self.index_pins.append(Entry(entry.place, entry.name, url=redact(url).rstrip("/"), marker=entry.marker))
 
@@ -134,7 +134,7 @@ class Findings:
         """Return an address as it may be stored, and note it if that is not as it was written."""
         clean = redact(url)
         if clean != url:
-            self.change(place, "its login or token is not kept; put it in ~/.netrc")
+            self.change(place, "its credentials are not kept; put them in ~/.netrc")
         return clean
 
     def as_first_read(self) -> "Findings":

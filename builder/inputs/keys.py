@@ -60,7 +60,7 @@ def convert(name: str, text: str, place: Place) -> str | bool | Path:
         file = Path(place.file)
         path = file.parent / text.replace("\\", "/")
         if "\0" in text or not split_groups(path)[0].exists():
-            raise BadInput.at(place, f"{text!r} does not exist. A path starts from the folder of {file.name}.")
+            raise BadInput.at(place, f"{text!r} does not exist. A path starts from the directory of {file.name}.")
         return path
     return text
 

@@ -75,7 +75,7 @@ def why_left_out(entry: Entry) -> str | None:
     if entry.conda and entry.name in conda["python"].split():
         return None
     if not entry.url and entry.name in known()["unpublished"].split():
-        return "PyPI lacks it, or has another project of that name; add its git address with --with"
+        return "PyPI lacks it, or has another project of that name; add its git URL with --with"
     kind = "conda" if entry.conda else "pip"
     for group in _groups(kind):
         if entry.name in group.names or group.patterns.match(entry.name):

@@ -35,7 +35,9 @@ def read_own_packages(findings: Findings, root: Path, device: Device) -> None:
         except BadInput as error:
             _give_up(findings, entry, error)
         if len(found) > _MOST_PACKAGES:
-            raise BadInput.at(entry.place, f"over {_MOST_PACKAGES} folders are installed by here. Join some of them.")
+            raise BadInput.at(
+                entry.place, f"over {_MOST_PACKAGES} directories are installed by here. Join some of them."
+            )
 
     folders = {folder: folder.relative_to(root).as_posix() for folder in found}
     for folder, entry in found.items():
@@ -66,15 +68,17 @@ def _folder_of(entry: Entry, root: Path) -> Path:
             if is_package(folder):
                 return _inside(folder, root)
         if (start / entry.url).is_file():
-            raise BadInput("it is a file on one machine. Give its address, or the folder of its source.")
+            raise BadInput("it is a file on one machine. Give its URL, or the directory of its source.")
         if (start / entry.url).is_dir() and not any((start / entry.url).iterdir()):
-            raise BadInput("its folder is empty. If it is a submodule, run `git submodule update --init --recursive`.")
+            raise BadInput(
+                "its directory is empty. If it is a submodule, run `git submodule update --init --recursive`."
+            )
     raise BadInput("it is a path on one machine, and has no setup.py or pyproject.toml here.")
 
 
 def _inside(folder: Path, root: Path) -> Path:
     if not folder.resolve().is_relative_to(root):
-        raise BadInput("it is outside the project's folder. Move it inside, or give its git address.")
+        raise BadInput("it is outside the project's directory. Move it inside, or give its git URL.")
     return folder.resolve()
 
 
@@ -151,4 +155,4 @@ def _package(entry: Entry, root: Path, folder: str, folders: list[str]) -> OwnPa
     try:
         return OwnPackage(entry.name, folder, build_needs(package_files(root, folder, folders), texts))
     except (ValueError, TypeError, AttributeError) as error:
-        raise BadInput(f"{paths[0]} has a [build-system] that cannot be read: {error}. Mend it.") from None
+        raise BadInput(f"{paths[0]} has a [build-system] that cannot be read: {error}. Fix it.") from None

@@ -103,7 +103,7 @@ def _add_address(findings: Findings, entry: Entry, url: str) -> None:
     if not re.match(r"(git\+(https?|ssh|git|file)|https?)://", url):
         findings.leave_out(entry.place, "envbuild fetches from git and over https only; name a release or an archive")
     elif re.search(r"[$\s]", url):
-        findings.leave_out(entry.place, "its address has a variable or a space, and a lock needs the address in full")
+        findings.leave_out(entry.place, "its URL has a variable or a space, and a lock needs the URL in full")
     elif wheel := _WHEEL.fullmatch(unquote(address.rpartition("/")[2])):
         entry = _parsed(replace(entry, variant=address), f"{wheel['name']}=={wheel['version']}")
         if not re.search(f"any|linux.*{PLATFORM.machine}", wheel["on"]):

@@ -26,7 +26,7 @@ def applies(entry: Entry, python: str) -> bool:
         return Marker(entry.marker).evaluate(PLATFORM.markers(python) | host_specific)
     except (UndefinedComparison, UndefinedEnvironmentName):
         raise BadInput.at(
-            entry.place, "its marker compares things that cannot be compared. Mend or remove it."
+            entry.place, "its marker compares things that cannot be compared. Fix or remove it."
         ) from None
 
 

@@ -88,7 +88,7 @@ class Requirements:
         path = folder / re.sub(r"^file:(//)?", "", name).replace("\\", "/")
         if "\0" in name or not path.is_file():
             raise BadInput.at(
-                place, f"`{place.text}` names a file that does not exist. Mend the path, or remove the line."
+                place, f"`{place.text}` names a file that does not exist. Fix the path, or remove the line."
             )
         if path.resolve() in [opened.resolve() for opened in self._open]:
             loop = " -> ".join(map(str, [*self._open, path]))
@@ -104,7 +104,7 @@ def add_links(findings: Findings, place: Place, url: str) -> None:
     if is_frameworks_index(url):
         findings.add_index(place, url)
     else:
-        findings.leave_out(place, "a page of links is not searched; name the wheel by its address, or give an index")
+        findings.leave_out(place, "a page of links is not searched; name the wheel by its URL, or give an index")
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:

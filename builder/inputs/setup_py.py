@@ -54,7 +54,7 @@ class _Script:
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             raise BadInput.at(
                 Place(str(path), getattr(error, "lineno", None)),
-                "this is not valid Python 3. Mend it, or put its requirements in a requirements.txt.",
+                "this is not valid Python 3. Fix it, or put its requirements in a requirements.txt.",
             ) from None
         self._values: dict[str, list[ast.expr]] = {}
         self._items: dict[str, dict[str, ast.expr]] = {}

@@ -130,7 +130,7 @@ class Toml:
         try:
             self.document = tomllib.loads(text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise BadInput(f"{file} is not valid TOML: {error}. Mend it there.") from None
+            raise BadInput(f"{file} is not valid TOML: {error}. Fix it there.") from None
         self._text = re.sub(r"(?m)^[ \t]*#.*", "", text)
         self._starts = [0, *(match.end() for match in re.finditer("\n", self._text))]
         self._headings: dict[str, int] = {}

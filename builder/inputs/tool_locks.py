@@ -49,7 +49,7 @@ def read_tool_lock(findings: Findings, path: Path) -> None:
         place = Place(str(path), lines.get(package.name), f"{package.name} {package.version}")
         if package.is_local:
             if not only_pins:
-                findings.leave_out(place, "it is a folder on one machine; --with ./FOLDER installs it")
+                findings.leave_out(place, "it is a directory on one machine; --with ./FOLDER installs it")
         elif package.url:
             _add_address(findings, package, place, only_pins=only_pins)
         elif versions[package.name] == 1 or package.marker:

@@ -47,8 +47,8 @@ def pin(
     folder = "/".join(PurePosixPath(options.get("subdirectory", "")).parts) or None
     if parts.password or parts.query or (parts.username and "ssh" not in parts.scheme):
         raise BadInput(
-            f"The address {redact(address)} holds a login or a token, which would end up in "
-            "the lock. Leave it out, and put it in ~/.netrc or git's credential helper."
+            f"The URL {redact(address)} holds credentials, which would end up in "
+            "the lock. Leave them out, and put them in ~/.netrc or git's credential helper."
         )
     kept = [file for file in kept if file.subdirectory == folder]
     if parts.scheme in _GIT_SCHEMES:
@@ -58,9 +58,7 @@ def pin(
     elif parts.scheme in ("http", "https") and parts.path.endswith((".whl", ".tar.gz", ".zip")):
         file = _pin_archive(address.partition("#")[0], options.get("sha256"), sources, store, kept)
     else:
-        raise BadInput(
-            f"{address} cannot be locked. Give a git+https address, or that of a .whl, .tar.gz or .zip file."
-        )
+        raise BadInput(f"{address} cannot be locked. Give a git+https URL, or that of a .whl, .tar.gz or .zip file.")
     return replace(file, subdirectory=folder)
 
 

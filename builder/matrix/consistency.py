@@ -19,7 +19,7 @@ def inconsistencies(matrix: Matrix) -> Iterator[str]:
     """What is wrong with a matrix, a sentence each."""
     for name in ADDRESSES:
         if not matrix.addresses.get(name, "").startswith(("https://", "http://")):
-            yield f"addresses has no web address for {name}"
+            yield f"addresses has no URL for {name}"
     cited = {key for fact in facts(matrix) for key in fact.source.split() or [""]}
     for source in sorted(cited - set(matrix.sources)):
         yield f"the source {source!r} is not listed under sources"
@@ -90,7 +90,7 @@ def _packages(matrix: Matrix) -> Iterator[str]:
         named |= {*source.beside}
         used = set(re.findall(r"\{(\w+)}", " ".join([*source.pages, *source.wheels])))
         for word in sorted(used - words - {*source.beside}):
-            yield f"an address for {', '.join(source.names)} has {{{word}}}, which stands for nothing"
+            yield f"a URL for {', '.join(source.names)} has {{{word}}}, which stands for nothing"
     for name in sorted(named - set(matrix.frameworks)):
         yield f"packages names {name}, which is not a framework"
 

@@ -21,7 +21,7 @@ class InvalidMatrix(BadInput):
     """A text is not a matrix, for the `cause` given."""
 
     def __init__(self, origin: str, cause: str) -> None:
-        super().__init__(f"{origin} is not a valid matrix: {cause}. Mend it; docs/matrix.md has the format.")
+        super().__init__(f"{origin} is not a valid matrix: {cause}. Fix it; docs/matrix.md has the format.")
         self.cause = cause
 
 

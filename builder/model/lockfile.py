@@ -113,7 +113,7 @@ def check(lock: Lock) -> None:
     try:
         _check(lock)
     except ValueError as error:
-        raise BadInput(f"This cannot be locked: {error}. Rename it, or take it from another address.") from error
+        raise BadInput(f"This cannot be locked: {error}. Rename it, or take it from another URL.") from error
 
 
 def _check(lock: Lock) -> None:

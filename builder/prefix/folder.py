@@ -30,11 +30,11 @@ def check_folder(folder: Path) -> None:
         raise BadInput(f"{folder} is too long for a #! line. Give --prefix a path of at most {_LONGEST} characters.")
     existing = next(path for path in (folder, *folder.parents) if path.exists())
     if not existing.is_dir():
-        raise BadInput(f"{existing} is a file. Give --prefix a new or empty folder.")
+        raise BadInput(f"{existing} is a file. Give --prefix a new or empty directory.")
     if existing == folder and any(folder.iterdir()) and not _marker(folder):
-        raise BadInput(f"{folder} holds files that envbuild did not install. Give --prefix a new or empty folder.")
+        raise BadInput(f"{folder} holds files that envbuild did not install. Give --prefix a new or empty directory.")
     if _marker(folder).get("format", FORMAT) != FORMAT:
-        raise BadInput(f"{folder} was installed by a later envbuild. Upgrade envbuild, or give another folder.")
+        raise BadInput(f"{folder} was installed by a later envbuild. Upgrade envbuild, or give another directory.")
 
 
 def installed_lock(folder: Path) -> Lock | None:

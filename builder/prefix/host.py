@@ -41,11 +41,11 @@ def advice(lock: Lock, matrix: Matrix) -> list[str]:
     """Warnings on the parts of the lock that cannot go into a folder."""
     warnings = []
     if lock.base:
-        warnings.append(f"Nothing of the base image {lock.base.name} is in a folder. This machine must stand in.")
+        warnings.append(f"Nothing of the base image {lock.base.name} is in a directory. This machine must stand in.")
     if wanted := _not_installed(debian_packages(lock, matrix)):
         more = f" and {len(wanted) - _NAMES_SHOWN} more" if len(wanted) > _NAMES_SHOWN else ""
         warnings.append(
-            "Debian packages cannot be installed into a folder. This machine must supply these, or its own like "
+            "Debian packages cannot be installed into a directory. This machine must supply these, or its own like "
             f"them: {', '.join(wanted[:_NAMES_SHOWN])}{more}."
         )
     return warnings

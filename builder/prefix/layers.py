@@ -63,7 +63,7 @@ def run_step(step: Step, installation: Installation, cache: LayerCache) -> None:
             said = "\n".join(log.excerpt())
             if "no space left on device" in said.lower():
                 raise DiskFull(
-                    f"The disk of {installation.folder} filled up. Free some space, or choose another folder."
+                    f"The disk of {installation.folder} filled up. Free some space, or choose another directory."
                 )
             cause = f"Installing {step.name} into {installation.folder} ended with status {status}."
             raise BuildFailed(f"{cause}\n{said}\nThe whole log is in {log.keep()}", log=said)

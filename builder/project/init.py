@@ -34,7 +34,7 @@ def init_project(given: Request, services: Services, *, force: bool) -> NewProje
     payload_of(given)  # for its errors
     for copied in given.copy:
         if not copied.exists():
-            raise BadInput(f"--copy names {copied}, and there is no such file or folder. Mend the path.")
+            raise BadInput(f"--copy names {copied}, and there is no such file or directory. Fix the path.")
     services.use_matrix(given.matrix)
     matrix = _from_here(given.matrix) if given.matrix else None
     files, copy = tuple(map(_from_here, given.files)), tuple(map(_from_here, given.copy))
@@ -51,7 +51,7 @@ def _advice(request: Request, unused: list[Path], machine: Machine) -> Iterator[
     for path in unused:
         yield f"{path} is not used. Add it under `files` if it belongs."
     if machine.problem and not (request.cpu or request.card):
-        yield f"nvidia-smi does not work ({machine.problem}). `envbuild doctor` says how to mend it."
+        yield f"nvidia-smi does not work ({machine.problem}). `envbuild doctor` says how to fix it."
     if request.gpu and not request.card:
         yield "No card was found here. Name the one that will train under `card`, and the plan will suit it."
     elif not (request.gpu or request.cpu or machine.cards):

@@ -24,7 +24,7 @@ def chosen_registry(option: str | None, project: Project | None = None) -> Addre
     address = parse_address(written)
     if address.scheme == "http" and not address.is_loopback:
         raise BadInput(
-            f"envbuild.yaml would send your login to {address.host} without TLS. If you mean it, use --registry."
+            f"envbuild.yaml would send your credentials to {address.host} without TLS. If you mean it, use --registry."
         )
     return replace(address, from_project=True)
 

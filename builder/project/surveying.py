@@ -38,7 +38,9 @@ def survey(given: Request, services: Services) -> tuple[Draft, Plan]:
     here = Path.cwd()
     is_no_project = here in (Path.home(), Path(here.anchor))
     if is_no_project and not (given.specs or given.files):
-        raise BadInput(f"{here} is not one project. Go into its folder, or name a framework such as tf==2.9 or torch.")
+        raise BadInput(
+            f"{here} is not one project. Go into its directory, or name a framework such as tf==2.9 or torch."
+        )
     evidence = gather(Path(), services.matrix, top_only=is_no_project)
     draft = weigh(evidence, given, services.matrix, services.machine)
     try:

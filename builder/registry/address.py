@@ -52,7 +52,7 @@ def parse_address(text: str) -> Address:
     """
     scheme, _, name = text.strip().lower().rpartition("://")
     if "@" in name:  # not echoed
-        raise BadInput("A registry's name holds no login and no digest. Leave it out, and use `docker login`.")
+        raise BadInput("A registry's name holds no credentials and no digest. Leave them out, and use `docker login`.")
     host, _, path = name.rstrip("/").partition("/")
     if not re.search(r"[.:]|^localhost$", host) and path:
         host, path = _HUB, f"{host}/{path}"

@@ -146,7 +146,7 @@ class Client:
         asked = parse_keqv_list([pair for pair in parse_http_list(rest) if re.search(".=.", pair)])
         realm = asked.get("realm") or ""
         if not realm.startswith(("https://", self._root.partition("//")[0] + "//")):
-            raise RegistryError(f"{self.address.host} wants a login sent without TLS. Have its token address mended.")
+            raise RegistryError(f"{self.address.host} wants credentials sent without TLS. Have its token URL fixed.")
         scopes = (asked.get("scope") or f"repository:{self.address.path}:pull").split()
         query = {"service": asked.get("service"), "scope": scopes}
         if refresh := login.get("identitytoken"):
@@ -185,7 +185,7 @@ class Client:
         said = re.search(rb'"message": ?"([ !#-~]{1,200})"', next(response.iter_content(2000), b""))
         step = "Try again later."
         if status in (401, 403):
-            which = "Check that your login may use it" if self.login else "You are not logged in"
+            which = "Check that your credentials may use it" if self.login else "You are not logged in"
             step = f"{which}: `docker login {host}`. Some registries answer so for a repository that does not exist."
             if host == "ghcr.io":
                 step += " A workflow needs the package's `Manage Actions access` to name its repository."
@@ -204,7 +204,7 @@ class Client:
             step = "Check the name, the connection and HTTPS_PROXY."
             if isinstance(error, requests.exceptions.SSLError):
                 step = (
-                    f"Its authority can also go in /etc/docker/certs.d/{self.address.host}/ca.crt. "
+                    f"Its CA certificate can also go in /etc/docker/certs.d/{self.address.host}/ca.crt. "
                     "If it has no TLS, write http:// before its name."
                 )
             raise RegistryError(f"Cannot reach {self.address}: {self._describe(error)}. {step}") from error

@@ -62,9 +62,7 @@ def split_frameworks(extras: Extras, names: Collection[str]) -> tuple[list[str],
     found = [wanted for wanted in map(parse_requirement, extras.packages) if wanted.name in names]
     for wanted in found:
         if wanted.by_address:
-            raise BadInput(
-                f"{wanted.name} cannot come from an address. Ask for a release, as in {wanted.name}==VERSION."
-            )
+            raise BadInput(f"{wanted.name} cannot come from a URL. Ask for a release, as in {wanted.name}==VERSION.")
     rest = tuple(text for text in extras.packages if parse_requirement(text).name not in names)
     return [wanted.name + wanted.extras + wanted.versions for wanted in found], replace(extras, packages=rest)
 

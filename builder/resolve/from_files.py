@@ -37,7 +37,9 @@ def plan_from_files(request: Request, files: Findings, solver: Solver, kept: Env
         if not entry.constraint
     ]
     own = [one for one in search.findings.own if one.package in plan.recipe.extras.own]
-    why += [Reason("packages", f"{one.package.name} is built from the folder `{one.package.folder}`.") for one in own]
+    why += [
+        Reason("packages", f"{one.package.name} is built from the directory `{one.package.folder}`.") for one in own
+    ]
     named = [one.package.name for one in own if one.entry.typed and one.entry.place.text in request.packages]
     return replace(
         plan,

@@ -203,7 +203,7 @@ def _no_nvcc(matrix: Matrix, query: Query, machine: Machine, choice: Choice) -> 
 def _hardware_warnings(matrix: Matrix, machine: Machine, choice: Choice, stack: Stack) -> Iterator[str]:
     builds = list(choice.builds.values())
     for flaw in stack_flaws(matrix, stack, machine):
-        yield f"With CUDA {stack.cuda} {flaw}. A later CUDA mends it, where the release and driver allow one."
+        yield f"With CUDA {stack.cuda} {flaw}. A later CUDA fixes it, where the release and driver allow one."
     compilers = {}
     if any(build.brings or not (build.code or build.runs_nvcc) for build in builds):
         compilers["NVRTC"] = stack.cuda
@@ -220,7 +220,7 @@ def _hardware_warnings(matrix: Matrix, machine: Machine, choice: Choice, stack: 
         for known in matrix.cuda.flaws:
             cards = [card for card in machine.cards if card.capability and card.capability in known.cards]
             if cards and known.ptxas and ptxas in known.ptxas:
-                yield f"With ptxas {ptxas} on {named(cards[0])}, {known.why}. A later CUDA, by --cuda, mends it."
+                yield f"With ptxas {ptxas} on {named(cards[0])}, {known.why}. A later CUDA, by --cuda, fixes it."
     for card in {card.name: card for card in machine.cards}.values():
         capability = card.capability or ""
         if fit_card(matrix, builds, stack, capability) == "jit":

@@ -89,7 +89,7 @@ class Solver:
         warnings = [f"The capability of the {name} is not known. Give it with --card." for name in unknown]
         if machine.problem:
             warnings.append(
-                f"nvidia-smi does not work ({machine.problem}). Mend the driver, or name the card with --card."
+                f"nvidia-smi does not work ({machine.problem}). Fix the driver, or name the card with --card."
             )
         why = (Reason("hardware", _describe(machine)), *plan.why)
         return replace(plan, for_this_machine=True, why=why, warnings=(*warnings, *plan.warnings))

@@ -136,6 +136,6 @@ def _chosen(source: str, configured: list[str]) -> list[str]:
             usable = False
         if not usable:
             raise BadInput(
-                f"The address set for {source} is not an http:// or https:// URL. Correct it, or set {variable}."
+                f"The URL set for {source} is not an http:// or https:// URL. Correct it, or set {variable}."
             )
     return roots

@@ -38,7 +38,7 @@ def export(url: str, revision: str, store: Store, reporter: Reporter = SILENT) -
         if tree.failures:
             reporter.warn(
                 f"{_shown(url)} is locked without these submodules:{tree.failure_lines()}\n"
-                "If its build needs one, check git's login for it and lock again with --upgrade."
+                "If its build needs one, check git's credentials for it and lock again with --upgrade."
             )
         return tree.commit, store.put(tree.packed())
 
@@ -59,7 +59,7 @@ def restore(url: str, commit: str, sha256: str, store: Store) -> Path:
     if tree.failures:
         raise NetworkError(
             f"Commit {commit} of {_shown(url)} lacks files that were locked, and these submodules cannot be fetched:"
-            f"{tree.failure_lines()}\nCheck git's login for them, or do without them: lock again with --upgrade."
+            f"{tree.failure_lines()}\nCheck git's credentials for them, or do without them: lock again with --upgrade."
         )
     raise HashMismatch(f"Commit {commit} of {_shown(url)} does not have the files that were locked. Lock again.")
 
@@ -90,11 +90,11 @@ class _Tree:
             if len(above) == _DEEPEST or len(self.submodules) + len(self.failures) >= _MOST_SUBMODULES:
                 self.failures[place] = f"only {_MOST_SUBMODULES} submodules are fetched, at most {_DEEPEST} deep"
             elif {"", ".", "..", ".git"} & set(path.lower().split("/")):
-                self.failures[place] = "its path is not a folder of the repository"
+                self.failures[place] = "its path is not a directory of the repository"
             elif not written:
-                self.failures[place] = ".gitmodules gives no address for it"
+                self.failures[place] = ".gitmodules gives no URL for it"
             elif not addresses:
-                self.failures[place] = f"{written} is not the https, http, ssh or git address of a server"
+                self.failures[place] = f"{written} is not the https, http, ssh or git URL of a server"
             elif address := self._fetch_one(place, addresses, pinned):
                 self._descend(self.submodules[place], address, pinned, (*above, path))
 
@@ -203,5 +203,5 @@ def _git(folder: str, url: str, *arguments: str) -> str:
         raise BadInput(f"{url} is a git requirement, and there is no `git` command. Install git.") from error
     if done.returncode:
         said = " ".join(done.stderr.decode(errors="replace").split())
-        raise NetworkError(_shown(f"git cannot fetch {url}: {said}") + "\nCheck the address, and git's login for it.")
+        raise NetworkError(_shown(f"git cannot fetch {url}: {said}") + "\nCheck the URL, and git's credentials for it.")
     return done.stdout.decode(errors="surrogateescape").strip()

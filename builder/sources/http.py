@@ -32,7 +32,7 @@ class Unreachable(NetworkError):
     def __init__(self, source: str, causes: Sequence[str]) -> None:
         step = f"Check the connection and HTTPS_PROXY, or set {variable_for(source)} to a mirror that you can reach."
         if source in ("index", "url"):  # the user's own address, which has no mirror
-            step = "Check that address, the connection and HTTPS_PROXY. A login for it goes in ~/.netrc."
+            step = "Check that URL, the connection and HTTPS_PROXY. Credentials for it go in ~/.netrc."
         super().__init__("\n".join([*causes, step]))
         self.source, self.causes = source, tuple(causes)
 
@@ -128,16 +128,16 @@ def unreachable(source: str, url: str, cause: str) -> Unreachable:
 def nowhere(source: str, failures: Sequence[Unreachable]) -> Unreachable:
     """One error for all the addresses that were tried."""
     causes = [cause for failure in failures for cause in failure.causes]
-    return Unreachable(source, causes or [f"No address is set for {source}."])
+    return Unreachable(source, causes or [f"No URL is set for {source}."])
 
 
 def describe(error: Exception) -> str:
     """Why a request failed, in a few words that hold no address."""
     if isinstance(error, requests.HTTPError) and error.response is not None:
         status = f"the server answered {error.response.status_code} {error.response.reason}"
-        return status + (" (check the login)" if error.response.status_code in (401, 403) else "")
+        return status + (" (check the credentials)" if error.response.status_code in (401, 403) else "")
     if isinstance(error, requests.exceptions.SSLError):
-        return "no trusted TLS connection could be made (REQUESTS_CA_BUNDLE names your company's certificates)"
+        return "no trusted TLS connection could be made (REQUESTS_CA_BUNDLE names your company's CA certificates)"
     if isinstance(error, requests.exceptions.ProxyError):
         return "the proxy does not connect to it"
     for sign, cause in (

@@ -31,9 +31,9 @@ def unwritable(root: Path, cause: str) -> EnvbuildError:
     if re.search("No space left on device|Disk quota exceeded", cause):
         return DiskFull(
             f"The disk of the store, {root}, is full. Free some space (`envbuild prune`), or set ENVBUILD_CACHE to a "
-            "folder on a larger disk."
+            "directory on a larger disk."
         )
-    return BadInput(f"Cannot write to the store, {root}: {cause}. Set ENVBUILD_CACHE to another folder.")
+    return BadInput(f"Cannot write to the store, {root}: {cause}. Set ENVBUILD_CACHE to another directory.")
 
 
 def _fingerprint(path: Path) -> str:

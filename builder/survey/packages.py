@@ -70,7 +70,7 @@ class Packages:
             if is_unpinned and self._name_of(entry) not in {*self._given, *self._frameworks}:
                 yield (
                     f"{entry.place} takes today's commit of {self._name_of(entry)}, and the code is of {written.day}. "
-                    "--with gives a release, or the address with @COMMIT."
+                    "--with gives a release, or the URL with @COMMIT."
                 )
 
     def _without_harmful(self) -> None:

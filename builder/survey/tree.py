@@ -82,7 +82,7 @@ def walk(root: Path, most_sources: int = MOST_SOURCES, *, top_only: bool = False
         if len(tree.sources) > most_sources or entries > _MOST_ENTRIES:
             raise BadInput(
                 f"{root.resolve()} has over {most_sources} Python files or {_MOST_ENTRIES} others, so it is not one "
-                "project. Go into the project's own folder, or name a framework or a file."
+                "project. Go into the project's own directory, or name a framework or a file."
             )
     return tree
 

@@ -11,7 +11,7 @@ from builder.verify.target import SCRIPTS, Target
 _CAUSES = {
     "missing": "is not in the image. Add its package; or, for a file of the project, write ./NAME and `copy` it",
     "mode": "may not be executed. Run `chmod +x` on it, or put its interpreter before it",
-    "interpreter": "has no #! line that works in the image, or has Windows line ends. Mend the file",
+    "interpreter": "has no #! line that works in the image, or has Windows line ends. Fix the file",
 }
 
 

@@ -149,7 +149,7 @@ def check_driver_stub(inventory: Inventory, *, in_image: bool) -> Check:
             "driver-stub",
             "failed",
             f"{driver.path} is a stub or a stray copy of the driver, and would shadow the real one ({driver.error}). "
-            "Remove it, or take its folder off the loader's path",
+            "Remove it, or take its directory off the loader's path",
         )
     if driver and in_image:
         warning = f"{driver.path} replaces the host's driver library, which works only on data-centre cards."

@@ -43,7 +43,7 @@ def checked(job: Job) -> Job:
     if any(not re.match(r"[^\s=]+(=|$)", variable) for variable in job.variables):
         raise BadInput("--env takes NAME=VALUE, or NAME to pass on your own.")  # not echoed: it may hold a secret
     if job.folder == job.folder.parent:
-        raise BadInput(f"This would give the container all of {job.folder}. Change to your project's folder first.")
+        raise BadInput(f"This would give the container all of {job.folder}. Change to your project's directory first.")
     return replace(job, volumes=tuple(map(_volume, job.volumes)), ports=tuple(map(_port, job.ports)))
 
 
@@ -97,7 +97,7 @@ def _volume(text: str) -> str:
         raise BadInput(f"--volume {text!r} is not understood. Give FOLDER:/PLACE or FOLDER:/PLACE:ro.")
     source = Path(match[1]).expanduser()
     if not source.exists():  # the engine would make it, for root
-        raise BadInput(f"--volume: there is no {source}. Make it first, or mend the path.")
+        raise BadInput(f"--volume: there is no {source}. Make it first, or fix the path.")
     return f"{source.resolve()}:{match[2]}{match[3] or ''}"
 
 

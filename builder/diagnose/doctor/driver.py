@@ -81,7 +81,7 @@ def check_driver(state: MachineState) -> Result:
         )
     detail = "the driver is installed, but its module is not loaded"
     if kernel and kernel.nouveau:
-        return "failed", detail, "It cannot load beside nouveau. Mend that first."
+        return "failed", detail, "It cannot load beside nouveau. Fix that first."
     if kernel and kernel.secure_boot:
         return (
             "failed",

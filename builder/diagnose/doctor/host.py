@@ -33,5 +33,5 @@ def check_disk(state: MachineState) -> Result:
         "failed" if least < NO_ROOM else "warning",
         detail,
         f"Building a GPU image can take {ROOM_FOR_ONE_IMAGE // GB} GB. `docker system df` shows what the engine "
-        "holds. The store's folder can be deleted, at the cost of downloading again, or moved with ENVBUILD_CACHE.",
+        "holds. The store's directory can be deleted, at the cost of downloading again, or moved with ENVBUILD_CACHE.",
     )

@@ -29,7 +29,7 @@ def xla(
     libdevice = next((path for root in roots for path in matching(root, _LIBDEVICE)), None)
     searched = ", ".join(dict.fromkeys(roots))
     facts: Dict[str, Any] = {
-        "ptxas": {"problem": f"Couldn't invoke ptxas: it is not on PATH, nor in the bin folder of {searched}"},
+        "ptxas": {"problem": f"Couldn't invoke ptxas: it is not on PATH, nor in the bin directory of {searched}"},
         "libdevice": {"problem": f"libdevice not found at {_LIBDEVICE} under {searched}"},
     }
     if ptxas:

@@ -24,7 +24,7 @@ causes:
         summary: The build lacks <file>, which such projects usually carry in a git submodule.
       - strength: likely
         says: [is not installable. Neither 'setup.py' nor 'pyproject.toml' found, is not installable. File 'setup.py' not found]
-        fix: If that folder is empty, run `git submodule update --init --recursive`. Otherwise check the path.
+        fix: If that directory is empty, run `git submodule update --init --recursive`. Otherwise check the path.
 
   nvcc-torch-mismatch:
     summary: The nvcc that builds the extension is of another CUDA than torch's.
@@ -183,7 +183,7 @@ causes:
         but: {file: removed-header cudnn-header}
         lacks: file
         summary: The compiler does not find the header <file>.
-        fix: Install the development package that has <file>, or add its folder to CPATH, and build again.
+        fix: Install the development package that has <file>, or add its directory to CPATH, and build again.
       - strength: fatal
         general: true
         says:
@@ -196,7 +196,7 @@ causes:
           - Could not find a package configuration file provided by <library>
           - Dependency <library> not found, tried
         summary: The build does not find the development files of <library>.
-        fix: Install that library's development package (-dev or -devel), or add its folder to LIBRARY_PATH.
+        fix: Install that library's development package (-dev or -devel), or add its directory to LIBRARY_PATH.
       - strength: likely
         says:
           - (pg_config executable|mysql_config) not found

@@ -78,7 +78,7 @@ causes:
         guess: true
         says: ["cannot import name '<name>' from"]
         where: {name: compiled-module}
-        summary: <name> is a compiled module, and it was not built, or a source folder hides the installed one.
+        summary: <name> is a compiled module, and it was not built, or a source directory hides the installed one.
       - strength: fatal
         guess: true
         says: ["<library>: cannot open shared object file"]

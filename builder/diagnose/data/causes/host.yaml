@@ -41,7 +41,7 @@ causes:
 
   permission-denied:
     summary: This user may not write to, or use, something that the set-up needs.
-    fix: Work in a virtual environment and in folders of your own. In a container, set HOME to a folder that you can write.
+    fix: Work in a virtual environment and in directories of your own. In a container, set HOME to a directory that you can write.
     signs:
       - strength: fatal
         says: [permission denied while trying to connect to the Docker]

@@ -243,9 +243,9 @@ causes:
           - has inconsistent (version|name)(:|) (expected|filename has)
 
   requirement-malformed:
-    summary: The installer cannot read a requirement, or does not find the file or folder that it was given.
+    summary: The installer cannot read a requirement, or does not find the file or directory that it was given.
     fix: >-
-      Run the command in the project's folder, and check the line that is quoted. cmd.exe takes only double quotation
+      Run the command in the project's directory, and check the line that is quoted. cmd.exe takes only double quotation
       marks, and conda's `name=1.0` is `name==1.0` for pip.
     signs:
       - strength: fatal

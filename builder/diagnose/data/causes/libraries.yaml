@@ -131,7 +131,7 @@ causes:
   cuda-library-missing:
     summary: A CUDA library of the version that this build wants is not installed, or not on the loader path.
     fix: >-
-      Install the CUDA version in the library's name, not the newest, and put its folder on LD_LIBRARY_PATH (on Windows,
+      Install the CUDA version in the library's name, not the newest, and put its directory on LD_LIBRARY_PATH (on Windows,
       PATH). A link to another version's file does not work.
     image: any
     signs:
@@ -156,7 +156,7 @@ causes:
           - "(ImportError:|OSError:|error while loading shared libraries:) libnv(infer|onnxparser|parsers)"
       - strength: fatal
         says: ["Could not load library libcudnn{file}. Error: libcuda.so: cannot open"]
-        fix: cuDNN opens libcuda.so by that name. Put its folder on LD_LIBRARY_PATH; under WSL2 it is /usr/lib/wsl/lib.
+        fix: cuDNN opens libcuda.so by that name. Put its directory on LD_LIBRARY_PATH; under WSL2 it is /usr/lib/wsl/lib.
       - strength: stated
         unless: [gpu-works]
         says: &cuda-library-not-opened
@@ -188,7 +188,7 @@ causes:
           - nvcc compiler not found on $PATH
           - (GpuArrayException|gpuarray) ... Error loading library
         fix: >-
-          Install the CUDA and cuDNN that this release was built for, and put their folders on LD_LIBRARY_PATH (for pip's
+          Install the CUDA and cuDNN that this release was built for, and put their directories on LD_LIBRARY_PATH (for pip's
           CUDA, each site-packages/nvidia/*/lib). TF_CPP_MAX_VLOG_LEVEL=3 makes TensorFlow name the one that it lacks.
       - strength: possible
         says:
@@ -227,7 +227,7 @@ causes:
   cudnn-missing:
     summary: cuDNN, in the major version that this build wants, is not installed or not on the loader path.
     fix: >-
-      Install the cuDNN major version in the file's name, built for your CUDA, and put its folder on LD_LIBRARY_PATH
+      Install the cuDNN major version in the file's name, built for your CUDA, and put its directory on LD_LIBRARY_PATH
       (on Windows, PATH). A link to another version's file does not work.
     image: any
     signs:

@@ -197,14 +197,14 @@ causes:
           - "cannot import name '<name>' from '<module>' (unknown location)"
           - "No module named '<name>'; '<module>' is not a package"
         but: {name: compiled-module}
-        summary: What was imported as <module> is a folder or file of that name, and not the installed package.
-        fix: Rename your own <package> folder or file, or run from elsewhere. If there is none, install <package> again.
+        summary: What was imported as <module> is a directory or file of that name, and not the installed package.
+        fix: Rename your own <package> directory or file, or run from elsewhere. If there is none, install <package> again.
       - strength: fatal
         guess: true
         says: ["module '<module>' has no attribute '(__version__|InferenceSession|imread|Tensor|array|ndarray)'"]
         but: {module: submodule}
         summary: What was imported as <module> lacks the package's most basic names. It is hidden or half removed.
-        fix: Rename any file or folder of your own that is called <module>. If there is none, install it again.
+        fix: Rename any file or directory of your own that is called <module>. If there is none, install it again.
       - strength: possible
         says: ["requires <name>, which is not installed"]
         summary: A package requires <name>, and no distribution of that name is installed.
@@ -247,7 +247,7 @@ causes:
         says: module-not-found
         where: {module: generated-module}
         summary: <module> is written when the project is installed, and this copy has not been.
-        fix: Install the project, with `python -m pip install -e .` in its folder, or follow its own steps for that.
+        fix: Install the project, with `python -m pip install -e .` in its directory, or follow its own steps for that.
       - strength: fatal
         general: true
         says: command-not-found

@@ -128,7 +128,7 @@ causes:
   ptxas-missing:
     summary: XLA cannot find or start ptxas, CUDA's assembler.
     fix: >-
-      Install cuda-nvcc (pip: nvidia-cuda-nvcc-cu12, or -cu11) and put the folder that holds ptxas on PATH, also for
+      Install cuda-nvcc (pip: nvidia-cuda-nvcc-cu12, or -cu11) and put the directory that holds ptxas on PATH, also for
       the notebook's kernel.
     image: any
     signs:

@@ -4,7 +4,7 @@ format: 1
 causes:
   model-file-missing:
     summary: The model's weights are not where the program looks for them.
-    fix: Download them as the project describes, and check the path and the folder in which the program is started.
+    fix: Download them as the project describes, and check the path and the directory in which the program is started.
     signs:
       - strength: fatal
         general: true

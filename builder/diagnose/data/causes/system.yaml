@@ -53,7 +53,7 @@ causes:
         lacks: library
         summary: &no-library The library <library> is not installed, or not on the loader path.
         fix: &install-library >-
-          Install it with the system's package manager, or put its folder on LD_LIBRARY_PATH (on Windows, PATH).
+          Install it with the system's package manager, or put its directory on LD_LIBRARY_PATH (on Windows, PATH).
       - strength: fatal
         general: true
         says: ["<library>: cannot open shared object file"]
