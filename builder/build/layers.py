@@ -118,12 +118,12 @@ class LayerCache:
                 ):
                     inputs = hollower.hollowed(inputs) if layer.only_unpacks else inputs
                     with self.runner.run(layer, below, inputs, log) as result:
-                        return self.store.put(tars.write(_placed(hollower.filled(tars.read(result)), layer)), key)
+                        return self.store.put(hollower.packed(_placed(tars.read(result), layer)), key)
 
     @contextmanager
     def _turn(self, step: Step) -> Iterator[None]:
         """Wait until no other step compiles, if this one does. Groups of wheels wait for a core."""
-        with self._compiling if step.compiles else self._cores if step.only_unpacks else nullcontext():
+        with self._compiling if step.compiles else nullcontext(), self._cores if step.only_unpacks else nullcontext():
             if step.notice:
                 self.reporter.note(step.notice)
             yield

@@ -6,7 +6,6 @@ import tarfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from builder.errors import BadInput
 from builder.model.blueprint import CUDA_HOME, PYTHON_HOME, Archive
 from builder.model.lock import LockedFile
 from builder.store import packages, tars
@@ -57,7 +56,7 @@ exec "$nvcc" -cudart=shared -Wno-deprecated-gpu-targets "$@"
 
 def unpack(archive: Archive, paths: Sequence[Path]) -> Iterator[bytes]:
     """The archive as a tar stream. `paths` are where its files are."""
-    reading = None
+    reading = archive.name
 
     def arranged() -> Iterator[Member]:
         nonlocal reading
@@ -82,7 +81,7 @@ def unpack(archive: Archive, paths: Sequence[Path]) -> Iterator[bytes]:
     try:
         yield from tars.write(arranged())
     except packages.MALFORMED as error:
-        raise BadInput(f"{reading} cannot be unpacked: {error}. Check where the lock came from.") from error
+        raise packages.malformed(reading, error) from error
 
 
 def _debian(members: Iterable[Member]) -> Iterator[Member]:

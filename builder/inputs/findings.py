@@ -134,7 +134,7 @@ class Findings:
         """Return an address as it may be stored, and note it if that is not as it was written."""
         clean = redact(url)
         if clean != url:
-            self.change(place, "its credentials are not kept; put them in ~/.netrc")
+            self.change(place, "its login or token is not kept; put it in ~/.netrc")
         return clean
 
     def as_first_read(self) -> "Findings":

@@ -120,9 +120,8 @@ class PythonIndexes:
         """A wheel that is only unpacked, so its dependencies and the Python that it asks for do not matter."""
         releases = self.releases(USUAL, name)
         wanted = SpecifierSet("" if version == "*" else f"=={version}")
-        chosen = max(
-            (release for release in wanted.filter(releases) if self.best_wheel(releases[release])), default=None
-        )
+        matching = wanted.filter(releases, prereleases=True)
+        chosen = max(wanted.filter([one for one in matching if self.best_wheel(releases[one])]), default=None)
         wheel = self.best_wheel(releases[chosen]) if chosen else None
         if not wheel:
             cause = f"the index lists no wheel of it for Linux on {PLATFORM.title}"

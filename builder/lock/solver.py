@@ -103,7 +103,11 @@ class Solver:
                 chosen = uv.solve(problem, self.indexes)
             except uv.Unsatisfiable as failure:
                 explanation = failure.explanation
-                self.indexes.read_pages(explanation.unknown, problem.routes)  # an index may have refused the login
+                # An index may have refused the login. The usual one may also block a single package.
+                elsewhere = [
+                    one for one in explanation.doubtful if self.indexes.source_of(one, problem.routes) != USUAL
+                ]
+                self.indexes.read_pages([*explanation.unknown, *elsewhere], problem.routes)
                 if unrouted := _unrouted(explanation.words, problem):
                     problem = problem.requiring(unrouted)
                     continue

@@ -54,6 +54,8 @@ class Explanation:
     """Packages that failed for want of a wheel, with the ranges of their versions that were at issue."""
     unparsed: tuple[tuple[str, str], ...]
     """The name and version of wheels that were passed over for their metadata."""
+    doubtful: tuple[str, ...] = ()
+    """Packages that no index lists either, and that may not be needed."""
 
 
 class Unsatisfiable(Conflict):
@@ -142,7 +144,8 @@ def _failure(output: str, problem: Problem, indexes: PythonIndexes) -> EnvbuildE
         explanation = explain(output)
         if explanation.wheelless:  # uv then goes back through old releases, which may need what is long gone
             asked = {parse(text).name for text in problem.requirements}
-            explanation = replace(explanation, unknown=tuple(name for name in explanation.unknown if name in asked))
+            unasked = tuple(name for name in explanation.unknown if name not in asked)
+            explanation = replace(explanation, unknown=tuple(sorted(asked & {*explanation.unknown})), doubtful=unasked)
         dated = f" as of {problem.as_of}" if problem.as_of else ""
         failure = Unsatisfiable(
             f"No set of Python packages for Python {indexes.python}{dated} satisfies "

@@ -17,7 +17,8 @@ def encode_layer(layer: Layer) -> str:
             inputs = {
                 path: entry if isinstance(entry, str) else _file_call(entry) for path, entry in layer.inputs.items()
             }
-            on = sorted(layer.on, key=lambda other: other.name != "base")  # stored keys have it below CUDA
+            # Stored keys have the base below CUDA. The two share no file, so their order changes no result.
+            on = sorted(layer.on, key=lambda other: other.name != "base")
             return _call(
                 "Step",
                 name=layer.name,

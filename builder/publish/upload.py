@@ -6,21 +6,22 @@ their own way, so that one lock would have different blobs.
 
 import hashlib
 import io
-import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+import zstandard
 from zlib_ng import zlib_ng
 
+from builder.build.disk import check_room
 from builder.engine import images
 from builder.engine.load import config_name
 from builder.engine.saving import save
 from builder.model import labels
 from builder.publish.layout import candidate_tag, fixed_tag
-from builder.registry.repository import GZIP_LAYER, Descriptor, Image, Repository
+from builder.registry.repository import GZIP_LAYER, ZSTD_LAYER, Descriptor, Image, Repository
 from builder.services import Services
 from builder.store.files import Store
 from builder.store.parallel import run_all
@@ -41,17 +42,29 @@ def upload(about: dict[str, Any], repository: Repository, tag: str, services: Se
     for digest in set(digests) - blobs.keys():
         if (blob := _last_blob(store, digest)) and repository.has(blob):
             blobs[digest] = blob
-    layers = {digest: store.path(_hex(digest)) for digest in digests if digest not in blobs}
-    config = store.named(config_name(about["Id"]))
 
-    with tempfile.TemporaryDirectory(prefix="saved-", dir=store.root) as folder:
-        if not config or not all(store.has(path.name) for path in layers.values()):
-            saved = save(services.engine, about["Id"], Path(folder))
-            config, layers = saved.config, {digest: saved.layer(digests.index(digest)) for digest in layers}
+    with store.scratch() as folder:
+        config, layers = _files(about, [digest for digest in digests if digest not in blobs], folder, services)
         largest_first = sorted(layers, key=lambda digest: -layers[digest].stat().st_size)
         jobs = [partial(_send, digest, layers[digest], repository, services) for digest in largest_first]
         blobs |= zip(largest_first, run_all(jobs, store, workers=_AT_ONCE), strict=True)
         return repository.put_image(tag, config.read_bytes(), [blobs[digest] for digest in digests])
+
+
+def _files(
+    about: dict[str, Any], wanted: Sequence[str], folder: Path, services: Services
+) -> tuple[Path, dict[str, Path]]:
+    """An image's configuration and some of its layers. What the store lacks, the engine saves into a new folder."""
+    store, digests = services.store, about["RootFS"]["Layers"]
+    config = store.named(config_name(about["Id"]))
+    layers = {digest: store.path(_hex(digest)) for digest in wanted if store.has(_hex(digest))}
+    lacking = [digest for digest in wanted if digest not in layers]
+    if config and not lacking:
+        return config, layers
+    check_room([(folder, about["Size"])])
+    folder.mkdir()
+    saved = save(services.engine, about["Id"], folder)
+    return saved.config, layers | {digest: saved.layer(digests.index(digest)) for digest in lacking}
 
 
 def _published_blobs(repository: Repository, said: dict[str, str]) -> dict[str, Descriptor]:
@@ -82,7 +95,9 @@ def _send(digest: str, layer: Path, repository: Repository, services: Services) 
                 sha256, path = _compress(_Watched(layer, store, advance), packed), packed
         else:  # the engine keeps it compressed, as it came
             sha256, path = layer.name, layer
-        blob = Descriptor(GZIP_LAYER, f"sha256:{sha256}", path.stat().st_size)
+        with path.open("rb") as file:
+            kind = ZSTD_LAYER if file.read(4) == zstandard.FRAME_HEADER else GZIP_LAYER
+        blob = Descriptor(kind, f"sha256:{sha256}", path.stat().st_size)
         store.put([msgspec.json.encode(blob)], f"blob-{_hex(digest)}")
         if not repository.has(blob):
             with (

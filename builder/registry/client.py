@@ -1,5 +1,7 @@
 """Requests to one repository, with the login or token that it asks for."""
 
+import copy
+import io
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -56,9 +58,12 @@ class Client:
     def __init__(self, address: Address, session: requests.Session, describe: Callable[[Exception], str]) -> None:
         """`session` has the user's proxy, certificates and retries. `describe` words a failure to connect."""
         self.address, self._session, self._describe = address, session, describe
+        self._for_layers = copy.copy(session)  # with no retries, since a broken upload must begin at a new place
+        self._for_layers.adapters = requests.Session().adapters
         if authority := authority_for(address):
-            retries = cast(HTTPAdapter, session.get_adapter("https://")).max_retries
-            session.mount(f"https://{address.api_host}/", _OwnAuthorityAdapter(authority, retries))
+            for one in (session, self._for_layers):
+                retries = cast(HTTPAdapter, one.get_adapter("https://")).max_retries
+                one.mount(f"https://{address.api_host}/", _OwnAuthorityAdapter(authority, retries))
         self._authorization: str | None = None
 
     @cached_property
@@ -80,11 +85,9 @@ class Client:
         url = urljoin(f"{self._root}/v2/{self.address.path}/", path)
 
         def send() -> requests.Response:
-            authorization, timeout = self._authorization if self._is_own(url) else None, _TIMEOUT
-            if body is not None and not isinstance(body, bytes):
-                body.seek(0)
-                timeout = _UPLOAD_TIMEOUT
-            return self._send(method, url, authorization, timeout=timeout, headers=headers, data=body)
+            return self._send(
+                method, url, self._authorization if self._is_own(url) else None, headers=headers, data=body
+            )
 
         with self._reaching():
             response = send()
@@ -131,8 +134,11 @@ class Client:
                 request.headers["Authorization"] = authorization
             return request
 
-        more = {"timeout": _TIMEOUT} | more
-        return self._session.request(method, url, auth=sign, verify=self._session.verify, stream=True, **more)  # type: ignore[arg-type]
+        session, timeout = self._session, _TIMEOUT
+        if isinstance(layer := more.get("data"), io.IOBase):
+            layer.seek(0)
+            session, timeout = self._for_layers, _UPLOAD_TIMEOUT
+        return session.request(method, url, auth=sign, verify=session.verify, timeout=timeout, stream=True, **more)  # type: ignore[arg-type]
 
     def _authenticate(self, challenged: requests.Response) -> bool:
         """Get the login or token that a 401 asks for. Whether there is now one to send."""
@@ -189,6 +195,8 @@ class Client:
             step = f"{which}: `docker login {host}`. Some registries answer so for a repository that does not exist."
             if host == "ghcr.io":
                 step += " A workflow needs the package's `Manage Actions access` to name its repository."
+        elif status == 413:
+            step = "It, or a proxy in front of it, limits the size of a request: raise that above the largest layer's."
         elif status == 429:
             step = f"It limits requests: wait, or raise the limit with `docker login {host}`."
         reason = said[1].decode() if said else response.reason

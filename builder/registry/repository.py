@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import IO, Annotated
@@ -19,14 +20,15 @@ _MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 _INDEX = "application/vnd.oci.image.index.v1+json"
 _CONFIG = "application/vnd.oci.image.config.v1+json"
 _LAYER = "application/vnd.oci.image.layer.v1.tar"
-GZIP_LAYER = f"{_LAYER}+gzip"
+GZIP_LAYER, ZSTD_LAYER = f"{_LAYER}+gzip", f"{_LAYER}+zstd"
 _EMPTY = "application/vnd.oci.empty.v1+json"
+_BYTES = "application/octet-stream"
 _KIND = "envbuild.attachment"
 _DOCKER = "application/vnd.docker.distribution.manifest"
 # Without all of these, GHCR and Docker Hub answer 404 for an image that they have.
 _ACCEPT = {"Accept": f"{_INDEX}, {_MANIFEST}, {_DOCKER}.list.v2+json, {_DOCKER}.v2+json"}
 _MAX_PAGES = 1000
-_UPLOAD_TRIES = 3
+_SECONDS_BEFORE_UPLOADS = (0, 1, 5)
 
 
 class Descriptor(Struct, frozen=True, rename="camel", omit_defaults=True):
@@ -157,14 +159,18 @@ class Repository:
 
     def upload(self, blob: Descriptor, content: IO[bytes]) -> None:
         """Store a large blob. An upload that breaks off cannot go on, so another is begun."""
-        for tries in range(1, _UPLOAD_TRIES + 1):
+        failure = RegistryError(f"{self.address.host} lost the upload of a layer. Push again.")
+        for wait in _SECONDS_BEFORE_UPLOADS:
+            time.sleep(wait)
             place = self._place_for(blob)
             try:
-                self._write("PUT", place, "application/octet-stream", content)
-                return
+                if self._client.call("PUT", place, headers={"Content-Type": _BYTES}, body=content):
+                    return
             except RegistryError as error:
-                if tries == _UPLOAD_TRIES or error.status in (403, 413):
+                if error.status in (403, 413):
                     raise
+                failure = error
+        raise failure
 
     def put_image(self, tag: str, config: bytes, blobs: Sequence[Descriptor]) -> Image | None:
         """Make an image of layers that the repository has, and read it back."""
@@ -253,7 +259,7 @@ class Repository:
 
     def _upload(self, kind: str, content: bytes) -> Descriptor:
         file = _describe(kind, content)
-        self._write("PUT", self._place_for(file), "application/octet-stream", content)
+        self._write("PUT", self._place_for(file), _BYTES, content)
         return file
 
     def _place_for(self, blob: Descriptor) -> str:

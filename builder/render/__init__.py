@@ -8,13 +8,14 @@ from builder.model.lock import LOCK_IN_IMAGE, Code, Lock
 from builder.model.lockfile import dumps
 from builder.model.payload import SCRATCH, WORKDIR, Packed
 from builder.render.builds import layer_name
-from builder.render.layers import GATHERED, layers_of
+from builder.render.groups import folder_of
+from builder.render.layers import GATHERED, SYSTEM, layers_of
 from builder.render.quoting import dockerfile_word
 from builder.resources import TEMPLATES
 
 __all__ = ["render"]
 
-_IN_IMAGE = ("cuda", "cudnn", "base", "cuda-links", "loader", "python", "framework", "devel", "apt")
+_IN_IMAGE = (*SYSTEM.split(), "python", "framework", "devel", "apt")
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _HOME = "/home/user"
 _COMMAND = ("python",)
@@ -95,7 +96,7 @@ def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES), undefined=jinja2.StrictUndefined, trim_blocks=True
     )
-    templates.filters.update(quote=dockerfile_word, folder=lambda path: path.partition("/")[0])
+    templates.filters.update(quote=dockerfile_word, group_folder=folder_of, folder=lambda path: path.partition("/")[0])
     templates.globals.update(
         python_home=PYTHON_HOME,
         cuda_home=CUDA_HOME,

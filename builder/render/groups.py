@@ -24,3 +24,8 @@ def groups_of(wheels: Sequence[LockedFile]) -> dict[str, list[LockedFile]]:
         size = next(name for name, least in _SIZES.items() if wheel.size >= least)
         groups[f"packages-{size}-{zlib.crc32(wheel.name.encode()) % _GROUPS_PER_SIZE + 1}"].append(wheel)
     return dict(sorted(groups.items()))  # large, medium and small are in alphabetical order
+
+
+def folder_of(group: str) -> str:
+    """Where a build context has a group's wheels. All are below `packages`."""
+    return group.replace("-", "/", 1)

@@ -7,14 +7,14 @@ from builder.frameworks import profile
 from builder.model.blueprint import PYTHON_HOME, Archive, Layer, Step
 from builder.model.lock import Code, Lock, LockedFile
 from builder.render.builds import build_inputs, layer_name, notice, step_script
-from builder.render.groups import groups_of
+from builder.render.groups import folder_of, groups_of
 
 GATHERED = "/tmp/layer"
 """Where a script leaves its result, unless it can only be made in place."""
 
 _PROGRAMS = ("micromamba", "uv")
 # Later steps run on the image's own layers in its own order, which the engine has if it has any such image.
-_SYSTEM = "cuda cudnn base cuda-links loader"
+SYSTEM = "cuda cudnn base cuda-links loader"
 
 Inputs = dict[str, str | LockedFile]
 
@@ -44,7 +44,7 @@ def layers_of(lock: Lock, code: Code, script: Callable[..., str]) -> dict[str, L
     if whole := tuple(file for name in ("cuda", "cudnn") for file in files(name, ()) if not file.take):
         made["cuda-links"] = Archive("cuda-links", "cuda-links", whole, _site_packages(lock, PYTHON_HOME))
     if "cuda" in made or "cudnn" in made:
-        step("loader", _SYSTEM, {}, script("loader"), result="/etc/ld.so.cache", place="/etc/ld.so.cache")
+        step("loader", SYSTEM, {}, script("loader"), result="/etc/ld.so.cache", place="/etc/ld.so.cache")
 
     conda = files("python", ())
     listing = "@EXPLICIT\n" + "".join(f"/tmp/conda/{file.path}\n" for file in conda)
@@ -65,7 +65,7 @@ def layers_of(lock: Lock, code: Code, script: Callable[..., str]) -> dict[str, L
     step("framework", f"{lowest} python", inputs | scripts, text, place=PYTHON_HOME, only_unpacks=is_plain)
 
     if apt := files("apt"):
-        step("apt", _SYSTEM, _in("apt", apt), script("debs", folder="apt", prepare=False))
+        step("apt", SYSTEM, _in("apt", apt), script("debs", folder="apt", prepare=False))
 
     apart = {build.name for build in lock.builds}
     packages = [file for file in files("packages", ()) if file.name not in apart]
@@ -77,18 +77,18 @@ def layers_of(lock: Lock, code: Code, script: Callable[..., str]) -> dict[str, L
         paths = [_site_packages(lock, prefix) for prefix in ("/tmp/tools", GATHERED)]
         wheels = len(sources) < len(packages)
         text = script("packages", sources=sources, compiler=compiler, paths=paths, wheels=wheels, scripts=scripts)
-        step("packages", f"{_SYSTEM} python framework devel apt installers", inputs | scripts, text, place=PYTHON_HOME)
+        step("packages", f"{SYSTEM} python framework devel apt installers", inputs | scripts, text, place=PYTHON_HOME)
     else:
         for name, group in groups_of(packages).items():
-            folder = name.replace("-", "/", 1)
+            folder = folder_of(name)
             inputs, text = _requirements(folder, group) | scripts, script("wheels", folder=folder, scripts=scripts)
-            step(name, f"{_SYSTEM} python installers", inputs, text, place=PYTHON_HOME, only_unpacks=True)
+            step(name, f"{SYSTEM} python installers", inputs, text, place=PYTHON_HOME, only_unpacks=True)
 
     toolchain = files("toolchain", ())
     if parts := tuple(file for file in toolchain if file.take):
         made["toolchain"] = Archive("toolchain", "cuda", parts)
     if debs := _in("gcc", (file for file in toolchain if not file.take and not file.is_wheel)):
-        step("gcc", _SYSTEM, debs, script("debs", folder="gcc", prepare=False))
+        step("gcc", SYSTEM, debs, script("debs", folder="gcc", prepare=False))
     for build in lock.builds:
         name, cuda = layer_name(build), bool(build.architectures)
         inputs = {f"builds/{build.name}/{path}": entry for path, entry in build_inputs(build, lock, code).items()}
@@ -97,7 +97,7 @@ def layers_of(lock: Lock, code: Code, script: Callable[..., str]) -> dict[str, L
         text = script(
             "source", folder=f"builds/{build.name}", tools=path, cuda=cuda or "devel" in made, scripts=scripts
         )
-        on = f"{_SYSTEM} python framework devel installers gcc {'toolchain' if cuda else ''}"
+        on = f"{SYSTEM} python framework devel installers gcc {'toolchain' if cuda else ''}"
         step(name, on, inputs | scripts, text, place=PYTHON_HOME, compiles=True, notice=notice(build))
     return made
 

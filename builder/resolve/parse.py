@@ -103,7 +103,7 @@ def _check_text(request: Request) -> None:
         if re.search(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]", text):
             raise BadInput(f"{redact(text)!r} has a control character in it. Type it again.")
     if request.base is not None and (not request.base.strip() or "://" in request.base):
-        raise BadInput("--base takes the name of an image, such as ubuntu:22.04, and not a URL.")
+        raise BadInput("--base takes the name of an image, such as ubuntu:22.04, and not an address.")
     if request.base and redact(request.base) != request.base:
         raise BadInput("--base takes the name of an image, with no credentials. Give those to `docker login`.")
 

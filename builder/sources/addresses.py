@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext
 from datetime import date, timedelta
 from urllib.parse import urlsplit
 
+import msgspec
 import pypi_simple
 import rattler
 import requests
@@ -96,7 +97,7 @@ class Sources:
             response.raise_for_status()
         try:
             return files_on(response, project)
-        except (ValueError, pypi_simple.UnsupportedRepoVersionError) as error:
+        except (ValueError, msgspec.MsgspecError, pypi_simple.UnsupportedRepoVersionError) as error:
             raise http.unreachable(name, url, "the answer is not a page of a package index") from error
 
     def urls(self, file: LockedFile, snapshots: Mapping[str, str]) -> list[str]:

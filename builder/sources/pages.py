@@ -44,7 +44,7 @@ class _Page(Struct):
 
 
 def files_on(response: requests.Response, project: str) -> list[Listed]:
-    """Raises ValueError for an answer that is no such page."""
+    """Raises ValueError or msgspec's error for an answer that is no such page."""
     if response.headers.get("Content-Type", "").lower().startswith(_JSON):
         files = msgspec.json.decode(response.content, type=_Page, strict=False).files
     else:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -34,6 +35,14 @@ def unwritable(root: Path, cause: str) -> EnvbuildError:
             "directory on a larger disk."
         )
     return BadInput(f"Cannot write to the store, {root}: {cause}. Set ENVBUILD_CACHE to another directory.")
+
+
+def discard(path: Path) -> None:
+    """Remove a file or a folder, if it is there."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def _fingerprint(path: Path) -> str:
@@ -121,12 +130,12 @@ class Store:
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """The place for a file that is removed afterwards, or by `prune` if the command is killed."""
+        """The place for a file or folder that is removed afterwards, or by `prune` if the command is killed."""
         with self._partial(uuid4().hex) as partial:
             try:
                 yield partial
             finally:
-                partial.unlink(missing_ok=True)
+                discard(partial)
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -180,7 +189,7 @@ class Store:
         try:
             yield partial
         except KeyboardInterrupt:
-            partial.unlink(missing_ok=True)
+            discard(partial)
             raise
         finally:
             self._writing.discard(partial)

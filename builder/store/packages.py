@@ -1,6 +1,5 @@
 """Reading the members of a Python, conda or Debian package as a stream. Nothing is extracted onto the host."""
 
-import copy
 import os
 import sys
 import tarfile
@@ -13,12 +12,17 @@ import zstandard
 from debian.arfile import ArError, ArFile
 from zlib_ng import zlib_ng
 
+from builder.errors import BadInput
 from builder.store import tars
 from builder.store.tars import Member
 
 _InflateError = cast(type[Exception], zlib_ng.error)
 MALFORMED = (KeyError, ValueError, ArError, tarfile.TarError, zipfile.BadZipFile, _InflateError, zstandard.ZstdError)
 """What reading raises for a file that is not the package that its name says."""
+
+
+def malformed(filename: str, error: Exception) -> BadInput:
+    return BadInput(f"{filename} cannot be unpacked: {error}. Check where the lock came from.")
 
 
 def members(path: Path, filename: str) -> Iterator[Member]:
@@ -64,9 +68,7 @@ def _zip(path: Path) -> Iterator[Member]:
 
 
 def open_entry(wheel: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
-    """As `wheel.open`, in two fifths of the time. It is for a file whose sha256 is right, and checks no CRC."""
-    entry = copy.copy(entry)
-    del entry.CRC
+    """As `wheel.open`, in half the time."""
     content = wheel.open(entry)
     if entry.compress_type == zipfile.ZIP_DEFLATED:
         content._decompressor = zlib_ng.decompressobj(-zlib_ng.MAX_WBITS)  # type: ignore[attr-defined]

@@ -1,13 +1,12 @@
 """What the store holds, for pruning. Only names that it writes itself count: the folder may be shared."""
 
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from builder.store import indexes
-from builder.store.files import Store
+from builder.store.files import Store, discard
 
 _CACHES = (indexes.UV, indexes.CONDA)
 
@@ -31,22 +30,19 @@ def contents(store: Store) -> Iterator[StoredFile]:
                 yield StoredFile(
                     path, status.st_size, max(status.st_atime, status.st_mtime), leftover=folder == "partial"
                 )
-    for path in (store.root / name for name in _CACHES):
+    scratch = list((store.root / "partial").glob("[0-9a-f]" * 32))
+    for path in [*(store.root / name for name in _CACHES), *scratch]:
         if path.is_symlink():
             continue
         if files := [file.lstat() for file in path.rglob("*") if file.is_file()]:
-            yield StoredFile(
-                path, sum(file.st_size for file in files), max(file.st_mtime for file in files), leftover=False
-            )
+            size, used = sum(file.st_size for file in files), max(file.st_mtime for file in files)
+            yield StoredFile(path, size, used, leftover=path in scratch)
 
 
 def remove(store: Store, paths: Iterable[Path]) -> None:
     """Remove files and caches, with the names and locks that are left over. The store must have no other user."""
     for path in paths:
-        if path.name in _CACHES:
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+        discard(path)
     for pointer in (store.root / "names").glob("*-" + "?" * 64):
         if not store.path(pointer.read_text(encoding="ascii", errors="ignore")[:64]).is_file():
             pointer.unlink()

@@ -13,6 +13,7 @@ from uv import find_uv_bin
 
 from builder.build import hollow
 from builder.build.hollow import Hollower
+from builder.errors import BadInput
 from builder.store import tars
 
 LARGE = random.Random(0).randbytes(50_000)
@@ -64,12 +65,16 @@ def test_the_layer_is_the_same_to_the_byte(store, tmp_path):
     with Hollower(store) as hollower:
         hollowed = hollower.hollowed(inputs)
         assert LARGE[100:200] not in hollowed[filename].read_bytes()
-        filled = b"".join(tars.write(hollower.filled(installed(hollowed, tmp_path / "hollow"))))
+        filled = b"".join(hollower.packed(installed(hollowed, tmp_path / "hollow")))
     assert filled == b"".join(tars.write(installed(inputs, tmp_path / "whole")))
     assert list((store.root / "partial").iterdir()) == []
 
 
-def test_what_is_no_wheel_is_left_for_the_installer_to_refuse(store):
-    inputs = inputs_for(store, "big-1.0-py3-none-any.whl", LARGE)
-    with Hollower(store) as hollower:
-        assert hollower.hollowed(inputs) == inputs
+@pytest.mark.parametrize("damage", ["no zip", "stored", "deflated"])
+def test_a_damaged_wheel_is_refused_by_name(store, tmp_path, damage):
+    filename, data = wheel("big", "1.0", files={"big/libbig.so": LARGE.hex().encode()})
+    data = bytearray({"no zip": LARGE, "stored": data, "deflated": deflated_and_executable(data)}[damage])
+    data[60] ^= 0xFF
+    with Hollower(store) as hollower, pytest.raises(BadInput, match=f"{filename} cannot be unpacked"):
+        hollowed = hollower.hollowed(inputs_for(store, filename, bytes(data)))
+        list(hollower.packed(installed(hollowed, tmp_path / "hollow")))

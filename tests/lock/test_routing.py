@@ -49,8 +49,16 @@ def test_a_refused_login_is_an_error(world, private, status):
     world.release("app", "1", "2023-01-01", "tools")
     world.refusing["corp"] = status
     for name in ("tools", "app"):
-        with pytest.raises(NetworkError, match="check the login"):
+        with pytest.raises(NetworkError, match="check the credentials"):
             world.lock(private(name))
+
+
+def test_a_refused_login_is_not_hidden_by_a_missing_wheel(world, private):
+    world.release("app", "1", "2023-01-01", "tools")
+    world.source_release("app", "2", "2023-02-01", "tools")
+    world.refusing["corp"] = 401
+    with pytest.raises(NetworkError, match="check the credentials"):
+        world.lock(private("app"))
 
 
 def test_a_name_that_was_private_stays_so(world, private):

@@ -53,7 +53,7 @@ def test_a_copy_as_windows_saves_it_reads_the_same(tmp_path, encoding, newline):
         ("protobuf: <3.21", "protobuf: 3.21", "not a valid bound"),
         (" GT 710: 3.5,", "", "capabilities of GT 710"),
         ("g5.*: A10G", "g5.*: A11", "A11 is not listed"),
-        ("pytorch: https://", "pytorch: file://", "address for pytorch"),
+        ("pytorch: https://", "pytorch: file://", "URL for pytorch"),
     ],
     ids=lambda value: value[:24],
 )

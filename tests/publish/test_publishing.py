@@ -166,7 +166,7 @@ def test_a_push_without_the_stores_layers_sends_the_same_compressed_ones(team, r
     assert team.run("push", image, "--registry", registry.name, ENVBUILD_CACHE=tmp_path).returncode == 0
     first, second = (one.repository().image(team.names[0]) for one in (team.registry, registry))
     assert (second.blobs, second.layers) == (first.blobs, first.layers)
-    assert [path.name for path in tmp_path.glob("v1/saved-*")] == []
+    assert list(tmp_path.glob("v1/partial/*")) == []
 
 
 def test_an_image_that_was_changed_or_fails_is_not_pushed(team, registry, engine, new_tag):

@@ -37,8 +37,9 @@ def scripted(serve):
     return start
 
 
-def test_an_upload_that_fails_or_outlives_its_token_is_sent_again_whole(scripted):
-    answers, bodies = iter([401, 416, 201]), []
+def test_an_upload_that_fails_or_outlives_its_token_is_sent_again_whole(scripted, monkeypatch):
+    monkeypatch.setattr("builder.registry.repository._SECONDS_BEFORE_UPLOADS", (0, 0, 0))
+    answers, bodies = iter([401, 502, 201, 404, 404, 404]), []
 
     def put(handler):
         bodies.append(handler.rfile.read(int(handler.headers["Content-Length"])))
@@ -51,8 +52,11 @@ def test_an_upload_that_fails_or_outlives_its_token_is_sent_again_whole(scripted
             "/token": b'{"token": "new"}',
         }
     )
-    repository.upload(Descriptor(GZIP_LAYER, f"sha256:{'0' * 64}", 5), io.BytesIO(b"layer"))
-    assert bodies == [b"layer"] * 3
+    blob, content = Descriptor(GZIP_LAYER, f"sha256:{'0' * 64}", 5), io.BytesIO(b"layer")
+    repository.upload(blob, content)
+    assert (bodies, server.paths.count("/v2/a/b/blobs/uploads/")) == ([b"layer"] * 3, 2)
+    with pytest.raises(RegistryError, match="lost the upload"):
+        repository.upload(blob, content)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +123,7 @@ def test_a_password_and_tls(secured, envbuild):
     authority().cert_pem.write_to_path(certificates / "ca.crt")
     assert listing({"DOCKER_CONFIG": secured.folder, "HOME": secured.folder}) == "listed"
     secured.log_in("wrong")
-    assert f"Check that your login may use it: `docker login {secured.host}`" in listing(secured.env)
+    assert f"Check that your credentials may use it: `docker login {secured.host}`" in listing(secured.env)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the helper is a shell script")

@@ -143,7 +143,7 @@ def test_a_remote_repository_gets_nothing_from_this_machine(publish, store):
     publish("top", {path: (address, private) for path, address in addresses.items()})
     _, held, warnings = lock("top", store)
     assert set(held) == {"file"}
-    assert warnings.count("is not the https, http, ssh or git address") == 4 and "\x1b" not in warnings
+    assert warnings.count("is not the https, http, ssh or git URL") == 4 and "\x1b" not in warnings
 
 
 @pytest.mark.parametrize("bound", ["_DEEPEST", "_MOST_SUBMODULES"])

@@ -90,7 +90,7 @@ def test_nothing_outside_the_folder_is_read(write, tmp_path_factory, text):
     write("sub/a.py", "").with_name("requirements.txt").symlink_to(outside)
     found = surveyed()
     assert (found.request.files, found.packages) == ((), [])
-    assert "outside this folder" in found.doubts
+    assert "outside this directory" in found.doubts
     assert "hunter2" not in found.doubts
 
 

@@ -117,7 +117,7 @@ def test_bad_input_is_refused_before_the_engine_is_asked(envbuild, tmp_path, arg
 
 
 def test_a_whole_disk_is_not_mounted():
-    with pytest.raises(BadInput, match="project's folder"):
+    with pytest.raises(BadInput, match="project's directory"):
         checked(job(folder=Path(Path.cwd().anchor)))
 
 
