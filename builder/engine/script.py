@@ -8,13 +8,14 @@ from docker.errors import DockerException
 from builder.engine.client import failure
 from builder.engine.container import Container
 from builder.engine.step_log import StepLog
-from builder.errors import EnvbuildError
+from builder.errors import DiskFull, EnvbuildError
 
 _SECONDS_BETWEEN_LOOKS = 60.0
 _IDLE_LOOKS = 30
 _BUSY_TICKS = 30  # hundredths of a second between two looks; a program that polls for a lock uses fewer
 _KILLED = 128 + 9
 _WIDEST_SHOWN = 400
+_LITTLE_DISK = 500_000_000  # a program that fills the disk may remove what it wrote
 
 
 def run_script(container: Container, script: str, log: StepLog, doing: str) -> None:
@@ -43,8 +44,13 @@ def run_script(container: Container, script: str, log: StepLog, doing: str) -> N
         )
     lines = log.excerpt()
     shown = [line if len(line) <= _WIDEST_SHOWN else f"{line[:_WIDEST_SHOWN]} ..." for line in lines]
-    message = [f"its script {ending}.", *(f"  | {line}" for line in shown), f"The whole log is in {log.keep()}", advice]
-    raise failure(doing, "\n".join(message), log="\n".join(lines))
+    said = "\n".join([f"its script {ending}.", *(f"  | {line}" for line in shown), f"The whole log is in {log.keep()}"])
+    if _is_short_of_disk(container):  # not every program says so: micromamba has "Write failed", or nothing
+        raise DiskFull(
+            f"The engine's disk is all but full, and while {doing} {said}\n"
+            "Free some space (`docker system df` shows what holds it) and run the command again."
+        )
+    raise failure(doing, f"{said}\n{advice}", log="\n".join(lines))
 
 
 class _Watch:
@@ -77,9 +83,19 @@ def _was_killed_for_memory(container: Container) -> bool:
     return bool(re.search(r"^oom_kill [1-9]", events, re.MULTILINE))
 
 
+def _is_short_of_disk(container: Container) -> bool:
+    free = re.fullmatch(r"(\d+) (\d+)\n", _output(container, "stat --file-system --format '%a %S' /tmp"))
+    return bool(free and int(free[1]) * int(free[2]) < _LITTLE_DISK)
+
+
 def _read(container: Container, paths: str) -> str:
-    """Those of the files that can be read. A container that is short of memory may be unable to start `cat`."""
+    """Those of the files that can be read."""
+    return _output(container, f"cat {paths}")
+
+
+def _output(container: Container, command: str) -> str:
+    """What a command prints. A container that is short of memory may be unable to start it."""
     content = bytearray()
     with suppress(EnvbuildError, DockerException, OSError):
-        container.execute(f"cat {paths}", b"", stdout=content.extend, stderr=lambda errors: None, deadline=60)
+        container.execute(command, b"", stdout=content.extend, stderr=lambda errors: None, deadline=60)
     return content.decode(errors="replace")

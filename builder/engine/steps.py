@@ -36,7 +36,7 @@ class StepRunner:
         self._config = {"Labels": {labels.FORMAT: "1", LABEL: "true", STORE_LABEL: store}}
         self._images: dict[tuple[Path, ...], str] = {}
         self._containers: set[str] = set()
-        self._loading: dict[tuple[Path, ...], threading.Lock] = defaultdict(threading.Lock)
+        self._turns: dict[object, threading.Lock] = defaultdict(threading.Lock)
         self._guard = threading.Lock()
         self._closed = False
 
@@ -44,10 +44,10 @@ class StepRunner:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
-        with self._guard, ExitStack() as loads_ended:
+        with self._guard, ExitStack() as all_made:
             self._closed = True
-            for loading in self._loading.values():
-                loads_ended.enter_context(loading)
+            for turn in self._turns.values():
+                all_made.enter_context(turn)
             for container in self._containers:
                 with suppress(DockerException, OSError):
                     self._engine.remove_container(container, force=True, v=True)
@@ -66,12 +66,18 @@ class StepRunner:
         for count in range(len(layers) - lacking, len(layers)):
             self._image_of(tuple(layers[: count + 1]), under)
 
-    def _image_of(self, layers: tuple[Path, ...], under: str | None) -> str:
+    @contextmanager
+    def _making(self, what: object) -> Iterator[None]:
+        """The sole right to make an image or a container. Leaving waits for it, so that it is removed too."""
         with self._guard:
-            loading = self._loading[layers]
-        with loading:
+            turn = self._turns[what]
+        with turn:
             if self._closed:
                 raise Abandoned
+            yield
+
+    def _image_of(self, layers: tuple[Path, ...], under: str | None) -> str:
+        with self._making(layers):
             if layers not in self._images:
                 lines = [(LABEL, path) for path in layers]
                 self._images[layers] = load(
@@ -86,14 +92,12 @@ class StepRunner:
         """Yields a readable tar stream of the step's result, whose names start with the result's own."""
         image = self._image_of(tuple(layers), step.under)
         name = new_name()
-        with self._guard:
-            if self._closed:
-                raise Abandoned
-            self._containers.add(name)
         doing = f"building the {step.name} layer"
         volumes = ["/tmp", step.result] if step.result.startswith("/opt/") else ["/tmp"]
         with ExitStack() as removal, engine_errors(doing):
-            container = removal.enter_context(running(self._engine, image, volumes=volumes, name=name))
+            with self._making(name):
+                self._containers.add(name)
+                container = removal.enter_context(running(self._engine, image, volumes=volumes, name=name))
             self._engine.put_archive(container.name, "/tmp", self._pack(inputs))
             run_script(container, step.script, log, doing)
             action, query = ("export", {}) if step.result == "/" else ("archive", {"path": step.result})

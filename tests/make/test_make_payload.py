@@ -76,8 +76,9 @@ def test_from_a_push_through_an_edit_to_a_colleagues_pull(envbuild, engine, smal
     uploads = len(registry.log)
     write({"train.py": FILES["train.py"].replace("first", "second")})
     second = succeed("make", "--push", "--locked")
-    sent = [line for line in registry.log[uploads:].splitlines() if re.search('"PUT .*/blobs/.*"docker/', line)]
-    assert len(sent) == 2  # the layer, and the image's settings
+    *below, top = registry.repository().image(second["image"].partition(":")[2]).blobs
+    sent = {f"sha256:{one}" for one in re.findall(r'"PUT .*digest=sha256%3A(\w+)', registry.log[uploads:])}
+    assert top.digest in sent and sent.isdisjoint(blob.digest for blob in below)
     repository = registry.repository()
     old, new = (repository.image(made["pushed"][0].rpartition(":")[2]) for made in (first, second))
     assert (old.top.digest, new.top.digest) == (first["digest"], second["digest"])

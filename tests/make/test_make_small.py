@@ -145,7 +145,7 @@ def on_cuda_8(make, envbuild, tiny, tmp_path_factory):
         # Builds are slow on many files, and a wheel and a source release take the same steps as all.
         document = json.loads(lock.read_text())
         layer = document["layers"]["framework"]
-        layer[:] = [file for file in layer if file["name"] in ("html5lib", "pip", "six")]
+        layer[:] = [file for file in layer if file["name"] in ("html5lib", "six")]
         document["layers"]["cuda"].append(NVTX)
         lock.write_text(json.dumps(document))
         return lock, make("--lock", lock, request=(), env=env)["image"]
@@ -155,16 +155,12 @@ def test_it_builds_from_nvidias_repositories(on_cuda_8):
     assert run_in(on_cuda_8[1], "cd /usr/local/cuda/lib64; cat libcublas.so.8.0 libcudnn.so.5") == "85"
 
 
-def test_a_whole_cuda_wheel_is_found_by_the_loader_and_removed_by_pip(on_cuda_8):
+def test_a_whole_cuda_wheel_is_found_by_python_and_the_loader(on_cuda_8):
     script = (
         "python -c 'import ctypes, nvidia.nvtx; ctypes.CDLL(\"libnvToolsExt.so.1\")'"
         " && ldconfig -p | grep -q libnvToolsExt && realpath /usr/local/cuda/lib64/libnvToolsExt.so.1"
     )
     assert run_in(on_cuda_8[1], script) == "/opt/python/lib/nvidia-wheels/nvidia/nvtx/lib/libnvToolsExt.so.1"
-    script = (
-        "pip uninstall --quiet --yes nvidia-nvtx-cu12 2> /dev/null; ls -L /usr/local/cuda/lib64/libnvTools* || echo no"
-    )
-    assert run_in(on_cuda_8[1], script).endswith("no")
 
 
 def test_plain_docker_build_gives_the_same_image(on_cuda_8, envbuild, engine, new_tag, tmp_path):

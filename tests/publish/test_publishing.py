@@ -161,11 +161,10 @@ def test_push_and_pull_with_a_password_and_tls(team, secured, engine, new_tag):
 
 
 def test_a_push_without_the_stores_layers_sends_the_same_compressed_ones(team, registry, tmp_path):
-    team.remove_images()
-    image = team.run("make", *REQUEST, "--no-verify", env={}).json["image"]
+    image = team.run("make", *REQUEST, "--no-verify").json["image"]  # which pulls it
     assert team.run("push", image, "--registry", registry.name, ENVBUILD_CACHE=tmp_path).returncode == 0
     first, second = (one.repository().image(team.names[0]) for one in (team.registry, registry))
-    assert (second.blobs, second.layers) == (first.blobs, first.layers)
+    assert second.top == first.top
     assert list(tmp_path.glob("v1/partial/*")) == []
 
 

@@ -59,7 +59,7 @@ def own_engine(path, *, containerd, disk=None):
     with tempfile.TemporaryDirectory(prefix="engine-") as name, _bridge() as bridge:
         folder, host = Path(name), f"unix://{name}/docker.sock"
         settings = {"features": {"containerd-snapshotter": containerd}, "hosts": [host], "bridge": bridge}
-        settings |= {"iptables": False, "ip6tables": False, "ip-forward": False, "containerd-namespace": folder.name}
+        settings |= {"iptables": False, "ip6tables": False, "ip-forward": False, "containerd-namespace": uuid4().hex}
         settings |= {key: str(folder / key) for key in ("data-root", "exec-root", "pidfile")}
         (folder / "daemon.json").write_text(json.dumps(settings))
         (folder / "data-root").mkdir()
