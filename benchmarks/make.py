@@ -72,6 +72,7 @@ def pushed(envbuild: Envbuild, registry: str, image: str, size: int) -> Figure:
     envbuild.make("Verifying and pushing", *TORCH, "--push", "--registry", registry)
     there = open_repository(parse_address(registry)).image(image.partition(":")[2])
     assert there
+    print("Its blobs, to compare with another engine's:", *(blob.digest[7:19] for blob in there.blobs))
     return Figure("pushed bytes, of the image's", there.size / size, 0.9)
 
 
@@ -98,9 +99,11 @@ def hundred(options: argparse.Namespace) -> Iterator[Figure]:
         envbuild.make("The framework", *framework)
         first = envbuild.make("The hundred", *many, "--with", "tqdm==4.66.4")
         changed = envbuild.make("One changed", *many, "--with", "tqdm==4.66.2")
+        bulky = envbuild.make("A large one changed", *many, "--with", "tqdm==4.66.2", "--with", "pandas==2.2.1")
         with connect() as engine:
             count = len(lock_in(engine, first.image).layers["packages"])
         yield Figure(f"one package changed among {count}, of their first time", changed.seconds / first.seconds, 0.25)
+        yield Figure("the same, if that is one of the largest", bulky.seconds / first.seconds, 0.25)
 
 
 def large(options: argparse.Namespace) -> Iterator[Figure]:
