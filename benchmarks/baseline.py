@@ -84,6 +84,7 @@ class Baseline:
         command = [*self._builder, "build", "--network", "host", "--tag", image, str(self._folder)]
         command += [f"--build-arg={name}" for name in self._variables]
         variables = os.environ | self._variables | ({"DOCKER_BUILDKIT": "0"} if self._builder == ["docker"] else {})
+        os.sync()
         start = time.monotonic()
         done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
         seconds = time.monotonic() - start

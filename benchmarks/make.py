@@ -99,7 +99,7 @@ def hundred(options: argparse.Namespace) -> Iterator[Figure]:
         envbuild.make("The framework", *framework)
         first = envbuild.make("The hundred", *many, "--with", "tqdm==4.66.4")
         changed = envbuild.make("One changed", *many, "--with", "tqdm==4.66.2")
-        bulky = envbuild.make("A large one changed", *many, "--with", "tqdm==4.66.2", "--with", "pandas==2.2.1")
+        bulky = envbuild.make("A large one changed", *many, "--with", "tqdm==4.66.2", "--with", "scikit-learn==1.5.1")
         with connect() as engine:
             count = len(lock_in(engine, first.image).layers["packages"])
         yield Figure(f"one package changed among {count}, of their first time", changed.seconds / first.seconds, 0.25)

@@ -51,6 +51,7 @@ class Envbuild:
     def make(self, title: str, *words: str, **variables: str) -> Run:
         command = [self._program, "make", *words, "--json"]
         variables = os.environ | variables | {"ENVBUILD_CACHE": str(self.store)}
+        os.sync()  # or it would wait for what the last build wrote
         start, busy, engine = time.monotonic(), busy_seconds(), engine_seconds()
         with (
             tempfile.TemporaryFile("w+") as output,
