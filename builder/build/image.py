@@ -64,7 +64,9 @@ def _assemble(blueprint: Blueprint, engine: docker.APIClient, cache: LayerCache,
 
     def send_as_ready() -> None:
         ready: list[Path] = []
-        for layer in blueprint.layers[:-1]:
+        for number, layer in enumerate(blueprint.layers[:-1]):
+            if not any(later in missing for later in blueprint.layers[number:-1]):
+                return  # the rest go with the image
             ready.append(cache.get(layer))
             with cache.reporter.step(f"Load {layer.name}") if layer in missing else nullcontext():
                 runner.send_ahead(ready, blueprint.under)

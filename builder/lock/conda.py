@@ -25,7 +25,7 @@ from builder.store.files import WRITE_FAULTS, Store, unwritable
 class CondaForge:
     def __init__(self, glibc: int, sources: Sources, store: Store, *, quick: bool = False) -> None:
         """If `quick`, an answer of the same day will do, since loading the channel's index takes a second."""
-        self._quick = quick
+        self.quick = quick
         self._system = {"__glibc": f"2.{glibc}", "__linux": "4.18", "__unix": "0"}
         self._store, self._root = store, sources.root("conda-forge")
         self._channel, client = open_channel(self._root)
@@ -67,7 +67,7 @@ class CondaForge:
 
     def _todays(self, question: object, choose: Callable[[], list[LockedFile]]) -> list[LockedFile]:
         asked = (redact(self._root), self._system, date.today(), question)
-        return recall(self._store, "conda", asked, list[LockedFile], choose, afresh=not self._quick)
+        return recall(self._store, "conda", asked, list[LockedFile], choose, afresh=not self.quick)
 
     def _solve(self, specs: list[str], kept: Sequence[LockedFile] = ()) -> list[rattler.RepoDataRecord]:
         system = [

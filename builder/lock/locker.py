@@ -59,7 +59,7 @@ def lock(
 
     `others` are the same request on other Pythons. If the user's packages need one of those, it is locked instead.
 
-    If `quick`, Python's files may be those that were chosen earlier today.
+    If `quick`, the files of Python and the frameworks may be those that were chosen earlier today.
     """
     if system.image and recipe.base:
         system = replace(system, image=replace(system.image, name=recipe.base))
@@ -133,7 +133,9 @@ class _Locker:
         self._recipe, self._solver, self._debian, self._conda = recipe, solver, debian, conda
         self._indexes, self._sources, self._store = solver.indexes, solver.indexes.sources, solver.indexes.store
         self._system, self._previous, self._build_metadata = debian.system, previous, build_metadata
-        self._wheels = Wheels(recipe, solver, matrix=matrix, previous=previous, describe=self._describe)
+        self._wheels = Wheels(
+            recipe, solver, matrix=matrix, previous=previous, describe=self._describe, quick=conda.quick
+        )
         self._settled: Placed = []
         """What the user's Python packages cannot change."""
 

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from datetime import date
+from functools import cached_property, partial
 
 from packaging.markers import Marker
 from packaging.utils import canonicalize_name
@@ -16,13 +17,15 @@ from builder.lock.extras import Added, Chooser
 from builder.lock.facts import Facts
 from builder.lock.metadata import Contents
 from builder.lock.previous import Previous
-from builder.lock.problem import Direct
+from builder.lock.problem import USUAL, Direct
 from builder.lock.repairs import is_trusted
 from builder.lock.solver import Solution, Solver
 from builder.lock.source_releases import WrongPython
 from builder.matrix import Matrix
 from builder.model.lock import LockedFile, Repair
 from builder.model.recipe import Extras, Recipe, SourceRelease
+from builder.redact import redact
+from builder.store.answers import recall
 
 Describe = Callable[[LockedFile, Contents], SourceRelease | None]
 """Finds out in a container what a source does not declare. With None for an answer, the source is left out."""
@@ -40,8 +43,17 @@ class Wheels:
     """The Python packages of one recipe, on the Python of the solver's indexes."""
 
     def __init__(
-        self, recipe: Recipe, solver: Solver, *, matrix: Matrix, previous: Previous, describe: Describe
+        self,
+        recipe: Recipe,
+        solver: Solver,
+        *,
+        matrix: Matrix,
+        previous: Previous,
+        describe: Describe,
+        quick: bool = False,
     ) -> None:
+        """If `quick`, the frameworks' own files may be those that were chosen earlier today."""
+        self._quick = quick
         self._recipe, self._solver, self.facts = recipe, solver, Facts(matrix, recipe.environment)
         self._previous, self._describe = previous, describe
 
@@ -49,7 +61,12 @@ class Wheels:
     def framework(self) -> Solution:
         """The frameworks and what they need, with nothing of the user's."""
         problem = self._previous.framework_problem(self._solver.problem_for(self._recipe))
-        return Solution(problem, self._solver.lock(problem))
+        indexes = self._solver.indexes
+        solve = partial(self._solver.lock, problem)
+        roots = [redact(indexes.sources.root(index)) for index in (USUAL, *problem.routes.only.values())]
+        question = (roots, indexes.python, indexes.glibc, date.today(), repr(problem))
+        files = recall(indexes.store, "framework", question, list[LockedFile], solve, afresh=not self._quick)
+        return Solution(problem, files)
 
     def choose(
         self, *, others: Iterable[Recipe] = (), repairs: Sequence[Repair] = ()

@@ -78,7 +78,7 @@ def obtain_lock(goal: Goal, services: Services, *, quick: bool = False) -> Lock:
     """Return the goal's lock, or lock its plan now. Offline, that is the lock which the plan was last given.
 
     The lock is for another Python than the plan's if the user's packages need that, and the request allows it.
-    `quick` is for a lock that no file will hold: it may have the Python that conda-forge offered earlier today.
+    `quick` is for a lock that no file will hold: its Python and frameworks may have the files chosen earlier today.
     """
     if goal.lock:
         return goal.lock

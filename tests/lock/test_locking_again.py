@@ -25,8 +25,9 @@ def test_other_debian_packages_are_another_question(world):
     assert [versions(world.lock(adding(apt=apt)), "vim") for apt in ((), ("vim",), ())] == [[None], ["1"], [None]]
 
 
-def test_only_a_quick_lock_makes_do_with_the_days_python(world):
+def test_only_a_quick_lock_makes_do_with_the_days_python_and_framework(world):
     world.lock()
     world.conda_package("python", "3.10.2", "openssl")
-    found = [versions(world.lock(quick=quick), "python") for quick in (True, False, True)]
-    assert found == [["3.10.1"], ["3.10.2"], ["3.10.2"]]
+    world.release("numpy", "1.25", "2023-05-01")
+    found = [versions(world.lock(quick=quick), "python", "numpy") for quick in (True, False, True)]
+    assert found == [["3.10.1", "1.24"], ["3.10.2", "1.25"], ["3.10.2", "1.25"]]
