@@ -105,7 +105,7 @@ def test_an_archive_by_address_is_read_and_not_run(add, serve):
 
 @pytest.mark.parametrize("address", ["git+https://secret@git.example/a", "https://files.example/a.whl?token=secret"])
 def test_an_address_with_a_login_never_reaches_a_lock(add, address):
-    with pytest.raises(BadInput, match="login") as caught:
+    with pytest.raises(BadInput, match="credentials") as caught:
         add(address)
     assert "secret" not in caught.value.message
 
