@@ -1,6 +1,6 @@
 """A project's page on a Python index.
 
-Locking a hundred packages reads some 60,000 entries, which pypi_simple takes seconds over. It is left the HTML pages.
+Locking a hundred packages reads as many long pages, which pypi_simple takes seconds over. It is left the HTML pages.
 """
 
 from datetime import datetime
