@@ -1,7 +1,7 @@
 """Which layers an engine need not be sent."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -16,10 +16,14 @@ from builder.model import labels
 
 
 class Held(NamedTuple):
-    """How many of an image's layers the engine need not be sent, and in containerd's store their blobs."""
+    """What the engine need not be sent of an image."""
 
     layers: int = 0
+    """How many it has unpacked, from the bottom."""
     blobs: Sequence[containerd.Blob] = ()
+    """Those layers in containerd's store."""
+    loose: Set[str] = frozenset()
+    """The digests of all blobs that containerd's store holds, which it can unpack on any other layers."""
 
 
 class Holdings:
@@ -38,7 +42,7 @@ class Holdings:
         return version_lt(self._engine.api_version, containerd.ANNOTATED_FROM) and self.is_containerd
 
     def of(self, digests: Sequence[str]) -> Held:
-        """The most layers, from the bottom, that one image spares us sending."""
+        """What is held of an image with these layers."""
         most = Held()
         with self._guard:
             for layers, all_blobs in self._images:
@@ -46,7 +50,7 @@ class Holdings:
                 blobs = all_blobs[:shared]
                 if (count := len(blobs) if self.is_containerd else shared) > most.layers:
                     most = Held(count, blobs)
-        return most
+            return most._replace(loose={blob["digest"] for _, blobs in self._images for blob in blobs})
 
     def add(self, digests: Sequence[str], blobs: Sequence[containerd.Blob]) -> None:
         """Note an image that has just been loaded."""

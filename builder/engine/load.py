@@ -63,7 +63,8 @@ def load(
                 lacking[:0] = map(saved.layer, range(held.layers, below))
             if holdings.is_containerd:
                 blobs = [*held.blobs, *map(containerd.blob_of, lacking, digests[held.layers :])]
-                image = _send(engine, pack(containerd.archive(settings, blobs, lacking)))
+                sent = [path for path in lacking if f"sha256:{path.name}" not in held.loose]
+                image = _send(engine, pack(containerd.archive(settings, blobs, sent)))
             else:
                 blobs, image = [], _send(engine, pack(_docker_archive(settings, digests, lacking)))
         holdings.add(digests, blobs)
@@ -75,7 +76,7 @@ def load(
     try:
         image = send(held)
     except BuildFailed:
-        if not held.layers:
+        if not (held.layers or held.loose):
             raise
         image = send(Held())  # a layer may have gone meanwhile
     if store:

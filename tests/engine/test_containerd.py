@@ -82,6 +82,17 @@ def test_a_layer_is_sent_once_and_outlasts_the_image_that_brought_it(current, se
 
 
 @real
+def test_the_layers_above_a_changed_one_are_not_sent_again(current, send, layer):
+    base, old, new, top = layer("base"), layer("old"), layer("new"), layer("top")
+    first, _ = send(base, old, top)
+    current.tag(first, "envbuild", "changed")
+    second, sent = send(base, new, top)
+    assert sent == [new.name]
+    current.remove_image("envbuild:changed")
+    assert files_when_saved(current, second) == ["base", "new", "top"]
+
+
+@real
 def test_a_strangers_compressed_base_is_read_back_only_once(current, send, layer):
     base = json.loads(current.import_image_from_data(tar({"theirs": os.urandom(99)})))["status"]
     _, sent = send(layer("first"), under=base)
