@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from builder.engine.steps import StepRunner
 from builder.errors import BuildFailed
 from builder.events import Reporter
 from builder.model import lockfile
-from builder.model.blueprint import Blueprint
+from builder.model.blueprint import Blueprint, Layer
 from builder.model.labels import CARRIES, signature
 from builder.model.lock import Code, Lock
 from builder.render import render
@@ -62,20 +62,25 @@ def _assemble(blueprint: Blueprint, engine: docker.APIClient, cache: LayerCache,
     to_load = sum(size_of(layer) for layer in blueprint.layers if layer in missing)
     check_room([(cache.store.root, sum(map(size_of, missing))), *room_for(engine, to_load)])
 
+    def loading(layer: Layer) -> AbstractContextManager[None]:
+        return cache.reporter.step(f"Load {layer.name}") if layer in missing else nullcontext()
+
+    # The last layer to be made goes with the image, and so do those above it.
+    last = max((number for number, layer in enumerate(blueprint.layers[:-1]) if layer in missing), default=0)
+
     def send_as_ready() -> None:
         ready: list[Path] = []
-        for number, layer in enumerate(blueprint.layers[:-1]):
-            if not any(later in missing for later in blueprint.layers[number:-1]):
-                return  # the rest go with the image
+        for layer in blueprint.layers[:last]:
             ready.append(cache.get(layer))
-            with cache.reporter.step(f"Load {layer.name}") if layer in missing else nullcontext():
+            with loading(layer):
                 runner.send_ahead(ready, blueprint.under)
 
     paths = cache.get_all(blueprint.layers, send_as_ready)
     history = [f"envbuild: {layer.name}" for layer in blueprint.layers[:-1]] + [signature(blueprint.labels)]
     layers = list(zip(history, paths, strict=True))
-    store, under = cache.store, blueprint.under
-    return load(engine, layers, config, pack=partial(pack, store), under=under, holdings=runner.holdings, store=store)
+    store, under, holdings = cache.store, blueprint.under, runner.holdings
+    with loading(blueprint.layers[last]):
+        return load(engine, layers, config, pack=partial(pack, store), under=under, holdings=holdings, store=store)
 
 
 def built_metadata(lock: Lock, store: Store, sources: Sources, reporter: Reporter) -> str:

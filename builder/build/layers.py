@@ -102,9 +102,8 @@ class LayerCache:
             case Text():
                 return self.store.put(tars.write(tars.of_files({layer.place[1:]: layer.text.encode()})), key)
             case Archive():
-                packages = [self.get(file) for file in layer.files]
-                with self.reporter.step(f"Unpack {layer.name}"):
-                    return self.store.put(unpack(layer, packages), key)
+                with self.reporter.step(f"Unpack {layer.name}"):  # each file as it arrives
+                    return self.store.put(unpack(layer, map(self.get, layer.files)), key)
             case Step():
                 assert self.runner
                 below = [self.get(other) for other in layer.on]

@@ -3,7 +3,7 @@
 import io
 import re
 import tarfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from builder.model.blueprint import CUDA_HOME, PYTHON_HOME, Archive
@@ -54,7 +54,7 @@ exec "$nvcc" -cudart=shared -Wno-deprecated-gpu-targets "$@"
 """
 
 
-def unpack(archive: Archive, paths: Sequence[Path]) -> Iterator[bytes]:
+def unpack(archive: Archive, paths: Iterable[Path]) -> Iterator[bytes]:
     """The archive as a tar stream. `paths` are where its files are."""
     reading = archive.name
 

@@ -269,7 +269,7 @@ class Repository:
     def _put_manifest(self, reference: str, kind: str, body: bytes) -> Reply:
         return self._write("PUT", f"manifests/{reference}", kind, body)
 
-    def _write(self, method: str, path: str, kind: str | None = None, body: bytes | IO[bytes] = b"") -> Reply:
+    def _write(self, method: str, path: str, kind: str | None = None, body: bytes = b"") -> Reply:
         if reply := self._client.call(method, path, headers={"Content-Type": kind} if kind else None, body=body):
             return reply
         raise RegistryError(f"{self.address.host} has no repository {self.address.path}. Create it there first.")
