@@ -1,5 +1,6 @@
 """Where the `envbuild` program starts. It loads next to nothing, so that a stop in its first moments is clean too."""
 
+import gc
 import io
 import os
 import signal
@@ -21,6 +22,7 @@ def main() -> NoReturn:
 
 
 def _prepare() -> None:
+    gc.set_threshold(50_000)  # modules and index pages are many objects, and none is garbage
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # not under nohup
         signal.signal(signal.SIGHUP, _hang_up)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a log's progress bar, say, on a console that lacks its blocks

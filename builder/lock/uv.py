@@ -71,21 +71,25 @@ def solve(problem: Problem, indexes: PythonIndexes) -> list[Package]:
 
 def dependencies(problem: Problem, indexes: PythonIndexes) -> dict[str, list[str]]:
     """What each package of the solution requires, by name. uv tells this only in a requirements file."""
+    try:
+        pins = _compile(problem, indexes, "pins.txt", "--offline")  # solving has just put it all into uv's cache
+    except EnvbuildError:
+        pins = _compile(problem, indexes, "pins.txt")
     needs: dict[str, list[str]] = {}
-    for name, users in re.findall(r"(?m)^([a-z0-9][a-z0-9-]*).*# via (.*)$", _compile(problem, indexes, "pins.txt")):
+    for name, users in re.findall(r"(?m)^([a-z0-9][a-z0-9-]*).*# via (.*)$", pins):
         for user in users.split(", "):
             needs.setdefault(user, []).append(name)
     return needs
 
 
-def _compile(problem: Problem, indexes: PythonIndexes, output: str) -> str:
+def _compile(problem: Problem, indexes: PythonIndexes, output: str, *options: str) -> str:
     glibc = max(target for target in _GLIBC_TARGETS if target <= indexes.glibc)
     command = [
         *(find_uv_bin(), "pip", "compile", "pyproject.toml", "--constraints", "constraints.txt"),
         *("--python", sys.executable, "--python-version", indexes.markers["python_full_version"]),
         *("--python-platform", f"{PLATFORM.machine}-manylinux_2_{glibc}", "--output-file", output),
         *("--no-build", "--find-links", "stand-ins", "--annotation-style", "line"),
-        *("--config-file", "uv.toml", "--no-python-downloads", "--quiet", "--color", "never"),
+        *("--config-file", "uv.toml", "--no-python-downloads", "--quiet", "--color", "never", *options),
     ]
     if problem.as_of:
         command += ["--exclude-newer", f"{problem.as_of}T23:59:59Z"]

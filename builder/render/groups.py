@@ -8,7 +8,7 @@ from builder.model.lock import LockedFile
 
 _WORTH_DIVIDING = 2_000_000
 _SIZES = {"large": 10_000_000, "medium": 1_000_000, "small": 0}
-_GROUPS_PER_SIZE = 4
+_GROUPS = {"large": 4, "medium": 4, "small": 8}
 
 
 def groups_of(wheels: Sequence[LockedFile]) -> dict[str, list[LockedFile]]:
@@ -22,7 +22,7 @@ def groups_of(wheels: Sequence[LockedFile]) -> dict[str, list[LockedFile]]:
     groups: dict[str, list[LockedFile]] = defaultdict(list)
     for wheel in wheels:
         size = next(name for name, least in _SIZES.items() if wheel.size >= least)
-        groups[f"packages-{size}-{zlib.crc32(wheel.name.encode()) % _GROUPS_PER_SIZE + 1}"].append(wheel)
+        groups[f"packages-{size}-{zlib.crc32(wheel.name.encode()) % _GROUPS[size] + 1}"].append(wheel)
     return dict(sorted(groups.items()))  # large, medium and small are in alphabetical order
 
 

@@ -80,12 +80,12 @@ RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --p
     | PYTHONHASHSEED=0 xargs -0 -r -n 100 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
  && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
 
-FROM python AS packages-small-3
-COPY packages/small-3 /tmp/packages/small-3
+FROM python AS packages-small-7
+COPY packages/small-7 /tmp/packages/small-7
 COPY scripts /tmp/scripts
 RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/layer --no-installer-metadata \
-        --offline --no-cache --no-index --find-links /tmp/packages/small-3 \
-        --no-deps --require-hashes --requirements /tmp/packages/small-3/requirements.txt \
+        --offline --no-cache --no-index --find-links /tmp/packages/small-7 \
+        --no-deps --require-hashes --requirements /tmp/packages/small-7/requirements.txt \
  && rm -f /tmp/layer/.lock \
  && find /tmp/layer -name __pycache__ -prune -exec rm -r {} + \
  && find /tmp/layer -name '*.py' -exec touch --date @946684800 {} + \
@@ -98,7 +98,7 @@ FROM cuda
 COPY --from=python /opt/python /opt/python
 COPY --from=framework /tmp/layer /opt/python
 COPY --from=packages-large-2 /tmp/layer /opt/python
-COPY --from=packages-small-3 /tmp/layer /opt/python
+COPY --from=packages-small-7 /tmp/layer /opt/python
 COPY envbuild.lock /etc/envbuild/envbuild.lock
 
 # Any user id can work here: the home is writable, and USER stands in for an entry in /etc/passwd.

@@ -6,6 +6,7 @@ from packages import python_index, sha256, tar, wheel
 
 from builder.errors import Conflict, NetworkError
 from builder.events import Reporter
+from builder.lock import uv
 from builder.lock.indexes import PythonIndexes
 from builder.lock.solver import Solver
 from builder.model.environment import Environment
@@ -44,6 +45,18 @@ def test_the_most_specific_wheel_is_locked_with_its_size(lock):
     wheels = [wheel("app", "1.0", tag) for tag in TAGS]
     file = lock({"app": wheels})["app"]
     assert (file.path, file.size, file.sha256) == (wheels[1][0], len(wheels[1][1]), sha256(wheels[1][1]))
+
+
+@pytest.mark.parametrize(("login", "asks_again"), [("", False), ("me:secret@", True)])
+def test_what_a_solution_requires_is_read_from_uvs_cache_if_it_has_one(serve, bare_settings, store, login, asks_again):
+    projects = {"app": [wheel("app", "1.0", requires=["six"])], "six": [wheel("six", "1.16")]}
+    server = serve(python_index("/simple", {"pip": [wheel("pip", "24.0")], **projects}))
+    sources = Sources({"pypi": server.url.replace("//", f"//{login}") + "/simple"})
+    solver = Solver(PythonIndexes("3.7", 36, sources, store))
+    solution = solver.solve(solver.problem_for(RECIPE))
+    before = len(server.requests)
+    assert uv.dependencies(solution.pinned, solver.indexes)["app"] == ["six"]
+    assert (len(server.requests) > before) == asks_again
 
 
 def test_an_index_with_no_upload_times_keeps_the_bounds_and_warns(lock):
