@@ -77,6 +77,11 @@ def labels_of(about: dict[str, Any]) -> dict[str, str]:
     return dict((about.get("Config") or {}).get("Labels") or {})
 
 
+def tags_of(about: dict[str, Any]) -> list[str]:
+    """The names of a listed or inspected image. containerd's store has a pulled one's digest among them."""
+    return [tag for tag in about.get("RepoTags") or () if "@" not in tag and "<none>" not in tag]
+
+
 def base_has_moved(engine: docker.APIClient, image: str, base: str) -> bool:
     """Whether the name `base` now stands for another image than the one that `image` was built on."""
     with engine_errors(f"inspecting {base}"), suppress(NotFound):
@@ -121,9 +126,9 @@ def id_of(engine: docker.APIClient, image: str) -> str:
 
 
 def size(engine: docker.APIClient, image: str) -> int:
-    """The bytes of a local image, unpacked."""
+    """The bytes of a local image, unpacked. For containerd's store, `inspect` gives those of its blobs."""
     with engine_errors("reading the image's size"):
-        return int(engine.inspect_image(image)["Size"])
+        return sum(int(line["Size"]) for line in engine.history(image))
 
 
 def tag(engine: docker.APIClient, image: str, reference: str) -> None:
@@ -134,7 +139,7 @@ def tag(engine: docker.APIClient, image: str, reference: str) -> None:
 
 def mark_used(engine: docker.APIClient, image: str) -> None:
     """Tag an image again. The time of the last tagging is all that an engine records, and `prune` goes by it."""
-    if references := inspect(engine, image).get("RepoTags"):
+    if references := tags_of(inspect(engine, image)):
         tag(engine, image, references[0])
 
 

@@ -14,6 +14,7 @@ from builder.make.verification import verify
 from builder.model import labels
 from builder.publish.push import open_for_writing, publish
 from builder.services import Services
+from builder.store import reports
 
 
 def push_image(given: str, options: MakeOptions, services: Services) -> Made:
@@ -28,8 +29,12 @@ def push_image(given: str, options: MakeOptions, services: Services) -> Made:
             f"{name} was changed after envbuild made it, so its lock does not describe it. Use `docker push`, or make "
             "the changes with --with and --apt."
         )
-    if not about.get("RepoTags"):  # it would go with the tag that pushing gives it for a moment
+    if not images.tags_of(about):  # it would go with the tag that pushing gives it for a moment
         raise BadInput(f"{name} has no tag. Give it one with `docker tag`.")
+    if found.get(labels.CARRIES):  # the checks below have no project, so they would not try its imports again
+        for check in reports.recall(services.store, image, services.machine).failures:
+            if check.name.endswith(".code"):
+                raise BadInput(f"{name} lacks what its own code imports. {check.detail}")
 
     repository = open_for_writing(options.registry)
     report = verify(image, None, options, services)
@@ -39,7 +44,7 @@ def push_image(given: str, options: MakeOptions, services: Services) -> Made:
         id=image,
         source="local",
         environment=environment,
-        size=about["Size"],
+        size=images.size(engine, image),
         report=report,
         program=program_of(engine),
         has_files=found.get(labels.CARRIES) == "files",

@@ -24,11 +24,16 @@ def expectations_of(goal: Goal, options: MakeOptions, services: Services) -> Exp
 
 def with_projects_imports(expected: Expectations, goal: Goal | None, services: Services) -> Expectations:
     """Add what the project's code imports. Reading that takes time, so it is done only when checks will run."""
-    if not (goal and goal.folder):
+    scripts = goal.payload.scripts if goal and goal.payload else []
+    if not (goal and (goal.folder or scripts)):
         return expected
     from builder.survey.imports import imports_to_check
 
-    return replace(expected, imports=imports_to_check(goal.folder, services.matrix, services.reporter))
+    folder = goal.folder or goal.root
+    imports = imports_to_check(
+        folder, services.matrix, services.reporter, scripts=scripts, only_scripts=not goal.folder
+    )
+    return replace(expected, imports=imports)
 
 
 def verify(image: str, goal: Goal | None, options: MakeOptions, services: Services) -> Report:

@@ -12,7 +12,7 @@ class CodeImport(NamedTuple):
     """Empty for the module itself."""
     place: str
     is_essential: bool
-    """Whether the project's package, or a script that its README runs, cannot start without it."""
+    """Whether the project's package, its command or a script that its README runs cannot start without it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -112,6 +112,18 @@ def test_a_command_that_cannot_start_fails_the_image(envbuild, write, project, r
     assert result.json["image"].startswith("envbuild-failed:")
 
 
+@pytest.mark.parametrize("in_project", [True, False])
+def test_a_command_whose_import_is_missing_fails_the_image(envbuild, write, project, registry, in_project):
+    write({"train.py": "import pandas"})
+    request = () if in_project else ("tf==1.10", "--copy", "train.py", "--command", "python train.py")
+    if not in_project:
+        (project / "envbuild.yaml").unlink()
+    result = envbuild("make", *request, "--push", "--registry", registry.name, "--json")
+    assert [check["name"] for check in result.json["checks"] if check["status"] == "failed"] == ["pandas.code"]
+    assert (result.returncode, "pushed" in result.json) == (5, False)
+    assert "own code imports" in envbuild("push", result.json["image"], "--registry", registry.name).stderr
+
+
 def test_a_python_edit_to_an_own_package_builds_nothing(envbuild, write):
     def make():
         result = envbuild("make", "--command", "hello", "--no-verify", "--json")

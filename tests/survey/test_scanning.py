@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from planning import matrix
 
 from builder.errors import BadInput
+from builder.model.payload import Payload
 from builder.survey import gather
 from builder.survey.imports import imports_to_check
 from builder.survey.source import scan
@@ -131,6 +132,26 @@ def test_environments_and_data_are_passed_over(write):
     assert [str(path) for path in walk(Path()).sources] == ["train.py"]
     with pytest.raises(BadInput, match="not one project"):
         walk(Path(), most_sources=0)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("python", "examples/train.py"),
+        ("torchrun", "--nproc-per-node=2", "/work/examples/train.py", "--epochs", "3"),
+        ("python", "-m", "examples.train"),
+        ("sh", "-c", "nvidia-smi; python -u './examples/train.py'&& echo done"),
+    ],
+)
+def test_what_the_images_command_always_imports_is_essential(write, command):
+    write("examples/train.py", "import pandas, helper\ndef plot(): import seaborn")
+    write("helper.py", "import einops")
+    write("other.py", "import onnx")
+    scripts = Payload(command=command).scripts
+    found = imports_to_check(Path(), matrix(), None, scripts=scripts)
+    assert {one.module: one.is_essential for one in found} == {"pandas": True, "einops": True, "onnx": False}
+    alone = imports_to_check(Path(), matrix(), None, scripts=scripts, only_scripts=True)
+    assert {one.module for one in alone} == {"pandas", "einops"}
 
 
 def test_only_the_package_and_the_readmes_scripts_are_essential(write):
