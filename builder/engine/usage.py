@@ -12,8 +12,8 @@ from typing import Any
 import docker
 from docker.errors import APIError, NotFound
 
-from builder.engine import images
-from builder.engine.client import engine_errors
+from builder.engine import containerd, images
+from builder.engine.client import describe, engine_errors
 from builder.engine.creation import LABEL, remove_orphans
 from builder.model import labels
 
@@ -42,6 +42,7 @@ def images_of_ours(engine: docker.APIClient, store: str) -> Iterator[Image]:
     with engine_errors("listing images"):
         remove_orphans(engine)
         in_containers = {container["ImageID"] for container in engine.containers(all=True)}
+        keeps_blobs = containerd.is_store_of(describe(engine))
         finished = {about["Id"] for about in images.ours(engine)}
         ours: list[About] = []
         others: list[About] = []
@@ -62,7 +63,7 @@ def images_of_ours(engine: docker.APIClient, store: str) -> Iterator[Image]:
                 id=about["Id"],
                 name=_shown_name(about, temporary=temporary),
                 used=used,
-                layers=_layers(engine, about),
+                layers=_layers(engine, about) | (_blobs(about) if keeps_blobs else {}),
                 temporary=temporary,
                 needed_because="a container uses it" if about["Id"] in in_containers else reason,
             )
@@ -86,8 +87,8 @@ def remove(engine: docker.APIClient, image: str, unless_used_after: float = math
 
 
 def _shown_name(about: About, *, temporary: bool) -> str:
-    if tags := about.get("RepoTags"):
-        return str(tags[0])
+    if tags := images.tags_of(about):
+        return tags[0]
     return f"{about['Id'][7:19]} ({'temporary' if temporary else 'untagged'})"
 
 
@@ -107,7 +108,7 @@ def _own_name(about: About) -> str | None:
     """A tag that envbuild did not choose. Podman puts a host before ours, and a killed push leaves a candidate's."""
     name = re.escape(labels.tag_of(images.labels_of(about)))
     ours = rf"(docker\.io/library/|localhost/)?envbuild(-failed)?:{name}|.+:{name}-candidate"
-    return next((tag for tag in about.get("RepoTags") or () if not re.fullmatch(ours, tag)), None)
+    return next((tag for tag in images.tags_of(about) if not re.fullmatch(ours, tag)), None)
 
 
 def _last_used(about: About) -> float:
@@ -122,3 +123,9 @@ def _layers(engine: docker.APIClient, about: About) -> dict[str, int]:
     if len(history) != len(digests):  # a builder made it, and some of its steps have no layer
         return {about["Id"]: about["Size"]}
     return {" ".join(digests[: count + 1]): line["Size"] for count, line in enumerate(reversed(history))}
+
+
+def _blobs(about: About) -> dict[str, int]:
+    """What containerd's store keeps beside the unpacked layers. It does not tell which blobs a pulled image shares."""
+    sizes = {f"blob {blob['digest']}": blob["size"] for blob in containerd.blobs_of(about)}
+    return sizes or {f"blobs of {about['Id']}": about["Size"]}

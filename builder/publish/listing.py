@@ -85,12 +85,12 @@ def local(services: Services, wanted: ImageFilter, *, with_reports: bool) -> Ite
         if (environment := labels.environment_in(found)) and wanted.keeps(environment):
             report = reports.recall(services.store, about["Id"], services.machine)
             yield Listed(
-                tags=tuple(about.get("RepoTags") or ()),
+                tags=tuple(images.tags_of(about)),
                 digest=about["Id"],
                 environment=environment,
                 lock=found[labels.LOCK],
                 level=report.level,
-                size=about["Size"],
+                size=images.size(services.engine, about["Id"]),
                 created=about["Created"][:10],
                 report=report if with_reports else None,
             )

@@ -16,7 +16,7 @@ from packages import sha256, tar
 from registries import Registry
 
 from builder.build.image import pack
-from builder.engine import containerd
+from builder.engine import containerd, usage
 from builder.engine.client import images_folder, room_for
 from builder.engine.load import load
 from builder.errors import BuildFailed
@@ -116,6 +116,14 @@ def test_the_disk_check_counts_both_copies(current):
 
 
 @real
+def test_prune_counts_both_copies(current, send, store):
+    said, large = labels.labels_for(locks.GPU), store.put([tar({"large": os.urandom(10**6)})])
+    image, _ = send(large, config=CONFIG | {"Labels": said}, line=labels.signature(said))
+    [found] = [one for one in usage.images_of_ours(current, store.identity) if one.id == image]
+    assert sum(found.layers.values()) == pytest.approx(2 * 10**6, rel=0.05)
+
+
+@real
 def test_prune_goes_by_the_last_use_and_not_the_first_tagging(current, send, layer, store, envbuild):
     said = labels.labels_for(locks.CPU)
     image, _ = send(layer("lock"), config=CONFIG | {"Labels": said}, line=labels.signature(said))
@@ -158,9 +166,12 @@ def test_push_prune_and_pull(current, envbuild, registry, nowhere, tmp_path):
     pulled = colleague("make", "tf==1.10", "--json").json
     assert (pulled["source"], pulled["level"]) == ("pulled", "cpu")
     assert current.inspect_image(pulled["image"])["RootFS"]["Layers"] == layers
+    assert pulled["size"] == pytest.approx(pushed["size"], rel=0.01)
     carrying = colleague("make", "tf==1.10", "--copy", ".", "--push", "--json").json
     assert carrying.get("error") is None
     assert "work/train.py" in files_when_saved(current, carrying["image"])
+    assert colleague("prune", "--all", "--only", "images", "--yes", "--json").json["kept"] == []
+    assert current.images(filters={"label": f"{labels.NAME}={pushed['name']}"}) == []
 
 
 @real

@@ -14,7 +14,7 @@ import docker
 
 from builder.diagnose.doctor import linux
 from builder.diagnose.doctor.state import Engine, MachineState, Trial
-from builder.engine import cdi
+from builder.engine import cdi, images
 from builder.engine.client import connect, describe, engine_errors, images_folder, is_rootless, program_of
 from builder.engine.container import GpuNotAttached, image_variables, running
 from builder.engine.errors import Unusable
@@ -98,7 +98,7 @@ def _engine(client: docker.APIClient, info: dict[str, Any]) -> Engine:
 def _local_image(client: docker.APIClient) -> str | None:
     found = [image for name in _GLIBC_IMAGES for image in client.images(name)]
     found += client.images(filters={"label": labels.NAME})
-    return next((str(tag) for image in found for tag in image["RepoTags"] or () if "<none>" not in tag), None)
+    return next((tag for image in found for tag in images.tags_of(image)), None)
 
 
 def _try_gpu(client: docker.APIClient, image: str) -> Trial:
