@@ -21,7 +21,7 @@ _MADE_BY_TOOLS = re.compile(
     r"envbuild\.(lock|ya?ml)|__pycache__|node_modules|.*\.(egg-info|py[co]|sif)|slurm-[\d_]+\.out|nohup\.out"
     r"|\.(git(ignore|attributes|modules)?|dockerignore|DS_Store|ipynb_checkpoints|\w+_cache)"
 )
-_JOB_SUFFIXES = (".yaml", ".yml", ".sbatch", ".slurm", ".job", ".sh")
+_JOB_SUFFIXES = (".yaml", ".yml", ".sbatch", ".slurm", ".job", ".sh", ".def")
 _RENDERED_MARK = "installers.tar"
 _PRIVATE_KEY = re.compile(
     rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\[rn])+([A-Za-z0-9+/]{40}|[\w-]+: )|\APuTTY-User-Key-File-"
@@ -144,7 +144,7 @@ def _is_made_by_a_tool(folder: Path) -> bool:
 
 
 def _is_exported_job(path: Path) -> bool:
-    """It names the image's digest, so it cannot be a part of the image."""
+    """It names the image, so it cannot be a part of it."""
     if path.suffix not in _JOB_SUFFIXES or not path.is_file() or not os.access(path, os.R_OK):
         return False
     with path.open("rb") as file:

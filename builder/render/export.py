@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import jinja2
 
+from builder.checkout.kinds import JOB_MARK
 from builder.errors import BadInput
 from builder.model.blueprint import PYTHON_HOME
 from builder.model.environment import Environment
@@ -75,6 +76,7 @@ def fill(template: str, values: Mapping[str, object]) -> str:
 
 def _values(environment: Environment, image: str, origin: str, env: Mapping[str, str]) -> dict[str, object]:
     return {
+        "mark": JOB_MARK,
         "environment": environment,
         "image": image,
         "origin": " ".join(origin.splitlines()),  # it goes into a comment

@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import locks
 import pytest
 from repositories import commit, git
 
@@ -11,6 +12,7 @@ from builder.checkout import copying
 from builder.checkout.copying import select
 from builder.checkout.origin import revision_of, source_of
 from builder.errors import BadInput
+from builder.workspace.export import Kind, usual_path, write_export
 
 KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\n" + "A" * 70
 
@@ -41,6 +43,14 @@ def test_logins_and_second_copies_of_secrets_are_left_out(write):
         write(name, "x")
     Path("deploy").write_text(KEY, encoding="utf-16")
     assert taken() == ["env.py", "notes (1).txt"]
+
+
+@pytest.mark.parametrize("kind", [Kind.COMPOSE, Kind.APPTAINER, Kind.DEVCONTAINER])
+def test_what_export_wrote_is_left_out(write, kind):
+    write("docker/compose.yaml", "services: {}")
+    environment = locks.CPU.environment
+    assert write_export(kind, environment, usual_path(kind, environment), image="a", made_by="b", env={}, force=False)
+    assert taken() == ["docker/compose.yaml"]
 
 
 def test_both_ignore_files_count_unless_a_path_is_named(write):

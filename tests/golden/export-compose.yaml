@@ -1,3 +1,4 @@
+# Written by `envbuild export`. This line keeps the file out of the image.
 # tensorflow 2.9.3, Python 3.10, CUDA 11.2, cuDNN 8.1
 # The image is made by: envbuild make tf==2.9 --gpu --card any
 #
