@@ -29,6 +29,8 @@ from builder.workspace.run import Job, checked, prepare
 _COMMAND = "envbuild.command"
 _PROGRAM = re.compile(r"python3?|bash|sh|pip|pytest|jupyter|nvidia-smi|torchrun|.+\.(py|sh)")
 
+_INTERPRETERS = {".py": ("python",), ".sh": ("bash",)}
+
 
 class Parser(TyperCommand):
     """Keeps the words after `--` apart. The parser would add them to the request."""
@@ -38,7 +40,8 @@ class Parser(TyperCommand):
         ctx.meta[_COMMAND] = tuple(args[cut + 1 :])
         # Before parsing, since the command's own options would be refused first.
         if cut == len(args) and (stray := self._first_program(args)) is not None:
-            line = shlex.join(["envbuild", "run", *args[:stray], "--", *args[stray:]])
+            interpreter = _INTERPRETERS.get(Path(args[stray]).suffix, ())
+            line = shlex.join(["envbuild", "run", *args[:stray], "--", *interpreter, *args[stray:]])
             raise BadInput("Put `--` between the request and the command.", [line])
         return super().parse_args(ctx, args[:cut])
 

@@ -81,7 +81,7 @@ def _advice(text: str) -> str:
         return "List the packages alone, one to a line, without the command."
     if re.fullmatch(r"Package Version.*", text):
         return "This looks like the output of `pip list`. Write the file with `pip freeze`."
-    if match := re.fullmatch(r"([\w.-]+)[ :]+v?(\d[\w.+]*)", text):
+    if match := re.fullmatch(r"([\w.-]+)[ :=]+v?(\d[\w.+]*)", text):
         return f"Write {match[1]}=={match[2]}."
     if text.startswith(("<<<<<<<", "=======", ">>>>>>>")):
         return "Finish the merge that left it there."

@@ -26,7 +26,7 @@ def existing_image(goal: Goal, options: MakeOptions, services: Services) -> Obta
             return pulled
         raise UnknownVersion(
             f"{registry} has no image of this lock with these files, this commit and this command. Check out what was "
-            "pushed, or build it with `envbuild make`."
+            "pushed, with no other files that `copy` takes; or build it with `envbuild make`."
         )
 
     # Where the environment is here, adding a layer is quicker than asking. But a push should find what it would repeat.

@@ -325,6 +325,8 @@ host-resources-exhausted:
   - "ERROR: Could not install packages due to an OSError: [Errno 28] No space left on device"
 permission-denied:
   - "OSError: [Errno 30] Read-only file system: '/.cache'"
+  - "tensorflow.python.framework.errors_impl.PermissionDeniedError: out; Read-only file system"
+  - "OSError: [Errno 30] Read-only file system: 'checkpoints'"
   - "KeyError: 'getpwuid(): uid not found: 1234'"
 download-failed:
   - |

@@ -236,3 +236,7 @@ def test_any_line_gives_a_plan_or_a_message(plan, line):
             assert plan(start + line, name).stack[0].startswith("torch 1.9")
         except EnvbuildError as error:
             assert error.exit_status in (2, 3)
+
+
+def test_a_single_equals_sign_after_with_is_corrected(envbuild):
+    assert "Write numpy==1.26." in envbuild("resolve", "jax", "--with", "numpy=1.26").stderr

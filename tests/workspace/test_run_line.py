@@ -104,6 +104,7 @@ def test_a_volume_may_be_relative_or_have_a_drive(tmp_path, monkeypatch):
         (["--volume", "data"], "FOLDER:/PLACE"),
         (["--volume", "absent:/data.py"], "no absent"),
         (["--env", "=hunter2"], "NAME=VALUE"),
+        (["train.py", "--epochs", "3"], "envbuild run tf -- python train.py --epochs 3"),
         (["--port", "9000"], "--jupyter"),
         (["--jupyter", "--", "python"], "itself the command"),
         (["python", "train.py", "--epochs", "3"], "envbuild run tf -- python train.py --epochs 3"),

@@ -66,6 +66,14 @@ causes:
           - running (install|develop|egg_info|build) ... (Permission denied|Access is denied)
           - ".sh: Permission denied"
           - "Cannot uninstall ... (distutils installed project|RECORD file not found|no RECORD file)"
+      - strength: likely
+        general: true
+        says:
+          - "(OSError|IOError|PermissionDeniedError|UnknownError|RuntimeError) ... Read-only file system"
+        summary: The program writes to a read-only directory.
+        fix: >-
+          Send its results to a mounted directory, or under Slurm to $SLURM_SUBMIT_DIR. A job whose code is in its image
+          cannot write to /work.
 
   download-failed:
     summary: Something that the set-up fetches could not be reached, or was refused.
