@@ -2,7 +2,7 @@
 
 import hashlib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -52,6 +52,7 @@ def make_prefix(goal: Goal, folder: Path, options: MakeOptions, services: Servic
         raise BadInput("--tag names an image, and --prefix makes none. Leave one of them out.")
     options.check_for(goal, offline=services.offline)
     check_folder(folder)
+    goal = replace(goal, payload=None)  # a folder has no command, so what that imports is not needed
     expected = with_projects_imports(expectations_of(goal, options, services), goal, services)
 
     store, reporter = services.store, services.reporter

@@ -176,7 +176,8 @@ def test_a_real_installation_trains_with_no_engine(envbuild, top):
     # A setting that would break an installation which listened to them.
     (top / "uv.toml").write_text("[pip]\nno-build = true\n")
     settings = {"DOCKER_HOST": f"unix://{top}/none"}
-    result = make()
+    (top / "train.py").write_text("import pandas")
+    result = make("--command", "python train.py")  # which is for images alone
     assert (result.json["source"], result.json["level"], result.json["prefix"]) == ("built", "cpu", f"{top}/env")
     assert {"name": "versions", "status": "passed"}.items() <= result.json["checks"][0].items()
     assert {path.name for path in (top / "env").iterdir()} == {".envbuild-prefix", "bin", "envbuild.lock", "python"}
