@@ -91,7 +91,7 @@ class Baseline:
         if done.returncode:
             raise SystemExit(done.stdout + done.stderr)
         with connect() as engine:
-            size = sum(layer["Size"] for layer in engine.history(image))
+            size = images.size(engine, image)
         print(f"By hand, {title}: {seconds:.1f} s, {size / 1e9:.2f} GB", flush=True)
         return Run(seconds, size, image)
 

@@ -28,7 +28,6 @@ from builder.workspace.run import Job, checked, prepare
 
 _COMMAND = "envbuild.command"
 _PROGRAM = re.compile(r"python3?|bash|sh|pip|pytest|jupyter|nvidia-smi|torchrun|.+\.(py|sh)")
-
 _INTERPRETERS = {".py": ("python",), ".sh": ("bash",)}
 
 
