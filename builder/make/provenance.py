@@ -28,7 +28,7 @@ def hand_on(store: Store, image: str, derived: str) -> None:
 
 def allows(store: Store, image: str, registry: Address | None) -> bool:
     note = _note(store, image)
-    return not note.exists() or note.read_text(encoding="ascii") == str(registry)
+    return not note.exists() or note.read_bytes() == str(registry).encode()  # a damaged note allows nothing
 
 
 def _note(store: Store, image: str) -> Path:

@@ -1,4 +1,4 @@
-"""Answers that are slow to work out, and that depend on nothing but their question."""
+"""JSON records in the cache. A record that is missing, damaged or of another shape is a cache miss."""
 
 import hashlib
 from collections.abc import Callable
@@ -13,14 +13,26 @@ from builder.store.files import Store
 T = TypeVar("T")
 
 
+def load(store: Store, name: str, kind: type[T]) -> T | None:
+    """Return the record that is stored under this name, or None on a cache miss."""
+    if path := store.named(name):
+        with suppress(msgspec.MsgspecError, OSError):
+            return msgspec.json.decode(path.read_bytes(), type=kind)
+    return None
+
+
+def save(store: Store, name: str, record: object) -> None:
+    """Store a record under this name. The record is anything that JSON can hold."""
+    store.put([msgspec.json.encode(record)], name)
+
+
 def recall(
     store: Store, topic: str, question: object, kind: type[T], work_out: Callable[[], T], *, afresh: bool = False
 ) -> T:
     """The answer that this release of envbuild kept, or else a new one. The question is anything that JSON can hold."""
     name = f"{topic}-{hashlib.sha256(msgspec.json.encode([__version__, question])).hexdigest()}"
-    if not afresh and (path := store.named(name)):
-        with suppress(msgspec.MsgspecError):
-            return msgspec.json.decode(path.read_bytes(), type=kind)
+    if not afresh and (cached := load(store, name, kind)) is not None:
+        return cached
     answer = work_out()
-    store.put([msgspec.json.encode(answer)], name)
+    save(store, name, answer)
     return answer

@@ -19,6 +19,8 @@ from builder.store import indexes
 
 FORMAT = "v1"
 WRITE_FAULTS = re.compile("No space left on device|Disk quota exceeded|Read-only file system")
+_ALWAYS_HASHED = 8 << 20
+"""The size in bytes up to which a named file is hashed before use. Every record and lock is far smaller."""
 
 
 def sha256_of(path: Path) -> str:
@@ -104,15 +106,18 @@ class Store:
 
     def named(self, name: str) -> Path | None:
         """What was last put under a name, if it is still there and undamaged."""
-        pointer = self.root / "names" / name
-        record = pointer.read_text(encoding="ascii", errors="ignore") if pointer.exists() else ""
-        sha256 = record[:64]
-        path = self.path(sha256)
-        if not (sha256.isalnum() and path.is_file()):
+        try:
+            pointer = (self.root / "names" / name).read_text(encoding="ascii", errors="ignore")
+            path = self.path(sha256 := pointer[:64])
+            if not (sha256.isalnum() and path.is_file()):
+                return None
+            _mark_used(path)
+            # A crash can zero a file and keep its size and time, so only a large layer is trusted on those two.
+            # The engine checks the hash of each layer itself.
+            is_trusted = path.stat().st_size > _ALWAYS_HASHED and pointer == _fingerprint(path)
+            return path if is_trusted or self.has(sha256) else None
+        except OSError:
             return None
-        _mark_used(path)
-        # Layers are gigabytes, and the engine checks each one's hash itself. So only one that was touched is read.
-        return path if record == _fingerprint(path) or self.has(sha256) else None
 
     def put(self, chunks: Iterable[bytes], name: str | None = None) -> Path:
         """Keep a stream of bytes, and remember it under `name`."""

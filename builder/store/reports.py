@@ -6,6 +6,7 @@ import msgspec
 
 from builder.model.machine import Machine
 from builder.model.report import Report
+from builder.store import answers
 from builder.store.files import Store
 
 FORMAT = 1
@@ -13,13 +14,12 @@ FORMAT = 1
 
 def record(store: Store, image: str, machine: Machine, report: Report) -> None:
     """Keep the report of an image on this machine. `image` is an id, not a name."""
-    store.put([msgspec.json.encode(report)], _name(image, machine))
+    answers.save(store, _name(image, machine), report)
 
 
 def recall(store: Store, image: str, machine: Machine) -> Report:
     """The report that was kept, or an unverified one. A verdict does not outlast a change of card or driver."""
-    kept = store.named(_name(image, machine))
-    return msgspec.json.decode(kept.read_bytes(), type=Report) if kept else Report("unverified")
+    return answers.load(store, _name(image, machine), Report) or Report("unverified")
 
 
 def _name(image: str, machine: Machine) -> str:

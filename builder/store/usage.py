@@ -44,7 +44,8 @@ def remove(store: Store, paths: Iterable[Path]) -> None:
     for path in paths:
         discard(path)
     for pointer in (store.root / "names").glob("*-" + "?" * 64):
-        if not store.path(pointer.read_text(encoding="ascii", errors="ignore")[:64]).is_file():
+        sha256 = pointer.read_text(encoding="ascii", errors="ignore")[:64]
+        if not (sha256.isalnum() and store.path(sha256).is_file()):
             pointer.unlink()
     for lock in (store.root / "busy").glob("*" + "?" * 64):
         lock.unlink(missing_ok=True)
