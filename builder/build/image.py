@@ -36,13 +36,19 @@ def build(
     reporter: Reporter,
     rebuild: bool,
     code: Code | None = None,
+    project: Path | None = None,
 ) -> str:
-    """Make the layers of a lock and load them into the engine. Gives the image's id."""
+    """Make the layers of a lock, load them into the engine, and return the image's id.
+
+    `code` holds the sources of the local packages, which come from the directory `project`.
+    """
     blueprint = render(lock, code)
 
     def attempt() -> str:
         with store.in_use(), StepRunner(engine, partial(pack, store), store.identity) as runner:
-            cache = LayerCache(store, sources, lock.snapshots, reporter, runner=runner, rebuild=rebuild)
+            cache = LayerCache(
+                store, sources, lock.snapshots, reporter, runner=runner, rebuild=rebuild, project=project
+            )
             return _assemble(blueprint, engine, cache, runner)
 
     try:

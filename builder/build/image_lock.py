@@ -1,4 +1,4 @@
-"""The lock inside an image, read without running anything in it."""
+"""The lock and other small files inside an image, read without running anything in it."""
 
 import io
 from contextlib import suppress
@@ -13,10 +13,17 @@ from builder.model.lock import LOCK_IN_IMAGE, Lock
 from builder.store import tars
 
 
-def lock_in(engine: docker.APIClient, image: str) -> Lock:
-    packed = copy_out(engine, image, LOCK_IN_IMAGE, most=2 * lockfile.MAX_BYTES)
+def file_in(engine: docker.APIClient, image: str, path: str, *, most: int) -> bytes | None:
+    """Return up to `most` bytes of a file in an image, or None if the image has no such file."""
     with suppress(TarError):
-        for _, content in tars.read(io.BytesIO(packed)):
+        for _, content in tars.read(io.BytesIO(copy_out(engine, image, path, most=2 * most))):
             if content:
-                return lockfile.loads(content.read(lockfile.MAX_BYTES + 1), f"The lock in {image}")
-    raise InvalidLock(f"{image} holds no lock at {LOCK_IN_IMAGE}", "Give an image that envbuild made.")
+                return content.read(most)
+    return None
+
+
+def lock_in(engine: docker.APIClient, image: str) -> Lock:
+    text = file_in(engine, image, LOCK_IN_IMAGE, most=lockfile.MAX_BYTES + 1)
+    if text is None:
+        raise InvalidLock(f"{image} holds no lock at {LOCK_IN_IMAGE}", "Give an image that envbuild made.")
+    return lockfile.loads(text, f"The lock in {image}")

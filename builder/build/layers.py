@@ -48,6 +48,8 @@ class LayerCache:
     runner: StepRunner | None = None
     """Only steps need one."""
     rebuild: bool = False
+    project: Path | None = None
+    """The directory of the project whose local packages are built. No other project shares its compile caches."""
     _made: set[str] = field(default_factory=set)
     """The keys of the layers that `rebuild` need not make once more."""
     _compiling: AbstractContextManager[object] = field(default_factory=threading.Lock)
@@ -109,6 +111,9 @@ class LayerCache:
                 below = [self.get(other) for other in layer.on]
                 self.runner.send_ahead(below, layer.under)  # while the inputs are still on their way
                 inputs = {path: self.content(entry) for path, entry in layer.inputs.items()}
+                if layer.cache:
+                    earlier = None if self.rebuild else self.store.named(self._cache_name(layer))
+                    inputs[f"{layer.cache}.tar"] = earlier or b"".join(tars.write([]))
                 with (
                     self._turn(layer),
                     self.reporter.script(f"Build {layer.name}") as show,
@@ -116,8 +121,15 @@ class LayerCache:
                     Hollower(self.store) as hollower,
                 ):
                     inputs = hollower.hollowed(inputs) if layer.only_unpacks else inputs
-                    with self.runner.run(layer, below, inputs, log) as result:
+                    with self.runner.run(layer, below, inputs, log, partial(self._save_cache, layer)) as result:
                         return self.store.put(hollower.packed(_placed(tars.read(result), layer)), key)
+
+    def _cache_name(self, step: Step) -> str:
+        key = [str(self.project), step.name, *map(key_of, step.on)]
+        return "compiled-" + hashlib.sha256(ascii(key).encode()).hexdigest()
+
+    def _save_cache(self, step: Step, stream: object) -> None:
+        self.store.put(tars.write(tars.read(stream)), self._cache_name(step))
 
     @contextmanager
     def _turn(self, step: Step) -> Iterator[None]:

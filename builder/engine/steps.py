@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import TracebackType
@@ -87,9 +87,17 @@ class StepRunner:
 
     @contextmanager
     def run(
-        self, step: Step, layers: Sequence[Path], inputs: Mapping[str, bytes | Path], log: StepLog
+        self,
+        step: Step,
+        layers: Sequence[Path],
+        inputs: Mapping[str, bytes | Path],
+        log: StepLog,
+        save_cache: Callable[[object], object],
     ) -> Iterator[object]:
-        """Yields a readable tar stream of the step's result, whose names start with the result's own."""
+        """Yield a readable tar stream of the step's result, whose names start with the result's own.
+
+        If the step has a cache directory, `save_cache` is first called with a tar stream of that directory.
+        """
         image = self._image_of(tuple(layers), step.under)
         name = new_name()
         doing = f"building the {step.name} layer"
@@ -100,6 +108,10 @@ class StepRunner:
                 container = removal.enter_context(running(self._engine, image, volumes=volumes, name=name))
             self._engine.put_archive(container.name, "/tmp", self._pack(inputs))
             run_script(container, step.script, log, doing)
+            if step.cache:
+                query = {"path": f"/tmp/{step.cache}"}
+                with tar_stream(self._engine, f"containers/{container.name}/archive", query, doing) as cache:
+                    save_cache(cache)
             action, query = ("export", {}) if step.result == "/" else ("archive", {"path": step.result})
             with tar_stream(self._engine, f"containers/{container.name}/{action}", query, doing) as result:
                 yield result

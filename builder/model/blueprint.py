@@ -14,6 +14,11 @@ EPOCH = 946684800
 """The time on every file in a layer: 2000-01-01, since zip files cannot hold a time before 1980."""
 
 
+def build_inputs_record(package: str) -> str:
+    """Return the path, below `PYTHON_HOME`, of the JSON record of the files that a local package's build used."""
+    return f"share/envbuild/{package}.inputs.json"
+
+
 @dataclass(frozen=True)
 class Archive:
     """A layer that the host makes by unpacking locked files. A Dockerfile ADDs it."""
@@ -48,6 +53,11 @@ class Step:
     """What the user is told before it runs."""
     only_unpacks: bool = False
     """Whether it installs wheels, and reads none of their files but Python's."""
+    cache: str | None = None
+    """A directory below /tmp that is saved after the step, and given to its next run as `CACHE.tar`.
+
+    It only saves time. The result must not depend on it, so it is not part of the layer's key.
+    """
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,11 @@
 
 import json
 
+from builder.model.blueprint import build_inputs_record
 from builder.model.lock import UNNAMED, Build, Code, Lock, LockedFile
 from builder.resources import TEMPLATES
 
+_LOCAL_PACKAGE_SCRIPTS = ("local_package.py", "compile_cache.py", "opened_files.py", "live_import.py")
 _MEMORY_PER_JOB = 2 * 2**30
 _MEMORY_PER_CUDA_JOB = 5 * 2**30
 """One nvcc takes 2 GB for a framework's headers alone, and several times that for CUTLASS."""
@@ -30,6 +32,8 @@ def build_inputs(build: Build, lock: Lock, code: Code) -> dict[str, str | Locked
         "memory_per_job": _MEMORY_PER_CUDA_JOB if build.architectures else _MEMORY_PER_JOB,
         "metadata_only": build.name == UNNAMED,
     }
+    if build.folder:
+        settings["inputs_record"] = build_inputs_record(build.name)
     inputs: dict[str, str | LockedFile] = {
         "build.json": json.dumps(settings, indent=2) + "\n",
         "build_source.py": step_script("build_source.py"),
@@ -39,7 +43,7 @@ def build_inputs(build: Build, lock: Lock, code: Code) -> dict[str, str | Locked
     if build.architectures:
         inputs["site/sitecustomize.py"] = step_script("pretend_gpu.py")
     if build.folder:
-        inputs["live_import.py"] = step_script("live_import.py")
+        inputs |= {name: step_script(name) for name in _LOCAL_PACKAGE_SCRIPTS}
     return inputs
 
 

@@ -98,7 +98,8 @@ def layers_of(lock: Lock, code: Code, script: Callable[..., str]) -> dict[str, L
             "source", folder=f"builds/{build.name}", tools=path, cuda=cuda or "devel" in made, scripts=scripts
         )
         on = f"{SYSTEM} python framework devel installers gcc {'toolchain' if cuda else ''}"
-        step(name, on, inputs | scripts, text, place=PYTHON_HOME, compiles=True, notice=notice(build))
+        cache = f"builds/{build.name}/compile-cache" if build.folder else None
+        step(name, on, inputs | scripts, text, place=PYTHON_HOME, compiles=True, notice=notice(build), cache=cache)
     return made
 
 

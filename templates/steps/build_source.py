@@ -9,7 +9,6 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from collections import Counter
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -24,22 +23,28 @@ def main():
     site = Path(sysconfig.get_path("purelib", vars={"base": prefix}))
     site.mkdir(parents=True)
     source = unpack(HERE / build["archive"]) / build["subdirectory"]
-    originals = {path for path in source.rglob("*") if path.is_file()}
 
     def run(*words):
         if subprocess.run([str(word) for word in words], cwd=str(source), env=variables(build)).returncode:
             sys.exit("{} did not build.".format(build["name"]))
 
+    def install():
+        built = HERE / "built"
+        run("uv", "build", "--wheel", *UV_OPTIONS, "--no-build-isolation", "--no-sources", "--out-dir", built)
+        [wheel] = built.glob("*.whl")
+        # Given by its path, uv would parse the wheel's requirements, and refuse an old package's odd ones.
+        by_name = ("--find-links", built, wheel.name.partition("-")[0])
+        run("uv", "pip", "install", *UV_OPTIONS, "--no-deps", "--no-installer-metadata", "--prefix", prefix, *by_name)
+
     if build["metadata_only"] and (source / "setup.py").exists():
         run(sys.executable, "-c", DESCRIBE, site)
-        return
-    run("uv", "build", "--wheel", *UV_OPTIONS, "--no-build-isolation", "--no-sources", "--out-dir", HERE / "built")
-    [wheel] = HERE.glob("built/*.whl")
-    # Given by its path, uv would parse the wheel's requirements, and refuse an old package's odd ones.
-    by_name = ("--find-links", wheel.parent, wheel.name.partition("-")[0])
-    run("uv", "pip", "install", *UV_OPTIONS, "--no-deps", "--no-installer-metadata", "--prefix", prefix, *by_name)
-    if build["folder"]:
-        add_live_import(build, source, originals, site)
+    elif build["folder"]:
+        from local_package import building  # only the build of a local package has this script
+
+        with building(build, variables(build), source, Path(prefix), site):
+            install()
+    else:
+        install()
 
 
 def unpack(archive):
@@ -68,49 +73,6 @@ def free_memory():
     sizes = dict(line.split()[:2] for line in Path("/proc/meminfo").read_text().splitlines())
     limits = [Path(path).read_text().strip() for path in MEMORY_LIMITS if Path(path).exists()]
     return min([int(sizes["MemAvailable:"]) * 1024] + [int(limit) for limit in limits if limit.isdigit()])
-
-
-def add_live_import(build, source, originals, site):
-    """Install what imports this package's Python files from the checkout, where one is mounted."""
-    packages = {}
-    for installed in importable_in(site):
-        origin = origin_of(installed, originals)
-        if origin:
-            files = [path.relative_to(installed) for path in sorted(installed.rglob("*")) if path.is_file()]
-            packages[".".join(installed.relative_to(site).with_suffix("").parts)] = {
-                "source": str(Path(build["folder"], origin.relative_to(source))),
-                "installed": str(installed.relative_to(site)),
-                "built": [str(file) for file in files if origin / file not in originals],
-            }
-    module = "_envbuild_live_" + build["name"].replace("-", "_")
-    (site / (module + ".py")).write_text((HERE / "live_import.py").read_text() + f"\n\ninstall({packages!a})\n")
-    (site / (module + ".pth")).write_text(f"import {module}\n")
-
-
-def importable_in(folder):
-    """Yield the packages and modules in a folder. A namespace may be shared, so it is looked into."""
-    for path in sorted(folder.iterdir()):
-        if not path.stem.isidentifier() or path.suffix not in ("", ".py") or path.name == "__pycache__":
-            continue
-        if path.is_dir() and not any(path.glob("*.py")):
-            yield from importable_in(path)
-        else:
-            yield path
-
-
-def origin_of(installed, originals):
-    """Find the folder or file of the source from which most of a package's Python files were copied."""
-    by_name = {}
-    for path in originals:
-        by_name.setdefault(path.name, []).append(path)
-    votes = Counter()
-    for file in installed.rglob("*.py") if installed.is_dir() else [installed]:
-        below = file.relative_to(installed).parts
-        for twin in by_name.get(file.name, ()):
-            cut = len(twin.parts) - len(below)
-            if twin.parts[cut:] == below and twin.exists() and twin.read_bytes() == file.read_bytes():
-                votes[Path(*twin.parts[:cut])] += 1
-    return min(votes, key=lambda one: (one.name != installed.name, -votes[one], len(one.parts), one), default=None)
 
 
 if __name__ == "__main__":

@@ -27,11 +27,12 @@ def write(folder, files):
 
 
 @pytest.fixture
-def checkout(tmp_path):
+def checkout(tmp_path, monkeypatch):
     """The source of a package that has been installed into tmp_path/site."""
     write(source := tmp_path / "checkout/lib/src", SOURCE)
     write(site := tmp_path / "site", SOURCE | BUILT)
-    script = runpy.run_path(str(TEMPLATES / "steps/build_source.py"))
+    monkeypatch.syspath_prepend(TEMPLATES / "steps")
+    script = runpy.run_path(str(TEMPLATES / "steps/local_package.py"))
     script["add_live_import"]({"name": "pkg", "folder": "lib"}, source.parent, set(source.rglob("*.py")), site)
     return source
 
