@@ -23,6 +23,7 @@ from builder.engine.location import is_remote
 from builder.errors import NoEngine
 
 HOME_LABEL = "envbuild.home"
+PROJECT_LABEL = "envbuild.project"
 
 
 @dataclass(frozen=True)
@@ -81,11 +82,20 @@ def runner_of(engine: docker.APIClient) -> Runner:
     )
 
 
-def keep_home(engine: docker.APIClient, volume: str) -> None:
-    """Make a home volume if it is missing. The engine would do so by itself, but with no label to find it by."""
+def home_volumes(engine: docker.APIClient) -> dict[str, str | None]:
+    """Return envbuild's volumes, each with its project's directory, or None for one that all projects once shared."""
+    with engine_errors("listing volumes"):
+        found = engine.volumes({"label": HOME_LABEL})["Volumes"] or ()
+    return {volume["Name"]: volume["Labels"].get(PROJECT_LABEL) for volume in found}
+
+
+def keep_home(engine: docker.APIClient, volume: str, project: Path) -> bool:
+    """Create a project's volume if it is missing, and return whether it was. The engine would not label it."""
+    if volume in home_volumes(engine):
+        return False
     with engine_errors(f"making the volume {volume}"):
-        if not any(found["Name"] == volume for found in engine.volumes({"label": HOME_LABEL})["Volumes"] or ()):
-            engine.create_volume(volume, labels={HOME_LABEL: "1"})
+        engine.create_volume(volume, labels={HOME_LABEL: "1", PROJECT_LABEL: str(project)})
+    return True
 
 
 def command_line(runner: Runner, launch: Launch) -> list[str]:

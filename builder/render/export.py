@@ -24,11 +24,16 @@ def devcontainer(environment: Environment, image: str, origin: str, env: Mapping
 
 
 def compose(
-    environment: Environment, image: str, *, origin: str, user: str, folder: str, env: Mapping[str, str]
+    environment: Environment, image: str, *, origin: str, user: str, folder: str, project: str, env: Mapping[str, str]
 ) -> str:
-    """A compose.yaml. `user` is UID:GID. `folder` is the one to mount, as seen from the file."""
+    """A compose.yaml. `user` is UID:GID. `folder` is the one to mount, as seen from the file.
+
+    `project` is the project's key, which goes into the home volume's name: Compose itself tells projects apart only
+    by the last part of their directory's path.
+    """
     mount = f"{folder.replace('$', '$$')}:{_WORKDIR}"
-    return fill("compose.yaml", _values(environment, image, origin, env) | {"user": user, "mount": mount})
+    values = {"user": user, "mount": mount, "home_volume": f"home-{project}"}
+    return fill("compose.yaml", _values(environment, image, origin, env) | values)
 
 
 class Carried(NamedTuple):

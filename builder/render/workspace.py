@@ -16,8 +16,11 @@ PTX_CACHE_SIZE = {"CUDA_CACHE_MAXSIZE": str(4 * 2**30)}
 
 
 def home_name(environment: Environment) -> str:
-    """Names the volume that holds the home. Adding a package keeps it; another framework, CUDA or Python does not,
-    since some frameworks leave files there that their other releases misread."""
+    """Return the start of a home volume's name. The user's id and the project's key follow it.
+
+    Adding a package keeps the name. Another framework, CUDA or Python changes it, because some frameworks leave files
+    in the home that their other releases misread.
+    """
     frameworks = [f"{framework.name}{framework.version}" for framework in environment.frameworks]
     stack = f"cuda{environment.gpu.cuda}" if environment.gpu else "cpu"
     return "-".join(["envbuild-home", *frameworks, stack, f"py{environment.python}"])

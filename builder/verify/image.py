@@ -10,6 +10,7 @@ from builder.engine.container import GpuNotAttached, image_variables
 from builder.engine.images import inspect
 from builder.engine.launch import keep_home
 from builder.events import SILENT, Reporter
+from builder.inputs.identity import current_project
 from builder.matrix import Matrix
 from builder.model.expectations import AS_LOCKED, Expectations
 from builder.model.machine import Card, Machine
@@ -97,8 +98,9 @@ def _open_with_gpu(
     variables = visible_variables(gpus)
     kept = {}
     if findings.inventory.lock:
-        keep_home(engine, PTX_VOLUME)
-        kept[PTX_VOLUME] = _PTX_FOLDER
+        project = current_project()  # the cache holds code, and the project's packages can write to it
+        keep_home(engine, volume := f"{PTX_VOLUME}-{project.key}", project.directory)
+        kept[volume] = _PTX_FOLDER
         variables |= {"CUDA_CACHE_PATH": _PTX_FOLDER, **PTX_CACHE_SIZE}
     with open_image(engine, image, gpu=True, interpreter=interpreter, kept=kept) as target:
         yield replace(target, variables=variables)

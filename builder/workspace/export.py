@@ -8,6 +8,7 @@ from pathlib import Path
 
 from builder.errors import BadInput
 from builder.files import write_files
+from builder.inputs.identity import current_project
 from builder.model.environment import Environment
 from builder.render import export
 
@@ -65,4 +66,6 @@ def _texts(
     here = Path.cwd()
     if path.resolve().is_relative_to(here):  # Compose reads a path from the file's own folder
         here = Path(os.path.relpath(here, path.resolve().parent))
-    return {path: export.compose(environment, image, origin=origin, user=user, folder=here.as_posix(), env=env)}
+    key = current_project().key
+    text = export.compose(environment, image, origin=origin, user=user, folder=here.as_posix(), project=key, env=env)
+    return {path: text}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from builder.engine.launch import Launch, Owner, command_line, keep_home, runner_of
+from builder.engine.launch import Launch, Owner, command_line, runner_of
 from builder.errors import BadInput
 from builder.make.ready import Ready
 from builder.render import workspace
@@ -13,6 +13,7 @@ from builder.services import Services
 from builder.store.files import Store
 from builder.workspace.cards import with_cards
 from builder.workspace.driver import ask_driver
+from builder.workspace.home import HOME_VOLUME, check_homes_exist, project_home
 
 _CHECKOUT = "/checkout"
 _GPUS = re.compile(r"all|none|(\d+|(GPU|MIG)-[\w/-]+)(,(\d+|(GPU|MIG)-[\w/-]+))*")
@@ -54,8 +55,8 @@ def prepare(job: Job, image: Ready, services: Services) -> list[str]:
     if runner.remote:
         reporter.warn(f"The engine is on another machine, so it mounts that machine's {job.folder}, and not this one.")
 
-    home = workspace.home_name(environment) + (f"-{runner.owner.uid}" if runner.owner else "")
-    keep_home(engine, home)
+    check_homes_exist(engine, [volume.partition(":")[0] for volume in job.volumes])
+    home = project_home(engine, environment, runner.owner, reporter)
     variables = [f"{name}={value}" for name, value in workspace.variables(environment).items()]
     can_mount_store = not (runner.remote or runner.confined)
     accounts = _accounts(runner.owner, services.store) if runner.owner and runner.owner.uid and can_mount_store else {}
@@ -95,6 +96,8 @@ def _accounts(owner: Owner, store: Store) -> dict[str, Path]:
 def _volume(text: str) -> str:
     if not (match := _VOLUME.fullmatch(text)):
         raise BadInput(f"--volume {text!r} is not understood. Give FOLDER:/PLACE or FOLDER:/PLACE:ro.")
+    if HOME_VOLUME.fullmatch(match[1]):  # even if the project has a file of that name, which could link anywhere
+        return text
     source = Path(match[1]).expanduser()
     if not source.exists():  # the engine would make it, for root
         raise BadInput(f"--volume: there is no {source}. Make it first, or fix the path.")

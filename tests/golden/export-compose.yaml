@@ -18,8 +18,8 @@ services:
     working_dir: /work
     volumes:
       - ".:/work"
-      # Compile caches and downloaded models.
-      - home:/home/user
+      # This project's compile caches and downloaded models.
+      - home-0123456789abcdef:/home/user
     environment:
       CUDA_CACHE_MAXSIZE: "4294967296"
       TF_FORCE_GPU_ALLOW_GROWTH: "true"
@@ -33,4 +33,4 @@ services:
               capabilities: [gpu]
 
 volumes:
-  home:
+  home-0123456789abcdef:

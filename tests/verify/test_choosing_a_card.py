@@ -9,6 +9,7 @@ from installed import bare_python
 from libraries import needs_gcc
 from target_double import A10, T4, Double, checks, image_lock, verify_double, verify_target
 
+from builder.inputs.identity import current_project
 from builder.model.expectations import AS_LOCKED, Expectations
 from builder.model.machine import Machine
 from builder.render import workspace
@@ -72,10 +73,10 @@ def test_cards_that_the_user_hid_are_no_fault_of_the_driver():
     assert "CUDA_VISIBLE_DEVICES is ''" in checks(report)["gpu"].detail
 
 
-def test_compiled_ptx_is_kept_in_a_volume():
+def test_compiled_ptx_is_kept_in_a_volume_of_the_project():
     double = Double()
     _, opened = verify_double(double, SERVER, image_lock())
-    assert opened[1]["kept"] == {PTX_VOLUME: double.given[0]["CUDA_CACHE_PATH"]}
+    assert opened[1]["kept"] == {f"{PTX_VOLUME}-{current_project().key}": double.given[0]["CUDA_CACHE_PATH"]}
 
 
 def test_memory_grows_in_verification_only_where_it_does_in_the_job():

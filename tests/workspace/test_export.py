@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from unittest.mock import Mock
@@ -46,6 +47,7 @@ def test_the_files_are_as_expected_and_need_no_engine(export, project, golden, k
         text = file.read_text()
         if kind == "compose" and hasattr(os, "getuid"):
             text = text.replace(f"-{os.getuid()}:{os.getgid()}}}", "-0:0}")
+        text = re.sub(r"home-[0-9a-f]{16}:", "home-0123456789abcdef:", text)
         golden(f"export-{kind}{file.suffix or '.Dockerfile'}", text)
 
 
@@ -67,6 +69,15 @@ def test_a_compose_file_does_not_hide_the_users_own(export, project):
     assert "docker-compose.yml" in export("compose", *GPU).stderr
     assert export("compose", *GPU, "-o", "deploy/gpu.yaml").returncode == 0
     assert yaml.safe_load((project / "deploy/gpu.yaml").read_text())["services"]["app"]["volumes"][0] == "..:/work"
+
+
+def test_compose_projects_in_directories_of_one_name_have_different_homes(envbuild, tmp_path):
+    volumes = []
+    for directory in (tmp_path / "one/app", tmp_path / "two/app"):
+        directory.mkdir(parents=True)
+        envbuild("export", "compose", *GPU, cwd=directory)
+        volumes += yaml.safe_load((directory / "compose.yaml").read_text())["volumes"]
+    assert len(set(volumes)) == 2
 
 
 def test_a_pushed_image_is_fetched_from_its_registry(export, project):
