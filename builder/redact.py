@@ -32,12 +32,6 @@ _DIGEST = re.compile(r"@sha(?:256|512):")
 _QUERY = re.compile(r"""\?[^\s#"`<>]*+""")
 _CONDA_TOKEN = re.compile(r"""/t/(?:[^/\s]++(?=/(?!\d+\b(?![-\w])))|[\w-]++(?=["'`#]|[.,:;)\]]*+$))""")
 _SORTED_BY_LETTER = re.compile(r"/(?:packages|pool)/(?:[\w.-]++/){1,2}t/t")
-_SECRET_NAME = re.compile(r"(?i)(^|_)(token|secret|password|passwd|credentials?|(api|access|private)_?key)(_|$)")
-
-
-def names_secret(variable: str) -> bool:
-    """Whether a variable's name says that its value is a secret."""
-    return bool(_SECRET_NAME.search(variable))
 
 
 def redact(text: str, *, mask: str = "") -> str:

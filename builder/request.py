@@ -128,6 +128,15 @@ class Request:
         mistaken_for=("environment", "variables"),
         is_payload=True,
     )
+    allowed_secrets: tuple[str, ...] = _option(
+        "list",
+        "--allow-secret",
+        metavar="NAME",
+        help="Ship this file, variable or option although it looks like a secret.",
+        example="tests/server.key",
+        mistaken_for=("allow-secrets", "secrets"),
+        is_payload=True,
+    )
 
     places: dict[tuple[str, str], Place] = field(default_factory=dict, compare=False)
     """The line of envbuild.yaml that gave each value, by the field's name and the value."""
@@ -172,7 +181,7 @@ class Request:
 
     def without_payload(self) -> Self:
         """Return the request for the environment alone."""
-        return replace(self, copy=(), cmd=None, env=())
+        return replace(self, copy=(), cmd=None, env=(), allowed_secrets=())
 
     def to_argv(self) -> list[str]:
         """Return the arguments that ask for this request, with no secret in them."""

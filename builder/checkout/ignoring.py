@@ -7,11 +7,14 @@ import fnmatch
 import json
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
-from functools import cache
-from pathlib import Path, PurePosixPath
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 
 from builder.checkout.git import listed
+from builder.errors import BadInput
+
+Parts = tuple[str, ...]
+"""The components of a path, from the project's directory."""
 
 
 class _Rule:
@@ -24,70 +27,87 @@ class _Rule:
 
     def matches(self, names: Sequence[str]) -> bool:
         last = self._parts[-1]
-        return bool(last and last.match(names[-1])) and len(self._parts) in self._progress(names)
+        return bool(last and last.match(names[-1])) and len(self._parts) in [*self._progress(names)][-1]
+
+    def matches_start_of(self, names: Sequence[str]) -> bool:
+        """Return whether the rule matches a path or one of the directories above it."""
+        return any(len(self._parts) in counts for counts in self._progress(names))
 
     def may_match_below(self, names: Sequence[str]) -> bool:
-        return any(count < len(self._parts) for count in self._progress(names))
+        return any(count < len(self._parts) for count in [*self._progress(names)][-1])
 
-    def _progress(self, names: Sequence[str]) -> set[int]:
-        """Return how many of the glob's parts a path may have used up."""
+    def _progress(self, names: Sequence[str]) -> Iterator[set[int]]:
+        """Yield, after each name of a path, how many of the glob's parts it may have used up."""
         counts = {0}
         for name in names:
-            before, counts = counts, set()
+            before, counts = set(counts), set()
             for at, part in enumerate(self._parts):
                 if at in before and part is None:
                     counts.add(at)
                     before.add(at + 1)
                 elif at in before and part and part.match(name):
                     counts.add(at + 1)
-        return counts
+            yield counts
+            if not counts:
+                return
 
 
 class GitIgnore:
-    """What git would ignore in `top`, also where there is no repository. Files of rules count from `root` down."""
+    """What git ignores in a project, also where there is no repository. Paths are relative to the project."""
 
-    def __init__(self, root: Path, top: Path) -> None:
-        self._root, self._rules_in = root, cache(lambda folder: list(_git_rules(folder)))
-        # What was committed in spite of a pattern stays, as a hand-written .c beside Cython's does.
-        tracked = [top / name for name in listed(top, "ls-files", "--recurse-submodules")]
-        folders = {path.parent for path in tracked}
-        self._tracked = {*tracked, *folders, *(above for folder in folders for above in folder.parents)}
-        # git also knows the user's own patterns, and those of a repository that starts above the project.
-        asking = ("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
-        self._ignored = {top / name for name in listed(top, *asking)} if tracked else set()
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._tracked: set[Parts] = set()
+        self._ignored: set[Parts] = set()
+        self._rules: dict[Parts, list[tuple[int, _Rule]]] = {}
 
-    def tracks(self, entry: Path) -> bool:
-        return entry in self._tracked
+    def enter(self, directory: Parts, names: Collection[str]) -> None:
+        """Read the rules of a directory that holds `names`. Its parent must have been entered."""
+        if directory in self._rules:
+            return
+        path = self._root.joinpath(*directory)
+        rules = _git_rules(path) if ".gitignore" in names or ".git" in names else ()
+        self._rules[directory] = [*self._rules.get(directory[:-1], ()), *((len(directory), rule) for rule in rules)]
+        if directory and ".git" not in names:
+            return
+        # A file that was committed in spite of a pattern stays, as a hand-written .c beside Cython's does.
+        tracked = listed(path, "ls-files", "--recurse-submodules")
+        for name in tracked:
+            parts = (*directory, *name.split("/"))
+            while parts and parts not in self._tracked:
+                self._tracked.add(parts)
+                parts = parts[:-1]
+        if tracked:  # git also knows the user's own patterns, and those of a repository that starts further up
+            ignored = listed(path, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+            self._ignored.update((*directory, *name.rstrip("/").split("/")) for name in ignored)
 
-    def ignores(self, entry: Path) -> bool:
-        """Judge an entry of a folder that is not itself ignored."""
-        if self.tracks(entry):
+    def tracks(self, parts: Parts) -> bool:
+        return parts in self._tracked
+
+    def ignores(self, parts: Parts, *, is_directory: bool) -> bool:
+        """Judge an entry of a directory that has been entered."""
+        if self.tracks(parts):
             return False
-        if entry in self._ignored:
+        if parts in self._ignored:
             return True
-        is_folder = entry.is_dir() and not entry.is_symlink()
-        depth = len(entry.parts) - len(self._root.parts)
-        for count, folder in enumerate(entry.parents[:depth], 1):  # the nearest file that has a say decides
-            names = entry.parts[-count:]
-            for rule in reversed(self._rules_in(folder)):
-                if (is_folder or not rule.only_folders) and rule.matches(names):
-                    return bool(rule.ignores)
+        for depth, rule in reversed(self._rules[parts[:-1]]):  # the last rule of the nearest file decides
+            if (is_directory or not rule.only_folders) and rule.matches(parts[depth:]):
+                return rule.ignores
         return False
 
 
 class DockerIgnore:
-    """A .dockerignore. Unlike git's, its patterns start at the top, and `!` reaches into a folder that is left out."""
+    """A .dockerignore. Unlike git's, its patterns start at the top, and `!` reaches into an ignored directory."""
 
     def __init__(self, root: Path) -> None:
         self._rules = list(_docker_rules(root))
 
-    def ignores(self, name: PurePosixPath) -> bool:
-        steps = [name.parts[: depth + 1] for depth in range(len(name.parts))]
-        return next((rule.ignores for rule in reversed(self._rules) if any(map(rule.matches, steps))), False)
+    def ignores(self, parts: Parts) -> bool:
+        return next((rule.ignores for rule in reversed(self._rules) if rule.matches_start_of(parts)), False)
 
-    def may_keep_below(self, folder: PurePosixPath) -> bool:
-        """Whether an exception could name something in this folder. If not, a folder of data need not be read."""
-        return any(rule.may_match_below(folder.parts) for rule in self._rules if not rule.ignores)
+    def may_keep_below(self, directory: Parts) -> bool:
+        """Return whether an exception could match inside a directory. If not, the directory need not be read."""
+        return any(rule.may_match_below(directory) for rule in self._rules if not rule.ignores)
 
 
 def _git_rules(folder: Path) -> Iterator[_Rule]:
@@ -105,7 +125,10 @@ def _docker_rules(folder: Path) -> Iterator[_Rule]:
 
 
 def _lines(path: Path) -> list[str]:
-    data = path.read_bytes() if path.is_file() else b""
+    try:
+        data = path.read_bytes() if path.is_file() else b""
+    except PermissionError:
+        raise BadInput(f"{path} says which files to leave out, and you may not read it. Fix its permissions.") from None
     lines = data.decode(json.detect_encoding(data), errors="replace").splitlines()
     return [line for line in lines if line.strip() and not line.startswith("#")]
 

@@ -1,4 +1,4 @@
-"""Telling what a user's file is: code, a secret, or a link that can be copied."""
+"""Telling what a user's file is: code, the output of a tool, or a link that can be copied."""
 
 import os
 import re
@@ -6,21 +6,44 @@ from collections.abc import Collection
 from pathlib import Path
 
 JOB_MARK = "Written by `envbuild export`. This line keeps the file out of the image."
-ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
-"""A folder that holds one of these is a virtual environment."""
 
-SECRET = re.compile(
-    r"id_(rsa|dsa|ecdsa|ed25519).*|.*\.(env|pem|key|p12|pfx|jks|keystore|token)"
-    r"|client_secret.*\.json|(.*[-_.])?(credentials?|secrets?|token|passwords?|service[-_]account|api[-_]?keys?|kaggle)"
-    r"(\.(json|ya?ml|toml|txt|ini|cfg))?",
-    re.IGNORECASE,
-)
 COMPILED = re.compile(
     r".*\.(pyx|px[di]|tp|[ch](c|h|pp|xx|\+\+)?|cuh?|hip|ptx|in[cl]|[it]pp|[is]|asm|f(\d\d)?|rs|proto|cmake|in|so|a)",
     re.IGNORECASE,
 )
 """What a build compiles, links or fills in."""
 CODE = re.compile(rf".*\.pyi?|{COMPILED.pattern}", re.IGNORECASE)
+
+_GENERATED = re.compile(
+    r"envbuild\.(lock|ya?ml)|__pycache__|.*\.(egg-info|py[co])|slurm-.*\.(out|err)|nohup\.out"
+    r"|\.(git|DS_Store|ipynb_checkpoints|\w+_cache)"
+)
+_GENERATED_UNLESS_PACKAGE_DATA = re.compile(r"node_modules|.*\.sif|\.(git(ignore|attributes|modules)|dockerignore)")
+_JOB_LOG = re.compile(r".*\d{2}\.(out|err)|.*\.[oe]\d{3,}(\.\d+)?|core\.\d+")
+"""The logs of Slurm with a custom --output, of PBS, SGE and LSF, and core dumps."""
+_OUTPUT_START = re.compile(
+    rb".{0,200}?%b|\{\s+\"format\": \d+,\s+\"environment\": \{\s+\"name\"" % re.escape(JOB_MARK.encode()), re.DOTALL
+)
+
+
+def has_generated_name(name: str, *, is_committed: bool, is_package_data: bool) -> bool:
+    """Return whether a name is that of a tool's own file, a cache or a scheduler's log."""
+    return bool(
+        _GENERATED.fullmatch(name)
+        or (not is_package_data and _GENERATED_UNLESS_PACKAGE_DATA.fullmatch(name))
+        or (not is_committed and _JOB_LOG.fullmatch(name))
+    )
+
+
+def is_generated_directory(names: Collection[str]) -> bool:
+    """Return whether a directory's entries show a virtual environment, or the output of `render` or `make --prefix`."""
+    is_prefix = "envbuild.lock" in names and "python" in names and "bin" in names
+    return is_prefix or any(mark in names for mark in ("pyvenv.cfg", "conda-meta", "installers.tar"))
+
+
+def is_envbuild_output(start: bytes) -> bool:
+    """Return whether a file is an export, a lock or an SBOM. These describe the image, so they cannot be part of it."""
+    return bool(_OUTPUT_START.match(start)) or (start.startswith(b"{") and b'"name": "envbuild.layer"' in start)
 
 
 def has_code(names: Collection[str]) -> bool:

@@ -1,11 +1,12 @@
 """What a cluster is asked to run."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal
 
+from builder.credentials import is_allowed, secrets_in_command
 from builder.errors import BadInput
-from builder.inputs.payload import holds_secret
 from builder.model.environment import Environment
 
 CPUS, MEMORY_GIB = 2, 8
@@ -64,16 +65,16 @@ def job_name(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower())[:50].strip("-") or "job"
 
 
-def check_command(command: tuple[str, ...], source: Source) -> None:
+def check_command(command: tuple[str, ...], source: Source, allowed_secrets: Collection[str] = ()) -> None:
     """Refuse a command that cannot go into a file which others will read."""
     if not (words := command or source.command):
         raise BadInput("The job needs a command. Put it after `--`, as in `-- python train.py`.")
     if re.search(r"[\ud800-\udfff]", "".join(words)):
         raise BadInput("The command is not UTF-8 text. Rename the file that it names.")
-    if holds_secret(words):
+    if names := [name for name in secrets_in_command(words) if not is_allowed(name, allowed_secrets)]:
         raise BadInput(
             "The command seems to hold a secret, which would be written into the job's file. Have the program read it "
-            "from a variable."
+            f"from a variable. If it is not a secret, add `--allow-secret {names[0]}`."
         )
     if re.match(r"\w+=|[\w.-]+\s", words[0]):  # it would fail only after its wait in the queue
         raise BadInput(

@@ -38,7 +38,7 @@ def _missing_modules(
     from builder.survey.tree import walk
 
     try:
-        tree = walk(root)
+        tree = walk(root, with_ignored=True)
     except BadInput:  # too large to read, which verification warns of
         return []
     left = {

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
+from builder.credentials import is_allowed, variable_is_secret
 from builder.errors import BadInput
 from builder.matrix import Matrix
 from builder.matrix.cards import find_card
 from builder.model.machine import Card
 from builder.model.query import Query
 from builder.model.recipe import Extras
-from builder.redact import names_secret, redact
+from builder.redact import redact
 from builder.request import Request
 from builder.resolve.extras import split_frameworks
 from builder.resolve.specs import EXAMPLES, DeviceHints, known_names, parse_cuda, parse_specs
@@ -25,7 +26,7 @@ def parse_request(request: Request, matrix: Matrix, extras: Extras | None = None
     extras = extras or Extras(packages=request.packages, apt=request.apt)
     primary = [name for name, (framework, _, _) in known_names(matrix).items() if framework in matrix.primary]
     among_extras, extras = split_frameworks(extras, primary)
-    extras = replace(extras, build_variables=_build_variables(request.build_env))
+    extras = replace(extras, build_variables=_build_variables(request.build_env, request.allowed_secrets))
     for package in extras.apt:
         if re.search(r"[\s,]", package):
             raise BadInput(f"{package!r} is not one Debian package. Give each by itself, as in --apt git --apt curl.")
@@ -108,16 +109,16 @@ def _check_text(request: Request) -> None:
         raise BadInput("--base takes the name of an image, with no credentials. Give those to `docker login`.")
 
 
-def _build_variables(texts: Sequence[str]) -> tuple[tuple[str, str], ...]:
+def _build_variables(texts: Sequence[str], allowed_secrets: Sequence[str]) -> tuple[tuple[str, str], ...]:
     variables = {}
     for text in texts:
         # No message repeats the text, which may hold a secret.
         if not (match := re.fullmatch(r"([A-Za-z_]\w{0,99})=([ -~]{0,2000})", text, re.ASCII)):
             raise BadInput("--build-env takes NAME=VALUE in plain ASCII, such as MAX_JOBS=2.")
-        if names_secret(match[1]) or redact(text) != text:
+        if variable_is_secret(match[1], match[2]) and not is_allowed(match[1], allowed_secrets):
             raise BadInput(
                 f"{match[1]} looks like a secret, and build variables are written into the lock and the image. "
-                "Leave it out: builds have no network to use it on."
+                f"Leave it out: builds have no network to use it on. If it is not one, add `--allow-secret {match[1]}`."
             )
         variables[match[1]] = match[2]
     return tuple(sorted(variables.items()))

@@ -3,25 +3,18 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from itertools import islice
+from pathlib import Path, PurePosixPath
 
-from builder.checkout.kinds import ENVIRONMENT_MARKS
+from builder.checkout.listing import Entry, ProjectFiles, Purpose, Reason
 from builder.errors import BadInput
 
 MOST_SOURCES = 20_000
 _MOST_ENTRIES = 300_000
 _DATA_ENTRIES = 2000
-"""A folder with this many entries and no Python among them holds data."""
-_NOT_THE_PROJECTS = {
-    "__pycache__",
-    "node_modules",
-    "site-packages",
-    "dist-packages",
-    "build",
-    "dist",
-    "wandb",
-    "mlruns",
-}
+"""A directory with this many entries and no Python among them holds data."""
+_SOURCE_SUFFIXES = (".py", ".ipynb")
+_OUTPUT = {"site-packages", "dist-packages", "build", "dist", "wandb", "mlruns"}
 _ASIDE = {
     *("test", "tests", "testing", "doc", "docs", "example", "examples", "notebooks", "tutorials", "benchmarks"),
     *("third_party", "thirdparty", "third-party", "3rdparty", "vendor", "external", "contrib", "legacy", "deprecated"),
@@ -38,7 +31,8 @@ class Tree:
     shallow: list[Path] = field(default_factory=list)
     """Every file at most two folders down."""
     extensions: set[str] = field(default_factory=set)
-    """The modules that it compiles."""
+    """The project's modules that are not read: compiled ones, and those that git ignores."""
+    left_out: dict[PurePosixPath, Reason] = field(default_factory=dict)
 
     @property
     def has_only_notebooks(self) -> bool:
@@ -59,41 +53,65 @@ class Tree:
         )
 
     def holds(self, path: Path) -> bool:
-        """Whether a file is inside it, whatever links lead there."""
-        return path.resolve().is_relative_to(self.root.resolve())
+        """Return whether a file is inside the project, whatever links lead there, and git does not ignore it."""
+        if not (target := path.resolve()).is_relative_to(root := self.root.resolve()):
+            return False
+        name = PurePosixPath(target.relative_to(root).as_posix())
+        return all(self.left_out.get(step) != "ignored" for step in (name, *name.parents))
 
 
-def walk(root: Path, most_sources: int = MOST_SOURCES, *, top_only: bool = False) -> Tree:
-    """List a folder, less its data, virtual environments, hidden folders and links to other places."""
-    tree, entries = Tree(root), 0
-    for folder, folders, names in os.walk(root):
-        here = Path(folder)
-        sources = sorted(name for name in names if name.endswith((".py", ".ipynb")))
-        entries += len(folders) + min(len(names), _DATA_ENTRIES)
-        is_data = not sources and len(folders) + len(names) > _DATA_ENTRIES
-        if here != root and (is_data or not ENVIRONMENT_MARKS.isdisjoint([*folders, *names])):
-            folders.clear()
+def walk(root: Path, most_sources: int = MOST_SOURCES, *, top_only: bool = False, with_ignored: bool = False) -> Tree:
+    """List the project's files, less its datasets and the output of builds and experiment trackers."""
+    tree, project = Tree(root), ProjectFiles(root, Purpose.DETECT)
+    count = 0
+
+    def skip(entry: Entry) -> bool:
+        nonlocal count
+        if entry.kind != "directory" or top_only:
+            return entry.kind == "directory"
+        count += 1 + min(len(entry.children), _DATA_ENTRIES)
+        if count > _MOST_ENTRIES:
+            raise _not_one_project(root, f"{_MOST_ENTRIES} files")
+        return _is_data_or_output(entry)
+
+    for file in project.walk(project.entries_along(project.root)[0], skip, use_ignore_files=not with_ignored):
+        name = file.parts[-1]
+        is_source, is_shallow = name.endswith(_SOURCE_SUFFIXES), len(file.parts) <= 3
+        if name.endswith((".pyx", ".so")):
+            tree.extensions.add(name.partition(".")[0])
+        if not (is_source or is_shallow) or (file.kind == "link" and not os.path.isfile(file.path)):  # noqa: PTH113
             continue
-        folders[:] = sorted(name for name in folders if not top_only and _is_the_projects(here, name))
-        tree.sources += [here / name for name in sources if _is_plain_file(here / name, tree)]
-        tree.extensions.update(name.partition(".")[0] for name in names if name.endswith((".pyx", ".so")))
-        if len(tree.parts(here)) <= 2 and len(names) <= _DATA_ENTRIES:
-            tree.shallow += [here / name for name in sorted(names) if _is_plain_file(here / name, tree)]
-        if len(tree.sources) > most_sources or entries > _MOST_ENTRIES:
-            raise BadInput(
-                f"{root.resolve()} has over {most_sources} Python files or {_MOST_ENTRIES} others, so it is not one "
-                "project. Go into the project's own directory, or name a framework or a file."
-            )
+        path = root.joinpath(*file.parts)
+        tree.sources += [path] * is_source
+        tree.shallow += [path] * is_shallow
+        if len(tree.sources) > most_sources:
+            raise _not_one_project(root, f"{most_sources} Python files")
+
+    tree.left_out = {PurePosixPath(*parts): reason for parts, reason in project.left_out.items()}
+    for ignored in (left for left, reason in tree.left_out.items() if reason == "ignored"):
+        if ignored.suffix in (".py", ".so") or (not ignored.suffix and _has_modules(root / ignored)):
+            tree.extensions.add(ignored.name.partition(".")[0])
     return tree
 
 
-def _is_the_projects(folder: Path, name: str) -> bool:
-    if name.startswith(".") or name.endswith(".egg-info"):
+def _is_data_or_output(directory: Entry) -> bool:
+    names = directory.children
+    if directory.parts[-1].startswith(".") or (directory.parts[-1] in _OUTPUT and not directory.in_package):
+        return True
+    if any(name.endswith((*_SOURCE_SUFFIXES, ".pyx", ".so")) for name in names):
         return False
-    return name not in _NOT_THE_PROJECTS or (folder / "__init__.py").exists()
+    is_deep_leaf = len(directory.parts) > 2 and not any(child.is_dir(follow_symlinks=False) for child in names.values())
+    return is_deep_leaf or len(names) > _DATA_ENTRIES
 
 
-def _is_plain_file(path: Path, tree: Tree) -> bool:
-    with suppress(OSError):
-        return path.is_file() and (not path.is_symlink() or tree.holds(path))
+def _has_modules(directory: Path) -> bool:
+    with suppress(OSError), os.scandir(directory) as entries:
+        return any(entry.name.endswith((".py", ".so")) for entry in islice(entries, _DATA_ENTRIES))
     return False
+
+
+def _not_one_project(root: Path, amount: str) -> BadInput:
+    return BadInput(
+        f"{root.resolve()} has over {amount}, so it is not one project. Go into the project's own directory, or name a "
+        "framework or a file."
+    )

@@ -25,12 +25,14 @@ def test_secrets_are_taken_only_when_they_are_named(write):
     secrets = {".env": "A=b", "conf/id_rsa": "", "deploy": KEY, "lab-4711.json": repr(KEY), "secrets/db.txt": ""}
     harmless = {".project-root": "", "data/labels.csv": "", "secrets.py": "HEAD = '-----BEGIN PRIVATE KEY-----'"}
     made = dict.fromkeys([".git/config", "env/pyvenv.cfg", "a/__pycache__/b", "envbuild.lock", "env.sif"], "x")
-    for name, text in (secrets | harmless | made | {".netrc": "x", "nohup.out": ""}).items():
+    for name, text in (secrets | harmless | made | {".netrc": "x", ".editorconfig": "x", "nohup.out": ""}).items():
         write(name, text)
     assert taken() == sorted(harmless)
     assert {str(name): why for name, why in select(Path(), [Path()]).left_out.items()} == {
         **dict.fromkeys([".env", "conf/id_rsa", "deploy", "lab-4711.json", "secrets"], "secret"),
-        ".netrc": "hidden",
+        **dict.fromkeys([".git", "env", "a/__pycache__", "envbuild.lock", "env.sif", "nohup.out"], "generated"),
+        ".netrc": "secret",
+        ".editorconfig": "hidden",
     }
     asked = select(Path(), [Path(), Path(".env")])
     assert [str(name) for name in asked.named_secrets] == [".env"]

@@ -1,7 +1,7 @@
 """Ignore files, held against git itself and against Docker's reference."""
 
 import subprocess
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -58,11 +58,11 @@ def test_what_is_ignored_is_what_git_ignores_with_a_repository_or_none(tmp_path,
 def test_dockerignore(tmp_path, patterns, ignored, kept, encoding, newline):
     Path(tmp_path, ".dockerignore").write_text(patterns, encoding=encoding, newline=newline)
     rules = DockerIgnore(tmp_path)
-    assert [name for name in [*ignored, *kept] if rules.ignores(PurePosixPath(name))] == ignored
+    assert [name for name in [*ignored, *kept] if rules.ignores(tuple(name.split("/")))] == ignored
 
 
 def test_a_folder_is_read_only_if_an_exception_could_lie_in_it(tmp_path):
     Path(tmp_path, ".dockerignore").write_text("*\n!README.md\n!data/*/labels.txt")
     rules = DockerIgnore(tmp_path)
     folders = ["data", "data/a", "data/a/b", "runs"]
-    assert [name for name in folders if rules.may_keep_below(PurePosixPath(name))] == ["data", "data/a"]
+    assert [name for name in folders if rules.may_keep_below(tuple(name.split("/")))] == ["data", "data/a"]

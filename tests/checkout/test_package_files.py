@@ -81,7 +81,7 @@ def test_a_repository_that_starts_above_the_project_has_its_say(files, monkeypat
 
 def test_a_loop_of_links_and_a_rendered_folder_do_no_harm(files):
     Path("loop").symlink_to("loop")
-    assert files({"context/envbuild.lock": "", "context/scripts/a.py": ""}) == ["loop"]
+    assert files({"context/installers.tar": "", "context/scripts/a.py": ""}) == ["loop"]
 
 
 def test_another_package_of_the_project_is_not_part_of_this_one(files):

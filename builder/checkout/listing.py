@@ -1,0 +1,211 @@
+"""The one list of a project's files, from which detection, local packages and `copy` all select."""
+
+import os
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from builder.checkout import kinds
+from builder.checkout.ignoring import DockerIgnore, GitIgnore, Parts
+from builder.credentials import Suspicion, file_is_secret, file_suspicion, is_allowed, is_certificate
+
+Reason = Literal["secret", "hidden", "link", "unreadable", "ignored", "dockerignore", "generated", "data"]
+
+_START_BYTES = 20_000
+"""How much of a file is read in order to classify it. A key file is smaller than this."""
+
+
+class Purpose(Enum):
+    """What the files are listed for. Each purpose leaves out all that the one before it does."""
+
+    DETECT = auto()
+    """They are only read, so hidden files such as .python-version count."""
+    BUILD = auto()
+    """They go into an image that stays on this machine, so hidden files and secrets are left out."""
+    SHIP = auto()
+    """They go into an image that may be published, so .dockerignore applies too."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file, directory or link of the project."""
+
+    path: str
+    parts: Parts
+    kind: Literal["file", "directory", "link", "special"]
+    is_committed: bool
+    in_package: bool
+    """Whether it lies in a Python package, or below a directory named src."""
+
+    @property
+    def name(self) -> PurePosixPath:
+        return PurePosixPath(*self.parts)
+
+    @property
+    def is_package_data(self) -> bool:
+        return self.is_committed and self.in_package
+
+    @cached_property
+    def size(self) -> int:
+        return os.lstat(self.path).st_size
+
+    @cached_property
+    def children(self) -> dict[str, os.DirEntry[str]]:
+        """A directory's entries by name."""
+        with os.scandir(self.path) as entries:
+            return {entry.name: entry for entry in entries}
+
+
+@dataclass
+class Selection:
+    """The files that an image or a build gets. Paths are relative to the project's or the package's directory."""
+
+    sizes: dict[PurePosixPath, int] = field(default_factory=dict)
+    left_out: dict[PurePosixPath, Reason] = field(default_factory=dict)
+    named_secrets: list[PurePosixPath] = field(default_factory=list)
+    """Secrets that are included only because `copy` names them."""
+
+
+class ProjectFiles:
+    """Walks a project, and records in `left_out` why it skipped each entry."""
+
+    def __init__(self, root: Path, purpose: Purpose, allowed_secrets: Collection[str] = ()) -> None:
+        self.root = root.resolve()
+        self.left_out: dict[Parts, Reason] = {}
+        self._purpose, self._allowed = purpose, allowed_secrets
+        self._git = GitIgnore(self.root)
+        self._docker = DockerIgnore(self.root) if purpose is Purpose.SHIP else None
+        self._top = Entry(str(self.root), (), "directory", is_committed=False, in_package=False)
+
+    def walk(
+        self, start: Entry, skip: Callable[[Entry], bool] = lambda entry: False, *, use_ignore_files: bool = True
+    ) -> Iterator[Entry]:
+        """Yield the files and links below a directory, its own first. `skip` drops more files or directories."""
+        waiting = [start]
+        while waiting:
+            directories = []
+            for entry in self._entries(waiting.pop()):
+                if reason := self.reason_for(entry, use_ignore_files=use_ignore_files):
+                    self.left_out[entry.parts] = reason
+                elif entry.kind == "special" or skip(entry):
+                    continue
+                elif entry.kind == "directory":
+                    directories.append(entry)
+                else:
+                    yield entry
+            waiting += reversed(directories)
+
+    def entries_along(self, path: Path) -> list[Entry]:
+        """Return the entries from the project's directory down to an existing, resolved path inside it."""
+        entries = [self._top]
+        for name in path.relative_to(self.root).parts:
+            parent = entries[-1]
+            self._git.enter(parent.parts, parent.children)
+            # On Windows and macOS, the path may have been typed in another case.
+            found = parent.children.get(name) or next(
+                child for child in parent.children.values() if Path(child).samefile(Path(parent.path, name))
+            )
+            entries.append(self._entry(parent, found))
+        return entries
+
+    def reason_for(self, entry: Entry, *, use_ignore_files: bool = True) -> Reason | None:
+        """Return why an entry is left out, if it is. The directories above it are not judged."""
+        name = entry.parts[-1]
+        if kinds.has_generated_name(name, is_committed=entry.is_committed, is_package_data=entry.is_package_data):
+            return "generated"
+        if use_ignore_files and (reason := self.ignore_reason(entry)):
+            return reason
+        if entry.kind == "link":
+            return None if kinds.stays_inside(Path(entry.path), self.root) else "link"
+        try:
+            return self._directory_reason(entry) if entry.kind == "directory" else self._file_reason(entry)
+        except OSError:  # such as what a container once wrote as root, or a path that is too long
+            return "unreadable"
+
+    def ignore_reason(self, entry: Entry) -> Reason | None:
+        """Return which ignore file excludes an entry, if one does."""
+        is_directory = entry.kind == "directory"
+        if self._git.ignores(entry.parts, is_directory=is_directory):
+            return "ignored"
+        if self._docker and self._docker.ignores(entry.parts):
+            return None if is_directory and self._docker.may_keep_below(entry.parts) else "dockerignore"
+        return None
+
+    def is_secret(self, entry: Entry, start: bytes = b"") -> bool:
+        """Judge an entry by its name and by `start`, its first bytes."""
+        return _is_secret(entry, start) and not is_allowed("/".join(entry.parts), self._allowed)
+
+    def _directory_reason(self, entry: Entry) -> Reason | None:
+        if not os.access(entry.path, os.R_OK | os.X_OK):
+            return "unreadable"
+        if kinds.is_generated_directory(entry.children):
+            return "generated"
+        if self._purpose is not Purpose.DETECT and self.is_secret(entry):
+            return "secret"
+        return "hidden" if self._is_hidden(entry) else None
+
+    def _file_reason(self, entry: Entry) -> Reason | None:
+        if self._purpose is Purpose.DETECT or entry.kind == "special":
+            return None
+        if not os.access(entry.path, os.R_OK):
+            return "unreadable"
+        start = start_of(entry)
+        if kinds.is_envbuild_output(start):
+            return "generated"
+        if self.is_secret(entry, start):
+            return "secret"
+        # An empty hidden file, such as .project-root, only marks a place.
+        return "hidden" if self._is_hidden(entry) and entry.size else None
+
+    def _is_hidden(self, entry: Entry) -> bool:
+        """Credentials live in hidden files of many names, so only package data may be hidden."""
+        is_hidden = entry.parts[-1].startswith(".") and not entry.is_package_data
+        return is_hidden and not is_allowed("/".join(entry.parts), self._allowed)
+
+    def _entries(self, directory: Entry) -> Iterator[Entry]:
+        self._git.enter(directory.parts, directory.children)
+        return (self._entry(directory, child) for _, child in sorted(directory.children.items()))
+
+    def _entry(self, parent: Entry, child: os.DirEntry[str]) -> Entry:
+        parts = (*parent.parts, child.name)
+        in_package = parent.in_package or (
+            bool(parent.parts) and ("__init__.py" in parent.children or parent.parts[-1] == "src")
+        )
+        kind: Literal["file", "directory", "link", "special"] = (
+            "link"
+            if child.is_symlink()
+            else "directory"
+            if child.is_dir()
+            else "file"
+            if child.is_file()
+            else "special"
+        )
+        return Entry(child.path, parts, kind, is_committed=self._git.tracks(parts), in_package=in_package)
+
+
+def start_of(entry: Entry) -> bytes:
+    """Return the first bytes of a file that is not code. Code is never left out for its content."""
+    if entry.kind != "file" or kinds.CODE.fullmatch(entry.parts[-1]):
+        return b""
+    with open(entry.path, "rb") as file:  # noqa: PTH123  (pathlib doubles the time of a walk)
+        return file.read(_START_BYTES)
+
+
+def _is_secret(entry: Entry, start: bytes) -> bool:
+    name = entry.parts[-1]
+    suspicion = file_suspicion(name)
+    if suspicion is Suspicion.CERTAIN:
+        return True
+    if entry.kind == "directory":
+        return suspicion is Suspicion.STRONG and not entry.is_package_data and not kinds.has_code(entry.children)
+    # A suggestive name is enough, unless the user has committed the file as data: then its content decides.
+    is_data = entry.is_committed if suspicion is Suspicion.WEAK else entry.is_package_data
+    if suspicion is not Suspicion.NONE and not is_data and not is_certificate(start):
+        return True
+    if suspicion is Suspicion.NONE and entry.is_package_data:
+        suspicion = file_suspicion(entry.parts[-2])
+    is_worth_reading = bool(start) and (suspicion is not Suspicion.NONE or len(start) < _START_BYTES)
+    return is_worth_reading and file_is_secret(name, start, suspicion=suspicion)
