@@ -1,8 +1,8 @@
 """containerd's image store, the default from Docker 29: what it takes in an archive, and where it keeps that.
 
 It wants every layer of a Docker archive, but lets an OCI archive leave out the blobs that it holds. The manifest must
-still give their digests and sizes, which the API does not tell. So an image that we load lists them in an annotation.
-A pulled image has none, and rightly: a pull skips the blobs of layers that are unpacked already.
+still give their digests and sizes, which the API does not tell. So an image that envbuild loads or pulls lists them in
+an annotation. An image from `docker pull` has none, since that skips the blobs of layers that are unpacked already.
 """
 
 import hashlib
@@ -21,6 +21,7 @@ ANNOTATED_FROM = "1.48"
 
 _ANNOTATION = "envbuild.blobs"
 _TYPE = "application/vnd.oci.image."
+_COMPRESSIONS = {b"\x1f\x8b": "+gzip", b"\x28\xb5\x2f\xfd": "+zstd"}
 _SYSTEM_SOCKET = "/run/containerd/containerd.sock"
 _SYSTEM_SETTINGS = Path("/etc/containerd/config.toml")
 
@@ -43,34 +44,55 @@ def own_folder(engine: Mapping[str, Any]) -> Path | None:
 def blobs_of(image: Mapping[str, Any]) -> list[Blob]:
     """The layers of an inspected image that the engine is sure to hold as blobs."""
     annotations = (image.get("Descriptor") or {}).get("annotations") or {}
-    with suppress(ValueError, TypeError):
-        return list(json.loads(annotations.get(_ANNOTATION, "[]")))
+    with suppress(ValueError, TypeError, KeyError):
+        listed = json.loads(annotations.get(_ANNOTATION, "[]"))
+        return [{key: blob[key] for key in ("mediaType", "digest", "size")} for blob in listed]
     return []
 
 
-def blob_of(layer: Path, unpacked: str) -> Blob:
-    """Describe a file that is named by its sha256. `unpacked` is the digest of the tar file that it is, or holds."""
-    digest = f"sha256:{layer.name}"
-    kind = "layer.v1.tar" if digest == unpacked else "layer.v1.tar+gzip"
-    return {"mediaType": _TYPE + kind, "digest": digest, "size": layer.stat().st_size}
+def blob_of(layer: Path) -> Blob:
+    """Describe a layer's file, which is named by its sha256 and may be compressed."""
+    return {"mediaType": media_type_of(layer), "digest": f"sha256:{layer.name}", "size": layer.stat().st_size}
+
+
+def media_type_of(layer: Path) -> str:
+    """Return the OCI media type of a layer's file, judged by its first bytes."""
+    with layer.open("rb") as file:
+        start = file.read(4)
+    compression = next((name for magic, name in _COMPRESSIONS.items() if start.startswith(magic)), "")
+    return f"{_TYPE}layer.v1.tar{compression}"
 
 
 def archive(config: bytes, blobs: Sequence[Blob], sent: Sequence[Path]) -> dict[str, bytes | Path]:
     """The files of an OCI archive of an image with these layers, of which it carries only `sent`."""
-    files: dict[str, bytes | Path] = {f"blobs/sha256/{path.name}": path for path in sent}
-
-    def add(content: bytes, kind: str) -> Blob:
-        sha256 = hashlib.sha256(content).hexdigest()
-        files[f"blobs/sha256/{sha256}"] = content
-        return {"mediaType": _TYPE + kind, "digest": f"sha256:{sha256}", "size": len(content)}
-
     manifest = {
         "schemaVersion": 2,
         "mediaType": f"{_TYPE}manifest.v1+json",
-        "config": add(config, "config.v1+json"),
+        "config": _describe(config, f"{_TYPE}config.v1+json"),
         "layers": blobs,
     }
-    top = add(json.dumps(manifest).encode(), "manifest.v1+json") | {"annotations": {_ANNOTATION: json.dumps(blobs)}}
+    body = json.dumps(manifest).encode()
+    return _layout(_describe(body, f"{_TYPE}manifest.v1+json"), blobs, [config, body, *sent])
+
+
+def supplement(
+    reference: str, media_type: str, manifest: bytes, blobs: Sequence[Blob], sent: Sequence[Path]
+) -> dict[str, bytes | Path]:
+    """The files of an OCI archive that adds the blobs `sent` to a pulled image, which keeps its ID and its name."""
+    top = _describe(manifest, media_type) | {"annotations": {"io.containerd.image.name": reference}}
+    return _layout(top, blobs, [manifest, *sent])
+
+
+def _describe(content: bytes, media_type: str) -> Blob:
+    return {"mediaType": media_type, "digest": f"sha256:{hashlib.sha256(content).hexdigest()}", "size": len(content)}
+
+
+def _layout(top: Blob, blobs: Sequence[Blob], contents: Sequence[bytes | Path]) -> dict[str, bytes | Path]:
+    files: dict[str, bytes | Path] = {
+        f"blobs/sha256/{content.name if isinstance(content, Path) else hashlib.sha256(content).hexdigest()}": content
+        for content in contents
+    }
+    top = top | {"annotations": top.get("annotations", {}) | {_ANNOTATION: json.dumps(blobs)}}
     return files | {
         "oci-layout": b'{"imageLayoutVersion": "1.0.0"}',
         "index.json": json.dumps({"schemaVersion": 2, "manifests": [top]}).encode(),

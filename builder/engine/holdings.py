@@ -1,17 +1,15 @@
 """Which layers an engine need not be sent."""
 
 import threading
-from collections.abc import Sequence, Set
-from contextlib import suppress
+from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
 from typing import NamedTuple
 
 import docker
-from docker.errors import APIError
 from docker.utils import version_lt
 
-from builder.engine import containerd
-from builder.engine.client import describe, engine_errors
+from builder.engine import containerd, images
+from builder.engine.client import describe
 from builder.model import labels
 
 
@@ -58,14 +56,33 @@ class Holdings:
             with self._guard:
                 self._images.append((digests, blobs))
 
+    def include(self, image: str) -> None:
+        """Note the layers of an image that another is about to be built on."""
+        with self._guard:
+            self._images.extend(self._inspect([image]))
+
+    @property
+    def blobs(self) -> Set[str]:
+        """The digests of the blobs that containerd's store is known to hold."""
+        return self.of([]).loose
+
     @cached_property
     def _images(self) -> list[tuple[Sequence[str], Sequence[containerd.Blob]]]:
-        found = []
-        with engine_errors("looking for shared layers"):
-            for image in self._engine.images(quiet=True, filters={"label": labels.FORMAT}):
-                with suppress(APIError):  # one that is being removed is not found, or lacks a layer
-                    found.append(self._engine.inspect_image(image))
-        return [(about["RootFS"].get("Layers", ()), containerd.blobs_of(about)) for about in found]
+        """The layers of the newest image of each lock, and of the temporary images.
+
+        Each edit of a project leaves one more image of its lock, which differs only in the project's own layers.
+        """
+        newest: dict[str, str] = {}
+        found = images.labelled(self._engine, labels.FORMAT)
+        for image in sorted(found, key=lambda image: bool(found[image].get(labels.CARRIES))):
+            newest.setdefault(found[image].get(labels.LOCK, image), image)
+        return self._inspect(newest.values())
+
+    def _inspect(self, ids: Iterable[str]) -> list[tuple[Sequence[str], Sequence[containerd.Blob]]]:
+        inspected = filter(None, (images.inspect_if_readable(self._engine, image) for image in ids))
+        return [
+            (images.layers_of(about), containerd.blobs_of(about)) for about in inspected if images.is_complete(about)
+        ]
 
 
 def _common_length(ours: Sequence[str], theirs: Sequence[str]) -> int:

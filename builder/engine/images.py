@@ -10,6 +10,7 @@ from docker.errors import APIError, NotFound
 from docker.utils import parse_repository_tag
 
 from builder.engine.client import engine_errors
+from builder.engine.creation import own_labels
 from builder.errors import BadInput
 from builder.model import labels
 from builder.model.platform import PLATFORM
@@ -28,41 +29,61 @@ def check_reference(reference: str) -> None:
         )
 
 
+def labelled(engine: docker.APIClient, label: str) -> dict[str, dict[str, str]]:
+    """Return the labels of the complete images that match `NAME` or `NAME=VALUE`, by image ID, newest first.
+
+    This takes one request, however many images there are.
+    """
+    return {image["Id"]: image["Labels"] for image in _matching(engine, label) if image.get("Labels")}
+
+
+def _matching(engine: docker.APIClient, label: str) -> list[dict[str, Any]]:
+    with engine_errors("listing images"):
+        return sorted(engine.images(filters={"label": label}), key=lambda image: -(image.get("Created") or 0))
+
+
 def find(
     engine: docker.APIClient, label: str, value: str, where: Callable[[Mapping[str, str]], bool] = bool
 ) -> list[str]:
-    """The images that were themselves given this label, newest first. `where` judges all their labels."""
-    with engine_errors("looking for the image"):
-        labelled = engine.images(filters={"label": f"{label}={value}"})
-    labelled = [image for image in labelled if where(image["Labels"])]
-    newest_first = [str(image["Id"]) for image in sorted(labelled, key=lambda image: image["Created"], reverse=True)]
-    return [image for image in newest_first if was_given(engine, image, value)]
+    """The complete images that were themselves given this label, newest first. `where` judges all their labels."""
+    candidates = labelled(engine, f"{label}={value}")
+    return [image for image, found in candidates.items() if where(found) and was_given(engine, image, value)]
 
 
 def was_given(engine: docker.APIClient, image: str, value: str) -> bool:
     """Whether a label's value is the image's own. A user's image built on top of ours only inherits it."""
-    with engine_errors("reading an image's history"), suppress(NotFound):
-        history = engine.history(image)
-        return bool(history) and value in history[0]["CreatedBy"]
-    return False
+    lines = history(engine, image)
+    return bool(lines) and value in (lines[0].get("CreatedBy") or "")
 
 
-def ours(engine: docker.APIClient) -> list[dict[str, Any]]:
-    """Each finished image that envbuild made, here or elsewhere, inspected. The newest comes first."""
+def history(engine: docker.APIClient, image: str) -> list[dict[str, Any]]:
+    """Return an image's history, newest first. It is empty if the image is gone or the engine cannot read it."""
+    with engine_errors("reading an image's history"), suppress(APIError):
+        return list(engine.history(image) or ())
+    return []
+
+
+def ours(engine: docker.APIClient, where: Callable[[Mapping[str, str]], bool] = bool) -> list[dict[str, Any]]:
+    """Inspect each finished image that envbuild made, here or elsewhere, and whose labels `where` accepts.
+
+    The newest comes first. Incomplete images are included.
+    """
     found = []
-    with engine_errors("listing images"):
-        for image in engine.images(filters={"label": labels.LOCK}):
-            if labels.environment_in(image["Labels"]) and was_given(engine, image["Id"], image["Labels"][labels.LOCK]):
-                with suppress(NotFound):
-                    found.append(engine.inspect_image(image["Id"]))
-    return sorted(found, key=lambda about: about["Created"], reverse=True)
+    for image in _matching(engine, labels.LOCK):
+        if image.get("Labels") and not where(image["Labels"]):
+            continue
+        about = inspect_if_readable(engine, image["Id"]) or {}
+        marks = labels_of(about)
+        if labels.environment_in(marks) and where(marks) and was_given(engine, image["Id"], marks[labels.LOCK]):
+            found.append(about)
+    return sorted(found, key=created_of, reverse=True)
 
 
 def inspect(engine: docker.APIClient, image: str) -> dict[str, Any]:
     """What `docker inspect` shows of a local image."""
     with engine_errors(f"inspecting {image}"):
         try:
-            return dict(engine.inspect_image(image or "''"))
+            return _with_config(engine, engine.inspect_image(image or "''"))
         except APIError as error:
             if not error.is_client_error():
                 raise
@@ -72,12 +93,65 @@ def inspect(engine: docker.APIClient, image: str) -> dict[str, Any]:
             ) from error
 
 
+def inspect_if_readable(engine: docker.APIClient, image: str) -> dict[str, Any] | None:
+    """Inspect an image, or return None if it is gone, is being removed or is damaged."""
+    with engine_errors(f"inspecting {image}"), suppress(APIError):
+        return _with_config(engine, engine.inspect_image(image))
+    return None
+
+
+def _with_config(engine: docker.APIClient, about: dict[str, Any]) -> dict[str, Any]:
+    """Fill in the settings of an incomplete envbuild image, which the engine shows only for a container of it."""
+    if is_complete(about) or not was_given(engine, about["Id"], labels.LOCK):
+        return about
+    temporary = own_labels()
+    with suppress(APIError):
+        container = engine.create_container(about["Id"], labels=temporary, use_config_proxy=False)
+        try:
+            config = engine.inspect_container(container)["Config"]
+        finally:
+            engine.remove_container(container, force=True, v=True)
+        config["Labels"] = {key: value for key, value in config["Labels"].items() if key not in temporary}
+        return about | {"Config": config}
+    return about
+
+
+def is_complete(about: Mapping[str, Any]) -> bool:
+    """Whether the engine can describe, save and build on an inspected image.
+
+    containerd's image store reports no platform, labels or layers for an image that lacks a blob, although it runs
+    the image. `publish/completion.py` explains how that happens.
+    """
+    return bool(about.get("Os") or layers_of(about))
+
+
+def layers_of(about: Mapping[str, Any]) -> list[str]:
+    """Return the digests of an inspected image's unpacked layers, as far as the engine reports them."""
+    return list((about.get("RootFS") or {}).get("Layers") or ())
+
+
+def require_layers(about: Mapping[str, Any]) -> list[str]:
+    """Return the digests of an inspected image's unpacked layers, or raise an error if the image is incomplete."""
+    if is_complete(about):
+        return layers_of(about)
+    raise BadInput(
+        f"The engine has only part of {next(iter(tags_of(about)), about['Id'])}: Docker did not download the layers "
+        "that it shares with another image. If envbuild made it, fetch it with `envbuild pull`. Otherwise upgrade "
+        "Docker, or remove the images that share its layers, and pull it again."
+    )
+
+
+def created_of(about: Mapping[str, Any]) -> str:
+    """Return when an inspected image was made, in ISO 8601, or an empty string if it does not say."""
+    return str(about.get("Created") or "")
+
+
 def labels_of(about: dict[str, Any]) -> dict[str, str]:
     """The labels of an inspected image."""
     return dict((about.get("Config") or {}).get("Labels") or {})
 
 
-def tags_of(about: dict[str, Any]) -> list[str]:
+def tags_of(about: Mapping[str, Any]) -> list[str]:
     """The names of a listed or inspected image. containerd's store has a pulled one's digest among them."""
     return [tag for tag in about.get("RepoTags") or () if "@" not in tag and "<none>" not in tag]
 
@@ -85,8 +159,8 @@ def tags_of(about: dict[str, Any]) -> list[str]:
 def base_has_moved(engine: docker.APIClient, image: str, base: str) -> bool:
     """Whether the name `base` now stands for another image than the one that `image` was built on."""
     with engine_errors(f"inspecting {base}"), suppress(NotFound):
-        below, layers = (engine.inspect_image(name)["RootFS"]["Layers"] for name in (base, image))
-        return bool(layers[: len(below)] != below)
+        below, layers = (require_layers(engine.inspect_image(name)) for name in (base, image))
+        return layers[: len(below)] != below
     return False
 
 
@@ -100,7 +174,9 @@ def pin(engine: docker.APIClient, name: str) -> str:
 
 def settings(engine: docker.APIClient, name: str) -> dict[str, Any]:
     """What an image built on this one inherits, as with FROM."""
-    config = _inspect_pulling(engine, name).get("Config") or {}
+    about = _inspect_pulling(engine, name)
+    require_layers(about)  # an incomplete image would seem to have no settings
+    config = about.get("Config") or {}
     return {key: config[key] for key in _INHERITED if config.get(key)}
 
 
@@ -119,16 +195,9 @@ def _inspect_pulling(engine: docker.APIClient, name: str) -> dict[str, Any]:
             ) from error
 
 
-def id_of(engine: docker.APIClient, image: str) -> str:
-    """The id of a local image."""
-    with engine_errors(f"inspecting {image}"):
-        return str(engine.inspect_image(image)["Id"])
-
-
 def size(engine: docker.APIClient, image: str) -> int:
     """The bytes of a local image, unpacked. For containerd's store, `inspect` gives those of its blobs."""
-    with engine_errors("reading the image's size"):
-        return sum(int(line["Size"]) for line in engine.history(image))
+    return sum(int(line.get("Size") or 0) for line in history(engine, image))
 
 
 def tag(engine: docker.APIClient, image: str, reference: str) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 import docker
 from docker.errors import APIError
 
-from builder.engine import containerd
+from builder.engine import containerd, images
 from builder.engine.client import engine_errors, failure
 from builder.engine.holdings import Held, Holdings
 from builder.engine.saving import save
@@ -62,14 +62,16 @@ def load(
                 saved = save(engine, under, Path(folder))
                 lacking[:0] = map(saved.layer, range(held.layers, below))
             if holdings.is_containerd:
-                blobs = [*held.blobs, *map(containerd.blob_of, lacking, digests[held.layers :])]
+                blobs = [*held.blobs, *map(containerd.blob_of, lacking)]
                 sent = [path for path in lacking if f"sha256:{path.name}" not in held.loose]
-                image = _send(engine, pack(containerd.archive(settings, blobs, sent)))
+                image = send_archive(engine, pack(containerd.archive(settings, blobs, sent)))
             else:
-                blobs, image = [], _send(engine, pack(_docker_archive(settings, digests, lacking)))
+                blobs, image = [], send_archive(engine, pack(_docker_archive(settings, digests, lacking)))
         holdings.add(digests, blobs)
         return image
 
+    if under:
+        holdings.include(under)
     held = holdings.of(digests)
     if held.layers < below and not holdings.is_containerd:
         held = Held(below)
@@ -97,7 +99,8 @@ def _docker_archive(settings: bytes, digests: Sequence[str], last: Sequence[Path
     return {**about, **dict(zip(reversed(names), reversed(last), strict=False))}
 
 
-def _send(engine: docker.APIClient, archive: Iterable[bytes]) -> str:
+def send_archive(engine: docker.APIClient, archive: Iterable[bytes]) -> str:
+    """Load an archive of one image, and return the image's ID."""
     with engine_errors(_DOING):
         events = list(engine.load_image(archive, quiet=True))
     found = re.search(r"sha256:[0-9a-f]{64}", " ".join(event.get("stream", "") for event in events))
@@ -117,5 +120,5 @@ def _send(engine: docker.APIClient, archive: Iterable[bytes]) -> str:
 def digests_of(engine: docker.APIClient, layers: Sequence[Path], under: str | None) -> list[str]:
     """The digests of all the layers of an image that has these on top of `under`."""
     with engine_errors(_DOING):
-        below = engine.inspect_image(under)["RootFS"]["Layers"] if under else []
+        below = images.require_layers(engine.inspect_image(under)) if under else []
     return [*below, *(f"sha256:{path.name}" for path in layers)]

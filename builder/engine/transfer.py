@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 import docker
 from docker.errors import APIError
 
-from builder.engine import images
 from builder.engine.client import engine_errors, failure
 from builder.errors import DiskFull, EnvbuildError, RegistryError
 from builder.redact import redact
@@ -14,10 +13,11 @@ from builder.redact import redact
 
 def pull(
     engine: docker.APIClient, repository: str, *, digest: str, login: Mapping[str, str], advance: Callable[[int], None]
-) -> str:
-    """Pull an image by its digest, and give its id. It gets no tag."""
+) -> set[str]:
+    """Pull an image by its digest, with no tag. Return the short IDs of the layers that the engine downloaded."""
     doing = f"pulling from {repository}"
     arrived: dict[str, int] = {}
+    downloaded = set()
     with engine_errors(doing):
         try:
             for event in engine.pull(repository, digest, stream=True, decode=True, auth_config=dict(login)):
@@ -26,9 +26,11 @@ def pull(
                 if event.get("status") == "Downloading":
                     arrived[event.get("id", "")] = (event.get("progressDetail") or {}).get("current", 0)
                     advance(sum(arrived.values()))
+                elif event.get("status") == "Download complete":
+                    downloaded.add(event.get("id", ""))
         except APIError as error:
             raise _failed(doing, str(error.explanation or error)) from error
-    return images.id_of(engine, f"{repository}@{digest}")
+    return downloaded
 
 
 def _failed(doing: str, message: str) -> EnvbuildError:

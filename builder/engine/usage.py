@@ -43,17 +43,13 @@ def images_of_ours(engine: docker.APIClient, store: str) -> Iterator[Image]:
         remove_orphans(engine)
         in_containers = {container["ImageID"] for container in engine.containers(all=True)}
         keeps_blobs = containerd.is_store_of(describe(engine))
-        finished = {about["Id"] for about in images.ours(engine)}
-        ours: list[About] = []
+        finished = {about["Id"]: about for about in images.ours(engine)}
+        ours: list[About] = list(finished.values())
         others: list[About] = []
-        for image in engine.images(quiet=True):
-            with suppress(NotFound):
-                about = engine.inspect_image(image)
+        for image in dict.fromkeys(engine.images(quiet=True)):
+            if image not in finished and (about := images.inspect_if_readable(engine, image)):
                 is_temporary = STORE_LABEL in images.labels_of(about) and images.was_given(engine, image, LABEL)
-                if image in finished or is_temporary:
-                    ours.append(about)
-                else:
-                    others.append(about)
+                (ours if is_temporary else others).append(about)
         for about in ours:
             temporary, used = about["Id"] not in finished, _last_used(about)
             if temporary and images.labels_of(about)[STORE_LABEL] != store and time.time() - used <= _DAY:
@@ -74,6 +70,8 @@ def remove(engine: docker.APIClient, image: str, unless_used_after: float = math
     with engine_errors("removing an image"):
         try:
             about = engine.inspect_image(image)
+            if not images.is_complete(about):
+                about = images.inspect_if_readable(engine, image) or about
             if _last_used(about) > unless_used_after:
                 return False
             if _own_name(about) or engine.containers(all=True, filters={"ancestor": image}):
@@ -95,11 +93,11 @@ def _shown_name(about: About, *, temporary: bool) -> str:
 def _why_needed(about: About, ours: list[About], others: list[About], *, temporary: bool) -> str | None:
     if name := _own_name(about):
         return f"you named it {name}"
-    layers = about["RootFS"]["Layers"]
+    layers = images.layers_of(about)
     # One that carries a project is made anew after each edit, and its environment is in use for just as long.
     plain = (other for other in ours if not images.labels_of(other).get(labels.CARRIES))
-    above = [*others, *(other for other in plain if len(other["RootFS"]["Layers"]) > len(layers))]
-    if not temporary and any(other["RootFS"].get("Layers", [])[: len(layers)] == layers for other in above):
+    above = [*others, *(other for other in plain if len(images.layers_of(other)) > len(layers))]
+    if layers and not temporary and any(images.layers_of(other)[: len(layers)] == layers for other in above):
         return "another image is built on it"
     return None
 
@@ -113,19 +111,19 @@ def _own_name(about: About) -> str | None:
 
 def _last_used(about: About) -> float:
     """When the image was made or last tagged, which `make` and `run` do each time. See also `store.uses`."""
-    moments = filter(None, [about["Created"], (about.get("Metadata") or {}).get("LastTagTime")])
+    moments = filter(None, [images.created_of(about), (about.get("Metadata") or {}).get("LastTagTime")])
     return max((datetime.fromisoformat(moment).timestamp() for moment in moments if moment > "1970"), default=0)
 
 
 def _layers(engine: docker.APIClient, about: About) -> dict[str, int]:
     """The size of each layer, by its digest and all those below it: only then is a layer shared."""
-    digests, history = about["RootFS"]["Layers"], engine.history(about["Id"])
-    if len(history) != len(digests):  # a builder made it, and some of its steps have no layer
-        return {about["Id"]: about["Size"]}
+    digests, history = images.layers_of(about), images.history(engine, about["Id"])
+    if len(history) != len(digests):  # it is incomplete, or a builder made it and some of its steps have no layer
+        return {about["Id"]: about.get("Size") or 0}
     return {" ".join(digests[: count + 1]): line["Size"] for count, line in enumerate(reversed(history))}
 
 
 def _blobs(about: About) -> dict[str, int]:
-    """What containerd's store keeps beside the unpacked layers. It does not tell which blobs a pulled image shares."""
+    """What containerd's store keeps beside the unpacked layers. Only our annotation tells which blobs are shared."""
     sizes = {f"blob {blob['digest']}": blob["size"] for blob in containerd.blobs_of(about)}
-    return sizes or {f"blobs of {about['Id']}": about["Size"]}
+    return sizes or {f"blobs of {about['Id']}": about.get("Size") or 0}

@@ -45,7 +45,7 @@ def contents_of(given: str, services: Services) -> Contents:
         return Contents(lockfile.read(path))
 
     lock = lock_in(services.engine, given)
-    digests = images.inspect(services.engine, given)["RootFS"]["Layers"]
+    digests = images.require_layers(images.inspect(services.engine, given))
     names = [] if lock.base else [layer.name for layer in render(lock).layers]
     names += [f"layer {number + 1}" for number in range(len(names), len(digests))]
     return Contents(lock, dict(zip(names, digests, strict=False)))

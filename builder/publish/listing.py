@@ -91,6 +91,6 @@ def local(services: Services, wanted: ImageFilter, *, with_reports: bool) -> Ite
                 lock=found[labels.LOCK],
                 level=report.level,
                 size=images.size(services.engine, about["Id"]),
-                created=about["Created"][:10],
+                created=images.created_of(about)[:10],
                 report=report if with_reports else None,
             )

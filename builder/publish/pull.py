@@ -8,6 +8,7 @@ from builder.engine import images, transfer
 from builder.engine.client import room_for
 from builder.errors import InvalidLock, RegistryError
 from builder.model import labels, lockfile
+from builder.publish.completion import complete
 from builder.publish.layout import candidate_tag, fixed_tag
 from builder.publish.matching import Matcher
 from builder.registry.repository import Image, Repository
@@ -59,12 +60,14 @@ def tags_to_try(repository: Repository, matcher: Matcher) -> Iterator[tuple[str,
 
 def _download(repository: Repository, tag: str, image: Image, services: Services) -> str:
     engine, reporter = services.engine, services.reporter
-    if not images.find(engine, labels.LOCK, image.labels[labels.LOCK]):
+    if not images.labelled(engine, f"{labels.LOCK}={image.labels[labels.LOCK]}"):
         check_room(room_for(engine, image.size))
     with reporter.step(f"Pull {repository.address}:{tag}"), reporter.transfer(tag, image.size) as advance:
-        return transfer.pull(
+        downloaded = transfer.pull(
             engine, str(repository.address), digest=image.top.digest, login=repository.login, advance=advance
         )
+        complete(repository, image, downloaded, services)
+    return str(images.inspect(engine, f"{repository.address}@{image.top.digest}")["Id"])
 
 
 def _label_mismatch(pulled: str, image: Image, matcher: Matcher, services: Services) -> str | None:

@@ -39,6 +39,7 @@ def publish(image: str, report: Report, repository: Repository, services: Servic
     lock, about = lock_in(engine, image), images.inspect(engine, image)
     if not labels.describe(images.labels_of(about), lock):
         raise BadInput("The image's lock is not the one that its labels name. Make it again with --rebuild.")
+    layers = images.require_layers(about)
     address, candidate = repository.address, candidate_tag(labels.tag_of(images.labels_of(about)))
 
     # One that was pulled from here, as on a GPU runner, only gains a report.
@@ -48,7 +49,7 @@ def publish(image: str, report: Report, repository: Repository, services: Servic
     else:
         with services.store.in_use(), reporter.step(f"Push to {address}"):
             there = upload(about, repository, candidate, services)
-    if not there or list(there.layers) != about["RootFS"]["Layers"]:
+    if not there or list(there.layers) != layers:
         raise RegistryError(f"{address} does not have the image that was just pushed to it. Push again.")
 
     if not repository.attachments(there, SBOM):

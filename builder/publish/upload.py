@@ -4,34 +4,25 @@ The engine is not asked to: containerd's store would send the layers uncompresse
 their own way, so that one lock would have different blobs.
 """
 
-import hashlib
-import io
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
-import zstandard
-from zlib_ng import zlib_ng
 
 from builder.build.disk import check_room
-from builder.engine import images
+from builder.engine import containerd, images
 from builder.engine.load import config_name
 from builder.engine.saving import save
 from builder.model import labels
+from builder.publish.compression import compress, watched
 from builder.publish.layout import candidate_tag, fixed_tag
-from builder.registry.repository import GZIP_LAYER, ZSTD_LAYER, Descriptor, Image, Repository
+from builder.registry.repository import GZIP_LAYER, Descriptor, Image, Repository
 from builder.services import Services
 from builder.store.files import Store
 from builder.store.parallel import run_all
 
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
-
-_LEVEL = 3
-_GZIP = 16 + zlib_ng.MAX_WBITS
-_CHUNK = 1 << 20
 _AT_ONCE = 4
 
 
@@ -91,45 +82,18 @@ def _send(digest: str, layer: Path, repository: Repository, services: Services) 
     store, reporter = services.store, services.reporter
     with store.scratch() as packed:
         if layer.name == _hex(digest):
-            with reporter.transfer(f"Compress {digest[7:19]}", layer.stat().st_size) as advance:
-                sha256, path = _compress(_Watched(layer, store, advance), packed), packed
+            sha256, path = compress(layer, packed, store, reporter), packed
         else:  # the engine keeps it compressed, as it came
             sha256, path = layer.name, layer
-        with path.open("rb") as file:
-            kind = ZSTD_LAYER if file.read(4) == zstandard.FRAME_HEADER else GZIP_LAYER
-        blob = Descriptor(kind, f"sha256:{sha256}", path.stat().st_size)
+        blob = Descriptor(containerd.media_type_of(path), f"sha256:{sha256}", path.stat().st_size)
         store.put([msgspec.json.encode(blob)], f"blob-{_hex(digest)}")
         if not repository.has(blob):
             with (
                 reporter.transfer(f"Send {digest[7:19]}", blob.size) as advance,
-                io.BufferedReader(_Watched(path, store, advance), _CHUNK) as content,
+                watched(path, store, advance) as content,
             ):
                 repository.upload(blob, content)
         return blob
-
-
-def _compress(layer: io.FileIO, packed: Path) -> str:
-    """Write a gzip file that holds no time or name, and return its sha256."""
-    compressor = zlib_ng.compressobj(_LEVEL, wbits=_GZIP)
-    with io.BufferedReader(layer) as content, packed.open("w+b") as output:
-        while chunk := content.read(_CHUNK):
-            output.write(compressor.compress(chunk))
-        output.write(compressor.flush())
-        output.seek(0)
-        return hashlib.file_digest(output, "sha256").hexdigest()
-
-
-class _Watched(io.FileIO):
-    """A file that reports how far it has been read, and ends a worker that has been stopped."""
-
-    def __init__(self, path: Path, store: Store, advance: Callable[[int], None]) -> None:
-        super().__init__(path)
-        self._store, self._advance = store, advance
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        self._store.check_wanted()
-        self._advance(self.tell())
-        return super().readinto(buffer) or 0
 
 
 def _hex(digest: str) -> str:

@@ -82,25 +82,33 @@ class Client:
 
         None only if the registry itself says that there is no such thing.
         """
+        with self._reaching(), self._request(method, path, headers=headers, data=body) as response:
+            if response.status_code == 404 and self._is_own(response.url):
+                return None
+            if not response.ok:
+                raise self._refusal(response)
+            return Reply(self._read(response), response.headers, response.links.get("next", {}).get("url"))
+
+    @contextmanager
+    def stream(self, path: str) -> Iterator[Iterator[bytes]]:
+        """Get a large file below the repository, in chunks."""
+        with self._reaching(), self._request("GET", path, headers={"Accept-Encoding": "identity"}) as response:
+            if not response.ok:
+                raise self._refusal(response)
+            yield response.iter_content(1 << 20)
+
+    def _request(self, method: str, path: str, **options: object) -> requests.Response:
         url = urljoin(f"{self._root}/v2/{self.address.path}/", path)
 
         def send() -> requests.Response:
-            return self._send(
-                method, url, self._authorization if self._is_own(url) else None, headers=headers, data=body
-            )
+            return self._send(method, url, self._authorization if self._is_own(url) else None, **options)
 
-        with self._reaching():
+        response = send()
+        # Also when a token has run out, or covers less than this request needs.
+        if response.status_code == 401 and self._is_own(response.url) and self._authenticate(response):
+            response.close()
             response = send()
-            # Also when a token has run out, or covers less than this request needs.
-            if response.status_code == 401 and self._is_own(response.url) and self._authenticate(response):
-                response.close()
-                response = send()
-            with response:
-                if response.status_code == 404 and self._is_own(response.url):
-                    return None
-                if not response.ok:
-                    raise self._refusal(response)
-                return Reply(self._read(response), response.headers, response.links.get("next", {}).get("url"))
+        return response
 
     def _is_own(self, url: str) -> bool:
         """Whether an address is the registry's.

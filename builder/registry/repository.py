@@ -3,8 +3,9 @@
 import hashlib
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import IO, Annotated
 from urllib.parse import urlencode
 
@@ -156,6 +157,19 @@ class Repository:
 
     def has(self, blob: Descriptor) -> bool:
         return self._client.call("HEAD", f"blobs/{blob.digest}") is not None
+
+    def download(self, blob: Descriptor, path: Path, advance: Callable[[int], None]) -> None:
+        """Write a large blob to a file, and check its digest."""
+        digest = hashlib.sha256()
+        with self._client.stream(f"blobs/{blob.digest}") as chunks, path.open("wb") as file:
+            for chunk in chunks:
+                digest.update(chunk)
+                file.write(chunk)
+                advance(file.tell())
+                if file.tell() > blob.size:
+                    break
+        if f"sha256:{digest.hexdigest()}" != blob.digest:
+            raise self._client.garbled(f"{blob.digest} has other content than its digest says")
 
     def upload(self, blob: Descriptor, content: IO[bytes]) -> None:
         """Store a large blob. An upload that breaks off cannot go on, so another is begun."""

@@ -1,17 +1,17 @@
 """containerd's image store, on a real engine that has one."""
 
-import io
+import gzip
 import json
 import os
-import tarfile
 import time
 from functools import partial
 from pathlib import Path
 
 import locks
 import pytest
+import zstandard
 from daemons import need
-from engines import own_engine, unpack_current
+from engines import files_when_saved, own_engine
 from packages import sha256, tar
 from registries import Registry
 
@@ -25,11 +25,6 @@ from builder.store import uses
 
 CONFIG = {"Labels": {labels.FORMAT: "1"}, "Cmd": ["x"]}
 real = pytest.mark.engine
-
-
-@pytest.fixture(scope="module")
-def current_programs(tmp_path_factory):
-    return unpack_current(tmp_path_factory.mktemp("docker"))
 
 
 @pytest.fixture(scope="module")
@@ -58,13 +53,6 @@ def send(current, store):
         return load(current, [(line, one) for one in layers], config, pack=watched, under=under), sent
 
     return run
-
-
-def files_when_saved(engine, image):
-    """An image can run with no blobs at all, so only saving or pushing shows that it is whole."""
-    with tarfile.open(fileobj=io.BytesIO(b"".join(engine.get_image(image)))) as saved:
-        layers = json.load(saved.extractfile("manifest.json"))[0]["Layers"]
-        return [name for one in layers for name in tarfile.open(fileobj=saved.extractfile(one)).getnames()]
 
 
 @real
@@ -198,6 +186,12 @@ def test_an_engine_whose_disk_fills_up(current_programs, is_current, envbuild):
         assert (result.returncode, result.json["error"]["code"]) == (4, "disk-full"), result.stdout
         assert "The engine's disk" in result.json["error"]["message"]
         assert (small.images(), small.containers(all=True)) == ([], [])
+
+
+@pytest.mark.parametrize(("compress", "suffix"), [(bytes, ""), (gzip.compress, "+gzip"), (zstandard.compress, "+zstd")])
+def test_a_layer_is_labelled_with_its_own_compression(store, compress, suffix):
+    blob = containerd.blob_of(store.put([compress(tar({"file": b"x"}))]))
+    assert blob["mediaType"] == f"application/vnd.oci.image.layer.v1.tar{suffix}"
 
 
 def test_the_systems_containerd_has_a_folder_of_its_own(monkeypatch, tmp_path):

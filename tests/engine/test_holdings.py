@@ -13,5 +13,6 @@ def test_an_image_that_another_process_is_removing_is_passed_over():
             raise APIError("500 Server Error", explanation="layer does not exist")
         return {"RootFS": {"Layers": ["a", "b"]}}
 
-    engine = SimpleNamespace(info=dict, images=lambda **filters: ["going", "whole"], inspect_image=inspect_image)
+    listed = [{"Id": image, "Labels": {"envbuild.format": "1"}} for image in ("going", "whole")]
+    engine = SimpleNamespace(info=dict, images=lambda **filters: listed, inspect_image=inspect_image)
     assert Holdings(engine).of(["a", "b", "c"]).layers == 2

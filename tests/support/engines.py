@@ -1,9 +1,11 @@
 """Engines that a test starts for itself. A current one is unpacked from Debian's testing suite, and never installed."""
 
+import io
 import json
 import os
 import signal
 import subprocess
+import tarfile
 import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -36,6 +38,13 @@ def unpack_current(folder):
     for package in folder.glob("*.deb"):
         subprocess.run(["dpkg", "--extract", package, folder / "programs"], check=True)
     return f"{folder}/programs/usr/bin:{folder}/programs/usr/sbin:{os.environ['PATH']}"
+
+
+def files_when_saved(engine, image):
+    """An image can run with no blobs at all, so only saving or pushing shows that it is whole."""
+    with tarfile.open(fileobj=io.BytesIO(b"".join(engine.get_image(image)))) as saved:
+        layers = json.load(saved.extractfile("manifest.json"))[0]["Layers"]
+        return [name for one in layers for name in tarfile.open(fileobj=saved.extractfile(one)).getnames()]
 
 
 @contextmanager

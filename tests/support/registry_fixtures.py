@@ -2,10 +2,17 @@ from dataclasses import replace
 
 import locks
 import pytest
+from engines import unpack_current
 from planning import plan
 from registries import Registry
 
 from builder.model.lockfile import recipe_digest
+
+
+@pytest.fixture(scope="session")
+def current_programs(tmp_path_factory):
+    """The PATH that has a current Docker."""
+    return unpack_current(tmp_path_factory.mktemp("docker"))
 
 
 @pytest.fixture

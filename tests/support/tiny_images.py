@@ -1,0 +1,30 @@
+"""Images of a few bytes with envbuild's labels and lock, which can be pushed, pulled and pruned but not run."""
+
+import random
+from dataclasses import replace
+from functools import partial
+
+import locks
+from packages import tar
+
+from builder.build.image import pack
+from builder.engine.load import load
+from builder.model import labels, lockfile
+from builder.model.lock import LOCK_IN_IMAGE
+
+
+def lock_named(name, revision=0):
+    """Locks with the same name and another revision stand for one request that was locked again."""
+    environment = replace(locks.CPU.environment, name=name)
+    return replace(locks.CPU, environment=environment, snapshots={"debian": f"202607{revision + 10}T000000Z"})
+
+
+def build_tiny(engine, store, lock, *files):
+    """Load an image with one layer for each file, tag it, and return its ID. The same name gives the same layer."""
+    marks = labels.labels_for(lock)
+    layers = [(name, store.put([tar({name: random.Random(name).randbytes(999)})])) for name in files]
+    last = store.put([tar({LOCK_IN_IMAGE.lstrip("/"): lockfile.dumps(lock).encode()})])
+    config = {"Labels": marks, "Cmd": ["python"], "Env": ["PATH=/bin"]}
+    image = load(engine, [*layers, (labels.signature(marks), last)], config, pack=partial(pack, store), store=store)
+    engine.tag(image, "envbuild", labels.tag_of(marks))
+    return image
