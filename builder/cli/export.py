@@ -20,6 +20,7 @@ from builder.errors import BadInput
 from builder.files import check_free
 from builder.make import MakeOptions
 from builder.project.registry import chosen_registry
+from builder.project.tags import own_tag
 from builder.render.export import check_apptainer_takes
 from builder.request import Request
 from builder.workspace.export import Kind, check_no_compose_file, usual_path, write_export
@@ -90,7 +91,7 @@ def export(
     with open_services(offline=locking.offline, verbose=verbose) as services:
         goal = load_goal(request, locking, services, for_this_machine=True, quiet=True)
         path = output or usual_path(kind, goal.environment)
-        name = image or f"envbuild:{goal.environment.name}"
+        name = image or f"envbuild:{own_tag(goal)}"
         env = goal.payload.variables if goal.payload else {}
         if kind is Kind.SIF:
             check_free(path, force=force)

@@ -76,7 +76,7 @@ def by_goal(goal: Goal, address: Address, services: Services, *, made_by: str) -
     if not goal.payload:
         goal = with_code(goal, services.store)
     elif goal.lock:
-        goal = with_payload(goal, services.store, SILENT, live=True)
+        goal = with_payload(goal, services.store, SILENT)
     else:
         raise BadInput(
             f"With no lock, the image's tag cannot be told. Give --image the name that `{made_by} --push` prints."

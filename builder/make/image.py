@@ -4,14 +4,15 @@ Repairing and publishing load their libraries when they are needed, since asking
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
-from builder.engine import images
+from builder.engine import images, usage
 from builder.engine.client import Program, program_of
 from builder.engine.container import remove_orphans
-from builder.errors import BuildFailed
 from builder.make.obtain import Obtained, Source, obtain_image
 from builder.make.options import MakeOptions
+from builder.make.tagging import tag_image
 from builder.make.verification import verify
 from builder.model import labels
 from builder.model.environment import Environment
@@ -19,12 +20,14 @@ from builder.model.lock import Repair
 from builder.model.payload import Packed
 from builder.model.report import Report
 from builder.project import Goal
-from builder.project.code import forget_code, with_code
+from builder.project.code import with_code
 from builder.services import Services
 from builder.store import uses
 
 if TYPE_CHECKING:
     from builder.publish.push import Published
+
+_LARGEST_BUILD_RECORD = 20 * 10**6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +65,7 @@ def make(goal: Goal, options: MakeOptions, services: Services) -> Made:
         if goal.payload:
             from builder.project.packing import with_payload
 
-            goal = with_payload(goal, services.store, services.reporter, live=not options.rebuild)
+            goal = with_payload(goal, services.store, services.reporter)
             made = _make_with_payload(goal, options, services)
         else:
             made = _make_environment(with_code(goal, services.store, live=options.live_code), options, services)
@@ -72,52 +75,69 @@ def make(goal: Goal, options: MakeOptions, services: Services) -> Made:
 
 
 def _make_environment(goal: Goal, options: MakeOptions, services: Services) -> Made:
-    try:
-        image = obtain_image(goal, options, services)
-    except BuildFailed:
-        forget_code(goal, services.store)
-        raise
+    return _verified(obtain_image(goal, options, services), goal, options, services)
+
+
+def _verified(image: Obtained, goal: Goal, options: MakeOptions, services: Services) -> Made:
+    """Verify the image of an environment, repair it if that is needed and allowed, and tag the result."""
     report = verify(image.id, goal, options, services)
     repairs: tuple[Repair, ...] = ()
     if report.fatal_faults and image.source != "pulled" and not options.pull_only:
         from builder.make.repair import repair
 
         image, report, repairs = repair(image, report, goal, options=options, services=services)
-    if report.level == "failed":
-        forget_code(goal, services.store)
     return replace(_named(image, report, goal, options, services), repairs=repairs)
 
 
 def _make_with_payload(goal: Goal, options: MakeOptions, services: Services) -> Made:
-    """The environment is made first, as an image of its own that `run` and the next edit find."""
+    """Lay the project on the image of its environment, which `run` and the next edit find again."""
     from builder.make.payload import existing_image, with_layer
 
-    below = None
-    if not (image := existing_image(goal, options, services)):
-        plain = replace(options, tag=None, exact=True, reverify=options.repair)
-        below = _make_environment(replace(goal, payload=None, packed=None), plain, services)
-        if below.report.level == "failed":
-            return below
-        image = Obtained(with_layer(below.id, goal, services), "built", below.warnings)
-    made = _named(image, verify(image.id, goal, options, services), goal, options, services)
-    return replace(made, packed=goal.packed, repairs=below.repairs if below else ())
+    def finished(image: Obtained, report: Report) -> Made:
+        return replace(_named(image, report, goal, options, services), packed=goal.packed)
+
+    def laid_on(environment: str) -> tuple[Obtained, Report]:
+        image = with_layer(environment, goal, services)
+        return Obtained(image, "built", below.warnings), verify(image, goal, options, services)
+
+    if existing := existing_image(goal, options, services):
+        return finished(existing, verify(existing.id, goal, options, services))
+
+    plain_goal = replace(goal, payload=None, packed=None)
+    plain = replace(options, tag=None, exact=True, reverify=options.repair)
+    below = obtain_image(plain_goal, plain, services)
+    image, report = laid_on(below.id)
+    if report.level != "failed":  # its checks include all those of the environment
+        _named(below, report, plain_goal, plain, services)
+        return finished(image, report)
+
+    environment = _verified(below, plain_goal, plain, services)
+    if environment.id == below.id and environment.report.level != "failed":
+        return finished(image, report)
+    usage.remove(services.engine, image.id)
+    if environment.report.level == "failed":
+        return environment
+    return replace(finished(*laid_on(environment.id)), repairs=environment.repairs)
 
 
 def _named(image: Obtained, report: Report, goal: Goal, options: MakeOptions, services: Services) -> Made:
     engine = services.engine
-    found = images.labels_of(images.inspect(engine, image.id))
-    environment = environment_of(image.id, goal, services)
     uses.record(services.store, image.id)
+    if goal.code and not goal.packed and report.level != "failed":
+        from builder.build.image_lock import file_in
+        from builder.project.editable import remember_builds
+
+        remember_builds(goal, services.store, partial(file_in, engine, image.id, most=_LARGEST_BUILD_RECORD))
     return Made(
-        image=_tag(image.id, labels.tag_of(found), report, options=options, services=services),
+        image=tag_image(image.id, report, goal, options, services),
         id=image.id,
         source=image.source,
-        environment=environment,
+        environment=environment_of(image.id, goal, services),
         size=images.size(engine, image.id),
         report=report,
         program=program_of(engine),
         warnings=image.warnings,
-        has_files=found.get(labels.CARRIES) == "files",
+        has_files=images.labels_of(images.inspect(engine, image.id)).get(labels.CARRIES) == "files",
     )
 
 
@@ -125,19 +145,3 @@ def environment_of(image: str, goal: Goal, services: Services) -> Environment:
     """Return what an image holds: the goal's environment, unless the image was pulled as a substitute for it."""
     found = labels.environment_in(images.labels_of(images.inspect(services.engine, image)))
     return found if found and found.name != goal.environment.name else goal.environment
-
-
-def _tag(image: str, tag: str, report: Report, *, options: MakeOptions, services: Services) -> str:
-    """Tag an image, and return the name.
-
-    One that failed is kept under another name: it can be looked into, and need not be built again if the fault was
-    this machine's.
-    """
-    failed_name = f"envbuild-failed:{tag}"
-    if report.level == "failed":
-        images.tag(services.engine, image, failed_name)
-        return failed_name
-    name = options.tag or f"envbuild:{tag}"
-    images.tag(services.engine, image, name)
-    images.untag(services.engine, failed_name)
-    return name

@@ -87,6 +87,7 @@ def build_image(goal: Goal, services: Services, *, rebuild: bool = False) -> str
             reporter=services.reporter,
             rebuild=rebuild,
             code=goal.code,
+            project=goal.root.resolve(),
         )
 
 

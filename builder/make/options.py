@@ -20,7 +20,7 @@ class MakeOptions:
     gpus: str | None = None
     """The cards that verification may use, as `run --gpus` takes them."""
     live_code: bool = False
-    """Whether the project's Python files will come from its checkout, so that an edit to them needs no build."""
+    """Whether the image is only for `run`, which imports the local packages' Python files from the checkout."""
     trust_code: bool = False
     """Whether the project's own packages may be built on this machine, where there is no container."""
     registry: Address | None = None

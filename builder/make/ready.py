@@ -1,5 +1,6 @@
 """An image to work in, which is made and verified only if it has not passed on this machine before."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -32,17 +33,29 @@ def ensure_ready(goal: Goal, options: MakeOptions, services: Services) -> Ready:
     if goal.payload:
         carrying = make(goal, replace(options, reverify=goal.is_survey_new), services)
         return Ready(carrying.id, carrying.environment, carrying.report, carrying)
-    goal = with_code(goal, services.store, live=options.live_code)
-    image = find_image(Matcher(goal, services), options.registry, services)
-    made = None
+    made, found = None, None
     expected = expectations_of(goal, options, services)
-    is_proven = image and reports.recall(services.store, image, services.machine).meets(expected)
-    # Another folder may share the image, and this one's imports have not been tried in it.
-    if not image or (options.verify and (goal.is_survey_new or not is_proven)):
-        services.reporter.note(f"{'Verifying' if image else 'Making'} {goal.environment.name}")
+    for candidate in _with_acceptable_code(goal, options, services):
+        found = find_image(Matcher(candidate, services), options.registry, services)
+        is_proven = found and reports.recall(services.store, found, services.machine).meets(expected)
+        # Another folder may share the image, and this one's imports have not been tried in it.
+        if found and not (options.verify and (goal.is_survey_new or not is_proven)):
+            image = found
+            break
+    else:
+        services.reporter.note(f"{'Verifying' if found else 'Making'} {goal.environment.name}")
         made = make(goal, options, services)
         image = made.id
     mark_used(services.engine, image)
     uses.record(services.store, image)
     report = reports.recall(services.store, image, services.machine)
     return Ready(image, environment_of(image, goal, services), report, made)
+
+
+def _with_acceptable_code(goal: Goal, options: MakeOptions, services: Services) -> Iterator[Goal]:
+    """Yield the goal with each state of its local packages whose image will do. The current state comes last."""
+    if options.live_code and goal.own_folders:
+        from builder.project.editable import with_earlier_code
+
+        yield from with_earlier_code(goal, services.store)
+    yield with_code(goal, services.store, live=options.live_code)

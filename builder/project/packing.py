@@ -30,11 +30,8 @@ _LEFT_OUT = {
 }
 
 
-def with_payload(goal: Goal, store: Store, reporter: Reporter, *, live: bool) -> Goal:
-    """Return the goal with its payload packed, and with the sources of its own packages.
-
-    The image imports those packages' Python files from its copy. So with `live`, an edit to them builds nothing.
-    """
+def with_payload(goal: Goal, store: Store, reporter: Reporter) -> Goal:
+    """Return the goal with its payload packed, and with the current sources of its local packages."""
     payload, root = goal.payload, goal.root.resolve()
     assert payload
     taken = select(root, payload.paths)
@@ -44,11 +41,10 @@ def with_payload(goal: Goal, store: Store, reporter: Reporter, *, live: bool) ->
         _show(taken, reporter)
         check_needed(payload.command, root, copied, {one.top / file for one in sources for file in one.files})
 
-    if CHECKOUT_VARIABLE in variables or any(_is_torn(source, copied) for source in sources):
-        copied, variables = set(), {CHECKOUT_VARIABLE: "/nonexistent"} | variables
-    builds = {
-        one.name: one.build_digest({file for file in one.files if one.top / file not in copied}) for one in sources
-    }
+    if any(_is_torn(source, copied) for source in sources):
+        variables = {CHECKOUT_VARIABLE: "/nonexistent"} | variables
+    code = {source.name: source.stored(store) for source in sources}
+    builds = {name: archive.sha256 for name, archive in code.items()}
 
     path = store.put(tars.write(_layer(root, files)))
     revision = revision_of(root, files) if files else None
@@ -62,9 +58,7 @@ def with_payload(goal: Goal, store: Store, reporter: Reporter, *, live: bool) ->
         files=tuple(map(str, files)),
         left_out={str(name): reason for name, reason in taken.left_out.items()},
     )
-    return replace(
-        goal, packed=packed, code={one.name: one.stored(store, builds[one.name], live=live) for one in sources}
-    )
+    return replace(goal, packed=packed, code=code)
 
 
 def _layer(root: Path, files: Collection[PurePosixPath]) -> Iterator[tars.Member]:
@@ -78,10 +72,13 @@ def _layer(root: Path, files: Collection[PurePosixPath]) -> Iterator[tars.Member
 
 
 def _is_torn(source: OwnSource, copied: Collection[Path]) -> bool:
-    """Whether the copy has a package's folder without its `__init__.py`, and so would hide the installed package."""
-    missing = {source.top / file for file in source.files if file.name == "__init__.py"}.difference(copied)
-    folders = {parent for folder in {file.parent for file in copied} for parent in (folder, *folder.parents)}
-    return any(file.parent in folders for file in missing)
+    """Return whether the copy holds only part of a Python package, and so would hide the rest of the installed one."""
+    files = {source.top / file for file in source.files}
+    directories = {
+        parent for directory in {file.parent for file in copied} for parent in (directory, *directory.parents)
+    }
+    packages = {file.parent for file in files if file.name == "__init__.py"} & directories
+    return any(not packages.isdisjoint(file.parents) for file in files.difference(copied))
 
 
 def _show(taken: Selection, reporter: Reporter) -> None:

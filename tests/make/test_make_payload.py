@@ -122,18 +122,3 @@ def test_a_command_whose_import_is_missing_fails_the_image(envbuild, write, proj
     assert [check["name"] for check in result.json["checks"] if check["status"] == "failed"] == ["pandas.code"]
     assert (result.returncode, "pushed" in result.json) == (5, False)
     assert "own code imports" in envbuild("push", result.json["image"], "--registry", registry.name).stderr
-
-
-def test_a_python_edit_to_an_own_package_builds_nothing(envbuild, write):
-    def make():
-        result = envbuild("make", "--command", "hello", "--no-verify", "--json")
-        assert result.returncode == 0, result.stdout + result.stderr
-        return output_of(result.json["image"]), "Build source-app" in result.stderr
-
-    setup = "from setuptools import setup\nsetup(name='app', version='1', package_dir={'': 'src'}, packages=['app'],"
-    write({"envbuild.yaml": FILES["envbuild.yaml"] + "with: [./]\n"})
-    write({"setup.py": setup + " entry_points={'console_scripts': ['hello = app:main']})"})
-    write({"src/app/__init__.py": "def main(): print('first')"})
-    assert make() == ("first", True)
-    write({"src/app/__init__.py": "def main(): print('second')"})
-    assert make() == ("second", False)

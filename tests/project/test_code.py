@@ -1,44 +1,109 @@
-"""When the source of a project's own package counts as changed."""
+"""Which edits to a local package need a new image, for `make` and for `run`, and which tag that image gets."""
 
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import locks
 import pytest
 
 from builder.model import labels
 from builder.project import Goal
 from builder.project.code import with_code
+from builder.project.editable import remember_builds, with_earlier_code
+from builder.project.tags import own_tag
 from builder.store.files import Store
+
+FILES = ["setup.py", "a/__init__.py", "a/model.py", "a/version.py", "k.cpp", "bin/train", "single.py", "notes.txt"]
+RECORD = json.dumps({"read": ["setup.py", "a/version.py", "k.cpp", "bin/train"], "modules": ["single.py"]}).encode()
 
 
 @pytest.fixture
 def read(plan, write, tmp_path):
-    for name in ("a/setup.py", "a/a/__init__.py", "a/k.cpp", "b/setup.py", "b/k.cpp"):
+    for name in (*(f"a/{name}" for name in FILES), "b/setup.py", "b/k.cpp"):
         write(name, "")
-    goal, store = Goal(plan("torch\n./a\n./b").plan), Store(tmp_path / ".store")
-    return lambda **options: with_code(goal, store, **options)
+
+    def read():
+        return with_code(read.goal, read.store)
+
+    read.goal, read.store = Goal(plan("torch\n./a\n./b").plan), Store(tmp_path / ".store")
+    return read
 
 
-def changed(before, after):
-    return [name for name in before.code if before.code[name] != after.code[name]]
+def reusable(read):
+    return [goal.code for goal in with_earlier_code(read.goal, read.store)]
 
 
 @pytest.mark.parametrize(
-    ("edited", "live", "rebuilt"),
+    ("edited", "is_reused"),
     [
-        ("a/a/__init__.py", True, []),
-        ("a/a/new.py", True, []),
-        ("a/a/__init__.py", False, ["a"]),
-        ("a/k.cpp", True, ["a"]),
-        ("a/k.F90", True, ["a"]),
-        ("a/setup_helpers.py", True, ["a"]),
-        ("a/src/module.py", True, ["a"]),
-        ("b/setup.py", True, ["b"]),
-        ("a/second/__init__.py", True, ["a"]),
-        ("train.py", False, []),
+        ("a/a/__init__.py", True),
+        ("a/a/new.py", True),
+        ("a/a/table.json", True),
+        ("a/notes.txt", True),
+        ("a/single.py", True),
+        ("a/experiment.py", True),
+        ("a/a/version.py", False),
+        ("a/bin/train", False),
+        ("a/bin/evaluate", False),
+        ("a/k.cpp", False),
+        ("a/more/k.F90", False),
+        ("a/setup.cfg", False),
+        ("a/src/module.py", False),
+        ("b/setup.py", False),
+        ("a/second/__init__.py", False),
     ],
 )
-def test_an_edit_rebuilds_only_what_it_must(read, write, edited, live, rebuilt):
+def test_make_takes_every_edit_and_run_those_that_the_build_used(read, write, edited, is_reused):
     before = read()
+    remember_builds(before, read.store, lambda path: RECORD)
     write(edited, "# edited")
-    assert changed(before, read(live=live)) == rebuilt
+    assert [name for name in "ab" if read().code[name] != before.code[name]] == [edited[0]]
+    assert reusable(read) == [before.code] * is_reused
+
+
+@pytest.mark.parametrize(("deleted", "is_reused"), [("a/model.py", True), ("single.py", False), ("bin/train", False)])
+def test_run_does_not_keep_a_deleted_file_that_the_checkout_cannot_hide(read, deleted, is_reused):
+    remember_builds(read(), read.store, lambda path: RECORD)
+    Path("a", deleted).unlink()
+    assert bool(reusable(read)) is is_reused
+
+
+def test_an_edit_during_the_build_is_not_taken_for_built(read, write):
+    built = read()
+    write("a/k.cpp", "// edited")
+    remember_builds(built, read.store, lambda path: RECORD)
+    assert reusable(read) == []
+    write("a/k.cpp", "")
+    assert reusable(read) == [built.code]
+
+
+@pytest.mark.parametrize("record", [None, b"[]", b"\0"])
+def test_an_image_with_no_record_of_its_inputs_serves_only_the_same_files(read, record):
+    remember_builds(read(), read.store, lambda path: record)
+    assert reusable(read) == []
+
+
+def test_each_lock_has_its_own_tag():
+    other = replace(locks.CPU, layers=locks.CPU.layers | {"python": ()})
+    assert other.environment.name == locks.CPU.environment.name
+    assert own_tag(Goal(lock=other)) != own_tag(Goal(lock=locks.CPU))
+
+
+def test_each_gpu_that_packages_may_be_compiled_for_has_its_own_tag(plan):
+    def tags(text):
+        return {own_tag(Goal(plan(text, gpu=True, card=card).plan)) for card in ("8.0", "8.6", "9.0")}
+
+    assert len(tags("torch==2.4.1\ntorch-scatter")) == 3
+    assert tags("torch==2.4.1") == {Goal(plan("torch==2.4.1", gpu=True).plan).environment.name}
+
+
+def test_each_checkout_of_a_local_package_has_its_own_tag_which_edits_keep(read, write, monkeypatch):
+    first = own_tag(read())
+    write("a/k.cpp", "// edited")
+    assert own_tag(read()) == first
+    monkeypatch.chdir("a")
+    assert own_tag(read.goal) != first
 
 
 def test_an_image_of_other_code_does_not_answer(read, write):

@@ -16,7 +16,6 @@ from builder.inputs.project_file import project_text, read_project
 from builder.model import labels
 from builder.model.machine import Machine
 from builder.project import load
-from builder.project.code import forget_code
 from builder.project.packing import with_payload
 from builder.render import render
 from builder.request import Request
@@ -41,7 +40,7 @@ def goal(write):
 @pytest.fixture
 def pack(goal, tmp_path_factory):
     def pack(keys="copy: [.]"):
-        return with_payload(goal(keys), pack.store, SILENT, live=True)
+        return with_payload(goal(keys), pack.store, SILENT)
 
     pack.store = Store(tmp_path_factory.mktemp("store"))
     return pack
@@ -161,29 +160,25 @@ def test_a_command_that_lacks_a_file_is_refused(pack, write, keys, cause):
 
 
 @pytest.mark.parametrize(
-    ("copy", "edited", "is_rebuilt"),
+    ("copy", "edited"),
     [
-        (".", "ops/ops/__init__.py", False),
-        (".", "ops/k.cpp", True),
-        ("train.py", "ops/ops/__init__.py", True),
-        ("ops/ops/conf", "ops/ops/conf/a.yaml", True),
+        (".", "ops/ops/__init__.py"),
+        (".", "ops/k.cpp"),
+        ("train.py", "ops/ops/__init__.py"),
+        ("ops/ops/conf", "ops/ops/conf/a.yaml"),
+        ("ops/ops/__init__.py", "ops/ops/conf/a.yaml"),
     ],
 )
-def test_an_own_package_is_built_again_unless_the_copy_has_the_edit(pack, write, copy, edited, is_rebuilt):
+def test_a_local_package_is_shipped_as_it_is_now(pack, write, copy, edited):
     for name in ("ops/setup.py", "ops/k.cpp", "ops/ops/__init__.py", "ops/ops/conf/a.yaml"):
         write(name, "")
     keys = f"with: [./ops]\ncopy: [{copy}]"
     before = pack(keys)
     write(edited, "# edited")
     after = pack(keys)
-    assert (after.code != before.code) is is_rebuilt
+    assert after.code != before.code
     assert after.packed.digest != before.packed.digest
-    assert ("ENVBUILD_CHECKOUT" in after.packed.variables) is (copy == "ops/ops/conf")
-
-    forget_code(after, pack.store)
-    afresh = pack(keys)
-    assert afresh.code != before.code
-    assert afresh.packed.digest == after.packed.digest  # or a colleague could not pull it
+    assert ("ENVBUILD_CHECKOUT" in after.packed.variables) is copy.startswith("ops/")
 
 
 def test_the_whole_dockerfile(pack, golden):

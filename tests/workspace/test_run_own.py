@@ -67,7 +67,7 @@ def test_from_the_first_build_through_edits_to_a_plain_docker_build(
     assert run("hello") == ("second 1", set())
     assert run("python", "-c", "import app.built; app.main()", cwd=project / "src") == ("second 1", set())
     edit("submodules/fast/fast/core.pyx", "1", "2")
-    assert run("hello") == ("second 2", {"fast"})
+    assert run("hello") == ("second 2", {"app", "fast"})
     assert listing(project) == {*FILES, "envbuild.lock"}
     assert (project / "envbuild.lock").read_text() == lock
 

@@ -1,0 +1,44 @@
+"""The names that an image gets in the engine."""
+
+from collections.abc import Mapping
+
+from builder.engine import images
+from builder.make.options import MakeOptions
+from builder.model import labels
+from builder.model.report import Report
+from builder.project import Goal
+from builder.project.tags import own_tag
+from builder.services import Services
+
+RUN_REPOSITORY = "envbuild-run"
+"""Holds the images that `run` built from local packages. Their files were not checked for credentials."""
+
+
+def tag_image(image: str, report: Report, goal: Goal, options: MakeOptions, services: Services) -> str:
+    """Tag an image, and return the most specific of its names.
+
+    An image that failed is kept under another name, so that it can be inspected, and need not be built again if the
+    fault was this machine's.
+    """
+    engine = services.engine
+    found = images.labels_of(images.inspect(engine, image))
+    failed_name = f"envbuild-failed:{labels.tag_of(found)}"
+    names = [failed_name] if report.level == "failed" else _names(found, goal, options)
+    for name in names:
+        images.tag(engine, image, name)
+    if failed_name not in names:
+        images.untag(engine, failed_name)
+    return names[0]
+
+
+def _names(found: Mapping[str, str], goal: Goal, options: MakeOptions) -> list[str]:
+    latest = labels.tag_of(found)
+    if options.tag:
+        return [options.tag]
+    if latest != goal.environment.name:  # it carries a project, or was pulled as a substitute
+        return [f"envbuild:{latest}"]
+    own = own_tag(goal, found[labels.LOCK])
+    if options.live_code and goal.code:
+        return [f"{RUN_REPOSITORY}:{own}"]
+    is_particular = goal.lock or goal.code or found.get(labels.ARCHITECTURES)
+    return [f"envbuild:{tag}" for tag in dict.fromkeys([own, latest] if is_particular else [latest, own])]

@@ -1,0 +1,115 @@
+"""Deciding when `run` can keep using an image that was built from an earlier state of the local packages.
+
+`run` imports their Python and data files from the checkout, so an edit needs a new image only if the build used the
+file. Each build records the files that it used. An image that is shipped never relies on this.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+import msgspec
+
+from builder.checkout.kinds import COMPILED
+from builder.model.blueprint import PYTHON_HOME, build_inputs_record
+from builder.model.lock import LockedFile
+from builder.project.code import OwnSource, members, own_sources
+from builder.project.goal import Goal
+from builder.store import answers, tars
+from builder.store.files import Store
+
+_MOST_BUILDS = 8
+_BUILD_SETTINGS = re.compile(r"setup\.(py|cfg)|pyproject\.toml|MANIFEST\.in")
+
+
+class _Inputs(msgspec.Struct):
+    """The source files that a build used."""
+
+    read: frozenset[str]
+    """The files whose content can affect the result."""
+    modules: frozenset[str]
+    """The modules outside any package, which are imported from the checkout for as long as they exist."""
+
+
+class _Build(msgspec.Struct):
+    source: LockedFile
+    inputs: _Inputs
+    digest: str
+
+
+_Builds = dict[str, _Build]
+"""The builds of one image, by package name."""
+
+
+def with_earlier_code(goal: Goal, store: Store) -> Iterator[Goal]:
+    """Yield the goal with each earlier state of its local packages that builds the same as now, newest first."""
+    remembered = _remembered(goal, store)
+    sources = own_sources(goal) if remembered else []
+    for builds in remembered:
+        if all(source.name in builds and _is_unchanged(source, builds[source.name]) for source in sources):
+            yield replace(goal, code={source.name: builds[source.name].source for source in sources})
+
+
+def remember_builds(goal: Goal, store: Store, read_image_file: Callable[[str], bytes | None]) -> None:
+    """Record what the goal's local packages were built from. `read_image_file` reads a path in the goal's image."""
+    remembered = _remembered(goal, store)
+    if any(goal.code == {name: build.source for name, build in builds.items()} for builds in remembered):
+        return
+    builds = {}
+    for name, source in goal.code.items():
+        try:
+            record = read_image_file(f"{PYTHON_HOME}/{build_inputs_record(name)}")
+            inputs = msgspec.json.decode(record or b"", type=_Inputs)
+        except msgspec.DecodeError:  # without a record, any edit needs a build
+            return
+        builds[name] = _Build(source, inputs, _digest_of_archive(source, inputs, store))
+    answers.save(store, _record_name(goal), [builds, *remembered][:_MOST_BUILDS])
+
+
+def _remembered(goal: Goal, store: Store) -> list[_Builds]:
+    return (goal.own_folders and answers.load(store, _record_name(goal), list[_Builds])) or []
+
+
+def _record_name(goal: Goal) -> str:
+    return "builds-" + hashlib.sha256(ascii([str(goal.root.resolve()), goal.own_folders]).encode()).hexdigest()
+
+
+def _is_unchanged(source: OwnSource, build: _Build) -> bool:
+    read = [file for file in source.files if str(file) in build.inputs.read]
+    return _digest(source.files, members(source.top, read, "code"), build.inputs) == build.digest
+
+
+def _digest_of_archive(source: LockedFile, inputs: _Inputs, store: Store) -> str:
+    """Hash the sources that were really built, since the checkout may have been edited during the build."""
+    with store.path(source.sha256).open("rb") as archive:
+        files = [PurePosixPath(_name(member)) for member in tars.read(archive) if not member[0].isdir()]
+        archive.seek(0)
+        return _digest(files, (member for member in tars.read(archive) if _name(member) in inputs.read), inputs)
+
+
+def _name(member: tars.Member) -> str:
+    return member[0].name.removeprefix("code/")
+
+
+def _digest(files: Collection[PurePosixPath], read: Iterable[tars.Member], inputs: _Inputs) -> str:
+    """Hash the content of the files that a build read, and the names of those that it could find by searching."""
+    digest = hashlib.sha256(ascii(sorted(map(str, _discoverable(files, inputs)))).encode())
+    for info, content in read:
+        data = content.read() if content else b""
+        digest.update(ascii([info.name, info.mode, info.linkname]).encode() + hashlib.sha256(data).digest())
+    return digest.hexdigest()
+
+
+def _discoverable(files: Collection[PurePosixPath], inputs: _Inputs) -> Iterator[PurePosixPath]:
+    """Yield the top-level packages, and the files whose addition or removal can change the result of a build."""
+    packages = {file.parent for file in files if file.name == "__init__.py"}
+    yield from (package for package in packages if package.parent not in packages)
+    # A pattern such as `bin/*` may have found the files that were read. In a package, a new file is imported as it is.
+    searched = {PurePosixPath(name).parent for name in inputs.read} - packages - {PurePosixPath()}
+    searched.add(PurePosixPath("src"))
+    for file in files:
+        is_build_file = COMPILED.fullmatch(file.name) or _BUILD_SETTINGS.fullmatch(str(file))
+        if is_build_file or file.parent in searched or str(file) in inputs.modules:
+            yield file
