@@ -170,7 +170,7 @@ def already_published(entries: Sequence[ListedImage], repository: Repository) ->
             return False
         if goal.lock:
             return fixed_tag(entry.name, lockfile.digest(goal.lock)) in tags
-        image = repository.image(entry.name) if entry.name in tags else None
+        image = repository.image(repository.latest(entry.name)) if entry.name in tags else None
         return image is not None and goal.is_labelled(image.labels)
 
     return {entry.name for entry in entries if is_there(entry)}

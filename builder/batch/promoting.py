@@ -20,7 +20,7 @@ def promote_all(
 
     def promote_one(entry: ListedImage) -> Outcome:
         goal = entry.goal()
-        tag = layout.candidate_tag(entry.name)
+        tag = repository.latest(layout.candidate_tag(entry.name))
         if entry.name in published:
             if not (force and goal.lock):
                 return Outcome(entry.name, "skipped", "the registry has it")

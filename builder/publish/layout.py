@@ -12,7 +12,7 @@ from builder.model import lockfile
 from builder.model.report import Level, Report
 from builder.registry.address import Address
 from builder.registry.client import Client
-from builder.registry.repository import Descriptor, Image, Repository
+from builder.registry.repository import Attachment, Descriptor, Image, Repository
 from builder.sources import http
 
 REPORT = "application/vnd.envbuild.report.v1+json"
@@ -51,13 +51,13 @@ def is_attachment_list(tag: str) -> bool:
     return tag.startswith("sha256-")
 
 
-def attach_report(repository: Repository, image: Image, report: Report) -> None:
-    """Attach a report to an image, without its logs: they may tell of the machine."""
+def attach_report(repository: Repository, image: Image, report: Report, *others: Attachment) -> None:
+    """Attach a report and any other files to an image. The report's logs are left out, as they describe the machine."""
     stored = _StoredReport(
         1, __version__, replace(report, checks=tuple(replace(check, log="") for check in report.checks))
     )
     notes = {_LEVEL: report.level, _CREATED: datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
-    repository.attach(image, REPORT, msgspec.json.encode(stored), notes)
+    repository.attach(image, [*others, Attachment(REPORT, msgspec.json.encode(stored), notes)])
 
 
 def level_of(repository: Repository, image: Image) -> Level:

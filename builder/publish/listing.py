@@ -1,7 +1,8 @@
 """Our images in the engine and in a repository, from their labels alone."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from packaging.specifiers import SpecifierSet
@@ -15,8 +16,12 @@ from builder.model.query import Query
 from builder.model.report import Level, Report
 from builder.publish import layout
 from builder.registry.repository import Image, Repository
+from builder.registry.tags import number_of
 from builder.services import Services
 from builder.store import reports
+
+_VERSION = r"\d+(?:\.\d+)*"
+_NAME = re.compile(rf"(?P<releases>.*?)-?\b(?:cpu|cuda(?P<cuda>{_VERSION}))-py(?P<python>{_VERSION})(?:-.*)?")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,23 +46,39 @@ class ImageFilter:
     matrix: Matrix
 
     def keeps(self, environment: Environment) -> bool:
-        query, gpu = self.query, environment.gpu
         versions = {framework.name: framework.version for framework in environment.frameworks}
+        if not self._allows(versions, environment.python, environment.cuda):
+            return False
+        return not environment.gpu or not misfit(environment, self.query.target(), self.matrix)
+
+    def may_keep(self, tag: str) -> bool:
+        """Whether the image with this tag is worth reading. Only a tag that envbuild chose can rule it out."""
+        if not (name := _NAME.fullmatch(tag)):
+            return True
+        frameworks = {entry.short or key: key for key, entry in self.matrix.frameworks.items()}
+        words = (name["releases"] or f"cuda{name['cuda']}").split("-")
+        releases = filter(None, (re.fullmatch(r"([a-z]+)(\d.*)", word) for word in words))
+        versions = {frameworks[release[1]]: release[2] for release in releases if release[1] in frameworks}
+        if not versions or not all(re.fullmatch(_VERSION, version) for version in versions.values()):
+            return True
+        return self._allows(versions, name["python"], name["cuda"])
+
+    def _allows(self, versions: Mapping[str, str], python: str, cuda: str | None) -> bool:
+        query = self.query
         specs = [spec for spec in query.specs if spec.framework in versions]
         if not any(versions[spec.framework] in SpecifierSet(spec.versions) for spec in specs):
             return False
-        if query.python not in (None, environment.python):
+        if query.python not in (None, python):
             return False
-        if not gpu:
-            return not (query.cuda or query.names_hardware)
-        return query.allows_cuda(gpu.cuda) and not misfit(environment, query.target(), self.matrix)
+        return query.allows_cuda(cuda) if cuda else not (query.cuda or query.names_hardware)
 
 
 def published(repository: Repository, wanted: ImageFilter, *, with_reports: bool) -> Iterator[Listed]:
     found: dict[str, Image] = {}
     tags = defaultdict(list)
     for tag in sorted(repository.tags()):
-        if layout.is_attachment_list(tag):
+        # Docker Hub counts each manifest that is read, and allows an anonymous user 100 in six hours.
+        if layout.is_attachment_list(tag) or not wanted.may_keep(tag):
             continue
         if image := found.get(repository.digest(tag) or "") or repository.image(tag):
             found[image.top.digest] = image
@@ -65,7 +86,7 @@ def published(repository: Repository, wanted: ImageFilter, *, with_reports: bool
     for digest, image in found.items():
         if (environment := labels.environment_in(image.labels)) and wanted.keeps(environment):
             candidate = layout.candidate_tag(labels.tag_of(image.labels))
-            names = [tag for tag in tags[digest] if tag != candidate] or tags[digest]
+            names = [tag for tag in tags[digest] if not number_of(tag, candidate)] or tags[digest]
             yield Listed(
                 tags=tuple(names),
                 digest=digest,

@@ -46,16 +46,16 @@ def tags_to_try(repository: Repository, matcher: Matcher) -> Iterator[tuple[str,
     if lock and matcher.goal.packed:
         tag = labels.payload_tag(name, lockfile.digest(lock), matcher.goal.packed.digest)
         yield tag, matcher
-        yield candidate_tag(tag), matcher
+        yield repository.latest(candidate_tag(tag)), matcher
         return
     if lock:
         yield fixed_tag(name, lockfile.digest(lock), matcher.goal.code_label), matcher
-        yield candidate_tag(name), matcher
+        yield repository.latest(candidate_tag(name)), matcher
         return
-    yield name, matcher
+    yield repository.latest(name), matcher
     if matcher.takes_substitutes:
         for choice in matcher.choices(set(repository.tags()) - {name}):
-            yield choice.goal.environment.name, choice
+            yield repository.latest(choice.goal.environment.name), choice
 
 
 def _download(repository: Repository, tag: str, image: Image, services: Services) -> str:
@@ -64,7 +64,7 @@ def _download(repository: Repository, tag: str, image: Image, services: Services
         check_room(room_for(engine, image.size))
     with reporter.step(f"Pull {repository.address}:{tag}"), reporter.transfer(tag, image.size) as advance:
         downloaded = transfer.pull(
-            engine, str(repository.address), digest=image.top.digest, login=repository.login, advance=advance
+            engine, str(repository.address), digest=image.top.digest, login=repository.credentials(), advance=advance
         )
         complete(repository, image, downloaded, services)
     return str(images.inspect(engine, f"{repository.address}@{image.top.digest}")["Id"])

@@ -11,7 +11,7 @@ from builder.model.report import Report
 from builder.publish.layout import SBOM, attach_report, candidate_tag, fixed_tag, open_repository
 from builder.publish.upload import upload
 from builder.registry.address import Address
-from builder.registry.repository import Image, Repository
+from builder.registry.repository import Attachment, Image, Repository
 from builder.render.sbom import sbom
 from builder.services import Services
 
@@ -44,17 +44,15 @@ def publish(image: str, report: Report, repository: Repository, services: Servic
 
     # One that was pulled from here, as on a GPU runner, only gains a report.
     digests = [reference.partition("@")[2] for reference in about.get("RepoDigests") or () if address.holds(reference)]
-    if there := next(filter(None, map(repository.image, digests)), None):
-        repository.tag(there, candidate)
-    else:
+    if not (there := next(filter(None, map(repository.image, digests)), None)):
         with services.store.in_use(), reporter.step(f"Push to {address}"):
-            there = upload(about, repository, candidate, services)
+            there = upload(about, repository, services)
     if not there or list(there.layers) != layers:
         raise RegistryError(f"{address} does not have the image that was just pushed to it. Push again.")
 
-    if not repository.attachments(there, SBOM):
-        repository.attach(there, SBOM, sbom(lock).encode(), {})
-    attach_report(repository, there, report)
+    candidate = repository.move_tag(there, candidate)
+    others = [] if repository.attachments(there, SBOM) else [Attachment(SBOM, sbom(lock).encode(), {})]
+    attach_report(repository, there, report, *others)
     tags = [candidate] if hold else promote(repository, there, reporter)
     return Published(there.top.digest, tuple(f"{address}:{tag}" for tag in tags))
 
@@ -65,22 +63,24 @@ def promote(repository: Repository, image: Image, reporter: Reporter) -> list[st
         return _promote_payload(repository, image, reporter)
     name = image.labels[labels.NAME]
     fixed = fixed_tag(name, image.labels[labels.LOCK], image.labels.get(labels.CODE))
-    repository.tag(image, name)
-    if not (earlier := repository.image(fixed)):
-        repository.tag(image, fixed)
-    elif earlier.top.digest != image.top.digest:
-        how = "the same layers" if earlier.layers == image.layers else "other layers"
-        reporter.note(f"{fixed} never changes, so it still names an earlier build of this lock, with {how}.")
-        return [name]
-    return [name, fixed]
+    moving = repository.move_tag(image, name)
+    if moving != name:
+        reporter.note(
+            f"{repository.address} has immutable tags, so this image is {moving}. envbuild pulls it for this request, "
+            f"but `docker pull` of {name} gets the first image."
+        )
+    if repository.tag_once(image, fixed):
+        return [moving, fixed]
+    earlier = repository.image(fixed)
+    how = "the same layers" if earlier and earlier.layers == image.layers else "other layers"
+    reporter.note(f"{fixed} never changes, so it still names an earlier build of this lock, with {how}.")
+    return [moving]
 
 
 def _promote_payload(repository: Repository, image: Image, reporter: Reporter) -> list[str]:
     """Write the one tag of an image that carries a project. Jobs may depend on what it names, so it never moves."""
     tag = labels.tag_of(image.labels)
-    if not (earlier := repository.image(tag)):
-        repository.tag(image, tag)
-    elif earlier.top.digest != image.top.digest:
-        reporter.note(f"{tag} never changes, so it still names an earlier build of this lock and code.")
-        return [candidate_tag(tag)]
-    return [tag]
+    if repository.tag_once(image, tag):
+        return [tag]
+    reporter.note(f"{tag} never changes, so it still names an earlier build of this lock and code.")
+    return [repository.latest(candidate_tag(tag))]

@@ -4,7 +4,9 @@ The engine is not asked to: containerd's store would send the layers uncompresse
 their own way, so that one lock would have different blobs.
 """
 
+import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,10 +26,12 @@ from builder.store.files import Store
 from builder.store.parallel import run_all
 
 _AT_ONCE = 4
+_LARGE = 50 * 10**6
+"""Blobs of this size are sent one at a time: GHCR ends an upload after ten minutes, however many share the link."""
 
 
-def upload(about: dict[str, Any], repository: Repository, tag: str, services: Services) -> Image | None:
-    """Put an inspected image under a tag. Its layers come from the store, or from the engine if that lacks one."""
+def upload(about: dict[str, Any], repository: Repository, services: Services) -> Image | None:
+    """Send an inspected image, with no tag. Its layers come from the store, or from the engine if that lacks one."""
     store, digests = services.store, about["RootFS"]["Layers"]
     blobs = _published_blobs(repository, images.labels_of(about))
     for digest in set(digests) - blobs.keys():
@@ -37,9 +41,10 @@ def upload(about: dict[str, Any], repository: Repository, tag: str, services: Se
     with store.scratch() as folder:
         config, layers = _files(about, [digest for digest in digests if digest not in blobs], folder, services)
         largest_first = sorted(layers, key=lambda digest: -layers[digest].stat().st_size)
-        jobs = [partial(_send, digest, layers[digest], repository, services) for digest in largest_first]
+        uplink = threading.Lock()
+        jobs = [partial(_send, digest, layers[digest], uplink, repository, services) for digest in largest_first]
         blobs |= zip(largest_first, run_all(jobs, store, workers=_AT_ONCE), strict=True)
-        return repository.put_image(tag, config.read_bytes(), [blobs[digest] for digest in digests])
+        return repository.put_image(config.read_bytes(), [blobs[digest] for digest in digests])
 
 
 def _files(
@@ -61,7 +66,7 @@ def _files(
 def _published_blobs(repository: Repository, said: dict[str, str]) -> dict[str, Descriptor]:
     """By their layers' digests, the compressed blobs of the repository's image of this environment."""
     name = said[labels.NAME]
-    tags = (fixed_tag(name, said[labels.LOCK], said.get(labels.CODE)), candidate_tag(name))
+    tags = (fixed_tag(name, said[labels.LOCK], said.get(labels.CODE)), repository.latest(candidate_tag(name)))
     if not (image := next(filter(None, map(repository.image, tags)), None)):
         return {}
     pairs = zip(image.layers, image.blobs, strict=False)
@@ -78,7 +83,7 @@ def _last_blob(store: Store, digest: str) -> Descriptor | None:
     return msgspec.json.decode(path.read_bytes(), type=Descriptor) if path else None
 
 
-def _send(digest: str, layer: Path, repository: Repository, services: Services) -> Descriptor:
+def _send(digest: str, layer: Path, uplink: threading.Lock, repository: Repository, services: Services) -> Descriptor:
     store, reporter = services.store, services.reporter
     with store.scratch() as packed:
         if layer.name == _hex(digest):
@@ -89,6 +94,7 @@ def _send(digest: str, layer: Path, repository: Repository, services: Services) 
         store.put([msgspec.json.encode(blob)], f"blob-{_hex(digest)}")
         if not repository.has(blob):
             with (
+                uplink if blob.size >= _LARGE else nullcontext(),
                 reporter.transfer(f"Send {digest[7:19]}", blob.size) as advance,
                 watched(path, store, advance) as content,
             ):

@@ -65,11 +65,7 @@ class Client:
                 retries = cast(HTTPAdapter, one.get_adapter("https://")).max_retries
                 one.mount(f"https://{address.api_host}/", _OwnAuthorityAdapter(authority, retries))
         self._authorization: str | None = None
-
-    @cached_property
-    def login(self) -> dict[str, str]:
-        """Docker's login for this registry. Empty if there is none."""
-        return login_for(self.address)
+        self._login: dict[str, str] = {}
 
     @property
     def is_plain_http(self) -> bool:
@@ -104,11 +100,18 @@ class Client:
             return self._send(method, url, self._authorization if self._is_own(url) else None, **options)
 
         response = send()
+        if response.status_code == 403 and self._is_own(response.url) and self._has_new_login():
+            response.close()  # ECR refuses expired credentials in this way, with no challenge
+            self._authorization = None
+            response = send()
         # Also when a token has run out, or covers less than this request needs.
         if response.status_code == 401 and self._is_own(response.url) and self._authenticate(response):
             response.close()
             response = send()
         return response
+
+    def _has_new_login(self) -> bool:
+        return bool(self._authorization) and login_for(self.address) != self._login
 
     def _is_own(self, url: str) -> bool:
         """Whether an address is the registry's.
@@ -151,7 +154,7 @@ class Client:
     def _authenticate(self, challenged: requests.Response) -> bool:
         """Get the login or token that a 401 asks for. Whether there is now one to send."""
         scheme, _, rest = challenged.headers.get("WWW-Authenticate", "").partition(" ")
-        login = self.login
+        login = self._login = login_for(self.address)  # read each time, since a helper's token may be short-lived
         user, password = login.get("username", "").encode(), login.get("password", "").encode()
         basic = _basic_auth_str(user, password) if password else None
         if scheme.lower() != "bearer":
@@ -197,9 +200,13 @@ class Client:
     def _refusal(self, response: requests.Response) -> RegistryError:
         host, status = self.address.host, response.status_code
         said = re.search(rb'"message": ?"([ !#-~]{1,200})"', next(response.iter_content(2000), b""))
-        step = "Try again later."
+        step = "Try again later." if status >= 500 or status == 408 else "Check the repository's settings and policies."
         if status in (401, 403):
-            which = "Check that your credentials may use it" if self.login else "You are not logged in"
+            which = (
+                "Check that your credentials may use it"
+                if self._login or login_for(self.address)
+                else "You are not logged in"
+            )
             step = f"{which}: `docker login {host}`. Some registries answer so for a repository that does not exist."
             if host == "ghcr.io":
                 step += " A workflow needs the package's `Manage Actions access` to name its repository."

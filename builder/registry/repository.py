@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, Annotated, NamedTuple
 from urllib.parse import urlencode
 
 import msgspec
@@ -16,6 +16,8 @@ from msgspec.structs import replace
 from builder.errors import RegistryError
 from builder.model.platform import PLATFORM
 from builder.registry.client import Client, Reply
+from builder.registry.logins import login_for
+from builder.registry.tags import highest, successor
 
 _MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 _INDEX = "application/vnd.oci.image.index.v1+json"
@@ -30,6 +32,8 @@ _DOCKER = "application/vnd.docker.distribution.manifest"
 _ACCEPT = {"Accept": f"{_INDEX}, {_MANIFEST}, {_DOCKER}.list.v2+json, {_DOCKER}.v2+json"}
 _MAX_PAGES = 1000
 _SECONDS_BEFORE_UPLOADS = (0, 1, 5)
+_REFUSALS_TO_OVERWRITE = (400, 401, 403, 405, 409, 412)  # registries do not agree on a status
+_MOST_SUCCESSORS_TRIED = 5
 
 
 class Descriptor(Struct, frozen=True, rename="camel", omit_defaults=True):
@@ -99,16 +103,25 @@ class Image:
     """Its layers as they are stored."""
 
 
+class Attachment(NamedTuple):
+    """A file to attach to an image."""
+
+    kind: str
+    """Its media type."""
+    content: bytes
+    annotations: Mapping[str, str]
+
+
 class Repository:
     """The images and attachments of one repository."""
 
     def __init__(self, client: Client) -> None:
         self._client, self.address = client, client.address
+        self._listed_tags: list[str] | None = None
 
-    @property
-    def login(self) -> dict[str, str]:
-        """Docker's login for the registry, for the engine to pull with."""
-        return self._client.login
+    def credentials(self) -> dict[str, str]:
+        """Read Docker's current credentials for the registry, for the engine to pull with."""
+        return login_for(self.address)
 
     @property
     def is_plain_http(self) -> bool:
@@ -117,15 +130,39 @@ class Repository:
     def tags(self) -> list[str]:
         """Every well-formed tag."""
         pages = (self._client.decode(page, _Tags).tags or () for page in self._pages("tags/list?n=1000"))
-        return [tag for page in pages for tag in page if re.fullmatch(r"\w[\w.-]{0,127}", tag, re.ASCII)]
+        self._listed_tags = [tag for page in pages for tag in page if re.fullmatch(r"\w[\w.-]{0,127}", tag, re.ASCII)]
+        return self._listed_tags
 
     def digest(self, tag: str) -> str | None:
-        """The digest that a tag points at, if the registry tells it.
+        """The digest that a tag points at, or None if there is no such tag.
 
         Unlike `image`, this does not count against Docker Hub's limit.
         """
-        reply = self._client.call("HEAD", f"manifests/{tag}", headers=_ACCEPT)
-        return reply.headers.get("Docker-Content-Digest") if reply else None
+        if not (reply := self._client.call("HEAD", f"manifests/{tag}", headers=_ACCEPT)):
+            return None
+        if digest := reply.headers.get("Docker-Content-Digest"):
+            return digest
+        reply = self._get("manifests", tag)  # older registries leave the header out
+        return _describe(_MANIFEST, reply.body).digest if reply else None
+
+    def latest(self, tag: str) -> str:
+        """Return the name that stands for a moving tag: the tag itself, or its last successor."""
+        return successor(tag, self._last_number(tag))
+
+    def _last_number(self, tag: str) -> int:
+        """The list of tags bridges successors that were deleted. It is read once, so later ones are probed for."""
+        if self._listed_tags is None:
+            try:
+                self.tags()
+            except RegistryError as error:
+                if error.status not in (401, 403, 405):  # credentials may allow pulling and not listing
+                    raise
+                self._listed_tags = []
+        first = highest(self._listed_tags or (), tag)
+        for number in range(first, first + _MAX_PAGES):
+            if not self.digest(successor(tag, number + 1)):
+                return number
+        raise self._client.garbled("it claims to have every tag")
 
     def image(self, reference: str) -> Image | None:
         """The image for our platform under a tag or a digest, if there is one."""
@@ -171,9 +208,9 @@ class Repository:
         if f"sha256:{digest.hexdigest()}" != blob.digest:
             raise self._client.garbled(f"{blob.digest} has other content than its digest says")
 
-    def upload(self, blob: Descriptor, content: IO[bytes]) -> None:
-        """Store a large blob. An upload that breaks off cannot go on, so another is begun."""
-        failure = RegistryError(f"{self.address.host} lost the upload of a layer. Push again.")
+    def upload(self, blob: Descriptor, content: bytes | IO[bytes]) -> None:
+        """Store a blob. An upload that breaks off cannot be resumed, so a new one is started."""
+        failure = RegistryError(f"{self.address.host} lost the upload of {blob.digest}. Push again.")
         for wait in _SECONDS_BEFORE_UPLOADS:
             time.sleep(wait)
             place = self._place_for(blob)
@@ -184,17 +221,45 @@ class Repository:
                 if error.status in (403, 413):
                     raise
                 failure = error
+            if self.has(blob):  # only the reply was lost
+                return
         raise failure
 
-    def put_image(self, tag: str, config: bytes, blobs: Sequence[Descriptor]) -> Image | None:
-        """Make an image of layers that the repository has, and read it back."""
+    def put_image(self, config: bytes, blobs: Sequence[Descriptor]) -> Image | None:
+        """Make an untagged image of layers that the repository has, and read it back."""
         body = msgspec.json.encode(_Manifest(2, _MANIFEST, config=self._upload(_CONFIG, config), layers=list(blobs)))
-        self._put_manifest(tag, _MANIFEST, body)
-        return self.image(_describe(_MANIFEST, body).digest)
+        digest = _describe(_MANIFEST, body).digest
+        self._put_manifest(digest, _MANIFEST, body)
+        return self.image(digest)
 
-    def tag(self, image: Image, tag: str) -> None:
-        """Point a tag at an image."""
-        self._put_manifest(tag, image.top.media_type, image.manifest)
+    def tag_once(self, image: Image, tag: str) -> bool:
+        """Write a tag that never moves, unless it exists. Return whether it now names the image."""
+        if earlier := self.digest(tag):
+            return earlier == image.top.digest
+        return self._point(tag, image.top.media_type, image.manifest)
+
+    def move_tag(self, image: Image, tag: str) -> str:
+        """Point a moving tag at an image, and return the name that was written: the tag, or a successor."""
+        return self._move(tag, image.top.media_type, image.manifest)
+
+    def _move(self, tag: str, kind: str, body: bytes) -> str:
+        last = self._last_number(tag)
+        for number in range(last, last + _MOST_SUCCESSORS_TRIED):  # another push may take the next one first
+            if self._point(name := successor(tag, number), kind, body):
+                return name
+        raise RegistryError(f"Other pushes to {self.address} keep taking the tag {tag}. Push again.")
+
+    def _point(self, tag: str, kind: str, body: bytes) -> bool:
+        """Point a tag at a manifest. Return False if the tag exists and the registry does not let it change."""
+        if self.digest(tag) == _describe(kind, body).digest:
+            return True
+        try:
+            self._put_manifest(tag, kind, body)
+        except RegistryError as error:
+            if error.status not in _REFUSALS_TO_OVERWRITE or not self.digest(tag):
+                raise
+            return False
+        return True
 
     def check_writable(self) -> None:
         """Raise unless we may push, by storing the empty file that every attachment refers to.
@@ -203,13 +268,22 @@ class Repository:
         """
         self._upload(_EMPTY, b"{}")
 
-    def attach(self, image: Image, kind: str, content: bytes, annotations: Mapping[str, str]) -> None:
-        """Attach a file to an image.
+    def attach(self, image: Image, files: Sequence[Attachment]) -> None:
+        """Attach files to an image.
 
-        It is an OCI referrer, for other tools to find, and is in a list of our own, which every registry can keep.
+        Each is an OCI referrer, for other tools to find, and is in a list of our own, which every registry can keep.
         """
-        notes = {**annotations, _KIND: kind}
-        empty, file = self._upload(_EMPTY, b"{}"), self._upload(kind, content)
+        stored = [self._put_attachment(image, file) for file in files]
+        if unlisted := [entry for entry, needs_listing in stored if needs_listing]:
+            # The standard's way, with no referrers API. If the tag cannot change, only other tools miss the file.
+            self._point(_referrers_tag(image), _INDEX, self._list_with(_referrers_tag(image), unlisted))
+        ours = _attachments_tag(image)
+        self._move(ours, _INDEX, self._list_with(self.latest(ours), [entry for entry, _ in stored]))
+
+    def _put_attachment(self, image: Image, attachment: Attachment) -> tuple[Descriptor, bool]:
+        """Store a file. Return its descriptor, and whether it is a referrer that the registry does not list itself."""
+        kind, notes = attachment.kind, {**attachment.annotations, _KIND: attachment.kind}
+        empty, file = self._upload(_EMPTY, b"{}"), self._upload(kind, attachment.content)
         body = msgspec.json.encode(
             _Manifest(
                 2, _MANIFEST, artifact_type=kind, config=empty, layers=[file], subject=image.top, annotations=notes
@@ -217,21 +291,20 @@ class Repository:
         )
         entry = replace(_describe(_MANIFEST, body), artifact_type=kind, annotations=notes)
         try:
-            if "OCI-Subject" not in self._put_manifest(entry.digest, _MANIFEST, body).headers:
-                self._add_to_list(_referrers_tag(image), entry)  # the standard's way, with no referrers API
+            return entry, "OCI-Subject" not in self._put_manifest(entry.digest, _MANIFEST, body)
         except RegistryError as error:
             if error.status not in (400, 405, 415):
                 raise
-            # GitLab takes only the media types that it knows, so there the file poses as an image.
-            config, layer = replace(empty, media_type=_CONFIG), replace(file, media_type=_LAYER)
-            body = msgspec.json.encode(_Manifest(2, _MANIFEST, config=config, layers=[layer], annotations=notes))
-            entry = replace(_describe(_MANIFEST, body), annotations=notes)
-            self._put_manifest(entry.digest, _MANIFEST, body)
-        self._add_to_list(f"{_referrers_tag(image)}.envbuild", entry)
+        # GitLab takes only the media types that it knows, so there the file poses as an image.
+        config, layer = replace(empty, media_type=_CONFIG), replace(file, media_type=_LAYER)
+        body = msgspec.json.encode(_Manifest(2, _MANIFEST, config=config, layers=[layer], annotations=notes))
+        entry = replace(_describe(_MANIFEST, body), annotations=notes)
+        self._put_manifest(entry.digest, _MANIFEST, body)
+        return entry, False
 
     def attachments(self, image: Image, kind: str) -> list[Descriptor]:
         """The files of one kind that are attached to an image."""
-        entries = self._list(f"{_referrers_tag(image)}.envbuild")
+        entries = self._list(self.latest(_attachments_tag(image)))
         return [entry for entry in entries if (entry.annotations or {}).get(_KIND) == kind]
 
     def read(self, attachment: Descriptor) -> bytes:
@@ -244,9 +317,10 @@ class Repository:
         reply = self._get("manifests", tag)
         return (self._client.decode(reply.body, _Manifest).manifests or []) if reply else []
 
-    def _add_to_list(self, tag: str, entry: Descriptor) -> None:
-        others = [other for other in self._list(tag) if other.digest != entry.digest]
-        self._put_manifest(tag, _INDEX, msgspec.json.encode(_Manifest(2, _INDEX, manifests=[*others, entry])))
+    def _list_with(self, tag: str, added: Sequence[Descriptor]) -> bytes:
+        """Return an index of what a tag lists now and these entries."""
+        entries = {entry.digest: entry for entry in (*self._list(tag), *added)}
+        return msgspec.json.encode(_Manifest(2, _INDEX, manifests=list(entries.values())))
 
     def _pages(self, path: str | None) -> Iterator[bytes]:
         for number in range(_MAX_PAGES):
@@ -273,15 +347,22 @@ class Repository:
 
     def _upload(self, kind: str, content: bytes) -> Descriptor:
         file = _describe(kind, content)
-        self._write("PUT", self._place_for(file), _BYTES, content)
+        self.upload(file, content)
         return file
 
     def _place_for(self, blob: Descriptor) -> str:
         place = self._write("POST", "blobs/uploads/").headers.get("Location", "")
         return place + ("&" if "?" in place else "?") + urlencode({"digest": blob.digest})
 
-    def _put_manifest(self, reference: str, kind: str, body: bytes) -> Reply:
-        return self._write("PUT", f"manifests/{reference}", kind, body)
+    def _put_manifest(self, reference: str, kind: str, body: bytes) -> Mapping[str, str]:
+        """Store a manifest, and return the headers of the reply."""
+        try:
+            return self._write("PUT", f"manifests/{reference}", kind, body).headers
+        except RegistryError as error:
+            # A request is repeated if its reply is lost, and a registry with immutable tags refuses the repetition.
+            if error.status in _REFUSALS_TO_OVERWRITE and self.digest(reference) == _describe(kind, body).digest:
+                return {}
+            raise
 
     def _write(self, method: str, path: str, kind: str | None = None, body: bytes = b"") -> Reply:
         if reply := self._client.call(method, path, headers={"Content-Type": kind} if kind else None, body=body):
@@ -291,6 +372,10 @@ class Repository:
 
 def _referrers_tag(image: Image) -> str:
     return image.top.digest.replace(":", "-")
+
+
+def _attachments_tag(image: Image) -> str:
+    return f"{_referrers_tag(image)}.envbuild"
 
 
 def _describe(kind: str, content: bytes) -> Descriptor:

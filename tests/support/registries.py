@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import shutil
 import socket
 import subprocess
@@ -11,7 +12,7 @@ from contextlib import suppress
 import pytest
 import requests
 from packages import sha256
-from servers import authority, trusting_bundle
+from servers import Server, authority, trusting_bundle
 
 from builder.model.labels import labels_for
 from builder.publish.layout import open_repository
@@ -99,3 +100,43 @@ class Registry:
         return self.put_manifest(
             tag, kinds[0], config=self.put_blob(kinds[1], json.dumps(config).encode()), layers=layers
         )
+
+
+class Gateway(Server):
+    """A proxy in front of a real registry, which behaves as hosted registries and their networks can.
+
+    `before(request)` may return a status with which to refuse a request. If `drops(request)` is true, the registry
+    gets the request and the client gets no reply.
+    """
+
+    def __init__(self, registry):
+        super().__init__(lambda path: self.forward)
+        self.registry, self.host = registry, self.url.partition("//")[2]
+        self.name = f"{self.host}/team/images"
+        self.before = self.drops = lambda request: None
+
+    def repository(self):
+        return open_repository(parse_address(self.name))
+
+    def forward(self, request):
+        body = request.rfile.read(int(request.headers.get("Content-Length", 0)))
+        if status := self.before(request):
+            return request.reply(b"", status, WWW_Authenticate='Basic realm="x"')
+        url = f"http://{self.registry.host}{request.path}"
+        reply = requests.request(request.command, url, data=body, headers=dict(request.headers))
+        if not self.drops(request):
+            request.send_response(reply.status_code)
+            for name, value in reply.headers.items():
+                request.send_header(name, value)
+            request.end_headers()
+            request.wfile.write(reply.content)
+        return None
+
+    def freeze_tags(self, status=400):
+        """Refuse to write a tag that exists, as ECR does with 400, Quay with 409 and Harbor with 412."""
+
+        def refuse(request):
+            tag = request.command == "PUT" and re.search(r"/manifests/([^:]+)$", request.path)
+            return status if tag and self.registry.repository().digest(tag[1]) else None
+
+        self.before = refuse

@@ -19,12 +19,13 @@ def lock_named(name, revision=0):
     return replace(locks.CPU, environment=environment, snapshots={"debian": f"202607{revision + 10}T000000Z"})
 
 
-def build_tiny(engine, store, lock, *files):
-    """Load an image with one layer for each file, tag it, and return its ID. The same name gives the same layer."""
+def build_tiny(engine, store, lock, *files, tagged=True):
+    """Load an image with one layer for each file, and return its ID. The same name gives the same layer."""
     marks = labels.labels_for(lock)
     layers = [(name, store.put([tar({name: random.Random(name).randbytes(999)})])) for name in files]
     last = store.put([tar({LOCK_IN_IMAGE.lstrip("/"): lockfile.dumps(lock).encode()})])
     config = {"Labels": marks, "Cmd": ["python"], "Env": ["PATH=/bin"]}
     image = load(engine, [*layers, (labels.signature(marks), last)], config, pack=partial(pack, store), store=store)
-    engine.tag(image, "envbuild", labels.tag_of(marks))
+    if tagged:
+        engine.tag(image, "envbuild", labels.tag_of(marks))
     return image
