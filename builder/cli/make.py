@@ -30,6 +30,7 @@ from builder.project.goal import Project
 from builder.project.registry import chosen_registry, needed_registry
 from builder.request import Request
 from builder.services import Services
+from builder.workspace.exported_tags import update_exports
 
 
 @with_options
@@ -107,7 +108,9 @@ def make(
             print_installed(make_prefix(goal, prefix, options, services), goal, as_json=as_json)
         else:
             options = _with_registry(options, registry, goal.project, services)
-            print_made(make_image(goal, options, services), goal, as_json=as_json)
+            made = make_image(goal, options, services)
+            update_exports(goal, made, options, services.reporter)
+            print_made(made, goal, as_json=as_json)
 
 
 def _with_registry(options: MakeOptions, given: str | None, project: Project | None, services: Services) -> MakeOptions:

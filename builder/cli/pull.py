@@ -13,6 +13,7 @@ from builder.errors import BadInput
 from builder.make import MakeOptions, make
 from builder.project.registry import needed_registry
 from builder.request import Request
+from builder.workspace.exported_tags import update_exports
 
 _TAG = re.compile(
     r"(?:(?P<repository>\S+/\S+):)?(?P<frameworks>[\w.-]+)-(?:cpu|cuda(?P<cuda>[\d.]+))-py(?P<python>3\.\d+)"
@@ -40,7 +41,9 @@ def pull(
         goal = load_goal(request, locking, services, for_this_machine=True)
         address = needed_registry(registry, services.reporter, goal.project)
         options = MakeOptions(tag=tag, verify=not no_verify, require_gpu=require_gpu, registry=address, pull_only=True)
-        print_made(make(goal, options, services), goal, as_json=as_json)
+        made = make(goal, options, services)
+        update_exports(goal, made, options, services.reporter)
+        print_made(made, goal, as_json=as_json)
 
 
 def _refuse_tag(spec: str) -> None:

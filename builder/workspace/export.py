@@ -11,6 +11,7 @@ from builder.files import write_files
 from builder.inputs.identity import current_project
 from builder.model.environment import Environment
 from builder.render import export
+from builder.workspace.exported_tags import ORIGIN
 
 _OTHER_COMPOSE_FILES = ("compose.yml", "docker-compose.yaml", "docker-compose.yml")
 
@@ -55,7 +56,7 @@ def write_export(
 def _texts(
     kind: Kind, environment: Environment, path: Path, *, image: str, made_by: str, env: Mapping[str, str]
 ) -> dict[Path, str]:
-    origin = f"The image is made by: {made_by}"
+    origin = ORIGIN.format(made_by)
     if kind is Kind.DEVCONTAINER:
         return {path / name: text for name, text in export.devcontainer(environment, image, origin, env).items()}
     if kind is Kind.APPTAINER:

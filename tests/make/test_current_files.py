@@ -40,7 +40,8 @@ NUMBERED = {
     "here = os.path.dirname(app.__file__)\n"
     "has = lambda name: os.path.exists(os.path.join(here, name))\n"
     "print({}, app.core.header, app.core.setting, app.model.value,"
-    " has('extra.py') and importlib.import_module('app.extra').value, has('data.txt') and open(here + '/data.txt').read())\n",
+    " has('extra.py') and importlib.import_module('app.extra').value,"
+    " has('data.txt') and open(here + '/data.txt').read())\n",
     "number.h": "#define NUMBER {}\n",
     "src/app/settings.py": "value = {}\n",
     "src/app/model.py": "value = {}\n",
