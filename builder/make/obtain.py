@@ -95,7 +95,7 @@ def pull_image(matcher: Matcher, registry: Address, services: Services) -> Obtai
     from builder.publish.layout import open_repository
     from builder.publish.pull import pull
 
-    held = {about["Id"] for about in images.ours(services.engine)}
+    held = images.labelled(services.engine, labels.LOCK)
     if not (image := pull(open_repository(registry), matcher, services)):
         return None
     provenance.record(services.store, image, registry, new=image not in held)
@@ -105,8 +105,8 @@ def pull_image(matcher: Matcher, registry: Address, services: Services) -> Obtai
 def _pulled_earlier(matcher: Matcher, registry: Address, services: Services) -> str | None:
     pulled = {
         images.labels_of(about)[labels.NAME]: about
-        for about in reversed(images.ours(services.engine))
-        if any(map(registry.holds, about.get("RepoDigests") or ())) and not images.labels_of(about).get(labels.CARRIES)
+        for about in reversed(images.ours(services.engine, where=matcher.goal.accepts_builds))
+        if images.is_complete(about) and any(map(registry.holds, about.get("RepoDigests") or ()))
     }
     for choice in matcher.choices(pulled):
         about = pulled[choice.goal.environment.name]

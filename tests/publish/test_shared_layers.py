@@ -11,8 +11,11 @@ from tiny_images import build_tiny, lock_named
 from builder.build.image import pack
 from builder.engine import containerd, images
 from builder.engine.load import load
+from builder.make.obtain import pull_image
 from builder.model import labels, lockfile
 from builder.model.report import Report
+from builder.project import Goal
+from builder.publish.matching import Matcher
 from builder.publish.push import publish
 from builder.services import Services
 
@@ -103,3 +106,23 @@ def test_images_from_docker_pull_break_no_command(team, own, registry):
     team.run("prune", "--all", "--only", "images", "--yes")
     assert {registry.name, "other"} <= {tag.rpartition(":")[0] for i in own.images() for tag in images.tags_of(i)}
     assert own.containers(all=True) == []
+
+
+def test_earlier_edits_add_no_requests_to_the_engine(team, own, registry):
+    store, requests = team.services.store, []
+    marks = labels.labels_for(MINE) | {labels.CARRIES: "files"}
+
+    def edit(number):
+        requests.clear()
+        missing = Matcher(Goal(lock=lock_named("tf2.9.3-cpu-py3.9")), team.services)
+        assert pull_image(missing, registry.repository().address, team.services) is None
+        layer = (labels.signature(marks), store.put([tar({"train.py": bytes(number)})]))
+        load(own, [layer], {"Labels": marks}, pack=partial(pack, store), under=team.mine)
+        return len(requests)
+
+    own.hooks["response"].append(lambda response, **_: requests.append(response.url))
+    try:
+        counts = [edit(number) for number in range(4)]
+    finally:
+        own.hooks["response"].pop()
+    assert counts == counts[:1] * 4
