@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator, Sequence
 from enum import Enum, auto
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from builder.redact import redact
 
@@ -64,7 +64,7 @@ _DESCRIPTIONS = {
     *("stdin", "prompt", "helper", "provider", "backend", "mode", "method", "format", "version", "column", "col"),
 }
 """A name that ends with one of these describes a credential and does not hold it."""
-_NO_VALUE = r"(?i)|[01]|true|false|yes|no|on|off|null|none|\$[\w{(].*|[`<\[{].*|%\w+%|%\(.*|(~|\.\.?)?/[\w./-]*"
+_NO_VALUE = r"(?i)|\d{1,3}|true|false|yes|no|on|off|null|none|\$[\w{(].*|[`<\[{].*|%\w+%|%\(.*|(~|\.\.?)?/[\w./-]*"
 
 
 def variable_is_secret(name: str, value: str) -> bool:
@@ -119,6 +119,8 @@ def _is_secret_setting(name: str, value: str) -> bool:
     suspicion = _name_suspicion(name)
     if suspicion is Suspicion.NONE or (re.fullmatch(_NO_VALUE, value) and not re.fullmatch(r"/[\w/]{39}", value)):
         return False
+    if suspicion is Suspicion.WEAK and _words(name)[-1] == "token":  # a model's own tokens are short or say their name
+        return len(value) > 4 and value.lower() not in (*_words(name), *_SPECIAL_TOKENS) and not value.isdigit()
     if suspicion is Suspicion.WEAK:
         return _looks_chosen(value) and (value.isalnum() or _looks_random(value))
     return suspicion is Suspicion.CERTAIN or value.lower() not in _SPECIAL_TOKENS
@@ -182,7 +184,7 @@ def file_is_secret(name: str, start: bytes, *, suspicion: Suspicion) -> bool:
     if scan(text, name):
         return True
     content = text.decode().strip()
-    settings = re.findall(r"""([\w.-]++)["']?+ *+[:=] *+["']?+([^\s"',]++)""", content)
+    settings = re.findall(r"""(?<![\w.-])([\w.-]++)["']?+ *+[:=] *+["']?+([^\s"',]++)""", content)
     is_one_secret = _looks_chosen(content) and (suspicion is not Suspicion.WEAK or _looks_random(content))
     return is_one_secret or any(_is_secret_setting(key, value) or _looks_random(value) for key, value in settings)
 
@@ -220,10 +222,10 @@ _ISSUED = (
 )
 """Tokens that their issuers give a prefix. A pattern that starts with plain text is searched many times faster."""
 _QUOTE = rb"""\\?["']"""
-_VALUE = rb"""(?P<value>[^\s"'\\]++)"""
+_VALUE = rb"""(?P<value>[^\s"'\\]{1,500}+)"""
 _IN_CONTEXT = (
-    ("a password in a URL", rb"""://(?P<user>[^\s/:"'\\]{0,100}+):(?P<value>[^\s/"'\\<>]{1,300})@[\w\[$]"""),
-    ("a token in a URL", rb"://(?P<random>[\w-]{20,300}+):?@\w"),
+    ("a password in a URL", rb"""://(?P<user>[^\s/:"'\\]{0,100}+):(?P<value>[^\s/"'\\<>]{3,300})@[\w\[$]"""),
+    ("a token in a URL", rb"://(?<!ssh://)(?P<random>[\w-]{20,300}+):?@\w"),
     ("a token in a URL", rb"/t/(?P<random>\w\w-[\da-f-]{36})/"),
     ("a netrc password", rb"login\s++(?P<user>\S++)\s++password[ \t]++" + _VALUE + rb"(?=[ \t]*+(?:[\r\n\"'\\>]|\Z))"),
     ("an authorization header", rb"Bearer (?P<random>[\w.+/=-]{20,}+)"),
@@ -234,16 +236,30 @@ _IN_CONTEXT = (
 )
 _SETTING_WORDS = (b"pass", b"pwd", b"secret", b"token", b"key", b"auth")
 _SETTING_REST = (
-    rb"[\w.-]{0,30}+(?P<end>)(?:%b\]?)?+(?:[ \t]*+(?:: ?str ?)?(?P<sign>[:=])[ \t]*+| )(?P<quote>%b)?+%b"
+    rb"[\w.-]{0,30}+(?P<end>)(?:%b\]?)?+(?:[ \t]*+(?:: ?str ?)?(?P<sign>[:=])[ \t]*+| )(?P<quote>%b)?+(?=%b)"
     % (_QUOTE, _QUOTE, _VALUE)
 )
 _PLACEHOLDER = (
     r"(?i)x{4}|\*{3}|\.{3}|0{8}|[<>{}]|^[$%`\[(]|\$[A-Z_]{3}|example|your|change.?(me|it|this)|placeholder|dummy|fake"
     r"|redacted|replace|insert|_here|^(my|the|some|test)?[-_]?(pass(word|wd)?|pwd?|secret|token|key|x+|bar|test)$"
-    r"|^(?-i:[A-Z]+(_[A-Z]+)+)$"
+    r"|^(?-i:[A-Z]+\d?(_[A-Z]+\d?)+)$|environ|^tiger"  # scott:tiger is the login in databases' manuals
 )
 _PROGRAMS = {".py", ".pyi", ".pyx", ".js", ".ts", ".c", ".cc", ".cpp", ".h", ".cu", ".rs", ".go", ".java", ".lua"}
 _SETTINGS_FILES = {"", ".sh", ".bash", ".env", ".ini", ".cfg", ".conf", ".yaml", ".yml", ".toml", ".sbatch", ".slurm"}
+_CHUNK_BYTES = 16 * 2**20
+_OVERLAP_BYTES = 4096
+
+
+def scan_file(file: BinaryIO, name: str) -> list[Finding]:
+    """Scan a file in overlapping chunks, since a model may be larger than memory."""
+    found: dict[int, str] = {}
+    lines_before, carried = 0, b""
+    while chunk := file.read(_CHUNK_BYTES):
+        content = carried + chunk
+        found |= {lines_before + line: kind for line, kind in scan(content, name)}
+        carried = content[-_OVERLAP_BYTES:]
+        lines_before += content.count(b"\n") - carried.count(b"\n")
+    return [Finding(*pair) for pair in found.items()]
 
 
 def scan(content: bytes, name: str = "") -> list[Finding]:
@@ -304,18 +320,22 @@ def _secret_settings(text: bytes, suffix: str) -> Iterator[tuple[int, str]]:
     """Yield assignments and options whose name and value both suggest a credential."""
     lowered = text.lower()
     for word in _SETTING_WORDS:
-        # Prose is passed over inside the pattern: without a sign, only an option has a value.
         for found in re.finditer(word + _SETTING_REST, lowered):
             if len(found["value"]) < 6:
                 continue
             start = max(0, found.start() - 60)
-            name = re.split(rb"[^\w.-]", text[start : found.end("end")])[-1].decode()
-            if not (found["sign"] or name.startswith("--")):
+            name = re.split(rb"\\[nt]|[^\w.-]", text[start : found.end("end")])[-1].decode()
+            if not (found["sign"] or name.startswith("--")):  # prose
                 continue
             value = text[found.start("value") : found.end("value")]
-            is_literal = bool(found["quote"]) or name.startswith("--") or suffix not in _PROGRAMS
-            if is_literal and not _is_placeholder(value) and _is_secret_literal(name, value[:500], suffix):
+            is_literal = bool(found["quote"]) or name.startswith("--") or _takes_bare_values(name, suffix)
+            if is_literal and not _is_placeholder(value) and _is_secret_literal(name, value, suffix):
                 yield found.start(), f"a secret value of {name.lstrip('-')}"
+
+
+def _takes_bare_values(name: str, suffix: str) -> bool:
+    """Return whether a value with no quotes is text, and not a number or a variable. A notebook has shell lines."""
+    return name.isupper() if suffix == ".ipynb" else suffix not in (*_PROGRAMS, ".json", ".jsonl")
 
 
 def _is_secret_literal(name: str, raw: bytes, suffix: str) -> bool:
@@ -324,9 +344,14 @@ def _is_secret_literal(name: str, raw: bytes, suffix: str) -> bool:
     if re.search(r"[()\[\]]|://", value) or not _is_secret_setting(name, value):
         return False
     is_setting = suffix in _SETTINGS_FILES or name.isupper() or name.startswith("--")
-    suspicion = _name_suspicion(name)
+    suspicion, words = _name_suspicion(name), _words(name)
     if suspicion is Suspicion.CERTAIN:
-        return _looks_chosen(value) or (is_setting and name.isupper() and value.isalnum())
-    if _words(name) == ["token"]:  # datasets such as nuScenes call their record IDs tokens
+        if words[-1] == "pass" and not is_setting:  # such as a compiler's pass
+            return _looks_random(value)
+        is_plain_word = value.isalnum() and (
+            name.isupper() or (suffix in _SETTINGS_FILES and words[-1] == "password" and name[0] != "-")
+        )
+        return _looks_chosen(value) or is_plain_word
+    if words == ["token"]:  # datasets such as nuScenes call their record IDs tokens
         return _looks_random(value) and (is_setting or suffix in (*_PROGRAMS, ".ipynb"))
     return _looks_random(value) and (suspicion is Suspicion.STRONG or name.isupper())

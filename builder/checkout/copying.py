@@ -7,8 +7,6 @@ from builder.checkout.listing import ProjectFiles, Purpose, Selection, start_of
 from builder.errors import BadInput
 from builder.place import one_line
 
-__all__ = ["Selection", "select"]
-
 MOST_FILES = 100_000
 MOST_BYTES = 100 * 10**6
 

@@ -2,12 +2,15 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
-from builder.checkout.kinds import CODE, has_code, stays_inside
+from builder.checkout.kinds import CODE, COMPILED, has_code, stays_inside
 from builder.checkout.listing import Entry, ProjectFiles, Purpose, Reason, Selection
 from builder.errors import BadInput
+from builder.place import one_line
 
 MOST_FILES = 100_000
 MOST_BYTES = 500 * 10**6
@@ -37,8 +40,8 @@ def is_package(folder: Path) -> bool:
 
 
 def package_files(root: Path, folder: str, others: Collection[str] = ()) -> list[PurePosixPath]:
-    """Return the files of the package in `root/folder` for a build that is not shipped."""
-    return list(select_package(root, folder, others, shipped=False).sizes)
+    """Return the files of the package in `root/folder`, whatever .dockerignore says. A lock depends on these alone."""
+    return list(_Package(root, folder, others, Purpose.BUILD).select().sizes)
 
 
 def select_package(
@@ -46,24 +49,46 @@ def select_package(
 ) -> Selection:
     """List what the build of the package in `root/folder` gets, with paths relative to that directory.
 
-    `others` are the directories of the project's other packages, which are built separately. If the result is
-    `shipped`, .dockerignore applies.
+    `others` are the directories of the project's other packages, which are built separately. If the result is not
+    `shipped`, .dockerignore applies only if that makes no difference, which lets `run` use a published image.
     """
-    top = (root / folder).resolve()
-    if not (top.is_relative_to(root.resolve()) and is_package(top)):
-        raise BadInput(f"{root / folder} holds no package. Run this in the project that the lock belongs to.")
-    project = ProjectFiles(root, Purpose.SHIP if shipped else Purpose.BUILD, allowed_secrets)
-    return _Package(project, top, others, shipped=shipped).select()
+
+    @cache
+    def everything() -> Selection:
+        return _Package(root, folder, others, Purpose.BUILD, allowed_secrets).select()
+
+    if not shipped and not (root / ".dockerignore").is_file():
+        return everything()
+    package = _Package(root, folder, others, Purpose.SHIP, allowed_secrets)
+    if shipped:
+        selection = package.select()
+        package.check_code_remains(selection.sizes, everything)
+        return selection
+    with suppress(BadInput):  # too large to ship
+        selection = package.select()
+        if not any(map(package.is_needed_by_run, everything().sizes.keys() - selection.sizes.keys())):
+            return selection
+    return everything()
 
 
 class _Package:
-    def __init__(self, project: ProjectFiles, top: Path, others: Collection[str], *, shipped: bool) -> None:
-        self._project, self._top, self._shipped = project, top, shipped
+    def __init__(
+        self, root: Path, folder: str, others: Collection[str], purpose: Purpose, allowed_secrets: Collection[str] = ()
+    ) -> None:
+        self._top = top = (root / folder).resolve()
+        if not (top.is_relative_to(root.resolve()) and is_package(top)):
+            raise BadInput(f"{root / folder} holds no package. Run this in the project that the lock belongs to.")
+        self._project, self._shipped = ProjectFiles(root, purpose, allowed_secrets), purpose is Purpose.SHIP
         self._others = {PurePosixPath(other).parts for other in others}
-        self._start = project.entries_along(top)[-1]
+        self._start = self._project.entries_along(top)[-1]
         self._depth = len(self._start.parts)
-        texts = ((top / name).read_text(errors="replace") for name in _BUILD_FILES if (top / name).is_file())
-        self._build_text = "\n".join(texts)
+
+    @cached_property
+    def _named(self) -> set[str]:
+        """The words of the build files, among which are the files and directories that they name."""
+        paths = (self._top / name for name in _BUILD_FILES)
+        text = "\n".join(path.read_text(errors="replace") for path in paths if path.is_file())
+        return set(re.findall(r"\*\.\w+|[\w.]+", _word(text)))
 
     def select(self) -> Selection:
         files = self._without_datasets(self._walk())
@@ -71,11 +96,11 @@ class _Package:
             PurePosixPath(*parts[self._depth :]): reason for parts, reason in sorted(self._project.left_out.items())
         }
         sizes = {PurePosixPath(*file.parts[self._depth :]): file.size for file in files}
-        if dropped := [name for name, reason in left_out.items() if reason == "dockerignore"]:
-            self._check_code_remains(sizes, dropped)
-            for name in filter(self._is_needed_to_build, dropped):
-                sizes[name] = (self._top / name).stat().st_size
-                del left_out[name]
+        for name in [
+            name for name, why in left_out.items() if why == "dockerignore" and self._is_needed_to_build(name)
+        ]:
+            sizes[name] = (self._top / name).stat().st_size
+            del left_out[name]
         return Selection(dict(sorted(sizes.items())), left_out)
 
     def _walk(self) -> list[Entry]:
@@ -129,10 +154,9 @@ class _Package:
         loose = [file for file in files if self._is_loose_data(file)]
         if sum(file.size for file in loose) <= MOST_DATASET_BYTES:
             return files
-        named = set(re.findall(r"\*\.\w+|[\w.]+", re.sub(r"package.data", "", self._build_text).replace("-", "_")))
         for file in loose:
             ways = (file.parts[self._depth], file.parts[-1], f"*{file.name.suffix}")
-            if named.isdisjoint(way.replace("-", "_") for way in ways):
+            if self._named.isdisjoint(map(_word, ways)):
                 self._project.left_out[file.parts] = "data"
         return [file for file in files if file.parts not in self._project.left_out]
 
@@ -143,7 +167,7 @@ class _Package:
 
     def _is_needed_to_build(self, name: PurePosixPath) -> bool:
         """Return whether the build reads a file for the package's metadata, so that it cannot be left out."""
-        is_named = _METADATA_FILE.fullmatch(str(name)) and str(name) in self._build_text
+        is_named = _METADATA_FILE.fullmatch(str(name)) and _word(str(name)) in self._named
         if not (str(name) in _BUILD_FILES or is_named) or not (self._top / name).is_file():
             return False
         target = (self._top / name).resolve()
@@ -152,22 +176,34 @@ class _Package:
         entries = self._project.entries_along(target)[1:]
         return not self._project.reason_for(entries[-1], use_ignore_files=False)
 
-    def _check_code_remains(self, kept: Collection[PurePosixPath], dropped: list[PurePosixPath]) -> None:
+    def is_needed_by_run(self, name: PurePosixPath) -> bool:
+        """Return whether the package may build or import differently without a file, with the checkout mounted."""
+        if name.parts[0] in _NOT_THE_PACKAGE and not COMPILED.fullmatch(name.name):
+            return False
+        is_named = not self._named.isdisjoint({_word(name.parts[0].removesuffix(".py")), _word(name.name)})
+        return is_named or _marks_import_package(name) or bool(COMPILED.fullmatch(name.name))
+
+    def check_code_remains(self, shipped: Collection[PurePosixPath], everything: Callable[[], Selection]) -> None:
         """Refuse to build an empty package because .dockerignore excludes its code."""
+        for is_code in (_marks_import_package, _is_module):
+            if any(map(is_code, shipped)):
+                return
+            if lost := [str(name) for name in everything().sizes if is_code(name)]:
+                raise BadInput(
+                    f"{self._project.root / '.dockerignore'} excludes the code of the package in {self._top}, such as "
+                    f"{one_line(lost[0])}, so the image would get an empty package. Add an exception to that file, "
+                    f"such as `!{one_line((self._start.name / lost[0].partition('/')[0]).as_posix())}`."
+                )
 
-        def is_module(name: PurePosixPath) -> bool:
-            return bool(CODE.fullmatch(name.name)) and str(name) not in _BUILD_FILES
 
-        def is_import_package(name: PurePosixPath) -> bool:
-            is_init = name.name == "__init__.py" or name.parts[0] == "src"
-            return is_init and name.parts[0] not in _NOT_THE_PACKAGE
+def _marks_import_package(name: PurePosixPath) -> bool:
+    is_in_src = name.parts[0] == "src" and name.suffix == ".py"
+    return is_in_src or (name.name == "__init__.py" and name.parts[0] not in _NOT_THE_PACKAGE)
 
-        lost = [name / "__init__.py" if (self._top / name / "__init__.py").is_file() else name for name in dropped]
-        if not any(map(is_module, kept)) or (
-            any(map(is_import_package, lost)) and not any(map(is_import_package, kept))
-        ):
-            names = ", ".join(map(str, sorted(dropped, key=lambda name: name in lost)[:5]))
-            raise BadInput(
-                f"{self._project.root / '.dockerignore'} excludes the code of the package in {self._top} ({names}), so "
-                "the image would get an empty package. Add an exception to that file, such as `!src`."
-            )
+
+def _is_module(name: PurePosixPath) -> bool:
+    return bool(CODE.fullmatch(name.name)) and str(name) not in _BUILD_FILES
+
+
+def _word(text: str) -> str:
+    return text.replace("-", "_")

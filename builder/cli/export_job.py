@@ -51,10 +51,12 @@ def export_job(
         raise BadInput("Kubernetes runs only images from a registry. A directory or a .sif file is for `export slurm`.")
     if kind is Kind.SLURM and pod != PodOptions():
         raise BadInput("--pull-secret and --any-node are for `export kubernetes`. Leave them out.")
-    has_request = bool(locking.lock) or request != Request(matrix=request.matrix)
+    has_request = bool(locking.lock) or request != Request(
+        matrix=request.matrix, allowed_secrets=request.allowed_secrets
+    )
     if prefix and (image or has_request):
         raise BadInput("The directory has its environment already. Give --prefix with no request and no --image.")
-    if image and not is_sif and request != request.without_payload():
+    if image and not is_sif and (request.copy or request.env or request.cmd is not None):
         raise BadInput("--copy, --command and --env cannot change a published image. Put a command after `--`.")
 
     services.use_matrix(request.matrix)
@@ -69,7 +71,7 @@ def export_job(
         source = _in_registry(image, goal, options.registry, services, made_by=made_by)
     environment = source.environment
     assert environment
-    check_command(command, source)
+    check_command(command, source, request.allowed_secrets)
     name = goal.root.resolve().name if goal and goal.project else environment.name
     job = Job(job_name(name), source, gpus_for(source, options.gpus), command)
 

@@ -22,6 +22,7 @@ def load_goal(
     for_this_machine: bool,
     quiet: bool = False,
     may_survey: bool = False,
+    ships: bool = True,
 ) -> Goal:
     """Load a goal, print its plan before the slow work, and bring a project's lock up to date.
 
@@ -34,6 +35,7 @@ def load_goal(
         locked=locking.locked,
         for_this_machine=for_this_machine,
         may_survey=may_survey,
+        ships=ships,
     )
     goal = project.warn_of_misfit(goal, services)
     path_to_write = None if goal.lock else goal.lock_path

@@ -108,7 +108,7 @@ def run(
         request = replace(request, packages=(*request.packages, lab.REQUIREMENT))
 
     with open_services(offline=locking.offline, verbose=verbose) as services:
-        goal = load_goal(request, locking, services, for_this_machine=True, quiet=True, may_survey=True)
+        goal = load_goal(request, locking, services, for_this_machine=True, quiet=True, may_survey=True, ships=False)
         chosen = chosen_registry(registry, goal.project)
         options = MakeOptions(verify=not no_verify, gpus=gpus, live_code=True, registry=chosen)
         job = replace(job, checkout=goal.root if goal.own_folders else None)

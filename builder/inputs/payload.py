@@ -15,17 +15,18 @@ _QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\."""
 _CONTINUED = re.compile(rf"(\\\r?\n|(?<=\s)\\ )|{_QUOTED}")  # YAML may have folded the line's end to a space
 
 
-def payload_of(request: Request) -> Payload | None:
-    """Return what the request's image is to carry, if anything."""
+def payload_of(request: Request, *, ships: bool = True) -> Payload | None:
+    """Return what the request's image is to carry, if anything. Credentials are refused if the command `ships` it."""
     if not (request.copy or request.env or request.cmd is not None):
         return None
     variables = dict(_variable(text, request) for text in request.env)
     command = () if request.cmd is None else _command(request.cmd, request)
-    refuse_secrets(request)
+    if ships:
+        _refuse_secrets(request)
     return Payload(paths=request.copy, command=command, variables=dict(sorted(variables.items())))
 
 
-def refuse_secrets(request: Request) -> None:
+def _refuse_secrets(request: Request) -> None:
     """Raise BadInput if the request's `env` or `command` holds a credential that it does not allow."""
     for text in request.env:
         name, _, value = text.partition("=")

@@ -16,7 +16,7 @@ def render_goal(goal: Goal, folder: Path, services: Services) -> str:
     lock = obtain_lock(goal, services)
     with services.store.in_use(), offering_alternatives(goal):
         store, reporter = services.store, services.reporter
-        goal = with_payload(goal, store, reporter) if goal.payload else with_code(goal, store)
+        goal = with_payload(goal, store, reporter) if goal.payload else with_code(goal, store, reporter)
         write_context(
             lock, folder, store=store, sources=services.sources, reporter=reporter, code=goal.code, packed=goal.packed
         )

@@ -68,7 +68,8 @@ def make(goal: Goal, options: MakeOptions, services: Services) -> Made:
             goal = with_payload(goal, services.store, services.reporter)
             made = _make_with_payload(goal, options, services)
         else:
-            made = _make_environment(with_code(goal, services.store, live=options.live_code), options, services)
+            goal = with_code(goal, services.store, services.reporter, live=options.live_code)
+            made = _make_environment(goal, options, services)
         if options.push and made.report.passed:
             return replace(made, published=publish(made.id, made.report, repository, services, hold=options.hold))
         return made

@@ -1,12 +1,14 @@
 """Putting the sources of a project's own packages into the store."""
 
 import tarfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from builder.checkout.kinds import stays_inside
+from builder.checkout.modes import FileModes
+from builder.events import SILENT, Reporter
 from builder.model.lock import LockedFile
 from builder.project.goal import Goal
 from builder.store import tars
@@ -26,27 +28,57 @@ class OwnSource(NamedTuple):
         return LockedFile(self.name, "0", "project", "code.tar", size=path.stat().st_size, sha256=path.name)
 
 
-def with_code(goal: Goal, store: Store, *, live: bool = False) -> Goal:
+def with_code(goal: Goal, store: Store, reporter: Reporter = SILENT, *, live: bool = False) -> Goal:
     """Return the goal with the current sources of its local packages. `live` means that the image is only for `run`."""
-    code = {source.name: source.stored(store) for source in own_sources(goal)}
-    return replace(goal, code=code) if code else goal
+    if not (sources := own_sources(goal, reporter, live=live)):
+        return goal
+    if not live:
+        check_shipped(goal, sources, (), store)
+    return replace(goal, code={source.name: source.stored(store) for source in sources})
 
 
-def own_sources(goal: Goal) -> list[OwnSource]:
+def own_sources(
+    goal: Goal, reporter: Reporter = SILENT, *, live: bool = False, already_shown: Container[Path] = ()
+) -> list[OwnSource]:
+    """List the files of each local package, and report those that are left out."""
     if not (folders := goal.own_folders):
         return []
-    from builder.checkout.package import package_files  # slow to load, and few projects need it
+    from builder.checkout.package import select_package  # slow to load, and few projects need it
+    from builder.checkout.report import left_out_lines
 
-    return [
-        OwnSource(name, (goal.root / folder).resolve(), package_files(goal.root, folder, folders.values()))
-        for name, folder in folders.items()
-    ]
+    sources = []
+    for name, folder in folders.items():
+        selection = select_package(
+            goal.root, folder, folders.values(), shipped=not live, allowed_secrets=allowed_secrets(goal)
+        )
+        top = (goal.root / folder).resolve()
+        left_out = {file: why for file, why in selection.left_out.items() if top / file not in already_shown}
+        for line in left_out_lines(f"Not in the package {name}", left_out):
+            reporter.note(line)
+        sources.append(OwnSource(name, top, list(selection.sizes)))
+    return sources
+
+
+def allowed_secrets(goal: Goal) -> tuple[str, ...]:
+    return goal.plan.query.request.allowed_secrets if goal.plan else ()
+
+
+def check_shipped(goal: Goal, sources: Iterable[OwnSource], copied: Iterable[Path], store: Store) -> None:
+    """Raise BadInput if a local package or a `copied` file holds a credential."""
+    from builder.project.scanning import refuse_credentials
+
+    files = [path for path in copied if not path.is_symlink()]
+    for source in sources:
+        paths = (source.top / file for file in source.files)
+        files += [path for path in paths if not (path.is_symlink() and stays_inside(path, source.top))]
+    refuse_credentials(goal.root.resolve(), files, allowed_secrets(goal), store)
 
 
 def members(
     top: Path, files: Iterable[PurePosixPath], place: str, *, keep_links: bool = False
 ) -> Iterator[tars.Member]:
     """Yield files of a folder for a tar file. A link out of it becomes its target, unless `keep_links`."""
+    modes = FileModes(top)
     for file in files:
         path, info = top / file, tarfile.TarInfo(f"{place}/{file}")
         if path.is_symlink() and (keep_links or stays_inside(path, top)):
@@ -54,6 +86,5 @@ def members(
             yield info, None
             continue
         with path.open("rb") as content:
-            status = path.stat()
-            info.size, info.mode = status.st_size, 0o755 if status.st_mode & 0o100 else 0o644
+            info.size, info.mode = path.stat().st_size, modes.of(file)
             yield info, content

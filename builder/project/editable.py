@@ -46,7 +46,7 @@ _Builds = dict[str, _Build]
 def with_earlier_code(goal: Goal, store: Store) -> Iterator[Goal]:
     """Yield the goal with each earlier state of its local packages that builds the same as now, newest first."""
     remembered = _remembered(goal, store)
-    sources = own_sources(goal) if remembered else []
+    sources = own_sources(goal, live=True) if remembered else []
     for builds in remembered:
         if all(source.name in builds and _is_unchanged(source, builds[source.name]) for source in sources):
             yield replace(goal, code={source.name: builds[source.name].source for source in sources})

@@ -25,14 +25,16 @@ def load(
     upgrade: bool = False,
     for_this_machine: bool = False,
     may_survey: bool = False,
+    ships: bool = True,
 ) -> Goal:
     """Read and plan for a request, or for the project if it names no framework and no file. Nothing is written.
 
     `lock_file` is a lock to use as it is. `locked` refuses a project whose lock is not current, and `upgrade` sets
     that lock aside. With `for_this_machine`, a request that names no hardware is planned for this machine's; a
-    project never is. With `may_survey`, a folder that has no project file is surveyed.
+    project never is. With `may_survey`, a folder that has no project file is surveyed. `ships` is false for `run`,
+    whose variables reach no image and so may be secrets.
     """
-    payload = payload_of(request)
+    payload = payload_of(request, ships=ships)
     is_bare = not (request.specs or request.files)
     if lock_file and is_bare:
         if request.without_payload() != Request(matrix=request.matrix):
@@ -40,7 +42,11 @@ def load(
         services.use_matrix(request.matrix)
         lock = lockfile.read(lock_file)
         is_in_its_project = any((lock_file.parent / name).is_file() for name in PROJECT_FILES)
-        return Goal(lock=lock, lock_folder=lock_file.parent if is_in_its_project else Path(), payload=payload)
+        return Goal(
+            lock=lock,
+            lock_folder=lock_file.parent if is_in_its_project else Path(),
+            payload=payload,
+        )
 
     is_project = is_bare or any(path.name in PROJECT_FILES for path in request.files)
     if not is_project and not lock_file:
@@ -64,8 +70,8 @@ def load(
 
         return replace(load_surveyed(request, services), payload=payload)
     if lock_file:
-        return stored.load_given_lock(request, lock_file, services)
-    goal = stored.load_project(request, services, upgrade=upgrade)
+        return stored.load_given_lock(request, lock_file, services, ships=ships)
+    goal = stored.load_project(request, services, upgrade=upgrade, ships=ships)
     if locked:
         stored.check_locked(goal)
     return goal

@@ -3,42 +3,39 @@
 import json
 import tarfile
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from builder.checkout.copying import Selection, select
+from builder.checkout.copying import select
+from builder.checkout.listing import Selection
 from builder.checkout.origin import revision_of, source_of
+from builder.checkout.report import left_out_lines, some_of
 from builder.events import Reporter
 from builder.model.lock import LockedFile
 from builder.model.lockfile import sha256
 from builder.model.payload import WORKDIR, Packed
-from builder.place import one_line
-from builder.project.code import OwnSource, members, own_sources
+from builder.project.code import OwnSource, allowed_secrets, check_shipped, members, own_sources
 from builder.project.goal import Goal
 from builder.project.needed import check_needed
 from builder.render.workspace import CHECKOUT_VARIABLE
 from builder.store import tars
 from builder.store.files import Store
 
-_MOST_SHOWN = 12
-_LEFT_OUT = {
-    "secret": "they look like secrets",
-    "hidden": "they are hidden",
-    "link": "they are links out of the project",
-    "unreadable": "you may not read them",
-}
-
 
 def with_payload(goal: Goal, store: Store, reporter: Reporter) -> Goal:
     """Return the goal with its payload packed, and with the current sources of its local packages."""
     payload, root = goal.payload, goal.root.resolve()
     assert payload
-    taken = select(root, payload.paths)
+    taken = select(root, payload.paths, allowed_secrets(goal))
     files = taken.sizes.keys()
-    sources, copied, variables = own_sources(goal), {root / file for file in files}, payload.variables
     if payload.paths:
         _show(taken, reporter)
+    shown = {root / name for name in taken.left_out}
+    sources = own_sources(goal, reporter, already_shown=shown)
+    copied, variables = {root / file for file in files}, payload.variables
+    check_shipped(goal, sources, copied, store)
+    if payload.paths:
         check_needed(payload.command, root, copied, {one.top / file for one in sources for file in one.files})
 
     if any(_is_torn(source, copied) for source in sources):
@@ -86,14 +83,8 @@ def _show(taken: Selection, reporter: Reporter) -> None:
     tops = [f"{top} ({count})" if top.endswith("/") else top for top, count in counts.items()]
     size, count = sum(taken.sizes.values()), len(taken.sizes)
     amount = f"{size / 1e6:.1f} MB" if size >= 10**6 else f"{size / 1e3:.1f} kB"
-    reporter.note(f"Copying {count} file{'s' * (count > 1)}, {amount}, to {WORKDIR}: {_some(tops)}")
-    for reason, why in _LEFT_OUT.items():
-        if names := [name for name, given in taken.left_out.items() if given == reason]:
-            reporter.note(f"Not copied, since {why}: {_some(names)}")
+    reporter.note(f"Copying {count} file{'s' * (count > 1)}, {amount}, to {WORKDIR}: {some_of(tops)}")
+    for line in left_out_lines("Not copied", taken.left_out):
+        reporter.note(line)
     if taken.named_secrets:
-        reporter.warn(f"As `copy` asks, the image has {_some(taken.named_secrets)}. Whoever gets it can read that.")
-
-
-def _some(names: Sequence[object]) -> str:
-    more = f" and {len(names) - _MOST_SHOWN} more" if len(names) > _MOST_SHOWN else ""
-    return ", ".join(one_line(str(name)) for name in names[:_MOST_SHOWN]) + more
+        reporter.warn(f"As `copy` asks, the image has {some_of(taken.named_secrets)}. Whoever gets it can read that.")

@@ -21,11 +21,11 @@ from builder.services import Services
 _NOT_LOCKED = "the lock was made without it"
 
 
-def load_project(options: Request, services: Services, *, upgrade: bool) -> Goal:
+def load_project(options: Request, services: Services, *, upgrade: bool, ships: bool = True) -> Goal:
     """Plan for the project with a command's options on top, keeping to its lock unless `upgrade` is set."""
     file, request = _read(options)
     services.use_matrix(request.matrix)
-    payload = payload_of(request)
+    payload = payload_of(request, ships=ships)
     has_options = replace(request.without_payload(), matrix=None) != replace(
         file.request.without_payload(), matrix=None
     )
@@ -51,14 +51,14 @@ def load_project(options: Request, services: Services, *, upgrade: bool) -> Goal
     return replace(goal, project=project, folder=file.path.parent, payload=payload)
 
 
-def load_given_lock(request: Request, path: Path, services: Services) -> Goal:
+def load_given_lock(request: Request, path: Path, services: Services, *, ships: bool = True) -> Goal:
     """Take a lock file, once it is known to answer the request that was given with it."""
     project = None
     if any(file.name in PROJECT_FILES for file in request.files):
         file, request = _read(request)
         project = Project(file.path, file.lock_path, file.registry, has_options=True)
     services.use_matrix(request.matrix)
-    payload = payload_of(request)
+    payload = payload_of(request, ships=ships)
     lock = lockfile.read(path)
     check, warnings = _check_for(request, request, lock, services.matrix)
     goal = goal_for(check, lock, services.matrix, accept_if_satisfied=True)
@@ -68,7 +68,12 @@ def load_given_lock(request: Request, path: Path, services: Services) -> Goal:
             f"{goal.environment.name}. Leave the request out to use the lock as it is, or renew it with "
             "`envbuild lock`."
         )
-    return replace(goal, project=project, payload=payload, warnings=(*goal.warnings, *warnings))
+    return replace(
+        goal,
+        project=project,
+        payload=payload,
+        warnings=(*goal.warnings, *warnings),
+    )
 
 
 def goal_for(check: LockCheck, lock: Lock | None, matrix: Matrix, *, accept_if_satisfied: bool = False) -> Goal:

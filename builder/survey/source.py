@@ -15,7 +15,8 @@ from typing import Literal, NamedTuple
 Need = Literal["always", "when-called", "optional"]
 """Whether a line runs as its file is imported, only in a function, or only under an `if` or a `try`."""
 
-_LARGEST = {".py": 1_000_000, ".ipynb": 20_000_000}
+_LARGEST_SCRIPT = 20_000_000
+"""A larger script is generated data. A notebook has no limit, since its size is in its outputs."""
 _NOT_CODE = re.compile(
     r'''#[^\n]*+|"""(?:[^"\\]++|\\.|"(?!""))*+(?:""")?|"(?:[^"\\\n]++|\\.)*+"?'''
     r"""|'''(?:[^'\\]++|\\.|'(?!''))*+(?:''')?|'(?:[^'\\\n]++|\\.)*+'?""",
@@ -53,11 +54,13 @@ class Source:
     programs: dict[str, int] = field(default_factory=dict)
     python_2_line: int | None = None
     lines: int = 0
+    is_unreadable: bool = False
 
 
 def scan(path: Path, watched: frozenset[str]) -> Source:
     """Read a file. Uses are gathered only of the `watched` top-level modules."""
-    text = text_of(path)
+    if (text := _read_code(path)) is None:
+        return Source(path, is_unreadable=True)
     code = "\n" + _NOT_CODE.sub(lambda match: _blanked(match[0]), text)
     blocks = _Blocks(code)
     source = Source(path, lines=len(blocks.starts))
@@ -88,18 +91,22 @@ def scan(path: Path, watched: frozenset[str]) -> Source:
 
 def text_of(path: Path) -> str:
     """Return a file's code; a notebook's lines are counted through its code cells. What cannot be read is empty."""
-    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        if path.stat().st_size > _LARGEST[path.suffix]:
-            return ""
+    return _read_code(path) or ""
+
+
+def _read_code(path: Path) -> str | None:
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError, MemoryError):
+        if path.suffix == ".py" and path.stat().st_size > _LARGEST_SCRIPT:
+            return None
         text = path.read_text("utf-8-sig", errors="replace")
-        if path.suffix == ".py":
+        if path.suffix == ".py" or not text:
             return text
         notebook = json.loads(text)
         # Until nbformat 4, cells were in worksheets and their code was called `input`.
         cells = (cell for sheet in notebook.get("worksheets", [notebook]) for cell in sheet["cells"])
         codes = (cell.get("source") or cell.get("input", "") for cell in cells if cell["cell_type"] == "code")
         return "\n".join(map("".join, codes))
-    return ""
+    return None
 
 
 def _blanked(text: str) -> str:

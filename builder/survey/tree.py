@@ -33,6 +33,8 @@ class Tree:
     extensions: set[str] = field(default_factory=set)
     """The project's modules that are not read: compiled ones, and those that git ignores."""
     left_out: dict[PurePosixPath, Reason] = field(default_factory=dict)
+    unread_code: dict[PurePosixPath, Reason] = field(default_factory=dict)
+    """Those of `left_out` that are scripts or notebooks, or directories that may hold some."""
 
     @property
     def has_only_notebooks(self) -> bool:
@@ -88,9 +90,15 @@ def walk(root: Path, most_sources: int = MOST_SOURCES, *, top_only: bool = False
             raise _not_one_project(root, f"{most_sources} Python files")
 
     tree.left_out = {PurePosixPath(*parts): reason for parts, reason in project.left_out.items()}
-    for ignored in (left for left, reason in tree.left_out.items() if reason == "ignored"):
-        if ignored.suffix in (".py", ".so") or (not ignored.suffix and _has_modules(root / ignored)):
-            tree.extensions.add(ignored.name.partition(".")[0])
+    for left, reason in tree.left_out.items():
+        if reason in ("generated", "hidden") or left.name.startswith("."):
+            continue
+        # A link may lead anywhere, so it is not followed.
+        is_package = reason == "ignored" and not (root / left).is_symlink() and _has_modules(root / left)
+        if is_package or reason == "unreadable" or left.suffix in _SOURCE_SUFFIXES:
+            tree.unread_code[left] = reason
+        if is_package or left.suffix in (".py", ".so"):
+            tree.extensions.add(left.name.partition(".")[0])
     return tree
 
 

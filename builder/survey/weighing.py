@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from builder.checkout.report import left_out_lines, some_of
 from builder.errors import BadInput, Conflict
 from builder.inputs import devices
 from builder.inputs.files import read_files
@@ -56,6 +57,7 @@ def weigh(evidence: Evidence, given: Request, matrix: Matrix, machine: Machine) 
     if draft.request.gpu or draft.request.card or named.gpu:
         _conclude_compiler(draft, evidence, files)
     draft.doubts += _doubts(evidence)
+    draft.questions += _unread(evidence)
     return draft
 
 
@@ -150,12 +152,19 @@ def _doubts(evidence: Evidence) -> Iterator[str]:
         yield f"{other.place} imports {other.top}, a framework that envbuild neither plans for nor trains with."
 
 
+def _unread(evidence: Evidence) -> Iterator[str]:
+    """Say which code had no part in the result."""
+    yield from (f"{line}." for line in left_out_lines("Not read", evidence.tree.unread_code))
+    if names := [path.as_posix() for path, source in evidence.code.sources.items() if source.is_unreadable]:
+        yield f"Not read, since they are damaged, unreadable or too large: {some_of(names)}."
+
+
 def _no_framework(draft: Draft, evidence: Evidence, files: Findings, matrix: Matrix) -> BadInput:
     looked_at = [*map(str, (*draft.request.files, *draft.unused, *evidence.documents.read))]
     sources = len(evidence.code.sources)
     looked_at.append(f"the imports of {sources} Python file{'' if sources == 1 else 's'} and notebooks")
     names = ", ".join(name for name, framework in matrix.frameworks.items() if not framework.toolkit)
-    sentences = [f"Found none of {names} here. Looked at {', '.join(looked_at)}.", *draft.doubts]
+    sentences = [f"Found none of {names} here. Looked at {', '.join(looked_at)}.", *draft.doubts, *_unread(evidence)]
     if other := next((one for one in evidence.code.outside if one.top in tables().other_frameworks), None):
         sentences.append(f"{other.place} imports {other.top}, which envbuild does not know.")
     if other := next((one for one in evidence.code.outside if one.top in ("numba", "pycuda", "llama_cpp")), None):

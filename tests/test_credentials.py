@@ -1,0 +1,156 @@
+"""What counts as a credential. Tokens are put together here, so that no scanner takes this file for a leak."""
+
+import base64
+import io
+import json
+import random
+import string
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from builder import credentials
+from builder.credentials import is_allowed, scan, scan_file, secrets_in_command, variable_is_secret
+
+
+def generated(length, alphabet=string.ascii_letters + string.digits, seed=0):
+    return "".join(random.Random(seed).choices(alphabet, k=length))
+
+
+HF = "hf_" + generated(34, string.ascii_letters)
+AWS = "AKIA" + generated(16, string.ascii_uppercase + "234567")
+HEX = generated(40, "0123456789abcdef")
+
+
+def notebook(code, image=""):
+    cell = {"cell_type": "code", "source": [code], "outputs": [{"data": {"image/png": image}}]}
+    return json.dumps({"cells": [cell]}, indent=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("requirements.txt", "--extra-index-url https://me:hunter2@pypi.example/simple"),
+        ("requirements.txt", f"lib @ git+https://{HEX}@git.example/lib"),
+        ("pip.conf", "index-url = https://me:p%40ss@word@pypi.example/simple"),
+        ("environment.yml", "  - https://conda.example/t/ab-1b2c3d4e-5f6a-4b8c-9d0e-1f2a3b4c5d6e/lab"),
+        ("env.sh", f"export AWS_ACCESS_KEY_ID={AWS}"),
+        ("env.sh", f"export AWS_SECRET_ACCESS_KEY={generated(40)}"),
+        ("env.sh", "export DB_PASS=swordfish"),
+        ("job.sbatch", f"wandb login {HEX}"),
+        ("job.sbatch", f"python train.py --token {HEX}"),
+        ("get.sh", "curl -sS -u me:hunter2 https://data.example/a"),
+        ("get.sh", f'wget --header "Authorization: Bearer {generated(32)}" https://data.example/a'),
+        ("Dockerfile", f"ENV WANDB_API_KEY={HEX}"),
+        ("logins", "machine data.example login me password hunter2"),
+        ("train.py", f'login("{HF}")'),
+        ("train.py", f'wandb.login(key="{HEX}")'),
+        ("train.py", f'os.environ["COMET_API_KEY"] = "{generated(25)}"'),
+        ("train.py", f'api_key: str = "{HEX}"'),
+        ("train.py", 'connect(user="me", password="hunter2")'),
+        ("train.py", f'KEY = """-----BEGIN RSA PRIVATE KEY-----\n{generated(64)}'),
+        ("config.yaml", "  password: swordfish"),
+        ("config.json", f'"apiKey": "{generated(32)}",'),
+        ("cluster.yaml", f"    client-key-data: {generated(200)}"),
+    ],
+)
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_a_credential_is_found_with_its_line(name, line, encoding, newline):
+    text = f"first\n\n{line}\nlast\n".replace("\n", newline)
+    assert [finding.line for finding in scan(text.encode(encoding), name)] == [3]
+
+
+@pytest.mark.parametrize("code", [f'login("{HF}")', f"%env WANDB_API_KEY={HEX}", f'x = 1\napi_key = "{HEX}"'])
+def test_a_credential_is_found_in_a_notebook(code):
+    assert [finding.line for finding in scan(notebook(code).encode(), "a.ipynb")] == [6]
+
+
+def test_an_issued_token_is_found_in_a_binary_file():
+    assert [finding.kind for finding in scan(b"\0\x8c%" + HF.encode() + b"\x94", "args.bin")] == [
+        "a Hugging Face token"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("requirements.txt", "--index-url https://${USER}:${TOKEN}@pypi.example/simple"),
+        ("requirements.txt", f"lib @ git+https://git.example/lib@{HEX}"),
+        ("README.md", "https://user:password@host/ https://me:<token>@host/ postgresql://scott:tiger@localhost/db"),
+        ("README.md", f"export HF_TOKEN=hf_{'x' * 34} OPENAI_API_KEY=your-key-here DB_PASSWORD=changeme"),
+        ("README.md", "Use the --password option, or pass password: something"),
+        ("env.sh", 'export DB_PASS="$1" HF_TOKEN=$(cat token) MAX_TOKEN_LEN=524288 SORT_KEY=val_loss_top1'),
+        ("ci.yaml", "password: ${{ secrets.PASSWORD }}"),
+        ("config.yaml", "api_key: ${oc.env:API_KEY}"),
+        ("train.py", 'url = f"https://{user}:{password}@{host}/"'),
+        ("train.py", 'password = args.password2; token = os.environ["HF_TOKEN"]; eos_token = "<|endoftext|>"'),
+        ("train.py", f'cache_key = "{HEX}"; hf_hub_download_with_retries_and_a_long_name()'),
+        ("keys.py", 'HEADER = "-----BEGIN PRIVATE KEY-----"'),
+        ("vocab.json", '{"PASSWORD":284017,"secret":311209,"token":112345}'),
+        ("sample.json", f'{{"token": "{HEX[:32]}", "scene_token": "{HEX[8:]}"}}'),
+        ("peptides.csv", "7,ASIAGLLKVAGKEVGMDVVR,0.3"),
+        ("urls.csv", f"https://data.example/a?X-Amz-Credential={AWS}%2F2020"),
+        ("train.py", f'login("{HF}")  # pragma: allowlist secret'),
+        ("train.py", f'login("{HF}")  # gitleaks:allow'),
+    ],
+)
+def test_placeholders_and_data_are_not_credentials(name, line):
+    assert scan(line.encode(), name) == []
+
+
+def test_a_notebooks_images_are_not_credentials():
+    image = base64.b64encode(random.Random(0).randbytes(3_000_000)).decode()
+    assert scan(notebook("plot()", image).encode(), "a.ipynb") == []
+
+
+@pytest.mark.parametrize("offset", range(-60, 20, 16))
+def test_a_credential_is_found_once_wherever_a_chunk_ends(monkeypatch, offset):
+    monkeypatch.setattr(credentials, "_CHUNK_BYTES", 10_000)
+    content = b"\n" * (20_000 + offset) + HF.encode() + b"\n" * 10_000
+    assert [finding.line for finding in scan_file(io.BytesIO(content), "a.txt")] == [20_001 + offset]
+
+
+ORDINARY = [
+    *("MAX_TOKEN_LEN=512", "PAD_TOKEN=pad", "SORT_KEY=loss", "EOS_TOKEN=</s>", "TOKENIZERS_PARALLELISM=false"),
+    *("METRIC_KEY=rouge1", "GROUP_KEY=speaker_id", "TOKEN_DROPOUT=0.1", "TRIGGER_TOKEN=sks", "FORWARD_PASS=fused"),
+    *("HF_TOKEN_PATH=/run/token", "GOOGLE_APPLICATION_CREDENTIALS=/run/key.json", "SECRET_NAME=db", "HF_TOKEN="),
+    *("HF_HUB_DISABLE_IMPLICIT_TOKEN=1", f"CACHE_KEY={HEX}", "PASS_AT_K=100", "PWD=work"),
+]
+SECRET = [
+    *("DB_PASS=swordfish", "MYSQL_PWD=123456", "PGPASSWORD=a", "HF_TOKEN=X", "HF_TOKEN_PROD=abc", "TOKEN=X"),
+    *("SERVICE_TOKEN=swordfish", f"STRIPE_KEY={HEX}", "OPENAI_KEY=abc", "dbPassword=abc", "CLIENT_SECRET=abc"),
+    *(f"PAD_TOKEN={HF}", f"AWS_ACCESS_KEY_ID={AWS}", "DATABASE=postgres://me:hunter2@db.example/a"),
+    f"AWS_SECRET_ACCESS_KEY=/{generated(39)}",
+]
+
+
+@pytest.mark.parametrize("setting", [*ORDINARY, *SECRET])
+def test_a_setting_is_judged_alike_as_a_variable_and_in_a_command(setting):
+    name, _, value = setting.partition("=")
+    option = "--" + name.replace("_", "-")
+    expected = setting in SECRET
+    assert variable_is_secret(name, value) == expected
+    for argv in (
+        ["env", setting, "a"],
+        ["a", option, value],
+        ["a", f"{option}={value}"],
+        ["sh", "-c", f"b; {setting} a"],
+    ):
+        assert [found.replace("-", "_") for found in secrets_in_command(argv)] == [name] * expected
+
+
+@settings(derandomize=True, max_examples=60)
+@given(st.sampled_from(["HF_TOKEN", "DB_PASS", "MYSQL_PWD", "WANDB_API_KEY", "SERVICE_TOKEN"]), st.integers(0, 10**6))
+def test_a_generated_secret_is_found_in_a_variable_a_command_and_a_file(name, seed):
+    value = generated(40, seed=seed)
+    assert variable_is_secret(name, value)
+    assert secrets_in_command(["env", f"{name}={value}"]) == [name]
+    (finding,) = scan(f"export {name}={value}".encode(), "env.sh")
+    assert value not in finding.kind
+
+
+def test_what_is_allowed():
+    allowed = ["./tests/keys/", "notebooks\\*.ipynb", "--token", "a[1].txt"]
+    names = ["tests/keys/a.key", "notebooks/a.ipynb", "token", "a[1].txt"]
+    assert [name for name in [*names, "tests/keys.txt", "TOKEN"] if is_allowed(name, allowed)] == names
