@@ -1,8 +1,8 @@
 """Choosing how each source that gets a layer of its own is built: with which tools, variables and architectures."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from packaging.utils import canonicalize_name
 
@@ -10,9 +10,9 @@ from builder.errors import BadInput, Conflict, NoToolchain
 from builder.lock.facts import Facts
 from builder.lock.layers import Placed, in_layer
 from builder.lock.names import framework_distributions, parse
+from builder.matrix.code import narrowed
 from builder.matrix.packages import SourceRule
 from builder.matrix.versions import major, numbers
-from builder.model.environment import Environment
 from builder.model.lock import UNNAMED, Build, LayerName, LockedFile
 from builder.model.lockfile import ARCHITECTURE
 from builder.model.recipe import BuildNeeds, Recipe
@@ -47,12 +47,23 @@ class BuildPlanner:
     def plan(self, sources: Sequence[Source]) -> tuple[list[Build], Placed]:
         """Return the builds of the sources that get a layer of their own, and the Python tools of all."""
         planned = [self._plan(source) for source in sources if self._is_apart(source)]
+        self._check_some_gpu_remains([build for build, _ in planned if build.architectures])
         placed = in_layer("toolchain", dict.fromkeys(file for _, tools in planned for file in tools))
         if plain := [source for source in sources if not self._is_apart(source)]:
             present = {file.name for file in (*self.below, *self.above)}
             requirements = [text for source in plain for text in source.needs.requires]
             placed += in_layer("builders", self._lock("builders", requirements, present))
         return sorted((build for build, _ in planned), key=lambda build: build.name), placed
+
+    def _check_some_gpu_remains(self, builds: Sequence[Build]) -> None:
+        environment = self.recipe.environment
+        remaining = narrowed(environment, builds).gpu
+        if builds and environment.gpu and remaining and not (remaining.native or remaining.jit):
+            raise Conflict(
+                f"{builds[0].name} would be compiled for {' '.join(builds[0].architectures)}, which runs on none of "
+                f"the GPUs that {environment.title} supports ({', '.join(environment.gpu.native)}). "
+                f"Change {_ARCHITECTURES}, or leave it out and name your GPU with --card."
+            )
 
     def _is_apart(self, source: Source) -> bool:
         """Plain Python is quick to build, and is built beside all the user's other packages."""
@@ -127,26 +138,6 @@ class BuildPlanner:
                 )
             planned = served
         return planned
-
-
-def narrowed(environment: Environment, builds: Iterable[Build]) -> Environment:
-    """Return the environment for only those cards that run all which is compiled for it."""
-    if not (gpu := environment.gpu):
-        return environment
-    for build in (build for build in builds if build.architectures):
-        native = [card for card in (*gpu.native, *gpu.jit) if _has_machine_code(build.architectures, card)]
-        jit = [card for card in (*gpu.native, *gpu.jit) if card in native or _has_ptx(build.architectures, card)]
-        kept = tuple(card for card in gpu.native if card in native)
-        gpu = replace(gpu, native=kept, jit=tuple(sorted(set(jit) - set(kept), key=numbers)))
-    return replace(environment, gpu=gpu)
-
-
-def _has_machine_code(architectures: Iterable[str], card: str) -> bool:
-    return any(major(one) == major(card) and numbers(one) <= numbers(card) for one in architectures)
-
-
-def _has_ptx(architectures: Iterable[str], card: str) -> bool:
-    return any(one.endswith("+PTX") and numbers(one) <= numbers(card) for one in architectures)
 
 
 def _parsed(text: str) -> tuple[str, ...]:

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from builder.matrix.cards import describe
+from builder.matrix.code import runs
 from builder.matrix.schema import Major, Matrix, Toolkit
+from builder.matrix.support import ruled_out
 from builder.matrix.versions import major, numbers, reaches
 from builder.model.environment import Environment, Gpu
 from builder.model.machine import Card, Machine
@@ -14,12 +16,16 @@ def misfit(environment: Environment, machine: Machine, matrix: Matrix) -> str | 
     gpu, cards = environment.gpu, [card for card in machine.cards if card.capability]
     if gpu is None:
         return None
-    native = any(_covered(matrix, gpu.native, card) for card in cards)
-    if cards and not native and not any(_covered(matrix, gpu.jit, card) for card in cards):
+    listed = [card for card in cards if _is_listed(matrix, gpu.native + gpu.jit, card)]
+    if cards and not listed:
         return (
             f"{environment.name} cannot use {' or '.join(dict.fromkeys(map(named, cards)))}: it serves "
             f"{describe(matrix, gpu.native + gpu.jit) or 'no known card'}."
         )
+    causes = {card: ruled_out(matrix, environment, card.capability or "") for card in listed}
+    if causes and all(causes.values()):
+        return f"{environment.name} cannot use {named(listed[0])}: {causes[listed[0]]}."
+    native = any(_is_listed(matrix, gpu.native, card) for card in listed if not causes[card])
     floor = driver_needed(gpu, matrix, windows=machine.wsl, by_ptx=bool(cards) and not native)
     if machine.driver and not reaches(machine.driver, floor):
         return f"{environment.name} needs driver {floor} or later here, and this machine has {machine.driver}."
@@ -52,8 +58,12 @@ def named(card: Card) -> str:
     return f"the {card.name} (capability {card.capability})"
 
 
-def _covered(matrix: Matrix, capabilities: Sequence[str], card: Card) -> bool:
-    own = card.capability or ""
-    if own in matrix.hardware.capabilities:
-        return own in capabilities
-    return any(major(other) == major(own) and numbers(other) <= numbers(own) for other in capabilities)
+def _is_listed(matrix: Matrix, capabilities: Sequence[str], card: Card) -> bool:
+    """Return whether a lock's list of GPUs includes this one, which the matrix may be too old to know."""
+    capability, known = card.capability or "", matrix.hardware.capabilities
+    if capability in known or capability in capabilities:
+        return capability in capabilities
+    # A list that skips a GPU which ordinary machine code would support stands for architecture-specific code.
+    unlisted = [other for other in known if other not in capabilities]
+    ordinary = [target for target in capabilities if all(runs([target], other) == "none" for other in unlisted)]
+    return runs(ordinary, capability) == "native"

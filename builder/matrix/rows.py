@@ -10,7 +10,7 @@ Minor = Annotated[str, Meta(pattern=r"^\d+\.\d+\Z")]
 Version = Annotated[str, Meta(pattern=r"^\d+(\.\d+)*(\.post\d+)?\Z")]
 Name = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9.+-]*\Z")]
 Requirement = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9.,*<>=!~-]*\Z")]
-Code = Annotated[str, Meta(pattern=r"^(\d+\.\d(a|\+PTX|-virtual)?( (?!\Z)|\Z))+\Z")]
+Code = Annotated[str, Meta(pattern=r"^(\d+\.\d[af]?(\+PTX|-virtual)?( (?!\Z)|\Z))+\Z")]
 Origin = Literal["conda-forge", "pypi", "debian", "nvidia-cuda", "nvidia-ml"]
 
 

@@ -124,6 +124,13 @@ class Cudnn(Section, frozen=True, kw_only=True):
         return next(row.cards for row in self.support if version in row.versions)
 
 
+class BuildFault(Fact, frozen=True, kw_only=True):
+    """GPUs that a build has code for, and is known to fail on."""
+
+    cards: Span
+    why: str
+
+
 class Build(Fact, frozen=True, kw_only=True, cache_hash=True):
     """One GPU binary of some releases."""
 
@@ -141,6 +148,7 @@ class Build(Fact, frozen=True, kw_only=True, cache_hash=True):
     cudnn_accepts: Span | None = None
     code: Code | None = None
     cards: Span | None = None
+    faults: tuple[BuildFault, ...] = ()
     compiles: bool = False
     emits_ptx: bool = False
     """Whether it hands the driver PTX from its toolkit's NVRTC, which no earlier driver can compile."""
@@ -177,6 +185,8 @@ class Rule(Fact, frozen=True, kw_only=True):
     why: str | None = None
     built_from_source: tuple[Requirement, ...] | None = None
     needs: tuple[Literal["compiler", "headers", "links"], ...] = ()
+    triton_ptxas: Number | None = None
+    """The CUDA major version of the newest ptxas in its Triton. An earlier CUDA gets a ptxas of its own too."""
     conda: tuple[Requirement, ...] = ()
     debian: tuple[Name, ...] = ()
     variables: dict[str, str] = {}

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from builder.errors import DriverTooOld, GpuTooNew, GpuTooOld, Refusal, Topic
 from builder.matrix import Matrix
-from builder.matrix.code import targets_of
 from builder.matrix.misfit import driver_floor, named
 from builder.matrix.schema import Build
+from builder.matrix.support import Unsupported, support
 from builder.matrix.versions import major, numbers, reaches
 from builder.model.environment import Gpu
 from builder.model.machine import Machine
@@ -79,52 +79,13 @@ def fit_machine(matrix: Matrix, builds: Sequence[Build], stack: Stack, machine: 
 
 
 def fit_card(matrix: Matrix, builds: Sequence[Build], stack: Stack, capability: str) -> Fit | Miss:
-    def too_new(cause: str) -> Miss:
-        return Miss(GpuTooNew, cause, Stage.CARD, numbers(stack.cuda))
-
-    def too_old(cause: str) -> Miss:
-        return Miss(GpuTooOld, cause, Stage.CARD, tuple(-part for part in numbers(stack.cuda)))
-
-    for fault in matrix.cuda.faults:
-        if stack.cuda in fault.cuda and capability in fault.cards:
-            return too_new(fault.why)
-    card = numbers(capability)
-    fit: Fit = "native"
-    for build in builds:
-        if build.cards and build.cards.starts_after(capability):
-            return too_old(f"it needs capability {build.cards.low} or more")
-        if build.cards and build.cards.ends_before(capability):
-            if not build.code:  # the limit is in its source, so a later CUDA comes no nearer
-                return Miss(GpuTooNew, f"its kernels are not fit for cards after {build.cards.high}", Stage.CARD)
-            return too_new(f"it has no machine code for it, and its PTX is not fit for cards after {build.cards.high}")
-        targets = targets_of(build.code or "")
-        if not targets or any(target.runs_natively_on(capability) for target in targets):
-            continue
-        if not any(target.compiles_for(capability) for target in targets):
-            listed = ", ".join(dict.fromkeys(target.capability + "a" * target.is_exact for target in targets))
-            cause = f"its CUDA {build.cuda} build has code for capabilities {listed} only"
-            return too_new(cause) if card > numbers(targets[-1].capability) else too_old(cause)
-        fit = "jit"
-    libraries = {f"CUDA {stack.cuda}": matrix.cuda.toolkit(stack.cuda).cards}
-    if stack.cudnn:
-        libraries[f"cuDNN {stack.cudnn}"] = matrix.cudnn.cards(stack.cudnn)
-    for name, cards in libraries.items():
-        if cards.starts_after(capability):
-            return too_old(f"{name} needs capability {cards.low} or more")
-        # The libraries' machine code serves the whole of its last major.
-        if cards.high and card[0] > numbers(cards.high)[0]:
-            return too_new(f"{name} ends at capability {major(cards.high)}.x")
-    if any(build.compiles for build in builds):
-        ptxas = max([stack.cuda, *(build.ptxas for build in builds if build.ptxas)], key=numbers)
-        if not _compiles_for(matrix, ptxas, capability):
-            return too_new(f"it compiles its kernels with ptxas, and that of CUDA {ptxas} does not know the card")
-    return fit
-
-
-def _compiles_for(matrix: Matrix, toolkit: str, capability: str) -> bool:
-    if architecture := matrix.hardware.architecture_of(capability):
-        return reaches(toolkit, architecture.capabilities[capability])
-    return capability in matrix.cuda.toolkit(toolkit).cards
+    found = support(matrix, builds, stack.cuda, stack.cudnn, capability)
+    if not isinstance(found, Unsupported):
+        return found
+    version = numbers(stack.cuda) if found.depends_on_cuda else ()
+    if found.is_too_new:
+        return Miss(GpuTooNew, found.cause, Stage.CARD, version)
+    return Miss(GpuTooOld, found.cause, Stage.CARD, tuple(-part for part in version))
 
 
 def stack_flaws(matrix: Matrix, stack: Stack, machine: Machine) -> list[str]:

@@ -1,7 +1,7 @@
 """What compiles CUDA code for a choice of releases, and for which cards."""
 
 from builder.matrix import Matrix
-from builder.matrix.code import targets_of
+from builder.matrix.code import parse_target, runs
 from builder.matrix.schema import Devel
 from builder.matrix.versions import major, minor, numbers
 from builder.model.machine import Machine
@@ -64,7 +64,8 @@ def architectures_for(matrix: Matrix, choice: Choice, machine: Machine, toolchai
     cards = [card.capability for card in machine.cards if card.capability]
     # Of several frameworks, the one that brings its own CUDA is PyTorch, which most extensions are for.
     code = next((build for build in builds if build.brings), builds[0]).code
-    listed = [one.capability + ("+PTX" if one.has_ptx else "") for one in targets_of(code or "")]
+    targets = map(parse_target, (code or "").split())
+    listed = [target.capability + ("+PTX" if target.has_ptx else "") for target in targets]
     entries = listed or cards or served(matrix, builds, stack).native
     known = matrix.cuda.toolkit(toolchain.nvcc if toolchain else stack.cuda).cards
     usable = sorted({entry for entry in entries if entry.removesuffix("+PTX") in known}, key=numbers)
@@ -74,9 +75,8 @@ def architectures_for(matrix: Matrix, choice: Choice, machine: Machine, toolchai
 
 def _serving(entries: list[str], capability: str) -> str | None:
     """Return the latest entry with machine code for a card, or else the latest whose PTX its driver can compile."""
-    earlier = [entry for entry in reversed(entries) if numbers(entry) <= numbers(capability)]
-    native = [entry for entry in earlier if major(entry) == major(capability)]
-    return next(iter(native or [entry for entry in earlier if entry.endswith("+PTX")]), None)
+    latest = {runs([entry], capability): entry for entry in entries}
+    return latest.get("native") or latest.get("ptx")
 
 
 def _rows(matrix: Matrix, version: str) -> list[Devel]:

@@ -1,9 +1,9 @@
 """Which cards the binaries can run on, from the GPU code that they carry."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 
 from builder.frameworks import profile
+from builder.matrix.code import parse_target, runs
 from builder.matrix.versions import numbers
 from builder.model.environment import Gpu
 from builder.model.machine import Card
@@ -23,22 +23,6 @@ _BUILT_IN = "built-in cuDNN"
 # Their fast kernels exist only as machine code. On a later generation their PTX gives errors or wrong numbers.
 _NO_PTX = ("cuBLAS", "cuDNN", _BUILT_IN)
 _WORST_FIRST: tuple[Runs, ...] = ("none", "ptx", "native")
-_TARGET = re.compile(r"(sm|compute)_(\d+)(\d)([af]?)")
-
-
-def runs(targets: Iterable[str], capability: str) -> Runs:
-    """How a card runs code. Machine code serves its own and later minors of a major, and PTX later majors too."""
-    card = numbers(capability)
-    found: Runs = "none"
-    for kind, major, minor, suffix in _TARGET.findall(" ".join(targets)):
-        built = (int(major), int(minor))
-        confined = kind == "sm" or suffix == "f"
-        if built > card or (suffix == "a" and built != card) or (confined and built[0] != card[0]):
-            continue
-        if kind == "sm":
-            return "native"
-        found = "ptx"
-    return found
 
 
 def support(targets: Mapping[str, Iterable[str]], capability: str, generation: str = "") -> Support:
@@ -94,7 +78,9 @@ def check_card(code: GpuCode, card: Card, admits: Callable[[str], bool]) -> Chec
     name = f"capability {card.capability}" if card.name == card.capability else f"the {card.name} ({card.capability})"
     fit = support(code.targets, card.capability)
     if fit.runs == "none":
-        oldest = max(min(_order(target)[1] for target in code.targets[component]) for component in fit.limited_by)
+        oldest = max(
+            min(parse_target(target).version for target in code.targets[component]) for component in fit.limited_by
+        )
         age = "old" if numbers(card.capability) < oldest else "new"
         return Check("card", "failed", f"{name} is too {age} for these binaries: {_carried(code, fit.limited_by)}")
     if not admits(card.capability):
@@ -117,6 +103,6 @@ def _carried(code: GpuCode, components: Iterable[str]) -> str:
     return "; ".join(f"{component} has {' '.join(code.targets[component])}" for component in components)
 
 
-def _order(target: str) -> tuple[bool, tuple[int, int], str]:
-    kind, major, minor, suffix = _TARGET.findall(target)[0]
-    return kind != "sm", (int(major), int(minor)), suffix
+def _order(name: str) -> tuple[bool, tuple[int, int], str]:
+    target = parse_target(name)
+    return target.has_ptx, target.version, target.suffix

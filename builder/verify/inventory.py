@@ -8,6 +8,7 @@ from packaging.version import InvalidVersion, Version
 
 from builder.errors import BadInput
 from builder.frameworks import Profile, importable, profiles, release_of
+from builder.matrix.code import narrowed
 from builder.model import lockfile
 from builder.model.environment import Framework, Gpu
 from builder.model.lock import LOCK_IN_IMAGE, Lock
@@ -59,7 +60,7 @@ class Inventory:
     @property
     def planned(self) -> Gpu | None:
         """The CUDA stack of the lock, if there is a lock and it is for a GPU."""
-        return self.lock.environment.gpu if self.lock else None
+        return narrowed(self.lock.environment, self.lock.builds).gpu if self.lock else None
 
     @property
     def why_unread(self) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from builder.frameworks import profile, release_of
+from builder.matrix.code import runs
 from builder.matrix.versions import numbers
 from builder.model.environment import Framework
 from builder.model.lock import Lock
 from builder.model.report import Check
-from builder.verify.architectures import runs
 from builder.verify.target import SCRIPTS, Target
 
 # The first release's --devel gave CUDA 11 headers alone, so a devel layer does not tell.

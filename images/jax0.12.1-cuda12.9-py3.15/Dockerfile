@@ -86,12 +86,12 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.description="jax 0.12.1, Python 3.15, CUDA 12.9, cuDNN 9.10" \
       envbuild.format=1 \
       envbuild.name=jax0.12.1-cuda12.9-py3.15 \
-      envbuild.recipe=8020afafe5987654414cc573180a7ae3485f89145fc18d2ac2625c728ac35e67 \
-      envbuild.lock=fe8cee48085342576f17b7f7828b9f9fd4561442819bf88c597113ac67d2459c \
+      envbuild.recipe=b7c5b82b3d6ede2aef210081840343743721c109242b4777e8b7634e006f0e41 \
+      envbuild.lock=3e5788ee11dfa9a846752229c41953e3aa40ae5cec18624f2d6b2a41ede6e5d7 \
       envbuild.frameworks=jax=0.12.1 \
       envbuild.python=3.15 \
       envbuild.cuda=12.9 \
       envbuild.cudnn=9.10 \
       envbuild.driver=525.60.13 \
-      envbuild.cards=5.2,6.0,6.1,7.0,7.5,8.0,8.6,8.9,9.0,10.0,10.3,10.7,12.0,12.1 \
+      envbuild.cards=5.2,6.0,6.1,7.0,7.5,8.0,8.6,8.9,9.0,10.0,10.3,12.0,12.1 \
       envbuild.cards.jit=""

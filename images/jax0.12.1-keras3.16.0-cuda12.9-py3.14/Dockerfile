@@ -87,12 +87,12 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.description="jax 0.12.1, keras 3.16.0, Python 3.14, CUDA 12.9, cuDNN 9.10" \
       envbuild.format=1 \
       envbuild.name=jax0.12.1-keras3.16.0-cuda12.9-py3.14 \
-      envbuild.recipe=e03f5cc21849ed0b1fb9559c5bdd78ce813b7090dabbe550bde5b74850cc909b \
-      envbuild.lock=e0e4d3cdc413ddbb761fdc0ed8823f035b145f2b5c55a7c1bb65f33413c67fe8 \
+      envbuild.recipe=eb73bbc49dc16aa904840ef5e09b14b187014c56298203caabf254c4f8c243f6 \
+      envbuild.lock=600552c8ad13566d2043dce72e71307737e8c964ee56b16c76e53111efa2436a \
       envbuild.frameworks=jax=0.12.1,keras=3.16.0 \
       envbuild.python=3.14 \
       envbuild.cuda=12.9 \
       envbuild.cudnn=9.10 \
       envbuild.driver=525.60.13 \
-      envbuild.cards=5.2,6.0,6.1,7.0,7.5,8.0,8.6,8.9,9.0,10.0,10.3,10.7,12.0,12.1 \
+      envbuild.cards=5.2,6.0,6.1,7.0,7.5,8.0,8.6,8.9,9.0,10.0,10.3,12.0,12.1 \
       envbuild.cards.jit=""

@@ -18,7 +18,7 @@ from builder.render import render
 
 pytestmark = pytest.mark.slow  # each locks a whole image several times
 
-GPU = Gpu("12.1", "9.1", "525.60.13", "12.0", ("7.5", "8.0", "8.6", "8.9", "9.0"))
+GPU = Gpu("12.1", "9.1", "525.60.13", "12.0", ("7.5", "8.0", "8.6", "8.9", "9.0", "10.0", "10.3", "12.0"))
 TOOLCHAIN = Toolchain("12.1", (CudaPart("conda-forge", "nvcc", "12.1", ("devel",)),), ("g++-11",), {"CXX": "g++-11"})
 ON_GPU = replace(RECIPE, environment=replace(RECIPE.environment, gpu=GPU), toolchain=TOOLCHAIN, architectures=("8.6",))
 
@@ -68,11 +68,23 @@ def test_cuda_source_gets_a_toolchain_that_stays_out_of_the_image(world):
 
 @pytest.mark.parametrize(
     ("architectures", "native", "jit"),
-    [("8.6", ("8.6", "8.9"), ()), ("7.5 8.6+PTX", ("7.5", "8.6", "8.9"), ("9.0",))],
+    [
+        ("8.6", ("8.6", "8.9"), ()),
+        ("7.5 8.6+PTX", ("7.5", "8.6", "8.9"), ("9.0", "10.0", "10.3", "12.0")),
+        ("10.0a", ("10.0",), ()),
+        ("9.0a+PTX", ("9.0",), ()),
+        ("10.0f+PTX", ("10.0", "10.3"), ()),
+    ],
 )
 def test_the_lock_claims_only_the_cards_that_it_was_compiled_for(world, architectures, native, jit):
     lock = world.lock(adding("kernels", recipe=ON_GPU, build_variables=(("TORCH_CUDA_ARCH_LIST", architectures),)))
     assert (lock.environment.gpu.native, lock.environment.gpu.jit) == (native, jit)
+
+
+@pytest.mark.parametrize("architectures", ["12.1a", "8.7"])
+def test_architectures_that_no_gpu_of_the_environment_runs_are_refused(world, architectures):
+    with pytest.raises(Conflict, match=f"kernels would be compiled for {architectures}"):
+        world.lock(adding("kernels", recipe=ON_GPU, build_variables=(("TORCH_CUDA_ARCH_LIST", architectures),)))
 
 
 def test_other_packages_change_nothing_that_it_is_built_from(world):

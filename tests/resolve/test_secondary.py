@@ -1,16 +1,12 @@
 """CuPy, ONNX Runtime, MXNet, PaddlePaddle, Chainer and CUDA alone, as specs."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from planning import failure, matrix, plan, request, why
 
 from builder.errors import BadInput
-from builder.matrix.code import targets_of
 from builder.matrix.misfit import misfit
 from builder.model.machine import Card, Machine
 from builder.resolve.catalog import entries
-from builder.verify.architectures import runs
 
 
 @pytest.mark.parametrize(
@@ -103,16 +99,3 @@ def test_list_shows_releases_for_the_cpu_alone_unless_a_card_is_named():
 
     assert listed("paddle>=2.6,<3.1") == {"3.0.0": False, "2.6.2": True}
     assert listed("paddle>=2.6,<3.1 --card A100") == {"2.6.2": True}
-
-
-CAPABILITIES = st.sampled_from(matrix().hardware.capabilities)
-FORMS = {"": "sm_{0}", "a": "sm_{0}a", "+PTX": "sm_{0} compute_{0}", "-virtual": "compute_{0}"}
-
-
-@settings(max_examples=200)
-@given(st.lists(st.tuples(CAPABILITIES, st.sampled_from(list(FORMS))), min_size=1, max_size=3), CAPABILITIES)
-def test_the_matrix_and_verification_read_code_alike(code, card):
-    targets = targets_of(" ".join(capability + form for capability, form in code))
-    planned = "ptx" if any(target.compiles_for(card) for target in targets) else "none"
-    planned = "native" if any(target.runs_natively_on(card) for target in targets) else planned
-    assert planned == runs([FORMS[form].format(capability.replace(".", "")) for capability, form in code], card)

@@ -3,9 +3,10 @@
 import pytest
 
 from builder.matrix import load
+from builder.matrix.code import runs
 from builder.model.environment import Gpu
 from builder.model.machine import Card
-from builder.verify.architectures import check_architectures, check_card, gpu_code, runs
+from builder.verify.architectures import check_architectures, check_card, gpu_code
 from builder.verify.libraries import Binaries, Library
 
 TF_2_9 = "sm_35 sm_50 sm_60 sm_70 sm_75 sm_80 compute_80"

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from builder.matrix.code import runs
 from builder.model.report import PackageFault
-from builder.verify.architectures import runs
 from builder.verify.packages.binaries import Found
 from builder.verify.packages.selection import Selection
 from builder.verify.packages.verdicts import Problem, Verdicts, judge
