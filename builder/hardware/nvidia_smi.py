@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 
-from builder.model.machine import Card, Machine
+from builder.model.machine import WSL_DRIVER_DIRECTORY, Card, Machine
 from builder.model.platform import PLATFORM
 
 # One unknown field fails a whole query. Drivers before 510 lack compute_cap, and 610 deprecates driver_version.
@@ -14,14 +14,13 @@ _QUERIES = (
     "name,uuid,pci.device_id,driver_version",
     "name,uuid,pci.device_id,kmd_version,compute_cap",
 )
-_WSL_FOLDER = "/usr/lib/wsl/lib"  # not on the PATH under sudo or ssh
 
 
 def detect(deadline: float = 30) -> Machine:
     """The cards as the driver reports them. `matrix.cards.identify` adds what an old driver leaves out."""
     # On Windows itself containers run in WSL2, and the driver has a Windows version number either way.
     wsl = platform.system() == "Windows" or "microsoft" in platform.release().lower()
-    program = shutil.which("nvidia-smi") or shutil.which("nvidia-smi", path=_WSL_FOLDER)
+    program = shutil.which("nvidia-smi") or shutil.which("nvidia-smi", path=WSL_DRIVER_DIRECTORY)
     if not program:
         return Machine(wsl=wsl)
     for query in _QUERIES:

@@ -2,6 +2,14 @@
 
 from dataclasses import dataclass
 
+VISIBLE = "CUDA_VISIBLE_DEVICES"
+ORDER = "CUDA_DEVICE_ORDER"
+GPU_SELECTION = (VISIBLE, ORDER)
+"""The variables with which a user or a scheduler chooses GPUs. The second says how the first one's indexes count."""
+
+WSL_DRIVER_DIRECTORY = "/usr/lib/wsl/lib"
+"""Where WSL2 mounts the driver's libraries and nvidia-smi. It is not on PATH under sudo or ssh."""
+
 
 @dataclass(frozen=True)
 class Card:

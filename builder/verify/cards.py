@@ -5,14 +5,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from builder.model.machine import Card
+from builder.model.machine import GPU_SELECTION, ORDER, VISIBLE, Card
 from builder.model.report import Check
 from builder.verify.inventory import Inventory
 from builder.verify.target import SCRIPTS, Target
 
-VISIBLE = "CUDA_VISIBLE_DEVICES"
-
-_ORDER = "CUDA_DEVICE_ORDER"
 _NEEDED = 1.5 * 2**30  # bytes, with room for a framework's kernels and cuDNN's workspace
 _IDLE = 0.9  # of a card's memory
 _TAKEN = (2, 46)  # CUDA_ERROR_OUT_OF_MEMORY, and CUDA_ERROR_DEVICE_UNAVAILABLE from a card in exclusive mode
@@ -49,8 +46,8 @@ class Device:
 def visible_variables(gpus: str | None) -> dict[str, str]:
     """The variables that confine a container with every card to those of `--gpus`, or else to the user's own."""
     if gpus and gpus != "all":
-        return {VISIBLE: gpus, _ORDER: "PCI_BUS_ID"}  # the order in which the engines count
-    return {name: os.environ[name] for name in (VISIBLE, _ORDER) if name in os.environ}
+        return {VISIBLE: gpus, ORDER: "PCI_BUS_ID"}  # the order in which the engines count
+    return {name: os.environ[name] for name in GPU_SELECTION if name in os.environ}
 
 
 def freest(target: Target, inventory: Inventory, indexes: Sequence[int]) -> Device:

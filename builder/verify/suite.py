@@ -14,7 +14,7 @@ from builder.matrix.versions import numbers
 from builder.model.environment import Framework
 from builder.model.expectations import AS_LOCKED, Expectations
 from builder.model.lock import Lock
-from builder.model.machine import Card, Machine
+from builder.model.machine import VISIBLE, Card, Machine
 from builder.model.report import Check, Level, Report
 from builder.verify import beside, cards, compiled, nvcc
 from builder.verify.inventory import Inventory, check_driver_stub, check_versions, take_inventory
@@ -164,7 +164,7 @@ def without_gpu(
 def with_gpu(findings: Findings, target: Target, inventory: Inventory, reporter: Reporter) -> Report:
     """Train on a card. `target` is the same environment where a GPU can be reached, and `inventory` is taken there."""
     if inventory.driver and inventory.driver.has_no_card and inventory.visible_devices is not None:
-        return passed_over(findings, f"{cards.VISIBLE} is {inventory.visible_devices!r}, which leaves no card")
+        return passed_over(findings, f"{VISIBLE} is {inventory.visible_devices!r}, which leaves no card")
     if inventory.driver and inventory.driver.error:
         reason = f"the NVIDIA driver shows no GPU: {inventory.driver.error}"
         return no_gpu(findings, reason, fix="`envbuild doctor` finds the cause.")

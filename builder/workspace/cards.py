@@ -13,11 +13,10 @@ from builder.matrix import Matrix
 from builder.matrix.misfit import misfit
 from builder.matrix.versions import reaches
 from builder.model.environment import Environment
-from builder.model.machine import Card, Machine, hides_every_card
+from builder.model.machine import GPU_SELECTION, ORDER, VISIBLE, Card, Machine, hides_every_card
 from builder.services import Services
 from builder.workspace.driver import View
 
-_VISIBLE = "CUDA_VISIBLE_DEVICES"
 _ON_THE_CPU = "`--gpus none` runs on the CPU."
 
 
@@ -39,10 +38,11 @@ def with_cards(
         return on_the_cpu(_why_no_card(machine))
 
     job = replace(job, gpus=asked or "all")
-    if job.gpus == "all" and _VISIBLE in os.environ:  # how schedulers and colleagues share a machine's cards
-        job = replace(job, variables=(_VISIBLE, *job.variables))
+    # Schedulers and colleagues share a machine's GPUs through these. With --gpus 0,2, the engine does the selecting.
+    inherited = [name for name in (GPU_SELECTION if job.gpus == "all" else (ORDER,)) if name in os.environ]
+    job = replace(job, variables=(*inherited, *job.variables))
     if not asked and _hides_every_card(job):
-        return on_the_cpu(f"{_VISIBLE} hides every card")
+        return on_the_cpu(f"{VISIBLE} hides every card")
     try:
         view = look(job)
     except GpuNotAttached as error:
@@ -69,17 +69,17 @@ def _why_no_card(machine: Machine) -> str:
 
 
 def _hides_every_card(job: Launch) -> bool:
-    given = [text.partition("=") for text in job.variables if text.partition("=")[0] == _VISIBLE]
+    given = [text.partition("=") for text in job.variables if text.partition("=")[0] == VISIBLE]
     if not given:
         return False
     _, has_value, value = given[-1]
-    return hides_every_card(value if has_value else os.environ.get(_VISIBLE))
+    return hides_every_card(value if has_value else os.environ.get(VISIBLE))
 
 
 def _narrowed(job: Launch, view: View, environment: Environment, machine: Machine, services: Services) -> Launch:
     """Hide the cards that the image cannot use, since CUDA would put a newer one first. Those named by --gpus stay."""
     if not view.cards:
-        setting = f" {_VISIBLE} is {view.visible!r}." if view.visible is not None else ""
+        setting = f" {VISIBLE} is {view.visible!r}." if view.visible is not None else ""
         raise BuildFailed(
             "The job would run on the CPU, since the driver shows its container no card: "
             f"{view.error or 'none is listed'}.{setting} `envbuild doctor` finds the cause. {_ON_THE_CPU}"
@@ -96,8 +96,8 @@ def _narrowed(job: Launch, view: View, environment: Environment, machine: Machin
     # CUDA numbers only the cards that are already visible.
     names = view.visible.split(",") if view.visible else [str(ordinal) for ordinal in range(len(view.cards))]
     kept = ",".join(name.strip() for name, problem in zip(names, problems, strict=False) if not problem)
-    services.reporter.warn(f"{' '.join(told)} The job gets only the other cards: {_VISIBLE}={kept}.")
-    return replace(job, variables=(*job.variables, f"{_VISIBLE}={kept}"))
+    services.reporter.warn(f"{' '.join(told)} The job gets only the other cards: {VISIBLE}={kept}.")
+    return replace(job, variables=(*job.variables, f"{VISIBLE}={kept}"))
 
 
 def _driver_is_too_old(view: View, environment: Environment) -> bool:

@@ -5,6 +5,7 @@ import fake_smi
 import pytest
 from fake_smi import H100
 
+from builder.diagnose.scripts import usage
 from builder.hardware import detect, nvidia_smi
 from builder.model.machine import Card, Machine
 
@@ -16,7 +17,7 @@ K80 = {"name": "Tesla K80", "uuid": "GPU-3c", "pci.device_id": "0x102D10DE", "dr
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(nvidia_smi, "_WSL_FOLDER", str(tmp_path / "wsl"))
+    monkeypatch.setattr(nvidia_smi, "WSL_DRIVER_DIRECTORY", str(tmp_path / "wsl"))
     monkeypatch.setattr(platform, "release", lambda: "6.1.0-amd64")
     return tmp_path
 
@@ -72,3 +73,14 @@ def test_a_broken_driver_is_a_problem_in_its_own_words(folder, behaviour, said):
 def test_a_hanging_driver_is_given_up_on(folder):
     fake_smi.install(folder, afterwards="import time; time.sleep(60)")
     assert "no answer" in detect(deadline=0.2).problem
+
+
+def test_under_wsl2_detection_and_bench_find_nvidia_smi_outside_path(tmp_path, monkeypatch):
+    assert usage.WSL_DRIVER_DIRECTORY == nvidia_smi.WSL_DRIVER_DIRECTORY
+    monkeypatch.setenv("PATH", "")
+    for module in (usage, nvidia_smi):
+        monkeypatch.setattr(module, "WSL_DRIVER_DIRECTORY", str(tmp_path))
+    figures = {"driver_version": "580.65", "utilization.gpu": "97", "memory.used": "2048"}
+    fake_smi.install(tmp_path, [H100 | figures])
+    assert [card.capability for card in detect().cards] == ["9.0"]
+    assert usage.cards() == [{"use": 97, "memory": 2048}]

@@ -17,6 +17,7 @@ from builder.engine.gpu import GpuNotAttached
 from builder.engine.launch import Launch
 from builder.errors import BuildFailed
 from builder.model.machine import Card, Machine
+from builder.verify.cards import visible_variables
 from builder.workspace.cards import with_cards
 from builder.workspace.driver import View
 from builder.workspace.scripts import driver
@@ -31,6 +32,7 @@ REFUSED = GpuNotAttached("could not select device driver")
 def start(monkeypatch):
     """Gives the job's `--gpus`, its variables and the warnings."""
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.delenv("CUDA_DEVICE_ORDER", raising=False)
     monkeypatch.setattr(hardware, "nvidia_devices", list)
     monkeypatch.setattr(hardware.bus, "nvidia_devices", list)
 
@@ -128,3 +130,20 @@ def test_the_script_reads_a_driver_library(tool, tmp_path):
 
     assert ask("1") == {"visible": "1", "cards": [{"name": "Tesla T4", "capability": "7.5"}], "cuda": "12.4"}
     assert ask("5")["error"] == "cuInit gave CUDA_ERROR_NO_DEVICE (100)"
+
+
+@pytest.mark.parametrize("visible", [None, "1"])
+@pytest.mark.parametrize("gpus", [None, "all"])
+def test_the_job_numbers_gpus_as_verification_did(start, monkeypatch, gpus, visible):
+    monkeypatch.setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID")
+    if visible:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    _, variables, _ = start(View((T4,), "13.0", visible), gpus=gpus)
+    assert {name: os.environ[name] for name in variables} == visible_variables(gpus)
+
+
+def test_gpus_named_by_index_keep_the_order_and_an_explicit_order_wins(start, monkeypatch):
+    monkeypatch.setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3")
+    own = "CUDA_DEVICE_ORDER=FASTEST_FIRST"
+    assert start(View((T4, T4), "13.0"), gpus="0,2", variables=(own,))[1] == ("CUDA_DEVICE_ORDER", own)

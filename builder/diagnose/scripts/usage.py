@@ -3,9 +3,12 @@
 import ctypes
 import glob
 import os
+import shutil
 import subprocess
 import sys
 from typing import Dict, List, NamedTuple, Optional
+
+WSL_DRIVER_DIRECTORY = "/usr/lib/wsl/lib"  # not on PATH under sudo or ssh
 
 
 class Process(NamedTuple):
@@ -16,7 +19,8 @@ class Process(NamedTuple):
 
 def cards() -> List[Dict[str, Optional[float]]]:
     """Each card's use in percent and memory in MiB. None where the driver says N/A, as it does under MIG."""
-    query = ["nvidia-smi", "--query-gpu=utilization.gpu,memory.used", "--format=csv,noheader,nounits"]
+    program = shutil.which("nvidia-smi") or os.path.join(WSL_DRIVER_DIRECTORY, "nvidia-smi")
+    query = [program, "--query-gpu=utilization.gpu,memory.used", "--format=csv,noheader,nounits"]
     try:
         answer = subprocess.check_output(query, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=10)
     except (OSError, subprocess.SubprocessError):
