@@ -14,6 +14,9 @@ from builder.render.workspace import memory_variables
 
 _SOURCES = {"built": "built now", "pulled": "pulled now", "local": "already here"}
 
+_EXPECTED = ("ignored", "dockerignore", "generated")
+"""The reasons for leaving a file out that will not surprise the user."""
+
 
 def print_made(made: Made, goal: Goal | None, *, as_json: bool) -> None:
     """Print the report and how to use the image. Exit if it failed its checks."""
@@ -34,7 +37,8 @@ def _document(made: Made, goal: Goal | None) -> dict[str, object]:
     if packed := made.packed:
         document["project"] = {
             "files": packed.files,
-            "left_out": packed.left_out,
+            "left_out": {name: why for name, why in packed.left_out.items() if why not in _EXPECTED},
+            "ignored": {name: why for name, why in packed.left_out.items() if why in _EXPECTED},
             "command": packed.command,
             "source": packed.source,
             "revision": packed.revision,
