@@ -1,39 +1,20 @@
-"""Where the `envbuild` program starts. It loads next to nothing, so that a stop in its first moments is clean too."""
+"""Where the `envbuild` program starts. All loading is inside `main`, so that an early Ctrl-C prints no traceback."""
 
-import gc
-import io
-import os
-import signal
 import sys
-from pathlib import Path
-from typing import NoReturn
 
 _INTERRUPTED = 130
 
 
-def main() -> NoReturn:
+def main() -> None:
     try:
-        _prepare()
+        from builder.cli import startup
+
+        startup.prepare()
         from builder.cli import app
 
         app.main()
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, Exception) as error:
+        # Python wraps an interruption in another error if it comes while a class or an extension module is set up.
+        if not any(isinstance(found, KeyboardInterrupt) for found in (error, error.__cause__)):
+            raise
         sys.exit(_INTERRUPTED)
-
-
-def _prepare() -> None:
-    gc.set_threshold(50_000)  # modules and index pages are many objects, and none is garbage
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # not under nohup
-        signal.signal(signal.SIGHUP, _hang_up)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a log's progress bar, say, on a console that lacks its blocks
-        sys.stdout.reconfigure(errors="replace")
-    try:
-        Path.home()
-    except RuntimeError:  # a bare user id, as in a container
-        os.environ["HOME"] = "/nonexistent"
-
-
-def _hang_up(*_: object) -> NoReturn:
-    """Unwind as for Ctrl-C, once: a dropped session sends the signal again, which would cut the cleaning short."""
-    signal.signal(signal.SIGHUP, lambda *_: None)
-    raise KeyboardInterrupt

@@ -48,6 +48,23 @@ sys.addaudithook(lambda event, args: event == "import" and args[0] == "typer" an
     assert (done.returncode, done.stdout, done.stderr) == (128 + signal.SIGINT, "unwound\n", "")
 
 
+def test_the_entry_point_loads_nothing_before_it_handles_ctrl_c():
+    script = "import sys; old = set(sys.modules); import builder.cli.entry; print(*sorted(set(sys.modules) - old))"
+    root = Path(__file__).parents[2]
+    done = subprocess.run([sys.executable, "-S", "-c", script], cwd=root, capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["builder", "builder.cli", "builder.cli.entry"]
+
+
+def test_ctrl_c_while_a_class_is_created_prints_no_traceback():
+    prelude = """
+import functools
+def interrupt(*_): raise KeyboardInterrupt
+functools.cached_property.__set_name__ = interrupt
+"""
+    done = start(prelude, "resolve", "tf")
+    assert (done.returncode, done.stderr) == (130, "")
+
+
 def test_a_user_with_no_home_is_told_where_to_put_the_store():
     prelude = """
 import errno, os, pathlib, pwd
