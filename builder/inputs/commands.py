@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from builder.errors import BadInput
@@ -11,7 +10,7 @@ from builder.inputs import conda_entry
 from builder.inputs.devices import is_frameworks_index
 from builder.inputs.findings import Entry, Findings
 from builder.inputs.pip_entry import add_requirement
-from builder.place import Place
+from builder.place import Note, Place
 from builder.redact import redact
 
 _INSTALL = re.compile(
@@ -44,6 +43,8 @@ class Instructions:
     """Packages that they take from an index other than PyPI and the frameworks' own, which is their `url`."""
     files_elsewhere: list[tuple[str, Place]] = field(default_factory=list)
     """Each such index with which a dependency file is installed."""
+    unread: list[Note] = field(default_factory=list)
+    """The parts of the file that could not be used, each with the reason."""
     _indexes: list[str] = field(default_factory=list)
     """Those that a variable or pip's settings have given so far."""
 
@@ -53,19 +54,30 @@ class Instructions:
         for match in _INSTALL.finditer(re.sub(r"\$\([^()]*\)", "$_", line)):
             place = replace(place, text=match[0])
             words, options = _split(match["words"])
+            for word in (word for word in words if "$" in word):
+                self.skip(place, word, "it has a variable whose value is not in the file")
+            words = [word for word in words if "$" not in word]
             if match["pip"]:
                 self._pip(place, words, options)
             elif match["conda"]:
                 self.files += [(value, place) for option, value in options if option in ("-f", "--file")]
+                for option, channel in options:
+                    if option in ("-c", "--channel") and not conda_entry.is_public_channel(channel):
+                        self.skip(place, f"{option} {channel}", conda_entry.NOT_FROM_CHANNELS)
                 for word in words:
-                    with suppress(BadInput):
+                    try:
                         conda_entry.add_spec(self.findings, place, word)
+                    except BadInput:
+                        self.skip(place, word, "it is not a conda package")
             elif match["apt"]:
                 names = (word.partition("=")[0] for word in words)
                 self.findings.debian |= {name: place for name in names if re.fullmatch(r"[a-z0-9][a-z0-9+.-]+", name)}
             else:
                 for version in (value for option, value in options if option in ("--python", "-p")):
                     self.add_python(place, version)
+
+    def skip(self, place: Place, text: str, reason: str) -> None:
+        self.unread.append(Note(replace(place, text=text), reason))
 
     def add_python(self, place: Place, version: str) -> None:
         if match := re.match(r"(?:python)?([23]\.\d+)", version):
@@ -80,16 +92,29 @@ class Instructions:
         self.files += files
         if files and others:
             self.files_elsewhere.append((others[0], place))
+        for option, value in options:
+            if option in ("-c", "--constraint"):
+                self.skip(place, f"{option} {value}", "constraints count only when a requirements file includes them")
         for word in words:
             one = Findings()
-            with suppress(BadInput):  # a placeholder, or the rest of a sentence
+            try:
                 add_requirement(one, Entry(place, ""), word)
+            except BadInput:  # a placeholder, or the rest of a sentence
+                self.skip(place, word, "it is not a requirement")
+            for note in one.left_out:
+                self.skip(place, word, note.reason)
             self.findings.paths += one.paths
             for entry in one.entries:
                 if others and not entry.url:
                     self.elsewhere.append(replace(entry, url=others[0]))
                 else:
                     self.findings.add(entry)
+
+
+def other_commands(line: str) -> list[str]:
+    """Return the commands of a shell line that are not install commands."""
+    commands = re.split(r"&&|\|\||;", _INSTALL.sub("\0", re.sub(r"\$\([^()]*\)", "$_", redact(line))))
+    return [command.strip() for command in commands if command.strip() and "\0" not in command]
 
 
 def logical_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -116,6 +141,6 @@ def _split(text: str) -> tuple[list[str], list[tuple[str, str]]]:
             options.append((option, value if has_value else next(remaining, "")))
         elif re.fullmatch(r"-[if]https?://.*", word):
             options.append((word[:2], word[2:]))
-        elif not word.startswith("-") and "$" not in word:
+        elif not word.startswith("-"):
             words.append(word)
     return words, options

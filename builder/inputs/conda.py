@@ -4,13 +4,12 @@ import re
 from pathlib import Path
 
 from builder.errors import BadInput
-from builder.inputs.conda_entry import add_spec
+from builder.inputs.conda_entry import NOT_FROM_CHANNELS, add_spec, is_public_channel
 from builder.inputs.findings import Findings
 from builder.inputs.requirements import Requirements
 from builder.inputs.text import Node, parse_yaml, read_text, unpasted
 from builder.place import Place
 
-_PUBLIC_CHANNELS = {"anaconda", "conda-forge", "default", "defaults", "main", "nodefaults", "nvidia", "pytorch"}
 _OTHER_SYSTEM = re.compile(r"(?:#\s*\[|sel\()(?:(?:win|osx|arm64|aarch64)\w*(?: or )?|not (?:linux|unix)\w*)+[])]")
 
 
@@ -49,10 +48,8 @@ def read_environment(findings: Findings, path: Path) -> None:
                 add(item, for_pip=key == "pip")
         elif key == "channels":
             for item in items(node):
-                if isinstance(item.value, str) and item.value.rstrip("/").rpartition("/")[2] not in _PUBLIC_CHANNELS:
-                    findings.leave_out(
-                        Place(file, item.line, item.value), "packages come from PyPI, not from a channel"
-                    )
+                if isinstance(item.value, str) and not is_public_channel(item.value):
+                    findings.leave_out(Place(file, item.line, item.value), NOT_FROM_CHANNELS)
         elif key == "variables":
             findings.leave_out(Place(file, node.line, key), "set them when you run the image")
         elif key not in ("name", "prefix"):

@@ -11,12 +11,20 @@ from builder.inputs.ranges import PARTLY_TAKEN, any_of
 from builder.place import Place
 from builder.redact import redact
 
+NOT_FROM_CHANNELS = "packages come from PyPI, not from a channel"
+
+_PUBLIC_CHANNELS = {"anaconda", "conda-forge", "default", "defaults", "main", "nodefaults", "nvidia", "pytorch"}
 _FILE = re.compile(r"\w+://\S+/([^/]+)-([^/-]+)-([^/-]+)\.(?:tar\.bz2|conda)(?:#\w+)?")
 _SPEC = re.compile(
     r"(?:(?P<channel>\S+)::)?(?P<name>[\w.+-]++) ?(?P<versions>(?:[=<>!~]*[\w.*+!]+)(?:[,|][=<>!~]*[\w.*+!]+)*)?"
     r"(?:[= ](?P<build>[\w.*+]+))?(?:\[(?P<keys>[^]]*)])?"
 )
 _CLAUSE = re.compile(r"([=<>!~]*)v?(.*?)(\.?\*|\.x)?")
+
+
+def is_public_channel(channel: str) -> bool:
+    """Return whether a channel is one of the usual ones, whose Python packages PyPI has too."""
+    return channel.rstrip("/").rpartition("/")[2] in _PUBLIC_CHANNELS
 
 
 def add_spec(findings: Findings, place: Place, text: str, *, conda: bool = True) -> None:

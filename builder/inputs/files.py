@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from builder.errors import BadInput
@@ -18,12 +19,13 @@ from builder.inputs.requirements import Requirements
 from builder.inputs.setup_cfg import read_setup_cfg
 from builder.inputs.setup_py import read_setup_py
 from builder.inputs.text import Toml, read_text, split_groups
-from builder.place import Note
+from builder.place import Note, Place
 from builder.request import Request
 
 _UNREAD = {
     r".*\.lock\.json|envbuild\.lock": "If it is envbuild's own lock, give it with --lock.",
     r".*\.(ipynb|md)|(?!setup).*\.py": "`envbuild init` reads a directory's code and its README.",
+    r"pixi\.(toml|lock)": "pixi's files are not read. `pixi workspace export conda-environment` writes one that is.",
 }
 # Most telling first. An environment.yml also gives Python and CUDA, and often includes the requirements.
 _USUAL = (
@@ -56,6 +58,7 @@ def read_files(request: Request, *, within: Path | None = None, without_folders:
     for given in request.files:
         path, groups = split_groups(given)
         _check_kind(path)
+        count = findings.count
         try:
             known = _read(findings, path, groups, device)
         except (AttributeError, KeyError, TypeError, RecursionError):
@@ -67,6 +70,9 @@ def read_files(request: Request, *, within: Path | None = None, without_folders:
         if unknown := [group for group in groups if group not in known]:
             has = f"It has {', '.join(known)}." if known else "Leave the brackets out."
             raise BadInput(f"{path} has no optional group named {unknown[0]}. {has}")
+        if findings.count == count and read_text(path).strip():
+            findings.leave_out(Place(str(path)), "envbuild found no dependencies in this file")
+    _note_unread_locks(findings, [split_groups(given)[0] for given in request.files])
 
     if without_folders:
         findings.left_out += [Note(entry.place, without_folders) for entry in findings.paths]
@@ -96,6 +102,15 @@ def find_named(written: str, folders: list[Path]) -> Path | None:
     return next((path for path in paths if os.path.isfile(path)), None)  # noqa: PTH113  (it may be too long)
 
 
+def _note_unread_locks(findings: Findings, paths: list[Path]) -> None:
+    """Name the lock of uv, Poetry, PDM or Pipenv that lies beside a file and is not among the files."""
+    for path in paths:
+        locks = tool_locks.locks_of(path)
+        if locks and not {lock.resolve() for lock in locks} & {other.resolve() for other in paths}:
+            reason = f"its versions are not taken; to take them, give it in place of {path.name}"
+            findings.leave_out(Place(str(locks[0])), reason)
+
+
 def _check_kind(path: Path) -> None:
     if path.is_dir():
         example = next(usual_files(path), path / "requirements.txt")
@@ -111,7 +126,10 @@ def _read(findings: Findings, path: Path, groups: tuple[str, ...], device: Devic
     name = path.name.lower()
     if tool_locks.NAMES.fullmatch(name):
         project = tool_locks.project_of(path)
-        known = _read(findings, project, groups, device) if project else []
+        known = []
+        if project:
+            findings.group_files[str(project)] = str(path)
+            known = _read(findings, project, groups, device)
         tool_locks.read_tool_lock(findings, path)
         return known
     if name.endswith(".py"):
@@ -137,16 +155,26 @@ def _add_instructions(findings: Findings, instructions: Instructions, folder: Pa
     stated = instructions.findings
     pinned_by = {entry.name: entry.place for entry in stated.entries if entry.versions}
     for entry in stated.entries:
+        place = replace(entry.place, text=entry.requirement) if " install" in entry.place.text else entry.place
         if entry.versions and entry.place != pinned_by[entry.name]:
-            findings.leave_out(entry.place, f"a later line installs another {entry.name} over it")
+            findings.leave_out(place, f"a later line installs another {entry.name} over it")
         else:
-            findings.add(entry)
+            findings.add(replace(entry, place=place))
     findings.indexes |= stated.indexes
+    findings.changed += stated.changed
+    for note in [*stated.left_out, *instructions.unread]:
+        findings.leave_out(note.place, note.reason)
+    for entry in stated.paths:
+        findings.leave_out(entry.place, f"{entry.url} is a local path; --with ./DIRECTORY installs a local package")
     for entry in instructions.elsewhere:
         findings.leave_out(entry.place, f"{entry.name} comes from an index; name both in a requirements file")
+    for index, place in instructions.files_elsewhere:
+        findings.leave_out(replace(place, text=index), "this index is not used; add it to the requirements file")
     for name, place in stated.debian.items():
         if ours := debian_name(name):
             findings.debian[ours] = place
+        else:
+            findings.leave_out(replace(place, text=name), "a job rarely needs it; --apt, --tools or --devel adds it")
     for written, place in instructions.files:
         if not (path := find_named(written, [Path(), folder])):
             findings.leave_out(place, f"{written} is not here")

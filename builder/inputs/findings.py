@@ -73,6 +73,8 @@ class Findings:
     """Packages that must come from one index, which is their `url`."""
     skipped_groups: list[str] = field(default_factory=list)
     """What to give -f for each optional group that was not taken, such as `pyproject.toml[test]`."""
+    group_files: dict[str, str] = field(default_factory=dict)
+    """For a file that is read through its tool's lock, that lock, to which its groups must be given."""
     debian: dict[str, Place] = field(default_factory=dict)
     """The system's packages that a script installs."""
     own_names: set[str] = field(default_factory=set)
@@ -105,7 +107,7 @@ class Findings:
         self.changed.append(Note(place, reason))
 
     def skip_group(self, place: Place, group: str) -> None:
-        argument = f"{place.file}[{group}]"
+        argument = f"{self.group_files.get(place.file, place.file)}[{group}]"
         self.skipped_groups.append(argument)
         self.leave_out(place, f'it is an optional group; -f "{argument}" takes it')
 
@@ -143,8 +145,13 @@ class Findings:
         ]
         return replace(self, entries=entries)
 
+    @property
+    def count(self) -> int:
+        """The number of things that the files have said so far."""
+        return sum(map(len, (self.entries, self.paths, self.indexes, self.debian, self.left_out, self.changed)))
+
     def _count(self, place: Place) -> None:
-        if sum(map(len, (self.entries, self.paths, self.indexes, self.left_out, self.changed))) >= MAX_ENTRIES:
+        if self.count >= MAX_ENTRIES:
             raise BadInput.at(
                 place, f"there are over {MAX_ENTRIES} entries by here. Check that this is a dependency file."
             )

@@ -7,11 +7,12 @@ from functools import partial
 from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
 
 from builder.errors import BadInput, Conflict
 from builder.inputs import devices, quirks, secondary
 from builder.inputs.findings import Entry, Findings
-from builder.inputs.known import by_package, known, package_of, why_left_out
+from builder.inputs.known import UNKNOWN_ON_PYPI, by_package, known, package_of, why_left_out
 from builder.inputs.pythons import applies
 from builder.matrix import Matrix
 from builder.model.query import Spec
@@ -187,6 +188,8 @@ class _Interpreter:
         conda = known()["conda"]
         for entry in entries:
             if not entry.typed and (reason := why_left_out(entry)):
+                if reason == UNKNOWN_ON_PYPI and entry.name not in self._overridden:
+                    _refuse_pure_python(entry)
                 if entry.versions or entry.name != "pip":
                     self._notes.leave_out(entry.place, reason)
                 continue
@@ -205,6 +208,7 @@ class _Interpreter:
                 entry, origin = replace(entry, versions=""), "TensorFlow's wheel on PyPI decides its version"
             if origin:
                 self._notes.change(entry.place, origin)
+            _check_version_form(entry)
             yield entry
 
     def _extras(self, entries: list[Entry]) -> Extras:
@@ -256,6 +260,31 @@ class _Interpreter:
         if any(pin.url == index for pin in self._findings.index_pins):
             return "it supplies the packages that name it, and those that your usual index lacks"
         return "it is asked only for packages that your usual index lacks"
+
+
+def _refuse_pure_python(entry: Entry) -> None:
+    """Refuse to leave out a conda package that is all Python. One that is compiled may be a part of another."""
+    if re.match(r"py(h[0-9a-f]{7}|_\d)", entry.variant):
+        raise BadInput.at(
+            entry.place,
+            f"conda's {entry.name} is a Python package, and envbuild does not know whether PyPI's package of that name "
+            f"is the same project. If it is, add `--with {entry.name}`. To skip it, add `--without {entry.name}`.",
+        )
+
+
+def _check_version_form(entry: Entry) -> None:
+    """Refuse `===` with a version outside PEP 440, such as Ubuntu's own builds have. No installer can find one."""
+    for version in re.findall(r"===([^,]+)", entry.versions):
+        try:
+            Version(version)
+        except InvalidVersion:
+            release = re.match(r"\d+(\.\d+)*", version)
+            example = f"{entry.name}=={release[0]}" if release else entry.name
+            raise BadInput.at(
+                entry.place,
+                f"no Python index can have {entry.name} {version}, which is not a standard version. It may be a Linux "
+                f"distribution's own build. Write a release, as in {example}, or skip it with --without {entry.name}.",
+            ) from None
 
 
 def _is_pypi(url: str) -> bool:

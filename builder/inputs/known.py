@@ -13,6 +13,8 @@ import yaml
 from builder.inputs.findings import Entry
 from builder.matrix import Matrix
 
+UNKNOWN_ON_PYPI = "conda built it for Python, but its name on PyPI is not known; add PyPI's package with --with"
+
 
 @cache
 def known() -> dict[str, Any]:
@@ -55,6 +57,7 @@ class _Group:
     reason: str
     names: frozenset[str]
     patterns: re.Pattern[str]
+    is_native: bool
 
 
 @cache
@@ -63,7 +66,7 @@ def _groups(kind: str) -> list[_Group]:
     for row in known()["left_out"]:
         names = f"{row.get('any', '')} {row.get(kind, '')}".split()
         patterns = "|".join(translate(name) for name in names if "*" in name) or "(?!)"
-        groups.append(_Group(row["reason"], frozenset(names), re.compile(patterns)))
+        groups.append(_Group(row["reason"], frozenset(names), re.compile(patterns), "native" in row))
     return groups
 
 
@@ -78,8 +81,11 @@ def why_left_out(entry: Entry) -> str | None:
         return "PyPI lacks it, or has another project of that name; add its git URL with --with"
     kind = "conda" if entry.conda else "pip"
     for group in _groups(kind):
-        if entry.name in group.names or group.patterns.match(entry.name):
+        if entry.name in group.names:
             return group.reason
+        if group.patterns.match(entry.name):
+            is_python = entry.conda and group.is_native and re.search(r"py(\d|h[0-9a-f]{7}|_\d)", entry.variant)
+            return UNKNOWN_ON_PYPI if is_python else group.reason
     # An export's build string tells the rest apart. To ask PyPI for `jpeg` would get a stranger's package.
     if entry.conda and re.fullmatch(r"[a-z\d_.]+", entry.variant) and "py" not in entry.variant:
         return "its build string shows that it is not a Python package"

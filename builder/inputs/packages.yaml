@@ -45,11 +45,16 @@ conda:
     2.4-2.6: absl-py flatbuffers grpcio opt-einsum six termcolor typing-extensions wrapt
     2.7-2.15: flatbuffers wrapt
   # Python packages that a pattern below, or a build string without `py`, would take for something else.
-  python: charset-normalizer dask jupyter libarchive-c libcst libpysal librosa libsvm-official matplotlib seaborn
+  # Each is the same project on PyPI.
+  python: charset-normalizer cuda-bindings cuda-core cuda-pathfinder cuda-python dask jupyter libarchive-c libcst
+    libensemble libertem libneuroml libpysal librosa libsass libsvm-official libtmux libusb1
+    matplotlib qt-material qt-py seaborn
 
 # The first that matches counts. `conda` holds only for conda's packages, and `pip` only for the others.
+# In a row with `native`, a pattern is only a guess from the name, which a build string for Python overrules.
 left_out:
   - reason: the plan brings its own CUDA and cuDNN
+    native: true
     any: cuda cudatoolkit cudatoolkit-dev cuda-toolkit cudnn cupti nccl pytorch-cuda nvidia-cublas nvidia-cublas-cu* nvidia-cudnn
       nvidia-cudnn-cu* nvidia-cufft* nvidia-cufile* nvidia-curand* nvidia-cusolver* nvidia-cusparse* nvidia-nccl*
       nvidia-nvjitlink* nvidia-nvshmem* nvidia-nvtx* nvidia-nvvm* nvidia-cuda-*
@@ -91,8 +96,10 @@ left_out:
     conda: autoconf automake bash bazel binutils* cmake curl ffmpeg git git-lfs go graphviz htop imagemagick make mpich
       nodejs openjdk openmpi openssh pandoc perl pkg-config rsync rust sox swig tmux unzip vim wget zip r r-*
   - reason: it is a compiler; --devel adds one
+    native: true
     conda: c-compiler cxx-compiler fortran-compiler compilers clang* gcc* gfortran* gxx* kernel-headers* sysroot*
   - reason: it is a system library, and PyPI's wheels bring those that they need
+    native: true
     conda: lib* xorg-* xcb-* font-* fonts-* aws-c-* aws-crt-cpp aws-checksums aws-sdk-cpp azure-*-cpp ld-impl-* llvm llvm-*
       abseil-cpp alsa-lib aom arrow-cpp at-spi2-* atk* attr blosc boost boost-cpp brotli brotli-bin brunsli bzip2 c-ares
       c-blosc2 cairo cfitsio charls cyrus-sasl dav1d dbus double-conversion eigen expat fftw fmt fontconfig freeglut

@@ -31,6 +31,20 @@ _INDEX_TABLES: dict[tuple[str, ...], Callable[[dict[str, Any]], bool]] = {
 _UNREAD = {
     (*_UV, "override-dependencies"): "overrides are not applied",
     ("tool", "pixi"): "pixi's tables are not read; `pixi workspace export conda-environment` writes a file that is",
+    (*_UV, "exclude-dependencies"): "exclusions are not applied; use --without",
+    (*_UV, "exclude-newer"): "this date is not applied; use --as-of",
+    ("tool", "pdm", "resolution", "overrides"): "overrides are not applied",
+    **dict.fromkeys(
+        [
+            ("tool", "hatch", "envs"),
+            ("tool", "hatch", "metadata", "hooks"),
+            ("tool", "flit", "metadata"),
+            ("tool", "rye", "dev-dependencies"),
+            ("tool", "conda-lock"),
+            ("tool", "unidep"),
+        ],
+        "this tool's dependencies are not read",
+    ),
 }
 
 
@@ -74,6 +88,11 @@ class Pyproject:
         for path, reason in _UNREAD.items():
             if toml.get(*path):
                 self._findings.leave_out(toml.place(*path), reason)
+        if "dependencies" in _several(toml.get("project", "dynamic")) and not (
+            toml.get(*_DYNAMIC, "dependencies") or toml.get(*_POETRY, "dependencies")
+        ):
+            reason = "the build computes the dependencies; give the file that lists them with -f"
+            self._findings.leave_out(toml.place("project", "dynamic", text="dynamic: dependencies"), reason)
         return list(self._groups)
 
     def _optional(self) -> Iterator[tuple[str, Place, Callable[[], None]]]:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from builder.inputs.commands import Instructions, logical_lines
+from builder.inputs.commands import Instructions, logical_lines, other_commands
 from builder.inputs.findings import Entry
 from builder.inputs.text import parse_yaml, read_text
 from builder.place import Place
@@ -14,6 +14,14 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _ASSIGNMENT = re.compile(r"(?:ARG|ENV|export)? ?(\w+)=[\"']?([\w.+-]+)[\"']?")
 # The makers' own images, whose tags start with the release.
 _BASES = {"tensorflow/tensorflow": "tensorflow", "pytorch/pytorch": "torch"}
+_UNKNOWN_BASE = "nothing of this base image is taken; name its framework in a spec, or build on it with --base"
+# Commands that add nothing to an environment.
+_HOUSEKEEPING = re.compile(
+    r"(RUN +)?(--mount\S+ +)*((sudo|then|else|do) +)*"
+    r"(\w+=\S*$|#|[{}()]|(ARG|LABEL|MAINTAINER|SHELL|WORKDIR|cd|done|echo|elif|else|esac|exit|fi|for|if|mkdir"
+    r"|printf|rm|set|then|true|apt(-get)? (-\S+ )*(update|clean|autoremove)"
+    r"|(conda|mamba|micromamba) (activate|clean|init)|pip3? cache)\b)"
+)
 
 
 def is_script(path: Path) -> bool:
@@ -30,11 +38,26 @@ def read_script(path: Path) -> Instructions:
         place = Place(str(path), number)
         if assignment := _ASSIGNMENT.fullmatch(line):
             variables[assignment[1]] = assignment[2]
+            _skip_other_commands(instructions, place, line)
         elif base := re.match(r"(?i)FROM (?:--\S+ )?(\S+):(\S+)", line):
             _add_base(instructions, Place(str(path), number, line), image=base[1], tag=base[2])
         elif not line.startswith(("echo ", "printf ")):
             instructions.read_line(place, line)
+            _skip_other_commands(instructions, place, line)
     return instructions
+
+
+def _skip_other_commands(instructions: Instructions, place: Place, line: str) -> None:
+    for command in other_commands(line):
+        if command.upper().startswith("FROM "):
+            instructions.skip(place, command, _UNKNOWN_BASE)
+        elif setting := re.match(r"(ENV|export) (\w+)|(COPY|ADD|CMD|ENTRYPOINT) ", command):
+            text = setting[0] if setting[2] else command  # a variable's value may be a secret
+            instructions.skip(place, text, "`env`, `copy` and `command` in envbuild.yaml do this")
+        elif not _HOUSEKEEPING.match(command):
+            # Only the program and its first argument, since a later one may be a secret.
+            text = " ".join(re.sub(r"\b(\w+)=\S+", r"\1=", command).removeprefix("RUN ").split()[:2])
+            instructions.skip(place, text, "only the install commands of pip, uv, conda and apt are read")
 
 
 def _add_base(instructions: Instructions, place: Place, *, image: str, tag: str) -> None:
@@ -42,8 +65,10 @@ def _add_base(instructions: Instructions, place: Place, *, image: str, tag: str)
     version = re.match(r"\d+\.\d+(\.\d+)?", tag)
     if image in _BASES and version:
         add(Entry(place, _BASES[image], f"=={version[0]}", variant="gpu" if "gpu" in tag else ""))
-    if image in ("python", "library/python"):
+    elif image in ("python", "library/python") and version:
         instructions.add_python(place, tag)
+    elif image != "nvidia/cuda" or not version:
+        instructions.skip(place, place.text, _UNKNOWN_BASE)
     if cuda := re.search(r"cuda-?(\d+\.\d)", f"cuda{tag}" if image == "nvidia/cuda" else tag):
         add(Entry(place, "cudatoolkit", f"=={cuda[1]}.*", conda=True, quiet=True))
 
@@ -63,5 +88,9 @@ def _read_cog(path: Path) -> Instructions:
                 "python_version": f"conda install python={text}",
                 "run": text,
             }
+            if key not in commands:
+                instructions.skip(place, place.text, "this key is not read")
             instructions.read_line(place, commands.get(key, ""))
+            if key == "run":
+                _skip_other_commands(instructions, place, text)
     return instructions

@@ -39,6 +39,12 @@ def project_of(lock: Path) -> Path | None:
     return project if lock.name.lower() in _OF_A_PROJECT and project.is_file() else None
 
 
+def locks_of(path: Path) -> list[Path]:
+    """Return the locks that lie beside a pyproject.toml or a Pipfile."""
+    names = {"pyproject.toml": _OF_A_PROJECT, "Pipfile": ("Pipfile.lock",)}.get(path.name, ())
+    return [lock for lock in map(path.with_name, names) if lock.is_file()]
+
+
 def read_tool_lock(findings: Findings, path: Path) -> None:
     """Add a lock's packages. If its project was read before it, they only pin what that needs."""
     text, only_pins = read_text(path), bool(project_of(path))

@@ -11,6 +11,7 @@ from builder.errors import BadInput, Refusal
 from builder.frameworks import profiles
 from builder.inputs.files import read_files
 from builder.inputs.findings import Entry, Findings
+from builder.inputs.known import known
 from builder.matrix import Matrix
 from builder.matrix.misfit import misfit
 from builder.model.encodings import encode_own
@@ -79,6 +80,8 @@ class LockCheck:
             return False
         if plan and lock.recipe == recipe_digest(plan.recipe):
             return True
+        if plan and _lacks_conda_package(lock, plan, self.files):
+            return False
         if not lock.request:
             return self.is_satisfied_by(lock, plan)
         return lock.request == self.fingerprint or self._is_only_reworded(lock, plan)
@@ -165,6 +168,13 @@ class LockCheck:
         # PTX serves a card only where nothing that the request allows has machine code for it.
         by_ptx = query.card is not None and query.card.capability in gpu.jit
         return not (by_ptx and plan and plan.fit == "native")
+
+
+def _lacks_conda_package(lock: Lock, plan: Plan, files: Findings) -> bool:
+    """Return whether the lock was made when one of conda's Python packages was mistaken for a system library."""
+    listed = {entry.name for entry in files.entries if entry.conda} & set(known()["conda"]["python"].split())
+    wanted = listed & set(map(name_in, plan.recipe.extras.packages))
+    return bool(wanted - {file.name for file in lock.files})
 
 
 def _encode_entry(entry: Entry) -> str:

@@ -1,0 +1,110 @@
+"""Every line, file and project setting is either used or named."""
+
+from dataclasses import replace
+
+import pytest
+from locks import CPU, file
+
+from builder.errors import BadInput
+from builder.project.staleness import LockCheck
+from builder.request import Request
+from builder.resolve.planner import plan_request
+
+PYPROJECT = """
+[project]
+name = "mine"
+dependencies = ["onnxruntime", "six"]
+[project.optional-dependencies]
+dev = ["pytest"]
+"""
+UV_LOCK = 'version = 1\n[[package]]\nname = "six"\nversion = "1.15.0"\n'
+
+
+def conda(*specs):
+    return "dependencies:\n" + "".join(f"- {spec}\n" for spec in ("pytorch", *specs))
+
+
+def named(found):
+    return {note.place.text: note.reason for note in found.plan.left_out}
+
+
+@pytest.mark.parametrize("name", ["libtmux", "libsass", "libusb1", "qt-material", "cuda-python", "cuda-bindings"])
+@pytest.mark.parametrize("rest", ["", "=1.2.3=pyhd8ed1ab_0"])
+def test_condas_python_packages_are_not_taken_for_system_libraries(plan, name, rest):
+    found = plan(conda(name + rest, "libpng", "cuda-cudart"), "environment.yml")
+    assert found.packages == [f"{name}==1.2.3" if rest else name]
+    assert set(named(found)) == {"libpng", "cuda-cudart"}
+
+
+def test_an_unknown_python_package_with_a_librarys_name_is_neither_dropped_nor_guessed(plan):
+    text = conda("libother=1.0=pyhd8ed1ab_0", "libpart=2.0=py310h0123abc_0")
+    with pytest.raises(BadInput, match=r"environment.yml:3: .*--with libother.*--without libother"):
+        plan(text, "environment.yml")
+    assert plan(text, "environment.yml", packages=("libother",)).packages == ["libother"]
+    found = plan(text, "environment.yml", without=("libother",))
+    assert (found.packages, "built it for Python" in found.left_out[4]) == ([], True)
+
+
+def test_a_lock_that_lacks_such_a_package_is_stale(write, facts):
+    check = LockCheck(Request(files=(write("environment.yml", conda("libtmux")),)), facts)
+    today, lock = plan_request(check.request, facts), replace(CPU, request=check.fingerprint)
+    assert not check.is_current(lock, today)
+    packages = (file("libtmux", "pypi", "libtmux-1.0-py3-none-any.whl"),)
+    assert check.is_current(replace(lock, layers=lock.layers | {"packages": packages}), today)
+
+
+@pytest.mark.parametrize("name", ["pixi.toml", "pixi.lock"])
+def test_pixis_files_are_refused(plan, name):
+    with pytest.raises(BadInput, match="pixi workspace export"):
+        plan('[dependencies]\npytorch = "2.*"', name, specs=("torch",))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("Cargo.toml", '[dependencies]\nserde = "1"', "no dependencies"),
+        ("setup.cfg", "[flake8]\nmax-line-length = 120", "no dependencies"),
+        ("pyproject.toml", '[project]\nname = "a"\ndynamic = ["dependencies"]', "computes"),
+        ("pyproject.toml", '[tool.hatch.envs.default]\ndependencies = ["six"]', "not read"),
+    ],
+)
+def test_a_file_or_table_that_is_not_understood_is_named(plan, name, text, said):
+    (note,) = plan(text, name, specs=("torch",)).plan.left_out
+    assert (note.place.file, said in note.reason) == (name, True)
+
+
+def test_every_unused_part_of_a_dockerfile_is_named(plan):
+    text = """
+        FROM nvcr.io/nvidia/pytorch:19.10-py3
+        WORKDIR /app
+        ENV HF_TOKEN=hunter2
+        RUN apt-get update && apt-get install -y cmake ffmpeg && rm -rf /var/lib/apt/lists
+        RUN pip install h5py numpy==$NUMPY -c pins.txt && pip install -e .
+        RUN conda install -c conda-forge -c lab libpng
+        RUN cd apex && python setup.py install --token hunter2
+        """
+    found = plan(text, "Dockerfile", specs=("torch",))
+    assert (found.packages, found.extras.apt) == (["h5py"], ("ffmpeg",))
+    assert set(named(found)) == {
+        *("FROM nvcr.io/nvidia/pytorch:19.10-py3", "ENV HF_TOKEN", "cmake", "numpy==$NUMPY", "-c pins.txt"),
+        *("pip install -e .", "-c lab", "libpng", "python setup.py"),
+    }
+
+
+@pytest.mark.parametrize("base", ["ubuntu", "tensorflow/tensorflow:latest-gpu", "python:slim", "$BASE"])
+def test_a_base_image_that_says_nothing_is_named(plan, base):
+    assert list(named(plan(f"FROM {base}", "Dockerfile", specs=("torch",)))) == [f"FROM {base}"]
+
+
+def test_a_tools_lock_is_named_if_unread_and_takes_the_groups_if_read(plan, write):
+    write("uv.lock", UV_LOCK)
+    assert [note.place.file for note in plan(PYPROJECT, "pyproject.toml", "[dev]").plan.left_out] == ["uv.lock"]
+    (note,) = plan(UV_LOCK, "uv.lock").plan.left_out
+    assert '-f "uv.lock[dev]"' in note.reason
+
+
+def test_a_version_that_no_index_can_have_is_refused_at_its_line(plan):
+    text = "torch\nchardet===2.17ubuntu1\npython-apt===2.4.0ubuntu1\nsix===1.16.0"
+    with pytest.raises(BadInput, match=r"requirements.txt:2: .*chardet==2.17,"):
+        plan(text)
+    assert plan(text, packages=("chardet",)).packages == ["chardet", "six===1.16.0"]
