@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from builder.batch.entries import ListedImage
 from builder.batch.outcomes import Outcome, for_each
+from builder.files import FileKind, check_replaceable, has_text, replace_files
 from builder.model import lockfile
 from builder.model.lock import LOCK_FILE, Lock
 from builder.model.lock_diff import changes
@@ -23,13 +25,29 @@ def lock_all(entries: Sequence[ListedImage], services: Services, *, upgrade: boo
             new = old  # a later snapshot time alone would publish the same files again
         name = new.environment.name  # not the entry's, if its packages need another Python
         folder = entry.folder.with_name(name)
-        lockfile.write(new, folder / LOCK_FILE)
-        (folder / "Dockerfile").write_bytes(str(render(new).context["Dockerfile"]).encode())
+        _write(new, folder, services)
         if new == old:
             return Outcome(name, "unchanged")
         return Outcome(name, "locked", f"{len(changes(old, new))} packages changed" if old else "new")
 
     return for_each(entries, lock, services.reporter)
+
+
+def _write(lock: Lock, directory: Path, services: Services) -> None:
+    """Write a lock and its Dockerfile together."""
+    path, text = directory / "Dockerfile", _dockerfile(lock)
+    check_replaceable(path, FileKind("a Dockerfile that envbuild rendered", "Rendered by envbuild"))
+    if path.is_file() and not has_text(path, text):
+        earlier = read_if_valid(directory / LOCK_FILE)
+        # An edit cannot be told from the output of another release's templates, so both are backed up.
+        if not (earlier and has_text(path, _dockerfile(earlier))):
+            backup = services.store.put([path.read_bytes()])
+            services.reporter.warn(f"{path} differs from its lock and is rendered again. It is backed up in {backup}.")
+    replace_files({directory / LOCK_FILE: lockfile.dumps(lock).encode(), path: text.encode()})
+
+
+def _dockerfile(lock: Lock) -> str:
+    return str(render(lock).context["Dockerfile"])
 
 
 def _same_image(old: Lock, new: Lock) -> bool:

@@ -9,7 +9,7 @@ from builder.batch.outcomes import Outcome, for_each
 from builder.build.layers import forget
 from builder.engine import usage
 from builder.errors import VERIFICATION_FAILED, BadInput
-from builder.files import write_output
+from builder.files import check_replaceable, replace_file
 from builder.make import Made, MakeOptions, make
 from builder.model.blueprint import Layer
 from builder.model.lock import Lock
@@ -17,7 +17,7 @@ from builder.project import lock_goal
 from builder.publish.push import open_for_writing
 from builder.render import render
 from builder.services import Services
-from builder.verify.junit import junit_of_all
+from builder.verify.junit import JUNIT_FILE, junit_of_all
 
 
 def make_list(
@@ -76,10 +76,11 @@ def _make_each(
 def _with_junit(outcomes: Iterator[Outcome], path: Path) -> Iterator[Outcome]:
     """Pass outcomes on, and write them as JUnit XML after each, so that a job that runs out of time has a file."""
     reports = []
-    write_output(path, junit_of_all([]))
+    check_replaceable(path, JUNIT_FILE)
+    replace_file(path, junit_of_all([]))
     for outcome in outcomes:
         reports.append((outcome.name, outcome.checks))
-        write_output(path, junit_of_all(reports))
+        replace_file(path, junit_of_all(reports))
         yield outcome
 
 

@@ -14,7 +14,7 @@ from builder.cli.progress import open_services
 from builder.errors import BadInput
 from builder.model import lockfile
 from builder.model.lock_diff import changes
-from builder.project.locking import save_lock
+from builder.project.locking import lock_destination, save_lock
 from builder.request import Request
 
 
@@ -35,7 +35,7 @@ def lock(
         raise BadInput("--locked keeps the lock as it is, and --upgrade renews it. Leave one of them out.")
     with open_services(verbose=verbose) as services:
         goal = project.load(request, services, locked=locked, upgrade=upgrade)
-        path = goal.where_to_save(output)
+        path = lock_destination(goal, output)
         goal = project.warn_of_misfit(goal, services)
         print_plan(goal, err=True)
         goal, old, new = save_lock(goal, path, services)

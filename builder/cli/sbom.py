@@ -10,7 +10,7 @@ from builder.cli.goal import load_goal
 from builder.cli.options import LockOptions, with_options
 from builder.cli.output import JsonOption, print_json
 from builder.cli.progress import open_services
-from builder.files import write_output
+from builder.files import FileKind, check_replaceable, replace_file
 from builder.maintain.diff import contents_of
 from builder.project import obtain_lock
 from builder.render.sbom import sbom as render_sbom
@@ -29,6 +29,8 @@ def sbom(
 ) -> None:
     if not image and len(request.specs) == 1 and re.search(r"[:/]|\.lock$", request.specs[0]):
         image = request.specs[0]
+    if output:
+        check_replaceable(output, FileKind("a CycloneDX bill of materials", "CycloneDX", ("*bom*.json", "*.cdx.json")))
     with open_services(offline=locking.offline) as services:
         if image:
             lock = contents_of(image, services).lock
@@ -38,7 +40,7 @@ def sbom(
     if not output:
         typer.echo(render_sbom(lock), nl=False)
         return
-    write_output(output, render_sbom(lock).encode())
+    replace_file(output, render_sbom(lock).encode())
     if as_json:
         print_json({"name": lock.environment.name, "sbom": str(output), "components": len(lock.files)})
     else:

@@ -13,11 +13,11 @@ from builder.cli.report import print_advice, print_report, report_json
 from builder.cli.trailing import KeepsTrailing, trailing_words
 from builder.cluster.gateway import Gateway
 from builder.errors import VERIFICATION_FAILED, BadInput, RegistryError
-from builder.files import write_output
+from builder.files import check_replaceable, replace_file
 from builder.matrix import Matrix
 from builder.matrix.cards import find_card
 from builder.model.machine import Card
-from builder.verify.junit import junit_xml
+from builder.verify.junit import JUNIT_FILE, junit_xml
 from builder.verify.subject import Subject
 
 
@@ -63,8 +63,9 @@ def verify(
         services.use_matrix(matrix_file)
         wanted = _wanted_card(services.matrix, card)
         if junit:
+            check_replaceable(junit, JUNIT_FILE)
             # Now, so that a bad path costs no wait and an earlier run's file cannot pass for this one's.
-            write_output(junit, b"")
+            replace_file(junit, b"")
             if not subject and junit.is_file() and not junit.is_symlink():
                 junit.unlink()  # or it would count among the files by which the project's image is found
         if subject:
@@ -87,7 +88,7 @@ def verify(
                 card=wanted,
             )
     if junit:
-        write_output(junit, junit_xml(report, str(about["target"])))
+        replace_file(junit, junit_xml(report, str(about["target"])))
     if as_json:
         print_json({**about, **report_json(report)})
         print_advice(report)

@@ -6,12 +6,16 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from builder.errors import BadInput
+from builder.events import SILENT, Reporter
+from builder.files import replace_file
 from builder.model import lockfile
 from builder.model.lock import Lock
 from builder.render.prefix import ENTRIES, LOCK, SCRATCH
+from builder.snapshot import name_some, snapshot, user_changes
 
 FORMAT = 1
 
@@ -46,24 +50,28 @@ def installed_lock(folder: Path) -> Lock | None:
 
 
 @contextmanager
-def replacing(folder: Path) -> Iterator[None]:
+def replacing(folder: Path, reporter: Reporter = SILENT) -> Iterator[None]:
     """Clear the way for an installation, which can only be made in place. If the block fails, all is as before.
 
-    Only our own entries are ever moved or removed, whatever else the user has put beside them.
+    Only envbuild's own entries are replaced. Files that the user added to them or edited are first saved beside them.
     """
-    created = [path for path in (folder, *folder.parents) if not path.exists()]
+    created = [path for path in (folder / "bin", folder, *folder.parents) if not path.exists()]
     before = _marker(folder)
+    written = _written(folder, before)
+    changed = [] if written is None else user_changes(written, snapshot(folder, ENTRIES))
+    saved = next(path for number in count(1) if not os.path.lexists(path := folder / f"saved-{number}"))
     old = folder / SCRATCH / "old"
     set_aside = False
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        _save(folder, changed, saved)  # first, so that they also survive a process that is killed
         _mark(folder, {"format": FORMAT})  # so that what a killed process leaves is known for ours, and unfinished
         _remove(folder / SCRATCH)
         old.mkdir(parents=True)
         _move_entries(folder, old)
         set_aside = True
         yield
-        _mark(folder, {"format": FORMAT, "finished_at": str(folder)})
+        _mark(folder, {"format": FORMAT, "finished_at": str(folder), "files": snapshot(folder, ENTRIES)})
     except BaseException:
         if set_aside:
             for name in ENTRIES:
@@ -72,19 +80,44 @@ def replacing(folder: Path) -> Iterator[None]:
         _remove(folder / SCRATCH)
         with suppress(OSError):
             if before:
-                _mark(folder, before)
+                _mark(folder, before if written is None else before | {"files": written})
             else:
                 (folder / _MARKER).unlink()
+            _remove(saved)
         for path in created:
             with suppress(OSError):
                 path.rmdir()
         raise
     _remove(folder / SCRATCH)
+    if changed:
+        reporter.warn(f"The files that were added or edited in {folder} are now in {saved}: {name_some(changed)}.")
+
+
+def _written(folder: Path, marker: dict[str, object]) -> dict[str, str] | None:
+    """Return the snapshot of the installation as envbuild finished it, or None if it was never finished."""
+    if "finished_at" not in marker:
+        return None
+    if isinstance(files := marker.get("files"), dict):
+        return files
+    # A marker with no snapshot was written last, so any file that changed after it is the user's.
+    finished = (folder / _MARKER).stat().st_mtime_ns
+    now = snapshot(folder, ENTRIES)
+    return {name: now[name] for name in now if (folder / name).lstat().st_ctime_ns <= finished}
+
+
+def _save(folder: Path, names: list[str], saved: Path) -> None:
+    for name in names:
+        (saved / name).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            os.link(folder / name, saved / name, follow_symlinks=False)
+        except OSError:  # the file system has no hard links
+            shutil.copy2(folder / name, saved / name, follow_symlinks=False)
 
 
 def _move_entries(source: Path, target: Path) -> None:
     for name in ENTRIES:
         if os.path.lexists(source / name):
+            (target / name).parent.mkdir(exist_ok=True)
             (source / name).rename(target / name)
 
 
@@ -103,4 +136,4 @@ def _marker(folder: Path) -> dict[str, object]:
 
 
 def _mark(folder: Path, marker: dict[str, object]) -> None:
-    (folder / _MARKER).write_text(json.dumps(marker) + "\n", encoding="utf-8")
+    replace_file(folder / _MARKER, f"{json.dumps(marker)}\n".encode())

@@ -7,11 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from builder.errors import BadInput, InvalidLock, NetworkError, NoToolchain, Refusal
+from builder.files import FileKind, check_replaceable
 from builder.model import lockfile
-from builder.model.lock import Lock, Repair, covers
+from builder.model.lock import LOCK_FILE, Lock, Repair, covers
 from builder.model.plan import Plan
 from builder.project.goal import Goal
 from builder.project.replanning import on_other_pythons, on_python, working_alternatives
+from builder.request import PROJECT_FILES
 from builder.services import Services
 
 
@@ -61,10 +63,23 @@ def save_lock(goal: Goal, path: Path, services: Services) -> tuple[Goal, Lock | 
     if path.exists() and not path.is_file():
         raise BadInput(f"{path} is not a file. Give -o a file name, such as envbuild.lock.")
     old = read_if_valid(path)
+    check_replaceable(path, FileKind("an envbuild lock", '"environment"', (LOCK_FILE,)))
     new = obtain_lock(goal, services)
     if new != old:
         lockfile.write(new, path)
     return _with_lock(goal, new, services), old, new
+
+
+def lock_destination(goal: Goal, given: Path | None) -> Path:
+    """Return the file for `envbuild lock` to write. Unless it is given, it is never the lock of another request."""
+    path = goal.where_to_save(given)
+    owner = next(filter(Path.is_file, map(path.with_name, PROJECT_FILES)), None) if path.name else None
+    if owner and not (given or goal.project):
+        raise BadInput(
+            f"{path} belongs to {owner}, and this is another request. Give -o FILE, or change the project file and "
+            "run `envbuild lock` with no request."
+        )
+    return path
 
 
 def read_if_valid(path: Path) -> Lock | None:
@@ -207,7 +222,7 @@ def _remembered(goal: Goal, services: Services) -> Lock | None:
     lock = _remembered_on_other_python(goal, services)
     name = _store_name(lockfile.recipe_digest(goal.plan.recipe), goal.previous, is_moved=False)
     if not lock and (path := services.store.named(name)):
-        lock = lockfile.read(path)
+        lock = read_if_valid(path)
     if not lock or not covers(lock.architectures, goal.plan.recipe.architectures):
         return None
     return replace(lock, request=goal.fingerprint)

@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterable
 from xml.etree import ElementTree
 
+from builder.files import FileKind
 from builder.model.report import Report
+
+JUNIT_FILE = FileKind("a JUnit report", "<testsuite", ("*.xml",))
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _LOG_TAIL = 20_000
