@@ -18,6 +18,7 @@ from builder.engine import containerd, podman
 from builder.engine.errors import Unusable
 from builder.errors import BadInput, BuildFailed, DiskFull, EnvbuildError
 from builder.redact import redact
+from builder.tls import accept_common_private_cas
 
 _OLDEST_API = "1.41"  # Docker Engine 20.10, and Podman 4.1
 _FIRST_ANSWER = 30
@@ -31,6 +32,7 @@ Program = Literal["docker", "podman"]
 
 def connect() -> docker.APIClient:
     """The engine that the `docker` command would use, or else Podman. ENVBUILD_ENGINE chooses between them."""
+    accept_common_private_cas()
     engine = _find(chosen())
     with ExitStack() as on_failure, engine_errors("giving its version"):
         on_failure.callback(engine.close)

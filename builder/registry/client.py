@@ -3,6 +3,7 @@
 import copy
 import io
 import re
+import ssl
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -18,7 +19,7 @@ from requests.auth import _basic_auth_str
 
 from builder.errors import RegistryError
 from builder.registry.address import Address
-from builder.registry.logins import authority_for, login_for
+from builder.registry.logins import login_for, tls_context_for
 
 T = TypeVar("T")
 
@@ -41,15 +42,15 @@ class _Token(msgspec.Struct):
 
 
 class _OwnAuthorityAdapter(HTTPAdapter):
-    """Trusts a registry's own authority, which must not apply to the storage that it redirects to."""
+    """Also trusts a registry's own CAs, which must not apply to the storage that it redirects to."""
 
-    def __init__(self, authority: str, retries: Retry) -> None:
+    def __init__(self, context: ssl.SSLContext, retries: Retry) -> None:
         super().__init__(max_retries=retries)
-        self._authority = authority
+        self._context = context
 
-    def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
-        options["verify"] = self._authority
-        return super().send(request, *args, **options)
+    def build_connection_pool_key_attributes(self, *args: Any, **options: Any) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(*args, **options)
+        return host, {**pool, "ssl_context": self._context}
 
 
 class Client:
@@ -60,10 +61,10 @@ class Client:
         self.address, self._session, self._describe = address, session, describe
         self._for_layers = copy.copy(session)  # with no retries, since a broken upload must begin at a new place
         self._for_layers.adapters = requests.Session().adapters
-        if authority := authority_for(address):
+        if context := tls_context_for(address):
             for one in (session, self._for_layers):
                 retries = cast(HTTPAdapter, one.get_adapter("https://")).max_retries
-                one.mount(f"https://{address.api_host}/", _OwnAuthorityAdapter(authority, retries))
+                one.mount(f"https://{address.api_host}/", _OwnAuthorityAdapter(context, retries))
         self._authorization: str | None = None
         self._login: dict[str, str] = {}
 

@@ -1,11 +1,13 @@
 """What Docker has been told about a registry: its login and its authority."""
 
 import os
+import ssl
 from pathlib import Path
 from typing import Any
 
 from docker import auth
 from docker.errors import DockerException
+from urllib3.util import create_urllib3_context
 
 from builder.errors import RegistryError
 from builder.registry.address import Address
@@ -30,7 +32,17 @@ def login_for(address: Address) -> dict[str, str]:
     return login if login.keys() & {"password", "identitytoken"} else {}
 
 
-def authority_for(address: Address) -> str | None:
-    """The certificate that the engine trusts for this registry alone."""
+def tls_context_for(address: Address) -> ssl.SSLContext | None:
+    """Return a context with the CA certificates that the engine trusts for this registry alone, if there are any."""
     folders = (Path(home).expanduser() / "certs.d" for home in ("/etc/docker", "~/.docker", "/etc/containers"))
-    return next((str(path) for folder in folders for path in sorted((folder / address.host).glob("*.crt"))), None)
+    if not (paths := [path for folder in folders for path in sorted((folder / address.host).glob("*.crt"))]):
+        return None
+    context = create_urllib3_context()
+    for path in paths:
+        try:
+            context.load_verify_locations(path)
+        except OSError as error:
+            raise RegistryError(
+                f"The CA certificate {path} cannot be read: {error.strerror}. Replace it with a readable PEM file."
+            ) from error
+    return context

@@ -1,6 +1,7 @@
 """HTTP as the user has set it up, with retries, and errors that never show a password."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TypeVar
@@ -16,6 +17,7 @@ from builder import __version__
 from builder.errors import NetworkError
 from builder.redact import redact
 from builder.sources import settings
+from builder.tls import accept_common_private_cas
 
 TIMEOUT = (15, 60)
 """Seconds to connect, and seconds of silence, before a request counts as failed."""
@@ -51,6 +53,7 @@ def open_session(addresses: Iterable[str], strangers: Sequence[str] = ()) -> req
 
     Addresses below `strangers` do not get even the `default` login of ~/.netrc.
     """
+    accept_common_private_cas()
     # uv and rattler read these variables too, so one setting serves all three clients.
     if (proxy := settings.proxy()) and not getproxies().keys() & {"http", "https", "all"}:
         os.environ.update(HTTP_PROXY=proxy, HTTPS_PROXY=proxy)
@@ -132,12 +135,16 @@ def nowhere(source: str, failures: Sequence[Unreachable]) -> Unreachable:
 
 
 def describe(error: Exception) -> str:
-    """Why a request failed, in a few words that hold no address."""
+    """Why a request failed, in a few words that hold no URL."""
     if isinstance(error, requests.HTTPError) and error.response is not None:
         status = f"the server answered {error.response.status_code} {error.response.reason}"
         return status + (" (check the credentials)" if error.response.status_code in (401, 403) else "")
     if isinstance(error, requests.exceptions.SSLError):
-        return "no trusted TLS connection could be made (REQUESTS_CA_BUNDLE names your company's CA certificates)"
+        said = re.search(r"\[(?:SSL|X509)[^\]]*\] ([ -~]+?)\.? \(_ssl\.c", str(error))
+        reason = ": " + said[1].replace("\\", "") if said else ""
+        return (
+            f"no trusted TLS connection could be made{reason} (REQUESTS_CA_BUNDLE names your company's CA certificates)"
+        )
     if isinstance(error, requests.exceptions.ProxyError):
         return "the proxy does not connect to it"
     for sign, cause in (
