@@ -26,7 +26,15 @@ from builder.engine.client import connect
 from builder.errors import NoEngine
 from builder.store.files import Store
 
-pytest_plugins = ["dependency_files", "gpu_plugin", "registry_fixtures", "small_image", "tiny_request", "world_fixture"]
+pytest_plugins = [
+    "dependency_files",
+    "gpu_plugin",
+    "registry_fixtures",
+    "small_image",
+    "tiny_request",
+    "windows",
+    "world_fixture",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -82,10 +82,10 @@ def test_the_scheduler_passes_over_nodes_that_the_image_does_not_serve(kubectl, 
         kubectl("delete", "nodes", "--all")
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGHUP])
+@pytest.mark.parametrize("how", ["SIGINT", "SIGHUP"])
 def test_a_queued_job_says_so_and_is_deleted(kubectl, namespace, verify, how):
     read_until(process := verify(), "waits in the queue: no nodes available")
-    process.send_signal(how)
+    process.send_signal(getattr(signal, how))
     assert process.wait() == 130
     assert not kubectl.get("jobs", namespace)
     wait_for(lambda: not kubectl.get("pods", namespace))
