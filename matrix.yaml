@@ -1433,6 +1433,16 @@ packages:
   companions:
     - {framework: jax, names: [chex, distrax, dm-haiku, equinox, flax, numpyro, optax, orbax-checkpoint], source: memory}
     - {framework: tensorflow, names: [dm-sonnet, keras-cv, keras-nlp], source: memory}
+  families:
+    - {tiers: [[opencv-contrib-python, opencv-contrib-python-headless], [opencv-python, opencv-python-headless]],
+       same_versions: true, source: package}
+    - {tiers: [[onnxruntime-gpu, onnxruntime-openvino], [onnxruntime]], same_versions: true, source: package}
+    - {tiers: [[faiss-gpu-cu12, faiss-gpu-cu11, faiss-gpu], [faiss-cpu]], source: package memory}
+    - {tiers: [[xgboost], [xgboost-cpu]], same_versions: true, source: package}
+    - {tiers: [[psycopg2-binary, psycopg2]], same_versions: true, source: package memory}
+    - {tiers: [[tensorboard, tb-nightly]], source: package}
+    # xgboost requires one of these, whichever CUDA the framework has.
+    - {tiers: [[nvidia-nccl-cu13, nvidia-nccl-cu12, nvidia-nccl-cu11]], source: package}
   modules:
     - source: memory
       renamed: {absl: absl-py, attr: attrs, bs4: beautifulsoup4, cv2: opencv-python-headless, dateutil: python-dateutil,

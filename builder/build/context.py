@@ -6,6 +6,7 @@ from pathlib import Path
 
 from builder.build.disk import check_room, size_of
 from builder.build.layers import LayerCache
+from builder.build.overlaps import Overlaps
 from builder.errors import BadInput
 from builder.events import Reporter
 from builder.model.lock import Code, Lock
@@ -42,11 +43,11 @@ def write_context(
     packed: Packed | None = None,
 ) -> None:
     """Write a lock's Dockerfile and all its files. An earlier rendering is replaced only once the new one is whole."""
-    context = render(lock, code, packed).context
-    items = [entry for entry in context.values() if not isinstance(entry, str)]
+    items = [entry for entry in render(lock, code, packed).context.values() if not isinstance(entry, str)]
     cache = LayerCache(store, sources, lock.snapshots, reporter)
     check_room([(store.root, sum(map(size_of, cache.missing(items)))), (folder, sum(map(size_of, items)))])
     cache.get_all(items)
+    context = render(lock, code, packed, Overlaps(lock, cache).install_order).context
 
     folder.mkdir(parents=True, exist_ok=True)
     with reporter.step(f"Write {folder}"), tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as staging:

@@ -1,9 +1,10 @@
 """From a lock to an untagged image."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import docker
 
 from builder.build.disk import check_room, size_of
 from builder.build.layers import LayerCache, drop_damaged
+from builder.build.overlaps import Overlaps
 from builder.engine import images
 from builder.engine.client import connect, room_for
 from builder.engine.load import load
@@ -18,7 +20,7 @@ from builder.engine.steps import StepRunner
 from builder.errors import BuildFailed
 from builder.events import Reporter
 from builder.model import lockfile
-from builder.model.blueprint import Blueprint, Layer
+from builder.model.blueprint import Blueprint, Layer, Step
 from builder.model.labels import CARRIES, signature
 from builder.model.lock import Code, Lock
 from builder.render import render
@@ -44,12 +46,18 @@ def build(
     """
     blueprint = render(lock, code)
 
+    def plan(cache: LayerCache) -> tuple[Blueprint, Overlaps]:
+        nonlocal blueprint
+        overlaps = Overlaps(lock, cache)
+        blueprint = render(lock, code, install_order=overlaps.install_order)
+        return blueprint, overlaps
+
     def attempt() -> str:
         with store.in_use(), StepRunner(engine, partial(pack, store), store.identity) as runner:
             cache = LayerCache(
                 store, sources, lock.snapshots, reporter, runner=runner, rebuild=rebuild, project=project
             )
-            return _assemble(blueprint, engine, cache, runner)
+            return _make_all(blueprint, plan, engine, cache, runner)
 
     try:
         return attempt()
@@ -61,12 +69,38 @@ def build(
         return attempt()
 
 
-def _assemble(blueprint: Blueprint, engine: docker.APIClient, cache: LayerCache, runner: StepRunner) -> str:
-    config = _config(blueprint, images.settings(engine, blueprint.under) if blueprint.under else {})
-    missing = cache.missing(blueprint.layers)
+def _make_all(
+    draft: Blueprint,
+    plan: Callable[[LayerCache], tuple[Blueprint, Overlaps]],
+    engine: docker.APIClient,
+    cache: LayerCache,
+    runner: StepRunner,
+) -> str:
+    """Make the draft's layers below the framework while `plan` reads the wheels, and then the rest as it says."""
+    missing = cache.missing(draft.layers)
     # A layer that the store has may well be in the engine too.
-    to_load = sum(size_of(layer) for layer in blueprint.layers if layer in missing)
+    to_load = sum(size_of(layer) for layer in draft.layers if layer in missing)
     check_room([(cache.store.root, sum(map(size_of, missing))), *room_for(engine, to_load)])
+
+    lower = list(takewhile(lambda layer: layer.name != "framework", draft.layers))
+    new = [layer for layer in lower if layer in missing]
+    made: list[str] = []
+    cache.get_all(lower, lambda: made.append(_assemble(*plan(cache), new, engine=engine, cache=cache, runner=runner)))
+    return made[0]
+
+
+def _assemble(
+    blueprint: Blueprint,
+    overlaps: Overlaps,
+    begun: Sequence[Layer],
+    *,
+    engine: docker.APIClient,
+    cache: LayerCache,
+    runner: StepRunner,
+) -> str:
+    """Make and load all the layers. Those in `begun` are being made already, or have just been."""
+    config = _config(blueprint, images.settings(engine, blueprint.under) if blueprint.under else {})
+    missing = [*begun, *cache.missing(blueprint.layers)]
 
     def loading(layer: Layer) -> AbstractContextManager[None]:
         return cache.reporter.step(f"Load {layer.name}") if layer in missing else nullcontext()
@@ -82,6 +116,9 @@ def _assemble(blueprint: Blueprint, engine: docker.APIClient, cache: LayerCache,
                 runner.send_ahead(ready, blueprint.under)
 
     paths = cache.get_all(blueprint.layers, send_as_ready)
+    for layer, path in zip(blueprint.layers, paths, strict=True):
+        if isinstance(layer, Step) and layer.builds_sources:
+            overlaps.check_layer(path)
     history = [f"envbuild: {layer.name}" for layer in blueprint.layers[:-1]] + [signature(blueprint.labels)]
     layers = list(zip(history, paths, strict=True))
     store, under, holdings = cache.store, blueprint.under, runner.holdings

@@ -7,6 +7,7 @@ indexes     what Python indexes list; `routes` says which index supplies what
 solver, uv  one set of Python packages for a `Problem`
 wheels      all Python packages, and the Python that suits them; `blame` words a failure
 extras      the user's own packages, around the frameworks: under the matrix's `rules`, then `catching_up` and `holding`
+families    one member of each family of packages that install the same files
 remedies    the repairs that may cure a fault, with `lookups` for what is missing; `repairs` applies them
 """
 

@@ -8,7 +8,7 @@ from builder.lock.direct import address_in
 from builder.lock.extras import Chooser
 from builder.lock.names import framework_distributions, framework_of, parse, usual_name
 from builder.lock.problem import Problem
-from builder.lock.rules import Intrusion, RuledSolver, Unsuitable
+from builder.lock.rules import Intrusion, OtherBuild, RuledSolver, Unsuitable
 from builder.lock.solver import Solver
 from builder.lock.source_releases import WrongPython
 from builder.lock.uv import Unsatisfiable
@@ -51,7 +51,7 @@ def is_on_every_python(failure: Refusal) -> bool:
     """Whether it is plain that another Python would fail alike."""
     if isinstance(failure, Unsatisfiable):
         return bool(failure.explanation.unknown)
-    return isinstance(failure, Intrusion)
+    return isinstance(failure, Intrusion | OtherBuild)
 
 
 def smallest_failing(
@@ -84,6 +84,11 @@ def _worded(failure: Refusal, culprits: Sequence[str], chooser: Chooser) -> Refu
             return Conflict(f"{who} needs {name}. Add {name} to the request, so that one CUDA stack is chosen for all.")
         return Conflict(
             f"{who} would bring a second CUDA stack ({', '.join(failure.found)}). Choose a build without one."
+        )
+    if isinstance(failure, OtherBuild):
+        return Conflict(
+            f"{who} would overwrite the files of {failure.framework}, because {failure.found} is another build of it. "
+            "An image can hold only one build, so leave that package out."
         )
     if isinstance(failure, Unsuitable):
         return Conflict(

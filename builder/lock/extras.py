@@ -1,16 +1,19 @@
 """Choosing the user's own packages around a framework, which they may not replace."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
+from builder.errors import Refusal
 from builder.lock.catching_up import caught_up
 from builder.lock.dates import ERA, YEAR, Calendar
 from builder.lock.direct import address_in
 from builder.lock.facts import Facts
+from builder.lock.families import same_version_pins
 from builder.lock.holding import Holder
 from builder.lock.indexes import upload_day
 from builder.lock.keeping import with_fewest_moves
@@ -68,7 +71,17 @@ class Chooser:
         )
 
     def choose(self, packages: Sequence[str], constraints: Sequence[str], repairs: Sequence[Repair] = ()) -> Added:
-        """The best files for these of the user's requirements."""
+        """The best files for these of the user's requirements, with one version for each family if that can be had."""
+        added = self._choose(packages, constraints, repairs)
+        for family in self.facts.matrix.packages.families:
+            for pins in same_version_pins(family, added.files, self.problem.kept):
+                with suppress(Refusal):
+                    added = self._choose(packages, [*constraints, *pins], repairs)
+                    constraints = [*constraints, *pins]
+                    break
+        return added
+
+    def _choose(self, packages: Sequence[str], constraints: Sequence[str], repairs: Sequence[Repair]) -> Added:
         solution, solver, calendar = self.solve(packages, constraints, repairs)
         listed = {requirement.name for requirement in self._requirements(packages).values()}
         era, notes = self.problem.as_of, []

@@ -11,6 +11,7 @@ from builder.lock.conda import CondaForge
 from builder.lock.cuda_parts import lock_parts
 from builder.lock.debs import Debian
 from builder.lock.direct import address_in
+from builder.lock.families import Reduced, reduce_families
 from builder.lock.indexes import PythonIndexes
 from builder.lock.layers import Placed, by_kind, gather, in_layer
 from builder.lock.metadata import Contents, release_in
@@ -21,7 +22,7 @@ from builder.lock.solver import Solver
 from builder.lock.system import DEBIAN_12, BaseSystem
 from builder.lock.wheels import OtherPython, Wheels, leave_out
 from builder.matrix import Matrix, load
-from builder.model.lock import UNNAMED, Build, LayerName, Lock, LockedFile, Repair
+from builder.model.lock import UNNAMED, Build, LayerName, Lock, LockedFile, Repair, name_in
 from builder.model.lockfile import recipe_digest
 from builder.model.recipe import SHELL_TOOLS, OwnPackage, Recipe, SourceRelease
 from builder.redact import redact
@@ -147,9 +148,21 @@ class _Locker:
         conda, unpacked, _, _ = run_all(jobs, self._store)
         self._settled = conda + unpacked
         python, applied = self._wheels.choose(others=others, repairs=repairs)
-        python = self._with_makers_wheels(python)
+        reduced = self._one_of_each_family(python)
+        python = self._with_makers_wheels(reduced.files)
         locked = self._complete(python, self._debian_needs(python, applied), self._recipe.extras.own)
-        return replace(locked, repairs=tuple(applied))
+        locked = replace(locked, repairs=tuple(applied), replacements=tuple(reduced.replacements))
+        return record_asked(locked, self._recipe)
+
+    def _one_of_each_family(self, python: Sequence[LockedFile]) -> Reduced:
+        asked = {*filter(None, map(name_in, self._recipe.extras.packages))}
+        families, of_framework = self._wheels.facts.matrix.packages.families, self._wheels.framework.versions
+        reduced = reduce_families(python, families, of_framework=of_framework, asked=asked)
+        for note in reduced.notes:
+            self._solver.reporter.note(note)
+        for warning in reduced.warnings:
+            self._solver.reporter.warn(warning)
+        return reduced
 
     def _describe(self, file: LockedFile, contents: Contents) -> SourceRelease:
         assert self._build_metadata, "only a container can tell what this source requires"
@@ -205,7 +218,7 @@ class _Locker:
         builds, tools = planner.plan(sources)
         placed += tools + in_layer("toolchain", self._compilers(sources, builds, placed))
         has_cuda = any(build.architectures for build in builds)
-        locked = Lock(
+        return Lock(
             environment=narrowed(recipe.environment, builds),
             recipe=recipe_digest(recipe),
             snapshots=self._debian.snapshots,
@@ -214,7 +227,6 @@ class _Locker:
             builds=tuple(builds if self._system.debs is not None else (replace(one, compiler={}) for one in builds)),
             architectures=recipe.architectures if has_cuda else (),
         )
-        return record_asked(locked, recipe)
 
     def _compilers(self, sources: Sequence[Source], builds: Sequence[Build], placed: Placed) -> list[LockedFile]:
         """The CUDA parts and Debian packages that builds run on. They do not depend on the image's `apt` layer."""

@@ -8,6 +8,7 @@ from functools import cache, partial
 from packaging.version import Version
 
 from builder.errors import Conflict, Refusal
+from builder.frameworks import profile
 from builder.lock.abi import is_built_before
 from builder.lock.dates import Calendar
 from builder.lock.facts import Facts
@@ -30,6 +31,13 @@ class Intrusion(Conflict):
     """The packages would bring another framework, or a second CUDA stack."""
 
     found: Sequence[str] = ()
+
+
+class OtherBuild(Conflict):
+    """The packages would bring another build of the framework, which installs the same files."""
+
+    framework = ""
+    found = ""
 
 
 @dataclass(frozen=True)
@@ -73,6 +81,11 @@ class RuledSolver(Solver):
             intrusion = Intrusion(f"This would bring {', '.join(found)}.")
             intrusion.found = found
             raise intrusion
+        for framework in self._facts.environment.frameworks:
+            if builds := [name for name in others if name in profile(framework.name).other_builds]:
+                other = OtherBuild(f"{builds[0]} would overwrite the files of {framework.name}.")
+                other.framework, other.found = framework.name, builds[0]
+                raise other
 
     def _amendment(self, solution: Solution) -> _Amendment | None:
         exempt = framework_distributions().union(self._own or ())

@@ -45,6 +45,7 @@ def facts(matrix: Matrix) -> Iterator[Fact]:
     yield from (*matrix.cudnn.support, *matrix.cudnn.libraries, *matrix.source_releases, *hardware.architectures)
     packages = matrix.packages
     yield from (*packages.rules, *packages.sources, *packages.breaks, *packages.companions, *packages.modules)
+    yield from packages.families
     for framework in matrix.frameworks.values():
         yield from (*framework.builds, *framework.rules)
 
@@ -85,6 +86,9 @@ def _packages(matrix: Matrix) -> Iterator[str]:
         named |= {*rule.needs, *rule.beside}
         if not (rule.needs or rule.cuda or rule.cudnn or rule.requires or rule.debian):
             yield f"a rule for {', '.join(rule.names)} asks for nothing"
+    members = Counter(name for family in matrix.packages.families for tier in family.tiers for name in tier)
+    for name in sorted(name for name, count in members.items() if count > 1):
+        yield f"{name} is listed more than once under packages.families"
     words = {*ADDRESS_WORDS, *(word for source in matrix.packages.sources for word in source.words)}
     for source in matrix.packages.sources:
         named |= {*source.beside}

@@ -97,6 +97,15 @@ class Companions(Fact, frozen=True, kw_only=True):
     names: tuple[Name, ...]
 
 
+class Family(Fact, frozen=True, kw_only=True):
+    """Builds of one project that install the same files, so that an image can hold only one."""
+
+    tiers: tuple[tuple[Name, ...], ...]
+    """The members, most preferred first. Those of an earlier tier have features that those of a later one lack."""
+    same_versions: bool = False
+    """Whether the members are released together, under the same version numbers."""
+
+
 class Modules(Fact, frozen=True, kw_only=True):
     """Well-known packages, the only ones that are ever added on the evidence of an import."""
 
@@ -112,6 +121,7 @@ class PackageFacts(Section, frozen=True, kw_only=True):
     sources: tuple[SourceRule, ...] = ()
     breaks: tuple[Break, ...] = ()
     companions: tuple[Companions, ...] = ()
+    families: tuple[Family, ...] = ()
     modules: tuple[Modules, ...] = ()
 
     def rules_of(self, name: str, version: str) -> list[PackageRule]:

@@ -53,6 +53,8 @@ class Step:
     """What the user is told before it runs."""
     only_unpacks: bool = False
     """Whether it installs wheels, and reads none of their files but Python's."""
+    builds_sources: bool = False
+    """Whether it builds some of the user's packages, so that the files it installs are known only afterwards."""
     cache: str | None = None
     """A directory below /tmp that is saved after the step, and given to its next run as `CACHE.tar`.
 

@@ -95,6 +95,15 @@ class Repair:
 
 
 @dataclass(frozen=True)
+class Replacement:
+    """A required package that is not installed, because another member of its family has the same files."""
+
+    name: str
+    version: str
+    by: str
+
+
+@dataclass(frozen=True)
 class Build:
     """How one package is built from source, into a layer of its own."""
 
@@ -132,6 +141,7 @@ class Lock:
     builds: tuple[Build, ...] = ()
     architectures: tuple[str, ...] = ()
     """What the planned cards needed of CUDA sources. Empty if there are none."""
+    replacements: tuple[Replacement, ...] = ()
 
     @property
     def own(self) -> list[Build]:
@@ -152,6 +162,7 @@ class Lock:
         files = [file for layer in ("cuda", "cudnn", "framework", "packages") for file in self.layers.get(layer, ())]
         texts = list(requirements)
         found = {_normalised(file.name) for file in files if any(_answers(file, text) for text in texts)}
+        found |= {replaced.by for replaced in self.replacements if replaced.name in map(name_in, texts)}
         return found | {build.name for build in self.own if build.name in texts}
 
 

@@ -49,6 +49,9 @@ def dumps(lock: Lock) -> str:
     if lock.repairs:
         repairs = [json.dumps({"package": one.package, "kind": one.kind, "value": one.value}) for one in lock.repairs]
         top.append(f'"repairs": [{_block(repairs, "  ")}]')
+    if lock.replacements:
+        replaced = [json.dumps({"name": one.name, "version": one.version, "by": one.by}) for one in lock.replacements]
+        top.append(f'"replacements": [{_block(replaced, "  ")}]')
     if lock.architectures:
         top.append(f'"architectures": {json.dumps(lock.architectures)}')
     if lock.builds:
@@ -128,6 +131,9 @@ def _check(lock: Lock) -> None:
     for build in lock.builds:
         if not (build.folder or build.name in sources) or not tools.issuperset(build.tools):
             raise ValueError(f"it lacks a file that {build.name} is built from")
+    for replaced in lock.replacements:
+        if replaced.by not in (file.name for file in lock.files):
+            raise ValueError(f"it lacks the package that replaces {replaced.name}")
 
 
 def _words(lock: Lock) -> Iterator[tuple[str, str, str]]:
@@ -151,6 +157,9 @@ def _words(lock: Lock) -> Iterator[tuple[str, str, str]]:
         yield "repair", repair.value, _REPAIRS[repair.kind]
         if repair.kind == "date":
             date.fromisoformat(repair.value[-10:])
+    for replaced in lock.replacements:
+        yield "package name", replaced.name, _NAME
+        yield "version", replaced.version, _WORD
     for architecture in lock.architectures:
         yield "architecture", architecture, ARCHITECTURE
     for build in lock.builds:

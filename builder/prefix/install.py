@@ -8,6 +8,7 @@ from typing import Literal
 
 from builder.build.disk import check_room, size_of
 from builder.build.layers import Item, LayerCache
+from builder.build.overlaps import Overlaps
 from builder.errors import BadInput
 from builder.events import Reporter
 from builder.make import MakeOptions
@@ -69,15 +70,14 @@ def make_prefix(goal: Goal, folder: Path, options: MakeOptions, services: Servic
             report = _verify(folder, lock, expected, options, services)
             return Installed(folder, "local", lock.environment, report, warnings)
 
-        if builds_own:
-            plan = installation(lock, PurePosixPath(folder), with_code(goal, store).code, str(goal.root.resolve()))
-        else:
-            plan = installation(lock, PurePosixPath(folder))
+        code, checkout = (with_code(goal, store).code, str(goal.root.resolve())) if builds_own else (None, None)
         cache = LayerCache(store, services.sources, lock.snapshots, reporter, rebuild=options.rebuild)
-        _fetch(plan, cache)
+        _fetch(installation(lock, PurePosixPath(folder), code), cache)
+        overlaps = Overlaps(lock, cache)
+        plan = installation(lock, PurePosixPath(folder), code, checkout, overlaps.install_order)
         check_folder(folder)  # again, after what may have been minutes
         with suppress(_Rejected), replacing(folder):
-            _install(plan, cache, reporter)
+            _install(plan, cache, overlaps, reporter)
             report = _verify(folder, lock, expected, options, services)
             if report.level == "failed":
                 raise _Rejected
@@ -105,13 +105,13 @@ def _fetch(plan: Installation, cache: LayerCache) -> None:
     cache.get_all(items)
 
 
-def _install(plan: Installation, cache: LayerCache, reporter: Reporter) -> None:
+def _install(plan: Installation, cache: LayerCache, overlaps: Overlaps, reporter: Reporter) -> None:
     for layer in plan.layers:
         if isinstance(layer, Archive):
             with reporter.step(f"Install {layer.name}"):
                 extract(cache.get(layer), plan)
         else:
-            run_step(layer, plan, cache)
+            run_step(layer, plan, cache, overlaps)
     for name, text in plan.files.items():
         path = Path(plan.folder, name)
         path.parent.mkdir(exist_ok=True)

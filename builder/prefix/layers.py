@@ -8,6 +8,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT, Popen
 
 from builder.build.layers import LayerCache
+from builder.build.overlaps import Overlaps
 from builder.engine.step_log import StepLog
 from builder.errors import BadInput, BuildFailed, DiskFull
 from builder.model.blueprint import Step
@@ -36,7 +37,7 @@ def extract(archive: Path, installation: Installation) -> None:
                     shutil.copyfileobj(content, file, 1 << 20)
 
 
-def run_step(step: Step, installation: Installation, cache: LayerCache) -> None:
+def run_step(step: Step, installation: Installation, cache: LayerCache, overlaps: Overlaps) -> None:
     scratch = Path(installation.moved("/tmp"))
     scratch.mkdir()
     for name, entry in step.inputs.items():
@@ -67,6 +68,8 @@ def run_step(step: Step, installation: Installation, cache: LayerCache) -> None:
                 )
             cause = f"Installing {step.name} into {installation.folder} ended with status {status}."
             raise BuildFailed(f"{cause}\n{said}\nThe whole log is in {log.keep()}", log=said)
+    if step.builds_sources:
+        overlaps.check_directory(Path(installation.moved(step.result)))
     if step.result != step.place:
         _merge(Path(installation.moved(step.result)), Path(installation.moved(step.place)))
     shutil.rmtree(scratch)

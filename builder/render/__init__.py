@@ -1,10 +1,13 @@
 """From a lock to a blueprint and its Dockerfile. Pure: no network, no engine, no store."""
 
+from collections.abc import Sequence
+
 import jinja2
 
+from builder.frameworks import profile
 from builder.model.blueprint import CUDA_HOME, EPOCH, PYTHON_HOME, Archive, Blueprint, Step, Text
 from builder.model.labels import CODE, code_label, labels_for, payload_labels, tag_of
-from builder.model.lock import LOCK_IN_IMAGE, Code, Lock
+from builder.model.lock import LOCK_IN_IMAGE, Code, Lock, LockedFile
 from builder.model.lockfile import dumps
 from builder.model.payload import SCRATCH, WORKDIR, Packed
 from builder.render.builds import layer_name
@@ -21,17 +24,20 @@ _HOME = "/home/user"
 _COMMAND = ("python",)
 
 
-def render(lock: Lock, code: Code | None = None, packed: Packed | None = None) -> Blueprint:
+def render(
+    lock: Lock, code: Code | None = None, packed: Packed | None = None, install_order: Sequence[LockedFile] = ()
+) -> Blueprint:
     """The layers, settings and build context of a lock's image. One with own packages builds only with their `code`.
 
     A `packed` payload goes into the Dockerfile and its context alone: `make` lays it on the finished image.
+    `install_order` lists the wheels that install some of the same files, as `build/overlaps.py` finds them.
     """
     templates = _templates()
 
     def script(name: str, **values: object) -> str:
         return templates.get_template(f"steps/{name}.sh.j2").render(values).strip()
 
-    layers, record = layers_of(lock, code or {}, script), Text("lock", LOCK_IN_IMAGE, dumps(lock))
+    layers, record = layers_of(lock, code or {}, install_order, script), Text("lock", LOCK_IN_IMAGE, dumps(lock))
     steps = [layer for layer in layers.values() if isinstance(layer, Step)]
     variables, labels = _variables(lock), labels_for(lock)
     if code:
@@ -44,6 +50,7 @@ def render(lock: Lock, code: Code | None = None, packed: Packed | None = None) -
         layers=layers,
         packages=packages,
         builds=builds,
+        framework_packages=_framework_packages(lock),
         variables=variables,
         packed=packed,
         **_last_lines(labels, packed),
@@ -63,6 +70,14 @@ def render(lock: Lock, code: Code | None = None, packed: Packed | None = None) -
             **{path: entry for step in steps for path, entry in step.inputs.items()},
         },
     )
+
+
+def _framework_packages(lock: Lock) -> list[str]:
+    """Return the names of the frameworks' directories in site-packages."""
+    known = [profile(framework.name) for framework in lock.environment.frameworks]
+    return [
+        name for framework in known for name in (framework.module, *framework.binaries, *framework.companions) if name
+    ]
 
 
 def _last_lines(labels: dict[str, str], packed: Packed | None) -> dict[str, object]:

@@ -1,6 +1,6 @@
 """Which layers a lock has, and what each is made from."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from builder.frameworks import profile
@@ -8,19 +8,26 @@ from builder.model.blueprint import PYTHON_HOME, Archive, Layer, Step
 from builder.model.lock import Code, Lock, LockedFile
 from builder.render.builds import build_inputs, layer_name, notice, step_script
 from builder.render.groups import folder_of, groups_of
+from builder.render.replacements import metadata_files
 
 GATHERED = "/tmp/layer"
 """Where a script leaves its result, unless it can only be made in place."""
 
 _PROGRAMS = ("micromamba", "uv")
+_OVERLAPPING, _REPLACED = "packages-overlapping", "packages-replaced"
 # Later steps run on the image's own layers in its own order, which the engine has if it has any such image.
 SYSTEM = "cuda cudnn base cuda-links loader"
 
 Inputs = dict[str, str | LockedFile]
 
 
-def layers_of(lock: Lock, code: Code, script: Callable[..., str]) -> dict[str, Layer]:
-    """A lock's layers by name, also those that only serve to make others. `script` renders one of templates/steps."""
+def layers_of(
+    lock: Lock, code: Code, install_order: Sequence[LockedFile], script: Callable[..., str]
+) -> dict[str, Layer]:
+    """Return a lock's layers by name, including those that only serve to make others.
+
+    The wheels in `install_order` are installed one at a time, after the rest. `script` renders one of templates/steps.
+    """
     made: dict[str, Layer] = {}
     files, under = lock.layers.get, lock.base.digest if lock.base else None
 
@@ -55,12 +62,17 @@ def layers_of(lock: Lock, code: Code, script: Callable[..., str]) -> dict[str, L
     step("python", lowest, inputs | scripts, script("python", scripts=scripts), result=PYTHON_HOME, place=PYTHON_HOME)
 
     tools = [file for file in files("installers", ()) if file.name not in _PROGRAMS]
-    inputs = _in("wheels", tools) | _requirements("wheels", files("framework", ()))
+    ordered = [file for file in install_order if file in files("framework", ())]
+    folders = {
+        "wheels": [file for file in files("framework", ()) if file not in ordered],
+        **_one_in_each("wheels", ordered),
+    }
+    inputs = _in("wheels", tools) | _all_requirements(folders)
     known = [profile(framework.name) for framework in lock.environment.frameworks]
     strip = [framework.strip for framework in known if framework.strip]
     if strip:
         inputs |= _script("strip_symbols.py")
-    text = script("framework", scripts=scripts, strip=strip)
+    text = script("framework", folders=folders, scripts=scripts, strip=strip)
     is_plain = not strip and all(file.is_wheel for file in files("framework", ()))
     step("framework", f"{lowest} python", inputs | scripts, text, place=PYTHON_HOME, only_unpacks=is_plain)
 
@@ -69,20 +81,39 @@ def layers_of(lock: Lock, code: Code, script: Callable[..., str]) -> dict[str, L
 
     apart = {build.name for build in lock.builds}
     packages = [file for file in files("packages", ()) if file.name not in apart]
-    if sources := [file for file in packages if not file.is_wheel]:  # only in a lock of the first release
+    sources = [file for file in packages if not file.is_wheel]
+    ordered = [file for file in install_order if file in packages]
+    groups = groups_of([file for file in packages if file.is_wheel and file not in ordered])
+    # Wheels that are too small to divide are installed by the step that builds the sources.
+    is_one_step = bool(sources) and groups.keys() <= {"packages"} and not ordered
+    wheel_layers: dict[str, dict[str, Sequence[LockedFile]]] = {}
+    if not is_one_step:
+        wheel_layers = {name: {folder_of(name): group} for name, group in groups.items()}
+    if ordered:
+        wheel_layers[_OVERLAPPING] = _one_in_each(folder_of(_OVERLAPPING), ordered)
+    for name, folders in wheel_layers.items():
+        inputs, text = _all_requirements(folders) | scripts, script("wheels", folders=folders, scripts=scripts)
+        step(name, f"{SYSTEM} python installers", inputs, text, place=PYTHON_HOME, only_unpacks=True)
+
+    if lock.replacements:
+        folder = folder_of(_REPLACED)
+        inputs = {f"{folder}/{path}": text for path, text in metadata_files(lock).items()}
+        text = script("replaced", folder=folder, site_packages=_site_packages(lock, GATHERED))
+        step(_REPLACED, f"{SYSTEM} python installers", inputs, text, place=PYTHON_HOME)
+
+    # These are pure Python, except in a lock of the first release. They are built on top of all the wheels, since
+    # a setup.py may import any of them.
+    if sources:
         compiler = [file for file in files("builders", ()) if file.path.endswith(".deb")]
-        inputs = _requirements("packages", [file for file in packages if file not in sources])
+        wheels = groups.get("packages", []) if is_one_step else []
+        inputs = _requirements("packages", wheels) if is_one_step else {}
         inputs |= {f"sources/{file.name}/{file.filename}": file for file in sources} | _in("compiler", compiler)
         inputs |= _requirements("builders", [file for file in files("builders", ()) if file not in compiler])
         paths = [_site_packages(lock, prefix) for prefix in ("/tmp/tools", GATHERED)]
-        wheels = len(sources) < len(packages)
         text = script("packages", sources=sources, compiler=compiler, paths=paths, wheels=wheels, scripts=scripts)
-        step("packages", f"{SYSTEM} python framework devel apt installers", inputs | scripts, text, place=PYTHON_HOME)
-    else:
-        for name, group in groups_of(packages).items():
-            folder = folder_of(name)
-            inputs, text = _requirements(folder, group) | scripts, script("wheels", folder=folder, scripts=scripts)
-            step(name, f"{SYSTEM} python installers", inputs, text, place=PYTHON_HOME, only_unpacks=True)
+        on = f"{SYSTEM} python framework devel apt {' '.join(wheel_layers)} {_REPLACED} installers"
+        name = "packages" if is_one_step else "packages-sources"
+        step(name, on, inputs | scripts, text, place=PYTHON_HOME, builds_sources=True)
 
     toolchain = files("toolchain", ())
     if parts := tuple(file for file in toolchain if file.take):
@@ -99,7 +130,17 @@ def layers_of(lock: Lock, code: Code, script: Callable[..., str]) -> dict[str, L
         )
         on = f"{SYSTEM} python framework devel installers gcc {'toolchain' if cuda else ''}"
         cache = f"builds/{build.name}/compile-cache" if build.folder else None
-        step(name, on, inputs | scripts, text, place=PYTHON_HOME, compiles=True, notice=notice(build), cache=cache)
+        step(
+            name,
+            on,
+            inputs | scripts,
+            text,
+            place=PYTHON_HOME,
+            compiles=True,
+            builds_sources=True,
+            notice=notice(build),
+            cache=cache,
+        )
     return made
 
 
@@ -113,6 +154,14 @@ def _site_packages(lock: Lock, prefix: str) -> str:
 
 def _in(folder: str, files: Iterable[LockedFile]) -> Inputs:
     return {f"{folder}/{file.filename}": file for file in files}
+
+
+def _one_in_each(folder: str, wheels: Sequence[LockedFile]) -> dict[str, Sequence[LockedFile]]:
+    return {f"{folder}/{number}": [wheel] for number, wheel in enumerate(wheels, start=1)}
+
+
+def _all_requirements(folders: Mapping[str, Sequence[LockedFile]]) -> Inputs:
+    return {path: entry for folder, files in folders.items() for path, entry in _requirements(folder, files).items()}
 
 
 def _requirements(folder: str, files: Sequence[LockedFile]) -> Inputs:

@@ -1,11 +1,12 @@
 """A blueprint moved into a folder of the host: the same archives and scripts, with other roots."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from builder.model.blueprint import CUDA_HOME, PYTHON_HOME, Archive, Step
-from builder.model.lock import Code, Lock
+from builder.model.lock import Code, Lock, LockedFile
 from builder.model.lockfile import digest, dumps
 from builder.render import render, workspace
 from builder.render.export import fill
@@ -40,7 +41,11 @@ class Installation:
 
 
 def installation(
-    lock: Lock, folder: PurePosixPath, code: Code | None = None, checkout: str | None = None
+    lock: Lock,
+    folder: PurePosixPath,
+    code: Code | None = None,
+    checkout: str | None = None,
+    install_order: Sequence[LockedFile] = (),
 ) -> Installation:
     """What puts a lock into `folder`, which must be absolute and need no quotes in a shell.
 
@@ -52,7 +57,7 @@ def installation(
         for name, files in lock.layers.items()
     }
     builds = tuple(replace(build, compiler={}) for build in lock.builds if code or not build.folder)  # the host's does
-    blueprint = render(replace(lock, layers=layers, base=None, builds=builds), code)
+    blueprint = render(replace(lock, layers=layers, base=None, builds=builds), code, install_order=install_order)
     kept = [
         layer
         for layer in blueprint.layers

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from builder.errors import NetworkError
+from builder.errors import Abandoned, NetworkError
 from builder.store.files import Store
 
 T = TypeVar("T")
@@ -35,10 +35,11 @@ def run_all(jobs: Sequence[Callable[[], T]], store: Store, *, workers: int = 16)
         for worker in threads:
             worker.start()
         for _ in threads:
-            if error := _next(outcomes):
+            if error := _next(outcomes, store):
                 raise error
     except BaseException as ending:
-        store.abandon(threads, keep_downloads=isinstance(ending, NetworkError))
+        # If this call is itself a job that was stopped, the outer call has decided what to keep.
+        store.abandon(threads, keep_downloads=isinstance(ending, NetworkError | Abandoned))
         deadline = time.monotonic() + _SECONDS_TO_STOP
         for worker in filter(threading.Thread.is_alive, threads):
             worker.join(max(0, deadline - time.monotonic()))
@@ -46,8 +47,9 @@ def run_all(jobs: Sequence[Callable[[], T]], store: Store, *, workers: int = 16)
     return [results[number] for number in range(len(jobs))]
 
 
-def _next(outcomes: queue.SimpleQueue[T]) -> T:
+def _next(outcomes: queue.SimpleQueue[T], store: Store) -> T:
     """The next outcome. It polls, since on Windows Ctrl-C does not end a wait that has no timeout."""
     while True:
+        store.check_wanted()
         with suppress(queue.Empty):
             return outcomes.get(timeout=0.2)

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from collections import Counter
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -8,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from builder.build.layers import key_of
+from builder.model.lock import Replacement
 from builder.render import render
 
 
@@ -25,7 +28,11 @@ def keys(lock):
 
 NVIDIAS = {name: (wheel(f"nvidia-{name}", 10**8, "py3-none-manylinux1_x86_64"),) for name in ("cuda", "cudnn")}
 WHEELS = replace(locks.GPU, layers=locks.GPU.layers | NVIDIAS | {"packages": (wheel("big", 10**8), wheel("tqdm", 9))})
+DOCOPT = locks.file("docopt", "pypi", "docopt-1.0.tar.gz")
 CASES = {"cpu": locks.CPU, "gpu": locks.GPU, "extras": locks.EXTRAS, "on-base": locks.ON_BASE, "wheels": WHEELS}
+CASES["sources"] = replace(
+    with_packages([wheel("big", 10**8), DOCOPT, wheel("tqdm", 9)]), replacements=(Replacement("big-too", "1.0", "big"),)
+)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -40,6 +47,25 @@ def test_the_context_holds_just_what_the_dockerfile_copies(name):
     copied = {words[1] for words in lines if not words[1].startswith("--from")}
     holders = [copied & {path, *map(str, PurePosixPath(path).parents)} for path in context if path != "Dockerfile"]
     assert all(holders) and set().union(*holders) == copied
+
+
+def test_a_source_release_adds_one_layer_and_leaves_the_wheels_layers_as_they_are():
+    wheels = [wheel(name, size) for name, size in {"big": 10**8, "middle": 10**6, "tqdm": 9}.items()]
+    before, after = (keys(with_packages([*wheels, *more])) for more in ([], [DOCOPT]))
+    assert after == before | {"packages-sources": after["packages-sources"]}
+    assert list(after)[-1] == "packages-sources"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="runs a POSIX shell")
+@pytest.mark.parametrize(("name", "text", "status"), [("core.py", "2", 1), ("core.py", "1", 0), ("plugin.py", "2", 0)])
+def test_the_dockerfile_stops_if_a_source_would_overwrite_the_framework(tmp_path, name, text, status):
+    for root, file, content in (("opt/python", "core.py", "1"), ("tmp/layer", name, text)):
+        (package := tmp_path / root / "lib/python3.10/site-packages/tensorflow").mkdir(parents=True)
+        (package / file).write_text(content)
+    lines = render(CASES["sources"]).context["Dockerfile"].replace("\\\n", "").splitlines()
+    [check] = [line.removeprefix("RUN ") for line in lines if "cmp" in line]
+    moved = check.replace(" /tmp/", f" {tmp_path}/tmp/").replace(" /opt/", f" {tmp_path}/opt/")
+    assert subprocess.run(moved, shell=True).returncode == status
 
 
 def test_another_framework_shares_every_layer_below_its_own():
