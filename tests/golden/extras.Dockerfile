@@ -113,6 +113,9 @@ RUN mkdir -p /tmp/layer \
  && { find /tmp/layer -name '*.py' -print0 | LC_ALL=C sort -z \
     | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
  && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
+# Fail if that would overwrite any of the framework's files, and list them.
+RUN cd /tmp/layer && ! find lib/python3.10/site-packages/tensorflow -type f ! -name '*.pyc' \
+    -exec test -e /opt/python/{} \; ! -exec cmp --silent {} /opt/python/{} \; -print 2> /dev/null | grep .
 
 FROM stack
 COPY --from=packages /tmp/layer /opt/python

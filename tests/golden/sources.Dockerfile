@@ -1,0 +1,147 @@
+# tensorflow 2.9.3, Python 3.10, CPU only
+#
+# Rendered by envbuild from envbuild.lock, which gives the sha256 of every file that goes in.
+# It needs no network and no registry:
+#
+#   docker build --network none --tag envbuild:tf2.9.3-cpu-py3.10 .
+
+# Debian 12. debian.tar is the same packages merely unpacked: enough for dpkg to run and install them properly.
+FROM scratch AS unpacked
+ADD debian.tar /
+
+FROM unpacked AS bootstrap
+COPY debian /tmp/debian
+RUN export DEBIAN_FRONTEND=noninteractive SOURCE_DATE_EPOCH=946684800 \
+ && touch /var/lib/dpkg/status \
+ && dpkg --force-depends --install /tmp/debian/base-passwd_*.deb \
+ && dpkg --force-depends --force-unsafe-io --unpack /tmp/debian/*.deb \
+ && dpkg --configure --pending \
+ && grep '^deb ' /usr/share/doc/apt/examples/sources.list > /etc/apt/sources.list \
+ && echo /usr/local/cuda/lib64 > /etc/ld.so.conf.d/cuda.conf \
+ && install --directory --mode 1777 /home/user /work \
+ && find /usr/share/doc -type f ! -name copyright -delete \
+ && rm -rf /tmp/* /usr/bin/sh.distrib /usr/share/info/* /usr/share/locale/* /usr/share/man/*/* \
+           /var/cache/debconf/*-old /var/cache/ldconfig/* /var/lib/dpkg/*-old /var/log/*.log
+
+FROM scratch AS base
+COPY --from=bootstrap / /
+
+# Python 3.10, from conda-forge. Bytecode is compiled now, since only root could write it later.
+# compileall fails only on templates and Python 2 files, which nothing imports.
+FROM unpacked AS python
+ADD installers.tar /
+COPY conda /tmp/conda
+COPY scripts /tmp/scripts
+RUN mkdir -p /opt/python/conda-meta \
+ && touch /opt/python/conda-meta/history \
+ && micromamba install --yes --quiet --offline --always-copy --root-prefix /tmp/mamba \
+        --prefix /opt/python --file /tmp/conda/explicit.txt \
+ && rm -rf /opt/python/conda-meta /opt/python/man \
+           /opt/python/share/doc /opt/python/share/info /opt/python/share/man \
+ && find /opt/python -name __pycache__ -prune -exec rm -r {} + \
+ && find /opt/python -name '*.py' -exec touch --date @946684800 {} + \
+ && { find /opt/python -name '*.py' -print0 | LC_ALL=C sort -z \
+    | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P 1 /opt/python/bin/python -B -m compileall -qq || true; } \
+ && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /opt/python
+
+# The frameworks and what they need, gathered apart to become a layer of their own.
+FROM python AS framework
+COPY wheels /tmp/wheels
+COPY scripts /tmp/scripts
+RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/layer --no-installer-metadata \
+        --offline --no-cache --no-index --find-links /tmp/wheels \
+        --no-deps --require-hashes --requirements /tmp/wheels/requirements.txt \
+ && rm -f /tmp/layer/.lock \
+ && /opt/python/bin/python -B /tmp/scripts/strip_symbols.py /tmp/layer/lib/python3*/site-packages/tensor[fb]* \
+ && find /tmp/layer -name __pycache__ -prune -exec rm -r {} + \
+ && find /tmp/layer -name '*.py' -exec touch --date @946684800 {} + \
+ && { find /tmp/layer -name '*.py' -print0 | LC_ALL=C sort -z \
+    | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
+ && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
+
+# Your Python packages, in groups, so that a change to one leaves most as they are.
+FROM python AS packages-large-2
+COPY packages/large-2 /tmp/packages/large-2
+COPY scripts /tmp/scripts
+RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/layer --no-installer-metadata \
+        --offline --no-cache --no-index --find-links /tmp/packages/large-2 \
+        --no-deps --require-hashes --requirements /tmp/packages/large-2/requirements.txt \
+ && rm -f /tmp/layer/.lock \
+ && find /tmp/layer -name __pycache__ -prune -exec rm -r {} + \
+ && find /tmp/layer -name '*.py' -exec touch --date @946684800 {} + \
+ && { find /tmp/layer -name '*.py' -print0 | LC_ALL=C sort -z \
+    | PYTHONHASHSEED=0 xargs -0 -r -n 100 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
+ && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
+
+FROM python AS packages-small-7
+COPY packages/small-7 /tmp/packages/small-7
+COPY scripts /tmp/scripts
+RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/layer --no-installer-metadata \
+        --offline --no-cache --no-index --find-links /tmp/packages/small-7 \
+        --no-deps --require-hashes --requirements /tmp/packages/small-7/requirements.txt \
+ && rm -f /tmp/layer/.lock \
+ && find /tmp/layer -name __pycache__ -prune -exec rm -r {} + \
+ && find /tmp/layer -name '*.py' -exec touch --date @946684800 {} + \
+ && { find /tmp/layer -name '*.py' -print0 | LC_ALL=C sort -z \
+    | PYTHONHASHSEED=0 xargs -0 -r -n 100 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
+ && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
+
+FROM python AS packages-replaced
+COPY packages/replaced /tmp/packages/replaced
+RUN mkdir -p /tmp/layer/lib/python3.10/site-packages \
+ && cp --recursive --no-preserve=mode /tmp/packages/replaced/* /tmp/layer/lib/python3.10/site-packages
+
+# What changes least comes first, so that images share their largest layers.
+FROM base AS stack
+COPY --from=python /opt/python /opt/python
+COPY --from=framework /tmp/layer /opt/python
+COPY --from=packages-large-2 /tmp/layer /opt/python
+COPY --from=packages-small-7 /tmp/layer /opt/python
+COPY --from=packages-replaced /tmp/layer /opt/python
+
+# Your Python packages that have no wheel. What builds them stays in this stage.
+FROM stack AS packages-sources
+ADD installers.tar /
+COPY sources /tmp/sources
+COPY builders /tmp/builders
+COPY scripts /tmp/scripts
+RUN mkdir -p /tmp/layer \
+ && PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/tools --no-installer-metadata \
+        --offline --no-cache --no-index --find-links /tmp/builders \
+        --no-deps --require-hashes --requirements /tmp/builders/requirements.txt \
+ && mkdir -p /tmp/build/docopt && tar --extract --no-same-owner --file /tmp/sources/docopt/docopt-1.0.tar.gz --directory /tmp/build/docopt \
+ && export PATH=/tmp/tools/bin:/opt/python/bin:$PATH:/usr/local/cuda/bin \
+           PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=/tmp/tools/lib/python3.10/site-packages:/tmp/layer/lib/python3.10/site-packages \
+ && uv pip install --python /opt/python/bin/python --prefix /tmp/layer --no-installer-metadata \
+        --offline --no-cache --no-index --no-deps --no-build-isolation /tmp/build/docopt/*/ \
+ && rm -f /tmp/layer/.lock \
+ && find /tmp/layer -name __pycache__ -prune -exec rm -r {} + \
+ && find /tmp/layer -name '*.py' -exec touch --date @946684800 {} + \
+ && { find /tmp/layer -name '*.py' -print0 | LC_ALL=C sort -z \
+    | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
+ && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
+# Fail if that would overwrite any of the framework's files, and list them.
+RUN cd /tmp/layer && ! find lib/python3.10/site-packages/tensorflow -type f ! -name '*.pyc' \
+    -exec test -e /opt/python/{} \; ! -exec cmp --silent {} /opt/python/{} \; -print 2> /dev/null | grep .
+
+FROM stack
+COPY --from=packages-sources /tmp/layer /opt/python
+COPY envbuild.lock /etc/envbuild/envbuild.lock
+
+# Any user id can work here: the home is writable, and USER stands in for an entry in /etc/passwd.
+ENV HOME=/home/user \
+    USER=user \
+    LANG=C.UTF-8 \
+    PATH=/opt/python/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+
+WORKDIR /work
+CMD ["python"]
+LABEL org.opencontainers.image.title=envbuild \
+      org.opencontainers.image.version=tf2.9.3-cpu-py3.10 \
+      org.opencontainers.image.description="tensorflow 2.9.3, Python 3.10, CPU only" \
+      envbuild.format=1 \
+      envbuild.name=tf2.9.3-cpu-py3.10 \
+      envbuild.recipe=e1d8e552330911f9f779f85b6f2c00a15e790dcc3fbb3b28f5da1d660a30c5b8 \
+      envbuild.lock=1494cf1f37c900283d67199db6d3cee345bd7faeafee3bee3dc418c2e345969c \
+      envbuild.frameworks=tensorflow=2.9.3 \
+      envbuild.python=3.10
