@@ -6,7 +6,7 @@ from functools import partial
 
 from builder.events import SILENT, Reporter
 from builder.lock.asked import record_asked
-from builder.lock.builds import BuildPlanner, Source, narrowed
+from builder.lock.builds import BuildPlanner, Source
 from builder.lock.conda import CondaForge
 from builder.lock.cuda_parts import lock_parts
 from builder.lock.debs import Debian
@@ -22,6 +22,7 @@ from builder.lock.solver import Solver
 from builder.lock.system import DEBIAN_12, BaseSystem
 from builder.lock.wheels import OtherPython, Wheels, leave_out
 from builder.matrix import Matrix, load
+from builder.matrix.code import narrowed
 from builder.model.lock import UNNAMED, Build, LayerName, Lock, LockedFile, Repair, name_in
 from builder.model.lockfile import recipe_digest
 from builder.model.recipe import SHELL_TOOLS, OwnPackage, Recipe, SourceRelease

@@ -46,6 +46,13 @@ def contents_of(given: str, services: Services) -> Contents:
 
     lock = lock_in(services.engine, given)
     digests = images.require_layers(images.inspect(services.engine, given))
-    names = [] if lock.base else [layer.name for layer in render(lock).layers]
+    names = [] if lock.base else _recorded_names(given, services) or [layer.name for layer in render(lock).layers]
     names += [f"layer {number + 1}" for number in range(len(names), len(digests))]
     return Contents(lock, dict(zip(names, digests, strict=False)))
+
+
+def _recorded_names(image: str, services: Services) -> list[str]:
+    """Return the layers' names in an image's history. The lock alone does not say which wheels got a layer apart."""
+    lines = [str(line.get("CreatedBy")) for line in reversed(images.history(services.engine, image))]
+    names = [line.removeprefix("envbuild: ") for line in lines if line.startswith("envbuild: ")]
+    return [*names, "lock"] if names else []
