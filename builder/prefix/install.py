@@ -52,6 +52,7 @@ def make_prefix(goal: Goal, folder: Path, options: MakeOptions, services: Servic
     if options.tag:
         raise BadInput("--tag names an image, and --prefix makes none. Leave one of them out.")
     options.check_for(goal, offline=services.offline)
+    _check_trust(goal, options)
     check_folder(folder)
     goal = replace(goal, payload=None)  # a folder has no command, so what that imports is not needed
     expected = with_projects_imports(expectations_of(goal, options, services), goal, services)
@@ -59,11 +60,11 @@ def make_prefix(goal: Goal, folder: Path, options: MakeOptions, services: Servic
     store, reporter = services.store, services.reporter
     turn = f"prefix-{hashlib.sha256(bytes(folder)).hexdigest()}"
     with store.in_use(), store.producing(turn), offering_alternatives(goal):
-        builds_own = options.trust_code and bool(goal.own_folders)
+        builds_own = bool(goal.own_folders)
         held = None if options.rebuild or builds_own else installed_lock(folder)
         lock = held if held and goal.is_labelled(labels_for(held)) else obtain_lock(goal, services)
         host.check_glibc(lock, glibc)
-        warnings = (*host.advice(lock, services.matrix), *_about_own_packages(lock, options))
+        warnings = tuple(host.advice(lock, services.matrix))
         for warning in warnings:
             reporter.warn(warning)
         if lock == held:
@@ -76,7 +77,7 @@ def make_prefix(goal: Goal, folder: Path, options: MakeOptions, services: Servic
         overlaps = Overlaps(lock, cache)
         plan = installation(lock, PurePosixPath(folder), code, checkout, overlaps.install_order)
         check_folder(folder)  # again, after what may have been minutes
-        with suppress(_Rejected), replacing(folder):
+        with suppress(_Rejected), replacing(folder, reporter):
             _install(plan, cache, overlaps, reporter)
             report = _verify(folder, lock, expected, options, services)
             if report.level == "failed":
@@ -84,13 +85,14 @@ def make_prefix(goal: Goal, folder: Path, options: MakeOptions, services: Servic
         return Installed(folder, "built", lock.environment, report, warnings)
 
 
-def _about_own_packages(lock: Lock, options: MakeOptions) -> list[str]:
-    """Warn of the own packages that are left out, and refuse if one of them must work."""
-    names = [] if options.trust_code else [build.name for build in lock.own]
-    cause = f"Building {', '.join(names)} would run the project's code on this machine, with no container"
-    if set(names) & set(lock.named or ()):
-        raise BadInput(f"{cause}. Add --trust-code if you trust it.")
-    return [f"{cause}, so it is left out. --trust-code builds it."] if names else []
+def _check_trust(goal: Goal, options: MakeOptions) -> None:
+    """Refuse to build local packages on this machine unless the user allows it. Without them it is incomplete."""
+    if (names := list(goal.own_folders)) and not options.trust_code:
+        skip = " ".join(f"--without {name}" for name in names)
+        raise BadInput(
+            f"Building {', '.join(names)} would run the project's code on this machine, with no container. Add "
+            f"--trust-code if you trust it. To skip what a dependency file asks for, add {skip}."
+        )
 
 
 def _fetch(plan: Installation, cache: LayerCache) -> None:

@@ -13,8 +13,8 @@ from builder.render.export import fill
 
 LOCK = "envbuild.lock"
 SCRATCH = ".partial"
-ENTRIES = ("bin", "cuda", "python", LOCK)
-"""All that an installation puts at the top of its folder."""
+ENTRIES = ("bin/activate", "bin/python", "cuda", "python", LOCK)
+"""All that an installation puts into its directory."""
 
 _INSTALLERS = "/usr/local/bin"
 _ROOTS = {PYTHON_HOME: "python", CUDA_HOME: "cuda", "/tmp": f"{SCRATCH}/tmp", _INSTALLERS: f"{SCRATCH}/bin"}

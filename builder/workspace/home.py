@@ -25,8 +25,8 @@ def project_home(engine: docker.APIClient, environment: Environment, owner: Owne
             had_this_path = directory == str(project.directory) and other.rpartition("-")[0] == shared
             if other == shared or (had_this_path and other != name):
                 reporter.warn(
-                    f"This project has a new, empty home directory. To copy the files of an earlier one into it, run "
-                    f"the same request with `-v {other}:/old:ro -- cp -RPn /old/. {workspace.HOME}`."
+                    f"This project has a new, empty home directory. To give it the files of an earlier one, with any "
+                    f"tokens among them, run the same request with `-v {other}:/old:ro -- cp -RPn /old/. {workspace.HOME}`."
                 )
     return name
 

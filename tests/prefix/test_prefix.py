@@ -1,6 +1,7 @@
 """`make --prefix`: the folder, what runs on the host, and one real installation."""
 
 import io
+import json
 import platform
 import re
 import shutil
@@ -134,6 +135,42 @@ def test_an_interrupted_installation_leaves_all_as_it_was(top, state):
         install(folder, "new")
         raise KeyboardInterrupt
     assert contents(top) == before
+
+
+@pytest.mark.parametrize("has_snapshot", [True, False])
+def test_another_installation_keeps_what_the_user_added_or_edited(top, has_snapshot):
+    def install_with_scripts(text):
+        with replacing(top):
+            install(top, text)
+            (top / "bin").mkdir(exist_ok=True)
+            (top / "bin/activate").write_text(text)
+
+    install_with_scripts("old")
+    if not has_snapshot:
+        (marker := top / ".envbuild-prefix").write_text(json.dumps({"format": 1, "finished_at": str(top)}))
+        while (top / "bin/activate").stat().st_ctime_ns <= marker.stat().st_mtime_ns:  # the clock is coarse
+            (top / "bin/activate").touch()
+    (top / "python/__pycache__").mkdir()
+    for name in ("bin/activate", "bin/train", "python/mine.py", "python/__pycache__/mine.pyc"):
+        (top / name).write_text("mine")
+    with pytest.raises(KeyboardInterrupt), replacing(top):
+        raise KeyboardInterrupt
+    install_with_scripts("new")
+    install_with_scripts("newer")
+    texts = {name: data for name, data in contents(top).items() if data in (b"old", b"new", b"newer", b"mine")}
+    assert texts == {
+        **dict.fromkeys(("bin/activate", "python/file"), b"newer"),
+        **dict.fromkeys(("bin/train", "saved-1/bin/activate", "saved-1/python/mine.py"), b"mine"),
+    }
+
+
+@pytest.mark.parametrize(("words", "line"), [(["--with", "."], ""), ([], "-e .")])
+def test_a_local_package_is_never_left_out(envbuild, top, nowhere, words, line):
+    (top / "pyproject.toml").write_text('[project]\nname = "mine"\nversion = "1"')
+    (top / "requirements.txt").write_text(f"onnxruntime\n{line}")
+    result = envbuild("make", "-f", "requirements.txt", *words, "--prefix", "env", "--json", cwd=top, env=nowhere)
+    assert (result.returncode, (top / "env").exists()) == (2, False)
+    assert re.search("mine .*--trust-code.*--without mine", result.json["error"]["message"])
 
 
 def test_what_a_killed_or_moved_installation_leaves_is_made_again(top):
