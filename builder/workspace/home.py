@@ -26,7 +26,8 @@ def project_home(engine: docker.APIClient, environment: Environment, owner: Owne
             if other == shared or (had_this_path and other != name):
                 reporter.warn(
                     f"This project has a new, empty home directory. To give it the files of an earlier one, with any "
-                    f"tokens among them, run the same request with `-v {other}:/old:ro -- cp -RPn /old/. {workspace.HOME}`."
+                    f"tokens among them, run the same request with "
+                    f"`-v {other}:/old:ro -- cp -RPn /old/. {workspace.HOME}`."
                 )
     return name
 
