@@ -1,7 +1,6 @@
 """Reading the members of a Python, conda or Debian package as a stream. Nothing is extracted onto the host."""
 
 import os
-import sys
 import tarfile
 import zipfile
 from collections.abc import Iterator
@@ -84,13 +83,13 @@ def _conda(path: Path) -> Iterator[Member]:
 
 
 def _conda_bzip2(path: Path) -> Iterator[Member]:
-    if sys.version_info >= (3, 14):  # indexed_bzip2 has no wheels there yet
+    try:
+        import indexed_bzip2
+    except ImportError:  # it has no wheels for glibc before 2.27
         import bz2
 
         stream = bz2.open(path)  # noqa: SIM115
     else:
-        import indexed_bzip2
-
         # Old cuDNN packages take two minutes on one core. Each thread holds blocks in memory, hence the cap.
         stream = indexed_bzip2.open(str(path), parallelization=min(os.cpu_count() or 1, 8))
     with stream:

@@ -1,6 +1,7 @@
 import io
 import random
 import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -44,6 +45,19 @@ def test_every_kind_of_cuda_package_gets_one_layout(store, filename, data):
         "usr/local/cuda/lib64/libcublas.so.11": "libcublas.so.11.4",
         "usr/local/cuda/licenses/thing/NVIDIA_EULA": b"terms",
     }
+
+
+@pytest.mark.parametrize("is_installed", [True, False])
+def test_bzip2_is_unpacked_in_parallel_on_every_python_that_has_the_library(store, monkeypatch, is_installed):
+    library, opened = pytest.importorskip("indexed_bzip2"), []
+    monkeypatch.setattr(
+        library, "open", lambda path, open=library.open, **more: opened.append(path) or open(path, **more)
+    )
+    monkeypatch.setattr(sys, "version_info", (3, 14, 0))
+    if not is_installed:
+        monkeypatch.setitem(sys.modules, "indexed_bzip2", None)
+    found = unpack(store, "cuda", "a.tar.bz2", tar(TOOLKIT, "bz2"), take=("libraries",))
+    assert (found["usr/local/cuda/lib64/libcublas.so.11.4"], bool(opened)) == (b"blas", is_installed)
 
 
 def test_a_wheels_libraries_get_their_plain_names_on_request(store):
