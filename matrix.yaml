@@ -54,6 +54,8 @@ sources:
 addresses:
   # From Debian's list of mirrors. Each has `debian` and `debian-security`.
   debian-public: https://mirror.csclub.uwaterloo.ca https://mirrors.xtom.de https://mirrors.ocf.berkeley.edu
+  # Where a release goes once the mirrors drop it. It has the same two directories.
+  debian-archive: https://archive.debian.org
   debian-snapshot: https://snapshot.debian.org
   pytorch: https://download.pytorch.org/whl
   nvidia-cuda: https://developer.download.nvidia.com/compute/cuda/repos/ubuntu1604/x86_64

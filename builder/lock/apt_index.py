@@ -113,7 +113,8 @@ class _Suite:
             text = signed
         self._release = Release(text)
         # Debian has signed other suites too, and old lists that lack today's security updates.
-        if is_public and (self._release.get("Codename") != suite or self._has_expired):
+        is_outdated = is_public and self._has_expired and not sources.is_release_archive(url)
+        if is_outdated or (is_public and self._release.get("Codename") != suite):
             raise http.unreachable(source, url, f"it is not the current list of {suite}")
 
     @property

@@ -21,6 +21,7 @@ from builder.sources import http, settings
 from builder.sources.pages import Listed, files_on
 
 _SNAPSHOT_CONNECTIONS = 2  # the archive blocks those who ask for more
+_PUBLIC = ("debian-public", "debian-archive")
 
 
 def snapshot_moment(day: date) -> str:
@@ -39,15 +40,17 @@ class Sources:
             "debian": settings.debian_mirrors(security=False),
             "debian-security": settings.debian_mirrors(security=True),
             "debian-public": [],
+            "debian-archive": [],
             **{name: addresses.split() for name, addresses in defaults.items()},
         }
         snapshots = os.environ.get(http.variable_for("debian-snapshot"), "").strip()
         if snapshots and (snapshots != "none" or _chosen("debian", configured["debian"])):
             configured["debian-public"] = []  # the user has kept envbuild to servers of their own
         self._roots = {name: _chosen(name, addresses) for name, addresses in configured.items()}
-        self.session = http.open_session(
-            (root for roots in self._roots.values() for root in roots), strangers=configured["debian-public"]
-        )
+        if not configured["debian-public"] or self._roots["debian-public"] != configured["debian-public"]:
+            self._roots["debian-archive"] = _chosen("debian-archive", [])  # only if the user names it too
+        strangers = [*configured["debian-public"], *configured["debian-archive"]]
+        self.session = http.open_session((root for roots in self._roots.values() for root in roots), strangers)
         self._snapshot_turn = threading.Semaphore(_SNAPSHOT_CONNECTIONS)
         self._silent: set[str] = set()
         """The public mirrors that could not be connected to. Each file would otherwise wait for them again."""
@@ -58,14 +61,18 @@ class Sources:
         return self._roots[name][0] + slash + below
 
     def debian_roots(self, source: str, moment: str) -> list[str]:
-        """The user's mirrors of a Debian archive, then public ones, then the snapshot of it at `moment`."""
-        public = [f"{root}/{source}" for root in self._roots["debian-public"] if root not in self._silent]
+        """The user's mirrors, then public ones, then Debian's archive of old releases, then a snapshot at `moment`."""
+        public = [f"{root}/{source}" for name in _PUBLIC for root in self._roots[name] if root not in self._silent]
         snapshots = [f"{root}/archive/{source}/{moment}" for root in self._roots["debian-snapshot"]]
         return list(dict.fromkeys([*self._roots[source], *public, *snapshots]))
 
     def is_public_mirror(self, url: str) -> bool:
         """Whether an address is on a mirror of Debian that envbuild chose, which HTTPS gives no reason to trust."""
-        return bool(self._roots_of(url, "debian-public"))
+        return bool(self._roots_of(url, *_PUBLIC))
+
+    def is_release_archive(self, url: str) -> bool:
+        """Whether an address is in Debian's archive of old releases, whose lists are final and so have expired."""
+        return bool(self._roots_of(url, "debian-archive"))
 
     @contextmanager
     def reaching(self, source: str, url: str) -> Iterator[None]:
@@ -75,7 +82,7 @@ class Sources:
             try:
                 yield
             except requests.ConnectionError:
-                self._silent.update(self._roots_of(url, "debian-public"))
+                self._silent.update(self._roots_of(url, *_PUBLIC))
                 raise
 
     def read(self, source: str, url: str) -> bytes:
@@ -83,8 +90,8 @@ class Sources:
         with self.reaching(source, url), http.get(self.session, url) as response:
             return bytes(response.raw.read(decode_content=False))
 
-    def _roots_of(self, url: str, source: str) -> list[str]:
-        return [root for root in self._roots.get(source, ()) if url.startswith(f"{root}/")]
+    def _roots_of(self, url: str, *sources: str) -> list[str]:
+        return [root for source in sources for root in self._roots.get(source, ()) if url.startswith(f"{root}/")]
 
     def project_files(self, source: str, project: str) -> list[Listed]:
         """What a Python index lists for a project, if anything. `source` may be the address of one of the user's."""

@@ -57,6 +57,27 @@ def test_only_a_current_list_with_debians_signature_is_read(no_mirror, debians_k
     assert not any(request.headers["Authorization"] for one in mirrors for request in one.requests)
 
 
+@pytest.mark.parametrize("is_signed", [True, False])
+def test_a_release_that_has_left_the_mirrors_is_read_from_debians_archive(no_mirror, debians_key, serve, is_signed):
+    final = "Codename: bookworm\nValid-Until: Sat, 01 Jan 2022 00:00:00 UTC\n"
+    routes = suite("dash", debians_key if is_signed else None, final)
+    mirror, archive = serve({}, tls=True), serve(routes, tls=True)
+    sources = Sources({"debian-public": mirror.url, "debian-archive": archive.url, "debian-snapshot": ""})
+    if not is_signed:
+        with pytest.raises(NetworkError, match="Debian's signature"):
+            read_debian(sources, "debian", "bookworm")
+        return
+    index, moment = read_debian(sources, "debian", "bookworm")
+    assert f"{archive.url}/debian/pool/dash_1.deb" in sources.urls(index["dash"][0].locked(), {"debian": moment})
+
+
+def test_the_archive_is_turned_off_with_the_public_mirrors_unless_it_is_named(no_mirror, monkeypatch):
+    monkeypatch.setenv("ENVBUILD_DEBIAN_PUBLIC", "none")
+    assert len(Sources(load().addresses).debian_roots("debian", "T")) == 1
+    monkeypatch.setenv("ENVBUILD_DEBIAN_ARCHIVE", "https://own.example")
+    assert Sources(load().addresses).debian_roots("debian", "T")[0] == "https://own.example/debian"
+
+
 def test_keys_of_another_hash_are_not_taken(no_mirror, serve, monkeypatch, tmp_path):
     monkeypatch.setattr(apt_signature, "_SYSTEM_KEYRING", tmp_path / "absent")
     mirror = serve(suite("dash") | {f"/debian/{apt_signature._PACKAGE.path}": b"its own"}, tls=True)
@@ -92,7 +113,7 @@ def test_a_silent_mirror_is_waited_for_once(no_mirror):
 
 
 def test_a_users_own_snapshot_archive_replaces_the_public_mirrors(no_mirror, monkeypatch):
-    assert len(Sources(load().addresses).debian_roots("debian", "T")) == 4
+    assert len(Sources(load().addresses).debian_roots("debian", "T")) == 5
     monkeypatch.setenv("ENVBUILD_DEBIAN_SNAPSHOT", "https://own.example")
     assert Sources(load().addresses).debian_roots("debian", "T") == ["https://own.example/archive/debian/T"]
     monkeypatch.setenv("ENVBUILD_DEBIAN_SNAPSHOT", "none")
