@@ -13,11 +13,12 @@ from builder.model.lock import UNNAMED, LockedFile
 from builder.redact import redact
 from builder.sources import git
 from builder.sources.addresses import Sources
-from builder.sources.download import measure
+from builder.sources.download import measure_if_changed
 from builder.store.files import Store
 
 _GIT_SCHEMES = ("git", "git+git", "git+http", "git+https", "git+ssh", "git+file")
 _HASH = re.compile(r"[0-9a-f]{7,64}")
+_CERTAINLY_A_HASH = re.compile(r"(?!\d{1,39}$)[0-9a-f]{7,64}")  # a tag may be a date, such as 20250101
 _COMMIT_ARCHIVE = re.compile(r"[0-9a-f]{40,64}\.tar")
 _FORM = re.compile(r"(?:[\w.-]+\s*(?P<extras>\[[^]]*])?\s*@\s*)?(?P<url>[a-z+]+://\S+)(?:\s+;\s*(?P<marker>.+))?")
 
@@ -42,6 +43,40 @@ def pin(
 
     Its name and version are stand-ins until its metadata has been read.
     """
+    target = _parse(address)
+    if file := _kept_file(target, kept):
+        return file
+    if target.revision:
+        commit, path = git.export(target.url, target.revision, store, reporter)
+        file = LockedFile(UNNAMED, "0", "git", f"{commit}.tar", path.stat().st_size, path.name)
+    else:
+        size, sha256 = measure_if_changed(sources.session, target.url, store)
+        if target.sha256 not in (None, sha256):
+            raise HashMismatch(f"{target.url} has sha256 {sha256}, not the one in its requirement. Check both.")
+        file = LockedFile(UNNAMED, "0", "url", filename_in(target.url), size, sha256)
+    return replace(file, url=target.url, revision=target.revision, subdirectory=target.subdirectory)
+
+
+def current_content(address: str, sources: Sources, store: Store, kept: Sequence[LockedFile] = ()) -> str | None:
+    """Return the `content_id` that `pin` would give now, or None if the address or one of `kept` fixes it."""
+    target = _parse(address)
+    if target.sha256 or _CERTAINLY_A_HASH.fullmatch(target.revision or "") or _kept_file(target, kept):
+        return None
+    if target.revision:
+        return git.commit_of(target.url, target.revision)
+    return measure_if_changed(sources.session, target.url, store)[1]
+
+
+@dataclass(frozen=True)
+class _Target:
+    url: str
+    subdirectory: str | None
+    revision: str | None = None
+    """Set for a git repository, and only for that."""
+    sha256: str | None = None
+
+
+def _parse(address: str) -> _Target:
     parts = urlsplit(address)
     options = {key: values[0] for key, values in parse_qs(parts.fragment).items()}
     folder = "/".join(PurePosixPath(options.get("subdirectory", "")).parts) or None
@@ -50,45 +85,28 @@ def pin(
             f"The URL {redact(address)} holds credentials, which would end up in "
             "the lock. Leave them out, and put them in ~/.netrc or git's credential helper."
         )
-    kept = [file for file in kept if file.subdirectory == folder]
     if parts.scheme in _GIT_SCHEMES:
         repository, _, revision = parts.path.partition("@")
         url = f"{parts.scheme.removeprefix('git+')}://{parts.netloc}{repository}"
-        file = _pin_commit(url, unquote(revision) or "HEAD", store, kept, reporter)
-    elif parts.scheme in ("http", "https") and parts.path.endswith((".whl", ".tar.gz", ".zip")):
-        file = _pin_archive(address.partition("#")[0], options.get("sha256"), sources, store, kept)
-    else:
-        raise BadInput(f"{address} cannot be locked. Give a git+https URL, or that of a .whl, .tar.gz or .zip file.")
-    return replace(file, subdirectory=folder)
+        return _Target(url, folder, revision=unquote(revision) or "HEAD")
+    if parts.scheme in ("http", "https") and parts.path.endswith((".whl", ".tar.gz", ".zip")):
+        return _Target(address.partition("#")[0], folder, sha256=options.get("sha256"))
+    raise BadInput(f"{address} cannot be locked. Give a git+https URL, or that of a .whl, .tar.gz or .zip file.")
 
 
-def _pin_commit(url: str, revision: str, store: Store, kept: Sequence[LockedFile], reporter: Reporter) -> LockedFile:
-    for file in kept:
-        if (file.source, file.url) != ("git", url) or not _COMMIT_ARCHIVE.fullmatch(file.path):
-            continue
-        commit = file.path.removesuffix(".tar")
-        if _HASH.fullmatch(revision):
-            is_same = commit.startswith(revision)
-        elif file.revision:
-            is_same = file.revision == revision
-        else:  # the first release did not record what was asked for
-            is_same = git.has_passed(url, revision, commit)
-        if is_same:
-            return file
-    commit, path = git.export(url, revision, store, reporter)
-    return LockedFile(
-        UNNAMED, "0", "git", f"{commit}.tar", size=path.stat().st_size, sha256=path.name, url=url, revision=revision
-    )
+def _kept_file(target: _Target, kept: Sequence[LockedFile]) -> LockedFile | None:
+    same_place = (file for file in kept if (file.url, file.subdirectory) == (target.url, target.subdirectory))
+    return next((file for file in same_place if _satisfies(file, target)), None)
 
 
-def _pin_archive(
-    url: str, wanted: str | None, sources: Sources, store: Store, kept: Sequence[LockedFile]
-) -> LockedFile:
-    filename = filename_in(url)
-    for file in kept:
-        if (file.source, file.url, file.path) == ("url", url, filename) and wanted in (None, file.sha256):
-            return file
-    size, sha256 = measure(sources.session, "url", url, store)
-    if wanted not in (None, sha256):
-        raise HashMismatch(f"{url} has sha256 {sha256}, not the one in its requirement. Check both.")
-    return LockedFile(UNNAMED, "0", "url", filename, size=size, sha256=sha256, url=url)
+def _satisfies(file: LockedFile, target: _Target) -> bool:
+    if not target.revision:
+        return (file.source, file.path) == ("url", filename_in(target.url)) and target.sha256 in (None, file.sha256)
+    if file.source != "git" or not _COMMIT_ARCHIVE.fullmatch(file.path):
+        return False
+    if file.revision == target.revision and not _CERTAINLY_A_HASH.fullmatch(target.revision):
+        return True
+    if _HASH.fullmatch(target.revision):
+        return file.content_id.startswith(target.revision)
+    # The first release did not record what was asked for.
+    return not file.revision and git.has_passed(target.url, target.revision, file.content_id)

@@ -57,6 +57,11 @@ class LockedFile:
         return self.path.rpartition("/")[2]
 
     @property
+    def content_id(self) -> str:
+        """The commit of a git export, and the sha256 of any other file."""
+        return self.path.removesuffix(".tar") if self.source == "git" else self.sha256
+
+    @property
     def from_python_index(self) -> bool:
         return self.source.partition("/")[0] in ("pypi", "pytorch", "index")
 
@@ -151,6 +156,11 @@ class Lock:
     @property
     def files(self) -> list[LockedFile]:
         return [file for layer in self.layers.values() for file in layer]
+
+    @property
+    def url_contents(self) -> frozenset[str]:
+        """The `content_id` of each package that was given by URL."""
+        return frozenset(file.content_id for file in self.layers.get("packages", ()) if file.source in ("git", "url"))
 
     @property
     def is_strict(self) -> bool:

@@ -12,6 +12,7 @@ from builder.model.lock import LockedFile
 from builder.redact import redact
 from builder.sources import git, http
 from builder.sources.addresses import Sources
+from builder.store.answers import recall
 from builder.store.files import Store, sha256_of
 
 _CHUNK = 1 << 18
@@ -28,7 +29,7 @@ def download(
         if not sources:
             raise NetworkError(f"{file.filename} is not in the store. Run the command once without --offline.")
         if file.source == "git":
-            return git.restore(file.url or "", file.path.removesuffix(".tar"), file.sha256, store)
+            return git.restore(file.url or "", file.content_id, file.sha256, store)
         failures, mismatch = [], None
         with reporter.transfer(file.filename, file.size) as advance:
 
@@ -88,6 +89,18 @@ def _get_resuming(
             if tries == _TRIES_WITHOUT_PROGRESS:
                 raise
             time.sleep(tries * 2)
+
+
+def measure_if_changed(session: requests.Session, url: str, store: Store) -> tuple[int, str]:
+    """Do as `measure` for a URL of the user's, but download nothing if the headers say that the file is as it was."""
+    with http.reaching("url", url), http.get(session, url) as response:
+
+        def read() -> tuple[int, str]:
+            path = store.put(response.raw.stream(_CHUNK, decode_content=False))
+            return path.stat().st_size, path.name
+
+        tag, modified, length = (response.headers.get(name) for name in ("ETag", "Last-Modified", "Content-Length"))
+        return recall(store, "url", (url, tag, modified, length), tuple[int, str], read, afresh=not (tag or modified))
 
 
 def measure(session: requests.Session, source: str, url: str, store: Store) -> tuple[int, str]:

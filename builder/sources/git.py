@@ -5,11 +5,15 @@ Needs the `git` command.
 
 import hashlib
 import os
+import re
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, combinations, islice
 from pathlib import Path
+from typing import IO
 
 from builder.errors import BadInput, HashMismatch, NetworkError
 from builder.events import SILENT, Reporter
@@ -24,6 +28,13 @@ _DEEPEST = 8
 _MOST_SUBMODULES = 200
 _MOST_GUESSES = 64
 _FAILURES_SHOWN = 10
+_SECONDS_OF_SILENCE = 120
+_SECONDS_TO_LIST = 30
+_PROGRESS = re.compile(r"(remote: )?(\w+ (objects|deltas): |Total \d)")
+
+
+class _Stalled(NetworkError):
+    """The server stopped answering, so asking it in another way would only double the wait."""
 
 
 def export(url: str, revision: str, store: Store, reporter: Reporter = SILENT) -> tuple[str, Path]:
@@ -135,10 +146,12 @@ def _fetch(folder: str, url: str, revision: str) -> str:
     Path(folder, "info").mkdir(exist_ok=True)
     Path(folder, "info/attributes").write_bytes(b"* -export-ignore -export-subst\n")
     try:
-        _git(folder, url, "fetch", "--depth=1", "--", url, revision)
+        _download(folder, url, "--depth=1", "--", url, revision)
         revision = "FETCH_HEAD"
+    except _Stalled:
+        raise
     except NetworkError:  # a shortened hash, or a server that hands out only branches and tags
-        _git(folder, url, "fetch", "--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+        _download(folder, url, "--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
     try:
         return _git(folder, url, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     except NetworkError as error:
@@ -188,20 +201,66 @@ def has_passed(url: str, revision: str, commit: str) -> bool:
     with tempfile.TemporaryDirectory(prefix="envbuild-") as folder:
         _git(folder, url, "init", "--bare", "--quiet")
         branch = revision if revision == "HEAD" or revision.startswith("refs/heads/") else f"refs/heads/{revision}"
-        listed = _git(folder, url, "ls-remote", "--", url, branch).split()
+        listed = _git(folder, url, "ls-remote", "--", url, branch, patience=_SECONDS_TO_LIST).split()
         if branch not in listed:
             return False
-        _git(folder, url, "fetch", "--filter=tree:0", "--", url, branch)
+        _download(folder, url, "--filter=tree:0", "--", url, branch)
         return commit in _git(folder, url, "rev-list", "FETCH_HEAD").split()
 
 
-def _git(folder: str, url: str, *arguments: str) -> str:
-    command = ["git", "--git-dir=.", *_FIXED_SETTINGS, *arguments]
+def commit_of(url: str, revision: str) -> str | None:
+    """Ask the remote which commit a branch or tag names now. Return None if it has no such name."""
+    with tempfile.TemporaryDirectory(prefix="envbuild-") as folder:
+        _git(folder, url, "init", "--bare", "--quiet")
+        listed = _git(folder, url, "ls-remote", "--", url, revision, f"{revision}^{{}}", patience=_SECONDS_TO_LIST)
+    commits = {name: commit for commit, _, name in (line.partition("\t") for line in listed.splitlines())}
+    # This is git's own order. An annotated tag is listed twice, and the line with ^{} has its commit.
+    names = (
+        f"{prefix}{revision}{peeled}" for prefix in ("", "refs/", "refs/tags/", "refs/heads/") for peeled in ("^{}", "")
+    )
+    return next((commits[name] for name in names if name in commits), None)
+
+
+def _download(folder: str, url: str, *arguments: str) -> None:
+    """Run `git fetch` for as long as it makes progress. With `unpackLimit`, git reports that for small packs too."""
+    _git(folder, url, "-c", "fetch.unpackLimit=1", "fetch", "--progress", *arguments, patience=_SECONDS_OF_SILENCE)
+
+
+def _git(folder: str, url: str, *arguments: str, patience: int | None = None) -> str:
+    """Run git and return its output. It is stopped if it prints nothing for `patience` seconds."""
+    # Stopping git does not stop its HTTP helper, which therefore gets a limit of its own.
+    limits = ("-c", "http.lowSpeedLimit=1", "-c", f"http.lowSpeedTime={patience + 5}") if patience else ()
+    command = ["git", "--git-dir=.", *_FIXED_SETTINGS, *limits, *arguments]
+    variables = os.environ | {"GIT_TERMINAL_PROMPT": "0"}
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        try:
+            process = subprocess.Popen(command, cwd=folder, env=variables, stdout=output, stderr=errors)
+        except FileNotFoundError as error:
+            raise BadInput(f"{url} is a git requirement, and there is no `git` command. Install git.") from error
+        if not _finishes(process, [output, errors], patience):
+            cause = _shown(f"git cannot fetch {url}: the server sent nothing for {patience} seconds.")
+            raise _Stalled(f"{cause}\nCheck the URL, the connection and git's proxy settings.")
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode:
+            lines = errors.read().decode(errors="replace").splitlines()
+            said = " ".join(word for line in lines if not _PROGRESS.match(line) for word in line.split())
+            cause = _shown(f"git cannot fetch {url}: {said}")
+            raise NetworkError(f"{cause}\nCheck the URL, and git's credentials for it.")
+        return output.read().decode(errors="surrogateescape").strip()
+
+
+def _finishes(process: "subprocess.Popen[bytes]", outputs: Sequence[IO[bytes]], patience: int | None) -> bool:
+    """Wait for a process. Return False if it had to be stopped, because its outputs no longer grew."""
+    size, last_change = 0, time.monotonic()
     try:
-        done = subprocess.run(command, cwd=folder, env=os.environ | {"GIT_TERMINAL_PROMPT": "0"}, capture_output=True)
-    except FileNotFoundError as error:
-        raise BadInput(f"{url} is a git requirement, and there is no `git` command. Install git.") from error
-    if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").split())
-        raise NetworkError(_shown(f"git cannot fetch {url}: {said}") + "\nCheck the URL, and git's credentials for it.")
-    return done.stdout.decode(errors="surrogateescape").strip()
+        while patience is None or time.monotonic() - last_change < patience:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(timeout=0.5)
+                return True
+            if (new_size := sum(os.fstat(file.fileno()).st_size for file in outputs)) > size:
+                size, last_change = new_size, time.monotonic()
+        return False
+    finally:
+        process.terminate()
+        process.wait()

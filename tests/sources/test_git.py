@@ -1,4 +1,5 @@
 import shutil
+import socket
 import subprocess
 from types import SimpleNamespace
 
@@ -37,6 +38,30 @@ def test_every_name_of_a_commit_gives_the_files_of_a_clone(url, store):
 def test_an_unknown_revision_is_named(url, store):
     with pytest.raises(BadInput, match="no branch, tag or commit v2"):
         git.export(url, "v2", store)
+
+
+@pytest.mark.parametrize("revision", ["HEAD", "v1", "annotated", "topic/v1", "refs/tags/annotated", "both"])
+def test_the_remote_names_the_commit_that_a_fetch_gets(url, store, tmp_path, revision):
+    commands = (
+        "tag -a annotated -m text",
+        "tag both",
+        "commit --allow-empty -m next",
+        "branch topic/v1",
+        "branch both",
+    )
+    for command in commands:
+        words = ["git", "-c", "user.name=a", "-c", "user.email=a@example.org", *command.split()]
+        subprocess.run(words, cwd=tmp_path / "repository", check=True, capture_output=True)
+    assert git.commit_of(url, revision) == git.export(url, revision, store)[0]
+    assert git.commit_of(url, "absent") is None
+
+
+@pytest.mark.parametrize("scheme", ["git", "http"])
+def test_a_server_that_sends_nothing_is_given_up(store, monkeypatch, scheme):
+    monkeypatch.setattr(git, "_SECONDS_OF_SILENCE", 1)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(NetworkError, match="sent nothing for 1 s"):
+        git.export(f"{scheme}://127.0.0.1:{silent.getsockname()[1]}/a", "main", store)
 
 
 HOST = "https://git.example/"
