@@ -71,7 +71,9 @@ def make_prefix(goal: Goal, folder: Path, options: MakeOptions, services: Servic
             report = _verify(folder, lock, expected, options, services)
             return Installed(folder, "local", lock.environment, report, warnings)
 
-        code, checkout = (with_code(goal, store).code, str(goal.root.resolve())) if builds_own else (None, None)
+        code, checkout = (
+            (with_code(goal, store, reporter).code, str(goal.root.resolve())) if builds_own else (None, None)
+        )
         cache = LayerCache(store, services.sources, lock.snapshots, reporter, rebuild=options.rebuild)
         _fetch(installation(lock, PurePosixPath(folder), code), cache)
         overlaps = Overlaps(lock, cache)
