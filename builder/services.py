@@ -1,5 +1,6 @@
 """The outside world, as one command sees it."""
 
+import hashlib
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 from builder.events import SILENT, Reporter
 from builder.matrix import Matrix, load
 from builder.model.machine import Machine
+from builder.resources import MATRIX, code_digest
 
 if TYPE_CHECKING:
     import docker
@@ -43,6 +45,12 @@ class Services:
     @cached_property
     def matrix(self) -> Matrix:
         return load()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of envbuild's code and of the matrix in use, for the keys of results that depend on them."""
+        matrix = Path(self.matrix.path or MATRIX).read_bytes()
+        return hashlib.sha256(code_digest().encode() + matrix).hexdigest()
 
     @cached_property
     def machine(self) -> Machine:

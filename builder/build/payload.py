@@ -14,13 +14,18 @@ from builder.model.payload import SCRATCH, WORKDIR, Packed
 from builder.store.files import Store
 
 
-def add_payload(image: str, packed: Packed, engine: docker.APIClient, store: Store) -> str:
-    """Return the id of a new, untagged image. It needs none of the environment's layers from the store."""
+def add_payload(image: str, packed: Packed, engine: docker.APIClient, store: Store, imports: str = "") -> str:
+    """Return the id of a new, untagged image. It needs none of the environment's layers from the store.
+
+    `imports` is the value of the label of that name.
+    """
     check_room(room_for(engine, packed.layer.size))
     inherited = images.settings(engine, image)
     entries = (entry.partition("=") for entry in inherited["Env"])
     variables = {name: value for name, _, value in entries} | packed.variables
     marks = inherited["Labels"] | labels.payload_labels(packed)
+    if imports or labels.IMPORTS in marks:
+        marks[labels.IMPORTS] = imports
     config = inherited | {
         "Env": [f"{name}={value}" for name, value in variables.items()],
         "WorkingDir": WORKDIR,

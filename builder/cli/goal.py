@@ -9,6 +9,7 @@ from builder.cli.output import print_warning
 from builder.cli.plan import print_plan
 from builder.cli.survey import print_survey
 from builder.model.lock_diff import changes
+from builder.model.payload import Payload
 from builder.project import Goal
 from builder.request import Request
 from builder.services import Services
@@ -23,6 +24,7 @@ def load_goal(
     quiet: bool = False,
     may_survey: bool = False,
     ships: bool = True,
+    job: Payload | None = None,
 ) -> Goal:
     """Load a goal, print its plan before the slow work, and bring a project's lock up to date.
 
@@ -36,6 +38,7 @@ def load_goal(
         for_this_machine=for_this_machine,
         may_survey=may_survey,
         ships=ships,
+        job=job,
     )
     goal = project.warn_of_misfit(goal, services)
     path_to_write = None if goal.lock else goal.lock_path

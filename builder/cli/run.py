@@ -18,12 +18,14 @@ from builder.cli.goal import load_goal
 from builder.cli.options import LockOptions, RegistryOption, VerboseOption, with_options
 from builder.cli.output import shell_line
 from builder.cli.progress import open_services
-from builder.cli.ready import ready_image
+from builder.cli.ready import exit_failed, ready_image
 from builder.errors import BadInput
 from builder.make import MakeOptions
+from builder.model.payload import Payload
 from builder.project.registry import chosen_registry
 from builder.request import Request
 from builder.workspace import jupyter as lab
+from builder.workspace.imports import failing_command_imports
 from builder.workspace.run import Job, checked, prepare
 
 _COMMAND = "envbuild.command"
@@ -108,14 +110,22 @@ def run(
         request = replace(request, packages=(*request.packages, lab.REQUIREMENT))
 
     with open_services(offline=locking.offline, verbose=verbose) as services:
-        goal = load_goal(request, locking, services, for_this_machine=True, quiet=True, may_survey=True, ships=False)
+        started = Payload(
+            command=job.command, variables=dict(text.split("=", 1) for text in job.variables if "=" in text)
+        )
+        goal = load_goal(
+            request, locking, services, for_this_machine=True, quiet=True, may_survey=True, ships=False, job=started
+        )
         chosen = chosen_registry(registry, goal.project)
         options = MakeOptions(verify=not no_verify, gpus=gpus, live_code=True, registry=chosen)
         job = replace(job, checkout=goal.root if goal.own_folders else None)
         if goal.payload:
             of_project = [f"{name}={value}" for name, value in goal.payload.variables.items()]
             job = replace(job, variables=(*of_project, *job.variables))
-        image = ready_image(replace(goal, payload=None), options, services)
+        goal = replace(goal, payload=None)
+        image = ready_image(goal, options, services)
+        if options.verify and (failures := failing_command_imports(job, image, goal, services)):
+            exit_failed(failures, "The command cannot start in this image. --no-verify runs it all the same.")
         server = lab.plan_server(port) if jupyter else None
         line = prepare(server.job_for(job) if server else job, image, services)
 

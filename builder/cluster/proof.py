@@ -9,10 +9,11 @@ from builder.cluster.kubernetes import Kubernetes
 from builder.cluster.slurm import Slurm
 from builder.events import Reporter
 from builder.matrix import Matrix
+from builder.model.expectations import Expectations
 from builder.model.lock import Lock
 from builder.model.machine import Card, Machine
 from builder.model.report import Report
-from builder.verify.command import check_program
+from builder.verify.command import CommandFindings, check_command
 from builder.verify.image import is_gpu_image
 from builder.verify.inventory import check_driver_stub, take_inventory
 from builder.verify.planned import usable_cards
@@ -74,6 +75,9 @@ def verify_node(
     """An image is held to all that it is held to here, though its one container has the GPU from the start."""
     inventory = take_inventory(target, with_lock=with_lock)
     at_hand, misfit = usable_cards(Machine(inventory.cards if job.gpus else ()), inventory.lock, matrix)
+    source = job.source
+    command = check_command(target, source.command, source.variables) if source.code_folder and source.command else None
+    checks, imports = command or CommandFindings()
     findings = without_gpu(
         target,
         inventory,
@@ -82,11 +86,11 @@ def verify_node(
         card=card,
         require_gpu=require_gpu,
         reporter=reporter,
+        expected=Expectations(imports=imports),
         in_image=job.source.kind != "folder",
         says_gpu=is_gpu_image(job.source.variables),
     )
-    if job.source.code_folder and job.source.command:
-        findings = replace(findings, checks=(*findings.checks, check_program(target, job.source.command[0])))
+    findings = replace(findings, checks=(*findings.checks, *checks))
     is_mounted = inventory.driver and inventory.driver.path.startswith(_APPTAINERS_OWN)
     if job.gpus or is_mounted:  # then a driver library is the node's, and no stray copy in the image
         stub = check_driver_stub(inventory, in_image=False)

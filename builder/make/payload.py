@@ -3,10 +3,13 @@
 from dataclasses import replace
 
 from builder.build.payload import add_payload
+from builder.engine import images
 from builder.errors import RegistryError, UnknownVersion
 from builder.make import provenance
 from builder.make.obtain import Obtained, find_image, pull_image
 from builder.make.options import MakeOptions
+from builder.make.verification import required_imports
+from builder.model import labels
 from builder.project import Goal
 from builder.publish.matching import Matcher
 from builder.services import Services
@@ -18,7 +21,10 @@ def existing_image(goal: Goal, options: MakeOptions, services: Services) -> Obta
     if options.rebuild or options.repair:
         return None
     if not options.pull_only and (image := find_image(matcher, registry, services)):
-        return Obtained(image, "local")
+        # Files that are not copied have no part in the tag, and may have changed what the project imports.
+        recorded = images.labels_of(images.inspect(services.engine, image)).get(labels.IMPORTS, "")
+        if recorded == _imports_label(goal, services):
+            return Obtained(image, "local")
     if not (registry and goal.lock) or services.offline:
         return None
     if options.pull_only:
@@ -43,7 +49,12 @@ def existing_image(goal: Goal, options: MakeOptions, services: Services) -> Obta
 def with_layer(environment: str, goal: Goal, services: Services) -> str:
     """Lay the goal's payload on the image of its environment, and return the new image's id."""
     assert goal.packed
+    imports = _imports_label(goal, services)
     with services.reporter.step("Add the project"):
-        image = add_payload(environment, goal.packed, services.engine, services.store)
+        image = add_payload(environment, goal.packed, services.engine, services.store, imports)
     provenance.hand_on(services.store, environment, image)
     return image
+
+
+def _imports_label(goal: Goal, services: Services) -> str:
+    return labels.imports_label(required_imports(goal, services))

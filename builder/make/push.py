@@ -1,20 +1,25 @@
 """`envbuild push`: publishing an image that is already here."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import docker
 
 from builder.engine import images
 from builder.engine.client import program_of
-from builder.errors import BadInput
+from builder.errors import BadInput, EnvbuildError
+from builder.inputs.project_file import find_project
 from builder.make.image import Made
 from builder.make.options import MakeOptions
+from builder.make.tagging import FAILED_REPOSITORY
 from builder.make.verification import verify
 from builder.model import labels
+from builder.project import Goal, load
 from builder.publish.push import open_for_writing, publish
+from builder.request import Request
 from builder.services import Services
-from builder.store import reports
 
 
 def push_image(given: str, options: MakeOptions, services: Services) -> Made:
@@ -31,13 +36,14 @@ def push_image(given: str, options: MakeOptions, services: Services) -> Made:
         )
     if not images.tags_of(about):  # it would go with the tag that pushing gives it for a moment
         raise BadInput(f"{name} has no tag. Give it one with `docker tag`.")
-    if found.get(labels.CARRIES):  # the checks below have no project, so they would not try its imports again
-        for check in reports.recall(services.store, image, services.machine).failures:
-            if check.name.endswith(".code"):
-                raise BadInput(f"{name} lacks what its own code imports. {check.detail}")
 
     repository = open_for_writing(options.registry)
-    report = verify(image, None, options, services)
+    report = verify(image, _goal_here(found, services), options, services)
+    if report.passed and any(tag.rpartition(":")[0].endswith(FAILED_REPOSITORY) for tag in images.tags_of(about)):
+        raise BadInput(
+            f"{name} failed a check of the request or project that it was last made for, which the image does not "
+            "record. Run that `envbuild make` again, and push the image once it has passed."
+        )
     published = publish(image, report, repository, services, hold=options.hold) if report.passed else None
     return Made(
         image=name,
@@ -50,6 +56,16 @@ def push_image(given: str, options: MakeOptions, services: Services) -> Made:
         has_files=found.get(labels.CARRIES) == "files",
         published=published,
     )
+
+
+def _goal_here(found: Mapping[str, str], services: Services) -> Goal | None:
+    """Return the current directory's project if the image has its lock, so that its GPU and imports are checked too."""
+    with suppress(EnvbuildError):
+        goal = load(Request(), services, ships=False) if find_project() else None
+        if goal and goal.label == (labels.LOCK, found[labels.LOCK]):
+            # An image with a payload records the imports of the code that it was made from.
+            return replace(goal, payload=None, folder=None if found.get(labels.CARRIES) else goal.folder)
+    return None
 
 
 def _find(engine: docker.APIClient, given: str) -> tuple[str, dict[str, Any]]:

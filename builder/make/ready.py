@@ -8,7 +8,7 @@ from builder.engine.images import mark_used
 from builder.make.image import Made, environment_of, make
 from builder.make.obtain import find_image
 from builder.make.options import MakeOptions
-from builder.make.verification import expectations_of
+from builder.make.verification import earlier_pass, expectations_of, with_projects_imports
 from builder.model.environment import Environment
 from builder.model.report import Report
 from builder.project import Goal
@@ -31,15 +31,15 @@ class Ready(NamedTuple):
 
 def ensure_ready(goal: Goal, options: MakeOptions, services: Services) -> Ready:
     if goal.payload:
-        carrying = make(goal, replace(options, reverify=goal.is_survey_new), services)
+        carrying = make(goal, replace(options, reverify=False), services)
         return Ready(carrying.id, carrying.environment, carrying.report, carrying)
     made, found = None, None
     expected = expectations_of(goal, options, services)
+    if options.verify:
+        expected = with_projects_imports(expected, goal, services)
     for candidate in _with_acceptable_code(goal, options, services):
         found = find_image(Matcher(candidate, services), options.registry, services)
-        is_proven = found and reports.recall(services.store, found, services.machine).meets(expected)
-        # Another folder may share the image, and this one's imports have not been tried in it.
-        if found and not (options.verify and (goal.is_survey_new or not is_proven)):
+        if found and (not options.verify or earlier_pass(found, expected, options, services)):
             image = found
             break
     else:

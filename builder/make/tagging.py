@@ -10,6 +10,7 @@ from builder.project import Goal
 from builder.project.tags import own_tag
 from builder.services import Services
 
+FAILED_REPOSITORY = "envbuild-failed"
 RUN_REPOSITORY = "envbuild-run"
 """Holds the images that `run` built from local packages. Their files were not checked for credentials."""
 
@@ -22,7 +23,7 @@ def tag_image(image: str, report: Report, goal: Goal, options: MakeOptions, serv
     """
     engine = services.engine
     found = images.labels_of(images.inspect(engine, image))
-    failed_name = f"envbuild-failed:{labels.tag_of(found)}"
+    failed_name = f"{FAILED_REPOSITORY}:{labels.tag_of(found)}"
     names = [failed_name] if report.level == "failed" else _names(found, goal, options)
     for name in names:
         images.tag(engine, image, name)

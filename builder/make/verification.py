@@ -1,15 +1,20 @@
-"""Verifying an image for a goal, and when an earlier report will do instead."""
+"""Verifying an image for a goal, and when an earlier pass will do instead.
+
+The checks load their libraries when they are needed, since asking again should take no time.
+"""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 
 from builder.make.options import MakeOptions
-from builder.model.expectations import AS_LOCKED, Expectations
+from builder.model.expectations import AS_LOCKED, CodeImport, Expectations
 from builder.model.machine import hides_every_card
-from builder.model.report import Report
+from builder.model.report import Check, Report
 from builder.project import Goal
 from builder.services import Services
 from builder.store import reports
+from builder.store.passes import Passes
 
 
 def expectations_of(goal: Goal, options: MakeOptions, services: Services) -> Expectations:
@@ -22,31 +27,31 @@ def expectations_of(goal: Goal, options: MakeOptions, services: Services) -> Exp
     )
 
 
-def with_projects_imports(expected: Expectations, goal: Goal | None, services: Services) -> Expectations:
-    """Add what the project's code imports. Reading that takes time, so it is done only when checks will run."""
-    scripts = goal.payload.scripts if goal and goal.payload else []
-    if not (goal and (goal.folder or scripts)):
-        return expected
-    from builder.survey.imports import imports_to_check
+def with_projects_imports(expected: Expectations, goal: Goal, services: Services) -> Expectations:
+    """Add what the project's code imports. Reading that takes time, so it is done only where checks are wanted."""
+    return replace(expected, imports=required_imports(goal, services))
 
-    folder = goal.folder or goal.root
-    imports = imports_to_check(
-        folder, services.matrix, services.reporter, scripts=scripts, only_scripts=not goal.folder
-    )
-    return replace(expected, imports=imports)
+
+def required_imports(goal: Goal, services: Services) -> tuple[CodeImport, ...]:
+    """Return the imports that the goal's image is checked for. Those of `run`'s command are no part of the image."""
+    if not (goal.folder or goal.payload):
+        return ()
+    from builder.project.imports import imports_of
+
+    found = imports_of(goal, services)
+    return (*found.command, *found.project) if goal.payload else found.project
 
 
 def verify(image: str, goal: Goal | None, options: MakeOptions, services: Services) -> Report:
-    """Verify an image and remember the report, or return the earlier one where the options allow that."""
-    expected = expectations_of(goal, options, services) if goal else AS_LOCKED
-    earlier = reports.recall(services.store, image, services.machine)
+    """Verify an image and remember the report, or return an earlier pass where the options allow that."""
     if not options.verify:
-        failures = ", ".join(check.name for check in earlier.failures)
+        failures = ", ".join(check.name for check in reports.recall(services.store, image, services.machine).failures)
         return Report("unverified", warnings=(f"When it was last checked, it failed {failures}.",) if failures else ())
-    if earlier.meets(expected) and not options.reverify and (earlier.level == "gpu" or not options.require_gpu):
+    expected = with_projects_imports(expectations_of(goal, options, services), goal, services) if goal else AS_LOCKED
+    if not options.reverify and (earlier := earlier_pass(image, expected, options, services)):
         return earlier
 
-    from builder.verify.image import verify_image  # slow to load, and asking again should take no time
+    from builder.verify.image import verify_image
 
     report = verify_image(
         services.engine,
@@ -55,7 +60,36 @@ def verify(image: str, goal: Goal | None, options: MakeOptions, services: Servic
         machine=services.machine,
         require_gpu=options.require_gpu,
         reporter=services.reporter,
-        expected=with_projects_imports(expected, goal, services),
+        expected=expected,
     )
     reports.record(services.store, image, services.machine, report)
+    _passes(image, services).record(report, expected)
     return report
+
+
+def earlier_pass(image: str, expected: Expectations, options: MakeOptions, services: Services) -> Report | None:
+    """Return the image's last report if it covers all that is expected. Imports that are new are tried first."""
+    report = _passes(image, services).covering(expected)
+    if not report or (options.require_gpu and report.level != "gpu"):
+        return None
+    return None if failing_imports(image, expected.imports, services) else report
+
+
+def failing_imports(image: str, imports: Sequence[CodeImport], services: Services) -> tuple[Check, ...]:
+    """Try the imports that have not been tried in this image, and return the checks that fail."""
+    passes = _passes(image, services)
+    if not (untried := passes.untried(imports)):
+        return ()
+    from builder.verify.imports import verify_imports
+
+    verdicts = verify_imports(services.engine, image, untried, services.matrix, services.reporter)
+    failures = tuple(check for check in verdicts.checks if check.status == "failed")
+    if not failures:
+        for warning in (*filter(None, (check.warning for check in verdicts.checks)), *verdicts.warnings):
+            services.reporter.warn(warning)
+        passes.record_imports(untried)
+    return failures
+
+
+def _passes(image: str, services: Services) -> Passes:
+    return Passes(services.store, image, services.machine, services.fingerprint)

@@ -13,6 +13,8 @@ class CodeImport(NamedTuple):
     place: str
     is_essential: bool
     """Whether the project's package, its command or a script that its README runs cannot start without it."""
+    is_for_command: bool = False
+    """Whether it is the command's. If it is also essential, it fails even an image whose lock predates the check."""
 
 
 @dataclass(frozen=True, kw_only=True)

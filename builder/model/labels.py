@@ -1,9 +1,10 @@
 """The labels of our images. They are stored with the image, so their meaning is part of the format."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from builder.model.environment import Environment, Framework, Gpu
+from builder.model.expectations import CodeImport
 from builder.model.lock import Code, Lock
 from builder.model.lockfile import digest, sha256
 from builder.model.payload import Packed
@@ -16,6 +17,8 @@ CODE = "envbuild.code"
 """A digest of the sources of the project's own packages, if it has any; or of all that the image carries."""
 CARRIES = "envbuild.carries"
 """On an image with a payload: `files`, or `settings` if that is only a command and variables."""
+IMPORTS = "envbuild.imports"
+"""On an image with a payload: the imports that its project requires, so that any later check can require them too."""
 SOURCE, REVISION = "org.opencontainers.image.source", "org.opencontainers.image.revision"
 ARCHITECTURES = "envbuild.architectures"
 """What CUDA sources were compiled for, if it has any."""
@@ -67,6 +70,20 @@ def payload_labels(packed: Packed) -> dict[str, str]:
     """Source and revision are there even if unknown, or the image would claim those of its base."""
     carries = "files" if packed.files else "settings"
     return {CARRIES: carries, CODE: packed.digest, SOURCE: packed.source or "", REVISION: packed.revision or ""}
+
+
+def imports_label(imports: Iterable[CodeImport]) -> str:
+    """Encode the essential imports as words of the form `MODULE:NAME`, with a `!` before those of the command."""
+    words = {f"{'!' * one.is_for_command}{one.module}:{one.name}" for one in imports if one.is_essential}
+    return " ".join(sorted(words))
+
+
+def imports_in(labels: Mapping[str, str]) -> tuple[CodeImport, ...]:
+    matches = (re.fullmatch(r"(!?)(\w[\w.]*):(\w*)", word) for word in labels.get(IMPORTS, "").split())
+    return tuple(
+        CodeImport(match[2], match[3], "its command" if match[1] else "its project", True, bool(match[1]))
+        for match in filter(None, matches)
+    )
 
 
 def tag_of(labels: Mapping[str, str]) -> str:

@@ -1,8 +1,6 @@
 """What an image carries on top of its environment: a project's files, its command and its variables. No lock has it."""
 
-import re
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import Path
 
 from builder.model.lock import LockedFile
@@ -19,14 +17,6 @@ class Payload:
     paths: tuple[Path, ...] = ()
     command: tuple[str, ...] = ()
     variables: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def scripts(self) -> list[str]:
-        """The Python files and modules that the command names, also in a line for `sh -c`."""
-        words = re.findall(r"""[^\s;&|"']+""", " ".join(self.command))
-        files = (word.removeprefix(f"{WORKDIR}/") for word in dict.fromkeys([*self.command, *words]))
-        modules = [module for option, module in pairwise(words) if option == "-m"]
-        return [*modules, *(file for file in files if file.endswith(".py") and not file.startswith(("/", "-")))]
 
 
 @dataclass(frozen=True, kw_only=True)

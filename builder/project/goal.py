@@ -14,6 +14,7 @@ from builder.model.plan import Plan
 
 if TYPE_CHECKING:
     from builder.survey import Draft
+    from builder.survey.repository import Repository
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Goal:
     survey: "Draft | None" = None
     """What stands in for a project file, in a folder that has none."""
     is_survey_new: bool = False
+    repository: "Repository | None" = None
+    """The reader of `folder` and of the command that will run there, if one was opened."""
     folder: Path | None = None
     """Where the code is that it must run."""
     warnings: tuple[str, ...] = ()

@@ -31,14 +31,14 @@ def init_project(given: Request, services: Services, *, force: bool) -> NewProje
     path = next((path for path in map(Path, PROJECT_FILES) if path.exists()), Path(PROJECT_FILES[0]))
     if path.exists() and not force:
         raise BadInput(f"{path} is here already. Edit it, or replace it with --force.")
-    payload_of(given)  # for its errors
+    payload = payload_of(given)
     for copied in given.copy:
         if not copied.exists():
             raise BadInput(f"--copy names {copied}, and there is no such file or directory. Fix the path.")
     services.use_matrix(given.matrix)
     matrix = _from_here(given.matrix) if given.matrix else None
     files, copy = tuple(map(_from_here, given.files)), tuple(map(_from_here, given.copy))
-    draft, plan = survey(replace(given, files=files, copy=copy, matrix=matrix), services)
+    draft, plan = survey(replace(given, files=files, copy=copy, matrix=matrix), services, payload)
 
     request = replace(draft.request, gpu=bool(plan.environment.gpu))
     comments = {(one.option, one.value): one.evidence for one in draft.conclusions}

@@ -9,6 +9,7 @@ from builder.errors import BadInput
 from builder.inputs.payload import payload_of
 from builder.matrix.misfit import misfit
 from builder.model import lockfile
+from builder.model.payload import Payload
 from builder.model.plan import Plan
 from builder.project.goal import Goal
 from builder.request import PROJECT_FILES, Request
@@ -26,13 +27,14 @@ def load(
     for_this_machine: bool = False,
     may_survey: bool = False,
     ships: bool = True,
+    job: Payload | None = None,
 ) -> Goal:
     """Read and plan for a request, or for the project if it names no framework and no file. Nothing is written.
 
     `lock_file` is a lock to use as it is. `locked` refuses a project whose lock is not current, and `upgrade` sets
     that lock aside. With `for_this_machine`, a request that names no hardware is planned for this machine's; a
     project never is. With `may_survey`, a folder that has no project file is surveyed. `ships` is false for `run`,
-    whose variables reach no image and so may be secrets.
+    whose variables reach no image and so may be secrets. `job` has `run`'s command and variables.
     """
     payload = payload_of(request, ships=ships)
     is_bare = not (request.specs or request.files)
@@ -68,12 +70,17 @@ def load(
     if is_bare and may_survey and not locked and not find_project():
         from builder.project.surveying import load_surveyed
 
-        return replace(load_surveyed(request, services), payload=payload)
+        return replace(load_surveyed(request, services, job or payload), payload=payload)
     if lock_file:
         return stored.load_given_lock(request, lock_file, services, ships=ships)
     goal = stored.load_project(request, services, upgrade=upgrade, ships=ships)
     if locked:
         stored.check_locked(goal)
+    if job and goal.folder:
+        from builder.project.imports import open_repository
+
+        job = replace(job, variables=(goal.payload.variables if goal.payload else {}) | job.variables)
+        return replace(goal, repository=open_repository(goal.folder, services, job, mounted=Path.cwd()))
     return goal
 
 

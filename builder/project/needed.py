@@ -1,50 +1,61 @@
-"""Refusing a command that needs a file of the project which the image would lack."""
+"""Refusing, before anything is built, a command that needs a file which the image would lack."""
 
 import os
-import posixpath
 from collections.abc import Collection, Sequence
-from itertools import pairwise
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
+from builder.command import MountedDirectory, Step, parse_command
 from builder.errors import BadInput
-from builder.model.payload import WORKDIR
+from builder.model.payload import Payload
 from builder.place import one_line
 
 
-def check_needed(command: Sequence[str], root: Path, copied: Collection[Path], installed: Collection[Path]) -> None:
-    """Check the command's scripts, and what they always import. `installed` are the files of own packages."""
-    starts = [module for option, module in pairwise(command) if option == "-m"]
-    for at, word in enumerate(command):
-        name = PurePosixPath(posixpath.normpath(word).removeprefix(f"{WORKDIR}/"))
-        if name.suffix not in (".py", ".sh") or name.is_absolute() or word.startswith("-"):
+def check_needed(payload: Payload, root: Path, copied: Collection[Path], installed: Collection[Path]) -> None:
+    """Check the command's scripts, and what they always import. `installed` are the files of local packages.
+
+    With no `copy`, the project is expected from a mount, so the scripts only have to exist.
+    """
+    mount = MountedDirectory(root)
+    steps = parse_command(payload.command, mount, payload.variables)
+    steps = [step for step in steps if step.is_required and not step.may_be_created]
+    for step in steps:
+        if step.kind == "directory" or not (path := mount.host_path(step.path)):
             continue
-        path = root / name
-        if os.path.isfile(path):  # noqa: PTH113  (never raises)
-            if not _is_among(path, copied):
-                raise BadInput(f"The command runs {word}, which `copy` does not take. Name that file under `copy`.")
-            starts += [str(name)] if name.suffix == ".py" else []
-        elif at == 1 and command[0].startswith("python"):
-            raise BadInput(f"The command runs {one_line(word)}, which is not in {root}. A path starts from there.")
-
-    if starts and (missing := _missing_modules(starts, root, copied, installed)):
-        names = ", ".join(one_line(path.relative_to(root).as_posix()) for path in missing[:5])
-        raise BadInput(f"The command imports {names}, which `copy` does not take. Name that under `copy`.")
+        name = one_line(step.target)
+        if not os.path.exists(path):  # noqa: PTH110  (never raises)
+            if step.kind != "shell" or "/" in step.target or step.target.endswith(".sh"):  # bash also searches PATH
+                where = one_line(str(path.parent))
+                raise BadInput(f"The command runs {name}, which is not in {where}. A path starts from {root}.")
+        elif payload.paths and path.is_file() and not _is_among(path, copied):
+            raise BadInput(f"The command runs {name}, which `copy` does not take. Name that file under `copy`.")
+    _check_modules(steps, mount, copied if payload.paths else None, installed)
 
 
-def _missing_modules(
-    starts: list[str], root: Path, copied: Collection[Path], installed: Collection[Path]
-) -> list[Path]:
+def _check_modules(
+    steps: Sequence[Step], mount: MountedDirectory, copied: Collection[Path] | None, installed: Collection[Path]
+) -> None:
     from builder.survey.code import Code
+    from builder.survey.entry_points import entry_points
     from builder.survey.tree import walk
 
+    root = mount.root
+    if not (started := [*entry_points(steps, mount, root)]):
+        return
     try:
         tree = walk(root, with_ignored=True)
-    except BadInput:  # too large to read, which verification warns of
-        return []
-    left = {
-        path for path in tree.sources if path.suffix == ".py" and path not in installed and not _is_among(path, copied)
-    }
-    return sorted(left & Code(tree, (), ()).needed_by(starts)) if left else []
+    except BadInput:  # too large to read; verification still follows the imports in the image
+        return
+    code = Code(tree, (), (), started)
+    if copied is None:  # no image will hold these files, so no check there can compile them
+        for path in sorted(code.required_by_command):
+            if line := code.source(path).python_2_line:
+                name = one_line(path.relative_to(root).as_posix())
+                raise BadInput(f"The command needs {name}, and line {line} is Python 2. Convert it, as with 2to3.")
+        return
+    missing = [path for path in code.required_by_command if path not in installed and not _is_among(path, copied)]
+    if missing := sorted(filter(Path.is_file, missing)):
+        names = ", ".join(one_line(path.relative_to(root).as_posix()) for path in missing[:5])
+        raise BadInput(f"The command imports {names}, which `copy` does not take. Name that under `copy`.")
 
 
 def _is_among(path: Path, copied: Collection[Path]) -> bool:

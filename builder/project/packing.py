@@ -35,8 +35,7 @@ def with_payload(goal: Goal, store: Store, reporter: Reporter) -> Goal:
     sources = own_sources(goal, reporter, already_shown=shown)
     copied, variables = {root / file for file in files}, payload.variables
     check_shipped(goal, sources, copied, store)
-    if payload.paths:
-        check_needed(payload.command, root, copied, {one.top / file for one in sources for file in one.files})
+    check_needed(payload, root, copied, {one.top / file for one in sources for file in one.files})
 
     if any(_is_torn(source, copied) for source in sources):
         variables = {CHECKOUT_VARIABLE: "/nonexistent"} | variables

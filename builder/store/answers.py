@@ -13,6 +13,11 @@ from builder.store.files import Store
 T = TypeVar("T")
 
 
+def name_for(topic: str, key: object) -> str:
+    """Return the name of a record. The key is made of texts, numbers, lists and tuples."""
+    return f"{topic}-{hashlib.sha256(ascii(key).encode()).hexdigest()}"
+
+
 def load(store: Store, name: str, kind: type[T]) -> T | None:
     """Return the record that is stored under this name, or None on a cache miss."""
     if path := store.named(name):

@@ -1,13 +1,15 @@
 """A repository's code as a whole: which files its job runs, and what they need from outside."""
 
+import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from builder.place import Place
-from builder.survey.source import Import, Need, Source, scan
+from builder.survey.entry_points import EntryPoint, Parts
+from builder.survey.source import Import, Need, Source, scan, scan_text
 from builder.survey.tables import tables
 from builder.survey.tree import Tree
 
@@ -22,8 +24,12 @@ class Outside(NamedTuple):
     is_essential: bool
     """Whether the repository's package, or a script that its README runs, cannot start without it."""
     is_main: bool
-    """Whether its file is one of those, a script at the top, or imported by one of them."""
+    """Whether its file is one of those, a script at the top or the command's, or is imported by one of them."""
     is_aside: bool
+    starts_command: bool
+    """Whether the user's command cannot start without it."""
+    is_only_for_command: bool
+    """Whether its file would be aside if the command did not run it."""
 
     @property
     def top(self) -> str:
@@ -31,21 +37,66 @@ class Outside(NamedTuple):
 
 
 class Code:
-    def __init__(self, tree: Tree, run_by_readme: Iterable[str], well_known: Iterable[str]) -> None:
-        """`run_by_readme` are scripts and modules as its commands name them. `well_known` are modules."""
+    def __init__(
+        self,
+        tree: Tree,
+        run_by_readme: Iterable[EntryPoint],
+        well_known: Iterable[str],
+        command: Sequence[EntryPoint] = (),
+        scanned: Mapping[Path, Source] | None = None,
+    ) -> None:
+        """`well_known` are modules. `command` is what the user's command starts. Files are scanned when needed."""
         self._tree, self._well_known = tree, {module.partition(".")[0] for module in well_known}
-        self.sources = {path: scan(path, tables().watched) for path in tree.sources}
+        self._run_by_readme, self._scanned = list(run_by_readme), dict(scanned or {})
         self._by_parts = {tree.parts(path): path for path in tree.sources}
         self._folders = {parts[:depth] for parts in self._by_parts for depth in range(1, len(parts))}
         self._own_names = {part.removesuffix(".py") for parts in self._by_parts for part in parts} | tree.extensions
+        self._unlisted: set[Path] = set()
+        """The files that the command runs and the tree lacks, for example because git ignores them."""
+        self.consulted: set[Path] = set()
+        """The paths outside the tree that were looked at, whether or not they exist."""
+        self._search = [directory for entry in command for directory in entry.search]
 
-        entries = [*filter(None, map(self._script, run_by_readme)), *self._packages()]
-        at_top = [path for parts, path in self._by_parts.items() if len(parts) == 1 and not tree.is_aside(path)]
+        started = [(entry, self._start(entry, number)) for number, entry in enumerate(command)]
+        self.required_by_command = self._reached(
+            path for entry, paths in started if entry.is_required for path in paths
+        )
+        self._run_by_command = self._reached(path for _, paths in started for path in paths)
+
+    def source(self, path: Path) -> Source:
+        if path not in self._scanned:
+            self._scanned[path] = scan(path, tables().watched)
+        return self._scanned[path]
+
+    @cached_property
+    def sources(self) -> dict[Path, Source]:
+        return {path: self.source(path) for path in [*self._tree.sources, *sorted(self._run_by_command)]}
+
+    @cached_property
+    def essential(self) -> set[Path]:
+        run = (path for entry in self._run_by_readme if entry.is_required for path in self._in_readme(entry))
+        return self._reached([*run, *self._packages()])
+
+    @cached_property
+    def main(self) -> set[Path]:
+        return self._main_of_project | self._run_by_command
+
+    @cached_property
+    def core(self) -> set[Path]:
+        return self._core_of_project | self._run_by_command
+
+    @cached_property
+    def _main_of_project(self) -> set[Path]:
+        tree = self._tree
+        at_top = [path for path in tree.sources if len(tree.parts(path)) == 1 and not tree.is_aside(path)]
         at_top = [path for path in at_top if path.suffix == ".py"] or at_top
-        self.essential = self._reached(entries, ("always",))
-        self.main = self._reached([*entries, *at_top], ("always",)) or {*self._not_aside()}
-        self.main = self.main or {path for path in self.sources if path.name != "setup.py"}
-        self.core = self.main | {*self._not_aside()}
+        run = [path for entry in self._run_by_readme for path in self._in_readme(entry)]
+        main = self._reached([*run, *self._packages(), *at_top]) or {*self._not_aside()}
+        return main or {path for path in tree.sources if path.name != "setup.py"}
+
+    @cached_property
+    def _core_of_project(self) -> set[Path]:
+        return self._main_of_project | {*self._not_aside()}
 
     @cached_property
     def outside(self) -> list[Outside]:
@@ -59,6 +110,8 @@ class Code:
                 is_essential=one.need == "always" and path in self.essential,
                 is_main=path in self.main,
                 is_aside=path not in self.core,
+                starts_command=one.need == "always" and path in self.required_by_command,
+                is_only_for_command=path in self._run_by_command and path not in self._core_of_project,
             )
             for path, source in self.sources.items()
             for one in source.imports
@@ -73,41 +126,81 @@ class Code:
         """The modules at the repository's top, under whose names it may be on an index."""
         return {path.parent.name for path in self._packages()}
 
-    def needed_by(self, scripts: Iterable[str]) -> set[Path]:
-        """Return the files without which these cannot start. They are scripts and modules, as a command names them."""
-        return self._reached(filter(None, map(self._script, scripts)), ("always",))
-
     def uses(self, paths: Iterable[Path]) -> Iterator[tuple[str, Place]]:
         for path in sorted(paths):
             for name, line in self.sources[path].uses.items():
                 yield name, Place(path.as_posix(), line, name)
 
     def _not_aside(self) -> Iterator[Path]:
-        return (path for path in self.sources if not self._tree.is_aside(path))
+        return (path for path in self._tree.sources if not self._tree.is_aside(path))
 
     def _packages(self) -> list[Path]:
         """Return the `__init__.py` of each package at the top or under src/."""
         inits = (parts for parts in self._by_parts if parts[-1] == "__init__.py")
         paths = (self._by_parts[parts] for parts in inits if len(parts) == 2 or (len(parts) == 3 and parts[0] == "src"))
-        return [path for path in paths if not self._tree.is_aside(path)]
+        return [path for path in paths if not self._tree.is_aside(path) and path not in self._unlisted]
 
-    def _script(self, written: str) -> Path | None:
-        """Find what a command runs. The command may follow a `cd`."""
-        if not written.endswith(".py"):
-            modules = (self._module(base, [*written.split("."), "__main__"]) for base in ((), ("src",)))
-            return next((files[-1] for files in modules if files), None)
-        tail = tuple(part for part in written.split("/") if part not in ("", ".", ".."))
-        matching = [path for parts, path in self._by_parts.items() if parts[-len(tail) :] == tail]
-        found = self._by_parts.get(tail) or (matching[0] if len(matching) == 1 else None)
-        return found if found and found.name != "setup.py" else None
+    def _start(self, entry: EntryPoint, number: int) -> list[Path]:
+        """Return the files that an entry point of the command runs first."""
+        if entry.kind == "script":
+            found = (self._admit(parts) for parts in (entry.path, (*entry.path, "__main__.py")))
+            return [*filter(None, found)]
+        text = entry.target
+        if entry.kind == "module":
+            names = [*entry.target.split("."), "__main__"]
+            for base in (*entry.search, ("src",)):
+                self._admit_module(base, names)
+                if files := self._module(base, names):
+                    return files
+            text = f"import {entry.target.rpartition('.')[0] or entry.target}"  # importing the module might run it
+        path = self._tree.root.joinpath(
+            *next(iter(entry.search), ()), "<command>" if not number else f"<command {number + 1}>"
+        )
+        self._scanned[path] = scan_text(text, tables().watched)
+        self._unlisted.add(path)
+        return [path]
 
-    def _reached(self, starts: Iterable[Path], needs: tuple[Need, ...]) -> set[Path]:
+    def _admit(self, parts: Parts) -> Path | None:
+        """Return a file that the command runs. One that the tree does not list is added, if it is in the repository."""
+        if parts not in self._by_parts:
+            self.consulted.add(path := self._tree.root.joinpath(*parts))
+            if not (os.path.isfile(path) and path.resolve().is_relative_to(self._tree.root.resolve())):  # noqa: PTH113
+                return None
+            self._by_parts[parts] = path
+            self._unlisted.add(path)
+        return self._by_parts[parts]
+
+    def _admit_module(self, base: Parts, names: list[str]) -> None:
+        for depth, name in enumerate(names):
+            self._admit((*base, *names[:depth], name, "__init__.py"))
+            self._admit((*base, *names[:depth], f"{name}.py"))
+
+    def _in_readme(self, entry: EntryPoint) -> list[Path]:
+        """Find what a README's command runs. Its directory is a guess, since a `cd` may be on another line."""
+        if entry.kind == "module":
+            modules = (
+                self._module(base, [*entry.target.split("."), "__main__"]) for base in (*entry.search, (), ("src",))
+            )
+            return next((files[-1:] for files in modules if files), [])
+        tail = tuple(part for part in entry.target.split("/") if part not in ("", ".", ".."))
+        found = self._by_parts.get(entry.path) or self._by_parts.get(tail)
+        if not found:
+            matching = [path for parts, path in self._by_parts.items() if parts[-len(tail) :] == tail]
+            found = matching[0] if len(matching) == 1 else None
+        return [found] if found and found.name != "setup.py" and found not in self._unlisted else []
+
+    def _reached(self, starts: Iterable[Path]) -> set[Path]:
+        """Return the files without which these cannot be imported."""
         reached, waiting = set(), list(starts)
         while waiting:
             if (path := waiting.pop()) not in reached:
                 reached.add(path)
-                wanted = (one for one in self.sources[path].imports if one.need in needs)
-                waiting += [file for one in wanted for file in self._files_of(path, one) or ()]
+                for one in self.source(path).imports:
+                    if path in self._unlisted:
+                        self._admit_module(
+                            self._tree.parts(path)[:-1], [*filter(None, one.module.split(".")), *one.names]
+                        )
+                    waiting += (one.need == "always" and self._files_of(path, one)) or ()
         return reached
 
     def _is_outside(self, path: Path, one: Import) -> bool:
@@ -125,7 +218,7 @@ class Code:
         names = [*filter(None, one.module.split(".")), *one.names]
         if dots:
             return self._module(folder[: max(0, len(folder) - dots + 1)], names) or []
-        bases = [folder[:depth] for depth in range(len(folder), -1, -1)] + [("src",)]
+        bases = [folder[:depth] for depth in range(len(folder), -1, -1)] + [*self._search, ("src",)]
         if names[0] in self._well_known:
             # Beside a package's own `datasets.py`, `import datasets` is still the one from PyPI.
             bases = [base for base in bases if not base or (*base, "__init__.py") not in self._by_parts]
@@ -147,5 +240,6 @@ class Code:
         return files
 
 
-def python_2_files(code: Code) -> list[Source]:
-    return [source for path, source in code.sources.items() if source.python_2_line and path in code.core]
+def python_2_files(code: Code) -> list[Place]:
+    lines = ((path, source.python_2_line) for path, source in code.sources.items() if path in code.core)
+    return [Place(path.as_posix(), line) for path, line in lines if line]

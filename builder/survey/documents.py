@@ -3,16 +3,18 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from builder.command import MountedDirectory, is_interpreter_or_launcher, parse_shell
 from builder.errors import BadInput
 from builder.inputs import scripts
 from builder.inputs.commands import Instructions, logical_lines
 from builder.inputs.text import read_text, unpasted
 from builder.place import Place
+from builder.survey.entry_points import EntryPoint, entry_points
 from builder.survey.source import text_of
 from builder.survey.tree import Tree
 
@@ -27,9 +29,7 @@ _MENTION = re.compile(
     r"(?P<later>\+|[\s\])(*`,]{0,4}(?:or|and) (?:later|newer|above|higher|greater|up))?"
 )
 _NAMES = {"tf": "tensorflow", "pytorch": "torch", "paddlepaddle": "paddle"}
-_RUN = re.compile(
-    r"\b(?:python[\d.]*|torchrun|launch|deepspeed|uv run)\b.*?(?:\s-m\s+(?!torch\.)([\w.]+)|\s([\w./-]+\.py)\b)"
-)
+_PLACEHOLDER = re.compile(r"<[^<>\s][^<>]*>|\[-[^][]*]")
 _COMMAND = re.compile(r"([$>!%*-] ?|\d\. )*(\w+=\S+ )*(sudo|pip|python|uv|conda|mamba|micromamba|apt|cd|export|RUN)")
 _REST_OF_SENTENCE = re.compile(r" (?:and|or|then|to|if|for|in|with|before|first) .*")
 _RULED_OUT = re.compile(r"(?i)(?:\b(?:not|never|no longer|incompatible)|n't) .*?(?=[,;:.)] |$)")
@@ -52,7 +52,10 @@ class Documents:
     instructions: list[Instructions] = field(default_factory=list)
     """Those of each file, the README's first."""
     mentions: list[Mention] = field(default_factory=list)
-    scripts_run: list[str] = field(default_factory=list)
+    entry_points: list[EntryPoint] = field(default_factory=list)
+    """What their commands run."""
+    consulted: set[Path] = field(default_factory=set)
+    """The shell scripts that those commands name, whether or not they exist."""
     cited: tuple[date, Place] | None = None
     """When the newest paper that they cite was out."""
 
@@ -61,7 +64,7 @@ def read_documents(tree: Tree) -> Documents:
     documents = Documents()
     for path in prose_files(tree):
         with suppress(BadInput, OSError):
-            _read_prose(documents, path)
+            _read_prose(documents, path, tree.root)
     for path in script_files(tree):
         with suppress(BadInput, OSError):
             documents.instructions.append(scripts.read_script(path))
@@ -95,13 +98,16 @@ def _read_notebook(path: Path) -> Instructions:
     return instructions
 
 
-def _read_prose(documents: Documents, path: Path) -> None:
-    instructions = Instructions()
+def _read_prose(documents: Documents, path: Path, root: Path) -> None:
+    instructions, mount = Instructions(), MountedDirectory(root, documents.consulted)
     for number, whole in logical_lines(unpasted(read_text(path))):
         line, place = _RULED_OUT.sub("", whole[:_LONGEST_LINE]), Place(path.as_posix(), number)
         for command in _commands_in(line):
             instructions.read_line(place, command)
-        documents.scripts_run += [module or script for module, script in _RUN.findall(line)]
+        for command in _started_in(line):
+            # A README's `uv run` or `pip install` stands for the environment that is being made.
+            steps = (replace(step, may_be_installed=False) for step in parse_shell(command, mount))
+            documents.entry_points += (one for one in entry_points(steps, mount, root) if one.kind != "code")
         documents.mentions += _mentions(
             place, re.sub(r"(pip3?|conda|docker) +(install|create|run|pull)[^`]*", "", line)
         )
@@ -117,6 +123,19 @@ def _commands_in(line: str) -> list[str]:
     if quoted := re.findall(r"`+([^`]+)`", line):
         return quoted
     return [_REST_OF_SENTENCE.sub("", line)] if _COMMAND.match(line) else []
+
+
+def _started_in(line: str) -> Iterator[str]:
+    """Yield the commands in a line that may start a script: each from its first word to the end of its code span."""
+    for span in re.split(r"`+|</?code>", line):
+        words = _PLACEHOLDER.sub("$_", span).split()
+        for index, word in enumerate(words):
+            is_prefix = (word == "cd" and "&&" in words) or word.startswith("PYTHONPATH=")
+            if is_prefix or word.startswith("./") or word.endswith(".sh") or is_interpreter_or_launcher(word):
+                command = re.sub(r"(\.py|\.sh)[.,:)*]+(?=\s|$).*", r"\1", " ".join(words[index:]))
+                yield "./" * (word.endswith(".sh") and "/" not in word) + command
+                if index == 0 or is_prefix or not word.isalpha() or "&&" in words:
+                    break  # otherwise the word may be prose, as in "the first time, run python train.py"
 
 
 def _mentions(place: Place, line: str) -> Iterator[Mention]:

@@ -61,10 +61,10 @@ def _last_real_change(commits: list[_Commit], lines_of_code: int) -> _Commit | N
 def _latest_possible(tree: Tree, commits: list[_Commit]) -> Written | None:
     if commits:
         return Written(commits[-1].day, "the history is cut off there, so the code may be older", is_sure=False)
-    times = [path.stat().st_mtime for path in tree.sources]
-    day = _day(max(times)) if times else None
-    # A fresh copy has today's times, and some archives have those of 1980.
-    if day and date(2010, 1, 1) < day < date.today() - _SAME_WORK:
+    days = [_day(path.stat().st_mtime) for path in tree.sources]
+    # A fresh copy has today's times, and some archives have those of 1980. An edit to a few files changes no date.
+    old = [day for day in days if day < date.today() - _SAME_WORK]
+    if old and 2 * len(old) >= len(days) and (day := max(old)) > date(2010, 1, 1):
         return Written(day, "there is no git history, and the files have that date", is_sure=False)
     return None
 

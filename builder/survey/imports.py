@@ -1,38 +1,35 @@
-"""A project's imports, for verification to try in its image."""
+"""The imports of a project and of its command, for verification to try in the image."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from typing import NamedTuple
 
-from builder.errors import BadInput
-from builder.events import Reporter
-from builder.matrix import Matrix
 from builder.model.expectations import CodeImport
 from builder.place import one_line
-from builder.survey.evidence import gather
+from builder.survey.code import Code, Outside
 
 _MOST = 2000
 
 
-def imports_to_check(
-    folder: Path, matrix: Matrix, reporter: Reporter, *, scripts: Iterable[str] = (), only_scripts: bool = False
-) -> tuple[CodeImport, ...]:
-    """Return each module and name once, the most needed first.
+class Imports(NamedTuple):
+    """Each module and name once, the most needed first."""
 
-    `scripts` are those that the image's command runs. Other tests and examples have no part in it.
-    """
-    try:
-        code = gather(folder, matrix, top_only=folder.resolve() == Path.home()).code
-    except BadInput as error:
-        reporter.warn(f"The project's imports are not checked. {error.message}")
-        return ()
-    run = {path.as_posix() for path in code.needed_by(scripts)}
-    first = [one._replace(is_essential=True) for one in code.outside if one.need == "always" and one.place.file in run]
-    rest = [] if only_scripts else [one for one in code.outside if not one.is_aside]
+    project: tuple[CodeImport, ...] = ()
+    """Those of the project's code, less its tests and examples."""
+    command: tuple[CodeImport, ...] = ()
+    """Those without which the command cannot start."""
+
+
+def imports_to_check(code: Code) -> Imports:
+    of_project = (one for one in code.outside if not one.is_aside and not one.is_only_for_command)
+    of_command = (one._replace(is_essential=True) for one in code.outside if one.starts_command)
+    return Imports(_distinct(of_project, is_for_command=False), _distinct(of_command, is_for_command=True))
+
+
+def _distinct(imports: Iterable[Outside], *, is_for_command: bool) -> tuple[CodeImport, ...]:
     found: dict[tuple[str, str], CodeImport] = {}
-    for one in [*first, *rest]:
+    for one in imports:
         name = "".join(one.names)
         if one.top.isidentifier():
-            found.setdefault(
-                (one.module, name), CodeImport(one.module, name, one_line(str(one.place)), one.is_essential)
-            )
+            place = one_line(str(one.place))
+            found.setdefault((one.module, name), CodeImport(one.module, name, place, one.is_essential, is_for_command))
     return tuple(found.values())[:_MOST]

@@ -80,7 +80,10 @@ def conclude_date(draft: Draft, evidence: Evidence, plan: Plan, matrix: Matrix) 
     is_behind = any(api.package in matrix.frameworks and api.versions.startswith("<") for api in evidence.apis)
     longest = 2 * _YEAR if written.is_sure and not is_behind else _YEAR
     if released <= written.day <= released + ERA + longest:
-        draft.conclude("as_of", written.day.isoformat(), written.evidence)
+        # The date of code that is being worked on moves by the month, or each day's commits would need a new lock.
+        is_active = date.today() - written.day < ERA
+        day = max(released, written.day.replace(day=1)) if is_active else written.day
+        draft.conclude("as_of", day.isoformat(), written.evidence)
         if not written.is_sure and draft.concluded("as_of"):
             draft.doubts.append(written.doubt)
 

@@ -47,7 +47,6 @@ class Import(NamedTuple):
 
 @dataclass
 class Source:
-    path: Path
     imports: list[Import] = field(default_factory=list)
     uses: dict[str, int] = field(default_factory=dict)
     """Dotted names with their aliases written out, such as numpy.float, and the first line that relies on each."""
@@ -60,10 +59,14 @@ class Source:
 def scan(path: Path, watched: frozenset[str]) -> Source:
     """Read a file. Uses are gathered only of the `watched` top-level modules."""
     if (text := _read_code(path)) is None:
-        return Source(path, is_unreadable=True)
+        return Source(is_unreadable=True)
+    return scan_text(text, watched)
+
+
+def scan_text(text: str, watched: frozenset[str]) -> Source:
     code = "\n" + _NOT_CODE.sub(lambda match: _blanked(match[0]), text)
     blocks = _Blocks(code)
-    source = Source(path, lines=len(blocks.starts))
+    source = Source(lines=len(blocks.starts))
     aliases = {}
     for match in _IMPORT.finditer(code):
         line = blocks.line(match.start())
@@ -96,10 +99,10 @@ def text_of(path: Path) -> str:
 
 def _read_code(path: Path) -> str | None:
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError, MemoryError):
-        if path.suffix == ".py" and path.stat().st_size > _LARGEST_SCRIPT:
+        if path.suffix != ".ipynb" and path.stat().st_size > _LARGEST_SCRIPT:
             return None
         text = path.read_text("utf-8-sig", errors="replace")
-        if path.suffix == ".py" or not text:
+        if path.suffix != ".ipynb" or not text:
             return text
         notebook = json.loads(text)
         # Until nbformat 4, cells were in worksheets and their code was called `input`.

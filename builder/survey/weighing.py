@@ -144,7 +144,7 @@ def _doubts(evidence: Evidence) -> Iterator[str]:
     if old := python_2_files(evidence.code):
         files = "1 file is" if len(old) == 1 else f"{len(old)} files are"
         yield (
-            f"{files} written for Python 2, as at {old[0].path.as_posix()}:{old[0].python_2_line}. envbuild supplies "
+            f"{files} written for Python 2, as at {old[0]}. envbuild supplies "
             "only Python 3, so convert the code first, for example with 2to3."
         )
     needed = (one for one in evidence.code.outside if one.is_main and one.need == "always")

@@ -17,7 +17,7 @@ from builder.model.machine import Card, Machine
 from builder.model.report import Report
 from builder.render.workspace import PTX_CACHE_SIZE
 from builder.verify.cards import visible_variables
-from builder.verify.command import check_command
+from builder.verify.command import check_image_command
 from builder.verify.inventory import take_inventory
 from builder.verify.planned import usable_cards
 from builder.verify.suite import NO_GPU, NOT_TRIED, REMAKE, Findings, no_gpu, passed_over, with_gpu, without_gpu
@@ -47,6 +47,7 @@ def verify_image(
     with open_image(engine, image, interpreter=interpreter) as target:
         inventory = take_inventory(target, with_lock=interpreter is None)
         at_hand, misfit = usable_cards(machine, inventory.lock, matrix)
+        command = check_image_command(target, inspect(engine, image).get("Config") or {})
         findings = without_gpu(
             target,
             inventory,
@@ -55,11 +56,11 @@ def verify_image(
             card=card,
             require_gpu=require_gpu,
             reporter=reporter,
-            expected=expected,
+            expected=replace(expected, imports=(*expected.imports, *command.imports)),
             in_image=True,
             says_gpu=says_gpu,
         )
-        findings = replace(findings, checks=(*findings.checks, *check_command(target, inspect(engine, image))))
+        findings = replace(findings, checks=(*findings.checks, *command.checks))
     if misfit:
         return no_gpu(findings, misfit, fix=REMAKE)
     if not findings.ready_for_gpu:

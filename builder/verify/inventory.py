@@ -128,7 +128,7 @@ def check_versions(inventory: Inventory) -> Check:
         wrong.append(f"Python is {inventory.python}, not {lock.environment.python}")
     for name, version in locked.items():
         installed = inventory.distributions.get(name, [])
-        if others := [found for found in installed if not _same_version(found, version)]:
+        if others := [found for found in installed if not same_version(found, version)]:
             wrong.append(f"{name} is {others[0]}, not {version}")
         elif not installed:
             wrong.append(f"{name} {version} is not installed")
@@ -158,7 +158,7 @@ def check_driver_stub(inventory: Inventory, *, in_image: bool) -> Check:
     return Check("driver-stub", "passed", "no stub of libcuda.so.1 is on the loader's path")
 
 
-def _same_version(installed: str, locked: str) -> bool:
+def same_version(installed: str, locked: str) -> bool:
     try:
         found, wanted = Version(installed), Version(locked)
     except InvalidVersion:

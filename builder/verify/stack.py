@@ -1,7 +1,7 @@
 """The checks of one back end, of the front ends on it, and of the CUDA libraries under it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from builder.frameworks import profile, release_of
@@ -11,6 +11,7 @@ from builder.model.environment import Framework, Gpu
 from builder.model.machine import Card
 from builder.model.report import Check, GpuCode
 from builder.verify import architectures, compilers, libraries, planned, training
+from builder.verify.imported_version import why_not_as_locked
 from builder.verify.inventory import Inventory
 from builder.verify.libraries import Binaries
 from builder.verify.target import SCRIPTS, Target
@@ -31,6 +32,8 @@ class Stack:
     """The driver's symbols, if it can be imported only with a stand-in for them."""
     admits: Callable[[str], bool]
     """Whether matrix.yaml allows a capability. Some pairings have the code, and still fail."""
+    not_as_locked: dict[str, str] = field(default_factory=dict)
+    """For each framework that reported another version than the lock's, the detail of its failed check."""
 
     @property
     def imports(self) -> bool:
@@ -78,7 +81,10 @@ def examine(target: Target, inventory: Inventory, backend: Framework, matrix: Ma
             return planned.admits(inventory.lock, capability, matrix)
         return not (build and build.cards) or capability in build.cards
 
-    return Stack(backend, runs, binaries=binaries, code=code, build=build, stub=stub, admits=admits)
+    wrong = {
+        name: why for name, run in runs.items() if (why := why_not_as_locked(target, inventory, name, run.version))
+    }
+    return Stack(backend, runs, binaries, code, build, stub=stub, admits=admits, not_as_locked=wrong)
 
 
 def cpu_checks(stack: Stack) -> Iterator[Check]:
@@ -87,6 +93,8 @@ def cpu_checks(stack: Stack) -> Iterator[Check]:
         stub = stack.stub is not None and name == stack.backend.name
         known = profile(name)
         imported = [training.check_import(run, stub=stub)] if known.module or run.error else []
+        if name in stack.not_as_locked:
+            imported = [Check("import", "failed", stack.not_as_locked[name])]
         yield from _of(name, [*imported, training.check_cpu(run, known)])
 
 

@@ -121,4 +121,5 @@ def test_a_command_whose_import_is_missing_fails_the_image(envbuild, write, proj
     result = envbuild("make", *request, "--push", "--registry", registry.name, "--json")
     assert [check["name"] for check in result.json["checks"] if check["status"] == "failed"] == ["pandas.code"]
     assert (result.returncode, "pushed" in result.json) == (5, False)
-    assert "own code imports" in envbuild("push", result.json["image"], "--registry", registry.name).stderr
+    pushed = envbuild("push", result.json["image"], "--registry", registry.name, "--json")
+    assert (pushed.returncode, "pushed" in pushed.json) == (5, False)

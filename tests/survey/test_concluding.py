@@ -212,7 +212,7 @@ def test_make_surveys_a_folder_and_leaves_it_as_it_was(write, envbuild, tmp_path
     assert "frameworks: tf==1.15" in done.stderr
 
     write("train.py", "import tensorflow as tf")
-    assert "tf1.15.5" in envbuild("make", env=no_engine).stderr
+    assert "frameworks: tf==2" in envbuild("make", env=no_engine).stderr
     write("requirements.txt", "tensorflow==2.9.3")
     assert "tf2.9.3" in envbuild("make", env=no_engine).stderr
 

@@ -9,9 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from planning import matrix
 
+from builder.command import MountedDirectory, parse_command
 from builder.errors import BadInput
-from builder.model.payload import Payload
 from builder.survey import gather
+from builder.survey.entry_points import entry_points
+from builder.survey.evidence import read_tree
 from builder.survey.imports import imports_to_check
 from builder.survey.source import scan
 from builder.survey.tables import tables
@@ -147,11 +149,11 @@ def test_what_the_images_command_always_imports_is_essential(write, command):
     write("examples/train.py", "import pandas, helper\ndef plot(): import seaborn")
     write("helper.py", "import einops")
     write("other.py", "import onnx")
-    scripts = Payload(command=command).scripts
-    found = imports_to_check(Path(), matrix(), None, scripts=scripts)
-    assert {one.module: one.is_essential for one in found} == {"pandas": True, "einops": True, "onnx": False}
-    alone = imports_to_check(Path(), matrix(), None, scripts=scripts, only_scripts=True)
-    assert {one.module for one in alone} == {"pandas", "einops"}
+    mount = MountedDirectory(Path())
+    started = [*entry_points(parse_command(command, mount), mount, Path())]
+    found = imports_to_check(read_tree(walk(Path()), matrix(), started).code)
+    assert {one.module: one.is_essential for one in found.command} == {"pandas": True, "einops": True}
+    assert {one.module: one.is_essential for one in found.project} == {"einops": False, "onnx": False}
 
 
 def test_only_the_package_and_the_readmes_scripts_are_essential(write):
@@ -161,12 +163,31 @@ def test_only_the_package_and_the_readmes_scripts_are_essential(write):
     write("model/layers.py", "from einops import rearrange")
     write("model/export.py", "import onnx")
     write("tests/test_net.py", "import pytest")
-    found = imports_to_check(Path(), matrix(), None)
+    found = imports_to_check(gather(Path(), matrix()).code).project
     assert {(one.module, one.name): one.is_essential for one in found} == {
         ("einops", "rearrange"): True,
         ("apex", ""): False,
         ("onnx", ""): False,
     }
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "To train the first time, run python examples/train.py.",
+        "$ CUDA_VISIBLE_DEVICES=0 python -u examples/train.py --data <path to data> [--fast]",
+        "Use `accelerate launch --multi_gpu examples/train.py`, or see `python --help`",
+        "git clone https://example.org/a && cd a && python -m examples.train",
+        "Run it with `bash scripts/go.sh`.",
+        "./scripts/go.sh",
+    ],
+)
+def test_the_commands_of_a_readme(write, line):
+    write("README.md", line)
+    write("scripts/go.sh", "#!/bin/bash\ncd examples\ntorchrun train.py")
+    write("examples/train.py", "import pandas")
+    write("examples/other.py", "import seaborn")
+    assert [one.module for one in gather(Path(), matrix()).code.outside if one.is_essential] == ["pandas"]
 
 
 def test_every_row_of_the_apis_has_a_source_and_a_range():

@@ -1,12 +1,20 @@
 """Whether a command's program can start."""
 
 import sys
+from pathlib import Path
 
 import pytest
 
 from builder.verify.scripts import program
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the script runs in an image")
+
+
+def problem_of(name):
+    path = str(Path(name).absolute()) if "/" in name else None
+    step = {"number": "0", "kind": "program", "target": name, "path": path, "search_path": None, "interpreter": None}
+    found = program.main([step], str(Path.cwd()))["0"]["problem"]
+    return found and found[0]
 
 
 @pytest.mark.parametrize(
@@ -22,9 +30,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the script runs
 )
 def test_a_script(write, text, mode, problem):
     write("job", text).chmod(mode)
-    assert program.main("./job") == {"problem": problem}
+    assert problem_of("./job") == problem
 
 
 def test_a_name_is_sought_on_the_path_alone(write):
     write("job", "#!/bin/sh\n").chmod(0o755)
-    assert [program.main(name)["problem"] for name in ("job", "sh")] == ["missing", None]
+    assert [problem_of(name) for name in ("job", "sh")] == ["no-program", None]

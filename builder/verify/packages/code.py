@@ -31,12 +31,18 @@ def check_code(
     """Fail for each package of which something essential is lacking. The rest share one warning."""
     if not imports or inventory.system != "Linux":
         return Verdicts()
+    distinct: dict[tuple[str, str], CodeImport] = {}
+    for one in sorted(imports, key=lambda one: (not one.is_essential, not one.is_for_command)):
+        distinct.setdefault((one.module, one.name), one)
+    imports = list(distinct.values())
     variables = {key: value for one in inventory.frameworks for key, value in device_variables(one, None).items()}
     arguments = {"statements": [[one.module, one.name] for one in imports], "deadline": DEADLINE, "stub": stub}
     with reporter.step(f"Checking the code's imports ({len(imports)})"):
         outcome = target.run_script(SCRIPTS / "statements.py", arguments, variables=variables, deadline=3 * DEADLINE)
     if "failed" not in outcome.facts:
         reason = f"they could not be tried: {outcome.error}"
+        if any(one.is_essential for one in imports):
+            return Verdicts((Check("code.imports", "failed", reason, log=outcome.log),))
         return Verdicts.skipped("code.imports", reason, f"The code's imports are unproven: {reason}.")
 
     is_strict = bool(inventory.lock and inventory.lock.is_strict)
@@ -51,7 +57,7 @@ def check_code(
         row = f"{package}.code"
         if not isinstance(cause, PackageFault):
             checks.setdefault(row, Check(row, "skipped", f"{_statement(one)} needs {cause}"))
-        elif one.is_essential and is_strict:
+        elif one.is_essential and (is_strict or one.is_for_command):
             faults.append(replace(cause, fatal=True))
             detail = f"{one.place}: {_statement(one)} raises {cause.detail}. {_cure(cause, inventory)}"
             checks.setdefault(row, Check(row, "failed", detail))
@@ -71,7 +77,7 @@ def _statement(one: CodeImport) -> str:
 
 def _cure(fault: PackageFault, inventory: Inventory) -> str:
     if fault.kind == "missing-module" and fault.package not in inventory.distributions:
-        return "Add the package that has it with `--with`."
+        return "Add the package that has it with `--with`; or, for a file of the project, name that under `copy`."
     return cure([fault], inventory)
 
 

@@ -38,6 +38,10 @@ class Distribution:
                 found += [os.path.relpath(os.path.join(folder, name), self.site) for name in names]
         return found
 
+    def hashes(self) -> Dict[str, str]:
+        """The hash of each file for which its RECORD has one."""
+        return {row[0]: row[1] for row in csv.reader(self._read("RECORD").splitlines()) if row[1:] and row[1]}
+
     def shared_objects(self) -> List[str]:
         """The full paths of its libraries and extension modules."""
         return [os.path.join(self.site, path) for path in self.files() if _SHARED_OBJECT.search(path)]

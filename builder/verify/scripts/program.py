@@ -1,19 +1,63 @@
-"""Finds out whether a program could be started, without starting it."""
+"""Finds out whether programs and shell scripts could be started, without starting them."""
 
 import os
 import shutil
-from typing import Dict, Optional
+import subprocess
+from typing import Any, Dict, List, Optional, Tuple
+
+Problem = Optional[Tuple[str, ...]]
 
 
-def main(program: str) -> Dict[str, Optional[str]]:
-    path = shutil.which(program)
+def main(steps: List[Dict[str, Any]], root: str) -> Dict[str, Any]:
+    """Return, under each step's number, its problem if it has one. `root` holds the project's files."""
+    return {step["number"]: {"problem": _problem(step, root)} for step in steps}
+
+
+def _problem(step: Dict[str, Any], root: str) -> Problem:
+    path, kind = step["path"], step["kind"]
+    if kind == "shell" and not os.path.exists(path) and "/" not in step["target"]:
+        path = shutil.which(step["target"]) or path  # bash and `.` also search PATH
+    if path and not os.path.exists(path):
+        return ("unmounted",) if _may_be_mounted(path, kind, root) else ("missing",)
+    if kind == "program":
+        return _of_program(path or step["target"], step["search_path"], bool(step["interpreter"]))
+    if kind in ("shell", "shell-code") and step["interpreter"]:
+        return _of_syntax(step["interpreter"], [path] if path else ["-c", step["target"]])
+    return None
+
+
+def _may_be_mounted(path: str, kind: str, root: str) -> bool:
+    """Return whether a missing path is more likely to come from a mount than to be a mistake."""
+    directory, name = os.path.split(path)
+    if path.startswith(root + "/"):
+        return False
+    if kind == "directory":
+        return True
+    is_in_project = any(name in names for _, _, names in os.walk(root))
+    return not is_in_project and not (os.path.isdir(directory) and os.listdir(directory))
+
+
+def _of_program(program: str, search_path: Optional[str], has_caller: bool) -> Problem:
+    path = shutil.which(program, path=search_path)
     if not path:
-        return {"problem": "mode" if "/" in program and os.path.isfile(program) else "missing"}
+        return ("mode",) if "/" in program else ("no-program",)
     with open(path, "rb") as file:
         first = file.readline(256)
     if not first.startswith(b"#!"):
-        return {"problem": None if first.startswith(b"\x7fELF") else "interpreter"}
+        # A shell, or a launcher's execvp, runs a file with no #! line as a shell script.
+        is_sound = first.startswith(b"\x7fELF") or (has_caller and not path.endswith(".py"))
+        return None if is_sound else ("interpreter",)
     words = os.fsdecode(first[2:]).split() or [""]
     needed = words[:2] if words[0].endswith("/env") and not "".join(words[1:]).startswith("-") else words[:1]
-    is_sound = not first.endswith(b"\r\n") and all(map(shutil.which, needed))
-    return {"problem": None if is_sound else "interpreter"}
+    is_sound = not first.endswith(b"\r\n") and all(shutil.which(word, path=search_path) for word in needed)
+    return None if is_sound else ("interpreter",)
+
+
+def _of_syntax(shell: str, arguments: List[str]) -> Problem:
+    if not shutil.which(shell):
+        return None  # the step of the shell itself reports that
+    options = ["-O", "extglob", "-n"] if shell.endswith("bash") else ["-n"]  # a script may turn extglob on
+    done = subprocess.run(
+        [shell, *options, *arguments], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    return ("shell-syntax", done.stdout.decode(errors="replace").partition("\n")[0]) if done.returncode else None

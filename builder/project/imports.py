@@ -1,0 +1,44 @@
+"""Reading what a goal's project and command import."""
+
+from pathlib import Path
+
+from builder.command import MountedDirectory, parse_command
+from builder.errors import BadInput
+from builder.model.payload import Payload
+from builder.project.goal import Goal
+from builder.services import Services
+from builder.survey.entry_points import entry_points
+from builder.survey.imports import Imports, imports_to_check
+from builder.survey.repository import Repository
+
+
+def open_repository(
+    root: Path, services: Services, job: Payload | None = None, *, mounted: Path | None = None
+) -> Repository:
+    """Return a repository to read with a job's command. That starts in `mounted`, which is the root by default."""
+    mount = MountedDirectory(mounted or root)
+    steps = parse_command(job.command, mount, job.variables) if job else []
+    return Repository(root, services.matrix, services.store, services.fingerprint, [*entry_points(steps, mount, root)])
+
+
+def imports_of(goal: Goal, services: Services) -> Imports:
+    """Return the imports that the goal's image must satisfy, beyond those that are read from the image itself."""
+    payload = goal.payload
+    if payload and payload.command and not payload.paths:  # the command's files will come from a mount
+        found = _read(open_repository(goal.folder or goal.root, services, payload), services)
+        return found if goal.folder else Imports(command=found.command)
+    if not goal.folder:
+        return Imports()
+    found = _read(goal.repository or open_repository(goal.folder, services), services)
+    return Imports(found.project) if payload else found
+
+
+def _read(repository: Repository, services: Services) -> Imports:
+    try:
+        if (found := repository.cached("imports", None, Imports)) is None:
+            found = imports_to_check(repository.evidence.code)
+            repository.save("imports", None, found)
+    except BadInput as error:
+        services.reporter.warn(f"The project's imports are not checked. {error.message}")
+        return Imports()
+    return found

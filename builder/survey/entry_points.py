@@ -1,0 +1,39 @@
+"""The Python code that a command starts, in terms of a repository's files."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from builder.command import MountedDirectory, Step
+
+Parts = tuple[str, ...]
+
+
+class EntryPoint(NamedTuple):
+    kind: Literal["script", "module", "code"]
+    target: str
+    """The path, the module's name or the source, as the command gives it."""
+    path: Parts = ()
+    """A script's path from the repository's root."""
+    search: tuple[Parts, ...] = ((),)
+    """The directories of the repository that the command puts on sys.path."""
+    is_required: bool = True
+    """Whether the command always runs it, with no packages but the image's."""
+
+
+def entry_points(steps: Iterable[Step], mount: MountedDirectory, root: Path) -> Iterator[EntryPoint]:
+    """Yield the steps that run Python code from `mount`, which is `root` or a directory below it."""
+
+    def parts(path: str | None) -> Parts | None:
+        file = mount.host_path(path)
+        return Path(os.path.relpath(file, root)).parts if file else None
+
+    for step in steps:
+        if step.kind not in ("script", "module", "code") or (step.kind == "script" and parts(step.path) is None):
+            continue
+        path = parts(step.path) or ()
+        first = path[:-1] if step.kind == "script" else parts(step.directory)
+        search = tuple(found for found in (first, *map(parts, step.python_path)) if found is not None)
+        is_required = step.is_required and not step.may_be_installed and first is not None
+        yield EntryPoint(step.kind, step.target, path, search, is_required)

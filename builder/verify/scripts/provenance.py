@@ -1,0 +1,34 @@
+"""Finds out whether a module's Python files are the very ones that a distribution installed. Imports nothing."""
+
+import base64
+import hashlib
+import importlib.util
+import os
+from typing import Dict, List
+
+from .distributions import Distribution, installed
+
+
+def main(module: str, distributions: List[str]) -> Dict[str, bool]:
+    spec = importlib.util.find_spec(module)
+    origin = os.path.realpath(spec.origin) if spec and spec.origin else ""
+    candidates = [installed()[name] for name in distributions if name in installed()]
+    return {"is_intact": any(_provides(distribution, origin) for distribution in candidates)}
+
+
+def _provides(distribution: Distribution, origin: str) -> bool:
+    hashes = {
+        os.path.realpath(os.path.join(distribution.site, path)): digest
+        for path, digest in distribution.hashes().items()
+        if path.endswith(".py") and not path.startswith("..")
+    }
+    return origin in hashes and all(_digest(path) == digest for path, digest in hashes.items())
+
+
+def _digest(path: str) -> str:
+    """Hash a file as a wheel's RECORD does."""
+    try:
+        with open(path, "rb") as file:
+            return "sha256=" + base64.urlsafe_b64encode(hashlib.sha256(file.read()).digest()).decode().rstrip("=")
+    except OSError:
+        return "absent"

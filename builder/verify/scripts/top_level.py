@@ -1,0 +1,78 @@
+"""What a Python file certainly does as it starts, judged from its syntax tree."""
+
+import ast
+import re
+from typing import Iterator, List, Set, Union
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_CATCHES_IMPORT_ERROR = re.compile(r"'(ImportError|ModuleNotFoundError|Exception|BaseException)'")
+_EXITS = re.compile(r"^Raise\(|^Expr\(value=Call\(func=(Name\(id|Attribute\(value=Name\(id='sys'.*?attr)='(exit|quit)'")
+_BINDS_DYNAMICALLY = {"__getattr__", "globals", "locals", "vars", "setattr", "exec", "modules", "__path__", "*"}
+
+
+def statements(tree: ast.Module, is_main: bool) -> Iterator[ast.stmt]:
+    """Yield the simple statements that always run, in order, with those of the functions that they call."""
+    functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef) and not node.decorator_list}
+
+    def walk(body: List[ast.stmt]) -> Iterator[ast.stmt]:
+        for node in body:
+            if isinstance(node, _FUNCTIONS):
+                continue
+            if hasattr(node, "body") or hasattr(node, "cases"):
+                yield from walk(_certain_part(node, is_main))
+                if not isinstance(node, ast.ClassDef) and any(isinstance(one, ast.Return) for one in ast.walk(node)):
+                    return
+                continue
+            yield node
+            for name in _called(node) if is_main else ():
+                function = functions.pop(name, None)
+                if function and not any(isinstance(one, (ast.Yield, ast.YieldFrom)) for one in ast.walk(function)):
+                    yield from walk(function.body)
+            if isinstance(node, ast.Return):
+                return
+
+    return walk(tree.body)
+
+
+def _certain_part(node: ast.stmt, is_main: bool) -> List[ast.stmt]:
+    """Return the statements of a block that always run, and whose failed import would end the program."""
+    if isinstance(node, ast.ClassDef):
+        return node.body
+    if isinstance(node, ast.With):
+        return [] if any("suppress" in ast.dump(item) for item in node.items) else node.body
+    if isinstance(node, ast.If):
+        test = ast.dump(node.test)
+        tests_main = test.startswith("Compare(") and all(word in test for word in ("'__name__'", "Eq()", "'__main__'"))
+        return node.body if tests_main and is_main and "NotEq()" not in test else []
+    if isinstance(node, ast.Try):
+        return [] if any(map(_recovers, node.handlers)) else [*node.body, *node.orelse, *node.finalbody]
+    return []
+
+
+def _recovers(handler: ast.ExceptHandler) -> bool:
+    catches = handler.type is None or _CATCHES_IMPORT_ERROR.search(ast.dump(handler.type))
+    return bool(catches) and not _EXITS.search(ast.dump(handler.body[-1]))
+
+
+def _called(node: ast.AST) -> Iterator[str]:
+    """Yield the names that a statement calls unconditionally."""
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+        yield node.func.id
+    if isinstance(node, (ast.Call, ast.Expr, ast.Assign, ast.Return, ast.Raise)):
+        for child in ast.iter_child_nodes(node):
+            yield from _called(child)
+
+
+def may_define(tree: ast.Module, name: str) -> bool:
+    """Return whether a module may have an attribute. A name counts wherever it is bound."""
+    names: Set[Union[str, None]] = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name) and (not isinstance(node.ctx, ast.Load) or node.id in _BINDS_DYNAMICALLY):
+            names.add(node.id)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name.partition(".")[0])
+        elif isinstance(node, ast.Attribute) and node.attr == "modules":
+            names.add(node.attr)
+        else:
+            names.add(getattr(node, "name", None))
+    return name in names or name.startswith("__") or not names.isdisjoint(_BINDS_DYNAMICALLY)

@@ -1,0 +1,110 @@
+"""The verdict on a command, against what happens when the command really runs in the image."""
+
+import shlex
+import sys
+
+import pytest
+
+from builder.events import SILENT
+from builder.verify.command import check_command
+from builder.verify.inventory import take_inventory
+from builder.verify.packages.code import check_code
+from builder.verify.target import open_image
+
+pytestmark = [pytest.mark.engine, pytest.mark.network, pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX")]
+
+FILES = {
+    "good.py": "import numpy\nfrom pkg import util, VALUE\nimport space.deep.mod\n"
+    "try:\n import absent\nexcept ImportError:\n pass\ndef unused():\n import absent\n",
+    "pkg/__init__.py": "VALUE = 1",
+    "pkg/util.py": "from . import VALUE\nif __name__ == '__main__':\n import absent",
+    "pkg/main.py": "from .util import VALUE",
+    "app/__main__.py": "import numpy",
+    "space/deep/mod.py": "",
+    "python2.py": "print 'hello'",
+    "too_new.py": "if (n := 1): pass",
+    "bom.py": "\ufeffimport os\r\n",
+    "uses_too_new.py": "import too_new",
+    "new_stdlib.py": "import dataclasses",
+    "in_main.py": "def main():\n import absent\nif __name__ == '__main__':\n main()",
+    "gives_up.py": "try:\n import absent\nexcept ImportError:\n raise SystemExit('install it')",
+    "wrong_name.py": "from pkg import OTHER",
+    "wrong_submodule.py": "import pkg.nosuch",
+    "examples/plain.py": "import pkg",
+    "examples/extends.py": "import os, sys\nsys.path.insert(0, os.path.dirname(__file__) + '/..')\nimport pkg.util",
+    "scripts/good.sh": '#!/bin/bash\nset -e\ncd "$(dirname "$0")/.."\npython good.py "$@"\n',
+    "scripts/bad.sh": "#!/bin/sh\nexec python in_main.py\n",
+    "scripts/crlf.sh": "python good.py\r\n",
+    "scripts/arrays.sh": "a=(1 2)\n",
+    "bin/tool": "#!/usr/bin/env python\nimport absent\n",
+}
+STARTS = [
+    "python -u -W ignore good.py --config nosuch.py",
+    "python -m pkg.main",
+    "python -m app",
+    "python app",
+    "python bom.py",
+    "python -m pip --version",
+    "python examples/extends.py",
+    "env PYTHONPATH=. python examples/plain.py",
+    "scripts/good.sh --fast",
+    "bash scripts/arrays.sh",
+    "sh -c 'nvidia-smi; cd examples && python ../good.py'",
+    "sh -c 'echo pass > /tmp/made.py && python /tmp/made.py'",
+    "sh -c 'python nosuch.py || python good.py'",
+]
+DIES = [
+    "nosuch",
+    "python -u nosuch.py",
+    "python /app/good.py",
+    "python -m nosuch",
+    "python -m numpy.nosuch",
+    "python -m pkg",
+    "python -m pkg.util",
+    "python pkg/main.py",
+    "python -c 'import absent'",
+    "python python2.py",
+    "python uses_too_new.py",
+    "python new_stdlib.py",
+    "python gives_up.py",
+    "python wrong_name.py",
+    "python wrong_submodule.py",
+    "python examples/plain.py",
+    "python3.9 good.py",
+    "torchrun good.py",
+    "timeout 60 python -m cProfile nosuch.py",
+    "bash nosuch.sh",
+    "bash scripts/bad.sh",
+    "bash scripts/crlf.sh",
+    "sh scripts/arrays.sh",
+    "bin/tool",
+    "sh -c 'cd examples && python good.py'",
+    "sh -c 'python good.py && ./nosuch.sh'",
+]
+
+
+@pytest.fixture(scope="module")
+def target(engine, small, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("work")
+    for name, text in FILES.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+        (folder / name).chmod(0o755)
+    with open_image(engine, small.image, folder=folder) as opened:
+        yield opened, take_inventory(opened, with_lock=True)
+
+
+@pytest.mark.parametrize("line", STARTS + DIES)
+def test_a_command_passes_only_if_it_starts(target, line):
+    opened, inventory = target
+    checks, imports = check_command(opened, shlex.split(line), {})
+    checks += check_code(opened, inventory, imports, stub=None, reporter=SILENT).checks
+    failures = [check.detail for check in checks if check.status == "failed"]
+    assert "could not be" not in " ".join(failures)
+    really = opened.host.run(f"env PYTHONDONTWRITEBYTECODE=1 {line}")
+    assert (not failures, really.succeeded) == (line in STARTS,) * 2, (failures, really.stderr)
+
+
+def test_a_script_on_a_mount_is_a_warning(target):
+    (check,) = check_command(target[0], ["python", "/mnt/code/job.py"], {}).checks
+    assert (check.status, "must mount it" in check.warning) == ("skipped", True)
