@@ -71,7 +71,7 @@ def export_job(
         source = _in_registry(image, goal, options.registry, services, made_by=made_by)
     environment = source.environment
     assert environment
-    check_command(command, source, request.allowed_secrets)
+    check_command(command, source, (goal or request).allowed_secrets)
     name = goal.root.resolve().name if goal and goal.project else environment.name
     job = Job(job_name(name), source, gpus_for(source, options.gpus), command)
 

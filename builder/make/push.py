@@ -13,7 +13,7 @@ from builder.errors import BadInput, EnvbuildError
 from builder.inputs.project_file import find_project
 from builder.make.image import Made
 from builder.make.options import MakeOptions
-from builder.make.tagging import FAILED_REPOSITORY
+from builder.make.tagging import FAILED_REPOSITORY, RUN_REPOSITORY
 from builder.make.verification import verify
 from builder.model import labels
 from builder.project import Goal, load
@@ -36,6 +36,11 @@ def push_image(given: str, options: MakeOptions, services: Services) -> Made:
         )
     if not images.tags_of(about):  # it would go with the tag that pushing gives it for a moment
         raise BadInput(f"{name} has no tag. Give it one with `docker tag`.")
+    if all(tag.rpartition(":")[0].endswith(RUN_REPOSITORY) for tag in images.tags_of(about)):
+        raise BadInput(
+            f"`run` built {name} for this machine, so its local packages may be old and were not checked for "
+            "credentials. Run `envbuild make --push` in the project."
+        )
 
     repository = open_for_writing(options.registry)
     report = verify(image, _goal_here(found, services), options, services)

@@ -49,7 +49,7 @@ def own_sources(
     sources = []
     for name, folder in folders.items():
         selection = select_package(
-            goal.root, folder, folders.values(), shipped=not live, allowed_secrets=allowed_secrets(goal)
+            goal.root, folder, folders.values(), shipped=not live, allowed_secrets=goal.allowed_secrets
         )
         top = (goal.root / folder).resolve()
         left_out = {file: why for file, why in selection.left_out.items() if top / file not in already_shown}
@@ -57,10 +57,6 @@ def own_sources(
             reporter.note(line)
         sources.append(OwnSource(name, top, list(selection.sizes)))
     return sources
-
-
-def allowed_secrets(goal: Goal) -> tuple[str, ...]:
-    return goal.plan.query.request.allowed_secrets if goal.plan else ()
 
 
 def check_shipped(goal: Goal, sources: Iterable[OwnSource], copied: Iterable[Path], store: Store) -> None:
@@ -71,7 +67,7 @@ def check_shipped(goal: Goal, sources: Iterable[OwnSource], copied: Iterable[Pat
     for source in sources:
         paths = (source.top / file for file in source.files)
         files += [path for path in paths if not (path.is_symlink() and stays_inside(path, source.top))]
-    refuse_credentials(goal.root.resolve(), files, allowed_secrets(goal), store)
+    refuse_credentials(goal.root.resolve(), files, goal.allowed_secrets, store)
 
 
 def members(

@@ -58,6 +58,8 @@ class Goal:
     """The sources of its own packages, once `with_code` has read them."""
     payload: Payload | None = None
     """What its image is to carry on top of the environment."""
+    allowed_secrets: tuple[str, ...] = ()
+    """The files, variables and options that may be shipped although they look like secrets."""
     packed: Packed | None = None
     """The payload, once `with_payload` has read it."""
 

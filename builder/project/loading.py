@@ -48,6 +48,7 @@ def load(
             lock=lock,
             lock_folder=lock_file.parent if is_in_its_project else Path(),
             payload=payload,
+            allowed_secrets=request.allowed_secrets,
         )
 
     is_project = is_bare or any(path.name in PROJECT_FILES for path in request.files)
@@ -58,10 +59,15 @@ def load(
         read_machine = (lambda: services.machine) if for_this_machine else None
         plan = plan_request(request, services.matrix, read_machine=read_machine)
         if not (request.files and _is_left_open(plan, services)):
-            return Goal(plan, payload=payload)
+            return Goal(plan, payload=payload, allowed_secrets=request.allowed_secrets)
         from builder.project.surveying import old_code_warnings
 
-        return Goal(plan, payload=payload, warnings=tuple(old_code_warnings(request, plan, services)))
+        return Goal(
+            plan,
+            payload=payload,
+            allowed_secrets=request.allowed_secrets,
+            warnings=tuple(old_code_warnings(request, plan, services)),
+        )
 
     # A plain request does not wait for the readers to load.
     from builder.inputs.project_file import find_project
@@ -70,7 +76,9 @@ def load(
     if is_bare and may_survey and not locked and not find_project():
         from builder.project.surveying import load_surveyed
 
-        return replace(load_surveyed(request, services, job or payload), payload=payload)
+        return replace(
+            load_surveyed(request, services, job or payload), payload=payload, allowed_secrets=request.allowed_secrets
+        )
     if lock_file:
         return stored.load_given_lock(request, lock_file, services, ships=ships)
     goal = stored.load_project(request, services, upgrade=upgrade, ships=ships)

@@ -15,7 +15,7 @@ from builder.events import Reporter
 from builder.model.lock import LockedFile
 from builder.model.lockfile import sha256
 from builder.model.payload import WORKDIR, Packed
-from builder.project.code import OwnSource, allowed_secrets, check_shipped, members, own_sources
+from builder.project.code import OwnSource, check_shipped, members, own_sources
 from builder.project.goal import Goal
 from builder.project.needed import check_needed
 from builder.render.workspace import CHECKOUT_VARIABLE
@@ -27,7 +27,7 @@ def with_payload(goal: Goal, store: Store, reporter: Reporter) -> Goal:
     """Return the goal with its payload packed, and with the current sources of its local packages."""
     payload, root = goal.payload, goal.root.resolve()
     assert payload
-    taken = select(root, payload.paths, allowed_secrets(goal))
+    taken = select(root, payload.paths, goal.allowed_secrets)
     files = taken.sizes.keys()
     if payload.paths:
         _show(taken, reporter)

@@ -48,7 +48,9 @@ def load_project(options: Request, services: Services, *, upgrade: bool, ships: 
         why = (Reason("input", f"From {file.path}{kept}."), *goal.plan.why)
         goal = replace(goal, plan=replace(goal.plan, why=why))
     project = Project(file.path, file.lock_path, file.registry, has_options)
-    return replace(goal, project=project, folder=file.path.parent, payload=payload)
+    return replace(
+        goal, project=project, folder=file.path.parent, payload=payload, allowed_secrets=request.allowed_secrets
+    )
 
 
 def load_given_lock(request: Request, path: Path, services: Services, *, ships: bool = True) -> Goal:
@@ -72,6 +74,7 @@ def load_given_lock(request: Request, path: Path, services: Services, *, ships: 
         goal,
         project=project,
         payload=payload,
+        allowed_secrets=request.allowed_secrets,
         warnings=(*goal.warnings, *warnings),
     )
 

@@ -3,6 +3,7 @@
 import tarfile
 from pathlib import Path
 
+import locks
 import pytest
 from planning import matrix, typed
 from repositories import commit, git
@@ -10,6 +11,7 @@ from repositories import commit, git
 from builder import credentials
 from builder.errors import BadInput
 from builder.events import Reporter
+from builder.model import lockfile
 from builder.model.machine import Machine
 from builder.project import load
 from builder.project.code import with_code
@@ -94,6 +96,13 @@ def test_ordinary_variables_pass(project):
 
 def test_allowing_a_secret_leaves_the_lock_current(project):
     assert project.pack("allow-secret: [a]").fingerprint == project.pack().fingerprint
+
+
+def test_a_secret_can_be_allowed_beside_a_lock_that_is_given_alone(project):
+    lockfile.write(locks.CPU, Path("other.lock"))
+    project.write("app/hub.py", TOKEN)
+    goal = load(typed("--copy app --allow-secret app/hub.py"), Services(offline=True), lock_file=Path("other.lock"))
+    assert "app/hub.py" in with_payload(goal, project.store, project).packed.files
 
 
 def test_a_clean_file_is_scanned_again_only_once_it_changes(project, monkeypatch):
