@@ -28,6 +28,12 @@ def makers_wheel(
     rules = facts.source_rules(source.name)
     if not any(rule.pages or rule.wheels for rule in rules):
         return None
+    if any(rule.broken_wheels and source.version in rule.broken_wheels for rule in rules):
+        reporter.warn(
+            f"The prebuilt wheel of {source.name} {source.version} does not import with "
+            f"{facts.environment.description}, so it is built from source."
+        )
+        return None
     try:
         for url in _addresses(source, rules, facts, indexes):
             if any(file.url == url for file in kept) or _get(url, indexes) is not None:

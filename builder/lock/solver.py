@@ -57,7 +57,7 @@ class Solver:
         only = {}
         if recipe.pytorch_build:
             index = f"pytorch/{recipe.pytorch_build}"
-            only = dict.fromkeys(on_pytorch_index(), index)
+            only = {name: index for name in on_pytorch_index() if not self._is_only_on_pypi(name, index, recipe)}
             framework = on_pytorch_index()[0]
             if not self.indexes.releases(index, framework):  # uv would blame the requirements
                 raise http.unreachable(index, sources.root(index), f"the index does not list {framework}")
@@ -75,6 +75,14 @@ class Solver:
             source_releases=recipe.source_releases,
             routes=Routes(only),
         )
+
+    def _is_only_on_pypi(self, name: str, index: str, recipe: Recipe) -> bool:
+        """Return whether the pinned release is pure Python, and so suits every CUDA, and the index lacks it."""
+        pins = [requirement.specifier for requirement in map(parse, recipe.requirements) if requirement.name == name]
+        if not pins or any(pins[0].filter(self.indexes.releases(index, name))):
+            return False
+        releases = self.indexes.releases(USUAL, name)
+        return any(file.filename.endswith("-any.whl") for pin in pins[0].filter(releases) for file in releases[pin])
 
     def lock(self, problem: Problem, *, find_sources: bool = False) -> list[LockedFile]:
         return self.solve(problem, find_sources=find_sources).files

@@ -68,6 +68,8 @@ class SourceRule(Fact, frozen=True, kw_only=True):
     """Those wheels themselves, where no page lists them."""
     built_with: tuple[Number, ...] = ()
     """Toolkits in the names of `wheels` that stand for their whole major."""
+    broken_wheels: Span | None = None
+    """The releases whose prebuilt wheel does not import, so that the source is built instead."""
     words: dict[Name, str] = {}
     """Further placeholders for addresses, beside `ADDRESS_WORDS` and the minor version of each framework."""
     why: str | None = None

@@ -11,7 +11,7 @@ from world import BINARY, RECIPE, adding
 from builder.errors import Conflict
 from builder.events import Reporter
 from builder.matrix.packages import SourceRule
-from builder.model.environment import Gpu
+from builder.model.environment import Framework, Gpu
 from builder.model.recipe import BuildNeeds, CudaPart, OwnPackage, Toolchain
 from builder.model.source import build_needs
 from builder.render import render
@@ -61,7 +61,7 @@ def test_cuda_source_gets_a_toolchain_that_stays_out_of_the_image(world):
     lock = world.lock(adding("kernels", "helper", "tqdm", recipe=ON_GPU))
     [build] = lock.builds
     assert names(lock, "toolchain") == {"nvcc", "g++", "g++-11", "make", "setuptools", "psutil", "helper"}
-    assert [layer.name for layer in render(lock).layers][-3:] == ["packages", "source-kernels", "lock"]
+    assert [layer.name for layer in render(lock).layers][-4:] == ["packages", "source-kernels", "apptainer", "lock"]
     assert build.compiler == {"CXX": "g++-11"}
     assert {"TORCH_CUDA_ARCH_LIST": "8.6", "CUDAARCHS": "86-real", "FORCE_CUDA": "1"}.items() <= build.variables.items()
 
@@ -178,6 +178,51 @@ class TestMakersWheels:
     def test_so_is_a_site_that_has_none(self, world, lock):
         made, said = lock(pages=(world.url + "/maker/index.html",))
         assert (len(made.builds), "has no wheel" in said) == (1, True)
+
+
+class TestWheelsOnGitHub:
+    """The matrix's own rules, with a local server in place of GitHub."""
+
+    @pytest.fixture
+    def lock(self, world):
+        def local(rule):
+            wheels = (f"{world.url}/maker/{address.rpartition('/')[2]}" for address in rule.wheels)
+            return msgspec.structs.replace(rule, wheels=tuple(wheels))
+
+        def lock(requirement, torch, cuda, releases):
+            name = requirement.partition("==")[0]
+            for version, local_version in releases.items():
+                world.source_release(name, version, "2023-01-01")
+                filename, data = wheel(name, f"{version}+{local_version}", "cp310-cp310-linux_x86_64")
+                world.files[f"/maker/{filename}"] = data
+            frameworks, gpu = (Framework("torch", torch),), replace(GPU, cuda=cuda)
+            recipe = replace(ON_GPU, environment=replace(ON_GPU.environment, frameworks=frameworks, gpu=gpu))
+            rules = with_rules(*(local(rule) for rule in matrix().packages.sources if not rule.tools))
+            [file] = world.lock(adding(requirement, recipe=recipe), matrix=rules).layers["packages"]
+            return file.version, file.is_wheel
+
+        return lock
+
+    @pytest.mark.parametrize("name", ["mamba-ssm", "causal-conv1d", "flash-attn"])
+    @pytest.mark.parametrize(("cuda", "device"), [("12.1", "cu122"), ("11.7", "cu118")])
+    def test_a_wheel_for_another_toolkit_of_the_major_version_is_found(self, lock, name, cuda, device):
+        assert lock(name, "2.0.0", cuda, {"1.2.0": f"{device}torch2.0cxx11abiFALSE"}) == ("1.2.0", True)
+
+    @pytest.mark.parametrize(
+        ("requirement", "cuda", "expected"),
+        [
+            ("flash-attn", "12.4", ("2.7.4.post1", True)),
+            ("flash-attn==2.8.2", "12.4", ("2.8.2", False)),
+            ("flash-attn==2.8.2", "12.6", ("2.8.2", True)),
+            ("flash-attn==2.7.4.post1", "12.6", ("2.7.4.post1", False)),
+            ("mamba-ssm==2.2.5", "12.4", ("2.2.5", False)),
+            ("mamba-ssm==2.2.4", "12.4", ("2.2.4", True)),
+        ],
+    )
+    def test_torch_2_6_gets_no_wheel_that_was_built_for_its_other_abi(self, lock, requirement, cuda, expected):
+        local_version = f"cu12torch2.6cxx11abi{'TRUE' if cuda == '12.6' else 'FALSE'}"
+        releases = dict.fromkeys(("2.2.4", "2.2.5", "2.7.4.post1", "2.8.2"), local_version)
+        assert lock(requirement, "2.6.0", cuda, releases) == expected
 
 
 @pytest.mark.parametrize(("source", "layer"), [("plain", "builders"), ("kernels", "toolchain")])
