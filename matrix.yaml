@@ -34,6 +34,8 @@ sources:
   torch-scripts: the manywheel build scripts of pytorch/builder and pytorch/pytorch
   torch-release: pytorch/pytorch, RELEASE.md and issue 172352
   torch-compile: the wheels' torch/_dynamo/eval_frame.py and torch/_inductor; Triton's runtime/build.py
+  triton-ptxas: the ptxas in Triton's wheels from 2.0.0 to 3.9.0; pytorch/pytorch issue 119054
+  torch-cublas: pytorch/pytorch issues 53336, 53473 and 56747
   torch-users: users' output of torch.cuda.get_arch_list() and their install commands
   jax-source: jax-ml/jax, setup.py, .bazelrc and docs/installation.md at its release tags
   floydhub: floydhub/floyd-docs, docs/guides/environments.md, which lists the pairs that a hosting service shipped
@@ -42,6 +44,9 @@ sources:
   cupy-ptx: cupy/cupy issue 5610 and pull 5097; 9.4 to 9.6 are assumed to be as 9.3
   chainer-source: the requires.txt in Chainer's source releases, and the CuPy that its installation guide names
   package: the package's own wheel, for the versions that it checks, and what it imports, opens or runs
+  makers-wheels: >-
+    the publishing workflows of flash-attention, mamba and causal-conv1d at their release tags;
+    Dao-AILab/flash-attention issues 1644, 1717 and 1783; state-spaces/mamba issues 704 and 788
   package-docs: the package's own installation guide, as recalled
   onnxruntime: the wheels' build_and_package_info.py from 1.21; before, ONNX Runtime's table of CUDA versions, as recalled
   numpy-2: NumPy's guide for downstream authors, on the 2.0 ABI; the marks are module names in its import_array()
@@ -474,8 +479,13 @@ frameworks:
          source: torch-scripts}
       - {versions: 1.7, index: cu110, cuda: 11.0, cudnn: 8.0, code: 3.7 5.0 6.0 7.0 7.5 8.0, brings: inside,
          source: torch-scripts}
-      - {versions: 1.8-1.12, cuda: 10.2, cudnn: 7.6, code: 3.7 5.0 6.0 7.0, brings: inside, source: binary}
-      - {versions: 1.8-1.10, index: cu111, cuda: 11.1, cudnn: 8.0, code: 3.7 5.0 6.0 7.0 7.5 8.0 8.6, brings: inside,
+      - {versions: 1.8.0, cuda: 10.2, cudnn: 7.6, code: 3.7 5.0 6.0 7.0, brings: inside, source: binary,
+         faults: [{cards: 7.5, why: matrix multiplication fails in its CUDA 10.2 build, source: torch-cublas}]}
+      - {versions: 1.8.1-1.12, cuda: 10.2, cudnn: 7.6, code: 3.7 5.0 6.0 7.0, brings: inside, source: binary}
+      - {versions: 1.8, index: cu111, cuda: 11.1, cudnn: 8.0, code: 3.7 5.0 6.0 7.0 7.5 8.0 8.6, brings: inside,
+         faults: [{cards: 6, why: matrix multiplication fails or gives wrong numbers in its CUDA 11.1 build,
+                   source: torch-cublas}], source: torch-scripts}
+      - {versions: 1.9-1.10, index: cu111, cuda: 11.1, cudnn: 8.0, code: 3.7 5.0 6.0 7.0 7.5 8.0 8.6, brings: inside,
          source: torch-scripts}
       - {versions: 1.8.1, index: cu101, cuda: 10.1, cudnn: 7.6, code: 3.7 5.0 6.0 7.0, brings: inside,
          source: torch-scripts}
@@ -567,6 +577,8 @@ frameworks:
       - {versions: 2.2-, bounds: {typing-extensions: ">=4.8"}, source: wheel}
       # torch.compile builds C++ for the CPU, and Triton builds a launcher in C. Some eager GPU calls use Triton too.
       - {versions: 2.0-, debian: [g++], source: torch-compile}
+      - {versions: 2.0-2.11, when: gpu, triton_ptxas: 12, source: triton-ptxas}
+      - {versions: 2.12-, when: gpu, triton_ptxas: 13, source: triton-ptxas}
       - {versions: 2.0, compiles_on: 3.8-3.10, source: torch-compile}
       - {versions: 2.1-2.3, compiles_on: 3.8-3.11, source: torch-compile}
       - {versions: 2.4-2.5, compiles_on: 3.8-3.12, source: torch-compile}
@@ -1381,6 +1393,10 @@ packages:
     - {names: [cupy-cuda11x], cuda: 11.2-11, source: package-docs}
     - {names: [cupy-cuda12x], cuda: 12, source: package-docs}
     - {names: [cupy-cuda13x], cuda: 13, source: package-docs}
+    - {names: [flash-attn], versions: 2.8-, beside: {torch: 2.6}, cuda: 12.6, soft: true, source: makers-wheels,
+       why: "its prebuilt wheel does not import otherwise, and compiling takes hours"}
+    - {names: [flash-attn], versions: 2.7, beside: {torch: 2.6}, cuda: 11.8-12.4, soft: true, source: makers-wheels,
+       why: "its prebuilt wheel does not import otherwise, and compiling takes hours"}
     # Debian's libraries and programs. Others are found when an import fails.
     - {names: [opencv-python, opencv-contrib-python], debian: [libgl1, libglib2.0-0], source: lock}
     - {names: [opencv-python, opencv-contrib-python], versions: 3.0-4.3, debian: [libsm6, libxext6, libxrender1],
@@ -1422,10 +1438,18 @@ packages:
     - {beside: {torch: 2.7-}, words: {abi: "TRUE"}, source: memory}
     - {names: [flash-attn], beside: {torch: 1.0-}, built_with: [11.8, 12.3, 12.2], source: package, wheels: [
        "https://github.com/Dao-AILab/flash-attention/releases/download/v{version}/{name}-{version}+{device}torch{torch}cxx11abi{abi}-{python}-{python}-linux_x86_64.whl"]}
-    - {names: [mamba-ssm], beside: {torch: 1.0-}, source: package, wheels: [
+    - {names: [mamba-ssm], beside: {torch: 1.0-}, built_with: [11.8, 12.2], source: makers-wheels, wheels: [
        "https://github.com/state-spaces/mamba/releases/download/v{version}/{name}-{version}+{device}torch{torch}cxx11abi{abi}-{python}-{python}-linux_x86_64.whl"]}
-    - {names: [causal-conv1d], beside: {torch: 1.0-}, source: package, wheels: [
+    - {names: [causal-conv1d], beside: {torch: 1.0-}, built_with: [11.8, 12.2], source: makers-wheels, wheels: [
        "https://github.com/Dao-AILab/causal-conv1d/releases/download/v{version}/{name}-{version}+{device}torch{torch}cxx11abi{abi}-{python}-{python}-linux_x86_64.whl"]}
+    # torch 2.6 has the C++11 ABI only with CUDA 12.6. Whatever their names say, a release's wheels for CUDA 12 were all
+    # built against one of the two.
+    - {names: [flash-attn], beside: {torch: 2.6}, cuda: 12.4, broken_wheels: 2.8-, source: makers-wheels}
+    - {names: [flash-attn], beside: {torch: 2.6}, cuda: 12.6, broken_wheels: 2.7, source: makers-wheels}
+    - {names: [mamba-ssm], beside: {torch: 2.6}, cuda: 12.4, broken_wheels: 2.2.5-, source: makers-wheels}
+    - {names: [mamba-ssm], beside: {torch: 2.6}, cuda: 12.6, broken_wheels: 2.2.3-2.2.4, source: makers-wheels}
+    - {names: [causal-conv1d], beside: {torch: 2.6}, cuda: 12.4, broken_wheels: 1.5.1-, source: makers-wheels}
+    - {names: [causal-conv1d], beside: {torch: 2.6}, cuda: 12.6, broken_wheels: 1.5.0, source: makers-wheels}
     - {names: [torch-scatter, torch-sparse, torch-cluster, torch-spline-conv], beside: {torch: 1.0-},
        pages: ["https://data.pyg.org/whl/torch-{torch}.0%2B{device}.html"], source: package-docs}
     - {names: [mmcv, mmcv-full], beside: {torch: 1.0-}, source: package-docs,

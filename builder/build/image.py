@@ -129,7 +129,7 @@ def _assemble(
 def built_metadata(lock: Lock, store: Store, sources: Sources, reporter: Reporter) -> str:
     """Build a lock's one source package in a container, and read what it turns out to require."""
     lockfile.check(lock)
-    layer = render(lock).layers[-2]  # the last is the lock itself
+    layer = [step for step in render(lock).layers if isinstance(step, Step) and step.builds_sources][-1]
     with connect() as engine, StepRunner(engine, partial(pack, store), store.identity) as runner:
         [path] = LayerCache(store, sources, lock.snapshots, reporter, runner=runner).get_all([layer])
     with path.open("rb") as file:

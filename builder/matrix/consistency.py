@@ -48,6 +48,7 @@ def facts(matrix: Matrix) -> Iterator[Fact]:
     yield from packages.families
     for framework in matrix.frameworks.values():
         yield from (*framework.builds, *framework.rules)
+        yield from (fault for build in framework.builds for fault in build.faults)
 
 
 def _cuda(matrix: Matrix) -> Iterator[str]:

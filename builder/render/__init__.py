@@ -19,6 +19,8 @@ from builder.resources import TEMPLATES
 __all__ = ["render"]
 
 _IN_IMAGE = (*SYSTEM.split(), "python", "framework", "devel", "apt")
+_ON_TOP = ("triton", "apptainer")
+"""No step needs these small layers, and lower down they would keep steps from sharing the layers above them."""
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _HOME = "/home/user"
 _COMMAND = ("python",)
@@ -56,7 +58,7 @@ def render(
         **_last_lines(labels, packed),
     )
     return Blueprint(
-        layers=(*(layers[name] for name in (*_IN_IMAGE, *packages, *builds) if name in layers), record),
+        layers=(*(layers[name] for name in (*_IN_IMAGE, *packages, *builds, *_ON_TOP) if name in layers), record),
         variables=variables,
         workdir=WORKDIR,
         command=_COMMAND,
@@ -66,6 +68,7 @@ def render(
             "Dockerfile": dockerfile,
             "envbuild.lock": record.text,
             **({packed.layer.filename: packed.layer} if packed else {}),
+            **{f"{name}.sh": layer.text for name, layer in layers.items() if isinstance(layer, Text)},
             **{f"{name}.tar": layer for name, layer in layers.items() if isinstance(layer, Archive)},
             **{path: entry for step in steps for path, entry in step.inputs.items()},
         },

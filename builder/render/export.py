@@ -10,6 +10,7 @@ from builder.checkout.kinds import JOB_MARK
 from builder.errors import BadInput
 from builder.model.blueprint import PYTHON_HOME
 from builder.model.environment import Environment
+from builder.model.machine import GPU_SELECTION
 from builder.render import workspace
 from builder.render.quoting import compose_word, dockerfile_word
 from builder.resources import TEMPLATES
@@ -32,7 +33,7 @@ def compose(
     by the last part of their directory's path.
     """
     mount = f"{folder.replace('$', '$$')}:{_WORKDIR}"
-    values = {"user": user, "mount": mount, "home_volume": f"home-{project}"}
+    values = {"user": user, "mount": mount, "home_volume": f"home-{project}", "gpu_selection": GPU_SELECTION}
     return fill("compose.yaml", _values(environment, image, origin, env) | values)
 
 

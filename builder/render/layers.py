@@ -9,6 +9,7 @@ from builder.model.lock import Code, Lock, LockedFile
 from builder.render.builds import build_inputs, layer_name, notice, step_script
 from builder.render.groups import folder_of, groups_of
 from builder.render.replacements import metadata_files
+from builder.render.runtime import apptainer_layer, triton_files
 
 GATHERED = "/tmp/layer"
 """Where a script leaves its result, unless it can only be made in place."""
@@ -75,6 +76,13 @@ def layers_of(
     text = script("framework", folders=folders, scripts=scripts, strip=strip)
     is_plain = not strip and all(file.is_wheel for file in files("framework", ()))
     step("framework", f"{lowest} python", inputs | scripts, text, place=PYTHON_HOME, only_unpacks=is_plain)
+
+    if triton := triton_files(lock):
+        inputs = {f"triton/{path}": text for path, text in triton.items()}
+        text = script("triton", site_packages=_site_packages(lock, GATHERED), scripts=scripts)
+        step("triton", f"{lowest} python", inputs | scripts, text, place=PYTHON_HOME)
+    if lock.environment.gpu:
+        made["apptainer"] = apptainer_layer()
 
     if apt := files("apt"):
         step("apt", SYSTEM, _in("apt", apt), script("debs", folder="apt", prepare=False))

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from builder.model.blueprint import CUDA_HOME, PYTHON_HOME, Archive, Step
 from builder.model.lock import Code, Lock, LockedFile
 from builder.model.lockfile import digest, dumps
+from builder.model.machine import WSL_DRIVER_DIRECTORY
 from builder.render import render, workspace
 from builder.render.export import fill
 
@@ -85,6 +86,7 @@ def installation(
         "folder": folder,
         "digest": digest(lock)[:12],  # tells a shell that was activated before the folder changed
         "paths": paths,
+        "wsl_driver": WSL_DRIVER_DIRECTORY,
         "variables": variables | workspace.ISOLATED,
         "defaults": workspace.cache_variables(lock.environment, "$HOME") | workspace.memory_variables(lock.environment),
     }

@@ -129,8 +129,14 @@ def _cuda_wheels(matrix: Matrix, choice: Choice, stack: Stack) -> Iterator[str]:
     newest = {wheel.partition("==")[0]: wheel for wheel in sorted((w for b in guests for w in b.wheels), key=numbers)}
     # A build that brings CUDA pins NCCL and the like too, and a second pin would only clash with it.
     yield from sorted(newest if own else newest.values())
-    if choice.needs("compiler") and (family := matrix.cuda.major_of(stack.cuda)):
+    if _needs_ptxas(choice, stack) and (family := matrix.cuda.major_of(stack.cuda)):
         yield from (f"{name}=={ptxas_version(matrix, choice, stack)}.*" for name in family.compiler)
+
+
+def _needs_ptxas(choice: Choice, stack: Stack) -> bool:
+    """Return whether a framework runs ptxas, or its Triton has one that the stack's oldest driver cannot work with."""
+    bundled = [rule.triton_ptxas for release in choice.releases for rule in release.rules if rule.triton_ptxas]
+    return choice.needs("compiler") or any(numbers(stack.cuda) < numbers(version) for version in bundled)
 
 
 def _cuda_parts(matrix: Matrix, choice: Choice, stack: Stack) -> Iterator[CudaPart]:
@@ -144,7 +150,7 @@ def _cuda_parts(matrix: Matrix, choice: Choice, stack: Stack) -> Iterator[CudaPa
             yield CudaPart(cudnn.origin, cudnn.package, cudnn.version, ("libraries", *headers, *links))
     family = matrix.cuda.major_of(stack.cuda)
     takes: dict[tuple[str, str], tuple[Content, ...]] = {}
-    if choice.needs("compiler") and not (family and family.compiler):
+    if _needs_ptxas(choice, stack) and not (family and family.compiler):
         takes = dict.fromkeys(matrix.cuda.compiler.packages.items(), ("compiler",))
     if headers:
         for wheel in matrix.cuda.headers.packages.items():

@@ -1,6 +1,7 @@
 """That a framework's own compiler, such as torch.compile, works."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -30,6 +31,8 @@ class Trial:
     """What compiled a kernel for the card."""
     untried: str | None = None
     """Why no kernel could be asked for."""
+    misses_driver: bool = False
+    """Whether the compiler overlooks a driver that is only on LD_LIBRARY_PATH."""
     missing_program: str | None = None
     unsupported: str | None = None
     """The framework's refusal of this Python."""
@@ -88,6 +91,10 @@ def check_without_gpu(
     if capability != card:
         warning = f"{compiler.title} cannot compile for capability {card}. Train without it on that card."
         return [Check(name, "skipped", f"{detail}, but cannot for {card}", warning)]
+    if trial.misses_driver:
+        cure = "`envbuild make --rebuild` fixes that." if inventory.lock else "An environment made by envbuild does."
+        warning = f"{trial.kernel} does not find the driver on LD_LIBRARY_PATH, as it must under Apptainer and on GKE."
+        return [Check(name, "passed", detail, f"{warning} {cure}")]
     return [Check(name, "passed", detail)]
 
 
@@ -101,10 +108,24 @@ def check_on_gpu(target: Target, inventory: Inventory, backend: Framework, devic
     if capability < numbers(compiler.oldest_card):
         return [Check(name, "skipped", f"{compiler.title} needs capability {compiler.oldest_card}")]
     trial = _try(target, backend, device=device)
+    if trial.fault and (cure := _cure_for_old_driver(trial, inventory)):
+        warning = f"{compiler.title} fails, because the driver is older than the ptxas of Triton. {cure}"
+        return [Check(name, "skipped", f"{compiler.title} does not work with this driver", warning)]
     if trial.fault:
         return [_faulty(name, compiler, trial, inventory, may_fail=capability >= numbers(compiler.supported_from))]
     detail = f"on the {card.name}, {len(trial.losses)} steps under {compiler.title} agree with those without it"
     return [Check(name, "passed", detail)]
+
+
+def _cure_for_old_driver(trial: Trial, inventory: Inventory) -> str | None:
+    """Return advice if a trial failed only because the environment has no ptxas that suits the driver and the GPU."""
+    output = f"{trial.error}\n{trial.log}"
+    if re.search(r"'sm_\d+a' is not defined", output):  # CUDA 11's ptxas, on a Hopper GPU
+        return "Update the driver."
+    files = inventory.lock.layers.get("cuda", ()) if inventory.lock else ()
+    if "device kernel image is invalid" in output and not any("nvcc" in file.name for file in files):
+        return "`envbuild lock --upgrade` adds an earlier ptxas." if inventory.lock else "Update the driver."
+    return None
 
 
 def _compiler_of(backend: Framework) -> Compiler | None:

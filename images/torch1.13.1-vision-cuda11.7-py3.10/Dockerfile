@@ -69,6 +69,7 @@ RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --p
 FROM cuda
 COPY --from=python /opt/python /opt/python
 COPY --from=framework /tmp/layer /opt/python
+COPY apptainer.sh /.singularity.d/env/95-envbuild.sh
 COPY envbuild.lock /etc/envbuild/envbuild.lock
 
 # Any user id can work here: the home is writable, and USER stands in for an entry in /etc/passwd.

@@ -61,10 +61,23 @@ RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --p
  && { find /tmp/layer -name '*.py' -print0 | LC_ALL=C sort -z \
     | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; }
 
+# Helps Triton to find the host's driver, and to choose a ptxas that suits it.
+FROM python AS triton
+COPY triton /tmp/triton
+RUN mkdir -p /tmp/layer/lib/python3.15/site-packages \
+ && cp -R /tmp/triton/. /tmp/layer/lib/python3.15/site-packages \
+ && chmod -R u=rwX,go=rX /tmp/layer \
+ && find /tmp/layer -name __pycache__ -prune -exec rm -r {} + \
+ && find /tmp/layer -name '*.py' -exec touch --date @946684800 {} + \
+ && { find /tmp/layer -name '*.py' -print0 | LC_ALL=C sort -z \
+    | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P 1 /opt/python/bin/python -B -m compileall -qq || true; }
+
 # What changes least comes first, so that images share their largest layers.
 FROM cuda
 COPY --from=python /opt/python /opt/python
 COPY --from=framework /tmp/layer /opt/python
+COPY --from=triton /tmp/layer /opt/python
+COPY apptainer.sh /.singularity.d/env/95-envbuild.sh
 COPY envbuild.lock /etc/envbuild/envbuild.lock
 
 # Any user id can work here: the home is writable, and USER stands in for an entry in /etc/passwd.

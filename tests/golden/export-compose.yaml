@@ -24,6 +24,9 @@ services:
       CUDA_CACHE_MAXSIZE: "4294967296"
       TF_FORCE_GPU_ALLOW_GROWTH: "true"
       PYTHONUSERBASE: "/tmp/python"
+      # These are taken from your shell, if it sets them.
+      CUDA_VISIBLE_DEVICES:
+      CUDA_DEVICE_ORDER:
     deploy:
       resources:
         reservations:

@@ -119,6 +119,7 @@ RUN cd /tmp/layer && ! find lib/python3.10/site-packages/tensorflow -type f ! -n
 
 FROM stack
 COPY --from=packages /tmp/layer /opt/python
+COPY apptainer.sh /.singularity.d/env/95-envbuild.sh
 COPY envbuild.lock /etc/envbuild/envbuild.lock
 
 # Any user id can work here: the home is writable, and USER stands in for an entry in /etc/passwd.

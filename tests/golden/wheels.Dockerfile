@@ -99,6 +99,7 @@ COPY --from=python /opt/python /opt/python
 COPY --from=framework /tmp/layer /opt/python
 COPY --from=packages-large-2 /tmp/layer /opt/python
 COPY --from=packages-small-7 /tmp/layer /opt/python
+COPY apptainer.sh /.singularity.d/env/95-envbuild.sh
 COPY envbuild.lock /etc/envbuild/envbuild.lock
 
 # Any user id can work here: the home is writable, and USER stands in for an entry in /etc/passwd.

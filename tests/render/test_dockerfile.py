@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from builder.build.layers import key_of
+from builder.model.blueprint import Text
 from builder.model.lock import Replacement
 from builder.render import render
 
@@ -22,8 +23,13 @@ def with_packages(wheels):
     return replace(locks.CPU, layers=locks.CPU.layers | {"packages": tuple(wheels)})
 
 
+def lower_layers(lock):
+    """All but the small text files on top."""
+    return [layer for layer in render(lock).layers if not isinstance(layer, Text)]
+
+
 def keys(lock):
-    return {layer.name: key_of(layer) for layer in render(lock).layers[:-1]}
+    return {layer.name: key_of(layer) for layer in lower_layers(lock)}
 
 
 NVIDIAS = {name: (wheel(f"nvidia-{name}", 10**8, "py3-none-manylinux1_x86_64"),) for name in ("cuda", "cudnn")}
@@ -70,12 +76,12 @@ def test_the_dockerfile_stops_if_a_source_would_overwrite_the_framework(tmp_path
 
 def test_another_framework_shares_every_layer_below_its_own():
     other = replace(locks.GPU, layers=locks.GPU.layers | {"framework": locks.GPU.layers["framework"][:1]})
-    shared = [one.name for one, two in zip(render(locks.GPU).layers, render(other).layers, strict=True) if one == two]
+    shared = [one.name for one, two in zip(lower_layers(locks.GPU), lower_layers(other), strict=True) if one == two]
     assert shared == ["cuda", "cudnn", "base", "loader", "python"]
 
 
 def test_the_users_packages_leave_the_layers_below_alone():
-    without, with_extras = render(locks.GPU).layers[:-1], render(locks.EXTRAS).layers[:-1]
+    without, with_extras = lower_layers(locks.GPU), lower_layers(locks.EXTRAS)
     assert with_extras[: len(without)] == without
     assert [layer.name for layer in with_extras[len(without) :]] == ["apt", "packages"]
 

@@ -1,8 +1,11 @@
 """Pairings that train, and go wrong later or elsewhere: flawed libraries, compilers and processors."""
 
-import pytest
-from planning import failure, plan, why
+from dataclasses import replace
 
+import pytest
+from planning import failure, matrix, plan, why
+
+from builder.matrix.misfit import misfit
 from builder.model.machine import Card, Machine
 
 
@@ -71,3 +74,38 @@ def test_a_card_beside_an_arm_processor_is_refused(line, machine):
     refusal = failure(line, machine)
     assert refusal.code == "conflict" and "x86-64 only" in refusal.message
     assert plan(refusal.alternatives[0], machine).fit is None
+
+
+@pytest.mark.parametrize(
+    ("request_words", "card"),
+    [("torch==1.8.1+cu111", "gtx1080ti"), ("torch==1.8.0+cu111", "P100"), ("torch==1.8.0 --cuda 10.2", "T4")],
+)
+def test_a_build_whose_matrix_multiplication_is_broken_on_a_gpu_is_refused(request_words, card):
+    refusal = failure(f"{request_words} --card {card}")
+    assert "matrix multiplication" in refusal.message
+    assert plan(refusal.alternatives[0]).fit == "native"
+
+
+def test_another_build_of_the_release_is_chosen_and_an_older_lock_does_not_get_the_gpu():
+    assert plan("torch==1.8.0 --card T4").environment.cuda == "11.1"
+    assert plan("torch==1.8.1 --card T4").environment.cuda == "10.2"
+    environment = plan("torch==1.8.1+cu111 --card any").environment
+    older = replace(environment, gpu=replace(environment.gpu, native=("6.1", "7.0")))
+    assert "matrix multiplication" in misfit(older, Machine((Card("GeForce GTX 1080 Ti", "6.1"),)), matrix())
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("torch==2.0 --gpu", ["nvidia-cuda-nvcc-cu11"]),
+        ("torch==2.4 --driver 470", ["nvidia-cuda-nvcc-cu11"]),
+        ("torch==2.13 --cuda 12.9", ["nvidia-cuda-nvcc-cu12==12.9.*"]),
+        ("torch==2.4 --gpu", []),
+        ("torch==2.13 --gpu", []),
+        ("torch==1.13 --gpu", []),
+    ],
+)
+def test_torch_gets_a_ptxas_if_that_of_triton_is_too_new_for_its_oldest_driver(line, expected):
+    recipe = plan(line).recipe
+    names = [*(part.name for part in recipe.cuda_parts), *recipe.requirements]
+    assert [name for name in names if "nvcc" in name] == expected

@@ -55,3 +55,21 @@ def test_wrong_numbers_from_a_compiled_step_fail_on_a_card_that_triton_supports(
     report = verify(lambda gpu, capability: gpu and {"losses": [1, 2], "expected": [1, 1]}, cards=(card,))
     assert report.level == level
     assert "wrong numbers" in report.failure_log + "".join(report.warnings)
+
+
+@pytest.mark.parametrize(
+    ("error", "advice"),
+    [
+        ("RuntimeError: Triton Error [CUDA]: device kernel image is invalid", "lock --upgrade"),
+        ("ptxas fatal : Value 'sm_90a' is not defined for option 'gpu-name'", "Update the driver"),
+    ],
+)
+def test_a_driver_that_no_ptxas_of_the_image_suits_does_not_fail_an_image_that_trains(error, advice):
+    report = verify(lambda gpu, capability: gpu and error, cards=(A10,))
+    assert (report.level, checks(report)["torch.compile-gpu"].status) == ("gpu", "skipped")
+    assert advice in report.warnings[0]
+
+
+def test_a_triton_that_overlooks_the_library_path_is_reported():
+    report = verify(lambda gpu, capability: {"losses": [1], "expected": [1], "misses_driver": True})
+    assert "under Apptainer and on GKE" in report.warnings[0]

@@ -13,7 +13,7 @@ from typing import Any, Callable, Dict, List, Optional
 import torch
 
 from ...scripts import problem
-from .triton_kernel import UnknownInterface, compile_kernel
+from .triton_kernel import compile_kernel
 
 _STEPS = 3
 _CPP = """
@@ -48,10 +48,7 @@ def run(gpu: bool, capability: Optional[str]) -> Dict[str, Any]:
         if gpu:
             return facts
         _build_cpp(cpp, folder)
-        try:
-            return dict(facts, compiler=cpp, kernel=compile_kernel(capability, c, folder) if capability else None)
-        except UnknownInterface as error:
-            return dict(facts, compiler=cpp, untried=str(error))
+        return dict(facts, compiler=cpp, **(compile_kernel(capability, c, folder) if capability else {}))
 
 
 def _loss(inputs: Any, weight: Any) -> Any:
