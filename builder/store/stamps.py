@@ -7,6 +7,7 @@ from stat import S_ISREG
 
 _TIMESTAMP_RESOLUTION = 3
 """In seconds, on the coarsest file systems."""
+_LARGEST_HASHED = 20 * 10**6
 
 
 def stamp(path: Path) -> str:
@@ -17,7 +18,8 @@ def stamp(path: Path) -> str:
     try:
         status = path.stat()
         text = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
-        if S_ISREG(status.st_mode) and time.time() - status.st_ctime < _TIMESTAMP_RESOLUTION:
+        is_recent = time.time() - max(status.st_ctime, status.st_mtime) < _TIMESTAMP_RESOLUTION
+        if S_ISREG(status.st_mode) and is_recent and status.st_size <= _LARGEST_HASHED:
             with path.open("rb") as file:
                 return f"{text} {hashlib.file_digest(file, 'sha256').hexdigest()}"
         return text if S_ISREG(status.st_mode) else "not a file"
