@@ -1,16 +1,16 @@
 """An image that was made, pulled or pushed, as text or JSON."""
 
-import sys
-
 import typer
 
 from builder.cli.output import gigabytes, indented, print_json
 from builder.cli.plan import goal_document
 from builder.cli.report import print_advice, print_report, report_json
+from builder.engine.launch import mount_options
 from builder.errors import VERIFICATION_FAILED
 from builder.make import Made
 from builder.project import Goal
 from builder.render.workspace import memory_variables
+from builder.services import Services
 
 _SOURCES = {"built": "built now", "pulled": "pulled now", "local": "already here"}
 
@@ -18,14 +18,14 @@ _EXPECTED = ("ignored", "dockerignore", "generated")
 """The reasons for leaving a file out that will not surprise the user."""
 
 
-def print_made(made: Made, goal: Goal | None, *, as_json: bool) -> None:
+def print_made(made: Made, goal: Goal | None, services: Services, *, as_json: bool) -> None:
     """Print the report and how to use the image. Exit if it failed its checks."""
     if as_json:
         print_json(_document(made, goal))
         print_advice(made.report)
     else:
         print_report(made.report)
-        _print_summary(made)
+        _print_summary(made, services)
     if made.report.level == "failed":
         raise typer.Exit(VERIFICATION_FAILED)
 
@@ -51,7 +51,7 @@ def _document(made: Made, goal: Goal | None) -> dict[str, object]:
     return {**document, "name": made.environment.name, **report_json(made.report), "warnings": warnings}
 
 
-def _print_summary(made: Made) -> None:
+def _print_summary(made: Made, services: Services) -> None:
     typer.echo(f"\n{typer.style(made.image, bold=True)}  {gigabytes(made.size)}, {_SOURCES[made.source]}")
     typer.echo(f"  {made.environment.description}")
     for repair in made.repairs:
@@ -67,8 +67,7 @@ def _print_summary(made: Made) -> None:
     if made.environment.gpu:
         words.append(gpus)
         words += [f"-e {name}={value}" for name, value in memory_variables(made.environment).items()]
-    if made.program == "docker" and sys.platform == "linux":
-        words.append('--user "$(id -u):$(id -g)"')
+    words += mount_options(services.engine)
     words.append("--shm-size 2g" if made.has_files else '--shm-size 2g -v "${PWD}:/work"')
     typer.echo(f"  {' '.join(words)} {made.image}")
     if made.report.level == "gpu-ready":

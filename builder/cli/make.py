@@ -110,7 +110,7 @@ def make(
             options = _with_registry(options, registry, goal.project, services)
             made = make_image(goal, options, services)
             update_exports(goal, made, options, services.reporter)
-            print_made(made, goal, as_json=as_json)
+            print_made(made, goal, services, as_json=as_json)
 
 
 def _with_registry(options: MakeOptions, given: str | None, project: Project | None, services: Services) -> MakeOptions:

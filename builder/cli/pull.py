@@ -43,7 +43,7 @@ def pull(
         options = MakeOptions(tag=tag, verify=not no_verify, require_gpu=require_gpu, registry=address, pull_only=True)
         made = make(goal, options, services)
         update_exports(goal, made, options, services.reporter)
-        print_made(made, goal, as_json=as_json)
+        print_made(made, goal, services, as_json=as_json)
 
 
 def _refuse_tag(spec: str) -> None:

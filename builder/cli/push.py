@@ -23,4 +23,4 @@ def push(
     with open_services() as services:
         address = needed_registry(registry, services.reporter)
         options = MakeOptions(require_gpu=require_gpu, registry=address, push=True, hold=hold, reverify=False)
-        print_made(push_image(image, options, services), None, as_json=as_json)
+        print_made(push_image(image, options, services), None, services, as_json=as_json)

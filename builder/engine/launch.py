@@ -9,9 +9,10 @@ import os
 import platform
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import docker
 
@@ -67,13 +68,11 @@ def runner_of(engine: docker.APIClient) -> Runner:
     """Ask an engine what kind it is."""
     program = program_of(engine)
     about = describe(engine)
-    options = {option.removeprefix("name=").partition(",")[0] for option in about.get("SecurityOptions") or ()}
-    # Docker Desktop shares folders as a rootless engine does, except those of a WSL2 distribution.
-    desktop = "Docker Desktop" in about.get("OperatingSystem", "") and "microsoft" not in platform.release().lower()
+    options = _security_options(about)
     return Runner(
         program=program,
         client=_client(program),
-        owner=None if desktop or is_rootless(about) else _owner(),
+        owner=None if _maps_root_to_user(about) else _owner(),
         memory=about["MemTotal"],
         selinux="selinux" in options,
         remaps_users="userns" in options,
@@ -96,6 +95,29 @@ def keep_home(engine: docker.APIClient, volume: str, project: Path) -> bool:
     with engine_errors(f"making the volume {volume}"):
         engine.create_volume(volume, labels={HOME_LABEL: "1", PROJECT_LABEL: str(project)})
     return True
+
+
+def mount_options(engine: docker.APIClient) -> list[str]:
+    """Return the `run` options, as shell text, with which a container writes to a mounted directory as the user."""
+    about = describe(engine)
+    options = _security_options(about)
+    wanted = {
+        '--user "$(id -u):$(id -g)"': sys.platform != "win32" and not _maps_root_to_user(about),
+        "--userns host": "userns" in options,
+        "--security-opt label=disable": "selinux" in options,
+    }
+    return [option for option, is_wanted in wanted.items() if is_wanted]
+
+
+def _security_options(about: Mapping[str, Any]) -> set[str]:
+    return {option.removeprefix("name=").partition(",")[0] for option in about.get("SecurityOptions") or ()}
+
+
+def _maps_root_to_user(about: Mapping[str, Any]) -> bool:
+    """Whether a container's root is the user on the host. Any other user ID then cannot write to the user's files."""
+    # Docker Desktop shares folders as a rootless engine does, except those of a WSL2 distribution.
+    desktop = "Docker Desktop" in about.get("OperatingSystem", "") and "microsoft" not in platform.release().lower()
+    return desktop or is_rootless(about)
 
 
 def command_line(runner: Runner, launch: Launch) -> list[str]:

@@ -5,12 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
+import locks
 import pytest
 from locks import CPU, GPU
 
+from builder.cli.made import print_made
 from builder.engine import launch
 from builder.engine.launch import Launch, Owner, Runner, command_line, runner_of
 from builder.errors import BadInput
+from builder.make import Made
 from builder.model.environment import Framework
 from builder.model.machine import Card, Machine
 from builder.model.report import Report
@@ -68,7 +71,7 @@ def test_a_folder_cannot_add_to_its_own_mount():
         ({"OperatingSystem": "Docker Desktop"}, "5.15.153.1-microsoft-standard-WSL2", False, None),
     ],
 )
-def test_files_stay_the_users_on_each_kind_of_engine(monkeypatch, about, kernel, as_root, option):
+def test_files_stay_the_users_on_each_kind_of_engine(monkeypatch, capsys, about, kernel, as_root, option):
     monkeypatch.setattr(launch.platform, "release", lambda: kernel)
     monkeypatch.setattr(launch.shutil, "which", lambda name: name)
     monkeypatch.setattr(launch, "_owner", lambda: DOCKER.owner)
@@ -78,6 +81,21 @@ def test_files_stay_the_users_on_each_kind_of_engine(monkeypatch, about, kernel,
     line = command_line(runner_of(engine), LAUNCH)
     assert ("--user" not in line) == as_root
     assert [word for word in line if word in ("--userns", "--security-opt")] == ([option] if option else [])
+
+    made = Made(
+        image="envbuild:x",
+        id="x",
+        source="built",
+        environment=locks.CPU.environment,
+        size=1,
+        report=Report("cpu"),
+        program="docker",
+    )
+    with monkeypatch.context() as linux:
+        linux.setattr(launch.sys, "platform", "linux")
+        print_made(made, None, SimpleNamespace(engine=engine), as_json=False)
+    printed, options = capsys.readouterr().out.split(), {"--user", "--userns", "--security-opt"}
+    assert options.intersection(printed) == options.intersection(line)
 
 
 def job(**changes):
