@@ -21,7 +21,7 @@ from builder.errors import BuildFailed
 from builder.events import Reporter
 from builder.model import lockfile
 from builder.model.blueprint import Blueprint, Layer, Step
-from builder.model.labels import CARRIES, signature
+from builder.model.labels import CARRIES, IMPORTS, signature
 from builder.model.lock import Code, Lock
 from builder.render import render
 from builder.sources.addresses import Sources
@@ -99,7 +99,7 @@ def _assemble(
     runner: StepRunner,
 ) -> str:
     """Make and load all the layers. Those in `begun` are being made already, or have just been."""
-    config = _config(blueprint, images.settings(engine, blueprint.under) if blueprint.under else {})
+    config = config_of(blueprint, images.settings(engine, blueprint.under) if blueprint.under else {})
     missing = [*begun, *cache.missing(blueprint.layers)]
 
     def loading(layer: Layer) -> AbstractContextManager[None]:
@@ -139,12 +139,12 @@ def built_metadata(lock: Lock, store: Store, sources: Sources, reporter: Reporte
     raise BuildFailed(f"{lock.layers['packages'][0].url} installs no Python package. Check the URL.")
 
 
-def _config(blueprint: Blueprint, inherited: dict[str, Any]) -> dict[str, Any]:
-    """The image's settings: the blueprint's, over those inherited from a base."""
+def config_of(blueprint: Blueprint, inherited: dict[str, Any]) -> dict[str, Any]:
+    """Return the image's settings: the blueprint's, over those inherited from a base."""
     entries = (entry.partition("=") for entry in inherited.get("Env", ()))
     variables = {name: value for name, _, value in entries} | blueprint.variables
     # A base may be an image that carries a project, which this one does not.
-    labels = {key: value for key, value in inherited.get("Labels", {}).items() if key != CARRIES}
+    labels = {key: value for key, value in inherited.get("Labels", {}).items() if key not in (CARRIES, IMPORTS)}
     return inherited | {
         "Env": [f"{name}={value}" for name, value in variables.items()],
         "WorkingDir": blueprint.workdir,

@@ -112,8 +112,7 @@ class LayerCache:
                 self.runner.send_ahead(below, layer.under)  # while the inputs are still on their way
                 inputs = {path: self.content(entry) for path, entry in layer.inputs.items()}
                 if layer.cache:
-                    earlier = None if self.rebuild else self.store.named(self._cache_name(layer))
-                    inputs[f"{layer.cache}.tar"] = earlier or b"".join(tars.write([]))
+                    inputs[f"{layer.cache}.tar"] = self._earlier_cache(layer) or b"".join(tars.write([]))
                 with (
                     self._turn(layer),
                     self.reporter.script(f"Build {layer.name}") as show,
@@ -128,6 +127,9 @@ class LayerCache:
         key = [str(self.project), step.name, *map(key_of, step.on)]
         return "compiled-" + hashlib.sha256(ascii(key).encode()).hexdigest()
 
+    def _earlier_cache(self, step: Step) -> Path | None:
+        return self.store.named(self._cache_name(step)) if step.cache and not self.rebuild else None
+
     def _save_cache(self, step: Step, stream: object) -> None:
         self.store.put(tars.write(tars.read(stream)), self._cache_name(step))
 
@@ -135,7 +137,7 @@ class LayerCache:
     def _turn(self, step: Step) -> Iterator[None]:
         """Wait until no other step compiles, if this one does. Groups of wheels wait for a core."""
         with self._compiling if step.compiles else nullcontext(), self._cores if step.only_unpacks else nullcontext():
-            if step.notice:
+            if step.notice and not self._earlier_cache(step):  # with one, there may be nothing to compile
                 self.reporter.note(step.notice)
             yield
 

@@ -35,16 +35,20 @@ def load(
     under: str | None = None,
     holdings: Holdings | None = None,
     store: Store | None = None,
+    without_top: str | None = None,
 ) -> str:
     """The id of a new, untagged image, built on the image `under` or on nothing.
 
     Each layer has a line for the history, and a tar file named by its sha256. The `store` keeps the image's
     configuration for a push, since the engine gives its bytes back only together with all the layers.
+    With `without_top`, the top layer of `under` is left out, and that text ends the history.
     """
     paths, created = [path for _, path in layers], datetime.now(UTC).isoformat()
-    digests = digests_of(engine, paths, under)
+    digests = digests_of(engine, paths, under)[: -1 if without_top else None]
     below = len(digests) - len(paths)
     history = [f"FROM {under}"] * below + [line for line, _ in layers]
+    if without_top:
+        history[-1] = without_top
     document = {
         "architecture": PLATFORM.architecture,
         "os": "linux",

@@ -92,7 +92,7 @@ def _verified(image: Obtained, goal: Goal, options: MakeOptions, services: Servi
 
 def _make_with_payload(goal: Goal, options: MakeOptions, services: Services) -> Made:
     """Lay the project on the image of its environment, which `run` and the next edit find again."""
-    from builder.make.payload import existing_image, with_layer
+    from builder.make.payload import environment_below, existing_image, with_layer
 
     def finished(image: Obtained, report: Report) -> Made:
         return replace(_named(image, report, goal, options, services), packed=goal.packed)
@@ -101,11 +101,15 @@ def _make_with_payload(goal: Goal, options: MakeOptions, services: Services) -> 
         image = with_layer(environment, goal, services)
         return Obtained(image, "built", below.warnings), verify(image, goal, options, services)
 
-    if existing := existing_image(goal, options, services):
-        return finished(existing, verify(existing.id, goal, options, services))
-
     plain_goal = replace(goal, payload=None, packed=None)
     plain = replace(options, tag=None, exact=True, reverify=options.repair)
+    if existing := existing_image(goal, options, services):
+        report = verify(existing.id, goal, options, services)
+        is_usable = goal.lock and report.level != "failed"
+        if is_usable and (extracted := environment_below(existing.id, goal, options, services)):
+            _named(existing._replace(id=extracted), report, plain_goal, plain, services)
+        return finished(existing, report)
+
     below = obtain_image(plain_goal, plain, services)
     image, report = laid_on(below.id)
     if report.level != "failed":  # its checks include all those of the environment

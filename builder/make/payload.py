@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from builder.build.payload import add_payload
+from builder.build.payload import add_payload, remove_payload
 from builder.engine import images
 from builder.errors import RegistryError, UnknownVersion
 from builder.make import provenance
@@ -12,6 +12,7 @@ from builder.make.verification import required_imports
 from builder.model import labels
 from builder.project import Goal
 from builder.publish.matching import Matcher
+from builder.render import render
 from builder.services import Services
 
 
@@ -58,3 +59,16 @@ def with_layer(environment: str, goal: Goal, services: Services) -> str:
 
 def _imports_label(goal: Goal, services: Services) -> str:
     return labels.imports_label(required_imports(goal, services))
+
+
+def environment_below(image: str, goal: Goal, options: MakeOptions, services: Services) -> str | None:
+    """Make the environment of a pulled image an image of its own, which `run` and the next edit can use.
+
+    Return the new image's id, or None if the engine has that environment already.
+    """
+    assert goal.packed and goal.lock
+    if find_image(Matcher(replace(goal, packed=None), services, exact=True), options.registry, services):
+        return None
+    environment = remove_payload(image, goal.packed, render(goal.lock, goal.code), services.engine, services.store)
+    provenance.hand_on(services.store, image, environment)
+    return environment

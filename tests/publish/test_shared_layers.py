@@ -84,6 +84,23 @@ def test_an_image_that_shares_layers_is_pulled_whole_pushed_and_pruned(team, own
     assert own.images() == []
 
 
+def test_pulling_a_project_also_gives_its_environment(team, own, registry, tmp_path):
+    (tmp_path / "train.py").write_text("")
+    carrying = ("--copy", "train.py", "--env", "MODE=shipped")
+    environment = own.inspect_image(team.make()["image"])
+    team.push(own.inspect_image(team.make(*carrying)["image"])["Id"])
+    remove_all(own)
+
+    assert team.make(*carrying, cache="empty")["source"] == "pulled"
+    made = team.run("make", "--lock", tmp_path / "theirs.lock", "--no-verify", "--offline", cache="empty")
+    assert made["source"] == "local"
+    extracted = own.inspect_image(made["image"])
+    assert extracted["RootFS"] == environment["RootFS"]
+    assert "MODE=shipped" not in extracted["Config"]["Env"]
+    assert not extracted["Config"].get("Volumes")
+    assert files_when_saved(own, made["image"]) == THEIR_FILES
+
+
 def test_a_layer_is_added_to_a_pulled_image_without_sending_its_layers_again(team, own):
     store, sent = team.services.store, []
 
