@@ -1,5 +1,7 @@
 """The first steps of every command that needs a lock or an image, and what is printed on the way."""
 
+import re
+
 import typer
 
 from builder import project
@@ -60,8 +62,12 @@ def load_goal(
 
 
 def _print_warnings(goal: Goal) -> None:
-    if goal.plan and goal.plan.left_out:
-        count = len(goal.plan.left_out)
-        typer.echo(f"{count} of the project's lines are left out; `envbuild resolve` lists them.", err=True)
+    by_reason: dict[str, list[str]] = {}
+    for note in goal.plan.left_out if goal.plan else ():
+        # An exported environment has dozens of lines for one reason, so their versions and builds are cut.
+        name = re.sub(r"^([\w.-]+)=\S*$", r"\1", note.place.text)
+        by_reason.setdefault(note.reason, []).append(name or str(note.place))
+    for reason, names in by_reason.items():
+        typer.echo(f"Left out {', '.join(dict.fromkeys(names))}: {reason}.", err=True)
     for warning in goal.all_warnings:
         print_warning(warning)

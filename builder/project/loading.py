@@ -12,6 +12,7 @@ from builder.model import lockfile
 from builder.model.payload import Payload
 from builder.model.plan import Plan
 from builder.project.goal import Goal
+from builder.project.scope import join_project, unused_project_warnings
 from builder.request import PROJECT_FILES, Request
 from builder.resolve.planner import plan_request
 from builder.services import Services
@@ -36,6 +37,7 @@ def load(
     project never is. With `may_survey`, a folder that has no project file is surveyed. `ships` is false for `run`,
     whose variables reach no image and so may be secrets. `job` has `run`'s command and variables.
     """
+    request = join_project(request)
     payload = payload_of(request, ships=ships)
     is_bare = not (request.specs or request.files)
     if lock_file and is_bare:
@@ -58,16 +60,12 @@ def load(
         services.use_matrix(request.matrix)
         read_machine = (lambda: services.machine) if for_this_machine else None
         plan = plan_request(request, services.matrix, read_machine=read_machine)
-        if not (request.files and _is_left_open(plan, services)):
-            return Goal(plan, payload=payload, allowed_secrets=request.allowed_secrets)
-        from builder.project.surveying import old_code_warnings
+        warnings = unused_project_warnings()
+        if request.files and _is_left_open(plan, services):
+            from builder.project.surveying import old_code_warnings
 
-        return Goal(
-            plan,
-            payload=payload,
-            allowed_secrets=request.allowed_secrets,
-            warnings=tuple(old_code_warnings(request, plan, services)),
-        )
+            warnings += tuple(old_code_warnings(request, plan, services))
+        return Goal(plan, payload=payload, allowed_secrets=request.allowed_secrets, warnings=warnings)
 
     # A plain request does not wait for the readers to load.
     from builder.inputs.project_file import find_project

@@ -13,6 +13,7 @@ from builder.model import lockfile
 from builder.model.lock import Lock
 from builder.model.plan import Plan, Reason
 from builder.project.goal import Goal, Project
+from builder.project.scope import merge_groups
 from builder.project.staleness import LockCheck
 from builder.request import PROJECT_FILES, Request
 from builder.resolve.planner import plan_request
@@ -129,7 +130,7 @@ def _read(options: Request) -> tuple[ProjectFile, Request]:
         )
     file = read_project(path)
     others = tuple(other for other in options.files if other != path)
-    return file, file.request.overlaid(replace(options, files=others))
+    return file, replace(file.request.overlaid(options), files=merge_groups(file.request.files, others))
 
 
 def _with_options(check: LockCheck, lock: Lock, own: Request, matrix: Matrix) -> Goal:

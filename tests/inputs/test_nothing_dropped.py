@@ -108,3 +108,28 @@ def test_a_version_that_no_index_can_have_is_refused_at_its_line(plan):
     with pytest.raises(BadInput, match=r"requirements.txt:2: .*chardet==2.17,"):
         plan(text)
     assert plan(text, packages=("chardet",)).packages == ["chardet", "six===1.16.0"]
+
+
+@pytest.mark.parametrize("given", ["pyproject.toml[dev]", "uv.lock[dev]"])
+def test_optional_groups_add_to_the_project(envbuild, write, given):
+    write("pyproject.toml", PYPROJECT)
+    write("uv.lock", UV_LOCK)
+    write("envbuild.yaml", "files: [uv.lock]\npython: 3.11\nwith: [tqdm]")
+    found = envbuild("resolve", "-f", given, "--json").json
+    assert (found["python"], found["packages"]) == ("3.11", ["pytest", "six", "tqdm"])
+    assert (found["constraints"], found["left_out"]) == (["six==1.15.0"], [])
+
+
+@pytest.mark.parametrize("words", [["onnxruntime"], ["-f", "other.txt"]])
+def test_a_project_that_another_request_replaces_is_named(envbuild, write, words):
+    write("other.txt", "onnxruntime")
+    write("envbuild.yaml", "frameworks: [onnxruntime]\nwith: [tqdm]")
+    assert "envbuild.yaml is not used" in envbuild("resolve", *words, "--json").json["warnings"][-1]
+    assert envbuild("resolve", *words, "-f", "envbuild.yaml", "--json").json["packages"] == ["tqdm"]
+
+
+def test_run_names_the_lines_that_are_left_out(envbuild, write, tmp_path):
+    write("environment.yml", conda("libpng=1.6=h0_0", "zlib", "pywin32").replace("pytorch", "onnxruntime"))
+    said = envbuild("run", "-f", "environment.yml", "--", "true", env={"DOCKER_HOST": f"unix://{tmp_path}/none"}).stderr
+    assert "Left out libpng, zlib: it is a system library" in said
+    assert "Left out pywin32: " in said
