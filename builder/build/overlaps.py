@@ -27,6 +27,7 @@ _PACKAGED_BY_MISTAKE = re.compile(
     rf"""
     {SITE_PACKAGES}(tests?|docs?|examples?|samples?|benchmarks?)/.*
     | {SITE_PACKAGES}(__init__|setup|conftest|tests?)\.py
+    | {SITE_PACKAGES}jupyter\.py  # the same launcher, in jupyter 1.0 and in jupyter-core
     | ({SITE_PACKAGES})?(?![^/]*\.(py|pth|so)$)[^/]+
     | .*/(?i:licen[cs]e|copying|notice|authors|readme|changelog)[^/.]*(\.(txt|md|rst))?
     """,

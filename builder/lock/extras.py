@@ -74,11 +74,17 @@ class Chooser:
         """The best files for these of the user's requirements, with one version for each family if that can be had."""
         added = self._choose(packages, constraints, repairs)
         for family in self.facts.matrix.packages.families:
+            attempts = []
             for pins in same_version_pins(family, added.files, self.problem.kept):
                 with suppress(Refusal):
-                    added = self._choose(packages, [*constraints, *pins], repairs)
-                    constraints = [*constraints, *pins]
-                    break
+                    attempt = self._choose(packages, [*constraints, *pins], repairs)
+                    moved = {file.name for file in added.files if file not in attempt.files} - set(map(name_in, pins))
+                    attempts.append((len(moved), pins, attempt))
+                    if not moved:
+                        break
+            if attempts:  # take the first of those that move the fewest other packages
+                _, pins, added = min(attempts, key=lambda attempt: attempt[0])
+                constraints = [*constraints, *pins]
         return added
 
     def _choose(self, packages: Sequence[str], constraints: Sequence[str], repairs: Sequence[Repair]) -> Added:

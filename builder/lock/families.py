@@ -23,14 +23,14 @@ def same_version_pins(
     """Yield sets of constraints, best first, that would give all the family's members one version.
 
     One member can then satisfy the requirements on all of them. The version in the earlier lock comes first, and then
-    the lowest: the solver takes the newest that it may, so an upper bound is the usual cause of a difference.
+    the newest.
     """
     members = _members(family, files)
     versions = {file.version for file in members}
     if not family.same_versions or len(versions) < 2:
         return
     earlier = {kept[file.name].version for file in members if file.name in kept}
-    for version in sorted(versions, key=lambda version: (version not in earlier, Version(version))):
+    for version in sorted(versions, key=lambda version: (version in earlier, Version(version)), reverse=True):
         yield [f"{file.name}=={version}" for file in members]
 
 

@@ -31,7 +31,12 @@ def world(world):
     world.release("detector", "1", "2023-05-01", GUI)
     world.release("augmenter", "1", "2023-05-01", f"{HEADLESS}<4.6")
     world.release("tracker", "1", "2023-05-01", CONTRIB)
-    world.deb("libgl1")
+    world.release("abandoned", "1", "2021-01-01", GUI)
+    world.release(GUI, "4.2", "2020-12-01", "numpy")
+    world.release(HEADLESS, "4.2", "2020-12-01", "numpy")
+    world.release("augmenter", "0.9", "2023-04-01", HEADLESS)
+    for name in ("libgl1", "libsm6", "libxext6", "libxrender1"):
+        world.deb(name)
     world.deb("libglib2.0-0")
     return world
 
@@ -49,6 +54,7 @@ def opencv(lock):
         (["detector", HEADLESS], HEADLESS, "4.7", [GUI]),
         (["tracker", "detector", HEADLESS], CONTRIB, "4.7", [GUI, HEADLESS]),
         (["tracker", CONTRIB_HEADLESS], CONTRIB_HEADLESS, "4.7", [CONTRIB]),
+        (["abandoned", HEADLESS], HEADLESS, "4.7", [GUI]),
         (["detector"], GUI, "4.7", []),
     ],
 )
