@@ -30,7 +30,7 @@ def imported(folder, providers):
         elif isinstance(node, ast.ImportFrom) and not node.level:
             modules.add(node.module.partition(".")[0])
     modules -= {*sys.stdlib_module_names, "_typeshed"}
-    if sys.version_info >= (3, 14):
+    if "indexed-bzip2" not in declared(PROJECT["dependencies"]):
         modules.discard("indexed_bzip2")
     names = {canonicalize_name(providers[module][0]) for module in modules & providers.keys()}
     own = {"builder", *(path.stem for path in files)}
@@ -45,6 +45,15 @@ def providers():
 def test_the_package_declares_exactly_what_it_imports(providers):
     # Only pytest itself loads the plugin that imports it.
     assert imported("builder", providers) - {"pytest"} == declared(PROJECT["dependencies"])
+
+
+@pytest.mark.parametrize(
+    ("kernel", "is_needed"),
+    [("6.8.0-45-generic", True), ("5.14.0-427.el9.x86_64", True), ("3.10.0-1160.el7.x86_64", False)],
+)
+def test_parallel_bzip2_is_installed_wherever_it_has_wheels(kernel, is_needed):
+    [need] = [need for need in map(Requirement, PROJECT["dependencies"]) if need.name == "indexed-bzip2"]
+    assert need.marker.evaluate({"python_version": "3.14", "platform_release": kernel}) == is_needed
 
 
 @pytest.mark.parametrize("folder", ["tests", "benchmarks"])
