@@ -20,6 +20,8 @@ CARRIES = "envbuild.carries"
 IMPORTS = "envbuild.imports"
 """On an image with a payload: the imports that its project requires, so that any later check can require them too."""
 SOURCE, REVISION = "org.opencontainers.image.source", "org.opencontainers.image.revision"
+CONTENTS = "envbuild.contents"
+"""The commit or sha256 of each package that was given by URL, if it has any."""
 ARCHITECTURES = "envbuild.architectures"
 """What CUDA sources were compiled for, if it has any."""
 
@@ -52,6 +54,8 @@ def labels_for(lock: Lock) -> dict[str, str]:
         ours |= dict(zip(_OF_GPU, values, strict=True))
     elif lock.base:  # or it would inherit them from a base image of ours
         ours |= dict.fromkeys(_OF_GPU, "")
+    if lock.url_contents:
+        ours["contents"] = ",".join(sorted(lock.url_contents))
     if lock.architectures:
         ours["architectures"] = ",".join(lock.architectures)
     return {
@@ -119,8 +123,9 @@ def environment_in(labels: Mapping[str, str]) -> Environment | None:
 
 
 def describe(labels: Mapping[str, str], lock: Lock) -> bool:
-    """Whether these are the labels of this lock."""
-    return all(labels.get(key, "") == value for key, value in labels_for(lock).items() if key.startswith("envbuild."))
+    """Whether these are the labels of this lock. An image of an earlier release has no `CONTENTS`."""
+    expected = {key: value for key, value in labels_for(lock).items() if key != CONTENTS or key in labels}
+    return all(labels.get(key, "") == value for key, value in expected.items() if key.startswith("envbuild."))
 
 
 def signature(labels: Mapping[str, str]) -> str:

@@ -56,6 +56,8 @@ class Goal:
     """For a lock that was given alone, the folder that its own packages' paths start from."""
     code: Code = field(default_factory=dict)
     """The sources of its own packages, once `with_code` has read them."""
+    contents: frozenset[str] = frozenset()
+    """The commits and hashes that its git branches, tags and URLs point to now, where no lock pins them."""
     payload: Payload | None = None
     """What its image is to carry on top of the environment."""
     allowed_secrets: tuple[str, ...] = ()
@@ -119,10 +121,12 @@ class Goal:
         return is_that_one and self.accepts_builds(found)
 
     def accepts_builds(self, found: Mapping[str, str]) -> bool:
-        """Whether an image with these labels was built from its code, and for its cards."""
+        """Whether an image with these labels was built from its code and current commits, and for its GPUs."""
         if bool(found.get(labels.CARRIES)) != bool(self.packed):
             return False
         if self.code_label and found.get(labels.CODE) != self.code_label:
+            return False
+        if not self.lock and not self.contents.issubset(found.get(labels.CONTENTS, "").split(",")):
             return False
         compiled = found.get(labels.ARCHITECTURES, "").replace(",", " ").split()
         return bool(self.lock) or not self.plan or covers(compiled, self.plan.recipe.architectures)

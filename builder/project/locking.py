@@ -11,6 +11,7 @@ from builder.files import FileKind, check_replaceable
 from builder.model import lockfile
 from builder.model.lock import LOCK_FILE, Lock, Repair, covers
 from builder.model.plan import Plan
+from builder.project.following import with_current_contents
 from builder.project.goal import Goal
 from builder.project.replanning import on_other_pythons, on_python, working_alternatives
 from builder.request import PROJECT_FILES
@@ -22,7 +23,7 @@ def sync(goal: Goal, services: Services) -> Goal:
 
     Where options only add to a locked project, as --jupyter does, the new lock is derived from the project's and kept
     in the store, so that the next command finds the same image. Any other goal gets no lock, and at most the Python
-    that its packages were once found to need.
+    that its packages were once found to need. Git branches and URLs that the project's lock does not pin are followed.
     """
     if goal.lock:
         return goal
@@ -31,8 +32,12 @@ def sync(goal: Goal, services: Services) -> Goal:
         assert locked.lock
         lockfile.write(locked.lock, goal.lock_path)
         return locked
+    goal = with_current_contents(goal, services)
     if goal.project and goal.previous and _only_adds_to(goal.previous, goal):
-        return _with_lock(goal, _remembered(goal, services) or obtain_lock(goal, services), services)
+        lock = _remembered(goal, services)
+        if not lock or _base_has_moved(lock, goal.previous, services):
+            lock = obtain_lock(goal, services)
+        return _with_lock(goal, lock, services)
     return _on_remembered_python(goal, services)
 
 
@@ -209,6 +214,16 @@ def _only_adds_to(lock: Lock, goal: Goal) -> bool:
     return goal.environment.has_stack_of(lock.environment) and goal.environment.python == lock.environment.python
 
 
+def _base_has_moved(derived: Lock, projects: Lock, services: Services) -> bool:
+    """Whether an option added a base image to the project's lock, and its name now stands for another image."""
+    base = derived.base
+    if services.offline or not base or (projects.base and projects.base.name == base.name):
+        return False
+    from builder.engine import images
+
+    return images.pin(services.engine, base.name) != base.digest
+
+
 def _remember(goal: Goal, lock: Lock, services: Services) -> None:
     """Keep a lock in the store for the plan that was asked for, and for its own if that has another Python."""
     assert goal.plan
@@ -223,7 +238,7 @@ def _remembered(goal: Goal, services: Services) -> Lock | None:
     name = _store_name(lockfile.recipe_digest(goal.plan.recipe), goal.previous, is_moved=False)
     if not lock and (path := services.store.named(name)):
         lock = read_if_valid(path)
-    if not lock or not covers(lock.architectures, goal.plan.recipe.architectures):
+    if not lock or not covers(lock.architectures, goal.plan.recipe.architectures) or goal.contents - lock.url_contents:
         return None
     return replace(lock, request=goal.fingerprint)
 

@@ -37,7 +37,7 @@ class Matcher:
         found = [self] if self.goal.environment.name in names else []
         if self.takes_substitutes and self.goal.plan:
             others = sorted(self._substitutes(self.goal.plan, names), key=_preference, reverse=True)
-            found += [replace(self, goal=Goal(plan)) for plan in others]
+            found += [replace(self, goal=Goal(plan, contents=self.goal.contents)) for plan in others]
         return found
 
     def objection(self, found: Mapping[str, str]) -> str | None:

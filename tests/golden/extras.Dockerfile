@@ -150,4 +150,5 @@ LABEL org.opencontainers.image.title=envbuild \
       envbuild.cudnn=8.1 \
       envbuild.driver=450.80.02 \
       envbuild.cards=7.5,8.6 \
-      envbuild.cards.jit=""
+      envbuild.cards.jit="" \
+      envbuild.contents=5f2b82e5

@@ -1,0 +1,39 @@
+"""Finding out what a request's git branches, tags and URLs point to now, where no lock pins them."""
+
+from dataclasses import replace
+from functools import partial
+
+from builder.errors import NetworkError
+from builder.model.platform import PLATFORM
+from builder.project.goal import Goal
+from builder.services import Services
+
+
+def with_current_contents(goal: Goal, services: Services) -> Goal:
+    """Return the goal with the commits and hashes that its image must have. Offline, any earlier image will do."""
+    with_url = [text for text in goal.plan.recipe.extras.packages if "://" in text] if goal.plan else []
+    if services.offline or not with_url:
+        return goal
+    # These are slow to load, and most requests have no URL.
+    from packaging.markers import Marker
+
+    from builder.lock.direct import address_in, current_content
+    from builder.store.parallel import run_all
+
+    sources, store = services.sources, services.store
+    kept = goal.previous.layers.get("packages", ()) if goal.previous else ()
+    markers = PLATFORM.markers(goal.environment.python)
+
+    def ask(url: str) -> str | None:
+        assert sources
+        try:
+            return current_content(url, sources, store, kept)
+        except NetworkError as error:
+            cause = error.message.partition("\n")[0]
+            services.reporter.warn(f"{cause}\nIf an image was made for this request, it is used and may be outdated.")
+            return None
+
+    addresses = filter(None, map(address_in, with_url))
+    urls = [address.url for address in addresses if not address.marker or Marker(address.marker).evaluate(markers)]
+    with store.in_use():
+        return replace(goal, contents=frozenset(filter(None, run_all([partial(ask, url) for url in urls], store))))
