@@ -152,6 +152,8 @@ class Code:
                 self._admit_module(base, names)
                 if files := self._module(base, names):
                     return files
+            if entry.target == "pip":  # every image has it
+                return []
             text = f"import {entry.target.rpartition('.')[0] or entry.target}"  # importing the module might run it
         path = self._tree.root.joinpath(
             *next(iter(entry.search), ()), "<command>" if not number else f"<command {number + 1}>"

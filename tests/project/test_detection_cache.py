@@ -114,6 +114,11 @@ def test_the_command(detect, write, command):
     assert found(detect(*command)) == ["onnxruntime", "scikit-learn" if "sklearn" in command[-1] else "scipy"]
 
 
+def test_a_command_that_imports_nothing_new_costs_no_detection(detect):
+    detect("bash")
+    assert not any(detect(*line.split()).is_survey_new for line in ("python train.py", "python -m pip list", "ls"))
+
+
 def test_in_a_project_the_command_is_checked_and_changes_no_plan(detect, write, monkeypatch):
     write("envbuild.yaml", "frameworks: [onnxruntime]")
     write("examples/fit.py", "import sklearn")
