@@ -17,6 +17,7 @@ from builder.make.tagging import FAILED_REPOSITORY, RUN_REPOSITORY
 from builder.make.verification import verify
 from builder.model import labels
 from builder.project import Goal, load
+from builder.project.surveying import has_cached_detection
 from builder.publish.push import open_for_writing, publish
 from builder.request import Request
 from builder.services import Services
@@ -64,10 +65,13 @@ def push_image(given: str, options: MakeOptions, services: Services) -> Made:
 
 
 def _goal_here(found: Mapping[str, str], services: Services) -> Goal | None:
-    """Return the current directory's project if the image has its lock, so that its GPU and imports are checked too."""
+    """Return the current directory's goal if the image was made for it, so that its GPU and imports are checked too."""
     with suppress(EnvbuildError):
-        goal = load(Request(), services, ships=False) if find_project() else None
-        if goal and goal.label == (labels.LOCK, found[labels.LOCK]):
+        if not (find_project() or has_cached_detection(services)):
+            return None
+        goal = load(Request(), services, may_survey=True, ships=False)
+        label, value = goal.label
+        if found[label] == value:
             # An image with a payload records the imports of the code that it was made from.
             return replace(goal, payload=None, folder=None if found.get(labels.CARRIES) else goal.folder)
     return None

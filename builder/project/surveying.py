@@ -52,6 +52,11 @@ def load_surveyed(options: Request, services: Services, job: Payload | None = No
     )
 
 
+def has_cached_detection(services: Services) -> bool:
+    """Return whether a plain `make` or `run` has detected the current directory as it is now."""
+    return bool(cached_draft(Request(), _open(Request(), services, None), services))
+
+
 def _open(given: Request, services: Services, job: Payload | None) -> Repository:
     here = Path.cwd()
     if here in (Path.home(), Path(here.anchor)) and not (given.specs or given.files):

@@ -53,10 +53,14 @@ def test_verify_and_push_need_neither_the_project_nor_the_cache(
         assert (result.returncode, sorted(failed(result)[1]), result.json.get("pushed")) == (5, rows, None)
 
 
+@pytest.mark.parametrize(
+    "files", [{"envbuild.yaml": PROJECT}, {"requirements.txt": "tensorflow==1.10.1"}], ids=["project", "detected"]
+)
 def test_push_checks_the_project_at_hand_and_refuses_a_failed_image(
-    envbuild, engine, write, made, registry, tmp_path_factory
+    envbuild, engine, write, made, registry, tmp_path_factory, files
 ):
-    write("envbuild.yaml", PROJECT)
+    for name, text in files.items():
+        write(name, text)
     write("package/__init__.py", "import absent")
     image = made()
     assert failed(envbuild("push", image, "--registry", registry.name, "--json")) == (5, ["absent.code"])
