@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from builder.errors import BadInput, BuildFailed
+from builder.matrix.code import narrowed
 from builder.model import labels, lockfile
 from builder.model.environment import Environment
 from builder.model.lock import LOCK_FILE, Code, Lock, covers
@@ -67,9 +68,10 @@ class Goal:
 
     @property
     def environment(self) -> Environment:
-        source = self.lock or self.plan
-        assert source
-        return source.environment
+        if self.lock:  # an older lock may claim more GPUs than its compiled packages run on
+            return narrowed(self.lock.environment, self.lock.builds)
+        assert self.plan
+        return self.plan.environment
 
     @property
     def own_folders(self) -> dict[str, str]:

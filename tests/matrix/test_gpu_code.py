@@ -18,6 +18,7 @@ from builder.model import lockfile
 from builder.model.environment import Environment, Framework, Gpu
 from builder.model.lock import Build
 from builder.model.machine import Card, Machine
+from builder.project import Goal
 from builder.resolve.catalog import entries
 from builder.verify import architectures, planned
 
@@ -80,6 +81,7 @@ def test_planning_locking_and_verification_agree(code, gpu):
     assert architectures.support({"kernels": in_binary}, gpu).runs == verdict
     claims_every_gpu = replace(locks.GPU, environment=EVERY_GPU, builds=builds)
     assert planned.admits(claims_every_gpu, gpu, matrix()) == (verdict != "none")
+    assert Goal(lock=claims_every_gpu).environment == locked
 
 
 @pytest.mark.parametrize(("code", "is_usable"), [("10.0", True), ("10.0f", True), ("10.0a", False)])
