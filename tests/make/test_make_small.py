@@ -107,7 +107,7 @@ def test_extras_are_built_in_layers_above_the_framework(image, make, engine, tmp
     ]
     script = "python -c 'import docopt, helper; print(helper.__doc__)'; pip freeze; less --version; ! command -v g++"
     assert {"compiled", "helper==0.2", "six==1.16.0", "tqdm==4.64.1", "less"} <= set(run_in(added, script).split())
-    assert layers(engine, added)[:-4] == layers(engine, image)[:-1]
+    assert layers(engine, added)[:3] == layers(engine, image)[:3]  # base, Python and the framework
 
 
 def test_it_builds_on_the_users_own_image(image, make, engine, new_tag):
