@@ -15,6 +15,9 @@ from builder.errors import BadInput
 from builder.model import labels
 from builder.model.platform import PLATFORM
 
+LOCAL_REPOSITORY = r"(docker\.io/library/|localhost/)?envbuild(-failed|-run)?"
+"""Matches the names that envbuild chooses for local images, up to the tag. Podman puts a host before them."""
+
 _INHERITED = ("Entrypoint", "Env", "ExposedPorts", "Healthcheck", "Labels", "Shell", "StopSignal", "Volumes")
 _PART = r"[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*"
 _REFERENCE = re.compile(rf"([A-Za-z0-9.-]+(:\d+)?/)?{_PART}(/{_PART})*(:\w[\w.-]{{0,127}})?", re.ASCII)
@@ -154,6 +157,12 @@ def labels_of(about: dict[str, Any]) -> dict[str, str]:
 def tags_of(about: Mapping[str, Any]) -> list[str]:
     """The names of a listed or inspected image. containerd's store has a pulled one's digest among them."""
     return [tag for tag in about.get("RepoTags") or () if "@" not in tag and "<none>" not in tag]
+
+
+def was_pulled(about: dict[str, Any]) -> bool:
+    """Return whether an inspected image came from a registry. containerd's store gives local names a digest too."""
+    digests = about.get("RepoDigests") or ()
+    return any(not re.match(f"{LOCAL_REPOSITORY}@", digest) for digest in digests)
 
 
 def base_has_moved(engine: docker.APIClient, image: str, base: str) -> bool:

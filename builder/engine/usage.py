@@ -103,9 +103,9 @@ def _why_needed(about: About, ours: list[About], others: list[About], *, tempora
 
 
 def _own_name(about: About) -> str | None:
-    """A tag that envbuild did not choose. Podman puts a host before ours, and a killed push leaves a candidate's."""
+    """A tag that envbuild did not choose. A killed push leaves a candidate's."""
     name = re.escape(labels.tag_of(images.labels_of(about)))
-    ours = rf"(docker\.io/library/|localhost/)?envbuild(-failed|-run)?:{name}(-[0-9a-f]{{12}})?|.+:{name}-candidate"
+    ours = rf"{images.LOCAL_REPOSITORY}:{name}(-[0-9a-f]{{12}})?|.+:{name}-candidate"
     return next((tag for tag in images.tags_of(about) if not re.fullmatch(ours, tag)), None)
 
 

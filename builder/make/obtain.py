@@ -58,13 +58,24 @@ def find_image(matcher: Matcher, registry: Address | None, services: Services) -
     """Find an image in the engine that has the goal's label, or that was pulled for it from this registry."""
     goal, engine = matcher.goal, services.engine
     labelled = images.find(engine, *goal.label, where=goal.accepts_builds)
-    image = next((one for one in labelled if provenance.allows(services.store, one, registry)), None)
+    allowed = (one for one in labelled if provenance.allows(services.store, one, registry))
+    image = next((one for one in allowed if not _is_outdated(one, services)), None)
     if goal.lock or not goal.plan:
         return image
     if not image and registry:
         image = _pulled_earlier(matcher, registry, services)
     base = goal.plan.recipe.base
     return None if image and base and images.base_has_moved(engine, image, base) else image
+
+
+def _is_outdated(image: str, services: Services) -> bool:
+    """Return whether an earlier envbuild built the image here, and this one would build it differently.
+
+    A published image is what its users have agreed on. Offline, the cache may no longer hold what a build needs.
+    """
+    about = images.inspect(services.engine, image)
+    is_current = images.labels_of(about).get(labels.BUILDER) == labels.CURRENT_BUILDER
+    return not (is_current or services.offline or images.was_pulled(about))
 
 
 def build_image(goal: Goal, services: Services, *, rebuild: bool = False) -> str:

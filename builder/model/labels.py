@@ -24,6 +24,8 @@ CONTENTS = "envbuild.contents"
 """The commit or sha256 of each package that was given by URL, if it has any."""
 ARCHITECTURES = "envbuild.architectures"
 """What CUDA sources were compiled for, if it has any."""
+BUILDER, CURRENT_BUILDER = "envbuild.builder", "2"
+"""How the lock was turned into an image. Raise the number when a fix changes the image that a lock gives."""
 
 _NUMBER = r"\d{1,4}(\.\d{1,4}){0,3}"
 _CARDS = r"(\d\d?\.\d(,\d\d?\.\d)*)?"
@@ -43,6 +45,7 @@ def labels_for(lock: Lock) -> dict[str, str]:
     environment = lock.environment
     ours = {
         "format": "1",
+        "builder": CURRENT_BUILDER,
         "name": environment.name,
         "recipe": lock.recipe,
         "lock": digest(lock),
@@ -123,8 +126,9 @@ def environment_in(labels: Mapping[str, str]) -> Environment | None:
 
 
 def describe(labels: Mapping[str, str], lock: Lock) -> bool:
-    """Whether these are the labels of this lock. An image of an earlier release has no `CONTENTS`."""
+    """Return whether these are the labels of this lock. An image of an earlier release has no `CONTENTS`."""
     expected = {key: value for key, value in labels_for(lock).items() if key != CONTENTS or key in labels}
+    del expected[BUILDER]
     return all(labels.get(key, "") == value for key, value in expected.items() if key.startswith("envbuild."))
 
 

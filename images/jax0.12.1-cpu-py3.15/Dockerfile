@@ -72,6 +72,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=jax0.12.1-cpu-py3.15 \
       org.opencontainers.image.description="jax 0.12.1, Python 3.15, CPU only" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=jax0.12.1-cpu-py3.15 \
       envbuild.recipe=b466481c343b59e7f857f3bee4d7a6bfe5190d39ecde4cb2c76dfc761f371ca7 \
       envbuild.lock=58dde05bccda537e682b9088a003690cfc672644f95eaa47ed68b20fbc815a5d \

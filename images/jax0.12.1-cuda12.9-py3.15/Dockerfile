@@ -86,6 +86,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=jax0.12.1-cuda12.9-py3.15 \
       org.opencontainers.image.description="jax 0.12.1, Python 3.15, CUDA 12.9, cuDNN 9.10" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=jax0.12.1-cuda12.9-py3.15 \
       envbuild.recipe=b7c5b82b3d6ede2aef210081840343743721c109242b4777e8b7634e006f0e41 \
       envbuild.lock=3e5788ee11dfa9a846752229c41953e3aa40ae5cec18624f2d6b2a41ede6e5d7 \

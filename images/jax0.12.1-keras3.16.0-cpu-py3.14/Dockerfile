@@ -73,6 +73,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=jax0.12.1-keras3.16.0-cpu-py3.14 \
       org.opencontainers.image.description="jax 0.12.1, keras 3.16.0, Python 3.14, CPU only" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=jax0.12.1-keras3.16.0-cpu-py3.14 \
       envbuild.recipe=0c5a1c97106d76baf0e4a1f2097d97ac85c1c88f2fea50f8584ef227b15e27e0 \
       envbuild.lock=f53b16f2bb0572b82a480455488c9d7f3ed62b347318a5c9afd130eccfb730e2 \

@@ -87,6 +87,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=jax0.12.1-keras3.16.0-cuda12.9-py3.14 \
       org.opencontainers.image.description="jax 0.12.1, keras 3.16.0, Python 3.14, CUDA 12.9, cuDNN 9.10" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=jax0.12.1-keras3.16.0-cuda12.9-py3.14 \
       envbuild.recipe=eb73bbc49dc16aa904840ef5e09b14b187014c56298203caabf254c4f8c243f6 \
       envbuild.lock=600552c8ad13566d2043dce72e71307737e8c964ee56b16c76e53111efa2436a \

@@ -78,6 +78,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=keras1.1.0-theano0.8.2-cpu-py3.6 \
       org.opencontainers.image.description="keras 1.1.0, theano 0.8.2, Python 3.6, CPU only" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=keras1.1.0-theano0.8.2-cpu-py3.6 \
       envbuild.recipe=38b54dc503e1ae99cf11c3e77adc401b0ad8a60fe71b5b8ec27ac623bff18cac \
       envbuild.lock=3bf5724558089240ee2659c0e2e2194fb23b22d28a8eef078621fccf3c1c6110 \

@@ -77,6 +77,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=tf1.15.5-cpu-py3.7 \
       org.opencontainers.image.description="tensorflow 1.15.5, Python 3.7, CPU only" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=tf1.15.5-cpu-py3.7 \
       envbuild.recipe=1cecde2737552aa37fffffa4566788abd759bd31e410f7d1dcbcf60464fbb8fb \
       envbuild.lock=d39d75f484bc310b7d76d58eb9f930746b0eb237cb9c48cbe0058f9f9bf3fc57 \

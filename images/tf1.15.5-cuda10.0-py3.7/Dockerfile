@@ -89,6 +89,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=tf1.15.5-cuda10.0-py3.7 \
       org.opencontainers.image.description="tensorflow 1.15.5, Python 3.7, CUDA 10.0, cuDNN 7.6" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=tf1.15.5-cuda10.0-py3.7 \
       envbuild.recipe=ef147d8e2ca6777e0a8d8b99bb81e8389d71f1bf6708eed88a98db34bbb67a8f \
       envbuild.lock=5cc4086305be82cb3c954367095ca979212aeeba30b101383d2df1aed944e995 \

@@ -90,6 +90,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=tf2.10.1-cuda11.2-py3.10 \
       org.opencontainers.image.description="tensorflow 2.10.1, Python 3.10, CUDA 11.2, cuDNN 8.1" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=tf2.10.1-cuda11.2-py3.10 \
       envbuild.recipe=c3af025b7ce1ed06dc99d06f65422f19d870c91beb92b19b4bd711f5057c55c7 \
       envbuild.lock=005aa6cd69c7c7304749e7ac997425a148800d2541bb43ac85c868f7d045db78 \

@@ -90,6 +90,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=tf2.11.1-cuda11.2-py3.10 \
       org.opencontainers.image.description="tensorflow 2.11.1, Python 3.10, CUDA 11.2, cuDNN 8.1" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=tf2.11.1-cuda11.2-py3.10 \
       envbuild.recipe=0a5b97fb8e87779ecf43fd6633f8e7142fb03b91ffa74e982e9a69ca023e8792 \
       envbuild.lock=9c8b02ac51024cc419aae5e7286cd66f7651c8763a303e46e6cdc4b58d7068b9 \

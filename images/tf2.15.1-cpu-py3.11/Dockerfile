@@ -74,6 +74,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=tf2.15.1-cpu-py3.11 \
       org.opencontainers.image.description="tensorflow 2.15.1, Python 3.11, CPU only" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=tf2.15.1-cpu-py3.11 \
       envbuild.recipe=c71711404b1538184497e0f956c14ee504ec76b4e3e67c5274ec6ca9362c216f \
       envbuild.lock=be1ae7aaa2c88cbcc15bed259d0354515b9db4c381c8d68b1ea75432b69c03ca \

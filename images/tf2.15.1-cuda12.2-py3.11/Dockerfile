@@ -88,6 +88,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=tf2.15.1-cuda12.2-py3.11 \
       org.opencontainers.image.description="tensorflow 2.15.1, Python 3.11, CUDA 12.2, cuDNN 8.9" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=tf2.15.1-cuda12.2-py3.11 \
       envbuild.recipe=77ffa437bfaddfb02d59823b09af8570261ff50bdd4bf391be9c6177bab2cc18 \
       envbuild.lock=2939dcd1ef4e0391b78a0e79bc8ff93a202af113d098abf1e0c97357275c4edb \

@@ -74,6 +74,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=tf2.22.0-cpu-py3.14 \
       org.opencontainers.image.description="tensorflow 2.22.0, Python 3.14, CPU only" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=tf2.22.0-cpu-py3.14 \
       envbuild.recipe=8989f0adbaed6e437e04e90b52b4c5477f3792333a62696e19d447961d8d2caf \
       envbuild.lock=8f7d4c973b46d12893bb80275db31d832f09ba1fc98ca4bbbaabde077f1ba1f9 \

@@ -88,6 +88,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=tf2.22.0-cuda12.5-py3.14 \
       org.opencontainers.image.description="tensorflow 2.22.0, Python 3.14, CUDA 12.5, cuDNN 9.10" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=tf2.22.0-cuda12.5-py3.14 \
       envbuild.recipe=b39b9d3480e778e9426220cc4b866cf4fdb9fd96060cef5b211565c473db918b \
       envbuild.lock=acfd9d67b20df8947c2b1085a7b4bef6e2baf2e4d070c233db14bd675f0c464a \

@@ -90,6 +90,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=tf2.4.4-cuda11.0-py3.8 \
       org.opencontainers.image.description="tensorflow 2.4.4, Python 3.8, CUDA 11.0, cuDNN 8.0" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=tf2.4.4-cuda11.0-py3.8 \
       envbuild.recipe=e75f748f1088df37e714127e248d7391f30a18fdff4359cb61398d6d2786fad9 \
       envbuild.lock=af265e5ba522ca74315d7eda7475fa8866b929d05104a6deaee9b995962c90b5 \

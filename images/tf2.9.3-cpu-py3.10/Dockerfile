@@ -77,6 +77,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=tf2.9.3-cpu-py3.10 \
       org.opencontainers.image.description="tensorflow 2.9.3, Python 3.10, CPU only" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=tf2.9.3-cpu-py3.10 \
       envbuild.recipe=fccbd47abe4472bf3a0ea49bf8c32e4b6a20b19e1a99da0fcf1d0691acaa84d9 \
       envbuild.lock=d875e4c1aeb793fcdfe29bc7c42678cbbd483e7e3d02a9547c8d7e5936432bf2 \

@@ -90,6 +90,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=tf2.9.3-cuda11.2-py3.10 \
       org.opencontainers.image.description="tensorflow 2.9.3, Python 3.10, CUDA 11.2, cuDNN 8.1" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=tf2.9.3-cuda11.2-py3.10 \
       envbuild.recipe=48647684ddd2124a0eb36dcb68a6ce143d0bfa78342a4287ba94184b58a03536 \
       envbuild.lock=5ce6bce862f85927e2e670668ed51f0497cffcb9b8ffab37dd72b2a7ea157875 \

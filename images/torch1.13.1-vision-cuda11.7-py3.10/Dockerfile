@@ -89,6 +89,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=torch1.13.1-vision-cuda11.7-py3.10 \
       org.opencontainers.image.description="torch 1.13.1, Python 3.10, CUDA 11.7, cuDNN 8.5" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=torch1.13.1-vision-cuda11.7-py3.10 \
       envbuild.recipe=73bb4c6ebca5afdb079c2b5d3cdf51fbca2606bd3427a4b66e291a87e0a0957a \
       envbuild.lock=fc33dbf30719d5426491e3b6289c8b2b1e6784f004d68e672ce4102ab5aef017 \

@@ -97,6 +97,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=torch2.16.0-vision-cuda13.2-py3.15 \
       org.opencontainers.image.description="torch 2.16.0, Python 3.15, CUDA 13.2, cuDNN 9.28" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=torch2.16.0-vision-cuda13.2-py3.15 \
       envbuild.recipe=8913a647f10276bcc113efe9cadcabc3b686fad96fd5b36dd4e941649828335d \
       envbuild.lock=c967d10cc68c0a736f4d63092347c772731db9b6cf2d7816dbe7e5e3db914abf \

@@ -97,6 +97,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=torch2.4.1-vision-cuda12.1-py3.12 \
       org.opencontainers.image.description="torch 2.4.1, Python 3.12, CUDA 12.1, cuDNN 9.1" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=torch2.4.1-vision-cuda12.1-py3.12 \
       envbuild.recipe=dc9d0e684ae02036c10e68ee9839c3c61ecef55dedf1767208994f2394e3d094 \
       envbuild.lock=db12bbe476c4c509e4dc9d3d3d1f251360575bdebacc2917dda0b61d4b785bfb \

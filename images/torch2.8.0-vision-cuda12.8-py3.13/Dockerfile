@@ -97,6 +97,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=torch2.8.0-vision-cuda12.8-py3.13 \
       org.opencontainers.image.description="torch 2.8.0, Python 3.13, CUDA 12.8, cuDNN 9.10" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=torch2.8.0-vision-cuda12.8-py3.13 \
       envbuild.recipe=ca507f9d16f57a4d92dee4a7bb9879f4030fa12b01678b55dd04aca1fd4188d2 \
       envbuild.lock=c8a8c4e67e6e4cd0a7c48ae178f1fd6d377796626e633945cf8c40f57f19cd0c \

@@ -77,6 +77,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=tf2.9.3-cpu-py3.10 \
       org.opencontainers.image.description="tensorflow 2.9.3, Python 3.10, CPU only" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=tf2.9.3-cpu-py3.10 \
       envbuild.recipe=e1d8e552330911f9f779f85b6f2c00a15e790dcc3fbb3b28f5da1d660a30c5b8 \
       envbuild.lock=02539c24e75d45f81d42d9c0722ad719544576b1d2521207956d7d430465193a \

@@ -70,6 +70,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=tf2.9.3-cpu-py3.10 \
       org.opencontainers.image.description="tensorflow 2.9.3, Python 3.10, CPU only" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=tf2.9.3-cpu-py3.10 \
       envbuild.recipe=e1d8e552330911f9f779f85b6f2c00a15e790dcc3fbb3b28f5da1d660a30c5b8 \
       envbuild.lock=86250f21cbb9494936296a64270716b6daad6c24221fbf5bd0ca497e02add740 \

@@ -119,6 +119,7 @@ LABEL org.opencontainers.image.title=envbuild \
       org.opencontainers.image.version=tf2.9.3-cuda11.2-py3.10 \
       org.opencontainers.image.description="tensorflow 2.9.3, Python 3.10, CUDA 11.2, cuDNN 8.1" \
       envbuild.format=1 \
+      envbuild.builder=2 \
       envbuild.name=tf2.9.3-cuda11.2-py3.10 \
       envbuild.recipe=e1d8e552330911f9f779f85b6f2c00a15e790dcc3fbb3b28f5da1d660a30c5b8 \
       envbuild.lock=4af7eeac385eea95c18809af142ea8ca9cfcb59a6581b531e8b598be0c8a8409 \
