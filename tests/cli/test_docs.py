@@ -10,7 +10,7 @@ from builder.cli.app import _COMMANDS, _app_for
 from builder.request import OPTIONS
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 HEADING = """\
 # Reference: commands, options and keys
 

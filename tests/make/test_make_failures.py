@@ -64,7 +64,7 @@ def test_no_permission_on_the_socket(tmp_path):
 
 @pytest.mark.slow
 def test_no_network_leaves_the_old_lock(envbuild, nowhere, tmp_path):
-    (lock := tmp_path / "a.lock").write_text("old")
+    (lock := tmp_path / "envbuild.lock").write_text("old")
     status, code, message = failure(envbuild("lock", "tf==2.9", "-o", lock, "--json", env=nowhere))
     assert (status, code, lock.read_text()) == (4, "network", "old")
     settings = {  # they are asked side by side, so any may fail first
