@@ -12,6 +12,8 @@ from uuid import uuid4
 from builder.errors import BadInput
 
 _STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
+_DEFAULT_DIRECTORIES = (".devcontainer", ".github", ".gitlab", "images")
+"""Commands write into these without being told to."""
 
 
 class FileKind(NamedTuple):
@@ -82,15 +84,23 @@ def has_text(path: Path, text: str) -> bool:
 
 
 def _check_link(path: Path) -> None:
-    """Refuse a link that leads out of its repository. A cloned repository could aim it at any of the user's files."""
-    if not path.is_symlink():
+    """Refuse a link that leads out of its project. A cloned repository could aim it at any of the user's files.
+
+    A link to a directory is followed if the user named it, as with `-o scratch/a.lock`.
+    """
+    path = Path(os.path.abspath(path))  # noqa: PTH100  (resolve would follow the links)
+    default = next((up for up in path.parents[:3] if up.name in _DEFAULT_DIRECTORIES), None)
+    if not (default or path.is_symlink()):
         return
     target = Path(os.path.realpath(path))
-    repository = next((up for up in Path(os.path.abspath(path)).parents if (up / ".git").exists()), None)  # noqa: PTH100
     if target.is_symlink():
         raise BadInput(f"{path} is a link that leads back to itself. Remove the link.")
-    if repository and (not target.is_relative_to(repository.resolve()) or ".git" in target.parts):
-        raise BadInput(f"{path} links to {target}, outside the repository's files. Remove the link, or name that file.")
+    repository = next((up for up in (default or path).parents if (up / ".git").exists()), None)
+    if not (repository or default) and target.exists():  # commands replace only a file of their own kind
+        return
+    project = (repository or (default or path).parent).resolve()
+    if not target.is_relative_to(project) or ".git" in target.relative_to(project).parts:
+        raise BadInput(f"{path} leads to {target}, outside the repository's files. Remove the link, or name that file.")
 
 
 def _is_stream(path: Path) -> bool:

@@ -79,6 +79,31 @@ def test_redirected_standard_output_is_written_in_place(tmp_path):
 
 
 @posix
+@pytest.mark.parametrize("is_repository", [True, False])
+@pytest.mark.parametrize(
+    ("link", "written"),
+    [
+        (".devcontainer", ".devcontainer/Dockerfile"),
+        (".github", ".github/actions/envbuild/action.yml"),
+        ("images/torch", "images/torch/envbuild.lock"),
+        ("envbuild.lock", "envbuild.lock"),
+    ],
+)
+def test_no_link_in_a_download_makes_a_default_path_lead_out_of_it(tmp_path, is_repository, link, written):
+    (project := tmp_path / "project").joinpath(link).parent.mkdir(parents=True)
+    if is_repository:
+        (project / ".git").mkdir()
+    (outside := tmp_path / "outside").mkdir()
+    (project / link).symlink_to(outside / "new" if link == written else outside)
+    with pytest.raises(BadInput, match="outside the repository"):
+        replace_file(project / written, b"planted")
+    assert list(outside.iterdir()) == []
+    (project / "scratch").symlink_to(outside)
+    replace_file(project / "scratch/a.lock", b"asked for")
+    assert contents(outside) == {"a.lock": b"asked for"}
+
+
+@posix
 @pytest.mark.parametrize("target", ["../profile", "../absent", ".git/config"])
 def test_a_link_in_a_repository_cannot_redirect_a_write(tmp_path, target):
     (tmp_path / "clone/.git").mkdir(parents=True)

@@ -9,7 +9,7 @@ import docker
 
 from builder.engine import images
 from builder.engine.client import program_of
-from builder.errors import BadInput, EnvbuildError
+from builder.errors import BadInput
 from builder.inputs.project_file import find_project
 from builder.make.image import Made
 from builder.make.options import MakeOptions
@@ -42,6 +42,11 @@ def push_image(given: str, options: MakeOptions, services: Services) -> Made:
             f"`run` built {name} for this machine, so its local packages may be old and were not checked for "
             "credentials. Run `envbuild make --push` in the project."
         )
+    if found.get(labels.CODE) and found.get(labels.BUILDER) != labels.CURRENT_BUILDER:
+        raise BadInput(
+            f"An earlier envbuild built {name}, so it may hold old or deleted files of the project, or credentials. "
+            "Run `envbuild make --push` in the project."
+        )
 
     repository = open_for_writing(options.registry)
     report = verify(image, _goal_here(found, services), options, services)
@@ -66,15 +71,14 @@ def push_image(given: str, options: MakeOptions, services: Services) -> Made:
 
 def _goal_here(found: Mapping[str, str], services: Services) -> Goal | None:
     """Return the current directory's goal if the image was made for it, so that its GPU and imports are checked too."""
-    with suppress(EnvbuildError):
-        if not (find_project() or has_cached_detection(services)):
-            return None
-        goal = load(Request(), services, may_survey=True, ships=False)
-        label, value = goal.label
-        if found[label] == value:
-            # An image with a payload records the imports of the code that it was made from.
-            return replace(goal, payload=None, folder=None if found.get(labels.CARRIES) else goal.folder)
-    return None
+    if not (find_project() or has_cached_detection(services)):
+        return None
+    goal = load(Request(), services, may_survey=True, ships=False)
+    label, value = goal.label
+    if found[label] != value:
+        return None
+    # An image with a payload records the imports of the code that it was made from.
+    return replace(goal, payload=None, folder=None if found.get(labels.CARRIES) else goal.folder)
 
 
 def _find(engine: docker.APIClient, given: str) -> tuple[str, dict[str, Any]]:

@@ -27,7 +27,7 @@ def tag_image(image: str, report: Report, goal: Goal, options: MakeOptions, serv
     names = [failed_name] if report.level == "failed" else _names(found, goal, options)
     for name in names:
         images.tag(engine, image, name)
-    if failed_name not in names:
+    if report.passed:
         images.untag(engine, failed_name)
     return names[0]
 

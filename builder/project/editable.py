@@ -31,6 +31,8 @@ class _Inputs(msgspec.Struct):
     """The files whose content can affect the result."""
     modules: frozenset[str]
     """The modules outside any package, which are imported from the checkout for as long as they exist."""
+    mentioned: frozenset[str]
+    """The words in setup.py that could name a directory, which it may search even if that did not exist yet."""
 
 
 class _Build(msgspec.Struct):
@@ -44,7 +46,7 @@ _Builds = dict[str, _Build]
 
 
 def with_earlier_code(goal: Goal, store: Store) -> Iterator[Goal]:
-    """Yield the goal with each earlier state of its local packages that builds the same as now, newest first."""
+    """Yield the goal with the sources of each earlier build whose inputs have not changed since, newest first."""
     remembered = _remembered(goal, store)
     sources = own_sources(goal, live=True) if remembered else []
     for builds in remembered:
@@ -73,7 +75,10 @@ def _remembered(goal: Goal, store: Store) -> list[_Builds]:
 
 
 def _record_name(goal: Goal) -> str:
-    return "builds-" + hashlib.sha256(ascii([str(goal.root.resolve()), goal.own_folders]).encode()).hexdigest()
+    """A build for another environment or GPU may read other files."""
+    architectures = goal.plan.recipe.architectures if goal.plan and not goal.lock else ()
+    key = [str(goal.root.resolve()), goal.label, architectures]
+    return "builds-" + hashlib.sha256(ascii(key).encode()).hexdigest()
 
 
 def _is_unchanged(source: OwnSource, build: _Build) -> bool:
@@ -109,6 +114,8 @@ def _discoverable(files: Collection[PurePosixPath], inputs: _Inputs) -> Iterator
     # A pattern such as `bin/*` may have found the files that were read. In a package, a new file is imported as it is.
     searched = {PurePosixPath(name).parent for name in inputs.read} - packages - {PurePosixPath()}
     searched.add(PurePosixPath("src"))
+    directories = {file.parts[0] for file in files if len(file.parts) > 1}
+    yield from map(PurePosixPath, directories & inputs.mentioned)
     for file in files:
         is_build_file = COMPILED.fullmatch(file.name) or _BUILD_SETTINGS.fullmatch(str(file))
         if is_build_file or file.parent in searched or str(file) in inputs.modules:

@@ -34,8 +34,9 @@ def with_payload(goal: Goal, store: Store, reporter: Reporter) -> Goal:
     shown = {root / name for name in taken.left_out}
     sources = own_sources(goal, reporter, already_shown=shown)
     copied, variables = {root / file for file in files}, payload.variables
+    installed = {PurePosixPath((one.top / file).relative_to(root).as_posix()) for one in sources for file in one.files}
     check_shipped(goal, sources, copied, store)
-    check_needed(payload, root, copied, {one.top / file for one in sources for file in one.files})
+    check_needed(payload, root, copied, {root / file for file in installed})
 
     if any(_is_torn(source, copied) for source in sources):
         variables = {CHECKOUT_VARIABLE: "/nonexistent"} | variables
@@ -43,7 +44,7 @@ def with_payload(goal: Goal, store: Store, reporter: Reporter) -> Goal:
     builds = {name: archive.sha256 for name, archive in code.items()}
 
     path = store.put(tars.write(_layer(root, files)))
-    revision = revision_of(root, files) if files else None
+    revision = revision_of(root, {*files, *installed}) if files else None
     packed = Packed(
         layer=LockedFile("project", "0", "project", "project.tar", size=path.stat().st_size, sha256=path.name),
         command=payload.command,

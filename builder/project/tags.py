@@ -5,11 +5,11 @@ from builder.project.goal import Goal
 
 
 def own_tag(goal: Goal, lock_digest: str | None = None) -> str:
-    """Return the environment's name, followed by a hash of whatever else tells this goal's image from others.
+    """Return the environment's name, followed by a hash if different images can have that name.
 
-    That is its lock, or else the GPUs that its packages may be compiled for; and the directory of its local packages.
-    The tag needs no engine, and an edit to the code does not change it, so exported files can name it.
-    `lock_digest` replaces that of the goal's lock after a repair.
+    The hash covers the lock or, with no lock, the GPUs that added packages may be compiled for. With local packages it
+    also covers the project's directory. It does not cover the code, so exported files stay valid after an edit.
+    After a repair, `lock_digest` is that of the repaired lock.
     """
     parts = []
     if goal.lock:

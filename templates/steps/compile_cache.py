@@ -20,25 +20,26 @@ HEADER = re.compile(r".*\.(h|hh|hpp|hxx|cuh|in[cl]|[it]pp)", re.IGNORECASE)
 COMPILE_OPTIONS = {"-c", "--compile", "-dc", "--device-c"}
 OUTPUT_OPTIONS = {"-o", "--output-file", "-MF", "--dependency-output"}
 DEPENDENCY_OPTIONS = {"-MD", "-MMD", "-MP", "--generate-dependencies-with-compile"}
+# The compiler does not list the files that these directives make the assembler read.
+ASSEMBLER_INCLUDE = re.compile(rb'\.incbin\b|\.include\s+\\?"')
 WRAPPER = '#!/bin/sh\nexec {} "$0" "$@"\n'
 
 
-def install(cache, env, source_files):
+def install(cache, env, source):
     """Wrap the compilers that a build with the variables `env` would find, and store their results in `cache`."""
-    # A new header can shadow one that an earlier compilation read.
-    headers = digest(sorted(str(path) for path in source_files if HEADER.fullmatch(path.name)))
+    headers = digest(files_named(str(source), HEADER.fullmatch))  # `__has_include` may find a new one
     names = ["cc", "c++", "gcc", "g++", "nvcc", env.get("CC", ""), env.get("CXX", "")]
     found = {shutil.which(name, path=env["PATH"]) for name in names if name}
     for compiler in {os.path.realpath(path) for path in found if path}:
         real = compiler + ".real"  # a compiler finds its other parts relative to its own directory
         os.rename(compiler, real)
-        argv = [sys.executable, "-I", "-S", os.path.abspath(__file__), str(cache), headers, real]
+        argv = [sys.executable, "-I", "-S", os.path.abspath(__file__), str(cache), str(source), headers, real]
         with open(compiler, "w") as wrapper:
             wrapper.write(WRAPPER.format(" ".join(map(shlex.quote, argv))))
         os.chmod(compiler, 0o755)
 
 
-def main(cache, headers, compiler, *argv):
+def main(cache, source, headers, compiler, *argv):
     outputs = [value for option, value in zip(argv, argv[1:]) if option in OUTPUT_OPTIONS]
     is_nested = NESTED in os.environ  # nvcc and link-time optimization call gcc on temporary files
     os.environ[NESTED] = "1"
@@ -47,14 +48,15 @@ def main(cache, headers, compiler, *argv):
 
     variables = {name: value for name, value in os.environ.items() if COMPILER_VARIABLES.fullmatch(name)}
     entry = os.path.join(cache, digest([compiler, argv, variables, headers]))
-    if is_current(entry):
+    if is_current(entry, source):
         for number, output in enumerate(outputs):
             shutil.copyfile(os.path.join(entry, str(number)), output)
         return 0
     status = subprocess.call(argv, executable=compiler, close_fds=False)
     inputs = status == 0 and inputs_of(compiler, argv)
-    if inputs and all(map(os.path.isfile, outputs)):
-        save(entry, inputs, outputs)
+    is_known = inputs and not any(ASSEMBLER_INCLUDE.search(read(path)) for path in inputs)
+    if is_known and all(map(os.path.isfile, outputs)):
+        save(entry, {"inputs": inputs, "state": state_of(inputs, source)}, outputs)
     return status
 
 
@@ -66,12 +68,24 @@ def is_cacheable(argv, outputs):
     return names_object and names_all and not has_other_files
 
 
-def is_current(entry):
+def is_current(entry, source):
     try:
         with open(os.path.join(entry, "inputs.json")) as file:
-            return all(file_digest(path) == expected for path, expected in json.load(file).items())
-    except (OSError, ValueError):
+            record = json.load(file)
+        return record["state"] == state_of(record["inputs"], source)
+    except (OSError, ValueError, KeyError):
         return False
+
+
+def state_of(inputs, source):
+    """Hash the content of the inputs, and the paths of the files that could take their place in an include path."""
+    names = {os.path.basename(path) for path in inputs}
+    contents = [hashlib.sha256(read(path)).hexdigest() for path in inputs]
+    return digest([contents, files_named(source, names.__contains__)])
+
+
+def files_named(source, matches):
+    return sorted(os.path.join(top, name) for top, _, names in os.walk(source) for name in names if matches(name))
 
 
 def inputs_of(compiler, argv):
@@ -88,13 +102,13 @@ def inputs_of(compiler, argv):
     return included + [path for path in named if os.path.isfile(path)]
 
 
-def save(entry, inputs, outputs):
+def save(entry, record, outputs):
     partial = f"{entry}.{os.getpid()}"
     os.makedirs(partial)
     for number, output in enumerate(outputs):
         shutil.copyfile(output, os.path.join(partial, str(number)))
     with open(os.path.join(partial, "inputs.json"), "w") as file:
-        json.dump({path: file_digest(path) for path in inputs}, file)
+        json.dump(record, file)
     shutil.rmtree(entry, ignore_errors=True)
     try:
         os.rename(partial, entry)
@@ -106,9 +120,9 @@ def digest(value):
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def file_digest(path):
+def read(path):
     with open(path, "rb") as file:
-        return hashlib.sha256(file.read()).hexdigest()
+        return file.read()
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ class CheckoutFinder:
         file = next(filter(os.path.isfile, [f"{place}/__init__.py", f"{place}.py" if below else place]), None)
         if file:
             spec = spec_from_file_location(name, file, loader=SourceFileLoader(name, file))
-            if self._built and self._opens_what_was_built(file):
+            if self._built and opens_built_file(file, self._built):
                 spec.origin = os.path.join(self._installed, os.path.relpath(file, self._source))
             return spec
         if os.path.isdir(place):
@@ -48,12 +48,13 @@ class CheckoutFinder:
             return spec
         return None
 
-    def _opens_what_was_built(self, file):
-        """Whether a module looks beside its `__file__` for a library or a generated file, which only the image has."""
-        with open(file, "rb") as content:
-            text = content.read()
-        names = [os.fsencode(os.path.basename(built)) for built in self._built if not built.endswith(".py")]
-        return b"__file__" in text and any(word in text for word in (*LOADS_BY_PATH, *names))
+
+def opens_built_file(module, built):
+    """Return whether a module looks beside its `__file__` for a built file, which only the image has."""
+    with open(module, "rb") as content:
+        text = content.read()
+    names = [os.fsencode(os.path.basename(file)) for file in built if not file.endswith(".py")]
+    return b"__file__" in text and any(word in text for word in (*LOADS_BY_PATH, *names))
 
 
 def install(packages):

@@ -1,12 +1,14 @@
 """What the build of a local package adds: a compile cache, an editable install, and a list of the build's inputs."""
 
 import json
+import re
 import subprocess
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
 import compile_cache
+from live_import import opens_built_file
 from opened_files import counting_opens
 
 HERE = Path(__file__).parent
@@ -20,7 +22,7 @@ def building(build, env, source, prefix, site):
     if earlier_objects.exists():  # a Dockerfile and --prefix build without it
         (HERE / "compile-cache").mkdir()
         subprocess.run(["tar", "--extract", "--file", str(earlier_objects)], cwd=str(HERE), check=True)
-        compile_cache.install(HERE / "compile-cache", env, originals)
+        compile_cache.install(HERE / "compile-cache", env, source)
     with counting_opens(source) as opens:
         yield
     editable = add_live_import(build, source, originals, site)
@@ -30,6 +32,8 @@ def building(build, env, source, prefix, site):
     modules = {path for path in editable if path.suffix == ".py" and path.with_name("__init__.py") not in originals}
     lists = {"read": read, "modules": modules}
     names = {key: sorted(str(path.relative_to(source)) for path in paths) for key, paths in lists.items()}
+    script = (source / "setup.py").read_text("utf-8", "replace") if source / "setup.py" in originals else ""
+    names["mentioned"] = sorted(set(re.findall(r"""["']([\w.-]+)["'/]""", script)))
     record = prefix / build["inputs_record"]
     record.parent.mkdir(parents=True, exist_ok=True)
     record.write_text(json.dumps(names, sort_keys=True))
@@ -42,11 +46,16 @@ def add_live_import(build, source, originals, site):
         origin = origin_of(installed, originals)
         if origin:
             files = [path.relative_to(installed) for path in sorted(installed.rglob("*")) if path.is_file()]
-            editable.update(origin / file for file in files or [""] if is_copy(installed / file, origin / file))
+            built = [str(file) for file in files if origin / file not in originals]
+            copies = {origin / file for file in files or [""] if is_copy(installed / file, origin / file)}
+            modules = {path for path in copies if path.suffix == ".py"}
+            # Such a module has its `__file__` in the image, so it also reads the installed data files.
+            reads_installed = built and any(opens_built_file(str(module), built) for module in modules)
+            editable |= modules if reads_installed else copies
             packages[".".join(installed.relative_to(site).with_suffix("").parts)] = {
                 "source": str(Path(build["folder"], origin.relative_to(source))),
                 "installed": str(installed.relative_to(site)),
-                "built": [str(file) for file in files if origin / file not in originals],
+                "built": built,
             }
     module = "_envbuild_live_" + build["name"].replace("-", "_")
     (site / (module + ".py")).write_text((HERE / "live_import.py").read_text() + f"\n\ninstall({packages!a})\n")

@@ -33,3 +33,14 @@ def test_an_image_of_an_earlier_builder_is_reused_only_offline_or_once_published
         assert find_image(matcher, None, services) == image
     finally:
         services.engine.remove_image(image, force=True)
+
+
+def test_a_project_that_an_earlier_builder_packed_is_not_pushed(envbuild, engine, store, registry, monkeypatch):
+    current = labels.labels_for
+    monkeypatch.setattr(labels, "labels_for", lambda lock: current(lock) | {labels.BUILDER: "", labels.CODE: "0" * 64})
+    image = build_tiny(engine, store, lock_named(f"tf2.9.3-cpu-py3.10-{uuid4().hex[:8]}"), "base")
+    try:
+        refused = envbuild("push", image, "--registry", registry.name)
+    finally:
+        engine.remove_image(image, force=True)
+    assert (refused.returncode, "An earlier envbuild built" in refused.stderr) == (2, True)

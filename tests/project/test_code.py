@@ -15,7 +15,8 @@ from builder.project.tags import own_tag
 from builder.store.files import Store
 
 FILES = ["setup.py", "a/__init__.py", "a/model.py", "a/version.py", "k.cpp", "bin/train", "single.py", "notes.txt"]
-RECORD = json.dumps({"read": ["setup.py", "a/version.py", "k.cpp", "bin/train"], "modules": ["single.py"]}).encode()
+READ = ["setup.py", "a/version.py", "k.cpp", "bin/train"]
+RECORD = json.dumps({"read": READ, "modules": ["single.py"], "mentioned": ["bin", "tools"]}).encode()
 
 
 @pytest.fixture
@@ -43,6 +44,8 @@ def reusable(read):
         ("a/notes.txt", True),
         ("a/single.py", True),
         ("a/experiment.py", True),
+        ("a/experiments/first.py", True),
+        ("a/tools/convert", False),
         ("a/a/version.py", False),
         ("a/bin/train", False),
         ("a/bin/evaluate", False),
@@ -67,6 +70,13 @@ def test_run_does_not_keep_a_deleted_file_that_the_checkout_cannot_hide(read, de
     remember_builds(read(), read.store, lambda path: RECORD)
     Path("a", deleted).unlink()
     assert bool(reusable(read)) is is_reused
+
+
+def test_what_a_build_read_in_one_environment_says_nothing_of_another(read, plan):
+    remember_builds(read(), read.store, lambda path: RECORD)
+    assert reusable(read)
+    read.goal = Goal(plan("torch\n./a\n./b", build_env=("FAST=1",)).plan)
+    assert reusable(read) == []
 
 
 def test_an_edit_during_the_build_is_not_taken_for_built(read, write):

@@ -7,6 +7,7 @@ from pathlib import Path
 import locks
 import pytest
 from planning import matrix, typed
+from repositories import commit
 
 from builder.errors import BadInput
 from builder.events import SILENT
@@ -179,6 +180,17 @@ def test_a_local_package_is_shipped_as_it_is_now(pack, write, copy, edited):
     assert after.code != before.code
     assert after.packed.digest != before.packed.digest
     assert ("ENVBUILD_CHECKOUT" in after.packed.variables) is copy.startswith("ops/")
+
+
+def test_an_uncommitted_edit_to_a_local_package_marks_the_revision(pack, write):
+    for name in ("ops/setup.py", "ops/ops/__init__.py"):
+        write(name, "")
+    keys = "with: [./ops]\ncopy: [train.py]"
+    pack(keys)
+    commit("2020-01-01")
+    clean = pack(keys).packed.revision
+    write("ops/ops/__init__.py", "# edited")
+    assert pack(keys).packed.revision == f"{clean}-dirty"
 
 
 def test_the_whole_dockerfile(pack, golden):

@@ -27,7 +27,7 @@ def build(tmp_path, write):
         gcc = write("bin/gcc", f'#!/bin/sh\necho " $* " >> {tmp_path}/calls\nexec {shutil.which("gcc")} "$@"\n')
         gcc.chmod(0o755)
         write("calls", "")
-        script["install"](tmp_path / "cache", {"PATH": str(tmp_path / "bin")}, tmp_path.glob("*/*.h"))
+        script["install"](tmp_path / "cache", {"PATH": str(tmp_path / "bin")}, tmp_path)
         compile_line = ["bin/gcc", "-Ifirst", "-Isecond", "@options", *options, "-c", "main.c", "-o", "main.o"]
         subprocess.run(compile_line, check=True)
         subprocess.run(["bin/gcc", "main.o", "-o", "main"], check=True)
@@ -51,6 +51,21 @@ def test_an_object_is_reused_only_if_all_that_the_compiler_read_is_unchanged(bui
     assert build() == (1, True)
     write(name, text)
     assert build() == expected
+
+
+def test_a_file_of_any_name_can_shadow_an_input(build, write):
+    write("main.c", '#include "body"')
+    write("second/body", "int main() { return 2; }")
+    assert build() == (2, True)
+    write("first/body", "int main() { return 3; }")
+    assert build() == (3, True)
+
+
+def test_a_file_that_only_the_assembler_reads_is_never_stale(build, write):
+    write("main.c", '__asm__("t: .incbin \\"table\\"");\nextern char t[];\nint main() { return t[0] - 48; }')
+    for number in (2, 3):
+        write("table", str(number))
+        assert build() == (number, True)
 
 
 def test_other_options_or_variables_compile_again(build, monkeypatch):

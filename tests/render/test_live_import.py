@@ -61,6 +61,17 @@ def test_what_was_built_comes_from_the_image(checkout, python):
     assert python(code) == "built 7 8"
 
 
+@pytest.mark.parametrize("module", ["", "import ctypes; ctypes.CDLL(__file__ + '.so')"])
+def test_a_data_file_is_editable_unless_a_module_may_read_the_installed_copy(tmp_path, monkeypatch, module):
+    files = {"pkg/__init__.py": module, "pkg/config.txt": ""}
+    write(source := tmp_path / "source", files)
+    write(site := tmp_path / "site", files | {"pkg/native.so": ""})
+    monkeypatch.syspath_prepend(TEMPLATES / "steps")
+    add_live_import = runpy.run_path(str(TEMPLATES / "steps/local_package.py"))["add_live_import"]
+    editable = add_live_import({"name": "pkg", "folder": "."}, source, set(source.rglob("*.*")), site)
+    assert {path.name for path in editable} == ({"__init__.py"} if module else {"__init__.py", "config.txt"})
+
+
 def test_paths_from_a_modules_file_lead_into_the_checkout(checkout, python):
     assert python("import pkg; print(pkg.__file__)") == str(checkout / "pkg/__init__.py")
 
