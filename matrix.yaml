@@ -212,10 +212,11 @@ cuda:
     - {cuda: 10, cards: 8.0-, source: tf-new-cards,
        why: "on Ampere and later cards CUDA 10 starts, then fails in cuBLAS or gives wrong numbers with no error"}
 
-  # Pairings that train, and fail in one part. A later CUDA is taken if the release has one; otherwise the plan warns.
+  # Pairings that train, and fail in one part. A later CUDA is taken if the release has one; otherwise the plan warns,
+  # or for a `silent` flaw is refused unless the request names that CUDA. A flawed ptxas is replaced by a later one.
   flaws:
     - {cuda: 11.6-11.7, cards: 8.9, why: FFTs fail with CUFFT_INTERNAL_ERROR, source: cufft-ada}
-    - {cuda: 12.8-13.1, cards: 10-11, source: cublas-tmem,
+    - {cuda: 12.8-13.1, cards: 10-11, silent: true, source: cublas-tmem,
        why: cuBLAS can silently corrupt data while a kernel runs on another stream}
     - {ptxas: 12.0-12.5, cards: 9.0-, why: XLA's code can be miscompiled where it clamps values, source: xla-ptxas}
 

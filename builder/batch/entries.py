@@ -10,9 +10,10 @@ from builder.errors import BadInput, BuildFailed, EnvbuildError, InvalidLock, Re
 from builder.inputs.image_list import Row, read_image_list
 from builder.inputs.keys import nearest
 from builder.matrix import Matrix
+from builder.matrix.versions import numbers
 from builder.model import lockfile
 from builder.model.environment import Environment
-from builder.model.lock import LOCK_FILE, Lock, covers
+from builder.model.lock import LOCK_FILE, Lock, covers, name_in
 from builder.model.plan import Plan
 from builder.place import Place
 from builder.project import Goal
@@ -147,16 +148,29 @@ def plan_list(path: Path, matrix: Matrix, *, upgrade: bool = False) -> ImageList
         name = environment.name
         entry = ListedImage(environment=environment, plan=plan, check=check, folder=folder / name, place=row.place)
         earlier = entries.setdefault(name, entry).plan
-        if earlier and plan and lockfile.recipe_digest(earlier.recipe) != lockfile.recipe_digest(plan.recipe):
+        shared = _for_both(earlier, plan, matrix) if earlier and plan else None
+        if shared:
+            entries[name] = replace(entries[name], plan=shared)
+        elif earlier and plan:
             left_out.append(
                 LeftOut(row.place, "conflict", f"An earlier image, with other packages, has the tag {name}.")
             )
-        elif earlier and plan:  # one image for several cards
-            architectures = tuple(dict.fromkeys(earlier.recipe.architectures + plan.recipe.architectures))
-            for_both = replace(earlier, recipe=replace(earlier.recipe, architectures=architectures))
-            entries[name] = replace(entries[name], plan=for_both)
     ordered = sorted(entries.values(), key=lambda entry: (entry.stack, entry.environment.python))
     return ImageList(path, tuple(ordered), tuple(left_out))
+
+
+def _for_both(first: Plan, second: Plan, matrix: Matrix) -> Plan | None:
+    """Return one plan for two rows of the same name, or None if they differ by more than their GPUs require."""
+    architectures = tuple(dict.fromkeys(first.recipe.architectures + second.recipe.architectures))
+    plan = first
+    if lockfile.recipe_digest(first.recipe) != lockfile.recipe_digest(second.recipe):
+        differing = set(first.recipe.requirements) ^ set(second.recipe.requirements)
+        family = matrix.cuda.major_of(first.environment.cuda or "")
+        is_ptxas = bool(family and differing and set(map(name_in, differing)) <= set(family.compiler))
+        if not is_ptxas or first.environment != second.environment:
+            return None
+        plan = second if max(differing, key=numbers) in second.recipe.requirements else first
+    return replace(plan, recipe=replace(plan.recipe, architectures=architectures))
 
 
 def already_published(entries: Sequence[ListedImage], repository: Repository) -> set[str]:

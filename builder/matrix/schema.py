@@ -76,6 +76,8 @@ class Flaw(Fact, frozen=True, kw_only=True):
     ptxas: Span | None = None
     cards: Span
     why: str
+    silent: bool = False
+    """Whether the toolkit gives wrong results with no error, so that it is used only if a request names it."""
 
 
 class Cuda(Section, frozen=True, kw_only=True):

@@ -7,6 +7,7 @@ from packaging.specifiers import SpecifierSet
 
 from builder.errors import BadInput
 from builder.inputs.payload import payload_of
+from builder.matrix.flaws import flaw_warnings, xla_ptxas
 from builder.matrix.misfit import misfit
 from builder.model import lockfile
 from builder.model.payload import Payload
@@ -100,8 +101,13 @@ def _is_left_open(plan: Plan, services: Services) -> bool:
 
 
 def warn_of_misfit(goal: Goal, services: Services) -> Goal:
-    """Add a warning if the goal was planned for other hardware, and cannot use this machine's."""
-    if not goal.environment.gpu or (goal.plan and goal.plan.for_this_machine):
+    """Add a warning if the goal was planned elsewhere, and cannot use this machine's GPU or has a flaw on it."""
+    cuda, matrix = goal.environment.cuda, services.matrix
+    if not cuda or (goal.plan and goal.plan.for_this_machine):
         return goal
-    problem = misfit(goal.environment, services.machine, services.matrix)
-    return replace(goal, warnings=(*goal.warnings, problem)) if problem else goal
+    if problem := misfit(goal.environment, services.machine, matrix):
+        return replace(goal, warnings=(*goal.warnings, problem))
+    # A lock stays current when a flaw becomes known, so it may lack what today's plan has for the planned GPU.
+    cards = (*services.machine.cards, *(goal.plan.query.target().cards if goal.plan else ()))
+    flaws = flaw_warnings(matrix, cuda, xla_ptxas(matrix, goal.lock) if goal.lock else None, cards)
+    return replace(goal, warnings=(*goal.warnings, *(text for text in flaws if text not in goal.all_warnings)))

@@ -29,7 +29,7 @@ _OFFERED = 3
 def alternatives(matrix: Matrix, query: Query, machine: Machine, miss: Miss) -> list[Query]:
     """Return queries near to a refused one that resolve. `machine` is what that was planned for."""
     near = _Neighbours(matrix, machine)
-    nearby = near.with_smaller_changes(query, upgrade_driver=miss.kind is DriverTooOld)
+    nearby = near.with_smaller_changes(query, upgrade_driver=miss.kind is DriverTooOld or miss.stage == Stage.FLAW)
     if miss.stage == Stage.DEVICE:
         nearby = chain(nearby, [replace(_on_cpu(query), gpu=not query.gpu)])
     found = near.working(chain(near.without_culprits(query, miss), nearby), _OFFERED)

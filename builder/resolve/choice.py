@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from builder.matrix.schema import Build
+from builder.model.machine import Card
 from builder.model.plan import Fit
 from builder.resolve.candidates import Candidate
 from builder.resolve.stacks import Stack
@@ -21,6 +22,8 @@ class Choice(NamedTuple):
     passed_over: str | None = None
     """Why the first thing tried would not do."""
     has_base: bool = False
+    cards: tuple[Card, ...] = ()
+    """The GPUs that it was chosen for, if any are known."""
 
     def needs(self, part: str) -> bool:
         """Whether a framework needs this part of CUDA beside its libraries, as it runs."""
@@ -53,6 +56,10 @@ class Choice(NamedTuple):
     @property
     def is_toolkit(self) -> bool:
         return self.releases[0].framework.toolkit
+
+    @property
+    def runs_xla(self) -> bool:
+        return self.needs("compiler") and not self.is_toolkit
 
     @property
     def from_nvidia(self) -> bool:

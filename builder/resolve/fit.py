@@ -19,7 +19,7 @@ from builder.resolve.stacks import Stack
 class Stage(IntEnum):
     """How far a try came before it missed."""
 
-    RELEASE, DEVICE, NO_BACKEND, BACKEND, CUDA, PYTHON, PACKAGES, STACK, CARD, DRIVER = range(10)
+    RELEASE, DEVICE, NO_BACKEND, BACKEND, CUDA, PYTHON, PACKAGES, STACK, CARD, DRIVER, FLAW = range(11)
 
 
 _TOPICS: dict[Stage, Topic] = {
@@ -29,6 +29,7 @@ _TOPICS: dict[Stage, Topic] = {
     Stage.STACK: "cuda",
     Stage.CARD: "hardware",
     Stage.DRIVER: "hardware",
+    Stage.FLAW: "hardware",
 }
 
 
@@ -86,18 +87,6 @@ def fit_card(matrix: Matrix, builds: Sequence[Build], stack: Stack, capability: 
     if found.is_too_new:
         return Miss(GpuTooNew, found.cause, Stage.CARD, version)
     return Miss(GpuTooOld, found.cause, Stage.CARD, tuple(-part for part in version))
-
-
-def stack_flaws(matrix: Matrix, stack: Stack, machine: Machine) -> list[str]:
-    """Say what is known to go wrong with a stack on a machine's cards, though it trains there."""
-    flaws = [flaw for flaw in matrix.cuda.flaws if flaw.cuda and stack.cuda in flaw.cuda]
-    found = (
-        f"on {named(card)}, {flaw.why}"
-        for flaw in flaws
-        for card in machine.cards
-        if card.capability and card.capability in flaw.cards
-    )
-    return list(dict.fromkeys(found))
 
 
 def served(matrix: Matrix, builds: Sequence[Build], stack: Stack) -> Gpu:

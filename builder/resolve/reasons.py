@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from builder.errors import Topic
 from builder.matrix import Matrix
 from builder.matrix.cards import describe
+from builder.matrix.flaws import flaw_warnings
 from builder.matrix.misfit import driver_floor, named
 from builder.matrix.versions import major, minor, numbers, reaches
 from builder.model.environment import Gpu
@@ -16,7 +17,7 @@ from builder.resolve.alternatives import toolchain_alternatives
 from builder.resolve.candidates import ERA, Candidate, shared_pythons
 from builder.resolve.choice import Choice
 from builder.resolve.extras import added_cudnn, parse_requirement, supplied
-from builder.resolve.fit import fit_card, stack_flaws
+from builder.resolve.fit import fit_card
 from builder.resolve.recipe import bounds
 from builder.resolve.stacks import Stack, needs, usual_cuda
 from builder.resolve.toolchain import kit_version, ptxas_version, toolchain_for
@@ -202,8 +203,8 @@ def _no_nvcc(matrix: Matrix, query: Query, machine: Machine, choice: Choice) -> 
 
 def _hardware_warnings(matrix: Matrix, machine: Machine, choice: Choice, stack: Stack) -> Iterator[str]:
     builds = list(choice.builds.values())
-    for flaw in stack_flaws(matrix, stack, machine):
-        yield f"With CUDA {stack.cuda} {flaw}. A later CUDA fixes it, where the release and driver allow one."
+    ptxas = ptxas_version(matrix, choice, stack) if choice.runs_xla else None
+    yield from flaw_warnings(matrix, stack.cuda, ptxas, machine.cards)
     compilers = {}
     if any(build.brings or not (build.code or build.runs_nvcc) for build in builds):
         compilers["NVRTC"] = stack.cuda
@@ -213,14 +214,10 @@ def _hardware_warnings(matrix: Matrix, machine: Machine, choice: Choice, stack: 
             f"Driver {machine.driver} runs machine code of CUDA {stack.cuda}, and not its PTX, which Numba and PyCUDA "
             f"can produce. For those, take an earlier CUDA or driver {major(own)}."
         )
-    if choice.needs("compiler") and not choice.is_toolkit:
-        compilers["ptxas"] = ptxas = ptxas_version(matrix, choice, stack)
+    if ptxas:
+        compilers["ptxas"] = ptxas
         if machine.driver and not reaches(machine.driver, floor := driver_floor(matrix, ptxas, windows=machine.wsl)):
             yield f"XLA needs driver {floor} or later to load what ptxas {ptxas} compiles. Training without XLA works."
-        for known in matrix.cuda.flaws:
-            cards = [card for card in machine.cards if card.capability and card.capability in known.cards]
-            if cards and known.ptxas and ptxas in known.ptxas:
-                yield f"With ptxas {ptxas} on {named(cards[0])}, {known.why}. A later CUDA, by --cuda, fixes it."
     for card in {card.name: card for card in machine.cards}.values():
         capability = card.capability or ""
         if fit_card(matrix, builds, stack, capability) == "jit":

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from builder.errors import Conflict
 from builder.matrix import Matrix
+from builder.matrix.flaws import Affected, cuda_flaws
 from builder.matrix.misfit import driver_floor
 from builder.matrix.schema import Build
 from builder.matrix.versions import numbers, reaches
@@ -26,7 +27,7 @@ from builder.resolve.candidates import (
 )
 from builder.resolve.choice import Choice
 from builder.resolve.extras import bound_miss, stack_miss
-from builder.resolve.fit import Miss, Stage, fit_machine, stack_flaws
+from builder.resolve.fit import Miss, Stage, fit_machine
 from builder.resolve.stacks import Stack, needs, stacks_for
 
 _FEW = 3
@@ -207,8 +208,16 @@ class _Search:
         self._failures.append(_Failure(miss, users, tuple(first.builds.values())))
         return sound
 
-    def _flaws(self, stack: Stack | None) -> list[str]:
-        return stack_flaws(self._matrix, stack, self._machine) if stack else []
+    def _flaws(self, stack: Stack | None) -> list[Affected]:
+        return cuda_flaws(self._matrix, stack.cuda, self._machine.cards) if stack else []
+
+    def _silent_flaw(self, stack: Stack) -> Miss | None:
+        """Rule out a stack that can give wrong results on this machine, unless the request names that very CUDA."""
+        found = next((found for found in self._flaws(stack) if found.flaw.silent), None)
+        if not found or self._query.cuda == stack.cuda:
+            return None
+        cause = f"is not safe with CUDA {stack.cuda}: {found}. To accept that risk, give --cuda {stack.cuda}"
+        return Miss(Conflict, cause, Stage.FLAW)
 
     def _with_builds(self, chosen: list[Candidate], pypi_only: bool) -> Iterator[Choice]:
         """Yield each choice of builds that has a stack for this machine, best first."""
@@ -222,7 +231,8 @@ class _Search:
                 named = {release.name: build for release, build in zip(users, builds, strict=True)}
                 python, backend = self._query.python or usual_python(chosen), self._backend(chosen)
                 stack, fit = found
-                yield Choice(releases, named, stack, fit, python, backend, has_base=bool(self._query.request.base))
+                has_base, cards = bool(self._query.request.base), self._machine.cards
+                yield Choice(releases, named, stack, fit, python, backend, has_base=has_base, cards=cards)
             else:
                 self._failures += [_Failure(miss, users, builds) for miss in found]
 
@@ -239,6 +249,8 @@ class _Search:
             fit = stack_miss(stack, self._query.extras) or fit_machine(self._matrix, builds, stack, self._machine)
             if isinstance(fit, Miss):
                 misses.append(fit)
+            elif miss := self._silent_flaw(stack):
+                misses.append(miss)
             elif self._flaws(stack):
                 flawed = flawed or (stack, fit)
             elif not flawed or numbers(stack.cuda) > numbers(flawed[0].cuda):

@@ -2,6 +2,7 @@
 
 from builder.matrix import Matrix
 from builder.matrix.code import parse_target, runs
+from builder.matrix.flaws import sound_ptxas
 from builder.matrix.schema import Devel
 from builder.matrix.versions import major, minor, numbers
 from builder.model.machine import Machine
@@ -16,7 +17,8 @@ def ptxas_version(matrix: Matrix, choice: Choice, stack: Stack) -> str:
     family = matrix.cuda.major_of(stack.cuda)
     if not family or not family.compiler:
         return minor(next(iter(matrix.cuda.compiler.packages.values())))
-    return max([stack.cuda, *(build.ptxas for build in choice.builds.values() if build.ptxas)], key=numbers)
+    oldest = max([stack.cuda, *(build.ptxas for build in choice.builds.values() if build.ptxas)], key=numbers)
+    return sound_ptxas(matrix, oldest, choice.cards) if choice.runs_xla else oldest
 
 
 def kit_version(matrix: Matrix, choice: Choice) -> str | None:

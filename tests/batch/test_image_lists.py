@@ -198,6 +198,12 @@ def test_rows_that_differ_only_by_card_are_one_image_for_both(listed):
     assert entry.plan.recipe.architectures == ("8.6", "9.0")
 
 
+@pytest.mark.parametrize("cards", ["A100, H100", "H100, A100"])
+def test_one_image_for_two_cards_gets_the_ptxas_that_is_sound_on_both(listed, cards):
+    found = listed(f"images:\n  - {{spec: tf==2.18, card: [{cards}]}}")
+    assert "nvidia-cuda-nvcc-cu12==12.6.*" in found.entries[0].plan.recipe.requirements and not found.left_out
+
+
 def test_a_list_holds_none_of_the_projects_own_code(listed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "setup.py").write_text("setup(name='ours')")

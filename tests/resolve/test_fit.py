@@ -28,7 +28,7 @@ from builder.model.machine import Card, Machine
         ("tf==2.4 --card rtx3090", "2.4.4", "11.0", "8.0", "native"),
         ("tf==2.9 --card rtx4090", "2.9.3", "11.2", "8.1", "native"),
         ("torch==1.12 --card T4", "1.12.1", "10.2", "7.6", "native"),
-        ("torch==2.8 --card B300", "2.8.0", "12.8", "9.10", "native"),
+        ("torch==2.8 --card B300 --cuda 12.8", "2.8.0", "12.8", "9.10", "native"),
         # PTX.
         ("tf==2.9 --card H100", "2.9.3", "11.8", "8.6", "jit"),
         ("tf==1.2 --card 1080", "1.2.1", "8.0", "5.1", "jit"),

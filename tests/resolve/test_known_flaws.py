@@ -19,12 +19,12 @@ from builder.model.machine import Card, Machine
         ("torch==1.12 --card rtx4090", "11.6", "FFTs fail"),
         ("jax --card B200", "13.2", None),
         ("jax[cuda13] --card B300", "13.2", None),
-        ("jax --card B200 --driver 575", "12.9", "corrupt"),
-        ("jax==0.6 --card B200", "12.8", "corrupt"),
+        ("jax --card B200 --driver 575 --cuda 12.9", "12.9", "corrupt"),
+        ("jax==0.6 --card B200 --cuda 12.8", "12.8", "corrupt"),
         ("jax --card rtx5090", "12.9", None),
         ("torch==2.13 --card B200", "13.2", None),
-        ("torch==2.8 --card B200", "12.8", "corrupt"),
-        ("tf==2.18 --card H100", "12.5", "miscompiled"),
+        ("torch==2.8+cu128 --card B200", "12.8", "corrupt"),
+        ("tf==2.18 --card H100", "12.5", None),
         ("tf==2.18 --card H100 --cuda 12.6", "12.6", None),
         ("tf==2.18 --card A100", "12.5", None),
         ("tf --card H100", "12.5", None),
@@ -34,6 +34,26 @@ def test_a_flaw_is_avoided_within_the_release_or_else_told(line, cuda, warning):
     found = plan(line)
     told = [word for word in ("FFTs fail", "corrupt", "miscompiled") if word in " ".join(found.warnings)]
     assert (found.environment.cuda, told) == (cuda, [warning] if warning else [])
+
+
+@pytest.mark.parametrize("line", ["torch==2.8", "torch==2.8 --cuda 12", "jax==0.6", "jax --driver 575"])
+def test_a_cuda_that_silently_gives_wrong_results_is_refused_unless_it_is_named(line):
+    refusal = failure(f"{line} --card B200")
+    assert "corrupt" in refusal.message and "--cuda 12." in refusal.message
+    assert plan(refusal.alternatives[0]).environment.cuda == "13.2"
+
+
+@pytest.mark.parametrize(
+    ("line", "ptxas"),
+    [
+        ("tf==2.18 --card H100", "12.6"),
+        ("jax==0.4.30 --card H100", "12.6"),
+        ("tf==2.18 --card A100", "12.5"),
+        ("cuda==12.4 --card H100", "12.4"),
+    ],
+)
+def test_xla_gets_a_ptxas_that_does_not_miscompile_for_the_gpu(line, ptxas):
+    assert f"nvidia-cuda-nvcc-cu12=={ptxas}.*" in plan(line).recipe.requirements
 
 
 def test_the_plan_says_what_it_avoided_and_offers_nothing_flawed_instead():
