@@ -67,7 +67,9 @@ class Chooser:
             problem.constrained([f"{name}=={version}" for name, version in self._pins.items()]),
             preferred={name: version for name, version in self._framework.items() if name not in previous.packages},
             kept=previous.packages,
-            routes=routes_for(extras, problem.routes, solver, held=self._pins, usual=usual, previous=previous),
+            routes=routes_for(
+                extras, problem.routes, solver, held=self._pins, usual=usual, listed=listed, previous=previous
+            ),
         )
 
     def choose(self, packages: Sequence[str], constraints: Sequence[str], repairs: Sequence[Repair] = ()) -> Added:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from packaging.utils import canonicalize_name
 
+from builder.lock.indexes import PythonIndexes, sdist_in
 from builder.lock.previous import Previous
 from builder.lock.problem import USUAL, Routes
 from builder.lock.solver import Solver
@@ -17,12 +18,13 @@ def routes_for(
     *,
     held: Collection[str],
     usual: Collection[str],
+    listed: Collection[str],
     previous: Previous,
 ) -> Routes:
     """The routes under which no stranger's package on the usual index can take the place of a private one.
 
     `held` are the frameworks and CUDA, which no index of the user's supplies. `usual` are their dependencies, which
-    one does only if it is named for them.
+    one does only if it is named for them. `listed` are the packages that the user requires.
     """
     indexes = solver.indexes
     named = {str(canonicalize_name(name)): index for name, index in extras.package_indexes}
@@ -36,6 +38,12 @@ def routes_for(
         if index in (*first, *further) and not any(indexes.releases(other, name) for other in ahead):
             only.setdefault(name, index)
     only |= named
+    open_names = sorted(set(listed) - {*only, *held, *framework.only}) if further else []
+    indexes.read_pages(open_names, Routes(first=[*first, *further]))
+    for name in open_names:
+        is_on_first = any(indexes.releases(index, name) for index in first)
+        if not is_on_first and (owner := next((one for one in further if _has_own(one, name, indexes)), None)):
+            only[name] = owner
     for name in held:
         if first or name in only:
             only[name] = USUAL
@@ -48,3 +56,17 @@ def routes_for(
                 "of the framework's time. Pin those that fail."
             )
     return Routes(only | dict(framework.only), first, further, dated)
+
+
+def _has_own(index: str, name: str, indexes: PythonIndexes) -> bool:
+    """Return whether an index has a usable project that is not a copy of the usual index's project of that name."""
+    files = [file for release in indexes.releases(index, name).values() for file in release]
+    if not (indexes.best_wheel(files) or sdist_in(files)):
+        return False
+    public = [file for release in indexes.releases(USUAL, name).values() for file in release]
+    hashes = {file.digests.get("sha256") for file in public} - {None}
+    if any(file.digests.get("sha256") in hashes for file in files):
+        return False
+    # Anyone can upload a file of the same name, so names count only on a mirror of PyPI, which may list no hashes.
+    shares_a_name = not {file.filename for file in files}.isdisjoint(file.filename for file in public)
+    return not (shares_a_name and indexes.releases(index, "pip"))

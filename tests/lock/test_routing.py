@@ -88,3 +88,23 @@ def test_a_first_index_that_mirrors_pypis_dates_is_held_to_them(world, corp):
     for name, version, day in [("pip", "1.0", "2020-01-01"), ("rich", "1", "2023-01-01"), ("rich", "2", "2025-01-01")]:
         world.release(name, version, day, index="corp")
     assert versions(world.lock(adding("rich", indexes=(corp,), first_indexes=(corp,))), "rich") == ["1"]
+
+
+def test_a_listed_package_of_an_extra_index_wins_too(world, corp):
+    world.release("tools", "1", "2023-01-01")  # the same file name as the private one
+    files = by_name(world.lock(adding("tools", "tqdm", indexes=(corp,))))
+    assert (files["tools"].version, files["tools"].url, files["tqdm"].source) == ("1", corp, "pypi")
+
+
+def test_an_extra_index_that_refuses_its_credentials_is_not_passed_over(world, corp):
+    world.refusing["corp"] = 401
+    with pytest.raises(NetworkError, match="check the credentials"):
+        world.lock(adding("tools", indexes=(corp,)))
+
+
+def test_an_extra_index_with_a_copy_or_only_foreign_wheels_takes_nothing_from_pypi(world, corp):
+    world.release("tqdm", "4", None, index="corp")
+    world.release("tqdm", "5", "2023-02-01")
+    world.release("rich", "1", "2023-01-01")
+    world.upload("rich", "rich-2-cp310-cp310-linux_armv7l.whl", b"", None, "corp")
+    assert versions(world.lock(adding("tqdm", "rich", indexes=(corp,))), "tqdm", "rich") == ["5", "1"]
