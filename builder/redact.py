@@ -31,11 +31,14 @@ _DIGEST = re.compile(r"@sha(?:256|512):")
 
 _QUERY = re.compile(r"""\?[^\s#"`<>]*+""")
 _CONDA_TOKEN = re.compile(r"""/t/(?:[^/\s]++(?=/(?!\d+\b(?![-\w])))|[\w-]++(?=["'`#]|[.,:;)\]]*+$))""")
+# Cloudsmith and Gemfury take a token as the first part of a path. Both also take it as a password.
+_CLOUDSMITH_TOKEN = re.compile(r"(?<=\bdl\.cloudsmith\.io/)(?!(?:public|basic|signed)/)[\w-]{12,}+(?=/)")
+_GEMFURY_TOKEN = re.compile(r"(?<=\.fury\.io/)(?=[\w-]*[A-Z])[\w-]{16,}+/(?=\w)")
 _SORTED_BY_LETTER = re.compile(r"/(?:packages|pool)/(?:[\w.-]++/){1,2}t/t")
 
 
 def redact(text: str, *, mask: str = "") -> str:
-    """`text` without the logins, query strings and conda tokens of the addresses in it.
+    """`text` without the logins, query strings and known tokens of the addresses in it.
 
     What is left of an address still works for someone whose login is in ~/.netrc, so it may be stored. In text that
     is only shown, `mask` can stand where a login followed `://`.
@@ -56,6 +59,7 @@ def _without_secrets(word: str, mask: str) -> str:
         word = _without_logins(word, mask)
     if "/" in word:
         word = _without_conda_token(_without_query(word))
+        word = _GEMFURY_TOKEN.sub("", _CLOUDSMITH_TOKEN.sub("basic", word))
     return word
 
 

@@ -13,6 +13,8 @@ DIGEST = "sha256:" + "ab12" * 16
     ("text", "expected"),
     [
         ("https://me:pw@h.example/simple", "https://h.example/simple"),
+        ("https://dl.cloudsmith.io/aB3dE5fG7hJ9kL1m/a/b/python/", "https://dl.cloudsmith.io/basic/a/b/python/"),
+        ("-i https://pypi.fury.io/1aB3dE-5fG7hJ9kL1mN2o/team/", "-i https://pypi.fury.io/team/"),
         ("https://me:p/w@h.example/simple", "https://h.example/simple"),
         ("https://me:p@w@host/simple", "https://host/simple"),
         ("https://me:p@s/w@host/simple", "https://host/simple"),
@@ -59,6 +61,8 @@ def test_secrets_are_removed(text, expected):
         "git+ssh://git@host/team/repo.git@v1",
         "git+ssh://git@h.example:team/repo.git@release/1",
         "ssh://me@host",
+        "https://dl.cloudsmith.io/public/team/repo/python/simple/",
+        "https://pypi.fury.io/a-team-with-a-long-name/tools/",
         "git@h.example:team/repo.git@release/1",
         "name @ git+https://host/repo@ref",
         "name[extra]@git+https://host:8443/t/repo@feature/x#egg=name&subdirectory=a/b",
