@@ -49,11 +49,17 @@ def installed_lock(folder: Path) -> Lock | None:
     return None
 
 
+def installed_steps(folder: Path) -> object:
+    """Return the hash of the steps that made an installation, or None if it records none."""
+    return _marker(folder).get("steps")
+
+
 @contextmanager
-def replacing(folder: Path, reporter: Reporter = SILENT) -> Iterator[None]:
+def replacing(folder: Path, reporter: Reporter = SILENT, *, steps: str | None = None) -> Iterator[None]:
     """Clear the way for an installation, which can only be made in place. If the block fails, all is as before.
 
     Only envbuild's own entries are replaced. Files that the user added to them or edited are first saved beside them.
+    `steps` is recorded for `installed_steps`.
     """
     created = [path for path in (folder / "bin", folder, *folder.parents) if not path.exists()]
     before = _marker(folder)
@@ -71,7 +77,8 @@ def replacing(folder: Path, reporter: Reporter = SILENT) -> Iterator[None]:
         _move_entries(folder, old)
         set_aside = True
         yield
-        _mark(folder, {"format": FORMAT, "finished_at": str(folder), "files": snapshot(folder, ENTRIES)})
+        files = snapshot(folder, ENTRIES)
+        _mark(folder, {"format": FORMAT, "finished_at": str(folder), "steps": steps, "files": files})
     except BaseException:
         if set_aside:
             for name in ENTRIES:

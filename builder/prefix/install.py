@@ -1,13 +1,14 @@
 """`make --prefix`: a lock installed into a folder and verified there, with no engine."""
 
 import hashlib
+import json
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from builder.build.disk import check_room, size_of
-from builder.build.layers import Item, LayerCache
+from builder.build.layers import Item, LayerCache, key_of
 from builder.build.overlaps import Overlaps
 from builder.errors import BadInput
 from builder.events import Reporter
@@ -20,7 +21,7 @@ from builder.model.labels import labels_for
 from builder.model.lock import Lock, LockedFile
 from builder.model.report import Check, Report
 from builder.prefix import host
-from builder.prefix.folder import check_folder, installed_lock, replacing
+from builder.prefix.folder import check_folder, installed_lock, installed_steps, replacing
 from builder.prefix.layers import extract, run_step
 from builder.project import Goal, obtain_lock
 from builder.project.code import with_code
@@ -67,7 +68,8 @@ def make_prefix(goal: Goal, folder: Path, options: MakeOptions, services: Servic
         warnings = tuple(host.advice(lock, services.matrix))
         for warning in warnings:
             reporter.warn(warning)
-        if lock == held:
+        steps = None if builds_own else _steps_digest(installation(lock, PurePosixPath(folder)))
+        if lock == held and steps == installed_steps(folder):
             report = _verify(folder, lock, expected, options, services)
             return Installed(folder, "local", lock.environment, report, warnings)
 
@@ -79,12 +81,17 @@ def make_prefix(goal: Goal, folder: Path, options: MakeOptions, services: Servic
         overlaps = Overlaps(lock, cache)
         plan = installation(lock, PurePosixPath(folder), code, checkout, overlaps.install_order)
         check_folder(folder)  # again, after what may have been minutes
-        with suppress(_Rejected), replacing(folder, reporter):
+        with suppress(_Rejected), replacing(folder, reporter, steps=steps):
             _install(plan, cache, overlaps, reporter)
             report = _verify(folder, lock, expected, options, services)
             if report.level == "failed":
                 raise _Rejected
         return Installed(folder, "built", lock.environment, report, warnings)
+
+
+def _steps_digest(plan: Installation) -> str:
+    """Hash the scripts and files of an installation. Another release of envbuild may install one lock differently."""
+    return hashlib.sha256(json.dumps([[key_of(layer) for layer in plan.layers], plan.files]).encode()).hexdigest()
 
 
 def _check_trust(goal: Goal, options: MakeOptions) -> None:

@@ -11,18 +11,23 @@ import tarfile
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 import pytest
 from locks import CPU, EXTRAS, GPU, ON_BASE, file
 from planning import matrix
 
 from builder.errors import BadInput
+from builder.make import MakeOptions
 from builder.model import lockfile
 from builder.model.blueprint import Step
 from builder.prefix import host
 from builder.prefix.folder import check_folder, installed_lock, replacing
+from builder.prefix.install import make_prefix
 from builder.prefix.layers import extract
+from builder.project import Goal
 from builder.render.prefix import installation
+from builder.services import Services
 
 pytestmark = pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="needs x86-64 Linux")
 
@@ -186,6 +191,23 @@ def test_what_a_killed_or_moved_installation_leaves_is_made_again(top):
         with replacing(folder):
             install(folder, "whole")
         assert sorted(contents(folder)) == [".envbuild-prefix", "envbuild.lock", "notes", "python", "python/file"]
+
+
+def test_a_directory_is_installed_again_from_its_lock_if_this_envbuild_installs_it_differently(top, monkeypatch):
+    monkeypatch.setattr("builder.prefix.install._fetch", lambda *_: None)
+    monkeypatch.setattr("builder.prefix.install.Overlaps", lambda *_: SimpleNamespace(install_order=()))
+    monkeypatch.setattr("builder.prefix.install._install", lambda *_: install(top / "env", "new"))
+    monkeypatch.setenv("ENVBUILD_CACHE", str(top / "cache"))
+    with replacing(top / "env"):
+        install(top / "env", "from an earlier release")
+
+    def source():
+        with Services(offline=True) as services:
+            return make_prefix(Goal(lock=CPU), top / "env", MakeOptions(verify=False), services).source
+
+    assert [source(), source()] == ["built", "local"]
+    monkeypatch.setattr("builder.render.workspace.ISOLATED", {"A_NEW_SETTING": "1"})
+    assert source() == "built"
 
 
 def test_the_host_is_told_what_it_must_supply(monkeypatch, top):
