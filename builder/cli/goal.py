@@ -63,7 +63,7 @@ def load_goal(
 
 def _print_warnings(goal: Goal) -> None:
     by_reason: dict[str, list[str]] = {}
-    for note in goal.plan.left_out if goal.plan else ():
+    for note in goal.left_out:
         # An exported environment has dozens of lines for one reason, so their versions and builds are cut.
         name = re.sub(r"^([\w.-]+)=\S*$", r"\1", note.place.text)
         by_reason.setdefault(note.reason, []).append(name or str(note.place))

@@ -8,7 +8,6 @@ import typer
 from builder.cli.output import print_suggestions, print_warning
 from builder.cli.survey import survey_document
 from builder.model.environment import Gpu
-from builder.model.plan import Plan
 from builder.place import Note
 from builder.project import Goal
 
@@ -16,7 +15,7 @@ from builder.project import Goal
 def goal_document(goal: Goal) -> dict[str, object]:
     """Return the keys that the JSON of every command with a request has."""
     surveyed = survey_document(goal.survey) if goal.survey else {}
-    return {"name": goal.environment.name, "warnings": goal.all_warnings, **_notes_document(goal.plan), **surveyed}
+    return {"name": goal.environment.name, "warnings": goal.all_warnings, **_notes_document(goal), **surveyed}
 
 
 def plan_document(goal: Goal) -> dict[str, object]:
@@ -36,7 +35,7 @@ def plan_document(goal: Goal) -> dict[str, object]:
         "why": _reasons(goal),
         "serves": gpu and serves_document(gpu),
         **_contents_document(goal),
-        **_notes_document(plan),
+        **_notes_document(goal),
         "missing": plan and plan.missing,
         "instead": [request.command() for request in plan.alternatives] if plan else (),
     }
@@ -78,8 +77,8 @@ def print_plan(goal: Goal, *, err: bool = False) -> None:
     typer.secho(goal.environment.name, bold=True, err=err)
     for reason in _reasons(goal):
         typer.echo(f"  {reason}", err=err)
+    _print_notes("Left out", goal.left_out, err=err)
     if goal.plan:
-        _print_notes("Left out", goal.plan.left_out, err=err)
         _print_notes("Changed", goal.plan.changed, err=err)
     for warning in goal.all_warnings:
         print_warning(warning)
@@ -99,11 +98,11 @@ def _reasons(goal: Goal) -> list[str]:
     return [goal.environment.description]
 
 
-def _notes_document(plan: Plan | None) -> dict[str, object]:
+def _notes_document(goal: Goal) -> dict[str, object]:
     def rows(notes: Sequence[Note]) -> list[dict[str, object]]:
         return [asdict(note.place) | {"reason": note.reason} for note in notes]
 
-    return {"left_out": rows(plan.left_out if plan else ()), "changed": rows(plan.changed if plan else ())}
+    return {"left_out": rows(goal.left_out), "changed": rows(goal.plan.changed if goal.plan else ())}
 
 
 def _print_notes(title: str, notes: Sequence[Note], *, err: bool) -> None:

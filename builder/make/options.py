@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from builder.errors import BadInput
+from builder.errors import BadInput, NetworkError
 from builder.project import Goal
 from builder.registry.address import Address
 
@@ -53,4 +53,9 @@ class MakeOptions:
         if self.pull_only and goal.payload and not goal.lock:
             raise BadInput("An image that carries a project is found by its lock. Pull in the project, or give --lock.")
         self.check(offline=offline)
+        if self.push and goal.unreachable:
+            raise NetworkError(
+                f"{goal.unreachable[0]}\nNothing is pushed, since the image could hold an outdated commit or file. "
+                "Try again, or pin the package to a commit or a sha256."
+            )
         goal.check_buildable()

@@ -1,5 +1,6 @@
 """Reading a matrix, and checking it once, as it enters."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from builder.errors import BadInput
 from builder.matrix.consistency import inconsistencies
 from builder.matrix.schema import FORMAT, Matrix
 from builder.matrix.versions import Span
+from builder.model.lockfile import sha256
 from builder.resources import MATRIX
 
 MAX_BYTES = 2_000_000
@@ -29,6 +31,15 @@ def load(path: Path | None = None) -> Matrix:
     """The matrix at `path`, or the one that ships with envbuild."""
     matrix = loads(read(path or MATRIX), str(path or MATRIX))
     return msgspec.structs.replace(matrix, path=str(path) if path else None)
+
+
+@lru_cache(maxsize=4)
+def custom_rules_digest(matrix: Matrix) -> str | None:
+    """Return a hash of a user's rules for packages, or None if they are those of envbuild's own matrix."""
+    if not matrix.path:
+        return None
+    theirs, ours = (msgspec.json.encode(one.packages, enc_hook=str, order="sorted") for one in (matrix, load()))
+    return None if theirs == ours else sha256(theirs)
 
 
 def read(path: Path) -> bytes:

@@ -75,6 +75,7 @@ def encode_recipe(recipe: Recipe) -> bytes:
             "own_needs": [encode_own(one, set(map(name_in, extras.packages))) for one in extras.own],
         },
         "base": recipe.base,
+        "package_rules": recipe.package_rules,
     }
     return msgspec.json.encode(_without_empty(fields), order="sorted")
 

@@ -141,6 +141,8 @@ class Recipe:
     """For those of the user's packages that turn out to be CUDA source. None if the stack has none."""
     architectures: tuple[str, ...] = ()
     """What such a package is compiled for, as PyTorch writes it: `8.6`, or `8.6+PTX`. Only the lock records it."""
+    package_rules: str | None = None
+    """A hash of the rules for added packages, if the user's own matrix has other rules than envbuild's."""
 
     @property
     def has_devel(self) -> bool:

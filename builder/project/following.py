@@ -23,6 +23,7 @@ def with_current_contents(goal: Goal, services: Services) -> Goal:
     sources, store = services.sources, services.store
     kept = goal.previous.layers.get("packages", ()) if goal.previous else ()
     markers = PLATFORM.markers(goal.environment.python)
+    unreachable: list[str] = []
 
     def ask(url: str) -> str | None:
         assert sources
@@ -30,10 +31,12 @@ def with_current_contents(goal: Goal, services: Services) -> Goal:
             return current_content(url, sources, store, kept)
         except NetworkError as error:
             cause = error.message.partition("\n")[0]
+            unreachable.append(cause)
             services.reporter.warn(f"{cause}\nIf an image was made for this request, it is used and may be outdated.")
             return None
 
     addresses = filter(None, map(address_in, with_url))
     urls = [address.url for address in addresses if not address.marker or Marker(address.marker).evaluate(markers)]
     with store.in_use():
-        return replace(goal, contents=frozenset(filter(None, run_all([partial(ask, url) for url in urls], store))))
+        contents = frozenset(filter(None, run_all([partial(ask, url) for url in urls], store)))
+    return replace(goal, contents=contents, unreachable=tuple(unreachable))

@@ -12,6 +12,7 @@ from builder.model.environment import Environment
 from builder.model.lock import LOCK_FILE, Code, Lock, covers
 from builder.model.payload import Packed, Payload
 from builder.model.plan import Plan
+from builder.place import Note
 
 if TYPE_CHECKING:
     from builder.survey import Draft
@@ -53,12 +54,16 @@ class Goal:
     """Where the code is that it must run."""
     warnings: tuple[str, ...] = ()
     """Those beyond the plan's own."""
+    left_out_of_lock: tuple[Note, ...] = ()
+    """For a current lock with no plan, the lines of the request's files that are left out."""
     lock_folder: Path = Path()
     """For a lock that was given alone, the folder that its own packages' paths start from."""
     code: Code = field(default_factory=dict)
     """The sources of its own packages, once `with_code` has read them."""
     contents: frozenset[str] = frozenset()
     """The commits and hashes that its git branches, tags and URLs point to now, where no lock pins them."""
+    unreachable: tuple[str, ...] = ()
+    """Why some of those could not be looked up, so that an earlier image may be outdated."""
     payload: Payload | None = None
     """What its image is to carry on top of the environment."""
     allowed_secrets: tuple[str, ...] = ()
@@ -90,6 +95,10 @@ class Goal:
     @property
     def all_warnings(self) -> tuple[str, ...]:
         return (*self.plan.warnings, *self.warnings) if self.plan else self.warnings
+
+    @property
+    def left_out(self) -> tuple[Note, ...]:
+        return self.plan.left_out if self.plan else self.left_out_of_lock
 
     @property
     def lock_path(self) -> Path | None:

@@ -20,6 +20,7 @@ from builder.model.lock import Lock, covers, name_in
 from builder.model.lockfile import recipe_digest
 from builder.model.plan import Plan
 from builder.model.query import Query
+from builder.place import Note
 from builder.redact import redact
 from builder.request import OPTIONS, Request
 from builder.resolve.file_search import FileSearch
@@ -73,6 +74,14 @@ class LockCheck:
         if not any(profile.is_front_end for profile in named):
             return []
         return [profile.name for profile in named if not profile.is_front_end]
+
+    def left_out(self, lock: Lock) -> tuple[Note, ...]:
+        """Return the lines that are left out under a lock's Python. This needs no plan."""
+        try:
+            search = FileSearch(self.request, self.files, Solver(self._matrix))
+            return search.dependencies(lock.environment.python).left_out
+        except (Refusal, BadInput):
+            return tuple(self.files.left_out)
 
     def is_current(self, lock: Lock, plan: Plan | None) -> bool:
         """Whether a lock that is kept for this request is still its answer. `plan` is today's, if there is one."""

@@ -90,15 +90,16 @@ def goal_for(check: LockCheck, lock: Lock | None, matrix: Matrix, *, accept_if_s
         plan = plan_request(check.request, matrix, kept=lock.environment if lock else None, files=check.files)
     except Refusal:
         if lock and is_current(lock, None):
-            return Goal(lock=lock, fingerprint=check.fingerprint)
+            return Goal(lock=lock, fingerprint=check.fingerprint, left_out_of_lock=check.left_out(lock))
         raise
     if not lock or not is_current(lock, plan):
         return Goal(plan, previous=lock, fingerprint=check.fingerprint)
 
     plan = _on_cuda_of(lock, plan, check, matrix)
-    describes_lock = plan.environment.name == lock.environment.name
-    warnings = tuple(_index_warnings(lock, plan))
-    return Goal(plan if describes_lock else None, lock, fingerprint=check.fingerprint, warnings=warnings)
+    goal = Goal(plan, lock, fingerprint=check.fingerprint, warnings=tuple(_index_warnings(lock, plan)))
+    if plan.environment.name == lock.environment.name:
+        return goal
+    return replace(goal, plan=None, left_out_of_lock=check.left_out(lock))
 
 
 def check_locked(goal: Goal) -> None:

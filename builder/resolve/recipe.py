@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from builder.matrix import Matrix
+from builder.matrix.loading import custom_rules_digest
 from builder.matrix.versions import numbers
 from builder.model.environment import Environment, Framework
 from builder.model.machine import Machine
@@ -72,6 +73,7 @@ def recipe_for(matrix: Matrix, query: Query, choice: Choice, machine: Machine) -
         is_dated_by_user=query.as_of is not None,
         toolchain=toolchain,
         architectures=architectures_for(matrix, choice, machine, toolchain),
+        package_rules=custom_rules_digest(matrix) if extras.packages or extras.own else None,
     )
 
 

@@ -6,12 +6,15 @@ import pytest
 from containers import run_in
 from packages import sha256, wheel
 
+from builder.errors import NetworkError
 from builder.lock import BaseSystem
 from builder.lock.direct import current_content, pin
+from builder.make import MakeOptions
 from builder.model import labels
 from builder.model.lock import BaseImage
 from builder.project import load, sync
 from builder.request import Request
+from builder.resources import MATRIX
 from builder.services import Services
 
 PYPROJECT = '[project]\nname = "tool"\nversion = "1"\n'
@@ -121,6 +124,32 @@ def test_only_an_image_of_the_current_commit_answers_a_request(remote, goal_for,
     assert "may be outdated" in warnings[-1]
     # An image from before this label existed is still that of its lock.
     assert labels.describe({key: value for key, value in found.items() if key != labels.CONTENTS}, lock)
+
+
+def test_a_branch_that_cannot_be_looked_up_is_not_pushed(remote, goal_for):
+    request = {"specs": ("onnxruntime==1.17.0",), "packages": (remote.requirement,)}
+    remote.commit("first")
+    MakeOptions(push=True).check_for(goal_for(**request), offline=False)
+    remote.directory.rename(remote.directory.with_name("gone"))
+    with pytest.raises(NetworkError, match="Nothing is pushed"):
+        MakeOptions(push=True).check_for(goal_for(**request), offline=False)
+
+
+def test_an_edit_to_the_package_rules_of_a_users_matrix_is_followed(goal_for, world, tmp_path):
+    for name in ("six", "tqdm"):
+        world.release(name, "1", "2020-01-01")
+    (tmp_path / "project/envbuild.yaml").write_text(PROJECT)
+    (matrix := tmp_path / "matrix.yaml").write_bytes(MATRIX.read_bytes())
+    goal_for()
+    plain = {"specs": ("onnxruntime==1.17.0",), "packages": ("six",)}
+    before = goal_for(**plain, matrix=matrix).label
+    assert before == goal_for(**plain).label
+    assert "tqdm" not in {file.name for file in goal_for(packages=("six",), matrix=matrix).lock.files}
+
+    head, rules, tail = MATRIX.read_text().rpartition("\n  rules:\n")
+    matrix.write_text(f"{head}{rules}    - {{names: [six], requires: [tqdm], why: a test, source: wheel}}\n{tail}")
+    assert goal_for(**plain, matrix=matrix).label != before
+    assert "tqdm" in {file.name for file in goal_for(packages=("six",), matrix=matrix).lock.files}
 
 
 def test_a_commit_is_not_looked_up(store, world):
