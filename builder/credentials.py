@@ -235,12 +235,40 @@ _IN_CONTEXT = (
     ("a private key", rb"client-key-data: *+(?P<random>[\w+/]{20,}+)"),
 )
 _SETTING_WORDS = (b"pass", b"pwd", b"secret", b"token", b"key", b"auth")
-_SETTING_REST = (
-    rb"[\w.-]{0,30}+(?P<end>)(?:%b\]?)?+(?:[ \t]*+(?:: ?str ?)?(?P<sign>[:=])[ \t]*+| )(?P<quote>%b)?+(?=%b)"
-    % (_QUOTE, _QUOTE, _VALUE)
+_FIELD_GAP = rb"[ \t]*+(?:#[^\n]*+)?+,?\s*+[\\\"']*+"
+_SEPARATORS = {
+    "assignment": rb"[ \t]*+(?:: ?str ?)?(?::(?!-)|=)[ \t]*+",
+    "field": _FIELD_GAP + rb"value[\\\"']*+ ?[:=][ \t]*+",
+    "default": rb":-|\) or |,[^()]{0,200}?\bdefault ?= ?",
+    "argument": rb",\s*+",
+    "space": rb"[ \t]++",
+}
+"""What may stand between the name of a setting and its value."""
+_SETTING_REST = rb"[\w.-]{0,30}+(?P<end>)(?:%b\]?)?+(?:%b)(?P<quote>%b)?+(?=%b)" % (
+    _QUOTE,
+    b"|".join(b"(?P<%b>%b)" % (form.encode(), pattern) for form, pattern in _SEPARATORS.items()),
+    _QUOTE,
+    _VALUE,
 )
+_NEEDED_BEFORE = {
+    "field": rb"(?:name|key)[\\\"']* ?[:=][ \t\\\"']*\Z",
+    "argument": rb"(?:env|get|setdefault|pop|config)\(\s*\\?[\"']\Z|env:\Z",
+    "space": rb"\b(?:env|setenv|setx|set(?: -\w+)*)[ \t]+\Z",
+}
+"""These separators also occur in lists and prose, so they count only after this text, or after an option."""
+_VALUE_THEN_NAME = (
+    rb"value[\\\"']*+ ?[:=][ \t\\\"']*+(?P<value>[^\s\"'\\,]{6,500}+)[\\\"']*+"
+    + _FIELD_GAP
+    + rb"name[\\\"']*+ ?[:=][ \t\\\"']*+(?P<name>[\w.-]++)"
+)
+_TEMPLATE = (
+    r"^[$`\[(<]|\$[{(]|\$(?-i:[A-Z_]{3})|<[\w-]+>|\{\{|\{[\w.-]*[}\[(:!]|^\{$"
+    r"|^%(?![\da-f]{2})|^%[a-z_]+%$|%7B.*%7D|%3C.*%3E"
+)
+"""A variable or a format field. A password may have the same symbols, and in a URL it may start with an escape."""
 _PLACEHOLDER = (
-    r"(?i)x{4}|\*{3}|\.{3}|0{8}|[<>{}]|^[$%`\[(]|\$[A-Z_]{3}|example|your|change.?(me|it|this)|placeholder|dummy|fake"
+    rf"(?i){_TEMPLATE}"
+    r"|x{4}|\*{3}|\.{3}|0{8}|example|your|change.?(me|it|this)|placeholder|dummy|fake"
     r"|redacted|replace|insert|_here|^(my|the|some|test)?[-_]?(pass(word|wd)?|pwd?|secret|token|key|x+|bar|test)$"
     r"|^(?-i:[A-Z]+\d?(_[A-Z]+\d?)+)$|environ|^tiger"  # scott:tiger is the login in databases' manuals
 )
@@ -317,20 +345,53 @@ def _credentials_in_context(text: bytes) -> Iterator[tuple[int, str]]:
 
 
 def _secret_settings(text: bytes, suffix: str) -> Iterator[tuple[int, str]]:
-    """Yield assignments and options whose name and value both suggest a credential."""
+    """Yield the settings whose name and value both suggest a credential."""
+    for position, name, value in _settings(text, suffix):
+        if not _is_placeholder(value) and _is_secret_literal(name, value, suffix):
+            yield position, f"a secret value of {name.lstrip('-')}"
+
+
+def _settings(text: bytes, suffix: str) -> Iterator[tuple[int, str, bytes]]:
+    """Yield the position, name and literal value of each setting whose name has a suggestive word."""
     lowered = text.lower()
     for word in _SETTING_WORDS:
         for found in re.finditer(word + _SETTING_REST, lowered):
-            if len(found["value"]) < 6:
-                continue
-            start = max(0, found.start() - 60)
-            name = re.split(rb"\\[nt]|[^\w.-]", text[start : found.end("end")])[-1].decode()
-            if not (found["sign"] or name.startswith("--")):  # prose
-                continue
-            value = text[found.start("value") : found.end("value")]
-            is_literal = bool(found["quote"]) or name.startswith("--") or _takes_bare_values(name, suffix)
-            if is_literal and not _is_placeholder(value) and _is_secret_literal(name, value, suffix):
-                yield found.start(), f"a secret value of {name.lstrip('-')}"
+            if len(found["value"]) >= 6 and (setting := _setting(found, text, suffix)):
+                yield found.start("value"), *setting
+    if suffix not in _PROGRAMS:
+        for found in re.finditer(_VALUE_THEN_NAME, text):
+            yield found.start("value"), found["name"].decode(), found["value"]
+
+
+def _setting(found: re.Match[bytes], text: bytes, suffix: str) -> tuple[str, bytes] | None:
+    """Return the name and value in a match of `_SETTING_REST`, unless it is prose, a list or an expression."""
+    end = found.end("end")
+    name = re.split(rb"\\[nt]|[^\w.-]", text[max(0, found.start() - 60) : end])[-1].decode()
+    if _name_suspicion(name) is Suspicion.NONE and name.lower() != "pwd":
+        return None
+    before = found.string[max(0, end - len(name) - 200) : end - len(name)]
+    form = next(form for form in _SEPARATORS if found[form])
+    is_option = name.startswith("--")
+    if form in _NEEDED_BEFORE and not is_option and not re.search(_NEEDED_BEFORE[form], before):
+        return None
+    value = text[found.start("value") : found.end("value")]
+    if not found["quote"]:
+        is_text = _takes_bare_values(name, suffix) or (found[form] == b"=" and _is_in_string(before))
+        if not (is_text or (is_option and form in ("assignment", "space"))):
+            return None
+        value = re.sub(rb"[;&]\w+=.*", b"", value)
+        if b"{" in before and b"{" not in value:
+            value = value.rstrip(b"},")
+    # A fallback such as "postgres" is for a developer's own machine.
+    if form in ("default", "argument") and not _looks_chosen(value.decode(errors="replace")):
+        return None
+    return "password" if name.lower() == "pwd" and before.endswith(b";") else name, value  # ODBC's name for it
+
+
+def _is_in_string(before: bytes) -> bool:
+    """Return whether the code that precedes a name leaves a quotation open, or is part of a connection string."""
+    line = before.rpartition(b"\n")[2]
+    return bool(line.count(b'"') % 2 or line.count(b"'") % 2 or re.search(rb"\w=[^\s,]+[ ;]\Z", line))
 
 
 def _takes_bare_values(name: str, suffix: str) -> bool:

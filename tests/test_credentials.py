@@ -52,6 +52,31 @@ def notebook(code, image=""):
         ("train.py", f'KEY = """-----BEGIN RSA PRIVATE KEY-----\n{generated(64)}'),
         ("config.yaml", "  password: swordfish"),
         ("config.json", f'"apiKey": "{generated(32)}",'),
+        ("pip.conf", "index-url = https://bob:%24ecret9x@host/simple"),
+        ("pip.conf", "index-url = https://bob:s3{cret9x@host/simple"),
+        ("pip.conf", "index-url = https://bob:pa$sword9x@host/simple"),
+        ("config.yaml", "password: 's3}cr<et9x'"),
+        ("Dockerfile", f"ENV WANDB_API_KEY {HEX}"),
+        ("gpu.dockerfile", 'env DB_PASSWORD \t"hunter22"'),
+        ("env.csh", f"setenv WANDB_API_KEY {HEX}"),
+        ("env.fish", f"set -gx WANDB_API_KEY {HEX}"),
+        ("setup.sh", f"aws configure set aws_secret_access_key {generated(40)}"),
+        ("env.sh", f'export WANDB_API_KEY="${{WANDB_API_KEY:-{HEX}}}"'),
+        ("config.yaml", f"key: ${{oc.env:WANDB_API_KEY,{HEX}}}"),
+        ("train.py", f'os.environ.setdefault("WANDB_API_KEY", "{HEX}")'),
+        ("train.py", f"key = os.getenv('WANDB_API_KEY', default='{HEX}')"),
+        ("train.py", 'os.environ.get("DB_PASSWORD", "hunter22")'),
+        ("train.py", f'key = os.getenv("WANDB_API_KEY") or "{HEX}"'),
+        ("train.py", f'parser.add_argument("--api-key", type=str, default="{HEX}")'),
+        ("train.py", f'run(["train", "--token", "{HEX}"])'),
+        ("train.py", f'V1EnvVar(name="WANDB_API_KEY", value="{HEX}")'),
+        ("job.json", f'{{"name": "WANDB_API_KEY", "value": "{HEX}"}}'),
+        ("job.yaml", f"- {{name: WANDB_API_KEY, value: {HEX}}}"),
+        ("train.py", 'connect("host=db user=bob password=s3cr3tPw9")'),
+        ("train.py", "connect('Server=db;UID=bob;PWD=s3cr3tPw9;Encrypt=yes')"),
+        ("train.py", "    host=db password=s3cr3tPw9 user=bob"),
+        ("train.py", f'os.system("WANDB_API_KEY={HEX} python a.py")'),
+        ("config.json", '"dsn": "host=db password=s3cr3tPw9"'),
         ("cluster.yaml", f"    client-key-data: {generated(200)}"),
     ],
 )
@@ -59,6 +84,24 @@ def notebook(code, image=""):
 def test_a_credential_is_found_with_its_line(name, line, encoding, newline):
     text = f"first\n\n{line}\nlast\n".replace("\n", newline)
     assert [finding.line for finding in scan(text.encode(encoding), name)] == [3]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("job.yaml", f"env:\n- name: WANDB_API_KEY\n  value: {HEX}"),
+        ("job.yaml", 'env:\n- name: "DB_PASSWORD"  # staging\n  value: "swordfish"'),
+        ("job.yaml", f"env:\n\n- value: {HEX}\n  name: WANDB_API_KEY"),
+        ("job.json", f'{{\n  "name": "WANDB_API_KEY",\n  "value": "{HEX}"\n}}'),
+        ("train.py", f'os.environ.setdefault(\n    "WANDB_API_KEY",\n    "{HEX}",\n)'),
+    ],
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_value_on_another_line_than_its_name_is_found_and_can_be_allowed(name, text, newline):
+    lines = text.split("\n")
+    assert [finding.line for finding in scan(newline.join(lines).encode(), name)] == [3]
+    lines[2] += "  # pragma: allowlist secret"
+    assert scan(newline.join(lines).encode(), name) == []
 
 
 @pytest.mark.parametrize("code", [f'login("{HF}")', f"%env WANDB_API_KEY={HEX}", f'x = 1\napi_key = "{HEX}"'])
@@ -86,6 +129,17 @@ def test_an_issued_token_is_found_in_a_binary_file():
         ("train.py", 'url = f"https://{user}:{password}@{host}/"'),
         ("train.py", 'password = args.password2; token = os.environ["HF_TOKEN"]; eos_token = "<|endoftext|>"'),
         ("train.py", f'cache_key = "{HEX}"; hf_hub_download_with_retries_and_a_long_name()'),
+        (
+            "train.py",
+            '"https://%s:%s@host/", "https://me:%(pw1)s@host/", "https://me:{0}@host/", "ftp://a:b{c.d}@host"',
+        ),
+        ("get.bat", "https://me:%DB_PASS%@host/ https://me:%24%7BTOKEN%7D@host/ https://me:{{token}}@host/"),
+        ("train.py", 'FIELDS = ("password", "password2"); os.getenv("DB_PASSWORD", "postgres")'),
+        ("train.py", 'f"host={host} password=db_{password2}"; connect("db", user=user, password=password2)'),
+        ("train.py", 'add_argument("--password", help="a"); add_argument("--model", default="resnet50")'),
+        ("job.yaml", f"- name: COMMIT\n  value: {HEX}\n- name: HF_TOKEN\n  valueFrom: a\n- name: B\n  value: {HEX}"),
+        ("Dockerfile", "ENV HF_TOKEN $HF_TOKEN\nARG DB_PASSWORD\nENV TOKENIZER_KEY bert-base"),
+        ("compose.yaml", "POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-postgres}"),
         ("keys.py", 'HEADER = "-----BEGIN PRIVATE KEY-----"'),
         ("vocab.json", '{"PASSWORD":284017,"secret":311209,"token":112345}'),
         ("sample.json", f'{{"token": "{HEX[:32]}", "scene_token": "{HEX[8:]}"}}'),
