@@ -22,8 +22,8 @@ def select(root: Path, paths: Sequence[Path], allowed_secrets: Collection[str] =
     asked = {entry.name: entry.size for *_, entry in named if entry.kind != "directory"}
     found: dict[PurePosixPath, int] = {}
     for entries in (entries for entries in named if entries[-1].kind == "directory"):
-        is_empty, is_ignored = True, any(map(project.ignore_reason, entries[1:]))
-        for file in project.walk(entries[-1], use_ignore_files=not is_ignored):
+        is_empty, lifted = True, {reason for entry in entries[1:] for reason in project.ignore_reasons(entry)}
+        for file in project.walk(entries[-1], lifted=lifted):
             found[file.name], is_empty = file.size, False
             if len(found) > MOST_FILES:
                 raise _too_much(found, f"over {MOST_FILES} files")

@@ -10,7 +10,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from builder.checkout.git import listed
+from builder.checkout.git import git, listed
 from builder.errors import BadInput
 
 Parts = tuple[str, ...]
@@ -77,8 +77,10 @@ class GitIgnore:
             while parts and parts not in self._tracked:
                 self._tracked.add(parts)
                 parts = parts[:-1]
-        if tracked:  # git also knows the user's own patterns, and those of a repository that starts further up
-            ignored = listed(path, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+        # git also knows the user's own patterns, and those of a repository that starts further up. A project that such
+        # a repository ignores as a whole is not part of it.
+        ignored = listed(path, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+        if ignored and (tracked or ".git" in names or not git(path, "check-ignore", str(path))):
             self._ignored.update((*directory, *name.rstrip("/").split("/")) for name in ignored)
 
     def tracks(self, parts: Parts) -> bool:

@@ -81,14 +81,17 @@ class ProjectFiles:
         self._top = Entry(str(self.root), (), "directory", is_committed=False, in_package=False)
 
     def walk(
-        self, start: Entry, skip: Callable[[Entry], bool] = lambda entry: False, *, use_ignore_files: bool = True
+        self, start: Entry, skip: Callable[[Entry], bool] = lambda entry: False, *, lifted: Collection[Reason] = ()
     ) -> Iterator[Entry]:
-        """Yield the files and links below a directory, its own first. `skip` drops more files or directories."""
+        """Yield the files and links below a directory, its own first. `skip` drops more files or directories.
+
+        `lifted` are the ignore files that do not apply.
+        """
         waiting = [start]
         while waiting:
             directories = []
             for entry in self._entries(waiting.pop()):
-                if reason := self.reason_for(entry, use_ignore_files=use_ignore_files):
+                if reason := self.reason_for(entry, lifted=lifted):
                     self.left_out[entry.parts] = reason
                 elif entry.kind == "special" or skip(entry):
                     continue
@@ -111,13 +114,14 @@ class ProjectFiles:
             entries.append(self._entry(parent, found))
         return entries
 
-    def reason_for(self, entry: Entry, *, use_ignore_files: bool = True) -> Reason | None:
+    def reason_for(self, entry: Entry, *, lifted: Collection[Reason] = ()) -> Reason | None:
         """Return why an entry is left out, if it is. The directories above it are not judged."""
         name = entry.parts[-1]
         if kinds.has_generated_name(name, is_committed=entry.is_committed, is_package_data=entry.is_package_data):
             return "generated"
-        if use_ignore_files and (reason := self.ignore_reason(entry)):
-            return reason
+        for reason in self.ignore_reasons(entry):
+            if reason not in lifted:
+                return reason
         if entry.kind == "link":
             return None if kinds.stays_inside(Path(entry.path), self.root) else "link"
         try:
@@ -125,14 +129,14 @@ class ProjectFiles:
         except OSError:  # such as what a container once wrote as root, or a path that is too long
             return "unreadable"
 
-    def ignore_reason(self, entry: Entry) -> Reason | None:
-        """Return which ignore file excludes an entry, if one does."""
+    def ignore_reasons(self, entry: Entry) -> Iterator[Reason]:
+        """Yield a reason for each ignore file that excludes an entry."""
         is_directory = entry.kind == "directory"
         if self._git.ignores(entry.parts, is_directory=is_directory):
-            return "ignored"
-        if self._docker and self._docker.ignores(entry.parts):
-            return None if is_directory and self._docker.may_keep_below(entry.parts) else "dockerignore"
-        return None
+            yield "ignored"
+        docker = self._docker
+        if docker and docker.ignores(entry.parts) and not (is_directory and docker.may_keep_below(entry.parts)):
+            yield "dockerignore"
 
     def is_secret(self, entry: Entry, start: bytes = b"") -> bool:
         """Judge an entry by its name and by `start`, its first bytes."""

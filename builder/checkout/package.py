@@ -174,7 +174,7 @@ class _Package:
         if not target.is_relative_to(self._project.root):
             return False
         entries = self._project.entries_along(target)[1:]
-        return not self._project.reason_for(entries[-1], use_ignore_files=False)
+        return not self._project.reason_for(entries[-1], lifted=("ignored", "dockerignore"))
 
     def is_needed_by_run(self, name: PurePosixPath) -> bool:
         """Return whether the package may build or import differently without a file, with the checkout mounted."""

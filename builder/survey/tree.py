@@ -76,7 +76,7 @@ def walk(root: Path, most_sources: int = MOST_SOURCES, *, top_only: bool = False
             raise _not_one_project(root, f"{_MOST_ENTRIES} files")
         return _is_data_or_output(entry)
 
-    for file in project.walk(project.entries_along(project.root)[0], skip, use_ignore_files=not with_ignored):
+    for file in project.walk(project.entries_along(project.root)[0], skip, lifted=("ignored",) if with_ignored else ()):
         name = file.parts[-1]
         is_source, is_shallow = name.endswith(_SOURCE_SUFFIXES), len(file.parts) <= 3
         if name.endswith((".pyx", ".so")):

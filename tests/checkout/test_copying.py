@@ -67,6 +67,24 @@ def test_both_ignore_files_count_unless_a_path_is_named(write):
         taken("src")
 
 
+@pytest.mark.parametrize(
+    ("gitignore", "dockerignore", "expected"),
+    [
+        ("data/", "data/patients.csv", ["data/labels.csv"]),
+        ("patients.csv", "data", ["data/labels.csv"]),
+        ("data/", "data\n!data/labels.csv", ["data/labels.csv"]),
+        ("data/", "data", ["data/labels.csv", "data/patients.csv"]),
+    ],
+)
+def test_naming_a_directory_lifts_only_the_ignore_file_that_excludes_it(write, gitignore, dockerignore, expected):
+    files = {".gitignore": gitignore, ".dockerignore": dockerignore, "data/labels.csv": "", "data/patients.csv": ""}
+    for name, text in files.items():
+        write(name, text)
+    assert taken("data") == expected
+    commit("2020-01-01")
+    assert taken("data") == expected
+
+
 def test_nothing_is_read_from_outside_the_project(write, tmp_path, monkeypatch):
     write("private/notes.txt", "")
     write("project/a.py", "")

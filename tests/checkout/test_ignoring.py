@@ -43,6 +43,22 @@ def test_what_is_ignored_is_what_git_ignores_with_a_repository_or_none(tmp_path,
 
 
 @pytest.mark.parametrize(
+    ("patterns", "expected"),
+    [
+        ("*.csv\nruns/", ["lib/a.py", "train.py"]),
+        ("new/app/*\n!new/app/train.py", ["train.py"]),
+        *((whole, ["a.csv", "lib/a.py", "lib/b.csv", "runs/a.txt", "train.py"]) for whole in ("*", "new", "app/")),
+    ],
+)
+def test_the_parent_repositorys_rules_apply_to_a_new_subproject_unless_it_is_ignored(write, patterns, expected):
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    write(".gitignore", patterns)
+    for name in ("train.py", "a.csv", "lib/a.py", "lib/b.csv", "runs/a.txt"):
+        write(f"new/app/{name}", "")
+    assert list(map(str, select(Path("new/app"), [Path("new/app")]).sizes)) == expected
+
+
+@pytest.mark.parametrize(
     ("patterns", "ignored", "kept"),
     [
         ("*.md", ["README.md"], ["docs/a.md"]),
