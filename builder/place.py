@@ -1,6 +1,6 @@
 """Where the user wrote something: a line of a file, or an option."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from builder.redact import redact
@@ -35,6 +35,14 @@ def one_line(text: str) -> str:
     """Return a stranger's text on one line, without secrets and a terminal's control codes."""
     words = redact(" ".join(text.split()))
     return words if words.isprintable() else "".join(filter(str.isprintable, words))
+
+
+def some_of(items: Sequence[object], limit: int = 12, *, separator: str = ", ") -> str:
+    """Join the first few items, each made safe to print, and count the rest."""
+    shown = separator.join(one_line(str(item)) for item in items[:limit])
+    if len(items) <= limit:
+        return shown
+    return f"{shown}{separator.removeprefix(',')}and {len(items) - limit} more"
 
 
 def listing(places: Iterable[Place]) -> str:

@@ -23,11 +23,6 @@ def user_changes(written: Mapping[str, object], now: Mapping[str, str]) -> list[
     return sorted(path for path, fingerprint in now.items() if written.get(path) != fingerprint)
 
 
-def name_some(paths: list[str], limit: int = 5) -> str:
-    """Return the first few paths as text for a message."""
-    return ", ".join(paths[:limit]) + (f" and {len(paths) - limit} more" if len(paths) > limit else "")
-
-
 def _files(top: Path) -> Iterator[Path]:
     pending = [top] if os.path.lexists(top) else []
     while pending:

@@ -13,8 +13,9 @@ from builder.errors import BadInput
 from builder.events import Reporter
 from builder.model.lock import Code, Lock
 from builder.model.payload import Packed
+from builder.place import some_of
 from builder.render import render
-from builder.snapshot import name_some, snapshot, user_changes
+from builder.snapshot import snapshot, user_changes
 from builder.sources.addresses import Sources
 from builder.store.files import Store
 
@@ -35,7 +36,7 @@ def check_folder(folder: Path) -> None:
         raise BadInput(f"{folder} holds files that may be yours. Give -o a new or empty directory.") from None
     if changed := user_changes(rendered, _snapshot(folder)):
         raise BadInput(
-            f"These files in {folder} were added or edited since it was rendered: {name_some(changed)}. "
+            f"These files in {folder} were added or edited since it was rendered: {some_of(changed, 5)}. "
             "Move them away or delete them, or give -o another directory."
         )
 

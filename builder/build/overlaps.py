@@ -18,6 +18,7 @@ from builder.errors import Conflict
 from builder.lock.names import is_held
 from builder.model.blueprint import PYTHON_HOME
 from builder.model.lock import LayerName, Lock, LockedFile
+from builder.place import some_of
 from builder.store import tars
 from builder.store.answers import recall
 from builder.store.parallel import run_all
@@ -155,5 +156,4 @@ def _overlaps(distributions: Sequence[_Distribution]) -> list[_Overlap]:
 
 
 def _shown(paths: Sequence[str]) -> str:
-    first = "".join(filter(str.isprintable, paths[0].removeprefix(SITE_PACKAGES)))
-    return f"{first} and {len(paths) - 1} more" if len(paths) > 1 else first
+    return some_of([path.removeprefix(SITE_PACKAGES) for path in paths], 1)

@@ -1,9 +1,9 @@
 """The files that `copy` takes into an image."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from builder.checkout.listing import ProjectFiles, Purpose, Selection, start_of
+from builder.checkout.listing import ProjectFiles, Selection, start_of
 from builder.errors import BadInput
 from builder.place import one_line
 
@@ -13,18 +13,21 @@ MOST_BYTES = 100 * 10**6
 _MOST_NAMED = 5
 
 
-def select(root: Path, paths: Sequence[Path], allowed_secrets: Collection[str] = ()) -> Selection:
-    """List the contents of these files and directories of the project in `root`. A named path is always taken."""
+def select(project: ProjectFiles, paths: Sequence[Path]) -> Selection:
+    """List the contents of these files and directories of the project. A named path is always taken."""
     if not paths:
         return Selection()
-    project = ProjectFiles(root, Purpose.SHIP, allowed_secrets)
+    project = project.view()
     named = [project.entries_along(path) for path in sorted({_inside(path, project.root) for path in paths})]
     asked = {entry.name: entry.size for *_, entry in named if entry.kind != "directory"}
     found: dict[PurePosixPath, int] = {}
+    forced = set(asked)
     for entries in (entries for entries in named if entries[-1].kind == "directory"):
         is_empty, lifted = True, {reason for entry in entries[1:] for reason in project.ignore_reasons(entry)}
         for file in project.walk(entries[-1], lifted=lifted):
             found[file.name], is_empty = file.size, False
+            if "dockerignore" in lifted:
+                forced.add(file.name)
             if len(found) > MOST_FILES:
                 raise _too_much(found, f"over {MOST_FILES} files")
         if is_empty:
@@ -45,6 +48,7 @@ def select(root: Path, paths: Sequence[Path], allowed_secrets: Collection[str] =
             for *_, entry in named
             if entry.parts and (entry.parts[-1] == ".git" or project.is_secret(entry, start_of(entry)))
         ],
+        forced=forced,
     )
 
 

@@ -14,11 +14,13 @@ COMPILED = re.compile(
 """What a build compiles, links or fills in."""
 CODE = re.compile(rf".*\.pyi?|{COMPILED.pattern}", re.IGNORECASE)
 
-_GENERATED = re.compile(
-    r"envbuild\.(lock|ya?ml)|__pycache__|.*\.(egg-info|py[co])|slurm-.*\.(out|err)|nohup\.out"
-    r"|\.(git|DS_Store|ipynb_checkpoints|\w+_cache)"
-)
-_GENERATED_UNLESS_PACKAGE_DATA = re.compile(r"node_modules|.*\.sif|\.(git(ignore|attributes|modules)|dockerignore)")
+BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "MANIFEST.in")
+NOT_THE_PACKAGE = {"test", "tests", "doc", "docs", "example", "examples", "benchmarks"}
+
+_TOOL_STATE = r"envbuild\.(lock|ya?ml)|__pycache__|.*\.(egg-info|py[co])|\.(git|DS_Store|ipynb_checkpoints|\w+_cache)"
+_TOOL_SETTINGS = r"\.(git(ignore|attributes|modules)|dockerignore)"
+_GENERATED = re.compile(rf"{_TOOL_STATE}|slurm-.*\.(out|err)|nohup\.out")
+_GENERATED_UNLESS_PACKAGE_DATA = re.compile(rf"node_modules|.*\.sif|{_TOOL_SETTINGS}")
 _JOB_LOG = re.compile(r".*\d{2}\.(out|err)|.*\.[oe]\d{3,}(\.\d+)?|core\.\d+")
 """The logs of Slurm with a custom --output, of PBS, SGE and LSF, and core dumps."""
 _OUTPUT_START = re.compile(
@@ -33,6 +35,11 @@ def has_generated_name(name: str, *, is_committed: bool, is_package_data: bool) 
         or (not is_package_data and _GENERATED_UNLESS_PACKAGE_DATA.fullmatch(name))
         or (not is_committed and _JOB_LOG.fullmatch(name))
     )
+
+
+def is_routine(name: str) -> bool:
+    """Return whether a name is that of version control, a cache or envbuild's own file, which nobody would miss."""
+    return bool(re.fullmatch(rf"{_TOOL_STATE}|{_TOOL_SETTINGS}|\.?venv", name))
 
 
 def is_generated_directory(names: Collection[str]) -> bool:

@@ -1,12 +1,13 @@
 """The one list of a project's files, from which detection, local packages and `copy` all select."""
 
+import copy
 import os
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import Literal, Self
 
 from builder.checkout import kinds
 from builder.checkout.ignoring import DockerIgnore, GitIgnore, Parts
@@ -67,6 +68,8 @@ class Selection:
     left_out: dict[PurePosixPath, Reason] = field(default_factory=dict)
     named_secrets: list[PurePosixPath] = field(default_factory=list)
     """Secrets that are included only because `copy` names them."""
+    forced: set[PurePosixPath] = field(default_factory=set)
+    """The files that are included whatever .dockerignore says."""
 
 
 class ProjectFiles:
@@ -79,6 +82,21 @@ class ProjectFiles:
         self._git = GitIgnore(self.root)
         self._docker = DockerIgnore(self.root) if purpose is Purpose.SHIP else None
         self._top = Entry(str(self.root), (), "directory", is_committed=False, in_package=False)
+        self._listed: dict[Parts, list[Entry]] = {}
+        self._content_reasons: dict[Parts, Reason | None] = {}
+
+    def view(self, *, shipped: bool = True) -> Self:
+        """Return the project with an empty `left_out`, for another selection that reads nothing from the disk again.
+
+        Unless it is `shipped`, .dockerignore does not apply.
+        """
+        view = copy.copy(self)
+        view.left_out, view._docker = {}, self._docker if shipped else None
+        return view
+
+    @property
+    def has_dockerignore(self) -> bool:
+        return bool(self._docker) and ".dockerignore" in self._top.children
 
     def walk(
         self, start: Entry, skip: Callable[[Entry], bool] = lambda entry: False, *, lifted: Collection[Reason] = ()
@@ -106,12 +124,12 @@ class ProjectFiles:
         entries = [self._top]
         for name in path.relative_to(self.root).parts:
             parent = entries[-1]
-            self._git.enter(parent.parts, parent.children)
+            children = {child.parts[-1]: child for child in self._entries(parent)}
             # On Windows and macOS, the path may have been typed in another case.
-            found = parent.children.get(name) or next(
-                child for child in parent.children.values() if Path(child).samefile(Path(parent.path, name))
+            found = children.get(name) or next(
+                child for child in children.values() if Path(child.path).samefile(Path(parent.path, name))
             )
-            entries.append(self._entry(parent, found))
+            entries.append(found)
         return entries
 
     def reason_for(self, entry: Entry, *, lifted: Collection[Reason] = ()) -> Reason | None:
@@ -122,6 +140,11 @@ class ProjectFiles:
         for reason in self.ignore_reasons(entry):
             if reason not in lifted:
                 return reason
+        if entry.parts not in self._content_reasons:
+            self._content_reasons[entry.parts] = self._content_reason(entry)
+        return self._content_reasons[entry.parts]
+
+    def _content_reason(self, entry: Entry) -> Reason | None:
         if entry.kind == "link":
             return None if kinds.stays_inside(Path(entry.path), self.root) else "link"
         try:
@@ -169,9 +192,12 @@ class ProjectFiles:
         is_hidden = entry.parts[-1].startswith(".") and not entry.is_package_data
         return is_hidden and not is_allowed("/".join(entry.parts), self._allowed)
 
-    def _entries(self, directory: Entry) -> Iterator[Entry]:
-        self._git.enter(directory.parts, directory.children)
-        return (self._entry(directory, child) for _, child in sorted(directory.children.items()))
+    def _entries(self, directory: Entry) -> list[Entry]:
+        if directory.parts not in self._listed:
+            self._git.enter(directory.parts, directory.children)
+            children = sorted(directory.children.items())
+            self._listed[directory.parts] = [self._entry(directory, child) for _, child in children]
+        return self._listed[directory.parts]
 
     def _entry(self, parent: Entry, child: os.DirEntry[str]) -> Entry:
         parts = (*parent.parts, child.name)

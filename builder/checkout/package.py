@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
-from builder.checkout.kinds import CODE, COMPILED, has_code, stays_inside
+from builder.checkout.kinds import BUILD_FILES, CODE, COMPILED, NOT_THE_PACKAGE, has_code, stays_inside
 from builder.checkout.listing import Entry, ProjectFiles, Purpose, Reason, Selection
 from builder.errors import BadInput
 from builder.place import one_line
@@ -26,13 +26,11 @@ _DATA_FILE = re.compile(
     re.IGNORECASE,
 )
 _LARGEST_BESIDE_CODE = 10**6
-_BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "MANIFEST.in")
 _METADATA_FILE = re.compile(
     r"(readme|licen[cs]e|copying|notice|authors|changelog|changes|history|version)([-_.][\w.-]*)?"
     r"|[\w-]*requirements[\w-]*\.(txt|in)",
     re.IGNORECASE,
 )
-_NOT_THE_PACKAGE = {"test", "tests", "doc", "docs", "example", "examples", "benchmarks"}
 
 
 def is_package(folder: Path) -> bool:
@@ -41,25 +39,25 @@ def is_package(folder: Path) -> bool:
 
 def package_files(root: Path, folder: str, others: Collection[str] = ()) -> list[PurePosixPath]:
     """Return the files of the package in `root/folder`, whatever .dockerignore says. A lock depends on these alone."""
-    return list(_Package(root, folder, others, Purpose.BUILD).select().sizes)
+    return list(_Package(ProjectFiles(root, Purpose.BUILD), folder, others, shipped=False).select().sizes)
 
 
-def select_package(
-    root: Path, folder: str, others: Collection[str] = (), *, shipped: bool, allowed_secrets: Collection[str] = ()
-) -> Selection:
-    """List what the build of the package in `root/folder` gets, with paths relative to that directory.
+def select_package(project: ProjectFiles, folder: str, others: Collection[str] = (), *, shipped: bool) -> Selection:
+    """List what the build of the project's package in `folder` gets, with paths relative to that directory.
 
-    `others` are the directories of the project's other packages, which are built separately. If the result is not
-    `shipped`, .dockerignore applies only if that makes no difference, which lets `run` use a published image.
+    `others` are the directories of the project's other packages, which are built separately.
+
+    A `shipped` package follows .dockerignore. A package for `run` follows it too, so that `run` can use a published
+    image. However, if .dockerignore excludes a file that the build may need, `run` disregards it.
     """
 
     @cache
     def everything() -> Selection:
-        return _Package(root, folder, others, Purpose.BUILD, allowed_secrets).select()
+        return _Package(project, folder, others, shipped=False).select()
 
-    if not shipped and not (root / ".dockerignore").is_file():
+    if not shipped and not project.has_dockerignore:
         return everything()
-    package = _Package(root, folder, others, Purpose.SHIP, allowed_secrets)
+    package = _Package(project, folder, others, shipped=True)
     if shipped:
         selection = package.select()
         package.check_code_remains(selection.sizes, everything)
@@ -72,13 +70,12 @@ def select_package(
 
 
 class _Package:
-    def __init__(
-        self, root: Path, folder: str, others: Collection[str], purpose: Purpose, allowed_secrets: Collection[str] = ()
-    ) -> None:
+    def __init__(self, project: ProjectFiles, folder: str, others: Collection[str], *, shipped: bool) -> None:
+        root = project.root
         self._top = top = (root / folder).resolve()
-        if not (top.is_relative_to(root.resolve()) and is_package(top)):
+        if not (top.is_relative_to(root) and is_package(top)):
             raise BadInput(f"{root / folder} holds no package. Run this in the project that the lock belongs to.")
-        self._project, self._shipped = ProjectFiles(root, purpose, allowed_secrets), purpose is Purpose.SHIP
+        self._project, self._shipped = project.view(shipped=shipped), shipped
         self._others = {PurePosixPath(other).parts for other in others}
         self._start = self._project.entries_along(top)[-1]
         self._depth = len(self._start.parts)
@@ -86,7 +83,7 @@ class _Package:
     @cached_property
     def _named(self) -> set[str]:
         """The words of the build files, among which are the files and directories that they name."""
-        paths = (self._top / name for name in _BUILD_FILES)
+        paths = (self._top / name for name in BUILD_FILES)
         text = "\n".join(path.read_text(errors="replace") for path in paths if path.is_file())
         return set(re.findall(r"\*\.\w+|[\w.]+", _word(text)))
 
@@ -101,7 +98,8 @@ class _Package:
         ]:
             sizes[name] = (self._top / name).stat().st_size
             del left_out[name]
-        return Selection(dict(sorted(sizes.items())), left_out)
+        forced = {name for name in sizes if len(name.parts) == 1 and self._is_needed_to_build(name)}
+        return Selection(dict(sorted(sizes.items())), left_out, forced=forced)
 
     def _walk(self) -> list[Entry]:
         files, uncommitted, total = [], [], 0
@@ -168,7 +166,7 @@ class _Package:
     def _is_needed_to_build(self, name: PurePosixPath) -> bool:
         """Return whether the build reads a file for the package's metadata, so that it cannot be left out."""
         is_named = _METADATA_FILE.fullmatch(str(name)) and _word(str(name)) in self._named
-        if not (str(name) in _BUILD_FILES or is_named) or not (self._top / name).is_file():
+        if not (str(name) in BUILD_FILES or is_named) or not (self._top / name).is_file():
             return False
         target = (self._top / name).resolve()
         if not target.is_relative_to(self._project.root):
@@ -178,7 +176,7 @@ class _Package:
 
     def is_needed_by_run(self, name: PurePosixPath) -> bool:
         """Return whether the package may build or import differently without a file, with the checkout mounted."""
-        if name.parts[0] in _NOT_THE_PACKAGE and not COMPILED.fullmatch(name.name):
+        if name.parts[0] in NOT_THE_PACKAGE and not COMPILED.fullmatch(name.name):
             return False
         is_named = not self._named.isdisjoint({_word(name.parts[0].removesuffix(".py")), _word(name.name)})
         return is_named or _marks_import_package(name) or bool(COMPILED.fullmatch(name.name))
@@ -198,11 +196,11 @@ class _Package:
 
 def _marks_import_package(name: PurePosixPath) -> bool:
     is_in_src = name.parts[0] == "src" and name.suffix == ".py"
-    return is_in_src or (name.name == "__init__.py" and name.parts[0] not in _NOT_THE_PACKAGE)
+    return is_in_src or (name.name == "__init__.py" and name.parts[0] not in NOT_THE_PACKAGE)
 
 
 def _is_module(name: PurePosixPath) -> bool:
-    return bool(CODE.fullmatch(name.name)) and str(name) not in _BUILD_FILES
+    return bool(CODE.fullmatch(name.name)) and str(name) not in BUILD_FILES
 
 
 def _word(text: str) -> str:

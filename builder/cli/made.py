@@ -43,6 +43,8 @@ def _document(made: Made, goal: Goal | None) -> dict[str, object]:
             "source": packed.source,
             "revision": packed.revision,
         }
+    if made.code_left_out:
+        document["local_packages"] = {name: {"left_out": paths} for name, paths in made.code_left_out.items()}
     if made.repairs:
         document["repairs"] = [str(repair) for repair in made.repairs]
     if made.published:

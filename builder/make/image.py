@@ -3,7 +3,8 @@
 Repairing and publishing load their libraries when they are needed, since asking again should take no time.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,7 @@ from builder.model.lock import Repair
 from builder.model.payload import Packed
 from builder.model.report import Report
 from builder.project import Goal
-from builder.project.code import with_code
+from builder.project.code import OwnSource, with_code
 from builder.services import Services
 from builder.store import uses
 
@@ -49,11 +50,15 @@ class Made:
     has_files: bool = False
     """Whether it carries the project's files, so that it needs no mount."""
     packed: Packed | None = None
+    code_left_out: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     published: "Published | None" = None
 
 
-def make(goal: Goal, options: MakeOptions, services: Services) -> Made:
-    """Find, pull or build the goal's image; verify, repair, tag and push it."""
+def make(goal: Goal, options: MakeOptions, services: Services, sources: Sequence[OwnSource] | None = None) -> Made:
+    """Find, pull or build the goal's image; verify, repair, tag and push it.
+
+    `sources` are the files of its local packages, if the caller has already listed them.
+    """
     options.check_for(goal, offline=services.offline)
     engine = services.engine
     with services.store.in_use():
@@ -68,8 +73,9 @@ def make(goal: Goal, options: MakeOptions, services: Services) -> Made:
             goal = with_payload(goal, services.store, services.reporter)
             made = _make_with_payload(goal, options, services)
         else:
-            goal = with_code(goal, services.store, services.reporter, live=options.live_code)
+            goal = with_code(goal, services.store, services.reporter, live=options.live_code, sources=sources)
             made = _make_environment(goal, options, services)
+        made = replace(made, code_left_out=goal.code_left_out)
         if options.push and made.report.passed:
             return replace(made, published=publish(made.id, made.report, repository, services, hold=options.hold))
         return made

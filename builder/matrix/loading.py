@@ -12,6 +12,7 @@ from builder.matrix.consistency import inconsistencies
 from builder.matrix.schema import FORMAT, Matrix
 from builder.matrix.versions import Span
 from builder.model.lockfile import sha256
+from builder.place import some_of
 from builder.resources import MATRIX
 
 MAX_BYTES = 2_000_000
@@ -65,8 +66,7 @@ def loads(data: bytes | str, origin: str) -> Matrix:
             )
         matrix = msgspec.convert(document, Matrix, strict=False, dec_hook=_span)
         if problems := list(inconsistencies(matrix)):
-            more = f"; and {len(problems) - 5} more" if len(problems) > 5 else ""
-            raise ValueError("; ".join(problems[:5]) + more)
+            raise ValueError(some_of(problems, 5, separator="; "))
     except (ValueError, yaml.YAMLError, msgspec.ValidationError) as error:
         cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
         raise InvalidMatrix(origin, cause) from error

@@ -14,8 +14,9 @@ from builder.events import SILENT, Reporter
 from builder.files import replace_file
 from builder.model import lockfile
 from builder.model.lock import Lock
+from builder.place import some_of
 from builder.render.prefix import ENTRIES, LOCK, SCRATCH
-from builder.snapshot import name_some, snapshot, user_changes
+from builder.snapshot import snapshot, user_changes
 
 FORMAT = 1
 
@@ -97,7 +98,7 @@ def replacing(folder: Path, reporter: Reporter = SILENT, *, steps: str | None = 
         raise
     _remove(folder / SCRATCH)
     if changed:
-        reporter.warn(f"The files that were added or edited in {folder} are now in {saved}: {name_some(changed)}.")
+        reporter.warn(f"The files that were added or edited in {folder} are now in {saved}: {some_of(changed, 5)}.")
 
 
 def _written(folder: Path, marker: dict[str, object]) -> dict[str, str] | None:

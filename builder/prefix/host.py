@@ -9,9 +9,9 @@ from builder.errors import BadInput
 from builder.matrix import Matrix
 from builder.model.lock import Lock
 from builder.model.platform import PLATFORM
+from builder.place import some_of
 
 _OLDEST_GLIBC = 17
-_NAMES_SHOWN = 12
 
 
 def glibc_minor() -> int:
@@ -43,10 +43,9 @@ def advice(lock: Lock, matrix: Matrix) -> list[str]:
     if lock.base:
         warnings.append(f"Nothing of the base image {lock.base.name} is in a directory. This machine must stand in.")
     if wanted := _not_installed(debian_packages(lock, matrix)):
-        more = f" and {len(wanted) - _NAMES_SHOWN} more" if len(wanted) > _NAMES_SHOWN else ""
         warnings.append(
             "Debian packages cannot be installed into a directory. This machine must supply these, or its own like "
-            f"them: {', '.join(wanted[:_NAMES_SHOWN])}{more}."
+            f"them: {some_of(wanted)}."
         )
     return warnings
 

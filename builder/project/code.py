@@ -1,10 +1,10 @@
 """Putting the sources of a project's own packages into the store."""
 
 import tarfile
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from builder.checkout.kinds import stays_inside
 from builder.checkout.modes import FileModes
@@ -14,6 +14,10 @@ from builder.project.goal import Goal
 from builder.store import tars
 from builder.store.files import Store
 
+if TYPE_CHECKING:
+    from builder.checkout.listing import ProjectFiles, Reason, Selection
+    from builder.checkout.report import LeftOutReport
+
 
 class OwnSource(NamedTuple):
     """The files of one of the project's own packages."""
@@ -21,6 +25,21 @@ class OwnSource(NamedTuple):
     name: str
     top: Path
     files: Sequence[PurePosixPath]
+    left_out: Mapping[PurePosixPath, "Reason"]
+    forced: Collection[PurePosixPath]
+    """The files that are included whatever .dockerignore says."""
+
+    def optional_files(self) -> list[Path]:
+        """Return the files that cannot plausibly reach the package's wheel."""
+        from builder.checkout.installable import installable_files
+
+        needed = installable_files(self.top, self.name, self.files).union(self.forced)
+        return [self.top / file for file in self.files if file not in needed]
+
+    def without_secrets(self, paths: Container[Path]) -> "OwnSource":
+        secrets: dict[PurePosixPath, Reason] = {file: "secret" for file in self.files if self.top / file in paths}
+        files = [file for file in self.files if file not in secrets]
+        return self._replace(files=files, left_out={**self.left_out, **secrets})
 
     def stored(self, store: Store) -> LockedFile:
         """Put the files into the cache as one archive, and return that archive."""
@@ -28,46 +47,79 @@ class OwnSource(NamedTuple):
         return LockedFile(self.name, "0", "project", "code.tar", size=path.stat().st_size, sha256=path.name)
 
 
-def with_code(goal: Goal, store: Store, reporter: Reporter = SILENT, *, live: bool = False) -> Goal:
-    """Return the goal with the current sources of its local packages. `live` means that the image is only for `run`."""
-    if not (sources := own_sources(goal, reporter, live=live)):
+def with_code(
+    goal: Goal,
+    store: Store,
+    reporter: Reporter = SILENT,
+    *,
+    live: bool = False,
+    sources: Sequence[OwnSource] | None = None,
+) -> Goal:
+    """Return the goal with the current sources of its local packages.
+
+    `live` means that the image is only for `run`. `sources` is the result of `own_sources`, if the caller has it.
+    """
+    if not (sources := sources or own_sources(goal, live=live)):
         return goal
-    if not live:
-        check_shipped(goal, sources, (), store)
-    return replace(goal, code={source.name: source.stored(store) for source in sources})
+    from builder.checkout.report import LeftOutReport
+
+    sources = without_credentials(goal, sources, store, live=live)
+    return with_sources(goal, sources, store, LeftOutReport(reporter))
 
 
-def own_sources(
-    goal: Goal, reporter: Reporter = SILENT, *, live: bool = False, already_shown: Container[Path] = ()
-) -> list[OwnSource]:
-    """List the files of each local package, and report those that are left out."""
+def own_sources(goal: Goal, project: "ProjectFiles | None" = None, *, live: bool = False) -> list[OwnSource]:
+    """List the files of each local package. `project` is the listing to select from, if the caller has one."""
     if not (folders := goal.own_folders):
         return []
-    from builder.checkout.package import select_package  # slow to load, and few projects need it
-    from builder.checkout.report import left_out_lines
+    from builder.checkout.listing import ProjectFiles, Purpose  # slow to load, and few projects need them
+    from builder.checkout.package import select_package
 
+    project = project or ProjectFiles(goal.root, Purpose.SHIP, goal.allowed_secrets)
     sources = []
     for name, folder in folders.items():
-        selection = select_package(
-            goal.root, folder, folders.values(), shipped=not live, allowed_secrets=goal.allowed_secrets
-        )
+        selection = select_package(project, folder, folders.values(), shipped=not live)
         top = (goal.root / folder).resolve()
-        left_out = {file: why for file, why in selection.left_out.items() if top / file not in already_shown}
-        for line in left_out_lines(f"Not in the package {name}", left_out):
-            reporter.note(line)
-        sources.append(OwnSource(name, top, list(selection.sizes)))
+        sources.append(OwnSource(name, top, list(selection.sizes), selection.left_out, selection.forced))
     return sources
 
 
-def check_shipped(goal: Goal, sources: Iterable[OwnSource], copied: Iterable[Path], store: Store) -> None:
-    """Raise BadInput if a local package or a `copied` file holds a credential."""
-    from builder.project.scanning import refuse_credentials
+def without_credentials(
+    goal: Goal, sources: Sequence[OwnSource], store: Store, copied: "Selection | None" = None, *, live: bool = False
+) -> list[OwnSource]:
+    """Return the sources without the files that hold a credential and cannot reach a wheel.
 
-    files = [path for path in copied if not path.is_symlink()]
+    Raise BadInput if any other file of theirs, or a `copied` file, holds one. A `live` image is never shipped, so it is
+    not refused. It leaves out the same files, so that `run` can use a published image.
+    """
+    from builder.project.scanning import credentials_error, find_credentials
+
+    root = goal.root.resolve()
+    copies = {root / file for file in copied.sizes} if copied else set()
+    files = [path for path in copies if not path.is_symlink()]
     for source in sources:
-        paths = (source.top / file for file in source.files)
+        paths = source.optional_files() if live else (source.top / file for file in source.files)
         files += [path for path in paths if not (path.is_symlink() and stays_inside(path, source.top))]
-    refuse_credentials(goal.root.resolve(), files, goal.allowed_secrets, store)
+    found = find_credentials(root, files, goal.allowed_secrets, store, group="live" if live else "shipped")
+    if not found:
+        return list(sources)
+    optional = {path for source in sources for path in source.optional_files()} - copies
+    if needed := {path: findings for path, findings in found.items() if path not in optional}:
+        forced = {source.top / file for source in sources for file in source.forced}
+        forced.update(root / file for file in (copied.forced if copied else ()))
+        raise credentials_error(root, needed, forced)
+    return [source.without_secrets(found) for source in sources]
+
+
+def with_sources(goal: Goal, sources: Sequence[OwnSource], store: Store, report: "LeftOutReport") -> Goal:
+    """Store the sources, finish the report with what they leave out, and return the goal with them."""
+    for source in sources:
+        report.show(f"Not in the package {source.name}", source.top, source.left_out)
+    report.finish()
+    return replace(
+        goal,
+        code={source.name: source.stored(store) for source in sources},
+        code_left_out={source.name: {str(file): why for file, why in source.left_out.items()} for source in sources},
+    )
 
 
 def members(

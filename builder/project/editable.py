@@ -15,7 +15,7 @@ import msgspec
 from builder.checkout.kinds import COMPILED
 from builder.model.blueprint import PYTHON_HOME, build_inputs_record
 from builder.model.lock import LockedFile
-from builder.project.code import OwnSource, members, own_sources
+from builder.project.code import OwnSource, members
 from builder.project.goal import Goal
 from builder.store import answers, tars
 from builder.store.files import Store
@@ -45,11 +45,9 @@ _Builds = dict[str, _Build]
 """The builds of one image, by package name."""
 
 
-def with_earlier_code(goal: Goal, store: Store) -> Iterator[Goal]:
+def with_earlier_code(goal: Goal, sources: Collection[OwnSource], store: Store) -> Iterator[Goal]:
     """Yield the goal with the sources of each earlier build whose inputs have not changed since, newest first."""
-    remembered = _remembered(goal, store)
-    sources = own_sources(goal, live=True) if remembered else []
-    for builds in remembered:
+    for builds in _remembered(goal, store):
         if all(source.name in builds and _is_unchanged(source, builds[source.name]) for source in sources):
             yield replace(goal, code={source.name: builds[source.name].source for source in sources})
 

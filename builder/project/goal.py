@@ -60,6 +60,8 @@ class Goal:
     """For a lock that was given alone, the folder that its own packages' paths start from."""
     code: Code = field(default_factory=dict)
     """The sources of its own packages, once `with_code` has read them."""
+    code_left_out: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each local package, the paths that its sources leave out, each with its reason."""
     contents: frozenset[str] = frozenset()
     """The commits and hashes that its git branches, tags and URLs point to now, where no lock pins them."""
     unreachable: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ from pathlib import Path
 from builder.command import MountedDirectory, Step, parse_command
 from builder.errors import BadInput
 from builder.model.payload import Payload
-from builder.place import one_line
+from builder.place import one_line, some_of
 
 
 def check_needed(payload: Payload, root: Path, copied: Collection[Path], installed: Collection[Path]) -> None:
@@ -54,7 +54,7 @@ def _check_modules(
         return
     missing = [path for path in code.required_by_command if path not in installed and not _is_among(path, copied)]
     if missing := sorted(filter(Path.is_file, missing)):
-        names = ", ".join(one_line(path.relative_to(root).as_posix()) for path in missing[:5])
+        names = some_of([path.relative_to(root).as_posix() for path in missing], 5)
         raise BadInput(f"The command imports {names}, which `copy` does not take. Name that under `copy`.")
 
 

@@ -8,14 +8,15 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from builder.checkout.copying import select
-from builder.checkout.listing import Selection
+from builder.checkout.listing import ProjectFiles, Purpose, Selection
 from builder.checkout.origin import revision_of, source_of
-from builder.checkout.report import left_out_lines, some_of
+from builder.checkout.report import LeftOutReport
 from builder.events import Reporter
 from builder.model.lock import LockedFile
 from builder.model.lockfile import sha256
 from builder.model.payload import WORKDIR, Packed
-from builder.project.code import OwnSource, check_shipped, members, own_sources
+from builder.place import some_of
+from builder.project.code import OwnSource, members, own_sources, with_sources, without_credentials
 from builder.project.goal import Goal
 from builder.project.needed import check_needed
 from builder.render.workspace import CHECKOUT_VARIABLE
@@ -27,21 +28,22 @@ def with_payload(goal: Goal, store: Store, reporter: Reporter) -> Goal:
     """Return the goal with its payload packed, and with the current sources of its local packages."""
     payload, root = goal.payload, goal.root.resolve()
     assert payload
-    taken = select(root, payload.paths, goal.allowed_secrets)
+    project = ProjectFiles(root, Purpose.SHIP, goal.allowed_secrets)
+    taken = select(project, payload.paths)
     files = taken.sizes.keys()
+    sources = without_credentials(goal, own_sources(goal, project), store, taken)
+    report = LeftOutReport(reporter)
     if payload.paths:
         _show(taken, reporter)
-    shown = {root / name for name in taken.left_out}
-    sources = own_sources(goal, reporter, already_shown=shown)
+        report.show("Not copied", root, taken.left_out)
+    goal = with_sources(goal, sources, store, report)
     copied, variables = {root / file for file in files}, payload.variables
     installed = {PurePosixPath((one.top / file).relative_to(root).as_posix()) for one in sources for file in one.files}
-    check_shipped(goal, sources, copied, store)
     check_needed(payload, root, copied, {root / file for file in installed})
 
     if any(_is_torn(source, copied) for source in sources):
         variables = {CHECKOUT_VARIABLE: "/nonexistent"} | variables
-    code = {source.name: source.stored(store) for source in sources}
-    builds = {name: archive.sha256 for name, archive in code.items()}
+    builds = {name: archive.sha256 for name, archive in goal.code.items()}
 
     path = store.put(tars.write(_layer(root, files)))
     revision = revision_of(root, {*files, *installed}) if files else None
@@ -55,7 +57,7 @@ def with_payload(goal: Goal, store: Store, reporter: Reporter) -> Goal:
         files=tuple(map(str, files)),
         left_out={str(name): reason for name, reason in taken.left_out.items()},
     )
-    return replace(goal, packed=packed, code=code)
+    return replace(goal, packed=packed)
 
 
 def _layer(root: Path, files: Collection[PurePosixPath]) -> Iterator[tars.Member]:
@@ -84,7 +86,5 @@ def _show(taken: Selection, reporter: Reporter) -> None:
     size, count = sum(taken.sizes.values()), len(taken.sizes)
     amount = f"{size / 1e6:.1f} MB" if size >= 10**6 else f"{size / 1e3:.1f} kB"
     reporter.note(f"Copying {count} file{'s' * (count > 1)}, {amount}, to {WORKDIR}: {some_of(tops)}")
-    for line in left_out_lines("Not copied", taken.left_out):
-        reporter.note(line)
     if taken.named_secrets:
         reporter.warn(f"As `copy` asks, the image has {some_of(taken.named_secrets)}. Whoever gets it can read that.")

@@ -13,6 +13,7 @@ from builder.model.machine import Machine
 from builder.model.plan import Reason
 from builder.model.query import Query
 from builder.model.recipe import SHELL_TOOLS, Recipe
+from builder.place import some_of
 from builder.resolve.alternatives import toolchain_alternatives
 from builder.resolve.candidates import ERA, Candidate, shared_pythons
 from builder.resolve.choice import Choice
@@ -67,9 +68,8 @@ def _packages(matrix: Matrix, query: Query, choice: Choice, recipe: Recipe) -> I
     )
 
     if packages := recipe.extras.packages:
-        shown = [parse_requirement(text).name or text.rpartition("/")[2] for text in packages[:_SHOWN]]
-        more = f" and {len(packages) - _SHOWN} more" if len(packages) > _SHOWN else ""
-        yield f"Added above the framework, and of its time unless pinned: {', '.join(shown)}{more}."
+        names = [parse_requirement(text).name or text.rpartition("/")[2] for text in packages]
+        yield f"Added above the framework, and of its time unless pinned: {some_of(names, _SHOWN)}."
     if query.extras.apt:
         yield f"Added from Debian: {', '.join(query.extras.apt)}."
     if query.request.tools:

@@ -17,6 +17,7 @@ from typing import IO
 
 from builder.errors import BadInput, HashMismatch, NetworkError
 from builder.events import SILENT, Reporter
+from builder.place import some_of
 from builder.redact import redact
 from builder.sources import gitmodules
 from builder.store import tars
@@ -133,10 +134,8 @@ class _Tree:
         return tars.write(chain.from_iterable(map(_members, [self._top, *kept])))
 
     def failure_lines(self) -> str:
-        lines = [_shown(f"{place}: {reason}") for place, reason in islice(self.failures.items(), _FAILURES_SHOWN)]
-        if more := len(self.failures) - len(lines):
-            lines.append(f"and {more} more")
-        return "".join(f"\n  {line}" for line in lines)
+        lines = [_shown(f"{place}: {reason}") for place, reason in self.failures.items()]
+        return "\n  " + some_of(lines, _FAILURES_SHOWN, separator="\n  ") if lines else ""
 
 
 def _fetch(folder: str, url: str, revision: str) -> str:

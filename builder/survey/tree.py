@@ -76,7 +76,8 @@ def walk(root: Path, most_sources: int = MOST_SOURCES, *, top_only: bool = False
             raise _not_one_project(root, f"{_MOST_ENTRIES} files")
         return _is_data_or_output(entry)
 
-    for file in project.walk(project.entries_along(project.root)[0], skip, lifted=("ignored",) if with_ignored else ()):
+    lifted: list[Reason] = ["ignored"] if with_ignored else []
+    for file in project.walk(project.entries_along(project.root)[0], skip, lifted=lifted):
         name = file.parts[-1]
         is_source, is_shallow = name.endswith(_SOURCE_SUFFIXES), len(file.parts) <= 3
         if name.endswith((".pyx", ".so")):

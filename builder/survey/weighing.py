@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from builder.checkout.report import left_out_lines, some_of
+from builder.checkout.report import left_out_lines
 from builder.errors import BadInput, Conflict
 from builder.inputs import devices
 from builder.inputs.files import read_files
@@ -20,6 +20,7 @@ from builder.matrix.cards import find_card
 from builder.matrix.versions import minor, numbers
 from builder.model.lock import name_in
 from builder.model.machine import Machine
+from builder.place import some_of
 from builder.request import Request
 from builder.resolve.file_search import asks_for_cpu
 from builder.resolve.parse import parse_options

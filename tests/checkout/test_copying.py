@@ -6,7 +6,7 @@ from pathlib import Path
 
 import locks
 import pytest
-from repositories import commit, git
+from repositories import commit, git, listing
 
 from builder.checkout import copying
 from builder.checkout.copying import select
@@ -18,7 +18,7 @@ KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\n" + "A" * 70
 
 
 def taken(*paths):
-    return [str(name) for name in select(Path(), [*map(Path, paths or ".")]).sizes]
+    return [str(name) for name in select(listing(), [*map(Path, paths or ".")]).sizes]
 
 
 def test_secrets_are_taken_only_when_they_are_named(write):
@@ -28,13 +28,13 @@ def test_secrets_are_taken_only_when_they_are_named(write):
     for name, text in (secrets | harmless | made | {".netrc": "x", ".editorconfig": "x", "nohup.out": ""}).items():
         write(name, text)
     assert taken() == sorted(harmless)
-    assert {str(name): why for name, why in select(Path(), [Path()]).left_out.items()} == {
+    assert {str(name): why for name, why in select(listing(), [Path()]).left_out.items()} == {
         **dict.fromkeys([".env", "conf/id_rsa", "deploy", "lab-4711.json", "secrets"], "secret"),
         **dict.fromkeys([".git", "env", "a/__pycache__", "envbuild.lock", "env.sif", "nohup.out"], "generated"),
         ".netrc": "secret",
         ".editorconfig": "hidden",
     }
-    asked = select(Path(), [Path(), Path(".env")])
+    asked = select(listing(), [Path(), Path(".env")])
     assert [str(name) for name in asked.named_secrets] == [".env"]
     assert set(asked.named_secrets) <= asked.sizes.keys() - asked.left_out.keys()
 
@@ -115,7 +115,7 @@ def test_a_surprising_size_is_refused_with_the_largest_files(write, monkeypatch)
 
 def test_the_revision_says_whether_the_files_are_those_of_the_commit(write):
     def revision():
-        return revision_of(Path(), select(Path(), [Path("src")]).sizes)
+        return revision_of(Path(), select(listing(), [Path("src")]).sizes)
 
     for name in ("src/a.py", "src/b.py", "README.md"):
         write(name, "a\n")

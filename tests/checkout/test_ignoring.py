@@ -5,6 +5,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from repositories import listing
 
 from builder.checkout.copying import select
 from builder.checkout.ignoring import DockerIgnore
@@ -35,11 +36,11 @@ def test_what_is_ignored_is_what_git_ignores_with_a_repository_or_none(tmp_path,
     listed = subprocess.check_output([*git, "ls-files", "--others", "--exclude-standard"], cwd=top, text=True).split()
     expected = {name for name in listed if not name.endswith(".gitignore")}
     assert 0.2 < len(expected) / len(FILES) / projects < 0.8
-    assert set(map(str, select(top, [top]).sizes)) == expected
+    assert set(map(str, select(listing(top), [top]).sizes)) == expected
     (top / "tracked").touch()
     for words in (["init", "--quiet"], ["config", "core.excludesFile", ""], ["add", "tracked"]):
         subprocess.run(["git", *words], cwd=top, check=True)
-    assert set(map(str, select(top, [top]).sizes)) == {*expected, "tracked"}
+    assert set(map(str, select(listing(top), [top]).sizes)) == {*expected, "tracked"}
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_the_parent_repositorys_rules_apply_to_a_new_subproject_unless_it_is_ign
     write(".gitignore", patterns)
     for name in ("train.py", "a.csv", "lib/a.py", "lib/b.csv", "runs/a.txt"):
         write(f"new/app/{name}", "")
-    assert list(map(str, select(Path("new/app"), [Path("new/app")]).sizes)) == expected
+    assert list(map(str, select(listing("new/app"), [Path("new/app")]).sizes)) == expected
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import locks
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from repositories import commit, git
+from repositories import commit, git, listing
 
 from builder.checkout import package
 from builder.checkout.copying import select
@@ -36,11 +36,11 @@ def project(write):
 
 
 def copied(*allowed):
-    return set(map(str, select(Path(), [Path()], allowed).sizes))
+    return set(map(str, select(listing(allowed=allowed), [Path()]).sizes))
 
 
 def packaged(*allowed, shipped=True):
-    return set(map(str, select_package(Path(), ".", shipped=shipped, allowed_secrets=allowed).sizes))
+    return set(map(str, select_package(listing(allowed=allowed), ".", shipped=shipped).sizes))
 
 
 def test_committed_package_data_is_kept_whatever_its_name_or_size(project, monkeypatch):
@@ -71,7 +71,7 @@ def test_a_committed_dataset_stays_out_of_a_package_unless_a_build_file_names_it
     monkeypatch.setattr(package, "MOST_DATASET_BYTES", 10)
     project({"MANIFEST.in": "graft assets", "assets/a.png": "x" * 20, "images/a.png": "x" * 20})
     commit("2020-01-01")
-    selection = select_package(Path(), ".", shipped=True)
+    selection = select_package(listing(), ".", shipped=True)
     assert PurePosixPath("assets/a.png") in selection.sizes
     assert selection.left_out[PurePosixPath("images/a.png")] == "data"
 
@@ -165,7 +165,7 @@ def test_a_repository_inside_the_project_keeps_what_it_committed(project):
 def test_what_is_left_out_is_shown_briefly_by_reason(project):
     project({".gitignore": "*.log", "prod.env": "a", **{f"logs/{number}.log": "" for number in range(30)}})
     project({f"{name}/__pycache__/a.pyc": "" for name in "abc"})
-    assert list(left_out_lines("Not copied", select(Path(), [Path()]).left_out)) == [
+    assert list(left_out_lines("Not copied", select(listing(), [Path()]).left_out)) == [
         "Not copied, since they look like secrets: prod.env",
         "Not copied, since git ignores them: 30 in logs/",
         "Not copied, since they belong to tools: .git, .gitignore, __pycache__ (3)",
@@ -192,7 +192,7 @@ def test_the_three_selections_agree_and_account_for_every_file(committed, uncomm
         git("add", "--all")
         write(dict.fromkeys(uncommitted, "a"))
         write({".gitignore": "\n".join(gitignore), ".dockerignore": "\n".join(dockerignore)})
-        copy, build, tree = select(Path(), [Path()]), select_package(Path(), ".", shipped=True), walk(Path())
+        copy, build, tree = select(listing(), [Path()]), select_package(listing(), ".", shipped=True), walk(Path())
 
     assert build.sizes.keys() <= copy.sizes.keys()
     for name in map(PurePosixPath, committed | uncommitted):

@@ -9,7 +9,7 @@ import pytest
 
 from builder.model import labels
 from builder.project import Goal
-from builder.project.code import with_code
+from builder.project.code import own_sources, with_code
 from builder.project.editable import remember_builds, with_earlier_code
 from builder.project.tags import own_tag
 from builder.store.files import Store
@@ -32,7 +32,7 @@ def read(plan, write, tmp_path):
 
 
 def reusable(read):
-    return [goal.code for goal in with_earlier_code(read.goal, read.store)]
+    return [goal.code for goal in with_earlier_code(read.goal, own_sources(read.goal, live=True), read.store)]
 
 
 @pytest.mark.parametrize(

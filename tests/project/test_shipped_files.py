@@ -1,6 +1,8 @@
 """What reaches the archives that an image is built from, and what stops them from being shipped."""
 
+import subprocess
 import tarfile
+from contextlib import nullcontext
 from pathlib import Path
 
 import locks
@@ -14,7 +16,8 @@ from builder.events import Reporter
 from builder.model import lockfile
 from builder.model.machine import Machine
 from builder.project import load
-from builder.project.code import with_code
+from builder.project.code import own_sources, with_code
+from builder.project.editable import with_earlier_code
 from builder.project.packing import with_payload
 from builder.services import Services
 from builder.store.files import Store
@@ -64,8 +67,92 @@ def test_a_credential_stops_shipping_but_not_run_and_can_be_allowed(project, key
         assert bool(allowed.payload) == bool(keys)
 
 
+SETTINGS = """
+[project]
+name = 'app'
+version = '1'
+description = 'Our experiments'
+scripts = {train = 'app:main'}
+[tool.setuptools.packages.find]
+include = ['app*']
+exclude = ['experiments']
+[tool.ruff]
+src = ['scripts', '*.py']
+[tool.pytest.ini_options]
+testpaths = ['tests']
+"""
+LEAK = 'PASSWORD = "hunter22"'
+
+
+@pytest.mark.parametrize("name", ["tests/test_db.py", "env.sh", "experiments/a.py", "scripts/a.sh", "train.py"])
+def test_a_credential_that_cannot_reach_the_wheel_is_left_out_unless_it_is_copied(project, name):
+    for file, text in {"pyproject.toml": SETTINGS, "tests/__init__.py": "", name: LEAK}.items():
+        project.write(file, text)
+    for keys in ("", "copy: [app]"):
+        project.notes.clear()
+        goal = project.pack(keys)
+        assert project.modes(goal.code["app"]).keys() == {"app/__init__.py", "pyproject.toml", "tests/__init__.py"}
+        assert f"Not in the package app, since they look like secrets: {name}" in project.notes
+    assert project.pack(live=True).code == goal.code
+    assert name in project.modes(project.pack(f"allow-secret: [{name}]").code["app"])
+    with pytest.raises(BadInput, match=f"{name}:1"):
+        project.pack("copy: [.]")
+
+
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [
+        ("app/conf/db.yaml", {}),
+        ("src/single.py", {}),
+        ("kernel.cu", {}),
+        ("LICENSE", {}),
+        ("single.py", {"setup.py": "setup(py_modules=['single'])"}),
+        ("single.py", {"setup.py": "setup(py_modules=[name[:-3] for name in glob('*.py')])"}),
+        ("bin/train", {"setup.py": "setup(scripts=['bin/train'])"}),
+        ("tools/version.py", {"setup.py": "from tools.version import number"}),
+        ("lab/models/a.py", {"setup.cfg": "[options]\npackages =\n  lab.models"}),
+        ("lab/models/a.py", {"setup.py": "setup(packages=find_namespace_packages())"}),
+        ("docs/intro.md", {"setup.cfg": "[metadata]\nlong_description = file: docs/intro.md"}),
+        ("single.py", {"app/__init__.py": None}),
+        ("shared/db.py", {"app/db.py": Path("../shared/db.py")}),
+    ],
+)
+def test_a_credential_that_can_reach_the_wheel_stops_the_build(project, name, files):
+    project.write(name, LEAK)
+    for file, content in files.items():
+        if isinstance(content, str):
+            project.write(file, content)
+        else:
+            Path(file).symlink_to(content) if content else Path(file).unlink()
+    with pytest.raises(BadInput, match=f"{name}:1"):
+        project.pack()
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "can_be_ignored"),
+    [
+        ("pyproject.toml", "", False),
+        ("pyproject.toml", "copy: [.]", False),
+        ("requirements.txt", "", False),
+        ("notes.txt", "copy: [notes.txt]", False),
+        ("notes.txt", "copy: [.]", True),
+        ("app/notes.txt", "", True),
+    ],
+)
+def test_dockerignore_is_advised_only_where_it_works(project, name, keys, can_be_ignored):
+    project.write("MANIFEST.in", "include requirements.txt")
+    with Path(name).open("a") as file:
+        file.write("\n# https://me:hunter2@pypi.example/simple")
+    with pytest.raises(BadInput, match=r"~/\.netrc") as error:
+        project.pack(keys)
+    assert (".dockerignore" in error.value.message) == can_be_ignored
+    project.write(".dockerignore", name)
+    with nullcontext() if can_be_ignored else pytest.raises(BadInput, match=f"{name}:"):
+        project.pack(keys)
+
+
 def test_a_file_that_a_package_takes_through_a_link_is_scanned(project):
-    project.write("ops/setup.py", "")
+    project.write("ops/setup.py", "setup(long_description=open('README').read())")
     project.write("data/notes.txt", TOKEN)
     Path("ops/README").symlink_to("../data/notes.txt")
     with pytest.raises(BadInput, match="ops/README:1"):
@@ -131,6 +218,33 @@ def test_what_is_left_out_is_in_no_archive_and_is_shown_once(project):
         "Not in the package app, since they look like secrets: app/kubeconfig",
         "Not in the package app, since .dockerignore names them: app/private.txt",
     ]
+
+
+@pytest.mark.parametrize("keys", ["", "copy: [.]", "copy: [app]"])
+def test_version_control_caches_and_envbuilds_files_are_counted_in_one_line(project, keys):
+    for name in (".gitignore", "app/__pycache__/a.pyc", "ops/setup.py", "ops/.ruff_cache/a"):
+        project.write(name, "")
+    commit("2020-01-01")
+    project.write("ops/kernel.so", "")
+    goal = project.pack(keys, "--with ./ops")
+    assert [note for note in project.notes if not note.startswith("Copying")] == [
+        "Not in the package ops, since they belong to tools: kernel.so",
+        "Left out 5 files and directories of version control, caches and envbuild. `make --json` names them.",
+    ]
+    assert goal.code_left_out["ops"] == {".ruff_cache": "generated", "kernel.so": "generated"}
+
+
+def test_run_reads_the_checkout_once_for_all_packages(project, monkeypatch):
+    for name in (".dockerignore", "ops/setup.py"):
+        project.write(name, "")
+    commit("2020-01-01")
+    goal = project.pack(options="--with ./ops", live=True)
+    commands, run = [], subprocess.run
+    monkeypatch.setattr(subprocess, "run", lambda argv, **options: commands.append(argv) or run(argv, **options))
+    sources = own_sources(goal, live=True)
+    assert list(with_earlier_code(goal, sources, project.store)) == []
+    assert with_code(goal, project.store, live=True, sources=sources).code == goal.code
+    assert sum("ls-files" in argv for argv in commands) == 2  # the tracked files, and the ignored ones
 
 
 @pytest.mark.parametrize("mode_on_disk", [0o644, 0o777])

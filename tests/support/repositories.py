@@ -2,9 +2,11 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 from planning import matrix
 
+from builder.checkout.listing import ProjectFiles, Purpose
 from builder.model.machine import Machine
 from builder.project.surveying import survey
 from builder.request import Request
@@ -25,6 +27,10 @@ def surveyed(*, machine=None, sources=None, **options):
     if sources:
         services.sources = sources
     return Surveyed(*survey(Request(**options), services))
+
+
+def listing(root=".", allowed=()):
+    return ProjectFiles(Path(root), Purpose.SHIP, allowed)
 
 
 def git(*words, day="2020-01-01", author="a"):

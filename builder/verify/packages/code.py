@@ -9,6 +9,7 @@ from packaging.utils import canonicalize_name
 from builder.events import Reporter
 from builder.model.expectations import CodeImport
 from builder.model.report import Check, PackageFault
+from builder.place import some_of
 from builder.verify.inventory import Inventory
 from builder.verify.packages.causes import Attempt, cause_of
 from builder.verify.packages.cures import UPGRADE, cure
@@ -84,8 +85,7 @@ def _cure(fault: PackageFault, inventory: Inventory) -> str:
 def _warnings(lacking: Sequence[CodeImport], *, is_strict: bool) -> tuple[str, ...]:
     if not lacking:
         return ()
-    named = ", ".join(f"{_statement(one)} ({one.place})" for one in lacking[:_MOST_NAMED])
-    more = f" and {len(lacking) - _MOST_NAMED} more" if len(lacking) > _MOST_NAMED else ""
+    named = some_of([f"{_statement(one)} ({one.place})" for one in lacking], _MOST_NAMED)
     advice = "If you need those parts, add their packages with `--with`."
     is_let_off = not is_strict and any(one.is_essential for one in lacking)
-    return (f"Some of the code's imports fail: {named}{more}. {UPGRADE if is_let_off else advice}",)
+    return (f"Some of the code's imports fail: {named}. {UPGRADE if is_let_off else advice}",)
