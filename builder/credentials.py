@@ -261,6 +261,8 @@ _VALUE_THEN_NAME = (
     + _FIELD_GAP
     + rb"name[\\\"']*+ ?[:=][ \t\\\"']*+(?P<name>[\w.-]++)"
 )
+_PUBLIC_LINK = rb"(?:alt=media&|(?:badge|shields\.io|\.svg)[^\s\"']*[?&])\Z"
+"""What precedes the token of a Firebase download link or a README's badge, which are made to be published."""
 _TEMPLATE = (
     r"^[$`\[(<]|\$[{(]|\$(?-i:[A-Z_]{3})|<[\w-]+>|\{\{|\{[\w.-]*[}\[(:!]|^\{$"
     r"|^%(?![\da-f]{2})|^%[a-z_]+%$|%7B.*%7D|%3C.*%3E"
@@ -298,11 +300,11 @@ def scan(content: bytes, name: str = "") -> list[Finding]:
         found += [*_credentials_in_context(text), *_secret_settings(text, PurePosixPath(name).suffix.lower())]
     kinds: dict[int, str] = {}
     line, counted = 1, 0
-    for position, kind in sorted(found):
+    for position, kind in sorted(found, key=lambda pair: pair[0]):
         line, counted = line + text.count(b"\n", counted, position), position
         rest = text[position : position + 2000].partition(b"\n")[0]
         if ALLOW_COMMENT.encode() not in rest and b"gitleaks:allow" not in rest:
-            kinds[line] = kind
+            kinds.setdefault(line, kind)
     return [Finding(*pair) for pair in kinds.items()]
 
 
@@ -370,6 +372,8 @@ def _setting(found: re.Match[bytes], text: bytes, suffix: str) -> tuple[str, byt
     if _name_suspicion(name) is Suspicion.NONE and name.lower() != "pwd":
         return None
     before = found.string[max(0, end - len(name) - 200) : end - len(name)]
+    if name == "token" and re.search(_PUBLIC_LINK, before):
+        return None
     form = next(form for form in _SEPARATORS if found[form])
     is_option = name.startswith("--")
     if form in _NEEDED_BEFORE and not is_option and not re.search(_NEEDED_BEFORE[form], before):

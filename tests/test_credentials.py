@@ -76,6 +76,7 @@ def notebook(code, image=""):
         ("train.py", "connect('Server=db;UID=bob;PWD=s3cr3tPw9;Encrypt=yes')"),
         ("train.py", "    host=db password=s3cr3tPw9 user=bob"),
         ("train.py", f'os.system("WANDB_API_KEY={HEX} python a.py")'),
+        ("train.py", f'get("https://data.example/a?token={HEX}")'),
         ("config.json", '"dsn": "host=db password=s3cr3tPw9"'),
         ("cluster.yaml", f"    client-key-data: {generated(200)}"),
     ],
@@ -109,6 +110,10 @@ def test_a_credential_is_found_in_a_notebook(code):
     assert [finding.line for finding in scan(notebook(code).encode(), "a.ipynb")] == [6]
 
 
+def test_an_issued_token_is_named_for_its_issuer():
+    assert [finding.kind for finding in scan(f'KEY_TOKEN = "{HF}"'.encode(), "a.py")] == ["a Hugging Face token"]
+
+
 def test_an_issued_token_is_found_in_a_binary_file():
     assert [finding.kind for finding in scan(b"\0\x8c%" + HF.encode() + b"\x94", "args.bin")] == [
         "a Hugging Face token"
@@ -140,6 +145,8 @@ def test_an_issued_token_is_found_in_a_binary_file():
         ("job.yaml", f"- name: COMMIT\n  value: {HEX}\n- name: HF_TOKEN\n  valueFrom: a\n- name: B\n  value: {HEX}"),
         ("Dockerfile", "ENV HF_TOKEN $HF_TOKEN\nARG DB_PASSWORD\nENV TOKENIZER_KEY bert-base"),
         ("compose.yaml", "POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-postgres}"),
+        ("glue.py", f'URL = "https://files.example/o/dev.tsv?alt=media&token={HEX}"'),
+        ("README.md", f"https://ci.example/graph/badge.svg?token={HEX} https://img.shields.io/a/b?token={HEX}"),
         ("keys.py", 'HEADER = "-----BEGIN PRIVATE KEY-----"'),
         ("vocab.json", '{"PASSWORD":284017,"secret":311209,"token":112345}'),
         ("sample.json", f'{{"token": "{HEX[:32]}", "scene_token": "{HEX[8:]}"}}'),
