@@ -11,7 +11,10 @@ def print_changes(changes: Sequence[Change], *, err: bool = False) -> None:
     width = max((len(change.name) for change in changes), default=0)
     for change in changes:
         versions = " -> ".join(filter(None, [change.old, change.new]))
-        origin = "" if change.kind in ("python", "environment") else f"  ({change.kind})"
+        remarks = [] if change.kind in ("python", "environment") else [change.kind]
+        if change.build_tool:
+            remarks.append("build tool, not in the image")
+        origin = f"  ({', '.join(remarks)})" if remarks else ""
         typer.echo(f"  {_sign(change)} {change.name:<{width}}  {versions}{origin}", err=err)
 
 

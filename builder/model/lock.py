@@ -24,6 +24,8 @@ LayerName = Literal[
 """
 
 LAYERS: tuple[LayerName, ...] = get_args(LayerName)
+BUILD_LAYERS: tuple[LayerName, ...] = ("installers", "builders", "toolchain")
+"""The layers that stay out of the image."""
 
 
 @dataclass(frozen=True)

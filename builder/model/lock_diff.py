@@ -1,9 +1,10 @@
 """What differs between two locks."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from builder.model.environment import Environment
-from builder.model.lock import Lock, LockedFile
+from builder.model.lock import BUILD_LAYERS, Lock, LockedFile
 
 
 class Change(NamedTuple):
@@ -13,23 +14,27 @@ class Change(NamedTuple):
     old: str | None
     new: str | None
     """Versions; where they are equal, each with the start of its file's hash."""
+    build_tool: bool = False
+    """Whether the package is only used to build the image, and is not in it."""
 
 
 def changes(old: Lock, new: Lock) -> list[Change]:
-    """List the packages that differ, Python's first. One that only moves to another layer has not changed."""
-    before, after = _files(old), _files(new)
-    found = []
+    """List the packages that differ: those of the image, and then the build tools."""
     base, new_base = (lock.base.digest if lock.base else None for lock in (old, new))
-    if base != new_base:
-        found.append(Change("base", "image", base, new_base))
+    found = [Change("base", "image", base, new_base)] if base != new_base else []
+    return [*found, *_package_changes(old, new, build_tools=False), *_package_changes(old, new, build_tools=True)]
+
+
+def _package_changes(old: Lock, new: Lock, *, build_tools: bool) -> Iterator[Change]:
+    """Yield Python's packages first. A package that only moves to another layer has not changed."""
+    before, after = _files(old, build_tools=build_tools), _files(new, build_tools=build_tools)
     for kind, name in sorted(before.keys() | after.keys(), key=lambda key: (key[0] != "python", key)):
         one, other = before.get((kind, name)), after.get((kind, name))
-        if one and other and one.version == other.version:
-            if one.sha256 != other.sha256:
-                found.append(Change(name, kind, *(f"{file.version} ({file.sha256[:8]})" for file in (one, other))))
-        else:
-            found.append(Change(name, kind, one.version if one else None, other.version if other else None))
-    return found
+        if not (one and other and one.version == other.version):
+            yield Change(name, kind, one.version if one else None, other.version if other else None, build_tools)
+        elif one.sha256 != other.sha256:
+            was, now = (f"{file.version} ({file.sha256[:8]})" for file in (one, other))
+            yield Change(name, kind, was, now, build_tools)
 
 
 def environment_changes(old: Lock, new: Lock) -> list[Change]:
@@ -56,9 +61,10 @@ def _builds(lock: Lock) -> dict[str, str]:
     return found
 
 
-def _files(lock: Lock) -> dict[tuple[str, str], LockedFile]:
+def _files(lock: Lock, *, build_tools: bool) -> dict[tuple[str, str], LockedFile]:
     """Return a lock's files by kind and name. Of two versions, the one in the upper layer counts."""
-    return {(_kind(file), file.name): file for file in lock.files}
+    layers = (files for layer, files in lock.layers.items() if (layer in BUILD_LAYERS) == build_tools)
+    return {(_kind(file), file.name): file for files in layers for file in files}
 
 
 def _kind(file: LockedFile) -> str:

@@ -9,9 +9,7 @@ from cyclonedx.output.json import JsonV1Dot6
 from packageurl import PackageURL
 
 from builder.model import labels, lockfile
-from builder.model.lock import LayerName, Lock, LockedFile
-
-_NOT_IN_IMAGE = ("installers", "builders", "toolchain")
+from builder.model.lock import BUILD_LAYERS, LayerName, Lock, LockedFile
 
 
 def sbom(lock: Lock) -> str:
@@ -42,7 +40,7 @@ def _component(layer: LayerName, file: LockedFile) -> Component:
         name=file.name,
         version=file.version,
         bom_ref=f"{layer}/{file.source}/{file.name}",
-        scope=ComponentScope.EXCLUDED if layer in _NOT_IN_IMAGE else ComponentScope.REQUIRED,
+        scope=ComponentScope.EXCLUDED if layer in BUILD_LAYERS else ComponentScope.REQUIRED,
         purl=_purl(file),
         hashes=[HashType(alg=HashAlgorithm.SHA_256, content=file.sha256)],
         properties=[Property(name=f"envbuild.{name}", value=value) for name, value in notes.items() if value],

@@ -144,8 +144,8 @@ def test_the_life_of_a_projects_lock(write, envbuild, tmp_path):
     stale = envbuild("make", "--locked")
     assert (stale.returncode, "is stale" in stale.stderr) == (2, True)
     upgraded = envbuild("lock", "--upgrade", "--json").json["changes"]
-    assert {"name": "tensorflow-cpu", "kind": "python", "old": "2.9.2", "new": "2.9.3"} in upgraded
-    assert {"name": "tqdm", "kind": "python", "old": None, "new": "4.64.0"} in upgraded
+    assert {"name": "tensorflow-cpu", "kind": "python", "old": "2.9.2", "new": "2.9.3", "build_tool": False} in upgraded
+    assert {"name": "tqdm", "kind": "python", "old": None, "new": "4.64.0", "build_tool": False} in upgraded
     assert json.loads(Path("envbuild.lock").read_bytes())["environment"]["name"].startswith("tf2.9.3-")
 
     write("requirements.txt", "tensorflow==2.9.*\ntqdm==4.64.0\ngast==0.5.3")
