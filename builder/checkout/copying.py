@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from builder.checkout.listing import ProjectFiles, Selection, start_of
+from builder.checkout.listing import Entry, ProjectFiles, Reason, Selection, start_of
 from builder.errors import BadInput
 from builder.place import one_line
 
@@ -38,8 +38,7 @@ def select(project: ProjectFiles, paths: Sequence[Path]) -> Selection:
     found = {name: size for name, size in found.items() if name not in asked}
     if sum(found.values()) > MOST_BYTES:
         raise _too_much(found, f"{_megabytes(sum(found.values()))}, and the limit is {_megabytes(MOST_BYTES)}")
-    sizes, named_parts = found | asked, {entry.parts for *_, entry in named}
-    left_out = {PurePosixPath(*parts): why for parts, why in project.left_out.items() if parts not in named_parts}
+    sizes, left_out = found | asked, _left_out(project, named)
     return Selection(
         sizes=dict(sorted(sizes.items())),
         left_out={name: why for name, why in sorted(left_out.items()) if name not in sizes},
@@ -50,6 +49,17 @@ def select(project: ProjectFiles, paths: Sequence[Path]) -> Selection:
         ],
         forced=forced,
     )
+
+
+def _left_out(project: ProjectFiles, named: Sequence[Sequence[Entry]]) -> dict[PurePosixPath, Reason]:
+    """Return what was skipped. A skipped directory that leads to a named path is replaced by its other entries."""
+    skipped = dict(project.left_out)
+    targets = {entry.parts for *_, entry in named}
+    directories = {entry.parts: entry for entries in named for entry in entries[:-1] if entry.parts not in targets}
+    for parts, directory in sorted(directories.items()):
+        if reason := skipped.pop(parts, None):
+            skipped |= {(*parts, child): reason for child in directory.children}
+    return {PurePosixPath(*parts): reason for parts, reason in skipped.items() if parts not in targets}
 
 
 def _inside(path: Path, root: Path) -> Path:

@@ -85,6 +85,6 @@ def _show(taken: Selection, reporter: Reporter) -> None:
     tops = [f"{top} ({count})" if top.endswith("/") else top for top, count in counts.items()]
     size, count = sum(taken.sizes.values()), len(taken.sizes)
     amount = f"{size / 1e6:.1f} MB" if size >= 10**6 else f"{size / 1e3:.1f} kB"
-    reporter.note(f"Copying {count} file{'s' * (count > 1)}, {amount}, to {WORKDIR}: {some_of(tops)}")
+    reporter.note(f"Project files for {WORKDIR} ({count} file{'s' * (count > 1)}, {amount}): {some_of(tops)}")
     if taken.named_secrets:
         reporter.warn(f"As `copy` asks, the image has {some_of(taken.named_secrets)}. Whoever gets it can read that.")
