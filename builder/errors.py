@@ -24,6 +24,8 @@ class EnvbuildError(Exception):
         """Command lines that the user might run next."""
         self.alternatives: tuple[Request, ...] = ()
         """Other requests that would work, nearest first."""
+        self.details: dict[str, object] = {}
+        """More fields for the error's JSON, such as a list that the message shortens."""
 
 
 class BadInput(EnvbuildError):

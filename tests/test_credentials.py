@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from builder import credentials
-from builder.credentials import is_allowed, scan, scan_file, secrets_in_command, variable_is_secret
+from builder.credentials import is_allowed, secrets_in_command, variable_is_secret
+from builder.credentials.content import scan, scan_file
 
 
 def generated(length, alphabet=string.ascii_letters + string.digits, seed=0):
@@ -79,6 +79,23 @@ def notebook(code, image=""):
         ("train.py", f'get("https://data.example/a?token={HEX}")'),
         ("config.json", '"dsn": "host=db password=s3cr3tPw9"'),
         ("cluster.yaml", f"    client-key-data: {generated(200)}"),
+        ("config.yaml", f"api_key: ${{oc.env:KEY,{HEX}}}"),
+        ("config.yaml", "password: \"${oc.env:DB, 'hunter22'}\""),
+        ("env.sh", f"export WANDB_API_KEY=${{1:-{HEX}}}"),
+        ("train.py", f'api_key = os.environ.get("KEY", "{HEX}")'),
+        ("train.py", f'CONFIG = {{"wandb": {{"project": "a", "key": "{HEX}"}}}}'),
+        ("train.py", f'URL = "https://a.blob.example/c?sv=2022-11-02&sp=rw&sig={generated(42)}%2B%3D"'),
+        ("train.py", 'requests.get(url, auth=("ml", "hunter2"))'),
+        ("train.py", "session.auth = HTTPBasicAuth(user, 'hunter2')"),
+        ("train.py", 'smtp.login("ml", "hunter2")'),
+        ("push.sh", "docker login -u ml -p hunter2 registry.example"),
+        ("push.sh", "helm registry login registry.example -p='hunter2'"),
+        ("get.sh", "sshpass -p hunter2 scp a b"),
+        ("get.sh", "mysqldump -u ml -phunter2 runs"),
+        ("settings.xml", "<db><password>swordfish</password></db>"),
+        ("app.config", f'<apiKey type="a">{HEX}</apiKey>'),
+        ("compose.yaml", "POSTGRES_PASSWORD: swordfish\nPOSTGRES_USER: sword"),
+        ("compose.yaml", f"MINIO_ROOT_PASSWORD: {HEX}\nMINIO_ROOT_USER: {HEX}"),
     ],
 )
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
@@ -95,6 +112,18 @@ def test_a_credential_is_found_with_its_line(name, line, encoding, newline):
         ("job.yaml", f"env:\n\n- value: {HEX}\n  name: WANDB_API_KEY"),
         ("job.json", f'{{\n  "name": "WANDB_API_KEY",\n  "value": "{HEX}"\n}}'),
         ("train.py", f'os.environ.setdefault(\n    "WANDB_API_KEY",\n    "{HEX}",\n)'),
+        ("train.py", f'\nAPI_KEY = (\n    "{HEX}"\n)'),
+        ("train.py", f'\napi_key: str = (  # ours\n    "{HEX}"\n    "{HEX}"\n)'),
+        ("train.py", '\npassword = \\\n    "hunter22"'),
+        ("config.yaml", f"\napi_key: >-\n  {HEX}"),
+        ("config.yaml", f"wandb:\n  project: a\n  key: {HEX}"),
+        ("config.toml", f'[tool.wandb]\nproject = "a"\nkey = "{HEX}"'),
+        ("config.json", f'{{\n  "wandb_logger": {{\n    "key": "{HEX}"\n  }}\n}}'),
+        ("push.sh", "podman login \\\n  -u ml \\\n  -p hunter2"),
+        ("core-site.xml", f"<property>\n<name>fs.s3a.secret.key</name>\n<value>{HEX}</value>"),
+        ("secret.yaml", "kind: Secret\ndata:\n  db: c3dvcmRmaXNo\n---\nkind: ConfigMap\ndata:\n  a: resnet50"),
+        ("secret.yaml", "items:\n- stringData:\n    db: swordfish\n  kind: 'Secret'"),
+        ("secret.json", '{"kind": "Secret",\n"data": {\n"db": "c3dvcmRmaXNo"\n}}'),
     ],
 )
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -103,6 +132,17 @@ def test_a_value_on_another_line_than_its_name_is_found_and_can_be_allowed(name,
     assert [finding.line for finding in scan(newline.join(lines).encode(), name)] == [3]
     lines[2] += "  # pragma: allowlist secret"
     assert scan(newline.join(lines).encode(), name) == []
+
+
+@pytest.mark.parametrize("name", ["wandb_key", "keys/wandb.txt", "openai-api.txt", "key.txt"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_that_holds_only_a_key_is_found(name, encoding):
+    assert [finding.line for finding in scan(f"{HEX}\r\n".encode(encoding), name)] == [1]
+
+
+def test_a_wrapped_value_is_found_in_a_notebook():
+    text = json.dumps({"source": ["API_KEY = (\n", f'    "{HEX}"\n', ")"]}, indent=1)
+    assert [finding.line for finding in scan(text.encode(), "a.ipynb")] == [4]
 
 
 @pytest.mark.parametrize("code", [f'login("{HF}")', f"%env WANDB_API_KEY={HEX}", f'x = 1\napi_key = "{HEX}"'])
@@ -147,6 +187,28 @@ def test_an_issued_token_is_found_in_a_binary_file():
         ("compose.yaml", "POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-postgres}"),
         ("glue.py", f'URL = "https://files.example/o/dev.tsv?alt=media&token={HEX}"'),
         ("README.md", f"https://ci.example/graph/badge.svg?token={HEX} https://img.shields.io/a/b?token={HEX}"),
+        ("compose.yaml", "POSTGRES_PASSWORD: postgres\nMINIO_ROOT_PASSWORD: minioadmin\nMYSQL_PASSWORD: mysql123"),
+        ("compose.yaml", "environment:\n- POSTGRES_PASSWORD=tracker\n- POSTGRES_USER=tracker"),
+        ("compose.yaml", "services:\r\n  tracker:\r\n    environment:\r\n      DB_PASSWORD: tracker\r\n"),
+        ("compose.yaml", "CLICKHOUSE_PASSWORD: clickhouse\nURL: postgresql://ml:postgres@db/runs"),
+        ("train.py", 'PASSWORD = (\n    "password1",\n    "password2",\n)\nsecret = (\n    value2\n)'),
+        ("train.py", 'get(auth=("user", "pass")); get(auth=(user, password2)); get(auth=("ml", f"{pw}"))'),
+        ("config.yaml", "api_key: ${oc.env:KEY,null}\npassword: ${oc.env:A,${db.pw2}}\nsecret: |\n  Sentence1 here"),
+        ("config.yaml", f"wandb:\n  project: a\ncache:\n  key: {HEX}\nwandb:\n  key: val_loss_top1"),
+        ("config.yaml", f"wandb:\n  project: a\nkey: {HEX}"),
+        ("push.sh", 'docker login -u ml -p "$PW"; docker login a && docker run -p 8080:8080 a; mysql -p runs2024'),
+        ("push.sh", "aws sso login -p research2"),
+        ("settings.xml", "<password>${env.PW}</password> <password></password> --password <password>hunter2"),
+        ("secret.yaml", "kind: Secret\ndata:\n  a: ${A}\n  b: Y2hhbmdlbWU=\n  c: ''\n  username: cmVzZWFyY2g="),
+        ("secret.yaml", "kind: Secret\ndata:\n  a: {{ .Values.a | b64enc }}\n{{- end }}"),
+        ("secret.yaml", "&a {kind: Secret, data: *a}"),
+        ("gateway.yaml", "kind: Gateway\nrefs:\n- kind: Secret\n  name: tls2024\ndata:\n  a: resnet50"),
+        *((name, HEX) for name in ("REVISION", "git.txt", "wandb_run_id.txt", "cache_key", "wandb/commit.txt")),
+        ("results.log", "PASS: test_resnet50"),
+        (
+            "config.yaml",
+            "credentials: keys/account-2024.json\nsecret: arn:aws:secretsmanager:eu-west-1:12:secret:db-a1B2c3",
+        ),
         ("keys.py", 'HEADER = "-----BEGIN PRIVATE KEY-----"'),
         ("vocab.json", '{"PASSWORD":284017,"secret":311209,"token":112345}'),
         ("sample.json", f'{{"token": "{HEX[:32]}", "scene_token": "{HEX[8:]}"}}'),
@@ -167,7 +229,7 @@ def test_a_notebooks_images_are_not_credentials():
 
 @pytest.mark.parametrize("offset", range(-60, 20, 16))
 def test_a_credential_is_found_once_wherever_a_chunk_ends(monkeypatch, offset):
-    monkeypatch.setattr(credentials, "_CHUNK_BYTES", 10_000)
+    monkeypatch.setattr("builder.credentials.content._CHUNK_BYTES", 10_000)
     content = b"\n" * (20_000 + offset) + HF.encode() + b"\n" * 10_000
     assert [finding.line for finding in scan_file(io.BytesIO(content), "a.txt")] == [20_001 + offset]
 

@@ -11,12 +11,11 @@ from typing import Literal, Self
 
 from builder.checkout import kinds
 from builder.checkout.ignoring import DockerIgnore, GitIgnore, Parts
-from builder.credentials import Suspicion, file_is_secret, file_suspicion, is_allowed, is_certificate
+from builder.credentials import is_allowed
+from builder.credentials.files import START_BYTES, file_is_secret, file_suspicion, is_certificate
+from builder.credentials.names import Suspicion
 
 Reason = Literal["secret", "hidden", "link", "unreadable", "ignored", "dockerignore", "generated", "data"]
-
-_START_BYTES = 20_000
-"""How much of a file is read in order to classify it. A key file is smaller than this."""
 
 
 class Purpose(Enum):
@@ -221,7 +220,7 @@ def start_of(entry: Entry) -> bytes:
     if entry.kind != "file" or kinds.CODE.fullmatch(entry.parts[-1]):
         return b""
     with open(entry.path, "rb") as file:  # noqa: PTH123  (pathlib doubles the time of a walk)
-        return file.read(_START_BYTES)
+        return file.read(START_BYTES)
 
 
 def _is_secret(entry: Entry, start: bytes) -> bool:
@@ -237,5 +236,5 @@ def _is_secret(entry: Entry, start: bytes) -> bool:
         return True
     if suspicion is Suspicion.NONE and entry.is_package_data:
         suspicion = file_suspicion(entry.parts[-2])
-    is_worth_reading = bool(start) and (suspicion is not Suspicion.NONE or len(start) < _START_BYTES)
+    is_worth_reading = bool(start) and (suspicion is not Suspicion.NONE or len(start) < START_BYTES)
     return is_worth_reading and file_is_secret(name, start, suspicion=suspicion)

@@ -22,7 +22,8 @@ def print_error(error: EnvbuildError, command: str, *, as_json: bool) -> None:
     suggestions = [*(request.command(next_command) for request in error.alternatives), *map(redact, error.commands)]
     if as_json:
         try:
-            print_json({"error": {"code": error.code, "message": message, "alternatives": suggestions}})
+            document = {"code": error.code, "message": message, "alternatives": suggestions, **error.details}
+            print_json({"error": document})
         except BrokenPipeError:  # or Python would try again as it ends, and complain
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if sys.stdout.isatty():

@@ -6,12 +6,14 @@ from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from builder import credentials
-from builder.credentials import ALLOW_COMMENT, Finding, is_allowed
+from builder.credentials.allowing import ALLOW_COMMENT, is_allowed
+from builder.credentials.archives import is_small_archive, scan_archive
+from builder.credentials.content import Finding, scan_file
 from builder.errors import BadInput
-from builder.place import some_of
+from builder.place import one_line, some_of
 from builder.store.files import Store
 
-_MOST_SHOWN = 10
+_MOST_PER_FILE = 3
 _WORTH_REMEMBERING = 10**6
 """Fewer bytes than this are scanned again, which spares the cache a new record after every edit."""
 
@@ -27,21 +29,31 @@ def find_credentials(
 def credentials_error(root: Path, found: Mapping[Path, list[Finding]], forced: Container[Path]) -> BadInput:
     """Return the error for files that cannot be shipped. .dockerignore has no effect on those that are `forced`."""
     names = {path: path.relative_to(root).as_posix() for path in found}
-    rows = [f"{names[path]}:{line}: {kind}" for path, findings in found.items() for line, kind in findings]
-    shown = some_of(rows, _MOST_SHOWN, separator="\n  ")
+    shown = "\n  ".join(one_line(row) for path, name in names.items() for row in _rows(name, found[path]))
     ignorable = [name for path, name in names.items() if path not in forced]
     ignoring = f" To leave out {some_of(ignorable, 3)}, use .dockerignore." if ignorable else ""
-    return BadInput(
+    error = BadInput(
         f"These files would go into the image, where anyone who has it could read their credentials:\n  {shown}\n"
         "Remove the credentials: put the login of a package index or git server in ~/.netrc, and give other secrets "
         f"to the job when it runs.{ignoring} To ship a file as it is, end the line with `# {ALLOW_COMMENT}`, or list "
         "the file under `allow-secret` in envbuild.yaml or with --allow-secret."
     )
+    error.details["findings"] = [
+        {"file": name, **finding._asdict()} for path, name in names.items() for finding in found[path]
+    ]
+    return error
+
+
+def _rows(name: str, findings: list[Finding]) -> Iterator[str]:
+    for line, kind, member in findings[:_MOST_PER_FILE]:
+        yield f"{name}/{member}:{line}: {kind}" if member else f"{name}:{line}: {kind}"
+    if len(findings) > _MOST_PER_FILE:
+        yield f"{name}: {len(findings) - _MOST_PER_FILE} more, which `make --json` lists"
 
 
 def _findings(root: Path, names: Iterable[str], store: Store, group: str) -> Iterator[tuple[Path, list[Finding]]]:
     """Scan files. Hashing is much faster than scanning, so the cache keeps the hashes of those that were clean."""
-    rules = Path(credentials.__file__).read_bytes()
+    rules = b"".join(path.read_bytes() for path in sorted(Path(credentials.__file__).parent.glob("*.py")))
     record = f"scanned-{group}-" + hashlib.sha256(rules + os.fsencode(root)).hexdigest()
     known = set(path.read_bytes().split()) if (path := store.named(record)) else set()
     clean, scanned = [], 0
@@ -52,7 +64,11 @@ def _findings(root: Path, names: Iterable[str], store: Store, group: str) -> Ite
             if key not in known:
                 scanned += file.tell()
                 file.seek(0)
-                findings = credentials.scan_file(file, name)
+                if is_small_archive(file):
+                    scanned += _WORTH_REMEMBERING  # it may unpack to much more than its size
+                    findings = scan_archive(file.read(), name)
+                    file.seek(0)
+                findings = findings or scan_file(file, name)
         if findings:
             yield root / name, findings
         else:

@@ -1,7 +1,10 @@
 """What reaches the archives that an image is built from, and what stops them from being shipped."""
 
+import gzip
+import json
 import subprocess
 import tarfile
+import zipfile
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -10,12 +13,12 @@ import pytest
 from planning import matrix, typed
 from repositories import commit, git
 
-from builder import credentials
+from builder.cli.failure import print_error
 from builder.errors import BadInput
 from builder.events import Reporter
 from builder.model import lockfile
 from builder.model.machine import Machine
-from builder.project import load
+from builder.project import load, scanning
 from builder.project.code import own_sources, with_code
 from builder.project.editable import with_earlier_code
 from builder.project.packing import with_payload
@@ -192,11 +195,46 @@ def test_a_secret_can_be_allowed_beside_a_lock_that_is_given_alone(project):
     assert "app/hub.py" in with_payload(goal, project.store, project).packed.files
 
 
+def test_the_refusal_names_every_file_and_its_json_has_every_finding(project, capsys):
+    for number in range(15):
+        project.write(f"app/m{number}.py", f"login('{TOKEN}')\n" * 5)
+    with pytest.raises(BadInput) as error:
+        project.pack()
+    assert all(f"app/m{number}.py:1: " in error.value.message for number in range(15))
+    assert "app/m9.py: 2 more" in error.value.message
+    print_error(error.value, "make", as_json=True)
+    findings = json.loads(capsys.readouterr().out)["error"]["findings"]
+    assert len(findings) == 75
+    assert findings[4] == {"file": "app/m0.py", "member": None, "line": 5, "kind": "a Hugging Face token"}
+
+
+def test_a_credential_in_an_archive_stops_shipping(project):
+    Path("hub.py.gz").write_bytes(gzip.compress(f"login('{TOKEN}')".encode() * 9))
+    with zipfile.ZipFile("old.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a/hub.py", f"\nlogin('{TOKEN}')")
+    with pytest.raises(BadInput, match=r"hub\.py\.gz:1: a Hugging Face token\n  old\.zip/a/hub\.py:2: a Hugging"):
+        project.pack("copy: [.]")
+    assert "old.zip" in project.pack("copy: [.]\nallow-secret: [old.zip, '*.gz']").packed.files
+
+
+@pytest.mark.parametrize("others", [[], ["assets/a.bin", "assets/v1/b.bin"]])
+@pytest.mark.parametrize("named", ["assets/v1/m/m.onnx", "assets/v1/m"])
+def test_a_directory_is_not_reported_as_left_out_if_part_of_it_is_copied(project, named, others):
+    project.write(".gitignore", "assets/")
+    commit("2020-01-01")
+    for name in ("assets/v1/m/m.onnx", *others):
+        project.write(name, "a")
+    packed = project.pack("copy: [.]", f"--copy {named}").packed
+    assert "assets/v1/m/m.onnx" in packed.files
+    assert [name for name, reason in packed.left_out.items() if reason == "ignored"] == others
+    assert project.notes[0].startswith("Project files for /work (3 files, ")
+
+
 def test_a_clean_file_is_scanned_again_only_once_it_changes(project, monkeypatch):
     project.write("app/words.txt", "a\n" * 10**6)
     project.pack()
-    scanned, scan_file = [], credentials.scan_file
-    monkeypatch.setattr(credentials, "scan_file", lambda file, name: scanned.append(name) or scan_file(file, name))
+    scanned, scan_file = [], scanning.scan_file
+    monkeypatch.setattr(scanning, "scan_file", lambda file, name: scanned.append(name) or scan_file(file, name))
     project.write("app/__init__.py", "edited = True")
     project.pack()
     assert scanned == ["app/__init__.py"]
@@ -227,7 +265,7 @@ def test_version_control_caches_and_envbuilds_files_are_counted_in_one_line(proj
     commit("2020-01-01")
     project.write("ops/kernel.so", "")
     goal = project.pack(keys, "--with ./ops")
-    assert [note for note in project.notes if not note.startswith("Copying")] == [
+    assert [note for note in project.notes if not note.startswith("Project files")] == [
         "Not in the package ops, since they belong to tools: kernel.so",
         "Left out 5 files and directories of version control, caches and envbuild. `make --json` names them.",
     ]
