@@ -109,7 +109,7 @@ def make(
         else:
             options = _with_registry(options, registry, goal.project, services)
             made = make_image(goal, options, services)
-            update_exports(goal, made, options, services.reporter)
+            update_exports(goal, made, options, services)
             print_made(made, goal, services, as_json=as_json)
 
 

@@ -42,7 +42,7 @@ def pull(
         address = needed_registry(registry, services.reporter, goal.project)
         options = MakeOptions(tag=tag, verify=not no_verify, require_gpu=require_gpu, registry=address, pull_only=True)
         made = make(goal, options, services)
-        update_exports(goal, made, options, services.reporter)
+        update_exports(goal, made, options, services)
         print_made(made, goal, services, as_json=as_json)
 
 

@@ -3,23 +3,25 @@
 import re
 from pathlib import Path
 
-from builder.events import Reporter
+from builder.engine import images
 from builder.files import replace_file
 from builder.make import Made, MakeOptions
 from builder.model import lockfile
 from builder.project import Goal
 from builder.project.tags import own_tag
 from builder.request import Request
+from builder.services import Services
+from builder.store import answers
 
 ORIGIN = "The image is made by: {}"
 """The comment in an exported file that tells which request it is for."""
 
 _DEFAULT_NAME = rb"envbuild:[\w.-]+-py3\.\d+(-devel)?(-[0-9a-f]{8})?(-[0-9a-f]{12})?"
-_IMAGE = re.compile(rb"""^( *image: ["']?|FROM |From: )%b(?=["']?\s*$)""" % _DEFAULT_NAME, re.MULTILINE)
+_IMAGE = re.compile(rb"""^( *image: ["']?|FROM |From: )(?P<name>%b)(?=["']?\s*$)""" % _DEFAULT_NAME, re.MULTILINE)
 
 
-def update_exports(goal: Goal, made: Made, options: MakeOptions, reporter: Reporter) -> None:
-    """Put the image's name into the files that `export` wrote for the project. The rest of each file stays as it is."""
+def update_exports(goal: Goal, made: Made, options: MakeOptions, services: Services) -> None:
+    """Make the files that `export` wrote for the project name its image. The rest of each file stays as it is."""
     if not goal.lock_path or options.tag or made.report.level == "failed":
         return
     repaired = lockfile.digest(lockfile.read(goal.lock_path)) if made.repairs else None
@@ -27,10 +29,29 @@ def update_exports(goal: Goal, made: Made, options: MakeOptions, reporter: Repor
     origin = re.compile(f"^# {re.escape(ORIGIN.format(Request().command()))}\r?$".encode(), re.MULTILINE)
     for path in _candidates(goal.root):
         text = path.read_bytes()
-        updated = _IMAGE.sub(lambda found: found[1] + image.encode(), text)
-        if updated != text and origin.search(text):
-            replace_file(path, updated)
-            reporter.note(f"Updated {path} to use {image}.")
+        if not (origin.search(text) and (found := _IMAGE.search(text))):
+            continue
+        named = found["name"].decode()
+        if not _adopt(named, image, goal, services) and named != image:
+            replace_file(path, text[: found.start("name")] + image.encode() + text[found.end("name") :])
+            services.reporter.note(f"Updated {path} to use {image}.")
+
+
+def _adopt(name: str, image: str, goal: Goal, services: Services) -> bool:
+    """Also give the image a name that another checkout chose, so that a committed file serves every clone.
+
+    Return False if the name is for another environment, or belongs to another checkout on this machine.
+    """
+    if not goal.own_folders or name.rpartition("-")[0] != image.rpartition("-")[0]:
+        return False
+    engine, store = services.engine, services.store
+    record = "tag-" + lockfile.sha256(ascii([name, str(goal.root.resolve())]).encode())
+    holder, ours = (images.inspect_if_readable(engine, one) for one in (name, image))
+    if not ours or (holder and holder["Id"] not in (ours["Id"], answers.load(store, record, str))):
+        return False
+    images.tag(engine, ours["Id"], name)
+    answers.save(store, record, ours["Id"])
+    return True
 
 
 def _candidates(root: Path) -> list[Path]:
