@@ -103,9 +103,10 @@ def test_a_bare_repository_runs_and_what_its_code_lacks_is_repaired(envbuild, en
         assert (done.returncode, done.stdout) == (0, "42\n"), done.stderr
         assert sorted(path.name for path in tmp_path.iterdir()) == ["README.md", "train.py"]
 
-        # The survey is remembered, so it is verification that misses the new import.
+        # A project file ends detection, so it is verification that misses the new import.
+        (tmp_path / "envbuild.yaml").write_text("frameworks: [tf==1.10]\n")
         (tmp_path / "train.py").write_text("import tensorflow\nfrom tqdm import trange")
-        made = envbuild("make", "--cpu", "--json", cwd=tmp_path).json
+        made = envbuild("make", "--json", cwd=tmp_path).json
         assert (made["level"], made["repairs"]) == ("cpu", ["tqdm, for tqdm"])
     finally:
         for image in engine.images(filters={"label": "envbuild.name"}):

@@ -97,7 +97,7 @@ def test_gpu_code_must_serve_the_planned_card(site):
     ],
 )
 def test_what_was_compiled_here_must_have_code_for_every_card_of_the_lock(site, name, named, expected):
-    lock = replace(site.lock(named, GPU), builds=(Build(name, (), architectures=("8.0",)),))
+    lock = replace(site.lock(named, GPU), builds=(Build(name, (), architectures=("7.5", "8.0", "9.0")),))
     assert faults(site.check(lock), name) == expected
 
 
