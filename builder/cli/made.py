@@ -8,6 +8,7 @@ from builder.cli.report import print_advice, print_report, report_json
 from builder.engine.launch import mount_options
 from builder.errors import VERIFICATION_FAILED
 from builder.make import Made
+from builder.model.report import Check
 from builder.project import Goal
 from builder.render.workspace import memory_variables
 from builder.services import Services
@@ -25,7 +26,7 @@ def print_made(made: Made, goal: Goal | None, services: Services, *, as_json: bo
         print_advice(made.report)
     else:
         print_report(made.report)
-        _print_summary(made, services)
+        _print_summary(made, goal, services)
     if made.report.level == "failed":
         raise typer.Exit(VERIFICATION_FAILED)
 
@@ -53,14 +54,22 @@ def _document(made: Made, goal: Goal | None) -> dict[str, object]:
     return {**document, "name": made.environment.name, **report_json(made.report), "warnings": warnings}
 
 
-def _print_summary(made: Made, services: Services) -> None:
+def _is_of_project(check: Check, goal: Goal | None) -> bool:
+    """Return whether a check is of the user's command or code, which building again would not change."""
+    package, _, step = check.name.rpartition(".")
+    return step in ("command", "code") or bool(goal and package in goal.own_folders)
+
+
+def _print_summary(made: Made, goal: Goal | None, services: Services) -> None:
     typer.echo(f"\n{typer.style(made.image, bold=True)}  {gigabytes(made.size)}, {_SOURCES[made.source]}")
     typer.echo(f"  {made.environment.description}")
     for repair in made.repairs:
         typer.echo(f"  Repaired with {repair}.")
     if made.report.level == "failed":
         typer.echo("  It failed verification, so it was given no other name and was not pushed.")
-        typer.echo("  `make --rebuild` locks and builds it afresh. To look inside:")
+        if not all(_is_of_project(check, goal) for check in made.report.failures):
+            typer.echo("  `make --rebuild` locks and builds it afresh.")
+        typer.echo("  To look inside:")
         typer.echo(f"  {made.program} run --rm -it {made.image} bash")
         return
 

@@ -33,6 +33,8 @@ def repair(image: Obtained, report: Report, goal: Goal, *, options: MakeOptions,
     def unrepaired(warning: str) -> Repaired:
         return Repaired(image, replace(report, warnings=(*report.warnings, warning)))
 
+    if all(_is_in_local_code(fault, goal) for fault in report.fatal_faults):
+        return Repaired(image, report)
     if reason := _why_not(goal, options, services):
         return unrepaired(reason)
     lock = goal.lock or replace(lock_in(services.engine, image.id), request=goal.fingerprint)
@@ -55,6 +57,12 @@ def repair(image: Obtained, report: Report, goal: Goal, *, options: MakeOptions,
         services.reporter.note(f"Updated {goal.lock_path} with the repairs. Commit it with the project.")
     repairs = tuple(one for one in found.lock.repairs if one not in lock.repairs)
     return Repaired(Obtained(found.image, "built", image.warnings), found.report, repairs)
+
+
+def _is_in_local_code(fault: PackageFault, goal: Goal) -> bool:
+    """Return whether only an edit to a local package can cure a fault."""
+    is_of_code = fault.kind in ("import-error", "undefined-symbol", "crash") and fault.about in (None, fault.package)
+    return is_of_code and (fault.raised_in or fault.package) in goal.own_folders
 
 
 def _why_not(goal: Goal, options: MakeOptions, services: Services) -> str | None:

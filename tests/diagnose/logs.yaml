@@ -307,6 +307,8 @@ dependency-conflict:
 extension-built-for-other-torch:
   - "OSError: /env/lib/python3.11/site-packages/torchtext/lib/libtorchtext.so: undefined symbol: _ZN5torch3jit4pushEv"
   - "xFormers can't load C++/CUDA extensions. xFormers was built for: PyTorch 2.1.0+cu121 (you have 2.3.0+cu121)"
+symbol-undefined:
+  - "ImportError: /env/lib/python3.11/site-packages/scorer/_fast.so: undefined symbol: fast_sum"
 extension-not-compiled:
   - |
     NameError: name 'quux_cuda' is not defined

@@ -7,7 +7,7 @@ from builder.events import Reporter
 from builder.model.expectations import Expectations
 from builder.verify.inventory import Inventory
 from builder.verify.packages import binaries, gpu_code, imports, requirements
-from builder.verify.packages.selection import Selection, select
+from builder.verify.packages.selection import Selection, select, with_needed_local
 from builder.verify.packages.verdicts import Problem, Verdicts, judge
 from builder.verify.target import Target
 
@@ -43,6 +43,7 @@ def check_packages(
     with reporter.step(f"Checking the added packages ({len(selection.packages)})"):
         attempts = imports.attempt_all(target, selection, stub=stub)
         found = binaries.read(target, selection, attempts.loaded)
+    selection = with_needed_local(selection, [name for name, files in found.files.items() if files])
     problems = [_completed(problem, found) for problem in attempts.problems]
     verdicts += imports.summary(selection, attempts) + judge(selection, "import", problems)
 

@@ -73,7 +73,7 @@ def check(selection: Selection, found: Found, *, passing_over: Collection[str]) 
         essential = [file for file in broken if _is_essential(file, files, selection)]
         if essential:
             problems.append(_problem(name, essential))
-        elif broken and name in selection.named:
+        elif broken and name in selection.named | selection.needed_local:
             problems.append(replace(_problem(name, broken), is_essential=False))
         elif not broken:
             whole += 1
@@ -109,4 +109,4 @@ def _problem(package: str, files: Sequence[SharedObject]) -> Problem:
     detail = f"{name}: undefined symbol: {file.undefined[0]}"
     about = next(iter(file.links), None)
     fault = PackageFault(package, "undefined-symbol", file.undefined[0], raised_in=package, about=about, detail=detail)
-    return Problem((fault,), detail + others, log=detail)
+    return Problem((fault,), detail + others, log=detail, is_in_own_code=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from builder.model.report import PackageFault, is_gpu_library
 from builder.verify.inventory import Inventory
+from builder.verify.packages.selection import local_packages
 
 UPGRADE = (
     "Its lock is from before envbuild checked this: `envbuild lock --upgrade`, or outside a project "
@@ -19,8 +20,13 @@ def cure(faults: Sequence[PackageFault], inventory: Inventory) -> str:
         return _for_libraries([one.missing or "" for one in faults], culprit, inventory)
     if fault.kind == "missing-program":
         return _from_system(fault.missing or "", inventory)
+    directory = local_packages(inventory).get(culprit)
+    if directory and fault.kind not in ("requirement", "no-kernels"):
+        return _for_local_package(fault, culprit, directory, inventory)
     if fault.kind == "requirement":
         wanted = " ".join(_adding(one.missing or "", inventory) for one in faults)
+        if directory:
+            return f"Add {wanted}, or change the requirements of the local package {culprit}."
         return f"Add {wanted}, or take another release of {culprit}."
     if fault.kind == "gpu-code":
         return f"Take a release of {culprit} that is built for your card, or build it from source."
@@ -42,6 +48,22 @@ def cure(faults: Sequence[PackageFault], inventory: Inventory) -> str:
     return (
         f"Take another release than {_release(culprit, inventory)}, as in {_adding(f'{culprit}==VERSION', inventory)}."
     )
+
+
+def _for_local_package(fault: PackageFault, name: str, directory: str, inventory: Inventory) -> str:
+    origin = f"{name} is built from {'the project' if directory == '.' else f'./{directory}'}."
+    if fault.kind == "gpu-code":
+        return f"{origin} Name your GPU with `--card`, and remove any fixed architectures from its build files."
+    if fault.kind == "undefined-symbol":
+        return f"{origin} Define that symbol, or add its source file or library to the extension's build."
+    if fault.about and fault.about != name:
+        pin = _adding(f"{fault.about}==VERSION", inventory)
+        return f"{origin} Adapt its code to {_release(fault.about, inventory)}, or pin another release with {pin}."
+    if fault.kind == "missing-module" and not fault.about:
+        return f"{origin} Add that module's package to its dependencies, or with {_adding('NAME', inventory)}."
+    if fault.kind == "missing-module":
+        return f"{origin} Fix the import, or check that the module is built and that no ignore file leaves it out."
+    return f"{origin} Fix its code; `envbuild run --no-verify -- python` lets you try it."
 
 
 def _for_libraries(names: Sequence[str], culprit: str, inventory: Inventory) -> str:

@@ -1,5 +1,6 @@
 """Importing each added package in a process of its own."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,7 +9,8 @@ import msgspec
 from builder.frameworks import profile
 from builder.model.report import Check, PackageFault
 from builder.verify.packages.causes import Attempt, Need, cause_of
-from builder.verify.packages.selection import Selection
+from builder.verify.packages.local import is_broken_in_itself
+from builder.verify.packages.selection import Selection, local_packages
 from builder.verify.packages.verdicts import Problem, Verdicts
 from builder.verify.target import SCRIPTS, Target
 from builder.verify.training import device_variables
@@ -17,6 +19,7 @@ DEADLINE = 180.0
 """Seconds for one package."""
 BUDGET = 900.0
 """Seconds for all."""
+_PLACE = re.compile(r'File "/(?:[^"]*/site-packages|work)/([^"]+)", line (\d+)')
 
 
 @dataclass
@@ -67,7 +70,7 @@ def attempt_all(
         elif attempt.succeeded:
             attempts.imported[name] = attempt.modules
         elif isinstance(cause := cause_of(name, attempt, has_gpu=device is not None), PackageFault):
-            attempts.problems.append(_problem(cause, attempt))
+            attempts.problems.append(_problem(cause, attempt, selection))
         else:
             attempts.needs[name] = cause
     return attempts
@@ -96,8 +99,16 @@ def summary(selection: Selection, attempts: Attempts, step: str = "import") -> V
     return total + Verdicts(tuple(checks), tolerated=tuple(filter(selection.tolerates, attempts.unreached)))
 
 
-def _problem(fault: PackageFault, attempt: Attempt) -> Problem:
+def _problem(fault: PackageFault, attempt: Attempt, selection: Selection) -> Problem:
     # Beside the module that people install it for, a wheel may ship adapters for other packages.
     is_main = not attempt.failed or attempt.failed == attempt.modules[0]
     cause = fault.detail if is_main else f"its module {attempt.failed} raises {fault.detail}"
-    return Problem((fault,), cause, is_essential=is_main, log=attempt.log)
+    inventory = selection.inventory
+    is_local = fault.package in local_packages(inventory)
+    is_own = is_local and is_broken_in_itself(fault, attempt, has_cuda=bool(inventory.planned))
+    log = attempt.log
+    if is_own and (places := _PLACE.findall(log)):
+        cause = f"{cause.rstrip('.')}, at {':'.join(places[-1])}"
+    if is_own and attempt.errors and "SyntaxError" in attempt.errors[0].types:
+        log = ""  # `explain` would take it for a package that does not support this Python
+    return Problem((fault,), cause, is_essential=is_main or is_own, log=log, is_in_own_code=is_own)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -30,6 +30,8 @@ class Selection:
     """The distributions that training has checked."""
     requires: Mapping[str, list[Requirement]] = field(default_factory=dict)
     """What each installed distribution requires here, without its extras."""
+    needed_local: frozenset[str] = frozenset()
+    """The local packages whose own faults fail verification."""
 
     @property
     def compiled(self) -> set[str]:
@@ -83,6 +85,20 @@ def select(target: Target, inventory: Inventory, named: Collection[str] | None) 
         chosen -= set(graph.with_dependencies(brought)) - asked
     ordered = tuple(name for name in graph.with_dependencies(chosen) if name in chosen)
     return Selection(inventory, ordered, frozenset(must_work), frozenset(frameworks & installed), requires)
+
+
+def with_needed_local(selection: Selection, with_binaries: Collection[str]) -> Selection:
+    """Require the local packages, except extensions in a subdirectory: repositories often have optional ones."""
+    lock, local = selection.inventory.lock, local_packages(selection.inventory)
+    needed = (name for name, directory in local.items() if directory == "." or name not in with_binaries)
+    return replace(selection, needed_local=frozenset(needed)) if lock and lock.is_strict else selection
+
+
+def local_packages(inventory: Inventory) -> dict[str, str]:
+    """Return the directory of each local package, by its installed name."""
+    builds = inventory.lock.own if inventory.lock else []
+    guessed = {name: str(build.folder) for build in builds for name in _as_installed([build.name], inventory)}
+    return guessed | {build.name: str(build.folder) for build in builds}
 
 
 def _must_work(lock: Lock | None, named: Collection[str] | None) -> set[str]:

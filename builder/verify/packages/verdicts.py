@@ -25,6 +25,8 @@ class Problem:
     is_essential: bool = True
     """False if the package may serve most users all the same. Then it is a warning, whoever asked for it."""
     log: str = field(default="", repr=False)
+    is_in_own_code: bool = False
+    """Whether it lies in the package itself. That fails a local package that the project needs, named or not."""
 
     @property
     def package(self) -> str:
@@ -64,7 +66,10 @@ def judge(selection: Selection, step: str, problems: Sequence[Problem]) -> Verdi
     faults: list[PackageFault] = []
     alike: dict[str, list[str]] = {}
     for problem in problems:
-        is_fatal = problem.is_essential and problem.package in selection.named
+        is_required = problem.package in selection.named or (
+            problem.is_in_own_code and problem.package in selection.needed_local
+        )
+        is_fatal = problem.is_essential and is_required
         faults += [replace(fault, fatal=is_fatal) for fault in problem.faults]
         told = f"{problem.cause.rstrip('.')}. {cure(problem.faults, selection.inventory)}"
         if is_fatal:

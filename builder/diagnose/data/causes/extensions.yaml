@@ -40,9 +40,23 @@ causes:
         general: true
         says: ["<file>: undefined symbol: <symbol>"]
         but: {symbol: system-symbol}
+        when: [names-torch]
         summary: <file> needs the symbol <symbol>, and was built against another version of the library that has it.
       - strength: likely
         says: [xFormers can't load C++/CUDA extensions, "An issue occurred while importing '(torch-|pyg-lib)"]
+
+  symbol-undefined:
+    summary: A compiled file needs a symbol that none of the loaded libraries defines.
+    fix: >-
+      If the file is built from your code, define the symbol, or add its source file or library to the build. Otherwise
+      install the build of that package that was made for the installed libraries, or compile it again.
+    signs:
+      - strength: fatal
+        general: true
+        says: ["<file>: undefined symbol: <symbol>"]
+        but: {symbol: system-symbol}
+        unless: [names-torch]
+        summary: <file> needs the symbol <symbol>, which none of the loaded libraries defines.
 
   extension-not-compiled:
     summary: The project is there, but its C++ or CUDA extension was not built, or was built without CUDA.
