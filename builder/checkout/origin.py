@@ -40,6 +40,12 @@ def revision_of(folder: Path, files: Collection[PurePosixPath]) -> str | None:
     return commit if is_clean else f"{commit}-dirty"
 
 
+def converted_to_crlf(folder: Path) -> list[str]:
+    """Return the files that are committed with LF and checked out with CRLF, unless their attributes ask for that."""
+    rows = (row.split("\t", 1) for row in listed(folder, "ls-files", "--eol"))
+    return [name for about, name in rows if about.split()[:2] == ["i/lf", "w/crlf"] and "eol=crlf" not in about]
+
+
 def _is_blob(path: Path, blob: str | None) -> bool:
     if not blob:
         return False

@@ -21,7 +21,6 @@ from builder.cli.progress import open_services
 from builder.cli.ready import exit_failed, ready_image
 from builder.errors import BadInput
 from builder.make import MakeOptions
-from builder.model.payload import Payload
 from builder.project.registry import chosen_registry
 from builder.request import Request
 from builder.workspace import jupyter as lab
@@ -110,11 +109,15 @@ def run(
         request = replace(request, packages=(*request.packages, lab.REQUIREMENT))
 
     with open_services(offline=locking.offline, verbose=verbose) as services:
-        started = Payload(
-            command=job.command, variables=dict(text.split("=", 1) for text in job.variables if "=" in text)
-        )
         goal = load_goal(
-            request, locking, services, for_this_machine=True, quiet=True, may_survey=True, ships=False, job=started
+            request,
+            locking,
+            services,
+            for_this_machine=True,
+            quiet=True,
+            may_survey=True,
+            ships=False,
+            job=job.as_payload(),
         )
         chosen = chosen_registry(registry, goal.project)
         options = MakeOptions(verify=not no_verify, gpus=gpus, live_code=True, registry=chosen)

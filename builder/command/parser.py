@@ -86,7 +86,11 @@ class _Parser:
         is_job = "/" in program or launchers.is_interpreter_or_launcher(name)
         is_required = context.always_runs and (context.is_decisive or is_job)
         if name not in self._made_executable:
-            self._add("program", program, scope, is_required, caller)
+            # The arguments of an interpreter or a wrapper belong to the step that it starts.
+            passes_on = (
+                PROGRAMS[name].starts == "program" if name in PROGRAMS else launchers.is_interpreter_or_launcher(name)
+            )
+            self._add("program", program, scope, is_required, caller, arguments=() if passes_on else arguments)
         if PYTHON.fullmatch(name):
             self._python(program, launchers.python_invocation(arguments), scope, context)
         elif name in SHELLS:
@@ -126,7 +130,7 @@ class _Parser:
         target, *arguments = started.argv
         if target == UNKNOWN and arguments and arguments[0].endswith(".py") and started.kind == "script":
             target, context = arguments[0], context._replace(always_runs=False)  # the variable may hold options
-        self._add(started.kind, target, scope, context.always_runs, python)
+        self._add(started.kind, target, scope, context.always_runs, python, arguments=arguments)
         if started.kind == "module" and target in MODULES:
             self._launcher(MODULES[target], python, arguments, scope, context, python=python)
 
@@ -241,7 +245,16 @@ class _Parser:
         self._has_created_files |= copies_unnamed or bool(_CREATES_ANY_FILE.fullmatch(name)) or "nbconvert" in argv
         self._has_installed |= name not in SHELLS and bool(_INSTALLS.search(" ".join([name, *argv[1:]])[:1000]))
 
-    def _add(self, kind: Kind, target: str, scope: Scope, is_required: bool, interpreter: str | None) -> None:
+    def _add(
+        self,
+        kind: Kind,
+        target: str,
+        scope: Scope,
+        is_required: bool,
+        interpreter: str | None,
+        *,
+        arguments: Sequence[str] = (),
+    ) -> None:
         if UNKNOWN in target:
             return
         entries = [scope.resolve(entry or ".") for entry in _entries(scope.variables.get("PYTHONPATH", ""))]
@@ -257,8 +270,13 @@ class _Parser:
             may_be_created=self._has_created_files or is_named,
             may_be_installed=self._has_installed or None in entries,
             search_path=scope.variables.get("PATH"),
+            arguments=tuple("" if self._may_be_written(word) else word for word in arguments),
         )
         self._found[step] = None
+
+    def _may_be_written(self, argument: str) -> bool:
+        value = argument.rpartition("=")[2]
+        return UNKNOWN in argument or (not value.startswith("-") and _basename(value) in self._named)
 
 
 def _entries(search_path: str) -> list[str]:

@@ -34,6 +34,8 @@ class Step:
     """Whether an earlier step, such as a download, may create the target."""
     may_be_installed: bool = False
     """Whether the step may find packages that the image lacks, for example after `pip install`."""
+    arguments: tuple[str, ...] = ()
+    """What follows the target, if the target reads it itself. A file that an earlier step may write is blanked."""
 
     @property
     def path(self) -> str | None:

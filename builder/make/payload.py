@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from builder.build.payload import add_payload, remove_payload
+from builder.checkout.origin import converted_to_crlf
 from builder.engine import images
 from builder.errors import RegistryError, UnknownVersion
 from builder.make import provenance
@@ -10,6 +11,7 @@ from builder.make.obtain import Obtained, find_image, pull_image
 from builder.make.options import MakeOptions
 from builder.make.verification import required_imports
 from builder.model import labels
+from builder.place import some_of
 from builder.project import Goal
 from builder.publish.matching import Matcher
 from builder.render import render
@@ -34,6 +36,7 @@ def existing_image(goal: Goal, options: MakeOptions, services: Services) -> Obta
         raise UnknownVersion(
             f"{registry} has no image of this lock with these files, this commit and this command. Check out what was "
             "pushed, with no other files that `copy` takes; or build it with `envbuild make`."
+            + _line_ending_advice(goal)
         )
 
     # Where the environment is here, adding a layer is quicker than asking. But a push should find what it would repeat.
@@ -45,6 +48,15 @@ def existing_image(goal: Goal, options: MakeOptions, services: Services) -> Obta
     except RegistryError as error:
         services.reporter.warn(f"{error.message} The project is added here instead.")
         return None
+
+
+def _line_ending_advice(goal: Goal) -> str:
+    if not (converted := converted_to_crlf(goal.root)):
+        return ""
+    return (
+        f" These files have Windows line endings (CRLF) here, and LF in the commit: {some_of(converted, 3)}. "
+        "Clone with `git clone -c core.autocrlf=false`, or commit `* text=auto eol=lf` in .gitattributes."
+    )
 
 
 def with_layer(environment: str, goal: Goal, services: Services) -> str:

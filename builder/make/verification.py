@@ -62,6 +62,10 @@ def verify(image: str, goal: Goal | None, options: MakeOptions, services: Servic
         reporter=services.reporter,
         expected=expected,
     )
+    if goal and report.failures:
+        from builder.make.advice import with_advice
+
+        report = replace(report, checks=with_advice(report.checks, goal))
     reports.record(services.store, image, services.machine, report)
     _passes(image, services).record(report, expected)
     return report

@@ -80,7 +80,18 @@ def own_sources(goal: Goal, project: "ProjectFiles | None" = None, *, live: bool
         selection = select_package(project, folder, folders.values(), shipped=not live)
         top = (goal.root / folder).resolve()
         sources.append(OwnSource(name, top, list(selection.sizes), selection.left_out, selection.forced))
+    if not live:
+        _refuse_lfs_pointers(project.root, sources)
     return sources
+
+
+def _refuse_lfs_pointers(root: Path, sources: Sequence[OwnSource]) -> None:
+    """A pointer that cannot reach a wheel, such as a picture of the docs, does no harm."""
+    from builder.checkout.incomplete import is_lfs_pointer, refuse_lfs_pointers
+
+    for source in sources:
+        if pointers := {path for file in source.files if is_lfs_pointer(path := source.top / file)}:
+            refuse_lfs_pointers(root, pointers.difference(source.optional_files()))
 
 
 def without_credentials(

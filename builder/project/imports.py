@@ -4,10 +4,11 @@ from pathlib import Path
 
 from builder.command import MountedDirectory, parse_command
 from builder.errors import BadInput
+from builder.model.expectations import CodeImport
 from builder.model.payload import Payload
 from builder.project.goal import Goal
 from builder.services import Services
-from builder.survey.entry_points import entry_points
+from builder.survey.entry_points import declared_programs, entry_points
 from builder.survey.imports import Imports, imports_to_check
 from builder.survey.repository import Repository
 
@@ -18,7 +19,8 @@ def open_repository(
     """Return a repository to read with a job's command. That starts in `mounted`, which is the root by default."""
     mount = MountedDirectory(mounted or root)
     steps = parse_command(job.command, mount, job.variables) if job else []
-    return Repository(root, services.matrix, services.store, services.fingerprint, [*entry_points(steps, mount, root)])
+    command = [*entry_points(steps, mount, root), *declared_programs(steps, root)]
+    return Repository(root, services.matrix, services.store, services.fingerprint, command)
 
 
 def imports_of(goal: Goal, services: Services) -> Imports:
@@ -31,6 +33,19 @@ def imports_of(goal: Goal, services: Services) -> Imports:
         return Imports()
     found = _read(goal.repository or open_repository(goal.folder, services), services)
     return Imports(found.project) if payload else found
+
+
+def imports_of_job(job: Payload, services: Services) -> tuple[tuple[CodeImport, ...], set[Path]]:
+    """Return what a command in the current directory must be able to import, and the files that decide that."""
+    root = Path()
+    mount = MountedDirectory(root)
+    if not (command := [*entry_points(parse_command(job.command, mount, job.variables), mount, root)]):
+        return (), mount.consulted
+    try:
+        code = Repository(root, services.matrix, services.store, services.fingerprint, command).evidence.code
+    except BadInput:  # the directory is too large to read, and was not named as a project
+        return (), mount.consulted
+    return imports_to_check(code).command, {*mount.consulted, *code.consulted, *code.required_by_command}
 
 
 def _read(repository: Repository, services: Services) -> Imports:

@@ -4,18 +4,27 @@ import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from builder.checkout.incomplete import empty_submodules, refuse_lfs_pointers, submodule_advice
 from builder.command import MountedDirectory, Step, parse_command
 from builder.errors import BadInput
-from builder.model.payload import Payload
+from builder.events import SILENT, Reporter
+from builder.model.payload import WORKDIR, Payload
 from builder.place import one_line, some_of
+from builder.project.named_files import uncopied_arguments
 
 
-def check_needed(payload: Payload, root: Path, copied: Collection[Path], installed: Collection[Path]) -> None:
-    """Check the command's scripts, and what they always import. `installed` are the files of local packages.
+def check_needed(
+    payload: Payload, root: Path, copied: Collection[Path], installed: Collection[Path], reporter: Reporter = SILENT
+) -> None:
+    """Check the command's scripts, imports and arguments. `installed` are the files of local packages.
 
     With no `copy`, the project is expected from a mount, so the scripts only have to exist.
     """
+    refuse_lfs_pointers(root, copied)
     mount = MountedDirectory(root)
+    named = [path.resolve() for path in payload.paths]
+    if empty := [path for path in empty_submodules(root) if any(map(path.is_relative_to, named))]:
+        reporter.warn(submodule_advice(root, empty))
     steps = parse_command(payload.command, mount, payload.variables)
     steps = [step for step in steps if step.is_required and not step.may_be_created]
     for step in steps:
@@ -29,6 +38,25 @@ def check_needed(payload: Payload, root: Path, copied: Collection[Path], install
         elif payload.paths and path.is_file() and not _is_among(path, copied):
             raise BadInput(f"The command runs {name}, which `copy` does not take. Name that file under `copy`.")
     _check_modules(steps, mount, copied if payload.paths else None, installed)
+    if payload.paths:
+        _check_arguments(steps, mount, copied, reporter)
+
+
+def _check_arguments(
+    steps: Sequence[Step], mount: MountedDirectory, copied: Collection[Path], reporter: Reporter
+) -> None:
+    files = sorted(set(uncopied_arguments(steps, mount, lambda path: _is_among(path, copied))))
+    names = {file: file.path.relative_to(mount.root).as_posix() for file in files}
+    if needed := [name for file, name in names.items() if file.is_needed]:
+        raise BadInput(
+            f"The command names {some_of(needed, 5)}, which `copy` does not take. Name that file itself under `copy`, "
+            f"as with `--copy {one_line(needed[0])}`: it is then taken even if it is ignored or hidden. If the job "
+            f"mounts it, give the command a path outside {WORKDIR}."
+        )
+    if names:
+        reporter.warn(
+            f"The command names {some_of([*names.values()], 5)}, which is not copied. The job must mount or write it."
+        )
 
 
 def _check_modules(

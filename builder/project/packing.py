@@ -39,7 +39,7 @@ def with_payload(goal: Goal, store: Store, reporter: Reporter) -> Goal:
     goal = with_sources(goal, sources, store, report)
     copied, variables = {root / file for file in files}, payload.variables
     installed = {PurePosixPath((one.top / file).relative_to(root).as_posix()) for one in sources for file in one.files}
-    check_needed(payload, root, copied, {root / file for file in installed})
+    check_needed(payload, root, copied, {root / file for file in installed}, reporter)
 
     if any(_is_torn(source, copied) for source in sources):
         variables = {CHECKOUT_VARIABLE: "/nonexistent"} | variables

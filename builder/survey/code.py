@@ -55,6 +55,8 @@ class Code:
         """The files that the command runs and the tree lacks, for example because git ignores them."""
         self.consulted: set[Path] = set()
         """The paths outside the tree that were looked at, whether or not they exist."""
+        self.console_scripts = [entry.target for entry in command if entry.kind == "console-script"]
+        """The programs of the repository's own package that the command runs."""
         self._search = [directory for entry in command for directory in entry.search]
 
         started = [(entry, self._start(entry, number)) for number, entry in enumerate(command)]
@@ -142,6 +144,8 @@ class Code:
 
     def _start(self, entry: EntryPoint, number: int) -> list[Path]:
         """Return the files that an entry point of the command runs first."""
+        if entry.kind == "console-script":
+            return []
         if entry.kind == "script":
             found = (self._admit(parts) for parts in (entry.path, (*entry.path, "__main__.py")))
             return [*filter(None, found)]

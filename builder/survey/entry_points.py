@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from builder.command import MountedDirectory, Step
+from builder.command import MountedDirectory, Step, is_interpreter_or_launcher
 
 Parts = tuple[str, ...]
 
 
 class EntryPoint(NamedTuple):
-    kind: Literal["script", "module", "code"]
+    kind: Literal["script", "module", "code", "console-script"]
     target: str
     """The path, the module's name or the source, as the command gives it."""
     path: Parts = ()
@@ -20,6 +20,16 @@ class EntryPoint(NamedTuple):
     """The directories of the repository that the command puts on sys.path."""
     is_required: bool = True
     """Whether the command always runs it, with no packages but the image's."""
+
+
+def declared_programs(steps: Iterable[Step], root: Path) -> list[EntryPoint]:
+    """Return the command's programs that the repository's own package would install."""
+    names = {step.target for step in steps if step.kind == "program" and not is_interpreter_or_launcher(step.target)}
+    if not names:
+        return []
+    from builder.inputs.console_scripts import console_scripts
+
+    return [EntryPoint("console-script", name, search=()) for name in sorted(names & console_scripts(root))]
 
 
 def entry_points(steps: Iterable[Step], mount: MountedDirectory, root: Path) -> Iterator[EntryPoint]:

@@ -61,6 +61,8 @@ def _candidates(evidence: Evidence) -> dict[Path, str]:
     for entry in (entry for stated in evidence.documents.instructions for entry in stated.findings.paths):
         if entry.url in (".", "./") and is_package(tree.root):
             found.setdefault(tree.root, f"{entry.place} installs it")
+    if evidence.code.console_scripts and is_package(tree.root):
+        found.setdefault(tree.root, f"the command runs its script {evidence.code.console_scripts[0]}")
     return found
 
 

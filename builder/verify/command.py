@@ -1,5 +1,6 @@
 """Whether an image's command can start. The command is read from the image, and is not run: that is the job itself."""
 
+import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -22,7 +23,7 @@ _CAUSES = {
     "missing": f"{{path}} is not in the image. The files under `copy` are in {WORKDIR}; fix the path, or add it there",
     "unmounted": "{path} is not in the image, so the job must mount it",
     "mode": "{target} may not be executed. Run `chmod +x` on it, or put its interpreter before it",
-    "interpreter": "{target} has no #! line that works in the image, or has Windows line ends. Fix the file",
+    "interpreter": "{target} has no #! line that works in the image. Fix the file",
     "shell-syntax": "the shell cannot parse the command: {0}. Fix that line, or use the shell that it was written for",
     "syntax": "{0} is not valid in the image's Python: {1}. Fix that line, or choose another Python with --python",
     "no-module": "the image has no module {target}. Add its package with --with, or its files under `copy`",
@@ -30,9 +31,12 @@ _CAUSES = {
     "no-main": "{target} is a package with no __main__.py, so `-m` cannot run it. Name one of its modules",
     "import": "{0} imports {1}, which is not in the image. Fix the name, or add its file under `copy`",
     "name": "{0} imports {2} from {1}, which does not have it. Fix the name, or add its file under `copy`",
+    "not-on-path": "{0} imports {1}, which is in {2}, where Python does not look for this command. {fix}",
     "relative": "{0} has a relative import that leads out of its package. Start it with `python -m PACKAGE.MODULE`",
     "unchecked": "it could not be checked: {0}",
 }
+_ABSENT = ("missing", "unmounted", "no-module", "no-submodule", "no-program", "import", "name", "not-on-path")
+_BROKEN_BY_CRLF = re.compile(r"(?m)^(?![ \t]*#).*\\\r$|^[ \t]*set [-+].*\r$")
 
 
 class CommandFindings(NamedTuple):
@@ -58,13 +62,22 @@ def check_command(
     target: Target, argv: Sequence[str], env: Mapping[str, str], *, has_files: bool = True
 ) -> CommandFindings:
     """Check each step of a command. Without `has_files`, the project's files are expected from a mount."""
-    steps = [step for step in parse_command(argv, _TargetFiles(target), env) if _can_be_checked(step)]
+    files = _TargetFiles(target)
+    steps = [step for step in parse_command(argv, files, env) if _can_be_checked(step)]
     results = _examine(target, steps)
     failures: list[str] = []
     doubts: list[str] = []
     imports: list[CodeImport] = []
+    with_crlf: dict[str, str] = {}
     for number, step in enumerate(steps):
         result = results[str(number)]
+        is_script = step.kind == "shell" or list(result["problem"] or ()) == ["interpreter"]
+        text = (is_script and step.path and files.read(step.path)) or ""
+        if "\r\n" in text and (step.kind == "shell" or text.startswith("#!")):
+            with_crlf[step.target] = text
+            is_broken = result["problem"] or _BROKEN_BY_CRLF.search(text)
+            (failures if step.is_required and is_broken else doubts).append(_crlf_cause(step.target))
+            continue
         is_certain = step.is_required and not step.may_be_installed and result.get("is_certain", True)
         if has_files or step.kind != "code":  # a mount may hold what the code imports
             imports += [
@@ -75,18 +88,35 @@ def check_command(
         if not result["problem"]:
             continue
         kind, *details = result["problem"]
-        is_absent = kind in ("missing", "unmounted", "no-module", "no-submodule", "no-program", "import", "name")
+        is_absent = kind in _ABSENT
         is_installable = is_absent and not (step.path and kind == "missing" and in_workdir(step.path))
         if (is_absent and step.may_be_created and kind != "no-program") or (is_installable and step.may_be_installed):
             continue
         if not has_files and (kind == "no-module" or (kind == "missing" and in_workdir(step.path or ""))):
             kind = "unmounted"
-        cause = _CAUSES[kind].format(*details, target=step.target, path=step.path or step.target)
-        if "\r" in step.target:
-            cause = f"the shell script that runs {step.target.strip()} has Windows line ends. Save it with LF"
+        fix = _search_path_fix(step, details[-1]) if kind == "not-on-path" else ""
+        cause = _CAUSES[kind].format(*details, target=step.target, path=step.path or step.target, fix=fix)
+        if "\r" in step.target and with_crlf:
+            holding = [script for script, source in with_crlf.items() if step.target in source]
+            cause = _crlf_cause((holding or [*with_crlf])[-1])
         is_sure = kind != "unmounted" and (kind == "syntax" or (result.get("is_certain", True) and _is_located(step)))
         (failures if step.is_required and is_sure else doubts).append(one_line(cause))
     return CommandFindings((_summary(argv[0], failures, doubts),), tuple(imports))
+
+
+def _crlf_cause(script: str) -> str:
+    return (
+        f"{one_line(script)} has Windows line endings (CRLF), and Linux takes the CR for part of each line. Save it "
+        "with LF; `*.sh text eol=lf` in .gitattributes makes git keep that"
+    )
+
+
+def _search_path_fix(step: Step, directory: str) -> str:
+    variable = f"`PYTHONPATH: {directory}` under `env`"
+    module = (step.path or "").removeprefix(f"{directory}/").removesuffix(".py").split("/")
+    if step.directory == directory and all(map(str.isidentifier, module)):
+        return f"Run it as `python -m {'.'.join(module)}`, or set {variable}"
+    return f"Set {variable}"
 
 
 def _summary(program: str, failures: list[str], doubts: list[str]) -> Check:

@@ -3,6 +3,7 @@
 import subprocess
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from builder.make.ready import Ready
 from builder.make.verification import failing_imports
@@ -10,6 +11,8 @@ from builder.model.expectations import CodeImport
 from builder.model.report import Check
 from builder.project import Goal
 from builder.services import Services
+from builder.store import answers
+from builder.store.stamps import stamp
 from builder.workspace.run import Job, prepare
 
 _DEADLINE = 600
@@ -17,11 +20,37 @@ _DEADLINE = 600
 
 def failing_command_imports(job: Job, image: Ready, goal: Goal, services: Services) -> tuple[Check, ...]:
     """Return a failed check for each package that the job's command needs and would not find."""
-    if not (goal.repository and goal.repository.command):
+    if not goal.repository:
+        return _without_project(job, image, services)
+    if not goal.repository.command:
         return ()
     from builder.project.imports import imports_of
 
-    imports = imports_of(goal, services).command
+    if not (failures := _failures(imports_of(goal, services).command, job, image, services)):
+        return ()
+    from builder.make.advice import with_advice
+
+    return with_advice(failures, goal)
+
+
+def _without_project(job: Job, image: Ready, services: Services) -> tuple[Check, ...]:
+    """The directory may be large, so it is read again only when a file that the command runs has changed."""
+    key = [services.fingerprint, image.id, ascii([job.folder, job.command, job.variables, job.volumes])]
+    record = answers.name_for("job", key)
+    stamps = answers.load(services.store, record, dict[str, str])
+    if stamps is not None and all(stamp(Path(path)) == old for path, old in stamps.items()):
+        return ()
+    from builder.project.imports import imports_of_job
+
+    imports, files = imports_of_job(job.as_payload(), services)
+    stamps = {str(path): stamp(path) for path in files}
+    failures = _failures(imports, job, image, services)
+    if not failures and all(map(str.isprintable, stamps)):  # JSON cannot hold a name that is not UTF-8
+        answers.save(services.store, record, stamps)
+    return failures
+
+
+def _failures(imports: Sequence[CodeImport], job: Job, image: Ready, services: Services) -> tuple[Check, ...]:
     failures = failing_imports(image.id, imports, services)
     return () if not failures or _work_in_job(imports, job, image, services) else failures
 

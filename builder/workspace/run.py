@@ -8,6 +8,7 @@ from pathlib import Path
 from builder.engine.launch import Launch, Owner, command_line, runner_of
 from builder.errors import BadInput
 from builder.make.ready import Ready
+from builder.model.payload import Payload
 from builder.render import workspace
 from builder.services import Services
 from builder.store.files import Store
@@ -35,6 +36,12 @@ class Job:
     ports: tuple[str, ...] = ()
     checkout: Path | None = None
     """The folder that the image's own packages were built from, if it has any."""
+
+    def as_payload(self) -> Payload:
+        """Return the command with the variables whose values are given."""
+        return Payload(
+            command=self.command, variables=dict(text.split("=", 1) for text in self.variables if "=" in text)
+        )
 
 
 def checked(job: Job) -> Job:

@@ -40,7 +40,7 @@ def commands(draw):
     depth = draw(st.integers(0, len(script.parts) - 1))
     relative = Path(*script.parts[depth:])
     target = draw(st.sampled_from([str(relative), "-m " + ".".join(relative.with_suffix("").parts)]))
-    line = f"python {draw(st.sampled_from(['-B', '-Bu', '-B -W ignore']))} {target} --config tests/job.py -m other"
+    line = f"python {draw(st.sampled_from(['-B', '-Bu', '-B -W ignore']))} {target} --out tests/job.py -m other"
     if depth:
         line = "sh -c " + shlex.quote(f"cd {Path(*script.parts[:depth])} && {line}")
     for wrap in draw(st.lists(st.sampled_from(WRAPPERS), max_size=2)):

@@ -1,5 +1,6 @@
 """`make`, `verify`, `push` and `run` on commands and code that lack an import, on the real engine."""
 
+import re
 import sys
 from contextlib import suppress
 
@@ -94,3 +95,39 @@ def test_run_checks_new_imports_and_nothing_else(envbuild, write, small, tmp_pat
     mounted = tmp_path_factory.mktemp("mounted")
     (mounted / "sklearn.py").touch()
     assert run("-v", f"{mounted}:/mounted", "-e", "PYTHONPATH=/mounted")[:2] == (0, "3")
+
+
+def test_run_checks_the_command_of_an_explicit_request(envbuild, write, small):
+    def run():
+        result = envbuild("run", small.request, "--", "python", "fit.py")
+        return result.returncode, result.stdout.strip(), "Checking the code" in result.stderr
+
+    write("fit.py", "import helper\nprint(1)")
+    write("helper.py", "import numpy")
+    assert run()[:2] == (0, "1")
+    assert run() == (0, "1", False)
+    write("helper.py", "import absent")
+    assert run() == (5, "", True)
+
+
+def test_the_projects_package_and_its_console_script_must_work(envbuild, engine, write, small):
+    def make():
+        result = envbuild("make")
+        assert result.returncode == 5, result.stdout + result.stderr
+        with suppress(APIError):
+            engine.remove_image(re.findall(r"(?m)^envbuild-failed:\S+", result.stdout)[0])
+        rows = [line.split()[1] for line in result.stdout.splitlines() if line.startswith("failed ")]
+        return rows, "--re" in result.stdout + result.stderr
+
+    write("envbuild.yaml", PROJECT + "also: [.]\ncommand: [svc]")
+    write(
+        "setup.py",
+        "from setuptools import setup\n"
+        "setup(name='pkg', packages=['pkg'], entry_points={'console_scripts': ['svc=pkg.cli:main']})",
+    )
+    write("pkg/__init__.py", "")
+    write("pkg/cli.py", "def main():\n    from pkg import work")
+    write("pkg/work.py", "import absent")
+    assert make() == (["pkg.code", "absent.code"], False)
+    write("pkg/__init__.py", "def f(:")
+    assert make() == (["pkg.import"], False)

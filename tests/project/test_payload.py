@@ -3,19 +3,23 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import locks
 import pytest
 from planning import matrix, typed
 from repositories import commit
 
+from builder.checkout.origin import converted_to_crlf
 from builder.errors import BadInput
 from builder.events import SILENT
 from builder.inputs.image_list import read_image_list
 from builder.inputs.payload import payload_of
 from builder.inputs.project_file import project_text, read_project
+from builder.make.advice import with_advice
 from builder.model import labels
 from builder.model.machine import Machine
+from builder.model.report import Check
 from builder.project import load
 from builder.project.packing import with_payload
 from builder.render import render
@@ -158,6 +162,70 @@ def test_a_command_that_lacks_a_file_is_refused(pack, write, keys, cause):
     with pytest.raises(BadInput, match=cause):
         pack(keys)
     assert pack("copy: [train.py, lib]\ncommand: [python, train.py]").packed.files == ("lib/model.py", "train.py")
+
+
+@pytest.mark.parametrize(
+    ("command", "is_refused"),
+    [
+        ("score --config outputs/cfg.yaml", True),
+        ("score outputs/cfg.yaml", True),
+        ("python train.py --cfg=.settings.json", True),
+        ("sh -c 'cd outputs; score @cfg.yaml'", True),
+        ("accelerate launch --config_file outputs/cfg.yaml train.py", True),
+        ("score --model outputs/m.pt", True),
+        ("python train.py --pretrained outputs/m.pt", True),
+        ("python train.py --model outputs/m.pt", False),
+        ("score --out outputs/m.pt --save-config outputs/cfg.yaml --dir outputs", False),
+        ("score --data outputs/rows.csv outputs/rows.csv --config outputs/new.yaml", False),
+        ("sh -c 'score > outputs/cfg.yaml; score --config outputs/cfg.yaml'", False),
+        ("score --config outputs/credentials.json", False),
+    ],
+)
+def test_a_file_that_the_command_reads_must_be_copied(pack, write, command, is_refused):
+    files = ["outputs/cfg.yaml", "outputs/m.pt", "outputs/rows.csv", "outputs/credentials.json", ".settings.json"]
+    for name in files:
+        write(name, "1")
+    write(".gitignore", "outputs/")
+    if is_refused:
+        with pytest.raises(BadInput, match=r"names \S+, which `copy` does not take"):
+            pack(f"copy: [.]\ncommand: {command}")
+    named = ", ".join(files) if is_refused else ""
+    assert ("outputs/m.pt" in pack(f"copy: [., {named}]\ncommand: {command}").packed.files) is is_refused
+
+
+@pytest.mark.parametrize("keys", ["copy: [.]", "copy: [train.py]\nwith: [./ops]"])
+def test_a_git_lfs_pointer_is_not_shipped(pack, write, keys):
+    for name in ("ops/setup.py", "ops/ops/__init__.py"):
+        write(name, "")
+    write("ops/ops/m.onnx", f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n")
+    with pytest.raises(BadInput, match=r"LFS pointers .* ops/ops/m\.onnx"):
+        pack(keys)
+    write(".dockerignore", "**/*.onnx")
+    assert "train.py" in pack(keys).packed.files
+
+
+def test_an_empty_submodule_is_shown_and_named_when_an_import_fails(goal, pack, write):
+    write(".gitmodules", '[submodule "a"]\r\n\tpath = libs/a\r\n[submodule "b"]\r\n\tpath = libs/b\r\n')
+    write("libs/b/b.py", "")
+    Path("libs/a").mkdir()
+    reporter, advice = Mock(), "not checked out: libs/a. Run `git submodule update"
+    with_payload(goal("copy: [.]"), pack.store, reporter)
+    assert advice in reporter.warn.call_args[0][0]
+    assert advice in with_advice([Check("a.code", "failed", "")], goal())[0].detail
+
+
+def test_a_missing_script_of_the_project_suggests_installing_it(goal, write):
+    write("pyproject.toml", '[tool.poetry.scripts]\nsvc = "app.cli:main"')
+    checks = [Check("command", "failed", f"{name} is not in the image. Add its package") for name in ("svc", "other")]
+    assert ["`with: [.]`" in check.detail for check in with_advice(checks, goal())] == [True, False]
+
+
+def test_files_that_git_gave_crlf_are_found(write):
+    for name in ("a.py", "b.py"):
+        write(name, "").write_bytes(b"1\n")
+    commit("2020-01-01")
+    Path("a.py").write_bytes(b"1\r\n")
+    assert converted_to_crlf(Path()) == ["a.py"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,17 @@
 """Which of a repository's own packages the survey installs."""
 
+from pathlib import Path
+
+import pytest
+from planning import matrix
 from repositories import surveyed
+
+from builder.model.machine import Machine
+from builder.model.payload import Payload
+from builder.project.imports import open_repository
+from builder.request import Request
+from builder.services import Services
+from builder.survey.weighing import weigh
 
 EXTENSION = "setup(name='{}', ext_modules=[CUDAExtension('x', ['k.cu'])])"
 
@@ -29,6 +40,27 @@ def test_one_in_src_is(write):
     write("pyproject.toml", '[project]\nname = "app"\ndependencies = ["torch"]')
     write("src/app/__init__.py", "import torch")
     assert own(surveyed()) == ["."]
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("pyproject.toml", '[tool.poetry]\nname = "app"\n[tool.poetry.scripts]\nsvc = "app.cli:main"'),
+        ("pyproject.toml", '\ufeff[project]\r\nname = "app"\r\nscripts = {svc = "app.cli:main"}'),
+        ("setup.py", 'setup(name="app", entry_points={"console_scripts": ["svc=app.cli:main"]})'),
+    ],
+)
+def test_so_is_a_flat_one_whose_script_is_the_command(write, file, text):
+    write(file, text)
+    write("app/__init__.py", "import torch")
+    services = Services(offline=True)
+    services.matrix, services.machine = matrix(), Machine()
+
+    def installed(*command):
+        evidence = open_repository(Path(), services, Payload(command=command)).evidence
+        return [one.value for one in weigh(evidence, Request(), matrix(), Machine()).concluded("also")]
+
+    assert (installed("sh", "-c", "svc --fast"), installed("other")) == (["."], [])
 
 
 def test_so_are_extensions_where_the_plan_can_compile_them(write):

@@ -36,6 +36,14 @@ FILES = {
     "scripts/bad.sh": "#!/bin/sh\nexec python in_main.py\n",
     "scripts/crlf.sh": "python good.py\r\n",
     "scripts/arrays.sh": "a=(1 2)\n",
+    "scripts/continued.sh": "python good.py \\\r\n  --lr 1\r\n",
+    "scripts/loop.sh": "for a in 1; do\r\n python good.py\r\ndone\r\n",
+    "scripts/direct.sh": "#!/bin/sh\r\npython good.py\r\n",
+    "scripts/harmless.sh": "python good.py --lr 1\r\n",
+    "pkg/cli.py": "def main():\n from pkg import work\ndef other():\n pass",
+    "pkg/work.py": "import absent",
+    "calls_main.py": "from pkg.cli import main\nmain()",
+    "calls_other.py": "from pkg.cli import main, other\nother()",
     "bin/tool": "#!/usr/bin/env python\nimport absent\n",
 }
 STARTS = [
@@ -43,6 +51,8 @@ STARTS = [
     "python -m pkg.main",
     "python -m app",
     "python app",
+    "python calls_other.py",
+    "bash scripts/harmless.sh",
     "python bom.py",
     "python -m pip --version",
     "python examples/extends.py",
@@ -78,6 +88,7 @@ DIES = [
     "bash scripts/crlf.sh",
     "sh scripts/arrays.sh",
     "bin/tool",
+    "python calls_main.py",
     "sh -c 'cd examples && python good.py'",
     "sh -c 'python good.py && ./nosuch.sh'",
 ]
@@ -103,6 +114,20 @@ def test_a_command_passes_only_if_it_starts(target, line):
     assert "could not be" not in " ".join(failures)
     really = opened.host.run(f"env PYTHONDONTWRITEBYTECODE=1 {line}")
     assert (not failures, really.succeeded) == (line in STARTS,) * 2, (failures, really.stderr)
+
+
+@pytest.mark.parametrize(
+    "line", ["bash scripts/continued.sh", "bash scripts/loop.sh", "scripts/direct.sh", "bash scripts/crlf.sh"]
+)
+def test_a_script_that_crlf_breaks_is_named(target, line):
+    (check,) = check_command(target[0], line.split(), {}).checks
+    assert check.status == "failed"
+    assert check.detail.startswith(f"{line.split()[-1]} has Windows line endings")
+
+
+def test_a_module_of_the_project_is_not_taken_for_a_package(target):
+    (check,) = check_command(target[0], ["python", "examples/plain.py"], {}).checks
+    assert "`python -m examples.plain`, or set `PYTHONPATH: /work`" in check.detail
 
 
 def test_a_script_on_a_mount_is_a_warning(target):

@@ -4,7 +4,6 @@ Each file is compiled. Imports of installed packages are collected, for `stateme
 """
 
 import ast
-import importlib.util
 import os
 import re
 import sys
@@ -13,6 +12,7 @@ import warnings
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any, Dict, Iterator, List, Optional, Set, Tuple
 
+from .calls import Calls, File, Scope, imported_module
 from .top_level import may_define, statements
 
 _INSTALLATION = (sys.prefix + "/", sys.base_prefix + "/")
@@ -45,7 +45,10 @@ class _Start:
         self._step, self._root = step, root
         self._search: List[str] = []
         self._own: List[str] = []
-        self._trees: Dict[str, ast.Module] = {}
+        self._files: Dict[str, File] = {}
+        self._calls = Calls(lambda module: self._file_of(self._specs.get(module)))
+        self._entered: Set[ast.AST] = set()
+        self._only_prints = not {"--help", "--version"}.isdisjoint(step["arguments"])
         self._specs: Dict[str, Optional[ModuleSpec]] = {}
         self._extends_path = False
         self.placeholders: Set[str] = set()
@@ -90,7 +93,7 @@ class _Start:
             self._run_file(str(spec.origin), parent, is_main=True)
 
     def _run_file(self, path: str, package: str, is_main: bool) -> None:
-        if path not in self._trees:
+        if path not in self._files:
             with open(path, "rb") as file:
                 source = file.read()
             if not path.endswith(".pyc") and b"PK\x05\x06" not in source[-100:]:  # neither bytecode nor a zip archive
@@ -103,7 +106,6 @@ class _Start:
         except (SyntaxError, ValueError) as error:
             line, reason = getattr(error, "lineno", None) or 1, getattr(error, "msg", str(error))
             raise Problem("syntax", f"{name}:{line}", reason) from None
-        self._trees[path] = tree = ast.parse(source)
         text = re.sub(r"(?m)^\s*#.*", "", source.decode(errors="replace"))
         self._extends_path = self._extends_path or bool(_EXTENDS_PATH.search(text))
         for added in _ADDS_ABSOLUTE.findall(text):
@@ -111,21 +113,27 @@ class _Start:
             self._own.append(added)
             self.is_certain = self.is_certain and (os.path.exists(added) or added.startswith(self._root))
         self.is_certain = self.is_certain and not _INSTALLS.search(text)
+        self._files[path] = file = File(name, package, text, ast.parse(source))
+        self._enter(Scope(file, file.tree), is_main)
 
-        for node in statements(tree, is_main):
-            place = f"{name}:{node.lineno}"
+    def _enter(self, scope: Scope, is_main: bool) -> None:
+        """Follow the body of a module or a function, and the project's functions that it always calls."""
+        self._entered.add(scope.node)
+        for node in statements(scope.node.body, is_main):
+            place = f"{scope.file.name}:{node.lineno}"
             if isinstance(node, ast.Import):
                 for alias in node.names:
                     self._import(alias.name, "", place)
             elif isinstance(node, ast.ImportFrom):
-                try:
-                    module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-                except (ImportError, ValueError):
-                    if "__package__" in text:
-                        continue
-                    raise Problem("relative", place) from None
-                for alias in node.names:
-                    self._import(module, alias.name.strip("*"), place)
+                module = imported_module(node, scope.file.package)
+                if not module and "__package__" not in scope.file.text:
+                    raise Problem("relative", place)
+                for alias in node.names if module else ():
+                    self._import(str(module), alias.name.strip("*"), place)
+            elif not self._only_prints:
+                for function in self._calls.functions_run_by(node, scope):
+                    if function.node not in self._entered:
+                        self._enter(function, is_main and function.file is scope.file)
 
     def _import(self, module: str, name: str, place: str) -> None:
         parts, spec = module.split("."), None
@@ -135,9 +143,12 @@ class _Start:
                 if self._extends_path or self._may_define(parent, parts[depth - 1]):
                     return
                 raise Problem("import", place, ".".join(parts[:depth]))
+            if spec is None and depth == 1:
+                self._check_search_path(parts[0], place)
             if spec is None or not (self._is_own(spec) or _is_namespace(spec)):
                 self.imports.append((module, name, place))
-                return
+                if spec is None or not _is_of_local_package(spec):
+                    return
             if (spec.origin or "").endswith(".py"):
                 is_package = spec.submodule_search_locations is not None
                 self._run_file(str(spec.origin), ".".join(parts[: depth if is_package else depth - 1]), is_main=False)
@@ -152,8 +163,21 @@ class _Start:
             raise Problem("name", place, module, name)
 
     def _may_define(self, spec: ModuleSpec, name: str) -> bool:
-        tree = self._trees.get(spec.origin or "")
-        return may_define(tree, name) if tree else not _is_namespace(spec)
+        file = self._file_of(spec)
+        return may_define(file.tree, name) if file else not _is_namespace(spec)
+
+    def _file_of(self, spec: Optional[ModuleSpec]) -> Optional[File]:
+        return self._files.get(spec.origin or "") if spec else None
+
+    def _check_search_path(self, module: str, place: str) -> None:
+        """Raise if a module that Python does not find is in the project, in a directory that is not searched."""
+        if self._extends_path or not self._step["directory"]:
+            return
+        for directory in (self._step["directory"], self._root, os.path.join(self._root, "src")):
+            stem = os.path.join(directory, module)
+            files = (name for _, _, names in os.walk(stem) for name in names)
+            if os.path.isfile(stem + ".py") or any(name.endswith(".py") for name in files):
+                raise Problem("not-on-path", place, module, directory)
 
     def _is_own(self, spec: ModuleSpec) -> bool:
         places = list(spec.submodule_search_locations or ()) if _is_namespace(spec) else [spec.origin or ""]
@@ -188,6 +212,13 @@ class _Start:
             # Where the code points sys.path is known only at run time, so any directory of the project may be on it.
             return PathFinder.find_spec(name, [directory for directory, _, _ in os.walk(self._root)] + ["/"])
         return None
+
+
+def _is_of_local_package(spec: ModuleSpec) -> bool:
+    """Return whether a module is the installed Python source of a local package. Each of those has a CheckoutFinder."""
+    origin = spec.origin or ""
+    installed = (vars(finder)["_installed"] for finder in sys.meta_path if type(finder).__name__ == "CheckoutFinder")
+    return origin.endswith(".py") and any((origin + "/").startswith(os.path.normpath(top) + "/") for top in installed)
 
 
 def _is_namespace(spec: ModuleSpec) -> bool:

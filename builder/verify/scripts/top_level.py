@@ -4,34 +4,29 @@ import ast
 import re
 from typing import Iterator, List, Set, Union
 
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_EVALUATES_ALL_PARTS = (
+    *(ast.Expr, ast.Assign, ast.AnnAssign, ast.Return, ast.Raise),
+    *(ast.Call, ast.keyword, ast.Attribute, ast.Await),
+)
 _CATCHES_IMPORT_ERROR = re.compile(r"'(ImportError|ModuleNotFoundError|Exception|BaseException)'")
 _EXITS = re.compile(r"^Raise\(|^Expr\(value=Call\(func=(Name\(id|Attribute\(value=Name\(id='sys'.*?attr)='(exit|quit)'")
 _BINDS_DYNAMICALLY = {"__getattr__", "globals", "locals", "vars", "setattr", "exec", "modules", "__path__", "*"}
 
 
-def statements(tree: ast.Module, is_main: bool) -> Iterator[ast.stmt]:
-    """Yield the simple statements that always run, in order, with those of the functions that they call."""
-    functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef) and not node.decorator_list}
-
-    def walk(body: List[ast.stmt]) -> Iterator[ast.stmt]:
-        for node in body:
-            if isinstance(node, _FUNCTIONS):
-                continue
-            if hasattr(node, "body") or hasattr(node, "cases"):
-                yield from walk(_certain_part(node, is_main))
-                if not isinstance(node, ast.ClassDef) and any(isinstance(one, ast.Return) for one in ast.walk(node)):
-                    return
-                continue
-            yield node
-            for name in _called(node) if is_main else ():
-                function = functions.pop(name, None)
-                if function and not any(isinstance(one, (ast.Yield, ast.YieldFrom)) for one in ast.walk(function)):
-                    yield from walk(function.body)
-            if isinstance(node, ast.Return):
+def statements(body: List[ast.stmt], is_main: bool) -> Iterator[ast.stmt]:
+    """Yield the simple statements of a module's or a function's body that always run, in order."""
+    for node in body:
+        if isinstance(node, FUNCTIONS):
+            continue
+        if hasattr(node, "body") or hasattr(node, "cases"):
+            yield from statements(_certain_part(node, is_main), is_main)
+            if not isinstance(node, ast.ClassDef) and any(isinstance(one, ast.Return) for one in ast.walk(node)):
                 return
-
-    return walk(tree.body)
+            continue
+        yield node
+        if isinstance(node, ast.Return):
+            return
 
 
 def _certain_part(node: ast.stmt, is_main: bool) -> List[ast.stmt]:
@@ -54,13 +49,13 @@ def _recovers(handler: ast.ExceptHandler) -> bool:
     return bool(catches) and not _EXITS.search(ast.dump(handler.body[-1]))
 
 
-def _called(node: ast.AST) -> Iterator[str]:
-    """Yield the names that a statement calls unconditionally."""
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-        yield node.func.id
-    if isinstance(node, (ast.Call, ast.Expr, ast.Assign, ast.Return, ast.Raise)):
+def called(node: ast.AST) -> Iterator[ast.Call]:
+    """Yield the calls that a statement makes unconditionally, the inner ones first."""
+    if isinstance(node, _EVALUATES_ALL_PARTS):
         for child in ast.iter_child_nodes(node):
-            yield from _called(child)
+            yield from called(child)
+    if isinstance(node, ast.Call):
+        yield node
 
 
 def may_define(tree: ast.Module, name: str) -> bool:
