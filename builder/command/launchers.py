@@ -22,6 +22,7 @@ class Invocation(NamedTuple):
     """Assignments of the form NAME=VALUE."""
     directory: str | None = None
     exits_on_error: bool = False
+    is_login: bool = False
 
 
 @dataclass(frozen=True)
@@ -157,10 +158,13 @@ def shell_invocation(arguments: Sequence[str]) -> Invocation | None:
             del remaining[:1]
         if re.fullmatch(r"-\w+", option):
             letters += option
+        letters += "l" * (option == "--login")
     if "n" in letters:
         return None
     kind: Literal["code", "stdin", "script"] = "code" if "c" in letters else "script"
-    return Invocation(kind if remaining and "s" not in letters else "stdin", remaining, exits_on_error="e" in letters)
+    kind = kind if remaining and "s" not in letters else "stdin"
+    is_login = "l" in letters and "--noprofile" not in arguments
+    return Invocation(kind, remaining, exits_on_error="e" in letters, is_login=is_login)
 
 
 def launcher_invocation(launcher: Launcher, arguments: Sequence[str]) -> Invocation | None:

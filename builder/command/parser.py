@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from builder.command import launchers
 from builder.command.launchers import MODULES, PROGRAMS, PYTHON, SHELLS, Invocation, Launcher
-from builder.command.steps import Files, Kind, Step, in_workdir
+from builder.command.steps import LOGIN_PATH, Files, Kind, Step, in_workdir
 from builder.command.words import UNKNOWN, Context, Scope
 from builder.model.payload import WORKDIR
 
@@ -21,6 +21,7 @@ _BUILTINS = {
     *(":", "[", "alias", "bg", "break", "continue", "echo", "false", "fg", "getopts", "hash", "jobs", "kill", "let"),
     *("printf", "pwd", "shopt", "test", "times", "trap", "true", "type", "ulimit", "umask", "unalias", "unset", "wait"),
     *("disown", "export", "local", "declare", "readonly", "typeset"),
+    *("bind", "caller", "compgen", "complete", "compopt", "dirs", "enable", "help", "history"),
 }
 _READ_ONLY = frozenset({"cat", "ls", "head", "tail", "grep", "stat", "wc", "which", "file"})
 _CREATES_ANY_FILE = re.compile(
@@ -31,7 +32,10 @@ _INSTALLS = re.compile(
     r"\b(pip[\d.]*|uv|conda|mamba|micromamba|poetry|pdm|pipenv|pixi|mim|apt|apt-get|dpkg|make|setup\.py)\b.*"
     r" (install|sync|develop|build_ext|activate|add|create|update|-i)\b|^module load\b|\b(venv|virtualenv) "
 )
+_WRITTEN_KINDS = ("script", "shell", "directory")
 _SERVERS = frozenset({"uvicorn", "gunicorn", "hypercorn"})
+_APPLICATION = re.compile(r"(?!(unix|python|file):)[a-z_][\w.]*:[a-z_]\w*(\(\))?")  # not an address or a configuration
+_MOVES_APPLICATION = ("--app-dir", "--chdir", "--pythonpath", "--config", "-c")
 
 
 def parse_command(argv: Sequence[str], files: Files, env: Mapping[str, str] | None = None) -> list[Step]:
@@ -61,6 +65,7 @@ class _Parser:
         # What the steps so far may have changed in the container.
         self._named: set[str] = set()
         self._made_executable: set[str] = set()
+        self._scripts_run: list[str] = []
         self._has_created_files = self._has_installed = False
 
     @property
@@ -115,10 +120,13 @@ class _Parser:
             if _basename(shell) in SHELLS and (text is not None or _basename(program) in self._made_executable):
                 self._shell(shell, launchers.shell_invocation([*options, *argv]), scope, context)
         if _basename(program) in _SERVERS:
-            for application in [word for word in argv if re.fullmatch(r"[a-z_][\w.]*:[a-z_]\w*(\(\))?", word)][:1]:
-                is_elsewhere = any(word.startswith(("--app-dir", "--chdir", "--pythonpath")) for word in argv)
-                code = f"import {application.partition(':')[0]}"
-                self._add("code", code, scope, context.always_runs and not is_elsewhere, "python")
+            self._server("python", argv[1:], scope, context)
+
+    def _server(self, python: str, arguments: Sequence[str], scope: Scope, context: Context) -> None:
+        if application := next(filter(_APPLICATION.fullmatch, arguments), None):
+            is_elsewhere = any(word.startswith(_MOVES_APPLICATION) for word in arguments)
+            code = f"import {application.partition(':')[0]}"
+            self._add("code", code, scope, context.always_runs and not is_elsewhere, python)
 
     def _python(self, python: str, started: Invocation | None, scope: Scope, context: Context) -> None:
         if not started:
@@ -133,6 +141,10 @@ class _Parser:
         self._add(started.kind, target, scope, context.always_runs, python, arguments=arguments)
         if started.kind == "module" and target in MODULES:
             self._launcher(MODULES[target], python, arguments, scope, context, python=python)
+        elif started.kind == "module" and target in _SERVERS:
+            self._server(python, arguments, scope, context)
+        elif started.kind == "script" and (path := scope.resolve(target)):
+            self._scripts_run.append(path)
 
     def _launcher(
         self,
@@ -165,6 +177,8 @@ class _Parser:
             self._add("shell", started.argv[0], scope, context.always_runs, shell)
             text, argv = self._read(started.argv[0], scope), [*started.argv]
         inner = Scope(scope.directory, dict(scope.variables), argv, exits_on_error=started.exits_on_error)
+        if started.is_login:
+            inner.variables["PATH"] = LOGIN_PATH
         self._run_text(text, inner, Context(context.always_runs, context.always_runs))
 
     def _read(self, script: str, scope: Scope) -> str | None:
@@ -190,8 +204,13 @@ class _Parser:
         match name:
             case _ if name in scope.functions:
                 self._call(name, arguments, scope, context)
-            case "cd" | "pushd" | "popd":
-                target = operands[0] if operands and name != "popd" else UNKNOWN
+            case "popd":
+                is_known = scope.pushed and context.always_runs and not arguments
+                scope.directory, scope.pushed = (scope.pushed[-1], scope.pushed[:-1]) if is_known else (None, ())
+            case "cd" | "pushd":
+                target = operands[0] if operands else UNKNOWN
+                if name == "pushd":
+                    scope.pushed = (*scope.pushed, scope.directory) if context.always_runs and operands else ()
                 self._add("directory", target, scope, context.is_decisive, None)
                 scope.directory = scope.resolve(target) if context.always_runs else None
             case "source" | "." if operands:
@@ -242,7 +261,8 @@ class _Parser:
         elif name not in _READ_ONLY:
             self._named |= names
         copies_unnamed = name in ("cp", "mv", "ln") and any(UNKNOWN in word or word.endswith("/.") for word in argv)
-        self._has_created_files |= copies_unnamed or bool(_CREATES_ANY_FILE.fullmatch(name)) or "nbconvert" in argv
+        is_generator = not {"nbconvert", "grpc_tools.protoc"}.isdisjoint(argv)
+        self._has_created_files |= copies_unnamed or bool(_CREATES_ANY_FILE.fullmatch(name)) or is_generator
         self._has_installed |= name not in SHELLS and bool(_INSTALLS.search(" ".join([name, *argv[1:]])[:1000]))
 
     def _add(
@@ -260,6 +280,7 @@ class _Parser:
         entries = [scope.resolve(entry or ".") for entry in _entries(scope.variables.get("PYTHONPATH", ""))]
         parts = {target.partition(".")[0] + ".py"} if kind == "module" else {*(scope.resolve(target) or "").split("/")}
         is_named = not self._named.isdisjoint(parts - {"", WORKDIR[1:]})
+        is_named = is_named or self._may_be_generated(scope.resolve(target) if kind in _WRITTEN_KINDS else None)
         step = Step(
             kind,
             target,
@@ -273,6 +294,13 @@ class _Parser:
             arguments=tuple("" if self._may_be_written(word) else word for word in arguments),
         )
         self._found[step] = None
+
+    def _may_be_generated(self, path: str | None) -> bool:
+        """Return whether a string in a Python script that has run names a path that is not a file yet."""
+        if not path or not self._scripts_run or self._files.read(path) is not None:
+            return False
+        mention = re.compile(rf"""["'/]{re.escape(_basename(path))}["'/]""")
+        return any(mention.search(self._files.read(script) or "") for script in self._scripts_run)
 
     def _may_be_written(self, argument: str) -> bool:
         value = argument.rpartition("=")[2]

@@ -10,6 +10,8 @@ from builder.model.payload import WORKDIR
 
 Kind = Literal["program", "directory", "shell", "shell-code", "script", "module", "code"]
 MAX_SCRIPT_BYTES = 200_000
+LOGIN_PATH = "\ue001"
+"""Stands in `search_path` for the PATH that a login shell's profile sets."""
 
 
 @dataclass(frozen=True)

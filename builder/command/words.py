@@ -28,6 +28,8 @@ class Scope:
     arguments: list[str] = field(default_factory=lambda: [UNKNOWN])
     """$0, $1 and so on."""
     functions: dict[str, "Node"] = field(default_factory=dict)
+    pushed: tuple[str | None, ...] = ()
+    """The directories that `popd` returns to."""
     exits_on_error: bool = False
     has_exited: bool = False
 

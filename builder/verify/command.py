@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 from builder.command import Step, parse_command
-from builder.command.steps import MAX_SCRIPT_BYTES, in_workdir
+from builder.command.steps import LOGIN_PATH, MAX_SCRIPT_BYTES, in_workdir
 from builder.model import labels
 from builder.model.expectations import CodeImport
 from builder.model.payload import WORKDIR
@@ -20,6 +20,7 @@ _FROM_THE_DRIVER = ("nvidia-smi", "nvidia-cuda-mps-control")
 _CAUSES = {
     "no-program": "{target} is not in the image. Add its package; or, for a file of the project, write ./NAME and "
     "`copy` it",
+    "login": "{target} is not on PATH in a login shell, because /etc/profile resets PATH. Start the shell without -l",
     "missing": f"{{path}} is not in the image. The files under `copy` are in {WORKDIR}; fix the path, or add it there",
     "unmounted": "{path} is not in the image, so the job must mount it",
     "mode": "{target} may not be executed. Run `chmod +x` on it, or put its interpreter before it",
@@ -36,6 +37,7 @@ _CAUSES = {
     "unchecked": "it could not be checked: {0}",
 }
 _ABSENT = ("missing", "unmounted", "no-module", "no-submodule", "no-program", "import", "name", "not-on-path")
+_FROM_PROTOC = ("_pb2", "_pb2_grpc")
 _BROKEN_BY_CRLF = re.compile(r"(?m)^(?![ \t]*#).*\\\r$|^[ \t]*set [-+].*\r$")
 
 
@@ -83,7 +85,7 @@ def check_command(
             imports += [
                 CodeImport(module, name, one_line(place), is_certain, is_for_command=True)
                 for module, name, place in result.get("imports", ())
-                if step.directory
+                if step.directory and not (step.may_be_created and (name or module).endswith(_FROM_PROTOC))
             ]
         if not result["problem"]:
             continue
@@ -94,6 +96,8 @@ def check_command(
             continue
         if not has_files and (kind == "no-module" or (kind == "missing" and in_workdir(step.path or ""))):
             kind = "unmounted"
+        if kind == "no-program" and LOGIN_PATH in (step.search_path or "") and files.locate(step.target):
+            kind = "login"
         fix = _search_path_fix(step, details[-1]) if kind == "not-on-path" else ""
         cause = _CAUSES[kind].format(*details, target=step.target, path=step.path or step.target, fix=fix)
         if "\r" in step.target and with_crlf:
@@ -143,6 +147,10 @@ def _examine(target: Target, steps: Sequence[Step]) -> dict[str, dict[str, Any]]
     described: list[dict[str, Any]] = [
         {**asdict(step), "number": str(number), "path": step.path} for number, step in enumerate(steps)
     ]
+    if after_login := [step for step in described if LOGIN_PATH in (step["search_path"] or "")]:
+        path = target.host.run("""sh -lc 'echo; echo "$PATH"'""", deadline=60).stdout.strip().rpartition("\n")[2]
+        for step in after_login:
+            step["search_path"] = step["search_path"].replace(LOGIN_PATH, path)
     results = dict(_run(target, "program.py", described))
     by_python: dict[str, list[dict[str, Any]]] = {}
     for step in described:

@@ -45,6 +45,9 @@ def python_steps(line, **env):
         ("env -C sub -S 'python -u' a.py", ["sub/a.py"]),
         ("uv run --with rich a.py", ["a.py"]),
         ("uvicorn --port 80 app.main:app", ["import app.main"]),
+        ("python -m uvicorn app.main:app", ["uvicorn", "import app.main"]),
+        ("gunicorn --bind unix:socket app:app", ["import app"]),
+        ("gunicorn -c python:settings app:app", ["?import app"]),
         ("pytest tests/test_a.py", []),
     ],
 )

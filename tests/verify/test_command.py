@@ -45,6 +45,13 @@ FILES = {
     "calls_main.py": "from pkg.cli import main\nmain()",
     "calls_other.py": "from pkg.cli import main, other\nother()",
     "bin/tool": "#!/usr/bin/env python\nimport absent\n",
+    "tools/bin/works": "#!/bin/sh\n",
+    "optional.py": "from contextlib import suppress\ndef try_import():\n return suppress(ImportError)\n"
+    "with try_import():\n import absent",
+    "renames_sys.py": "import sys as _sys\n_sys.path.insert(0, 'space/deep')\nimport mod",
+    "path_from_job.py": "import os, sys\nsys.path.append(os.environ['LIBRARIES'])\nimport absent",
+    "generates.py": "open('generated.py', 'w').close()",
+    "uses_protobuf.py": "import service_pb2",
 }
 STARTS = [
     "python -u -W ignore good.py --config nosuch.py",
@@ -62,6 +69,12 @@ STARTS = [
     "sh -c 'nvidia-smi; cd examples && python ../good.py'",
     "sh -c 'echo pass > /tmp/made.py && python /tmp/made.py'",
     "sh -c 'python nosuch.py || python good.py'",
+    "sh -c 'if [ -d /nosuch ]; then export PATH=/nosuch:$PATH; fi; python good.py'",
+    "sh -c 'cd tools && PATH=bin:$PATH works'",
+    "bash -ec 'compgen -b; dirs; python good.py'",
+    "bash -lc 'export PATH=/opt/python/bin:$PATH; python good.py'",
+    "python optional.py",
+    "python renames_sys.py",
 ]
 DIES = [
     "nosuch",
@@ -80,6 +93,7 @@ DIES = [
     "python wrong_name.py",
     "python wrong_submodule.py",
     "python examples/plain.py",
+    "env PYTHONPATH=/app python examples/plain.py",
     "python3.9 good.py",
     "torchrun good.py",
     "timeout 60 python -m cProfile nosuch.py",
@@ -91,6 +105,10 @@ DIES = [
     "python calls_main.py",
     "sh -c 'cd examples && python good.py'",
     "sh -c 'python good.py && ./nosuch.sh'",
+    "sh -c 'python good.py && python generated.py'",
+    "bash -lc 'python good.py'",
+    "bash -c 'pushd examples && popd && python nosuch.py'",
+    "python uses_protobuf.py",
 ]
 
 
@@ -128,6 +146,31 @@ def test_a_script_that_crlf_breaks_is_named(target, line):
 def test_a_module_of_the_project_is_not_taken_for_a_package(target):
     (check,) = check_command(target[0], ["python", "examples/plain.py"], {}).checks
     assert "`python -m examples.plain`, or set `PYTHONPATH: /work`" in check.detail
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "env PYTHONPATH=/mnt/code python -m job",
+        "env PYTHONPATH=/mnt/code python in_main.py",
+        "sh -c 'cd /mnt/code && python -m job'",
+        "env PATH=/mnt/bin:/usr/bin job",
+        "sh -c 'PATH=$TOOLS/bin:$PATH; job'",
+        "python path_from_job.py",
+        "sh -c 'python generates.py && python generated.py'",
+        "sh -c 'protoc service.proto; python uses_protobuf.py'",
+    ],
+)
+def test_what_a_mount_or_an_earlier_step_may_provide_is_not_required(target, line):
+    opened, inventory = target
+    checks, imports = check_command(opened, shlex.split(line), {})
+    checks += check_code(opened, inventory, imports, stub=None, reporter=SILENT).checks
+    assert [check.detail for check in checks if check.status == "failed"] == []
+
+
+def test_a_login_shell_that_loses_python_is_named(target):
+    (check,) = check_command(target[0], ["bash", "--login", "-c", "python good.py"], {}).checks
+    assert check.detail.startswith("python is not on PATH in a login shell")
 
 
 def test_a_script_on_a_mount_is_a_warning(target):

@@ -12,7 +12,15 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the script runs
 
 def problem_of(name):
     path = str(Path(name).absolute()) if "/" in name else None
-    step = {"number": "0", "kind": "program", "target": name, "path": path, "search_path": None, "interpreter": None}
+    step = {
+        "number": "0",
+        "kind": "program",
+        "target": name,
+        "path": path,
+        "directory": None,
+        "search_path": None,
+        "interpreter": None,
+    }
     found = program.main([step], str(Path.cwd()))["0"]["problem"]
     return found and found[0]
 

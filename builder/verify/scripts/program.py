@@ -10,7 +10,26 @@ Problem = Optional[Tuple[str, ...]]
 
 def main(steps: List[Dict[str, Any]], root: str) -> Dict[str, Any]:
     """Return, under each step's number, its problem if it has one. `root` holds the project's files."""
-    return {step["number"]: {"problem": _problem(step, root)} for step in steps}
+    results = {}
+    for step in steps:
+        problem = _problem(step, root)
+        is_certain = problem != ("no-program",) or not any(_may_be_filled(entry, root) for entry in _entries(step))
+        results[step["number"]] = {"problem": problem, "is_certain": is_certain}
+    return results
+
+
+def _entries(step: Dict[str, Any]) -> List[str]:
+    """Return the directories of a step's PATH. One with a NUL is known only at run time."""
+    inherited = os.environ.get("PATH", os.defpath)
+    path = inherited if step["search_path"] is None else step["search_path"]
+    if path == "\0":  # it was changed under a condition
+        path += ":" + inherited
+    return [os.path.join(step["directory"] or "\0", entry) for entry in path.split(":")]
+
+
+def _may_be_filled(entry: str, root: str) -> bool:
+    """Return whether the job may have programs in a directory of PATH that the image does not show."""
+    return "\0" in entry or not (entry.startswith((root + "/", "/usr/")) or os.path.exists(entry))
 
 
 def _problem(step: Dict[str, Any], root: str) -> Problem:
@@ -20,7 +39,8 @@ def _problem(step: Dict[str, Any], root: str) -> Problem:
     if path and not os.path.exists(path):
         return ("unmounted",) if _may_be_mounted(path, kind, root) else ("missing",)
     if kind == "program":
-        return _of_program(path or step["target"], step["search_path"], bool(step["interpreter"]))
+        search_path = ":".join(entry for entry in _entries(step) if "\0" not in entry)
+        return _of_program(path or step["target"], search_path, bool(step["interpreter"]))
     if kind in ("shell", "shell-code") and step["interpreter"]:
         return _of_syntax(step["interpreter"], [path] if path else ["-c", step["target"]])
     return None
@@ -37,7 +57,7 @@ def _may_be_mounted(path: str, kind: str, root: str) -> bool:
     return not is_in_project and not (os.path.isdir(directory) and os.listdir(directory))
 
 
-def _of_program(program: str, search_path: Optional[str], has_caller: bool) -> Problem:
+def _of_program(program: str, search_path: str, has_caller: bool) -> Problem:
     path = shutil.which(program, path=search_path)
     if not path:
         return ("mode",) if "/" in program else ("no-program",)

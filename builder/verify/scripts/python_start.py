@@ -16,8 +16,9 @@ from .calls import Calls, File, Scope, imported_module
 from .top_level import may_define, statements
 
 _INSTALLATION = (sys.prefix + "/", sys.base_prefix + "/")
-_EXTENDS_PATH = re.compile(r"\bsys\.path\b|\bfrom sys import .*\bpath\b|addsitedir|rootutils|\bsys\.modules\[")
+_EXTENDS_PATH = re.compile(r"\b_?sys\.path\b|\bfrom sys import .*\bpath\b|addsitedir|rootutils|\bsys\.modules\[")
 _ADDS_ABSOLUTE = re.compile(r"""\bsys\.path\.\w+\([^()"']*["'](/[^"']*)["']""")
+_ADDS_FROM_THE_JOB = re.compile(r"sys\.path\.\w+\(.*\b(environ|getenv)\b")
 _INSTALLS = re.compile(r"""\b(system|run|call|check_call|Popen)\([^\n]*\bpip3?\b[^\n]{1,12}\binstall\b""")
 
 
@@ -37,7 +38,10 @@ def main(steps: List[Dict[str, Any]], root: str) -> Iterator[Dict[str, Any]]:
         finally:
             for name in start.placeholders:
                 del sys.modules[name]
-        yield {step["number"]: {"problem": problem, "imports": start.imports, "is_certain": start.is_certain}}
+        # If the project has the module, a search path that the image lacks is a mistake rather than a mount.
+        is_misplaced = problem is not None and problem[0] == "not-on-path"
+        is_certain = start.is_certain and (is_misplaced or not start.searches_mount)
+        yield {step["number"]: {"problem": problem, "imports": start.imports, "is_certain": is_certain}}
 
 
 class _Start:
@@ -53,6 +57,7 @@ class _Start:
         self._extends_path = False
         self.placeholders: Set[str] = set()
         self.imports: List[Tuple[str, str, str]] = []
+        self.searches_mount = False
         self.is_certain = True
         """False once the code has installed packages or added a directory that the image lacks."""
 
@@ -75,6 +80,7 @@ class _Start:
         first = [directory, *self._step["python_path"]]
         self._search = first + sys.path
         self._own = [self._root, *first]
+        self.searches_mount = not all(os.path.exists(one) or one.startswith(self._root + "/") for one in first)
 
     def _run_module(self, name: str) -> None:
         parent = name.rpartition(".")[0]
@@ -112,7 +118,7 @@ class _Start:
             self._search.append(added)
             self._own.append(added)
             self.is_certain = self.is_certain and (os.path.exists(added) or added.startswith(self._root))
-        self.is_certain = self.is_certain and not _INSTALLS.search(text)
+        self.is_certain = self.is_certain and not (_INSTALLS.search(text) or _ADDS_FROM_THE_JOB.search(text))
         self._files[path] = file = File(name, package, text, ast.parse(source))
         self._enter(Scope(file, file.tree), is_main)
 

@@ -10,6 +10,7 @@ _EVALUATES_ALL_PARTS = (
     *(ast.Call, ast.keyword, ast.Attribute, ast.Await),
 )
 _CATCHES_IMPORT_ERROR = re.compile(r"'(ImportError|ModuleNotFoundError|Exception|BaseException)'")
+_MAY_SUPPRESS = re.compile(r"(?i)(id|attr)='\w*(suppress|import|optional|raises)")
 _EXITS = re.compile(r"^Raise\(|^Expr\(value=Call\(func=(Name\(id|Attribute\(value=Name\(id='sys'.*?attr)='(exit|quit)'")
 _BINDS_DYNAMICALLY = {"__getattr__", "globals", "locals", "vars", "setattr", "exec", "modules", "__path__", "*"}
 
@@ -34,7 +35,7 @@ def _certain_part(node: ast.stmt, is_main: bool) -> List[ast.stmt]:
     if isinstance(node, ast.ClassDef):
         return node.body
     if isinstance(node, ast.With):
-        return [] if any("suppress" in ast.dump(item) for item in node.items) else node.body
+        return [] if any(_MAY_SUPPRESS.search(ast.dump(item)) for item in node.items) else node.body
     if isinstance(node, ast.If):
         test = ast.dump(node.test)
         tests_main = test.startswith("Compare(") and all(word in test for word in ("'__name__'", "Eq()", "'__main__'"))
