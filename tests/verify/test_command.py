@@ -50,6 +50,8 @@ FILES = {
     "with try_import():\n import absent",
     "renames_sys.py": "import sys as _sys\n_sys.path.insert(0, 'space/deep')\nimport mod",
     "path_from_job.py": "import os, sys\nsys.path.append(os.environ['LIBRARIES'])\nimport absent",
+    "catches_tuple.py": "ERRORS = (ImportError,)\ntry:\n import absent\nexcept ERRORS:\n pass",
+    "path_from_option.py": "import sys\nsys.path.append(sys.argv[1])\nimport absent",
     "generates.py": "open('generated.py', 'w').close()",
     "uses_protobuf.py": "import service_pb2",
 }
@@ -74,6 +76,7 @@ STARTS = [
     "bash -ec 'compgen -b; dirs; python good.py'",
     "bash -lc 'export PATH=/opt/python/bin:$PATH; python good.py'",
     "python optional.py",
+    "python catches_tuple.py",
     "python renames_sys.py",
 ]
 DIES = [
@@ -109,6 +112,8 @@ DIES = [
     "bash -lc 'python good.py'",
     "bash -c 'pushd examples && popd && python nosuch.py'",
     "python uses_protobuf.py",
+    "sh -c 'cd nosuch && python good.py'",
+    "sh -c 'cd nosuch && python -m good'",
 ]
 
 
@@ -157,6 +162,9 @@ def test_a_module_of_the_project_is_not_taken_for_a_package(target):
         "env PATH=/mnt/bin:/usr/bin job",
         "sh -c 'PATH=$TOOLS/bin:$PATH; job'",
         "python path_from_job.py",
+        "python path_from_option.py /mnt/code",
+        "python /mnt/code/good.py",
+        "sh -c 'cd data && python ../good.py'",
         "sh -c 'python generates.py && python generated.py'",
         "sh -c 'protoc service.proto; python uses_protobuf.py'",
     ],

@@ -6,6 +6,7 @@ import subprocess
 from typing import Any, Dict, List, Optional, Tuple
 
 Problem = Optional[Tuple[str, ...]]
+_USUAL_MOUNTS = ("/mnt/", "/media/", "/data/", "/scratch/")
 
 
 def main(steps: List[Dict[str, Any]], root: str) -> Dict[str, Any]:
@@ -49,10 +50,10 @@ def _problem(step: Dict[str, Any], root: str) -> Problem:
 def _may_be_mounted(path: str, kind: str, root: str) -> bool:
     """Return whether a missing path is more likely to come from a mount than to be a mistake."""
     directory, name = os.path.split(path)
+    if kind == "directory" or path.startswith(_USUAL_MOUNTS):
+        return True
     if path.startswith(root + "/"):
         return False
-    if kind == "directory":
-        return True
     is_in_project = any(name in names for _, _, names in os.walk(root))
     return not is_in_project and not (os.path.isdir(directory) and os.listdir(directory))
 

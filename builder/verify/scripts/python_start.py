@@ -18,7 +18,7 @@ from .top_level import may_define, statements
 _INSTALLATION = (sys.prefix + "/", sys.base_prefix + "/")
 _EXTENDS_PATH = re.compile(r"\b_?sys\.path\b|\bfrom sys import .*\bpath\b|addsitedir|rootutils|\bsys\.modules\[")
 _ADDS_ABSOLUTE = re.compile(r"""\bsys\.path\.\w+\([^()"']*["'](/[^"']*)["']""")
-_ADDS_FROM_THE_JOB = re.compile(r"sys\.path\.\w+\(.*\b(environ|getenv)\b")
+_ADDS_FROM_THE_JOB = re.compile(r"sys\.path\.\w+\(.*\b(environ|getenv|argv|args)\b")
 _INSTALLS = re.compile(r"""\b(system|run|call|check_call|Popen)\([^\n]*\bpip3?\b[^\n]{1,12}\binstall\b""")
 
 

@@ -11,6 +11,7 @@ _EVALUATES_ALL_PARTS = (
 )
 _CATCHES_IMPORT_ERROR = re.compile(r"'(ImportError|ModuleNotFoundError|Exception|BaseException)'")
 _MAY_SUPPRESS = re.compile(r"(?i)(id|attr)='\w*(suppress|import|optional|raises)")
+_CLASS_NAME = re.compile(r"_?[A-Z]+[a-z]\w*")
 _EXITS = re.compile(r"^Raise\(|^Expr\(value=Call\(func=(Name\(id|Attribute\(value=Name\(id='sys'.*?attr)='(exit|quit)'")
 _BINDS_DYNAMICALLY = {"__getattr__", "globals", "locals", "vars", "setattr", "exec", "modules", "__path__", "*"}
 
@@ -46,7 +47,8 @@ def _certain_part(node: ast.stmt, is_main: bool) -> List[ast.stmt]:
 
 
 def _recovers(handler: ast.ExceptHandler) -> bool:
-    catches = handler.type is None or _CATCHES_IMPORT_ERROR.search(ast.dump(handler.type))
+    is_variable = isinstance(handler.type, ast.Name) and not _CLASS_NAME.fullmatch(handler.type.id)
+    catches = handler.type is None or is_variable or _CATCHES_IMPORT_ERROR.search(ast.dump(handler.type))
     return bool(catches) and not _EXITS.search(ast.dump(handler.body[-1]))
 
 
