@@ -76,7 +76,7 @@ def _make_all(
     cache: LayerCache,
     runner: StepRunner,
 ) -> str:
-    """Make the draft's layers below the framework while `plan` reads the wheels, and then the rest as it says."""
+    """Start the layers below the framework while `plan` compares the wheels, then build the blueprint it returns."""
     missing = cache.missing(draft.layers)
     # A layer that the store has may well be in the engine too.
     to_load = sum(size_of(layer) for layer in draft.layers if layer in missing)

@@ -22,14 +22,14 @@ from builder.model.layer_encoding import encode_layer
 from builder.model.lock import LockedFile
 from builder.sources.addresses import Sources
 from builder.sources.download import download
-from builder.store import tars
+from builder.store import answers, tars
 from builder.store.files import Store, sha256_of
 from builder.store.parallel import run_all
 from builder.store.tars import Member
 
 Item = Layer | LockedFile
 
-_DOWNLOADERS = 6  # beside a worker for each layer, which mostly waits
+DOWNLOADERS = 6  # beside a worker for each layer, which mostly waits
 
 # What the engine puts into every container, and `docker export` takes along.
 _ENGINE_FILES = re.compile(r"\.dockerenv|dev/.*|etc/(hostname|hosts|mtab|resolv\.conf)|run/\.containerenv")
@@ -76,7 +76,7 @@ class LayerCache:
         downloads = sorted((item for item in missing if isinstance(item, LockedFile)), key=lambda file: -file.size)
         layers = [item for item in missing if not isinstance(item, LockedFile)]
         jobs: list[Callable[[], object]] = [partial(self.get, item) for item in [*layers, *downloads]]
-        run_all([*beside, *jobs], self.store, workers=len(beside) + len(layers) + _DOWNLOADERS)
+        run_all([*beside, *jobs], self.store, workers=len(beside) + len(layers) + DOWNLOADERS)
         return [self.get(item) for item in items]
 
     def get(self, item: Item) -> Path:
@@ -124,8 +124,7 @@ class LayerCache:
                         return self.store.put(hollower.packed(_placed(tars.read(result), layer)), key)
 
     def _cache_name(self, step: Step) -> str:
-        key = [str(self.project), step.name, *map(key_of, step.on)]
-        return "compiled-" + hashlib.sha256(ascii(key).encode()).hexdigest()
+        return answers.name_for("compiled", [str(self.project), step.name, *map(key_of, step.on)])
 
     def _earlier_cache(self, step: Step) -> Path | None:
         return self.store.named(self._cache_name(step)) if step.cache and not self.rebuild else None

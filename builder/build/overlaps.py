@@ -13,7 +13,7 @@ from itertools import combinations
 from pathlib import Path
 
 from builder.build.installed_files import SITE_PACKAGES, Files, files_of_installation, files_of_wheel
-from builder.build.layers import LayerCache
+from builder.build.layers import DOWNLOADERS, LayerCache
 from builder.errors import Conflict
 from builder.lock.names import is_held
 from builder.model.blueprint import PYTHON_HOME
@@ -23,7 +23,6 @@ from builder.store import tars
 from builder.store.answers import recall
 from builder.store.parallel import run_all
 
-_DOWNLOADERS = 6
 _PACKAGED_BY_MISTAKE = re.compile(
     rf"""
     {SITE_PACKAGES}(tests?|docs?|examples?|samples?|benchmarks?)/.*
@@ -77,7 +76,7 @@ class Overlaps:
             return _Distribution(wheel.name, files, layer, wheel)
 
         jobs = [partial(read, layer, wheel) for layer, wheel in self._wheels()]
-        self._installed = run_all(jobs, store, workers=_DOWNLOADERS)
+        self._installed = run_all(jobs, store, workers=DOWNLOADERS)
         found = _overlaps(self._installed)
         self._judge(found)
         racing = {one for pair in found if pair.earlier.layer == pair.later.layer for one in (pair.earlier, pair.later)}

@@ -18,7 +18,7 @@ from builder.store.files import Store
 def add_payload(image: str, packed: Packed, engine: docker.APIClient, store: Store, imports: str = "") -> str:
     """Return the id of a new, untagged image. It needs none of the environment's layers from the store.
 
-    `imports` is the value of the label of that name.
+    `imports` is the value of the `envbuild.imports` label.
     """
     check_room(room_for(engine, packed.layer.size))
     inherited = images.settings(engine, image)

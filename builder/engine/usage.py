@@ -103,7 +103,7 @@ def _why_needed(about: About, ours: list[About], others: list[About], *, tempora
 
 
 def _own_name(about: About) -> str | None:
-    """A tag that envbuild did not choose. A killed push leaves a candidate's."""
+    """Return a tag that the user gave the image, if any. A `-candidate` tag is ours: a killed push leaves one."""
     name = re.escape(labels.tag_of(images.labels_of(about)))
     ours = rf"{images.LOCAL_REPOSITORY}:{name}(-[0-9a-f]{{12}})?|.+:{name}-candidate"
     return next((tag for tag in images.tags_of(about) if not re.fullmatch(ours, tag)), None)

@@ -74,15 +74,11 @@ def make(goal: Goal, options: MakeOptions, services: Services, sources: Sequence
             made = _make_with_payload(goal, options, services)
         else:
             goal = with_code(goal, services.store, services.reporter, live=options.live_code, sources=sources)
-            made = _make_environment(goal, options, services)
+            made = _verified(obtain_image(goal, options, services), goal, options, services)
         made = replace(made, code_left_out=goal.code_left_out)
         if options.push and made.report.passed:
             return replace(made, published=publish(made.id, made.report, repository, services, hold=options.hold))
         return made
-
-
-def _make_environment(goal: Goal, options: MakeOptions, services: Services) -> Made:
-    return _verified(obtain_image(goal, options, services), goal, options, services)
 
 
 def _verified(image: Obtained, goal: Goal, options: MakeOptions, services: Services) -> Made:
@@ -113,13 +109,13 @@ def _make_with_payload(goal: Goal, options: MakeOptions, services: Services) -> 
         report = verify(existing.id, goal, options, services)
         is_usable = goal.lock and report.level != "failed"
         if is_usable and (extracted := environment_below(existing.id, goal, options, services)):
-            _named(existing._replace(id=extracted), report, plain_goal, plain, services)
+            _keep(extracted, report, plain_goal, plain, services)
         return finished(existing, report)
 
     below = obtain_image(plain_goal, plain, services)
     image, report = laid_on(below.id)
     if report.level != "failed":  # its checks include all those of the environment
-        _named(below, report, plain_goal, plain, services)
+        _keep(below.id, report, plain_goal, plain, services)
         return finished(image, report)
 
     environment = _verified(below, plain_goal, plain, services)
@@ -131,16 +127,21 @@ def _make_with_payload(goal: Goal, options: MakeOptions, services: Services) -> 
     return replace(finished(*laid_on(environment.id)), repairs=environment.repairs)
 
 
-def _named(image: Obtained, report: Report, goal: Goal, options: MakeOptions, services: Services) -> Made:
-    engine = services.engine
-    uses.record(services.store, image.id)
+def _keep(image: str, report: Report, goal: Goal, options: MakeOptions, services: Services) -> str:
+    """Record the image's use and what its local packages were built from, then tag it and return its name."""
+    uses.record(services.store, image)
     if goal.code and not goal.packed and report.level != "failed":
         from builder.build.image_lock import file_in
         from builder.project.editable import remember_builds
 
-        remember_builds(goal, services.store, partial(file_in, engine, image.id, most=_LARGEST_BUILD_RECORD))
+        remember_builds(goal, services.store, partial(file_in, services.engine, image, most=_LARGEST_BUILD_RECORD))
+    return tag_image(image, report, goal, options, services)
+
+
+def _named(image: Obtained, report: Report, goal: Goal, options: MakeOptions, services: Services) -> Made:
+    engine = services.engine
     return Made(
-        image=tag_image(image.id, report, goal, options, services),
+        image=_keep(image.id, report, goal, options, services),
         id=image.id,
         source=image.source,
         environment=environment_of(image.id, goal, services),

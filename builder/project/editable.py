@@ -32,7 +32,7 @@ class _Inputs(msgspec.Struct):
     modules: frozenset[str]
     """The modules outside any package, which are imported from the checkout for as long as they exist."""
     mentioned: frozenset[str]
-    """The words in setup.py that could name a directory, which it may search even if that did not exist yet."""
+    """The words in setup.py that could name a directory, so that a new directory of that name triggers a build."""
 
 
 class _Build(msgspec.Struct):
@@ -69,14 +69,13 @@ def remember_builds(goal: Goal, store: Store, read_image_file: Callable[[str], b
 
 
 def _remembered(goal: Goal, store: Store) -> list[_Builds]:
-    return (goal.own_folders and answers.load(store, _record_name(goal), list[_Builds])) or []
+    return answers.load(store, _record_name(goal), list[_Builds]) or []
 
 
 def _record_name(goal: Goal) -> str:
-    """A build for another environment or GPU may read other files."""
+    """Return the cache name of the goal's builds. It covers the environment and GPUs, which affect what is read."""
     architectures = goal.plan.recipe.architectures if goal.plan and not goal.lock else ()
-    key = [str(goal.root.resolve()), goal.label, architectures]
-    return "builds-" + hashlib.sha256(ascii(key).encode()).hexdigest()
+    return answers.name_for("builds", [str(goal.root.resolve()), goal.label, architectures])
 
 
 def _is_unchanged(source: OwnSource, build: _Build) -> bool:

@@ -30,10 +30,8 @@ class Passes:
     def __init__(self, store: Store, image: str, machine: Machine, fingerprint: str) -> None:
         """`image` is an id. `fingerprint` identifies envbuild's code and the matrix."""
         key = [image, [card.name for card in machine.cards], machine.driver, fingerprint]
-        self._store, self._verification, self._imports = (
-            store,
-            *(answers.name_for(one, key) for one in ("pass", "tried")),
-        )
+        self._store = store
+        self._verification, self._imports = answers.name_for("pass", key), answers.name_for("tried", key)
 
     def record(self, report: Report, expected: Expectations) -> None:
         answers.save(self._store, self._verification, _Verification(report, expected.named, expected.capabilities))

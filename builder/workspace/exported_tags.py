@@ -45,7 +45,7 @@ def _adopt(name: str, image: str, goal: Goal, services: Services) -> bool:
     if not goal.own_folders or name.rpartition("-")[0] != image.rpartition("-")[0]:
         return False
     engine, store = services.engine, services.store
-    record = "tag-" + lockfile.sha256(ascii([name, str(goal.root.resolve())]).encode())
+    record = answers.name_for("tag", [name, str(goal.root.resolve())])
     holder, ours = (images.inspect_if_readable(engine, one) for one in (name, image))
     if not ours or (holder and holder["Id"] not in (ours["Id"], answers.load(store, record, str))):
         return False
