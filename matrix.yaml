@@ -1,4 +1,4 @@
-# What is compatible with what, on Linux x86-64. docs/matrix.md explains each field.
+# What is compatible with what, on Linux x86-64. docs/reference/matrix.md explains each field.
 #
 # Every value is read as text, so 2.10 needs no quotes. `2.5-2.11` is a range that includes both ends and all their
 # patches; `2.5-` has no end. Each row names its `source` from the list below.
@@ -1648,7 +1648,7 @@ hardware:
       nd*h200_v5: H200, nv*v3: Tesla M60, nc*v3: Tesla V100, nd*v2: Tesla V100, nc*v2: Tesla P100, nc: Tesla K80,
       nc6: Tesla K80, nc12: Tesla K80, nc24: Tesla K80, nc24r: Tesla K80}
 
-# What this project publishes: docs/pipelines.md. Each GPU image serves a T4, which is the card that GitHub rents.
+# What this project publishes: docs/guides/pipelines.md. Each GPU image serves a T4, which is the card that GitHub rents.
 images:
   - spec: [tf==1.15, tf==2.4, tf==2.9, tf==2.10, tf==2.11, tf==2.15, tf==2.22]
     gpu: [true, false]

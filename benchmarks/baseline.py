@@ -13,22 +13,22 @@ from uuid import uuid4
 
 from measuring import Run, remove_images
 
-from builder.build.image import pack
-from builder.build.layers import LayerCache
-from builder.engine import images
-from builder.engine.client import connect
-from builder.engine.load import load
-from builder.engine.steps import StepRunner
-from builder.events import SILENT
-from builder.model.lock import Lock
-from builder.project import Goal, obtain_lock
-from builder.render import render
-from builder.request import Request
-from builder.resolve.planner import plan_request
-from builder.services import Services
-from builder.sources import settings
-from builder.sources.addresses import Sources
-from builder.store.files import Store
+from envbuild.cache.content import Cache
+from envbuild.image.build.image import pack
+from envbuild.image.build.layers import LayerCache
+from envbuild.image.render import render
+from envbuild.locking.sources import settings
+from envbuild.locking.sources.addresses import Sources
+from envbuild.model.lock import Lock
+from envbuild.model.options import Options
+from envbuild.pipeline import Goal, obtain_lock
+from envbuild.resolver.planner import plan_request
+from envbuild.runtime.engine import images
+from envbuild.runtime.engine.client import connect
+from envbuild.runtime.engine.load import load
+from envbuild.runtime.engine.steps import StepRunner
+from envbuild.services import Services
+from envbuild.util.reporter import SILENT
 
 # The last ARG is new in each run, so that no step comes from the builder's cache of an earlier one.
 HEAD = """\
@@ -64,8 +64,8 @@ def uv(packages: str) -> str:
 
 
 class Baseline:
-    def __init__(self, base: str, folder: Path, sources: Sources, *, buildkit: bool) -> None:
-        self._head, self._folder = HEAD.format(base=base, run=uuid4().hex), folder
+    def __init__(self, base: str, directory: Path, sources: Sources, *, buildkit: bool) -> None:
+        self._head, self._directory = HEAD.format(base=base, run=uuid4().hex), directory
         self._builder = _buildx() if buildkit else ["docker"]
         self._variables = {
             "CONDA_FORGE": sources.root("conda-forge"),
@@ -75,13 +75,13 @@ class Baseline:
             "UV_DEFAULT_INDEX": sources.root("pypi"),
         }
         self.images: list[str] = []
-        shutil.copyfile(settings.certificates() or "", folder / "authorities.pem")
+        shutil.copyfile(settings.certificates() or "", directory / "authorities.pem")
 
     def build(self, title: str, *steps: str) -> Run:
         """Time a Dockerfile with one RUN for each step."""
-        (self._folder / "Dockerfile").write_text(self._head + "".join(f"RUN {step}\n" for step in steps))
+        (self._directory / "Dockerfile").write_text(self._head + "".join(f"RUN {step}\n" for step in steps))
         self.images.append(image := f"envbuild-baseline:{len(self.images)}")
-        command = [*self._builder, "build", "--network", "host", "--tag", image, str(self._folder)]
+        command = [*self._builder, "build", "--network", "host", "--tag", image, str(self._directory)]
         command += [f"--build-arg={name}" for name in self._variables]
         variables = os.environ | self._variables | ({"DOCKER_BUILDKIT": "0"} if self._builder == ["docker"] else {})
         os.sync()
@@ -101,22 +101,22 @@ def _buildx() -> list[str]:
     return ["docker-buildx"] if shutil.which("docker-buildx") else ["docker", "buildx"]
 
 
-def _load_base(lock: Lock, store: Store, sources: Sources) -> str:
-    blueprint, name = render(lock), "envbuild-baseline:base"
-    with connect() as engine, StepRunner(engine, partial(pack, store), store.identity) as runner:
-        cache = LayerCache(store, sources, lock.snapshots, SILENT, runner=runner)
-        paths = cache.get_all([blueprint.layers[0], blueprint.context["installers.tar"]])
-        images.tag(engine, load(engine, [("base", path) for path in paths], {}, pack=partial(pack, store)), name)
+def _load_base(lock: Lock, cache: Cache, sources: Sources) -> str:
+    image_spec, name = render(lock), "envbuild-baseline:base"
+    with connect() as engine, StepRunner(engine, partial(pack, cache), cache.identity) as runner:
+        layer_cache = LayerCache(cache, sources, lock.snapshots, SILENT, runner=runner)
+        paths = layer_cache.get_all([image_spec.layers[0], image_spec.context["installers.tar"]])
+        images.tag(engine, load(engine, [("base", path) for path in paths], {}, pack=partial(pack, cache)), name)
     return name
 
 
 @contextmanager
 def baseline(*, buildkit: bool) -> Iterator[Baseline]:
     """On a Debian 12 with micromamba and uv that is already there. Its images leave the engine afterwards."""
-    with tempfile.TemporaryDirectory(prefix="envbuild-") as folder, Services() as services:
-        lock = obtain_lock(Goal(plan_request(Request(specs=("tf==2.9",)), services.matrix)), services)
-        base = _load_base(lock, Store(Path(folder, "store")), services.sources)
-        (context := Path(folder, "context")).mkdir()
+    with tempfile.TemporaryDirectory(prefix="envbuild-") as directory, Services() as services:
+        lock = obtain_lock(Goal(plan_request(Options(specs=("tf==2.9",)), services.matrix)), services)
+        base = _load_base(lock, Cache(Path(directory, "store")), services.sources)
+        (context := Path(directory, "context")).mkdir()
         builder = Baseline(base, context, services.sources, buildkit=buildkit)
         try:
             yield builder

@@ -27,23 +27,23 @@ print("compiled %d modules, %.1f CPU seconds" % (modules() - before, used))
 """
 
 
-def run(folder: str, *words: str) -> str:
+def run(directory: str, *words: str) -> str:
     envbuild = str(Path(sys.executable).with_name("envbuild"))
     line = [envbuild, "run", *(sys.argv[1:] or ["keras==1.1.0", "theano==0.8.2"]), *words]
-    return subprocess.run(line, cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+    return subprocess.run(line, cwd=directory, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
 
 
 def main() -> None:
     home = f"/home/user/benchmark-{uuid4().hex}"  # inside the lasting home, and apart from the user's own cache
-    with tempfile.TemporaryDirectory() as folder:
-        run(folder, "--", "mkdir", home)
+    with tempfile.TemporaryDirectory() as directory:
+        run(directory, "--", "mkdir", home)
         try:
             for title, script in (("first run", TRAIN), ("second run", TRAIN), ("no work", "pass")):
                 start = time.monotonic()
-                said = run(folder, "--env", f"HOME={home}", "--", "python", "-c", script)
+                said = run(directory, "--env", f"HOME={home}", "--", "python", "-c", script)
                 sys.stdout.write(f"{title}: {time.monotonic() - start:.1f} s  {said}\n")
         finally:
-            run(folder, "--", "rm", "-r", home)
+            run(directory, "--", "rm", "-r", home)
 
 
 if __name__ == "__main__":

@@ -20,8 +20,8 @@ EDITS = 5
 # The command line as it is, but for a stopwatch around verification.
 TIMED = """
 import sys, time
-from builder.cli.app import main
-from builder.make import image
+from envbuild.cli.app import main
+from envbuild.pipeline.make import image
 def timed(*arguments, verify=image.verify):
     start = time.monotonic()
     report = verify(*arguments)
@@ -32,23 +32,25 @@ main()
 """
 
 
-def write_project(folder: Path, spec: str, files: int, *, own: bool) -> None:
+def write_project(directory: Path, spec: str, files: int, *, own: bool) -> None:
     keys = {"frameworks": [spec], "copy": ["."], "command": ["python", "-m", "app.train"]}
-    (folder / "envbuild.yaml").write_text(json.dumps(keys | ({"with": ["./"]} if own else {})))
-    (folder / "setup.py").write_text("import setuptools\nsetuptools.setup(name='app', version='1', packages=['app'])")
-    (folder / "app").mkdir()
+    (directory / "envbuild.yaml").write_text(json.dumps(keys | ({"with": ["./"]} if own else {})))
+    (directory / "setup.py").write_text(
+        "import setuptools\nsetuptools.setup(name='app', version='1', packages=['app'])"
+    )
+    (directory / "app").mkdir()
     for name in ["__init__", "train", *(f"module{number}" for number in range(files))]:
-        (folder / f"app/{name}.py").write_text("".join(f"{name}_{line} = {line}\n" for line in range(300)))
+        (directory / f"app/{name}.py").write_text("".join(f"{name}_{line} = {line}\n" for line in range(300)))
     identity = ["-c", "user.name=a", "-c", "user.email=a@a.example", "-c", "commit.gpgsign=false"]
     for words in (["init"], ["add", "--all"], ["commit", "--message", "first"]):
-        subprocess.run(["git", *identity, *words], cwd=folder, check=True, capture_output=True)
+        subprocess.run(["git", *identity, *words], cwd=directory, check=True, capture_output=True)
 
 
-def push(folder: Path, registry: str) -> tuple[dict[str, str], dict[str, float]]:
+def push(directory: Path, registry: str) -> tuple[dict[str, str], dict[str, float]]:
     """Return the command's JSON, and its times."""
     start, cpu = time.monotonic(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     command = [sys.executable, "-c", TIMED, "make", "--push", "--registry", registry, "--json"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, cwd=directory, capture_output=True, text=True, check=False)
     whole = time.monotonic() - start
     if done.returncode:
         sys.exit(done.stderr + done.stdout)
@@ -73,12 +75,12 @@ def main() -> None:
     parser.add_argument("--own", action="store_true", help="install the project as a package too")
     options = parser.parse_args()
     runs = []
-    with tempfile.TemporaryDirectory(prefix="envbuild-") as folder:
-        write_project(Path(folder), options.spec, options.files, own=options.own)
+    with tempfile.TemporaryDirectory(prefix="envbuild-") as directory:
+        write_project(Path(directory), options.spec, options.files, own=options.own)
         try:
             for edit in range(1 + EDITS):
-                Path(folder, "app/train.py").write_text(f"print({edit}, {time.time()})\n")
-                runs.append(push(Path(folder), options.registry))
+                Path(directory, "app/train.py").write_text(f"print({edit}, {time.time()})\n")
+                runs.append(push(Path(directory), options.registry))
         finally:
             for made, _ in runs:
                 subprocess.run(["docker", "image", "rm", made["image"]], stdout=subprocess.DEVNULL, check=False)

@@ -43,8 +43,8 @@ def near_misses(draw: random.Random) -> str:
 
 def measure(piece: Callable[[random.Random], str], megabytes: int, encoding: str) -> tuple[float, float]:
     draw = random.Random(0)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "big.log")
+    with tempfile.TemporaryDirectory() as directory:
+        path = Path(directory, "big.log")
         with path.open("w", encoding=encoding) as file:
             while file.tell() < megabytes * 10**6:
                 file.write("".join(piece(draw) for _ in range(1000)))

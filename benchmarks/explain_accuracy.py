@@ -1,9 +1,9 @@
 """How often `envbuild explain` puts the right cause first, on the public reports in explain_reports.yaml.
 
-python benchmarks/explain_accuracy.py FOLDER [--set development]
+python benchmarks/explain_accuracy.py DIRECTORY [--set development]
 
 The reports' texts are their authors', and are not in this repository. Save the program output that each one quotes in
-FOLDER, as OWNER+REPOSITORY+NUMBER.log.
+DIRECTORY, as OWNER+REPOSITORY+NUMBER.log.
 """
 
 import argparse
@@ -13,14 +13,14 @@ from pathlib import Path
 
 import yaml
 
-from builder.diagnose.explain import HARMLESS, Cause, explain
+from envbuild.diagnose.explain import HARMLESS, Cause, explain
 
 NO_FAULT = "none"
 
 
-def text_file(folder: Path, address: str) -> Path:
+def text_file(directory: Path, address: str) -> Path:
     owner, repository, _, number = address.split("/")[-4:]
-    return folder / f"{owner}+{repository}+{number}.log"
+    return directory / f"{owner}+{repository}+{number}.log"
 
 
 def verdict(label: str, first: Cause | None) -> str:
@@ -34,18 +34,18 @@ def verdict(label: str, first: Cause | None) -> str:
 def main() -> None:
     sets = yaml.safe_load(Path(__file__).with_name("explain_reports.yaml").read_text("utf-8"))
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("directory", type=Path)
     parser.add_argument("--set", choices=list(sets), default="held-out")
     options = parser.parse_args()
     labels = sets[options.set]
-    if absent := [address for address in labels if not text_file(options.folder, address).is_file()]:
-        parser.error(f"{len(absent)} texts are absent. Save {absent[0]} as {text_file(options.folder, absent[0])}.")
+    if absent := [address for address in labels if not text_file(options.directory, address).is_file()]:
+        parser.error(f"{len(absent)} texts are absent. Save {absent[0]} as {text_file(options.directory, absent[0])}.")
 
     faults: Counter[str] = Counter()
     sound: Counter[str] = Counter()
     lines = []
     for address, label in labels.items():
-        first = next(iter(explain(text_file(options.folder, address).read_text("utf-8"))), None)
+        first = next(iter(explain(text_file(options.directory, address).read_text("utf-8"))), None)
         outcome = verdict(label, first)
         (sound if label == NO_FAULT else faults)[outcome] += 1
         if not outcome.startswith("right"):

@@ -49,7 +49,7 @@ def cases(detectron2: str) -> list[Case]:
 
 
 def make(case: Case, project: Path, *more: str) -> tuple[dict[str, Any], str]:
-    """Return what `make` answers in a folder, and what it said on the way."""
+    """Return what `make` answers in a directory, and what it said on the way."""
     shutil.copytree(SOURCES, project, dirs_exist_ok=True)
     line = [ENVBUILD, "make", *case.framework.split(), "--card", CARD, "--with", case.package, *more, "--json"]
     done = subprocess.run(line, cwd=project, capture_output=True, text=True, check=False)
@@ -65,15 +65,15 @@ def fault_of(case: Case, made: dict[str, Any], said: str) -> str | None:
     return use(made["image"], case.code)
 
 
-def judge(case: Case, folder: Path) -> tuple[bool, str]:
+def judge(case: Case, directory: Path) -> tuple[bool, str]:
     start = time.monotonic()
-    made, said = make(case, folder / "one")
+    made, said = make(case, directory / "one")
     seconds, images = time.monotonic() - start, [made.get("image")]
     try:
         if fault := fault_of(case, made, said):
             return False, fault
         for name, more in (("one", ()), ("another", ("--with", "docopt"))):
-            again, said = make(case, folder / name, "--no-verify", *more)
+            again, said = make(case, directory / name, "--no-verify", *more)
             images.append(again.get("image"))
             if not images[-1] or "Build source-" in said:
                 return False, f"it was compiled again, or failed, in project {name}: {said[-900:]}"
@@ -91,8 +91,8 @@ def main() -> int:
     status = 0
     for case in cases(arguments.detectron2):
         if re.search(arguments.only, title := f"{case.framework} {case.package}"):
-            with tempfile.TemporaryDirectory(prefix="envbuild-benchmark-") as folder:
-                passed, detail = judge(case, Path(folder))
+            with tempfile.TemporaryDirectory(prefix="envbuild-benchmark-") as directory:
+                passed, detail = judge(case, Path(directory))
             print(f"{'passed' if passed else 'FAILED'}  {title}  {detail}", flush=True)
             status |= not passed
     return status

@@ -49,19 +49,19 @@ def failures_after(image: str, command: str) -> list[str]:
         subprocess.run(["docker", "rmi", DAMAGED], capture_output=True, check=False)
 
 
-def problems_of(request: str) -> Iterator[str]:
-    result = make(request, keep=True)
-    record({request: result})
+def problems_of(options: str) -> Iterator[str]:
+    result = make(options, keep=True)
+    record({options: result})
     if result["level"] not in ("cpu", "gpu-ready", "gpu"):
         yield f"its level is {result['level']}"
         return
     image = f"envbuild:{result['name']}"
-    if not request.startswith("cuda"):
+    if not options.startswith("cuda"):
         timed = envbuild("bench", image, "--seconds", "0.01")
         if error := timed.get("error") or timed["cpu"]["error"]:
             yield f"bench fails: {error}"
-    if request in DAMAGE:
-        command, check = DAMAGE[request]
+    if options in DAMAGE:
+        command, check = DAMAGE[options]
         if check not in (failed := failures_after(image, command)):
             yield f"after `{command}`, {check} passes, and these fail: {failed}"
     subprocess.run(["docker", "rmi", image], capture_output=True, check=False)
@@ -71,10 +71,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--only", default="", metavar="PATTERN")
     pattern, status = parser.parse_args().only, 0
-    for request in (row for row in SECONDARY_ROWS if re.search(pattern, row)):
-        problems = list(problems_of(request))
-        good = "good, and its damage is caught" if request in DAMAGE else "good"
-        print(f"{request}: {'; '.join(problems) or good}", flush=True)
+    for options in (row for row in SECONDARY_ROWS if re.search(pattern, row)):
+        problems = list(problems_of(options))
+        good = "good, and its damage is caught" if options in DAMAGE else "good"
+        print(f"{options}: {'; '.join(problems) or good}", flush=True)
         status |= bool(problems)
         envbuild("prune", "--only", "store", "--max-size", STORE_SIZE, "--yes")
     return status

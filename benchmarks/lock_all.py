@@ -16,19 +16,19 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from builder.errors import EnvbuildError, Refusal
-from builder.lock import lock
-from builder.lock.indexes import PythonIndexes
-from builder.lock.solver import Solver
-from builder.matrix import Matrix, load
-from builder.matrix.versions import minor
-from builder.model.lock import LockedFile
-from builder.model.plan import Plan
-from builder.model.platform import PLATFORM
-from builder.request import Request
-from builder.resolve.planner import plan_request
-from builder.sources.addresses import Sources
-from builder.store.files import Store
+from envbuild.cache.content import Cache
+from envbuild.errors import EnvbuildError, ResolutionError
+from envbuild.locking import lock
+from envbuild.locking.indexes import PythonIndexes
+from envbuild.locking.solver import PackageSolver
+from envbuild.locking.sources.addresses import Sources
+from envbuild.matrix import Matrix, load
+from envbuild.matrix.versions import minor
+from envbuild.model.lock import LockedFile
+from envbuild.model.options import Options
+from envbuild.model.plan import Plan
+from envbuild.model.platform import LINUX_AMD64
+from envbuild.resolver.planner import plan_request
 
 MIXED = """
 tf torch --gpu; tf jax --gpu; torch jax --gpu; tf torch jax keras --gpu; tf==2.11 torch==1.13 --gpu;
@@ -72,7 +72,7 @@ def plan_for(matrix: Matrix, line: str) -> Plan:
     for option in ("--python", "--cuda", "--card", "--driver", "--base"):
         parser.add_argument(option)
     given = vars(parser.parse_args(shlex.split(line)))
-    return plan_request(Request(**given | {"specs": tuple(given["specs"])}), matrix)
+    return plan_request(Options(**given | {"specs": tuple(given["specs"])}), matrix)
 
 
 def disagreements(plan: Plan, files: list[LockedFile]) -> list[str]:
@@ -95,28 +95,32 @@ def main() -> int:
     parser.add_argument("--only", action="append", metavar="REQUEST")
     parser.add_argument("--all-sources", action="store_true")
     options = parser.parse_args()
-    matrix, store = load(), Store()
+    matrix, cache = load(), Cache()
     sources = Sources(matrix.addresses)
     locked_whole: set[object] = set()
 
     def attempt(line: str) -> tuple[str, str]:
         try:
             plan = plan_for(matrix, line)
-        except Refusal as refusal:
+        except ResolutionError as refusal:
             return "refused", refusal.message
-        recipe = plan.recipe
+        lock_spec = plan.lock_spec
         if plan.missing:
             return "skipped", f"needs {plan.missing}"
         if not options.all_sources:
-            if recipe.pytorch_build:
+            if lock_spec.pytorch_build:
                 return "skipped", "needs PyTorch's index"
-            recipe = replace(recipe, cuda_parts=tuple(p for p in recipe.cuda_parts if "nvidia" not in p.source))
+            lock_spec = replace(
+                lock_spec, cuda_parts=tuple(p for p in lock_spec.cuda_parts if "nvidia" not in p.source)
+            )
         try:
-            if (below := (plan.environment.python, recipe.cuda_parts, recipe.conda, recipe.debian)) in locked_whole:
-                solver = Solver(PythonIndexes(plan.environment.python, PLATFORM.glibc, sources, store))
-                files = solver.lock(solver.problem_for(recipe))
+            if (
+                below := (plan.environment.python, lock_spec.cuda_parts, lock_spec.conda, lock_spec.debian)
+            ) in locked_whole:
+                solver = PackageSolver(PythonIndexes(plan.environment.python, LINUX_AMD64.glibc, sources, cache))
+                files = solver.lock(solver.problem_for(lock_spec))
             else:
-                files = lock(recipe, sources, store).files
+                files = lock(lock_spec, sources, cache).files
                 locked_whole.add(below)
         except EnvbuildError as error:
             return "FAILED", error.message
@@ -125,7 +129,7 @@ def main() -> int:
         shown = [f"{file.name} {file.version}" for file in files if file.name in SHOWN and file.source == "pypi"]
         # An old source release is a sign that uv fell back on it, for want of a newer one in the matrix.
         shown += [file.filename for file in files if file.source == "pypi" and not file.path.endswith(".whl")]
-        outcome = "locked" if recipe == plan.recipe else "locked without NVIDIA's apt packages"
+        outcome = "locked" if lock_spec == plan.lock_spec else "locked without NVIDIA's apt packages"
         return outcome, f"{plan.environment.name}: {', '.join(shown)}"
 
     lines = options.only or list(dict.fromkeys(requests(matrix, options.frameworks, wide=options.wide)))

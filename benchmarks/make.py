@@ -16,11 +16,11 @@ from typing import NamedTuple
 from baseline import apt, baseline, conda, pip, uv
 from measuring import Envbuild, from_nothing
 
-from builder.build.image_lock import lock_in
-from builder.engine.client import connect
-from builder.publish.layout import open_repository
-from builder.registry.address import parse_address
-from builder.store.files import Store
+from envbuild.cache.content import Cache
+from envbuild.image.build.image_lock import lock_in
+from envbuild.image.registry.address import parse_address
+from envbuild.pipeline.publish.layout import open_repository
+from envbuild.runtime.engine.client import connect
 
 GPU = ("--gpu", "--card", "any")
 TORCH = ("torch==2.6", *GPU, "--python", "3.12")
@@ -41,11 +41,11 @@ class Figure(NamedTuple):
         return f"{self.value:8.3f}  {self.name}{verdict}"
 
 
-def torch(options: argparse.Namespace) -> Iterator[Figure]:
+def torch(extra: argparse.Namespace) -> Iterator[Figure]:
     steps = (apt("g++"), conda("python=3.12"), uv("torch==2.6.0 numpy"))
     with baseline(buildkit=True) as by_hand:
         theirs, their_next = by_hand.build("torch", *steps), by_hand.build("and tqdm", *steps, uv("tqdm"))
-    with from_nothing(options.envbuild) as envbuild:
+    with from_nothing(extra.envbuild) as envbuild:
         ours = envbuild.make("torch", *TORCH, UNCHECKED)
         yield Figure("torch from nothing, of the time of uv and BuildKit", ours.seconds / theirs.seconds, 0.4)
         yield Figure("its size, of theirs", ours.size / theirs.size)
@@ -53,8 +53,8 @@ def torch(options: argparse.Namespace) -> Iterator[Figure]:
         yield Figure("one more package, of one more RUN", more.seconds / their_next.seconds, 2)
         yield from another_python(envbuild, ours.image)
         envbuild.make("Verifying", *TORCH)
-        if options.registry:
-            yield pushed(envbuild, options.registry, ours.image, ours.size)
+        if extra.registry:
+            yield pushed(envbuild, extra.registry, ours.image, ours.size)
 
 
 def another_python(envbuild: Envbuild, first: str) -> Iterator[Figure]:
@@ -64,7 +64,7 @@ def another_python(envbuild: Envbuild, first: str) -> Iterator[Figure]:
     with connect() as engine:
         layers = [engine.inspect_image(image)["RootFS"]["Layers"] for image in (first, other.image)]
     bottom = commonprefix(layers)  # noqa: RUF071  (of lists: a layer is shared only if all below it are too)
-    shared = [Store(envbuild.store).path(digest.removeprefix("sha256:")) for digest in bottom]
+    shared = [Cache(envbuild.cache).path(digest.removeprefix("sha256:")) for digest in bottom]
     yield Figure("its bytes in shared layers", sum(path.stat().st_size for path in shared) / other.size)
 
 
@@ -76,26 +76,26 @@ def pushed(envbuild: Envbuild, registry: str, image: str, size: int) -> Figure:
     return Figure("pushed bytes, of the image's", there.size / size, 0.9)
 
 
-def tf(options: argparse.Namespace) -> Iterator[Figure]:
-    cuda, request = conda("python=3.9 cudatoolkit=11.2 cudnn=8.1 pip"), (*GPU, "--python", "3.9")
+def tf(extra: argparse.Namespace) -> Iterator[Figure]:
+    cuda, options = conda("python=3.9 cudatoolkit=11.2 cudnn=8.1 pip"), (*GPU, "--python", "3.9")
     with baseline(buildkit=False) as by_hand:
         theirs = by_hand.build("tf 2.9", cuda, pip('tensorflow==2.9.3 "numpy<2"'))
         their_next = by_hand.build("tf 2.10", cuda, pip('tensorflow==2.10.1 "numpy<2"'))
-    with from_nothing(options.envbuild) as envbuild:
-        ours = envbuild.make("tf 2.9", "tf==2.9", *request, UNCHECKED)
+    with from_nothing(extra.envbuild) as envbuild:
+        ours = envbuild.make("tf 2.9", "tf==2.9", *options, UNCHECKED)
         yield Figure("tf 2.9 from nothing, of the time of micromamba and pip", ours.seconds / theirs.seconds, 0.5)
         yield Figure("its size, of theirs", ours.size / theirs.size)
-        later = envbuild.make("tf 2.10", "tf==2.10", *request, UNCHECKED)
+        later = envbuild.make("tf 2.10", "tf==2.10", *options, UNCHECKED)
         yield Figure("then tf 2.10, of theirs", later.seconds / their_next.seconds)
-        again = envbuild.make("Again, with no network", "tf==2.9", *request, UNCHECKED, **NOWHERE)
+        again = envbuild.make("Again, with no network", "tf==2.9", *options, UNCHECKED, **NOWHERE)
         yield Figure("tf 2.9 again, in seconds", again.seconds)
-        envbuild.make("Verifying", "tf==2.9", *request)
+        envbuild.make("Verifying", "tf==2.9", *options)
 
 
-def hundred(options: argparse.Namespace) -> Iterator[Figure]:
+def hundred(extra: argparse.Namespace) -> Iterator[Figure]:
     framework = ("jax==0.4.30", "--python", "3.12", UNCHECKED)
     many = [*framework, *(word for name in MANY for word in ("--with", name))]
-    with from_nothing(options.envbuild) as envbuild:
+    with from_nothing(extra.envbuild) as envbuild:
         envbuild.make("The framework", *framework)
         first = envbuild.make("The hundred", *many, "--with", "tqdm==4.66.4")
         changed = envbuild.make("One changed", *many, "--with", "tqdm==4.66.2")
@@ -106,8 +106,8 @@ def hundred(options: argparse.Namespace) -> Iterator[Figure]:
         yield Figure("the same, if that is one of the largest", bulky.seconds / first.seconds, 0.25)
 
 
-def large(options: argparse.Namespace) -> Iterator[Figure]:
-    with from_nothing(options.envbuild) as envbuild:
+def large(extra: argparse.Namespace) -> Iterator[Figure]:
+    with from_nothing(extra.envbuild) as envbuild:
         made = envbuild.make("Large", "torch==2.7", "tf==2.18", "jax", "cupy", *GPU, "--devel", *BULKY, UNCHECKED)
         yield Figure(f"peak MB of memory, for an image of {made.size / 1e9:.1f} GB", made.memory / 1e6, 500)
 
@@ -120,8 +120,8 @@ def main() -> None:
     parser.add_argument("trials", nargs="*", metavar="|".join(TRIALS))
     parser.add_argument("--envbuild", default=str(Path(sys.executable).with_name("envbuild")))
     parser.add_argument("--registry", help="an empty repository, to measure a push of the torch image")
-    options = parser.parse_args()
-    figures = [figure for name in options.trials or TRIALS for figure in TRIALS[name](options)]
+    extra = parser.parse_args()
+    figures = [figure for name in extra.trials or TRIALS for figure in TRIALS[name](extra)]
     print("", *figures, sep="\n")
 
 

@@ -41,22 +41,22 @@ def engine_seconds() -> float:
 class Envbuild:
     """The program, with a store of its own."""
 
-    def __init__(self, program: str, store: Path) -> None:
-        self._program, self.store = program, store
+    def __init__(self, program: str, cache: Path) -> None:
+        self._program, self.cache = program, cache
         self.images: list[str] = []
 
     def store_size(self) -> int:
-        return sum(path.stat().st_size for path in self.store.rglob("*") if path.is_file())
+        return sum(path.stat().st_size for path in self.cache.rglob("*") if path.is_file())
 
     def make(self, title: str, *words: str, **variables: str) -> Run:
         command = [self._program, "make", *words, "--json"]
-        variables = os.environ | variables | {"ENVBUILD_CACHE": str(self.store)}
+        variables = os.environ | variables | {"ENVBUILD_CACHE": str(self.cache)}
         os.sync()  # or it would wait for what the last build wrote
         start, busy, engine = time.monotonic(), busy_seconds(), engine_seconds()
         with (
             tempfile.TemporaryFile("w+") as output,
             tempfile.TemporaryFile("w+") as log,
-            subprocess.Popen(command, env=variables, cwd=self.store, stdout=output, stderr=log) as process,
+            subprocess.Popen(command, env=variables, cwd=self.cache, stdout=output, stderr=log) as process,
         ):
             memory = _peak_memory(process.pid)
             usage = os.wait4(process.pid, 0)[2]
@@ -90,8 +90,8 @@ def _peak_memory(process: int) -> int:
 @contextmanager
 def from_nothing(program: str) -> Iterator[Envbuild]:
     """What it makes is removed afterwards."""
-    with tempfile.TemporaryDirectory(prefix="envbuild-") as store:
-        envbuild = Envbuild(program, Path(store))
+    with tempfile.TemporaryDirectory(prefix="envbuild-") as cache:
+        envbuild = Envbuild(program, Path(cache))
         try:
             yield envbuild
         finally:

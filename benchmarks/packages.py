@@ -30,7 +30,7 @@ STORE_SIZE = "16GB"
 
 
 class Outcome(NamedTuple):
-    request: str
+    options: str
     verdict: str
     """`works`, `redirected`, `refused`, `failed`; or `wrong`, for an image called ready in which the line fails."""
     detail: str
@@ -55,9 +55,9 @@ def use(image: str, code: str) -> str | None:
     return f"status {done.returncode}: {done.stderr[-600:]}" if done.returncode else None
 
 
-def judge(request: str, code: str) -> tuple[str, str, str | None]:
+def judge(options: str, code: str) -> tuple[str, str, str | None]:
     """Return the verdict, its detail, and the image if one was made."""
-    status, made = make(shlex.split(request))
+    status, made = make(shlex.split(options))
     verdict = "works"
     if status == REFUSED and made["error"]["alternatives"]:
         verdict = "redirected"
@@ -75,10 +75,10 @@ def judge(request: str, code: str) -> tuple[str, str, str | None]:
 def try_each(requests: dict[str, str]) -> Iterator[Outcome]:
     """Try requests in order of their frameworks. An image goes only once the next is made, which may share layers."""
     kept = None
-    for request, code in sorted(requests.items()):
+    for options, code in sorted(requests.items()):
         start = time.monotonic()
-        verdict, detail, image = judge(request, code)
-        yield Outcome(request, verdict, detail, round(time.monotonic() - start))
+        verdict, detail, image = judge(options, code)
+        yield Outcome(options, verdict, detail, round(time.monotonic() - start))
         if image and image != kept:
             remove(kept)
             kept = image
@@ -98,22 +98,22 @@ def main() -> int:
     parser.add_argument("--results", type=Path)
     arguments = parser.parse_args()
     lines = arguments.results.read_text().splitlines() if arguments.results and arguments.results.exists() else []
-    outcomes = {outcome.request: outcome for outcome in (Outcome(*json.loads(line)) for line in lines)}
+    outcomes = {outcome.options: outcome for outcome in (Outcome(*json.loads(line)) for line in lines)}
 
     every = REQUESTS["known"] | REQUESTS["pairs"]
     left = {one: code for one, code in every.items() if re.search(arguments.only, one) and one not in outcomes}
-    with tempfile.TemporaryDirectory(prefix="envbuild-benchmark-") as store:
-        os.environ["ENVBUILD_CACHE"] = store
+    with tempfile.TemporaryDirectory(prefix="envbuild-benchmark-") as cache:
+        os.environ["ENVBUILD_CACHE"] = cache
         for outcome in try_each(left):
-            print(f"{outcome.verdict:10} {outcome.seconds:4} s  {outcome.request}  {outcome.detail}", flush=True)
-            outcomes[outcome.request] = outcome
+            print(f"{outcome.verdict:10} {outcome.seconds:4} s  {outcome.options}  {outcome.detail}", flush=True)
+            outcomes[outcome.options] = outcome
             if arguments.results:
                 with arguments.results.open("a") as file:
                     print(json.dumps(outcome), file=file)
 
     status = 0
     for group, requests in REQUESTS.items():
-        tried = [outcomes[request] for request in requests if request in outcomes]
+        tried = [outcomes[options] for options in requests if options in outcomes]
         good = sum(outcome.is_good for outcome in tried)
         print(f"{group}: {good} of {len(tried)} work")
         if len(tried) - good > MAY_FAIL[group]:

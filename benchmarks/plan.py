@@ -13,10 +13,10 @@ from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 
-from builder.batch.entries import plan_list
-from builder.matrix import load
-from builder.model import lockfile
-from builder.model.lockfile import recipe_digest
+from envbuild.ci.entries import plan_list
+from envbuild.matrix import load
+from envbuild.model import lockfile
+from envbuild.model.lockfile import spec_digest
 
 SPECS = [f"tf==2.{minor}" for minor in range(8, 13)] + [f"torch==2.{minor}" for minor in range(1, 6)]
 REAL_LOCK = next((Path(__file__).parents[1] / "images").glob("tf*-cuda*/envbuild.lock"))
@@ -25,12 +25,12 @@ REAL_LOCK = next((Path(__file__).parents[1] / "images").glob("tf*-cuda*/envbuild
 def seconds_for(count: int, options: list[str]) -> float:
     days = [str(date(2025, 1, 1) + timedelta(days=day)) for day in range(count // 20)]
     block = {"spec": SPECS, "gpu": "true", "python": ["3.9", "3.10"], "as-of": days}
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "images.yaml")).write_text(json.dumps({"images": [block]}))
+    with tempfile.TemporaryDirectory() as directory:
+        (path := Path(directory, "images.yaml")).write_text(json.dumps({"images": [block]}))
         lock = lockfile.read(REAL_LOCK)
         for entry in plan_list(path, load()).entries:
-            own = replace(lock, environment=entry.environment, recipe=recipe_digest(entry.plan.recipe))
-            lockfile.write(own, entry.folder / "envbuild.lock")
+            own = replace(lock, environment=entry.environment, recipe=spec_digest(entry.plan.lock_spec))
+            lockfile.write(own, entry.directory / "envbuild.lock")
         command = [Path(sys.executable).with_name("envbuild"), "ci", "plan", "--images", path, "--json", *options]
         times = []
         for _ in range(3):

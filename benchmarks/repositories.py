@@ -1,8 +1,8 @@
-"""Survey and lock each checkout in a folder, and judge the result by a list such as repositories.yaml.
+"""Survey and lock each checkout in a directory, and judge the result by a list such as repositories.yaml.
 
-python benchmarks/repositories.py FOLDER [--list FILE] [--only PATTERN]
+python benchmarks/repositories.py DIRECTORY [--list FILE] [--only PATTERN]
 
-FOLDER has a checkout of each repository, under its name without the owner. Each gets `init --gpu --card any` and
+DIRECTORY has a checkout of each repository, under its name without the owner. Each gets `init --gpu --card any` and
 `lock`, and the two files are then removed. A plan is right if it has the framework in a release that the list allows,
 and the lock has a package for each module that the list names. With a source out of reach, only the plan is judged.
 """
@@ -20,17 +20,17 @@ from typing import Any
 import yaml
 from packaging.requirements import Requirement
 
-from builder.matrix import load
+from envbuild.matrix import load
 
 ENVBUILD = str(Path(sys.executable).with_name("envbuild"))
 DEADLINE = 900
 PROVIDERS = load().packages.providers
 
 
-def envbuild(folder: Path, *words: str) -> dict[str, Any]:
+def envbuild(directory: Path, *words: str) -> dict[str, Any]:
     try:
         done = subprocess.run(
-            [ENVBUILD, *words, "--json"], cwd=folder, capture_output=True, text=True, timeout=DEADLINE, check=False
+            [ENVBUILD, *words, "--json"], cwd=directory, capture_output=True, text=True, timeout=DEADLINE, check=False
         )
     except subprocess.TimeoutExpired:
         return {"error": {"code": "timeout", "message": f"over {DEADLINE} s"}}
@@ -46,9 +46,9 @@ def is_provided(module: str, packages: list[str]) -> bool:
     return any(letters(name) in letters(package) for package in packages for name in (module, provider))
 
 
-def judge(folder: Path, expected: dict[str, str]) -> tuple[str, str]:
+def judge(directory: Path, expected: dict[str, str]) -> tuple[str, str]:
     """Return the verdict and its detail."""
-    plan = envbuild(folder, "init", "--gpu", "--card", "any")
+    plan = envbuild(directory, "init", "--gpu", "--card", "any")
     if "error" in plan:
         return "refused", plan["error"]["message"]
     said = " ".join([*plan["warnings"], *plan["questions"]])
@@ -56,9 +56,9 @@ def judge(folder: Path, expected: dict[str, str]) -> tuple[str, str]:
     if not any(one["name"] == wanted.name and one["version"] in wanted.specifier for one in plan["frameworks"]):
         return "wrong, warned" if wanted.name in said.lower() else "wrong, silent", plan["name"]
 
-    if error := envbuild(folder, "lock").get("error"):
+    if error := envbuild(directory, "lock").get("error"):
         return "right plan, no source" if error["code"] == "network" else "no lock", error["message"]
-    layers = json.loads((folder / "envbuild.lock").read_bytes())["layers"]
+    layers = json.loads((directory / "envbuild.lock").read_bytes())["layers"]
     packages = [file["name"] for layer in ("python", "framework", "packages") for file in layers.get(layer, ())]
     if lacking := [module for module in expected["needs"].split() if not is_provided(module, packages)]:
         verdict = "wrong, warned" if all(module in said for module in lacking) else "wrong, silent"
@@ -68,7 +68,7 @@ def judge(folder: Path, expected: dict[str, str]) -> tuple[str, str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("directory", type=Path)
     parser.add_argument("--list", type=Path, default=Path(__file__).with_suffix(".yaml"))
     parser.add_argument("--only", default="")
     arguments = parser.parse_args()
@@ -77,12 +77,12 @@ def main() -> int:
     for repository, expected in yaml.safe_load(arguments.list.read_bytes()).items():
         if not re.search(arguments.only, repository):
             continue
-        folder, start = arguments.folder / repository.partition("/")[2], time.monotonic()
-        written = [folder / "envbuild.yaml", folder / "envbuild.lock"]
+        directory, start = arguments.directory / repository.partition("/")[2], time.monotonic()
+        written = [directory / "envbuild.yaml", directory / "envbuild.lock"]
         if any(path.exists() for path in written):
-            sys.exit(f"{folder} has a project file or a lock of its own. Move them away.")
+            sys.exit(f"{directory} has a project file or a lock of its own. Move them away.")
         try:
-            verdict, detail = judge(folder, expected)
+            verdict, detail = judge(directory, expected)
         finally:
             for path in written:
                 path.unlink(missing_ok=True)

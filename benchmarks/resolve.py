@@ -40,7 +40,7 @@ def main() -> int:
     runs = int(sys.argv[1]) if sys.argv[1:] else 15
     envbuild = str(Path(sys.executable).with_name("envbuild"))
     commands = {"import typer, yaml": [sys.executable, "-c", "import typer, yaml"]}
-    commands |= {request: [envbuild, "resolve", *shlex.split(request)] for request in REQUESTS}
+    commands |= {options: [envbuild, "resolve", *shlex.split(options)] for options in REQUESTS}
     with tempfile.TemporaryDirectory() as byte_code:
         os.environ.update(PYTHONPYCACHEPREFIX=byte_code, PYTHONDONTWRITEBYTECODE="")
         rounds = [[seconds(command) for command in commands.values()] for _ in range(runs)]

@@ -1,4 +1,4 @@
-"""Build and verify images for real, and keep the results as docs/support.json and the table in docs/support.md.
+"""Build and verify images for real, and keep the results as docs/reference/support.json and the table in docs/reference/support.md.
 
 python benchmarks/support.py                    every row: about two hours, and up to 25 GB of disk at a time
 python benchmarks/support.py "tf==2.4 --gpu"    these rows only
@@ -21,7 +21,7 @@ from typing import Any
 
 from filelock import FileLock
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parents[1] / "docs/reference"
 MARK = "<!-- The rest is written by benchmarks/support.py. -->\n"
 GPU_COLUMNS = ("Card", "Driver", "Environment", "Engine", "Level", "Tests", "envbuild", "Date")
 # Those that share a CUDA stand together. benchmarks/frameworks.py does more with these.
@@ -53,9 +53,9 @@ ROWS = [
 ]
 
 
-def make(request: str, *, keep: bool) -> dict[str, Any]:
-    card = ["--card", "any"] if re.search("gpu|cupy|cuda", request) else []
-    command = [str(Path(sys.executable).with_name("envbuild")), "make", *shlex.split(request), *card, "--json"]
+def make(options: str, *, keep: bool) -> dict[str, Any]:
+    card = ["--card", "any"] if re.search("gpu|cupy|cuda", options) else []
+    command = [str(Path(sys.executable).with_name("envbuild")), "make", *shlex.split(options), *card, "--json"]
     made = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
     if "error" in made:
         return {"level": made["error"]["code"], "date": str(date.today())}
@@ -63,20 +63,20 @@ def make(request: str, *, keep: bool) -> dict[str, Any]:
         subprocess.run(["docker", "image", "rm", made["image"]], stdout=subprocess.DEVNULL)
     for check in made["checks"]:
         if check["status"] == "failed":
-            print(f"{request}: {check['name']}: {check['detail']}", file=sys.stderr)
+            print(f"{options}: {check['name']}: {check['detail']}", file=sys.stderr)
     checks = Counter(check["status"] for check in made["checks"])
     return {key: made[key] for key in ("name", "level", "card", "size")} | {"checks": checks, "date": str(date.today())}
 
 
 def table(results: dict[str, dict[str, Any]]) -> str:
     lines = ["| Request | Environment | Level | Checks | Size | Date |", "|---|---|---|---|---|---|"]
-    for request in dict.fromkeys([*ROWS, *results]):
-        result = results.get(request, {"level": "not built"})
+    for options in dict.fromkeys([*ROWS, *results]):
+        result = results.get(options, {"level": "not built"})
         checks = ", ".join(f"{count} {status}" for status, count in result.get("checks", {}).items())
         size = f"{result['size'] / 1e9:.1f} GB" if "size" in result else ""
         level = result["level"] + (f" ({result['card']})" if result.get("card") else "")
         lines.append(
-            f"| `{request}` | {result.get('name', '')} | {level} | {checks} | {size} | {result.get('date', '')} |"
+            f"| `{options}` | {result.get('name', '')} | {level} | {checks} | {size} | {result.get('date', '')} |"
         )
     return "\n".join(lines) + "\n"
 
@@ -126,7 +126,7 @@ def record(new: dict[str, dict[str, Any]], on_gpu: Sequence[dict[str, str]] = ()
     data, gpu_data, page = docs / "support.json", docs / "support-gpu.json", docs / "support.md"
     with FileLock(Path(tempfile.gettempdir(), "envbuild-support.lock")):
         results = json.loads(data.read_text()) | new
-        rows = ",\n".join(f"  {json.dumps(request)}: {json.dumps(results[request])}" for request in sorted(results))
+        rows = ",\n".join(f"  {json.dumps(options)}: {json.dumps(results[options])}" for options in sorted(results))
         data.write_text(f"{{\n{rows}\n}}\n")
         # A later report of the same card, driver, environment and engine replaces the earlier.
         latest = {tuple(row.values())[:4]: row for row in [*json.loads(gpu_data.read_text()), *on_gpu]}
@@ -142,11 +142,11 @@ def main() -> None:
     parser.add_argument("--table", action="store_true")
     parser.add_argument("--keep", action="store_true", help="leave the images in the engine")
     parser.add_argument("--report", type=Path, metavar="FILE")
-    options = parser.parse_args()
-    record({}, gpu_rows(options.report) if options.report else ())
-    for request in () if options.table or options.report else options.requests:
-        record({request: (result := make(request, keep=options.keep))})
-        print(f"{request}: {result['level']}", flush=True)
+    extra = parser.parse_args()
+    record({}, gpu_rows(extra.report) if extra.report else ())
+    for options in () if extra.table or extra.report else extra.requests:
+        record({options: (result := make(options, keep=extra.keep))})
+        print(f"{options}: {result['level']}", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,9 +11,9 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
-from builder.project.surveying import survey
-from builder.request import Request
-from builder.services import Services
+from envbuild.model.options import Options
+from envbuild.pipeline.surveying import survey
+from envbuild.services import Services
 
 LIMIT = 3.0
 TYPICAL_SIZES = range(2_000, 30_000)
@@ -24,8 +24,8 @@ def seconds(count: int) -> tuple[float, int]:
     library = [
         path for path in sorted(Path(os.__file__).parent.glob("[a-r]*/*.py")) if path.stat().st_size in TYPICAL_SIZES
     ]
-    with tempfile.TemporaryDirectory() as folder, Services(offline=True) as services:
-        os.chdir(folder)
+    with tempfile.TemporaryDirectory() as directory, Services(offline=True) as services:
+        os.chdir(directory)
         Path("train.py").write_text("import torch")
         lines = 0
         for number, source in enumerate(islice(cycle(library), count)):
@@ -35,7 +35,7 @@ def seconds(count: int) -> tuple[float, int]:
                 file.write("\nimport numpy as np\nnp.zeros(1)\n")
             lines += path.read_bytes().count(b"\n")
         start = time.perf_counter()
-        survey(Request(), services)
+        survey(Options(), services)
         taken = time.perf_counter() - start
         os.chdir("..")
     return taken, lines

@@ -14,15 +14,15 @@ import sys
 import time
 from pathlib import Path
 
-from builder.engine.client import connect
-from builder.events import SILENT
-from builder.model.expectations import AS_LOCKED
-from builder.verify import compiled
-from builder.verify.inventory import Inventory, take_inventory
-from builder.verify.packages import check_packages
-from builder.verify.packages.imports import attempt_all
-from builder.verify.packages.selection import select
-from builder.verify.target import Target, open_image
+from envbuild.checks import compiled
+from envbuild.checks.inventory import Inventory, take_inventory
+from envbuild.checks.packages import check_packages
+from envbuild.checks.packages.imports import attempt_all
+from envbuild.checks.packages.selection import select
+from envbuild.checks.target import Target, open_image
+from envbuild.model.expectations import AS_LOCKED
+from envbuild.runtime.engine.client import connect
+from envbuild.util.reporter import SILENT
 
 LIMIT = 3.0
 RUNS = 5

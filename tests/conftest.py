@@ -1,5 +1,6 @@
 """Markers for what a test needs, and the real command line."""
 
+import functools
 import gc
 import json
 import os
@@ -10,7 +11,6 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -22,9 +22,9 @@ from docker.errors import NotFound
 from hypothesis import settings
 from servers import Server
 
-from builder.engine.client import connect
-from builder.errors import NoEngine
-from builder.store.files import Store
+from envbuild.cache.content import Cache
+from envbuild.errors import NoEngine
+from envbuild.runtime.engine.client import connect
 
 pytest_plugins = [
     "dependency_files",
@@ -55,12 +55,12 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     if not hasattr(config, "workerinput"):  # the workers inherit it
-        store = TemporaryDirectory(prefix="envbuild-tests-")
-        os.environ["ENVBUILD_TEST_STORE"] = store.name
-        config.add_cleanup(store.cleanup)
+        cache = TemporaryDirectory(prefix="envbuild-tests-")
+        os.environ["ENVBUILD_TEST_STORE"] = cache.name
+        config.add_cleanup(cache.cleanup)
 
 
-@cache
+@functools.cache
 def why_no_engine():
     if platform.machine().lower() not in ("x86_64", "amd64"):
         return f"images are for x86-64, and this machine is {platform.machine()}"
@@ -182,7 +182,7 @@ def nowhere():
 
 @pytest.fixture
 def bare_settings(monkeypatch, tmp_path):
-    """A user who has set no mirror, proxy or certificates. Gives the home folder."""
+    """A user who has set no mirror, proxy or certificates. Gives the home directory."""
     kept = {
         k: v for k, v in os.environ.items() if not re.search(r"^(ENVBUILD|PIP|UV|CONDA|XDG|SSL)|_CA_|PROXY", k.upper())
     }
@@ -193,8 +193,8 @@ def bare_settings(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def store(tmp_path):
-    return Store(tmp_path / "store")
+def cache(tmp_path):
+    return Cache(tmp_path / "store")
 
 
 @pytest.fixture

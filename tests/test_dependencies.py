@@ -19,10 +19,10 @@ def declared(requirements):
     return {canonicalize_name(need.name) for need in parsed if not need.marker or need.marker.evaluate()}
 
 
-def imported(folder, providers):
-    """The distributions that a folder imports. Scripts and sample extensions run in an image, and not here."""
+def imported(directory, providers):
+    """The distributions that a directory imports. Scripts and sample extensions run in an image, and not here."""
     elsewhere = {"scripts", "extensions"}
-    files = [path for path in (ROOT / folder).rglob("*.py") if elsewhere.isdisjoint(path.relative_to(ROOT).parts)]
+    files = [path for path in (ROOT / directory).rglob("*.py") if elsewhere.isdisjoint(path.relative_to(ROOT).parts)]
     modules = set()
     for node in (node for path in files for node in ast.walk(ast.parse(path.read_bytes()))):
         if isinstance(node, ast.Import):
@@ -33,7 +33,7 @@ def imported(folder, providers):
     if "indexed-bzip2" not in declared(PROJECT["dependencies"]):
         modules.discard("indexed_bzip2")
     names = {canonicalize_name(providers[module][0]) for module in modules & providers.keys()}
-    own = {"builder", *(path.stem for path in files)}
+    own = {path.stem for path in files}
     return (names | (modules - providers.keys() - own)) - {"envbuild"}
 
 
@@ -56,6 +56,6 @@ def test_parallel_bzip2_is_installed_wherever_it_has_wheels(kernel, is_needed):
     assert need.marker.evaluate({"python_version": "3.14", "platform_release": kernel}) == is_needed
 
 
-@pytest.mark.parametrize("folder", ["tests", "benchmarks"])
-def test_what_developers_import_is_declared(providers, folder):
-    assert imported(folder, providers) <= declared(PROJECT["dependencies"] + PROJECT["optional-dependencies"]["dev"])
+@pytest.mark.parametrize("directory", ["tests", "benchmarks"])
+def test_what_developers_import_is_declared(providers, directory):
+    assert imported(directory, providers) <= declared(PROJECT["dependencies"] + PROJECT["optional-dependencies"]["dev"])

@@ -1,4 +1,4 @@
-"""Build the source that build.json describes, and install it below the folder that is given.
+"""Build the source that build.json describes, and install it below the directory that is given.
 
 There is no GPU and no network here. It runs on the image's Python, so it keeps to Python 3.6.
 """
@@ -38,7 +38,7 @@ def main():
 
     if build["metadata_only"] and (source / "setup.py").exists():
         run(sys.executable, "-c", DESCRIBE, site)
-    elif build["folder"]:
+    elif build["directory"]:
         from local_package import building  # only the build of a local package has this script
 
         with building(build, variables(build), source, Path(prefix), site):
@@ -48,7 +48,7 @@ def main():
 
 
 def unpack(archive):
-    """Return the one folder that a source archive holds."""
+    """Return the one directory that a source archive holds."""
     target = HERE / "source"
     target.mkdir()
     if archive.suffix == ".zip":

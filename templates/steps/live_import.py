@@ -35,16 +35,16 @@ class CheckoutFinder:
         return spec_from_file_location(name, found[0]) if found else None
 
     def _in_checkout(self, name, below):
-        place = os.path.normpath(os.path.join(self._source, below))
-        file = next(filter(os.path.isfile, [f"{place}/__init__.py", f"{place}.py" if below else place]), None)
+        location = os.path.normpath(os.path.join(self._source, below))
+        file = next(filter(os.path.isfile, [f"{location}/__init__.py", f"{location}.py" if below else location]), None)
         if file:
             spec = spec_from_file_location(name, file, loader=SourceFileLoader(name, file))
             if self._built and opens_built_file(file, self._built):
                 spec.origin = os.path.join(self._installed, os.path.relpath(file, self._source))
             return spec
-        if os.path.isdir(place):
+        if os.path.isdir(location):
             spec = ModuleSpec(name, None, is_package=True)
-            spec.submodule_search_locations.append(place)
+            spec.submodule_search_locations.append(location)
             return spec
         return None
 

@@ -53,7 +53,7 @@ def add_live_import(build, source, originals, site):
             reads_installed = built and any(opens_built_file(str(module), built) for module in modules)
             editable |= modules if reads_installed else copies
             packages[".".join(installed.relative_to(site).with_suffix("").parts)] = {
-                "source": str(Path(build["folder"], origin.relative_to(source))),
+                "source": str(Path(build["directory"], origin.relative_to(source))),
                 "installed": str(installed.relative_to(site)),
                 "built": built,
             }
@@ -67,9 +67,9 @@ def is_copy(installed, original):
     return original.is_file() and original.read_bytes() == installed.read_bytes()
 
 
-def importable_in(folder):
-    """Yield the packages and modules in a folder. A namespace may be shared, so it is looked into."""
-    for path in sorted(folder.iterdir()):
+def importable_in(directory):
+    """Yield the packages and modules in a directory. A namespace may be shared, so it is looked into."""
+    for path in sorted(directory.iterdir()):
         if not path.stem.isidentifier() or path.suffix not in ("", ".py") or path.name == "__pycache__":
             continue
         if path.is_dir() and not any(path.glob("*.py")):
@@ -79,7 +79,7 @@ def importable_in(folder):
 
 
 def origin_of(installed, originals):
-    """Find the folder or file of the source from which most of a package's Python files were copied."""
+    """Find the directory or file of the source from which most of a package's Python files were copied."""
     by_name = {}
     for path in originals:
         by_name.setdefault(path.name, []).append(path)

@@ -1,4 +1,4 @@
-"""Give the bytecode below a folder the same bytes in every build.
+"""Give the bytecode below a directory the same bytes in every build.
 
 Before 3.11, two things in it depend on addresses, which are random: the order of a constant set that holds None, and a
 flag on each name that says whether anything else, such as a cache, referred to it just then.

@@ -1,4 +1,4 @@
-"""Cut debug data and local symbols off the x86-64 programs and libraries below some folders.
+"""Cut debug data and local symbols off the x86-64 programs and libraries below some directories.
 
 Only what lies behind the last loaded byte goes, so the code that runs is the same to the byte.
 """
@@ -46,7 +46,7 @@ def strip(file, size):
         file.write(struct.pack("<Q", end + len(tail)))
 
 
-for path in (path for folder in sys.argv[1:] for path in Path(folder).rglob("*")):
+for path in (path for directory in sys.argv[1:] for path in Path(directory).rglob("*")):
     if path.is_file() and not path.is_symlink() and path.stat().st_size > LEAST_GAIN:
         with path.open("r+b") as file:
             strip(file, path.stat().st_size)

@@ -1,4 +1,4 @@
-"""The manual agrees with the code. `pytest --update-golden` writes docs/reference.md."""
+"""The manual agrees with the code. `pytest --update-golden` writes docs/reference/cli.md."""
 
 import re
 from pathlib import Path
@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from builder.cli.app import _COMMANDS, _app_for
-from builder.request import OPTIONS
+from envbuild.cli.app import _COMMANDS, _app_for
+from envbuild.model.options import OPTIONS
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 HEADING = """\
 # Reference: commands, options and keys
 
@@ -18,8 +18,8 @@ HEADING = """\
 
 ## The request
 
-These choose the environment. A key goes in [`envbuild.yaml`](projects.md#envbuildyaml), which also has `format`
-and [`registry`](publishing.md).
+These choose the environment. A key goes in [`envbuild.yaml`](../guides/projects.md#envbuildyaml), which also has `format`
+and [`registry`](../guides/publishing.md).
 """
 
 
@@ -65,10 +65,10 @@ def reference():
 
 
 def test_the_reference_is_that_of_the_code(golden):
-    golden("../../docs/reference.md", reference())
+    golden("../../docs/reference/cli.md", reference())
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_every_link_leads_to_a_page_and_a_heading(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         text = (page.parent / (file or page.name)).read_text(encoding="utf-8")

@@ -1,8 +1,8 @@
 import sys
 import threading
 
-from builder.cli import progress
-from builder.cli.progress import ConsoleReporter
+from envbuild.cli import progress
+from envbuild.cli.progress import ConsoleReporter
 
 
 def test_only_verbose_prints_every_line_and_never_among_the_results(capsys):

@@ -9,7 +9,7 @@ import fake_smi
 import pytest
 from fake_smi import H100
 
-from builder.resources import MATRIX
+from envbuild.util.resources import MATRIX
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell or script")
 

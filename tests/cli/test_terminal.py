@@ -9,15 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from builder.engine import client
-from builder.errors import NoEngine
+from envbuild.errors import NoEngine
+from envbuild.runtime.engine import client
 
 ENVBUILD = str(Path(sys.executable).with_name("envbuild"))
 
 
 def start(prelude, *arguments, **options):
     """Runs the program after a few lines of Python."""
-    program = f"{prelude}\nfrom builder.cli.entry import main; main()"
+    program = f"{prelude}\nfrom envbuild.cli.entry import main; main()"
     return subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True, **options)
 
 
@@ -49,10 +49,10 @@ sys.addaudithook(lambda event, args: event == "import" and args[0] == "typer" an
 
 
 def test_the_entry_point_loads_nothing_before_it_handles_ctrl_c():
-    script = "import sys; old = set(sys.modules); import builder.cli.entry; print(*sorted(set(sys.modules) - old))"
-    root = Path(__file__).parents[2]
+    script = "import sys; old = set(sys.modules); import envbuild.cli.entry; print(*sorted(set(sys.modules) - old))"
+    root = Path(__file__).parents[2] / "builder"
     done = subprocess.run([sys.executable, "-S", "-c", script], cwd=root, capture_output=True, text=True, check=True)
-    assert done.stdout.split() == ["builder", "builder.cli", "builder.cli.entry"]
+    assert done.stdout.split() == ["envbuild", "envbuild.cli", "envbuild.cli.entry"]
 
 
 def test_ctrl_c_while_a_class_is_created_prints_no_traceback():

@@ -6,7 +6,7 @@ healthy:
       pci: [{address: "0000:01:00.0", device: "2204", driver: nvidia}]
       module: "550.54.14"
       libraries: ["550.54.14"]
-    smi: {cards: [{name: NVIDIA GeForce RTX 3090, capability: "8.6"}], driver: "550.54.14"}
+    smi: {gpus: [{name: NVIDIA GeForce RTX 3090, capability: "8.6"}], driver: "550.54.14"}
     engine: {version: "27.1.1"}
     toolkit: [nvidia-container-runtime-hook, nvidia-ctk]
     trial: {image: "debian:12", output: "GPU 0: NVIDIA GeForce RTX 3090 (UUID: GPU-0000)\n"}

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from builder.cli.bench_output import draw_models
-from builder.diagnose.bench.figures import CardUse, Comparison, DeviceRun, JobRun, NoVerdict, Sample, Timing
-from builder.diagnose.bench.verdict import judge_job, judge_models
+from envbuild.cli.bench_output import draw_models
+from envbuild.diagnose.bench.figures import Comparison, DeviceRun, GpuUse, JobRun, NoVerdict, Sample, Timing
+from envbuild.diagnose.bench.verdict import judge_job, judge_models
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and a shell")
 JIT_WARNING = "CUDA kernels will be jit-compiled from PTX, which could take 30 minutes or longer."
@@ -18,12 +18,12 @@ JIT_WARNING = "CUDA kernels will be jit-compiled from PTX, which could take 30 m
 def phase(seconds, use, *, memory=2000, cpu=1.0, compiling=False):
     """One sample a second. `use` is a percentage, or several that repeat."""
     uses = use if isinstance(use, list) else [use]
-    return [Sample(1.0, cpu, compiling, (CardUse(uses[second % len(uses)], memory),)) for second in range(seconds)]
+    return [Sample(1.0, cpu, compiling, (GpuUse(uses[second % len(uses)], memory),)) for second in range(seconds)]
 
 
 def job(*phases, before=(0, 300), output="", status=0):
     samples = tuple(sample for some in phases for sample in some)
-    return JobRun(status, len(samples), 8, (CardUse(*before),), samples, output)
+    return JobRun(status, len(samples), 8, (GpuUse(*before),), samples, output)
 
 
 IMPORTING = phase(5, 0, memory=300)
@@ -57,7 +57,7 @@ def test_verdict_on_a_job(name):
 
 
 def test_the_card_that_the_job_took_is_the_one_judged():
-    theirs = CardUse(99, 20000)
+    theirs = GpuUse(99, 20000)
     ours = job(IMPORTING, phase(60, 8))
     samples = tuple(replace(sample, cards=(theirs, *sample.cards)) for sample in ours.samples)
     assert judge_job(replace(ours, before=(theirs, *ours.before), samples=samples)).id == "too-small"

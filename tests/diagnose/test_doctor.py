@@ -6,12 +6,12 @@ import msgspec
 import pytest
 import yaml
 
-from builder.diagnose.doctor import linux
-from builder.diagnose.doctor.environment import replacement_of
-from builder.diagnose.doctor.judge import judge
-from builder.diagnose.doctor.state import Kernel, MachineState, PciCard
-from builder.model.environment import Framework
-from builder.model.report import Report
+from envbuild.diagnose.doctor import linux
+from envbuild.diagnose.doctor.environment import replacement_of
+from envbuild.diagnose.doctor.judge import judge
+from envbuild.diagnose.doctor.state import Kernel, MachineState, PciGpu
+from envbuild.model.environment import Framework
+from envbuild.model.report import Report
 
 MACHINES = yaml.safe_load(Path(__file__).with_name("machines.yaml").read_text("utf-8"))
 ORDER = "card nouveau driver driver-versions engine container-toolkit container-gpu wsl2-docker-desktop avx disk"
@@ -75,7 +75,7 @@ def test_reading_the_kernel(tmp_path, banner):
             "proc/cpuinfo": "flags\t\t: fpu sse4_2 avx512f\n",
         },
     )
-    card = PciCard("0000:01:00.0", "2204", "nvidia")
+    card = PciGpu("0000:01:00.0", "2204", "nvidia")
     assert linux.read_kernel(tmp_path) == Kernel((card,), False, "550.54.14", ("550.90.07",), secure_boot=True)
     assert linux.has_avx(tmp_path) is False
 
@@ -115,7 +115,9 @@ def test_this_machine_without_an_engine(envbuild, tmp_path):
     result = envbuild("doctor", "--json", env={"DOCKER_HOST": f"unix://{tmp_path}/none.sock"})
     assert result.returncode == 5
     assert {check["name"]: check["status"] for check in result.json["checks"]}["engine"] == "failed"
-    recorded = msgspec.convert(result.json["machine"], MachineState)
+    machine = result.json["machine"]
+    machine["smi"]["gpus"] = machine["smi"].pop("cards")
+    recorded = msgspec.convert(machine, MachineState)
     assert [finding.detail for finding in judge(recorded)] == [check["detail"] for check in result.json["checks"]]
 
 

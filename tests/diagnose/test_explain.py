@@ -11,14 +11,14 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from builder.cli.explain import print_causes_of
-from builder.diagnose.explain import explain, explain_stream
-from builder.diagnose.logs import text
-from builder.diagnose.logs.catalog import load_catalog
-from builder.diagnose.logs.clues import DEDUCED
-from builder.matrix import load
-from builder.request import Request
-from builder.resolve.planner import plan_request
+from envbuild.cli.explain import print_causes_of
+from envbuild.diagnose.explain import explain, explain_stream
+from envbuild.diagnose.logs import text
+from envbuild.diagnose.logs.catalog import load_catalog
+from envbuild.diagnose.logs.clues import DEDUCED
+from envbuild.matrix import load
+from envbuild.model.options import Options
+from envbuild.resolver.planner import plan_request
 
 BY_CAUSE = yaml.safe_load(Path(__file__).with_name("logs.yaml").read_text("utf-8"))
 LOGS = [(cause, log) for cause, logs in BY_CAUSE.items() for log in logs]
@@ -130,7 +130,7 @@ def test_every_make_line_resolves(log, spec, machine):
     for command in filter(None, (cause.command for cause in explain(f"{spec}\n{machine}\n{log}"))):
         specs, _, options = " ".join(shlex.split(command)[2:]).partition(" --gpu")
         values = dict(re.findall(r"--(\w+) ((?:(?! --).)+)", options))
-        assert plan_request(Request(specs=tuple(specs.split()), gpu=True, **values), MATRIX).environment.gpu
+        assert plan_request(Options(specs=tuple(specs.split()), gpu=True, **values), MATRIX).environment.gpu
 
 
 @given(st.integers(-80, 10), st.sampled_from(["\n", " "]))

@@ -5,9 +5,9 @@ import shlex
 
 import pytest
 
-from builder.diagnose.explain import explain
-from builder.diagnose.logs.catalog import load_catalog
-from builder.diagnose.logs.phrases import SLOT
+from envbuild.diagnose.explain import explain
+from envbuild.diagnose.logs.catalog import load_catalog
+from envbuild.diagnose.logs.phrases import SLOT
 
 CATALOG = load_catalog()
 SIGNS = [sign for cause in CATALOG.causes.values() for sign in cause.signs]

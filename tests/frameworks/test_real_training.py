@@ -3,10 +3,10 @@
 import fake_driver
 import pytest
 
-from builder.engine.client import connect
-from builder.model.environment import Framework
-from builder.verify.target import open_image
-from builder.verify.training import check_results, train
+from envbuild.checks.target import open_image
+from envbuild.checks.training import check_results, train
+from envbuild.model.environment import Framework
+from envbuild.runtime.engine.client import connect
 
 pytestmark = [pytest.mark.engine, pytest.mark.network]
 
@@ -51,7 +51,7 @@ def test_cuda_alone_compiles_its_kernel_and_hands_it_to_the_driver(envbuild, new
     assert "nothing ran on a GPU, and without one it computes nothing" in made.stdout
 
     fake_driver.install(tmp_path, {"Tesla T4": "7.5"})
-    with connect() as engine, open_image(engine, image, folder=tmp_path) as target:
+    with connect() as engine, open_image(engine, image, directory=tmp_path) as target:
         target.host.check_output("cp /work/libcuda.so.1 /usr/lib/")
         run = train(target, Framework("cuda", "10.1"), device="0")["cuda"]
     check = check_results(run, "Tesla T4")

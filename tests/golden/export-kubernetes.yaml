@@ -1,6 +1,6 @@
 # A heading
 apiVersion: batch/v1
-kind: Job
+kind: ClusterJob
 metadata:
   name: train
 spec:

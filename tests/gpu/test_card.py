@@ -1,4 +1,4 @@
-"""All that only a real card can show. `pytest --gpu` runs these, and docs/gpu-test.md describes them."""
+"""All that only a real card can show. `pytest --gpu` runs these, and docs/guides/gpu-test.md describes them."""
 
 import json
 import shlex
@@ -13,9 +13,9 @@ import pytest
 from gpu_report import Environment, scrub
 from job import FRAMEWORKS
 
-from builder.errors import BadInput
-from builder.frameworks import importable
-from builder.workspace.scripts import driver
+from envbuild.errors import BadInput
+from envbuild.frameworks import importable
+from envbuild.pipeline.run.scripts import driver
 
 pytestmark = pytest.mark.gpu
 
@@ -100,7 +100,7 @@ def _python(name, path):
     versions = [f"{framework.name} {framework.version}" for framework in inventory.frameworks]
     record = Environment(name, "python", ", ".join([*versions, f"Python {inventory.python}"]))
     record.take_checks(result_of("verify", "--interpreter", path, "--require-gpu"))
-    python = gpu_plugin.interpreter_of(path)  # in full, since jobs run in another folder
+    python = gpu_plugin.interpreter_of(path)  # in full, since jobs run in another directory
     return Subject(record, ["--interpreter", python], python)
 
 
@@ -120,7 +120,7 @@ def _image(name, words, report):
 
 
 @pytest.fixture
-def job_folder(tmp_path):
+def job_directory(tmp_path):
     shutil.copy(Path(__file__).with_name("job.py"), tmp_path)
     return tmp_path
 
@@ -166,9 +166,11 @@ def test_bench_times_the_card(subject):
         subject.record.bench.append({"framework": timed["framework"], "verdict": timed["verdict"]["id"], **speeds})
 
 
-def test_bench_sees_a_job_use_the_card(subject, job_folder):
+def test_bench_sees_a_job_use_the_card(subject, job_directory):
     for framework in subject.frameworks(among=FRAMEWORKS):
-        watched = result_of("bench", *subject.target, "--", subject.python, "job.py", framework, "15", cwd=job_folder)
+        watched = result_of(
+            "bench", *subject.target, "--", subject.python, "job.py", framework, "15", cwd=job_directory
+        )
         require(watched["job"]["status"] == 0, f"the job of {framework} ended with status {watched['job']['status']}")
         verdict = watched["verdict"] or pytest.skip(watched["reason"])
         require(verdict["id"] != "gpu-unused", f"{framework}: {verdict['evidence']}")
@@ -182,8 +184,8 @@ def test_doctor_gives_a_container_the_card(image):
 
 
 @pytest.mark.parametrize(("options", "device"), [([], "gpu"), (["--gpus", "none"], "cpu")], ids=["usual", "none"])
-def test_run_puts_a_job_on_the_device_asked_for(image, job_folder, options, device):
+def test_run_puts_a_job_on_the_device_asked_for(image, job_directory, options, device):
     for framework in image.frameworks(among=FRAMEWORKS):
         job = ("python", "job.py", framework, "0")
-        done = gpu_plugin.run_envbuild("run", *image.request, *options, "--", *job, cwd=job_folder)
+        done = gpu_plugin.run_envbuild("run", *image.options, *options, "--", *job, cwd=job_directory)
         require(f"ran on the {device}" in done.stdout, f"{framework}: status {done.returncode}; {done.stdout[-200:]}")

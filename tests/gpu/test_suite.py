@@ -51,7 +51,7 @@ def suite(tmp_path):
 def add_row(tmp_path):
     """Gives a report to benchmarks/support.py, with a copy of the docs, and returns the page."""
     for name in ("support.md", "support.json", "support-gpu.json"):
-        shutil.copy(ROOT / "docs" / name, tmp_path)
+        shutil.copy(ROOT / "docs/reference" / name, tmp_path)
     support = runpy.run_path(str(ROOT / "benchmarks/support.py"))
 
     def add():
@@ -100,7 +100,7 @@ def test_a_failure_is_reported_without_what_is_private(suite, tool):
     tool("gcc")
     done, report = suite("broken no-network")
     assert (done.returncode, with_status(report, "failed")) == (1, ["test_it_trains_on_the_card[python1]"])
-    assert report["environments"][0]["checks"][0]["detail"] == "<folder>/x.so on <name>, from <address>"
+    assert report["environments"][0]["checks"][0]["detail"] == "<directory>/x.so on <name>, from <address>"
     assert not [word for word in ("hunter2", "corp.example", "GPU-1a2b", "lab/") if word in json.dumps(report)]
 
 
@@ -108,7 +108,7 @@ def test_a_failure_is_reported_without_what_is_private(suite, tool):
     ("text", "scrubbed"),
     [
         ("/srv/ada/env/lib/site-packages/nvidia/bin/ptxas failed", "<packages>/nvidia/bin/ptxas failed"),
-        (r"no C:\Users\ada\x.dll", "no <folder>/x.dll"),
+        (r"no C:\Users\ada\x.dll", "no <directory>/x.dll"),
         ("ada on lab7.uni.example (10.0.3.7) sent s3cr3t-value", "<name> on <name> (<address>) sent <secret>"),
         ("Driver/library mismatch in cuBLAS 12.5.3.2", "Driver/library mismatch in cuBLAS 12.5.3.2"),
     ],

@@ -1,9 +1,9 @@
 import pytest
 from planning import matrix
 
-from builder.errors import BadInput
-from builder.matrix.cards import describe, find_card, identify
-from builder.model.machine import Card, Machine
+from envbuild.errors import BadInput
+from envbuild.matrix.gpus import describe, find_gpu, identify
+from envbuild.model.machine import Gpu, Machine
 
 TYPED = {
     "3.0": ["GTX 765M", "g2.2xlarge"],
@@ -25,15 +25,15 @@ TYPED = {
 
 @pytest.mark.parametrize(("capability", "text"), [(key, text) for key, texts in TYPED.items() for text in texts])
 def test_a_card_as_people_type_it(capability, text):
-    card, warnings = find_card(matrix(), text)
+    card, warnings = find_gpu(matrix(), text)
     assert (card.capability, warnings) == (capability, ())
 
 
 def test_every_listed_name_finds_its_own_capability():
-    cards = matrix().hardware.cards
+    cards = matrix().hardware.gpus
     for capability, names in cards.ids.items():
         for name in names:
-            assert find_card(matrix(), name)[0].capability == cards.common.get(name, capability), name
+            assert find_gpu(matrix(), name)[0].capability == cards.common.get(name, capability), name
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_every_listed_name_finds_its_own_capability():
     ],
 )
 def test_a_doubtful_card_gets_a_warning(text, capability, said):
-    card, (warning,) = find_card(matrix(), text)
+    card, (warning,) = find_gpu(matrix(), text)
     assert card.capability == capability
     assert said in warning
 
@@ -69,7 +69,7 @@ def test_a_doubtful_card_gets_a_warning(text, capability, said):
 )
 def test_an_unknown_card_is_bad_input(text, said):
     with pytest.raises(BadInput, match=said):
-        find_card(matrix(), text)
+        find_gpu(matrix(), text)
 
 
 def test_an_old_driver_is_completed_by_pci_id_before_name():
@@ -79,8 +79,8 @@ def test_an_old_driver_is_completed_by_pci_id_before_name():
         ("New", None, "ffff"),
         ("T4", "9.9", None),
     ]
-    machine = Machine(tuple(Card(name, capability, pci_id=pci_id) for name, capability, pci_id in cards))
-    assert [card.capability for card in identify(matrix(), machine).cards] == ["2.1", "6.1", None, "9.9"]
+    machine = Machine(tuple(Gpu(name, capability, pci_id=pci_id) for name, capability, pci_id in cards))
+    assert [card.capability for card in identify(matrix(), machine).gpus] == ["2.1", "6.1", None, "9.9"]
 
 
 def test_a_gap_in_the_served_cards_shows():
@@ -107,9 +107,9 @@ def test_a_gap_in_the_served_cards_shows():
     ],
 )
 def test_a_name_is_found_among_what_was_pasted_with_it(text, name):
-    card, warnings = find_card(matrix(), text)
+    card, warnings = find_gpu(matrix(), text)
     assert (card.name, warnings) == (name, ())
 
 
 def test_a_kepler_tesla_needs_no_letter_for_its_cooling():
-    assert find_card(matrix(), "Tesla K40")[0].capability == "3.5"
+    assert find_gpu(matrix(), "Tesla K40")[0].capability == "3.5"

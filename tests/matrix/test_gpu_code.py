@@ -8,31 +8,31 @@ import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from planning import matrix, plan, request
+from planning import matrix, options, plan
 
-from builder.matrix.code import narrowed, runs
-from builder.matrix.misfit import misfit
-from builder.matrix.schema import Build as FrameworkBuild
-from builder.matrix.support import Unsupported, ruled_out, support
-from builder.model import lockfile
-from builder.model.environment import Environment, Framework, Gpu
-from builder.model.lock import Build
-from builder.model.machine import Card, Machine
-from builder.project import Goal
-from builder.resolve.catalog import entries
-from builder.verify import architectures, planned
+from envbuild.checks import architectures, planned
+from envbuild.matrix.code import narrowed, runs
+from envbuild.matrix.compatibility import incompatibility
+from envbuild.matrix.schema import FrameworkBuild
+from envbuild.matrix.support import Unsupported, ruled_out, support
+from envbuild.model import lockfile
+from envbuild.model.environment import Environment, Framework, GpuSupport
+from envbuild.model.lock import SourceBuild
+from envbuild.model.machine import Gpu, Machine
+from envbuild.pipeline import Goal
+from envbuild.resolver.catalog import entries
 
 COMMITTED = sorted((Path(__file__).parents[2] / "images").glob("*/envbuild.lock"))
 # The GPUs that CUDA 12.9's libraries support, so that only the code under test decides.
 GPUS = tuple(gpu for gpu in matrix().hardware.capabilities if support(matrix(), [], "12.9", "", gpu) == "native")
-EVERY_GPU = Environment("every-gpu", (), "3.12", Gpu("12.9", "", "525.60.13", "12.0", GPUS))
+EVERY_GPU = Environment("every-gpu", (), "3.12", GpuSupport("12.9", "", "525.60.13", "12.0", GPUS))
 IN_BINARY = {"": ["sm"], "+PTX": ["sm", "compute"]}
 
 targets = st.tuples(st.sampled_from([*GPUS, "8.7"]), st.sampled_from(["", "a", "f"]), st.sampled_from(list(IN_BINARY)))
 
 
 def machine(capability):
-    return Machine((Card(capability, capability),))
+    return Machine((Gpu(capability, capability),))
 
 
 @pytest.mark.parametrize(
@@ -73,10 +73,10 @@ def test_planning_locking_and_verification_agree(code, gpu):
     fit = support(matrix(), [build], "12.9", "", gpu)
     assert ("none" if isinstance(fit, Unsupported) else fit.replace("jit", "ptx")) == verdict
 
-    builds = (Build("kernels", (), architectures=listed),)
+    builds = (SourceBuild("kernels", (), architectures=listed),)
     locked = narrowed(EVERY_GPU, builds)
     assert (gpu in locked.gpu.native, gpu in locked.gpu.jit) == (verdict == "native", verdict == "ptx")
-    assert (misfit(locked, machine(gpu), matrix()) is None) == (verdict != "none")
+    assert (incompatibility(locked, machine(gpu), matrix()) is None) == (verdict != "none")
 
     assert architectures.support({"kernels": in_binary}, gpu).runs == verdict
     claims_every_gpu = replace(locks.GPU, environment=EVERY_GPU, builds=builds)
@@ -86,20 +86,20 @@ def test_planning_locking_and_verification_agree(code, gpu):
 
 @pytest.mark.parametrize(("code", "is_usable"), [("10.0", True), ("10.0f", True), ("10.0a", False)])
 def test_a_gpu_that_the_matrix_does_not_know_gets_no_architecture_specific_code(code, is_usable):
-    locked = narrowed(EVERY_GPU, [Build("kernels", (), architectures=(code,))])
-    assert (misfit(locked, machine("10.1"), matrix()) is None) == is_usable
+    locked = narrowed(EVERY_GPU, [SourceBuild("kernels", (), architectures=(code,))])
+    assert (incompatibility(locked, machine("10.1"), matrix()) is None) == is_usable
 
 
 @pytest.mark.parametrize("release", ["torch==1.4", "torch==2.4", "torch==2.7 --cuda 12.8", "tf==2.9", "jax"])
 def test_extensions_are_compiled_for_code_that_runs_on_the_planned_gpu(release):
     environment = plan(f"{release} --gpu").environment
     for gpu in environment.gpu.native:
-        assert runs(plan(f"{release} --card {gpu}").recipe.architectures, gpu) == "native", gpu
+        assert runs(plan(f"{release} --card {gpu}").lock_spec.architectures, gpu) == "native", gpu
 
 
 @pytest.mark.parametrize("name", [name for name, framework in matrix().frameworks.items() if framework.builds])
 def test_a_new_plan_claims_no_gpu_that_the_matrix_rules_out(name):
-    for listed in entries(matrix(), request(name)):
+    for listed in entries(matrix(), options(name)):
         if gpu := listed.gpu:
             environment = Environment(name, (Framework(name, listed.release.version),), "3.10", gpu)
             assert [one for one in gpu.native + gpu.jit if ruled_out(matrix(), environment, one)] == []
@@ -118,5 +118,5 @@ def test_a_committed_lock_claims_the_gpus_that_run_its_code(path):
 def test_an_older_lock_does_not_get_a_gpu_that_the_matrix_now_rules_out():
     environment = plan("jax==0.12.1 --cuda 12.9").environment
     older = replace(environment, gpu=replace(environment.gpu, native=(*environment.gpu.native, "10.7")))
-    assert "does not know the card" in misfit(older, machine("10.7"), matrix())
-    assert misfit(older, machine("10.3"), matrix()) is None
+    assert "does not know the card" in incompatibility(older, machine("10.7"), matrix())
+    assert incompatibility(older, machine("10.3"), matrix()) is None

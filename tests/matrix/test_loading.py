@@ -1,10 +1,10 @@
 import pytest
 from planning import matrix
 
-from builder.errors import BadInput
-from builder.matrix import load
-from builder.matrix.versions import Span, reaches
-from builder.resources import MATRIX
+from envbuild.errors import BadInput
+from envbuild.matrix import load
+from envbuild.matrix.versions import Span, reaches
+from envbuild.util.resources import MATRIX
 
 TEXT = MATRIX.read_text(encoding="utf-8")
 

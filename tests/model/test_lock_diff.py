@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import locks
 
-from builder.cli.changes import print_changes
-from builder.model.lock_diff import changes
+from envbuild.cli.changes import print_changes
+from envbuild.model.lock_diff import changes
 
 NINJA = locks.file("ninja", "pypi", "ninja-1-py3-none-any.whl")
 TQDM = locks.file("tqdm", "pypi", "tqdm-1-py3-none-any.whl")

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packages import sha256
 
-from builder.errors import BadInput
-from builder.model import lockfile
-from builder.model.recipe import Installers, Recipe, SourceRelease
-from builder.render import render
+from envbuild.errors import BadInput
+from envbuild.image.render import render
+from envbuild.model import lockfile
+from envbuild.model.lock_spec import Installers, LockSpec, SourceRelease
 
 TEXT = lockfile.dumps(locks.EXTRAS)
 
@@ -45,7 +45,7 @@ def test_it_reads_the_same_as_windows_saves_it(encoding):
         ('"layers": {', '<<<<<<< HEAD\n"layers": {', r"line \d+"),
         ("pool/main/l/less", "../../etc", "file path"),
         ('"name": "tqdm"', r'"name": "tqdm\nRUN evil"', "package name"),
-        ('"subdirectory": "python"', '"subdirectory": "a; evil"', "folder"),
+        ('"subdirectory": "python"', '"subdirectory": "a; evil"', "directory"),
         ("https://git.example/helper", "ext::evil", "address"),
         ('"source": "debian"', '"source": "elsewhere"', "source"),
         ('"size": 1000', '"size": "large"', r"layers\[.*size"),
@@ -63,17 +63,17 @@ def test_a_huge_file_is_refused():
         lockfile.loads(b" " * 6_000_000, "x")
 
 
-def places(value):
+def locations(value):
     keys = range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()
     for key in keys:
         yield value, key
-        yield from places(value[key])
+        yield from locations(value[key])
 
 
 @given(st.data(), st.none() | st.integers() | st.just([]) | st.text(max_size=3).map("a{}\nRUN evil".format))
 def test_any_change_is_refused_or_adds_no_instruction(data, value):
     document = json.loads(lockfile.dumps(replace(locks.EXTRAS, base=locks.ON_BASE.base)))
-    parent, key = data.draw(st.sampled_from(list(places(document))))
+    parent, key = data.draw(st.sampled_from(list(locations(document))))
     parent[key] = value
     with suppress(BadInput):
         assert "evil" not in render(lockfile.loads(json.dumps(document).encode(), "x")).context["Dockerfile"]
@@ -81,13 +81,13 @@ def test_any_change_is_refused_or_adds_no_instruction(data, value):
 
 def test_a_recipes_digest_is_that_of_its_stated_fields_alone():
     """Locks and labels store it, so a field added to Recipe must not change it."""
-    recipe = Recipe(locks.CPU.environment, ("tensorflow==2.9.3",), date(2023, 2, 14), Installers("2", "1", ()))
+    lock_spec = LockSpec(locks.CPU.environment, ("tensorflow==2.9.3",), date(2023, 2, 14), Installers("2", "1", ()))
     stated = (
         '{"as_of":"2023-02-14","environment":{"frameworks":[{"name":"tensorflow","version":"2.9.3"}],'
         '"name":"tf2.9.3-cpu-py3.10","python":"3.10"},"installers":{"micromamba":"2","uv":"1"},'
         '"requirements":["tensorflow==2.9.3"]}'
     )
-    assert lockfile.recipe_digest(recipe) == sha256(stated.encode())
-    assert lockfile.recipe_digest(replace(recipe, source_releases=(SourceRelease("a", "1"),))) == sha256(
+    assert lockfile.spec_digest(lock_spec) == sha256(stated.encode())
+    assert lockfile.spec_digest(replace(lock_spec, source_releases=(SourceRelease("a", "1"),))) == sha256(
         stated.encode()
     )

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from builder.cli import app, resolve
-from builder.matrix import loading
-from builder.model.lockfile import recipe_digest
+from envbuild.cli import app, resolve
+from envbuild.matrix import loading
+from envbuild.model.lockfile import spec_digest
 
 HERE = Path(__file__).parent
-FOLDERS = yaml.safe_load((HERE / "requests.yaml").read_bytes())
+DIRECTORIES = yaml.safe_load((HERE / "requests.yaml").read_bytes())
 cached_loads = cache(loading.loads)
 
 
@@ -27,7 +27,7 @@ def answer(monkeypatch, capsys, tmp_path):
     monkeypatch.setattr(loading, "loads", cached_loads)
     monkeypatch.setattr(app.signal, "signal", lambda *_: None)
     document = resolve.plan_document
-    monkeypatch.setattr(resolve, "plan_document", lambda g: document(g) | {"recipe": recipe_digest(g.plan.recipe)})
+    monkeypatch.setattr(resolve, "plan_document", lambda g: document(g) | {"recipe": spec_digest(g.plan.lock_spec)})
 
     def run(line):
         monkeypatch.setattr(sys, "argv", ["envbuild", "resolve", *shlex.split(line), "--json"])
@@ -38,13 +38,13 @@ def answer(monkeypatch, capsys, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("folder", FOLDERS)
-def test_plans_refusals_and_alternatives_are_as_recorded(folder, answer, pytestconfig):
-    for name, text in FOLDERS[folder]["files"].items():
+@pytest.mark.parametrize("directory", DIRECTORIES)
+def test_plans_refusals_and_alternatives_are_as_recorded(directory, answer, pytestconfig):
+    for name, text in DIRECTORIES[directory]["files"].items():
         Path(name).write_text(text, encoding="utf-8")
-    answers = {line: answer(line) for line in FOLDERS[folder]["requests"]}
+    answers = {line: answer(line) for line in DIRECTORIES[directory]["requests"]}
 
-    record = HERE / "answers" / f"{folder}.jsonl"
+    record = HERE / "answers" / f"{directory}.jsonl"
     if pytestconfig.getoption("--update-golden"):
         record.write_text("".join(f"{json.dumps(pair)}\n" for pair in answers.items()), encoding="utf-8")
     assert answers == dict(map(json.loads, record.read_text(encoding="utf-8").splitlines()))

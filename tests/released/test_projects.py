@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from builder import project
-from builder.matrix import loading
-from builder.model import lockfile
-from builder.model.lock import Lock
-from builder.project.staleness import LockCheck
-from builder.request import Request
-from builder.resolve.planner import plan_request
-from builder.services import Services
+from envbuild import pipeline as project
+from envbuild.matrix import loading
+from envbuild.model import lockfile
+from envbuild.model.lock import Lock
+from envbuild.model.options import Options
+from envbuild.pipeline.staleness import LockCheck
+from envbuild.resolver.planner import plan_request
+from envbuild.services import Services
 
 HERE = Path(__file__).parent
 PROJECTS = ["plain", "files", "dated"]
@@ -47,7 +47,7 @@ def matrix(change):
 def load(change="today's", /, **options):
     services = Services()
     services.matrix = matrix(change)
-    return project.load(Request(**options), services)
+    return project.load(Options(**options), services)
 
 
 def edit(name, old, new):
@@ -166,7 +166,7 @@ def test_one_more_line_keeps_every_locked_file(enter, envbuild):
     assert envbuild("lock", "--locked").returncode == 0
 
 
-def test_a_folder_that_the_first_release_left_out_stays_out_until_an_upgrade(enter):
+def test_a_directory_that_the_first_release_left_out_stays_out_until_an_upgrade(enter):
     lock = enter("files")
     edit("requirements.txt", "torchvision\n", "torchvision\n-e .\n")
     Path("setup.py").write_text("setup(name='ours', install_requires=['torch<1.9'])")
@@ -178,8 +178,8 @@ def test_a_folder_that_the_first_release_left_out_stays_out_until_an_upgrade(ent
 def test_a_lock_from_when_condas_cupy_was_left_out_is_still_current(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("environment.yml").write_text("dependencies: [pytorch=2.3.1, pytorch-cuda=12.1, cupy]")
-    request = Request(files=(Path("environment.yml"),), card="any")
-    earlier = plan_request(request, matrix("the same")).environment
-    today = plan_request(request, matrix("today's"))
+    options = Options(files=(Path("environment.yml"),), card="any")
+    earlier = plan_request(options, matrix("the same")).environment
+    today = plan_request(options, matrix("today's"))
     assert (earlier.title, today.environment.title) == ("torch 2.3.1", "torch 2.3.1, cupy 13.3.0")
-    assert LockCheck(request, matrix("today's")).is_current(Lock(earlier, "0" * 64, {}, {}), today)
+    assert LockCheck(options, matrix("today's")).is_current(Lock(earlier, "0" * 64, {}, {}), today)

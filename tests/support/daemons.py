@@ -30,10 +30,10 @@ def wait_for(condition, explain=lambda: "", seconds=300):
 
 
 @contextmanager
-def daemon(folder, name, *line, env=None):
-    """Runs a program for as long as the block, with its output in folder/name.log."""
-    with (folder / f"{name}.log").open("wb") as log:
-        process = subprocess.Popen(line, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=env, cwd=folder)
+def daemon(directory, name, *line, env=None):
+    """Runs a program for as long as the block, with its output in directory/name.log."""
+    with (directory / f"{name}.log").open("wb") as log:
+        process = subprocess.Popen(line, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=env, cwd=directory)
     try:
         yield process
     finally:
@@ -41,32 +41,32 @@ def daemon(folder, name, *line, env=None):
         process.wait()
 
 
-def logs(folder):
-    return "\n".join(f"{file.name}:\n{file.read_text(errors='replace')[-3000:]}" for file in folder.glob("*.log"))
+def logs(directory):
+    return "\n".join(f"{file.name}:\n{file.read_text(errors='replace')[-3000:]}" for file in directory.glob("*.log"))
 
 
 @contextmanager
-def ssh_server(folder, **variables):
+def ssh_server(directory, **variables):
     """Gives a configuration in which `box` is an sshd of our own, on loopback, whose sessions have these variables."""
     sshd, (port,) = need("sshd"), free_ports(1)
     for key in ("host", "user"):
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True)
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", directory / key], check=True)
     if os.getuid() == 0:
         Path("/run/sshd").mkdir(exist_ok=True)
-    (folder / "known").write_text(f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")
-    (folder / "config").write_text(
+    (directory / "known").write_text(f"[127.0.0.1]:{port} {(directory / 'host.pub').read_text()}")
+    (directory / "config").write_text(
         f"Host box\nHostName 127.0.0.1\nPort {port}\nHost *\n"
-        f"IdentityFile {folder}/user\nIdentitiesOnly yes\nUserKnownHostsFile {folder}/known\n"
+        f"IdentityFile {directory}/user\nIdentitiesOnly yes\nUserKnownHostsFile {directory}/known\n"
     )
     settings = " ".join(f'"{name}={value}"' for name, value in variables.items())
-    (folder / "sshd_config").write_text(
-        f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/user.pub\n"
+    (directory / "sshd_config").write_text(
+        f"ListenAddress 127.0.0.1:{port}\nHostKey {directory}/host\nAuthorizedKeysFile {directory}/user.pub\n"
         "PasswordAuthentication no\nKbdInteractiveAuthentication no\nStrictModes no\nPidFile none\n"
         + (f"SetEnv {settings}\n" if settings else "")
     )
-    with daemon(folder, "sshd", sshd, "-D", "-e", "-f", folder / "sshd_config"):
-        wait_for(lambda: "listening" in logs(folder), lambda: logs(folder))
-        yield folder / "config"
+    with daemon(directory, "sshd", sshd, "-D", "-e", "-f", directory / "sshd_config"):
+        wait_for(lambda: "listening" in logs(directory), lambda: logs(directory))
+        yield directory / "config"
 
 
 def read_until(process, text):

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from builder.matrix import load
-from builder.request import Request
-from builder.resolve.planner import plan_request
+from envbuild.matrix import load
+from envbuild.model.options import Options
+from envbuild.resolver.planner import plan_request
 
 
 @pytest.fixture
 def write(tmp_path, monkeypatch):
-    """Writes a file into a new current folder."""
+    """Writes a file into a new current directory."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / ".git").mkdir()
 
@@ -27,11 +27,11 @@ def write(tmp_path, monkeypatch):
 
 class Outcome:
     def __init__(self, plan):
-        self.plan, self.extras, environment = plan, plan.recipe.extras, plan.environment
+        self.plan, self.extras, environment = plan, plan.lock_spec.user_packages, plan.environment
         self.stack = (environment.title, environment.gpu and environment.gpu.cuda)
         self.python, self.packages = environment.python, list(self.extras.packages)
-        self.left_out = {note.place.line: note.reason for note in plan.left_out}
-        self.changed = {note.place.line: note.reason for note in plan.changed}
+        self.left_out = {note.location.line: note.reason for note in plan.left_out}
+        self.changed = {note.location.line: note.reason for note in plan.changed}
 
 
 @pytest.fixture(scope="session")
@@ -43,8 +43,8 @@ def facts():
 def plan(write, facts):
     """Plans for a file: `plan("torch", gpu=True)`, or `plan(text, "environment.yml")`."""
 
-    def plan(text, name="requirements.txt", groups="", kept=None, **options):
-        request = Request(files=(Path(f"{write(name, text)}{groups}"),), **options)
-        return Outcome(plan_request(request, facts, kept=kept))
+    def plan(text, name="requirements.txt", groups="", kept=None, **extra):
+        options = Options(files=(Path(f"{write(name, text)}{groups}"),), **extra)
+        return Outcome(plan_request(options, facts, kept=kept))
 
     return plan

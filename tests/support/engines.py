@@ -19,7 +19,7 @@ from docker.errors import DockerException
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 
 
-def unpack_current(folder):
+def unpack_current(directory):
     """Gives the PATH that has its programs."""
     if os.getuid():
         pytest.skip("only root can start an engine")
@@ -27,17 +27,17 @@ def unpack_current(folder):
     mirrors = subprocess.check_output(ask, text=True).split()
     if not mirrors or not KEYRING.exists():
         pytest.skip("needs an apt mirror of Debian")
-    (folder / "apt/lists/partial").mkdir(parents=True)
-    (folder / "testing.list").write_text(f"deb [signed-by={KEYRING}] {mirrors[0]} testing main\n")
-    (folder / "apt.conf").write_text(
-        f'Dir::Etc::SourceList "{folder}/testing.list"; Dir::Etc::SourceParts "-"; APT::Sandbox::User "root";\n'
-        f'Dir::State::Lists "{folder}/apt/lists"; Dir::Cache "{folder}/apt"; Acquire::Languages "none";\n'
+    (directory / "apt/lists/partial").mkdir(parents=True)
+    (directory / "testing.list").write_text(f"deb [signed-by={KEYRING}] {mirrors[0]} testing main\n")
+    (directory / "apt.conf").write_text(
+        f'Dir::Etc::SourceList "{directory}/testing.list"; Dir::Etc::SourceParts "-"; APT::Sandbox::User "root";\n'
+        f'Dir::State::Lists "{directory}/apt/lists"; Dir::Cache "{directory}/apt"; Acquire::Languages "none";\n'
     )
     for words in (["update"], ["download", "docker.io", "containerd"]):
-        subprocess.run(["apt-get", "-qq", "-c", folder / "apt.conf", *words], cwd=folder, check=True)
-    for package in folder.glob("*.deb"):
-        subprocess.run(["dpkg", "--extract", package, folder / "programs"], check=True)
-    return f"{folder}/programs/usr/bin:{folder}/programs/usr/sbin:{os.environ['PATH']}"
+        subprocess.run(["apt-get", "-qq", "-c", directory / "apt.conf", *words], cwd=directory, check=True)
+    for package in directory.glob("*.deb"):
+        subprocess.run(["dpkg", "--extract", package, directory / "programs"], check=True)
+    return f"{directory}/programs/usr/bin:{directory}/programs/usr/sbin:{os.environ['PATH']}"
 
 
 def files_when_saved(engine, image):
@@ -66,12 +66,12 @@ def own_engine(path, *, containerd, disk=None):
     With `disk`, such as "200m", that is all the room it has, which cannot be seen from outside.
     """
     with tempfile.TemporaryDirectory(prefix="engine-") as name, _bridge() as bridge:
-        folder, host = Path(name), f"unix://{name}/docker.sock"
+        directory, host = Path(name), f"unix://{name}/docker.sock"
         settings = {"features": {"containerd-snapshotter": containerd}, "hosts": [host], "bridge": bridge}
         settings |= {"iptables": False, "ip6tables": False, "ip-forward": False, "containerd-namespace": uuid4().hex}
-        settings |= {key: str(folder / key) for key in ("data-root", "exec-root", "pidfile")}
-        (folder / "daemon.json").write_text(json.dumps(settings))
-        (folder / "data-root").mkdir()
+        settings |= {key: str(directory / key) for key in ("data-root", "exec-root", "pidfile")}
+        (directory / "daemon.json").write_text(json.dumps(settings))
+        (directory / "data-root").mkdir()
         # It would use the system's containerd, and that one's disk, if it saw its socket.
         script = "mkdir -p /run/containerd; mount -t tmpfs none /run/containerd\n"
         if disk:
@@ -82,9 +82,9 @@ def own_engine(path, *, containerd, disk=None):
             with suppress(DockerException):
                 return docker.APIClient(host, timeout=600)
 
-        with daemon(folder, "dockerd", *line, env=os.environ | {"PATH": path}) as process:
+        with daemon(directory, "dockerd", *line, env=os.environ | {"PATH": path}) as process:
             try:
-                with wait_for(client, lambda: logs(folder), seconds=60) as engine:
+                with wait_for(client, lambda: logs(directory), seconds=60) as engine:
                     engine.host = host
                     yield engine
             finally:

@@ -54,18 +54,18 @@ int cuLaunchKernel(void *f, int gx, int gy, int gz, int bx, int by, int bz, int 
 """
 
 
-def install(folder, cards, *, cuda=13000, status=0):
-    """Compile folder/libcuda.so.1. `cards` maps names to capabilities, and `status` is what cuInit gives."""
+def install(directory, cards, *, cuda=13000, status=0):
+    """Compile directory/libcuda.so.1. `cards` maps names to capabilities, and `status` is what cuInit gives."""
     rows = ",".join(f"{{{json.dumps(name)},{capability.replace('.', ',')}}}" for name, capability in cards.items())
-    library = folder / "libcuda.so.1"
+    library = directory / "libcuda.so.1"
     options = [f"-DCARDS={rows}", f"-DCUDA={cuda}", f"-DSTATUS={status}"]
     command = ["gcc", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", *options, "-o", library, "-xc", "-", "-lm"]
     subprocess.run(command, input=_SOURCE, text=True, check=True)
     return library
 
 
-def describe(folder, library=None, *, names=("all",), additional_gids=False):
-    """Write folder/nvidia.json. Each device sets a variable GOT_name. Toolkit 1.19.1 writes `additional_gids`."""
+def describe(directory, library=None, *, names=("all",), additional_gids=False):
+    """Write directory/nvidia.json. Each device sets a variable GOT_name. Toolkit 1.19.1 writes `additional_gids`."""
     edits = {"additionalGids": [44]} if additional_gids else {}
     mount = {"hostPath": str(library), "containerPath": "/usr/lib/libcuda.so.1", "options": ["ro", "bind"]}
     document = {
@@ -74,4 +74,4 @@ def describe(folder, library=None, *, names=("all",), additional_gids=False):
         "devices": [{"name": name, "containerEdits": {"env": [f"GOT_{name}=1"], **edits}} for name in names],
         "containerEdits": {"mounts": [mount] if library else []},
     }
-    (folder / "nvidia.json").write_text(json.dumps(document))
+    (directory / "nvidia.json").write_text(json.dumps(document))

@@ -17,8 +17,8 @@ for card in {cards!r}:
 """
 
 
-def install(folder, cards=(), afterwards=""):
+def install(directory, cards=(), afterwards=""):
     """Each card maps the fields that its driver knows to their values. `afterwards` is Python."""
-    program = folder / "nvidia-smi"
+    program = directory / "nvidia-smi"
     program.write_text(_PROGRAM.format(python=sys.executable, cards=list(cards), afterwards=afterwards))
     program.chmod(0o755)

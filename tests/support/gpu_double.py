@@ -12,23 +12,23 @@ from subprocess import CompletedProcess
 
 import gpu_plugin
 
-from builder.cli.bench_output import job_document, models_document, verdict_document
-from builder.cli.report import report_json
-from builder.diagnose.bench.figures import CardUse, Comparison, DeviceRun, JobRun, Sample, Timing
-from builder.diagnose.bench.verdict import judge_job, judge_models
-from builder.diagnose.doctor.judge import judge
-from builder.diagnose.doctor.state import Engine, MachineState, Trial
-from builder.model.machine import Card, Machine
-from builder.model.report import Check, Report
-from builder.verify.inventory import Inventory
+from envbuild.checks.inventory import Inventory
+from envbuild.cli.bench_output import job_document, models_document, verdict_document
+from envbuild.cli.report import report_json
+from envbuild.diagnose.bench.figures import Comparison, DeviceRun, GpuUse, JobRun, Sample, Timing
+from envbuild.diagnose.bench.verdict import judge_job, judge_models
+from envbuild.diagnose.doctor.judge import judge
+from envbuild.diagnose.doctor.state import ContainerTrial, Engine, MachineState
+from envbuild.model.machine import Gpu, Machine
+from envbuild.model.report import Check, Report
 
-CARD = Card("NVIDIA H100", "9.0", "GPU-1a2b3c4d", "2330")
+CARD = Gpu("NVIDIA H100", "9.0", "GPU-1a2b3c4d", "2330")
 FAULTS = os.environ.get("GPU_DOUBLE", "").split()
 
 
 def _doctor(words):
     engine = None if "no-engine" in FAULTS else Engine("28.5")
-    trial = Trial("debian", output=f"GPU 0: {CARD.name} (UUID: {CARD.uuid})")
+    trial = ContainerTrial("debian", output=f"GPU 0: {CARD.name} (UUID: {CARD.uuid})")
     state = MachineState(smi=Machine((CARD,), "580.65"), engine=engine, engine_cause="none answers", trial=trial)
     return {"checks": [asdict(finding) for finding in judge(state)], "machine": asdict(state)}
 
@@ -48,8 +48,8 @@ def _make(words):
 
 def _bench(words):
     if "--" in words:
-        idle = CardUse(0, 0)
-        sample = Sample(0.5, 1, False, (idle if "job-on-cpu" in FAULTS else CardUse(98, 900),))
+        idle = GpuUse(0, 0)
+        sample = Sample(0.5, 1, False, (idle if "job-on-cpu" in FAULTS else GpuUse(98, 900),))
         job = JobRun(0, 15, 8, (idle,), (sample,) * 30)
         return job_document(job) | verdict_document(judge_job(job))
     cpu, gpu = (tuple(Timing(model, 32, step, 0) for model in ("dense", "cnn")) for step in (0.1, 0.01))

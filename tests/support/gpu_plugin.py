@@ -1,4 +1,4 @@
-"""`pytest --gpu`: runs tests/gpu alone, one test at a time, and writes their report. See docs/gpu-test.md."""
+"""`pytest --gpu`: runs tests/gpu alone, one test at a time, and writes their report. See docs/guides/gpu-test.md."""
 
 import json
 import os
@@ -12,19 +12,19 @@ from pathlib import Path
 import pytest
 from gpu_report import Report, scrub
 
-import builder
-from builder.errors import BadInput
-from builder.verify.inventory import take_inventory
-from builder.verify.target import open_interpreter
+import envbuild
+from envbuild.checks.inventory import take_inventory
+from envbuild.checks.target import open_interpreter
+from envbuild.errors import BadInput
 
-FOLDER = Path(__file__).parents[1] / "gpu"
+DIRECTORY = Path(__file__).parents[1] / "gpu"
 REPORT = pytest.StashKey[Report]()
 
 _USUAL_REQUEST = "torch --gpu"
 _DEADLINE = 3 * 60 * 60  # a download, and PTX that the driver compiles
-# Not the installed script, which names the folder where it was installed: a checkout may be copied to the card.
-_START = f"import sys; sys.path.insert(0, {str(Path(builder.__file__).parents[1])!r}); "
-_START += "from builder.cli.app import main; main()"
+# Not the installed script, which names the directory where it was installed: a checkout may be copied to the card.
+_START = f"import sys; sys.path.insert(0, {str(Path(envbuild.__file__).parents[1])!r}); "
+_START += "from envbuild.cli.app import main; main()"
 _CONCLUSIONS = {
     "passed": "PASSED on a GPU.",
     "failed": "FAILED. The report is of use all the same.",
@@ -47,7 +47,7 @@ def pytest_cmdline_main(config):
     if config.getoption("--gpu"):
         config.option.numprocesses = 0
         if config.args_source != pytest.Config.ArgsSource.ARGS:
-            config.args = [str(FOLDER / "test_card.py")]
+            config.args = [str(DIRECTORY / "test_card.py")]
     elif config.getoption("--gpu-python") or config.getoption("--gpu-request"):
         raise pytest.UsageError("--gpu-python and --gpu-request go with --gpu.")
 
@@ -89,8 +89,8 @@ def pytest_generate_tests(metafunc):
 def find_pythons():
     """The Pythons that have a framework, of this one and those on PATH. One is kept for each set of packages."""
     candidates = [sys.executable]
-    for folder in os.get_exec_path():
-        candidates += filter(None, [shutil.which("python3", path=folder) or shutil.which("python", path=folder)])
+    for directory in os.get_exec_path():
+        candidates += filter(None, [shutil.which("python3", path=directory) or shutil.which("python", path=directory)])
     found = {}
     for path in dict.fromkeys(candidates):
         with suppress(BadInput):

@@ -10,8 +10,8 @@ from dataclasses import asdict, dataclass, field
 from datetime import date
 from pathlib import Path
 
-import builder
-from builder.redact import redact
+import envbuild
+from envbuild.util.redact import redact
 
 FORMAT = 1
 
@@ -23,12 +23,12 @@ _PRIVATE = {
     # Four numbers are also the version of many a CUDA library, so only private networks' addresses are taken.
     r"(?<![\w.])(?:10\.\d+|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d+\.\d+(?![\w.]*\w)": "<address>",
     r"""(?<![\w.>])(?:[A-Za-z]:|~|\.\.?)?[\\/][^\s"']*?(?:site|dist)-packages(?=[\\/])""": "<packages>",
-    r"""(?<![\w.>])(?:[A-Za-z]:|~|\.\.?)?[\\/][^\s"']*[\\/]""": "<folder>/",
+    r"""(?<![\w.>])(?:[A-Za-z]:|~|\.\.?)?[\\/][^\s"']*[\\/]""": "<directory>/",
 }
 
 
 def scrub(text):
-    """Text without logins, addresses, folders, secrets from the environment, or this user's and machine's names."""
+    """Text without logins, addresses, directories, secrets from the environment, or this user's and machine's names."""
     text = redact(text)
     for name, value in os.environ.items():
         if _SECRET_NAME.search(name) and len(value) >= 6:
@@ -108,5 +108,5 @@ class Report:
         return "passed" if any(found.level == "gpu" for found in self.environments) else "nothing-trained"
 
     def write(self, path):
-        head = {"format": FORMAT, "envbuild": builder.__version__, "date": str(date.today()), "outcome": self.outcome}
+        head = {"format": FORMAT, "envbuild": envbuild.__version__, "date": str(date.today()), "outcome": self.outcome}
         path.write_text(json.dumps(head | asdict(self), indent=2) + "\n", encoding="utf-8")

@@ -5,33 +5,33 @@ import venv
 from dataclasses import replace
 from pathlib import Path
 
-from builder.events import SILENT
-from builder.model.environment import Environment, Framework
-from builder.model.expectations import Expectations
-from builder.model.lock import Lock, LockedFile
-from builder.verify.inventory import take_inventory
-from builder.verify.packages import check_packages
-from builder.verify.target import open_interpreter
+from envbuild.checks.inventory import take_inventory
+from envbuild.checks.packages import check_packages
+from envbuild.checks.target import open_interpreter
+from envbuild.model.environment import Environment, Framework
+from envbuild.model.expectations import Expectations
+from envbuild.model.lock import Lock, LockedFile
+from envbuild.util.reporter import SILENT
 
 EXTENSION = sysconfig.get_config_var("EXT_SUFFIX")
 
 
-def bare_python(folder):
+def bare_python(directory):
     """A target with no packages, which is quick to verify."""
-    venv.create(folder, symlinks=True)
-    return open_interpreter(str(folder))
+    venv.create(directory, symlinks=True)
+    return open_interpreter(str(directory))
 
 
 class Site:
-    def __init__(self, folder):
-        venv.create(folder, symlinks=True)
-        self.folder = folder
-        self.path = Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
+    def __init__(self, directory):
+        venv.create(directory, symlinks=True)
+        self.directory = directory
+        self.path = Path(sysconfig.get_path("purelib", "venv", {"base": directory}))
         self.names = []
-        self.add("torch", f"open({str(folder / 'torch-imports')!r}, 'a').write('.')")
+        self.add("torch", f"open({str(directory / 'torch-imports')!r}, 'a').write('.')")
 
     def add(self, name, source="", *, requires=(), files=None, version="1.0"):
-        """Install a package whose __init__.py is `source`, or with None no package. What is in its folder counts."""
+        """Install a package whose __init__.py is `source`, or with None no package. What is in its directory counts."""
         module = name.replace("-", "_")
         texts = dict(files or {})
         if source is not None:
@@ -53,6 +53,6 @@ class Site:
 
     def check(self, lock, **expected):
         """The verdicts on its packages."""
-        target = open_interpreter(str(self.folder))
+        target = open_interpreter(str(self.directory))
         inventory = replace(take_inventory(target), lock=lock)
         return check_packages(target, inventory, Expectations(**expected), stub=None, reporter=SILENT).verdicts

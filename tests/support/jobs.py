@@ -2,7 +2,7 @@
 
 from planning import plan
 
-from builder.cluster.job import Job, Source
+from envbuild.export.cluster.job import ClusterJob, JobImage
 
 PLACE = f"registry.example/team/images@sha256:{'0' * 64}"
 
@@ -16,4 +16,4 @@ AWKWARD = (
 
 
 def job_for(line, gpus=1, command=("python", "train.py"), **source):
-    return Job("train", Source("registry", PLACE, plan(line).environment, **source), gpus, command)
+    return ClusterJob("train", JobImage("registry", PLACE, plan(line).environment, **source), gpus, command)

@@ -17,16 +17,16 @@ from daemons import daemon, free_ports, logs, need, wait_for
 _CGROUPS = Path("/sys/fs/cgroup")
 _CONTAINERD = """\
 version = 2
-root = "{folder}/containerd"
-state = "{folder}/containerd-state"
+root = "{directory}/containerd"
+state = "{directory}/containerd-state"
 disabled_plugins = ["io.containerd.internal.v1.opt"]
-grpc.address = "{folder}/containerd.sock"
+grpc.address = "{directory}/containerd.sock"
 [plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "{pause}"
 restrict_oom_score_adj = true
 disable_apparmor = true
-cni.bin_dir = "{folder}/cni"
-cni.conf_dir = "{folder}/cni"
+cni.bin_dir = "{directory}/cni"
+cni.conf_dir = "{directory}/cni"
 """
 # Pods get an address, for the record, and no network.
 _NO_NETWORK = """\
@@ -37,9 +37,9 @@ echo '{"cniVersion": "0.4.0", "interfaces": [{"name": "eth0"}],
 
 
 class Kubernetes:
-    def __init__(self, folder):
-        self.folder = folder
-        self.env = {"KUBECONFIG": str(folder / "kubeconfig"), "KUBECACHEDIR": str(folder / "cache")}
+    def __init__(self, directory):
+        self.directory = directory
+        self.env = {"KUBECONFIG": str(directory / "kubeconfig"), "KUBECACHEDIR": str(directory / "cache")}
 
     def run(self, *words, **options):
         line = ["kubectl", *map(str, words)]
@@ -72,16 +72,16 @@ def control_plane():
         need, ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
     )
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(TemporaryDirectory(prefix="kube-")))  # short, for the sockets
+        directory = Path(stack.enter_context(TemporaryDirectory(prefix="kube-")))  # short, for the sockets
         store_port, peer_port, port = free_ports(3)
-        _write_credentials(folder, port)
-        store = f"http://127.0.0.1:{store_port}"
-        addresses = [f"--{kind}-client-urls={store}" for kind in ("listen", "advertise")]
+        _write_credentials(directory, port)
+        cache = f"http://127.0.0.1:{store_port}"
+        addresses = [f"--{kind}-client-urls={cache}" for kind in ("listen", "advertise")]
         stack.enter_context(
-            daemon(folder, "etcd", etcd, *addresses, f"--listen-peer-urls=http://127.0.0.1:{peer_port}")
+            daemon(directory, "etcd", etcd, *addresses, f"--listen-peer-urls=http://127.0.0.1:{peer_port}")
         )
         options = (
-            f"--etcd-servers={store} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port} "
+            f"--etcd-servers={cache} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port} "
             "--endpoint-reconciler-type=none --service-cluster-ip-range=198.51.100.0/24 --token-auth-file=tokens "
             "--tls-cert-file=tls.pem --tls-private-key-file=tls.pem --authorization-mode=RBAC "
             "--service-account-issuer=test --service-account-key-file=tls.pem "
@@ -89,13 +89,13 @@ def control_plane():
             "--kubelet-client-certificate=tls.pem --kubelet-client-key=tls.pem "
             "--disable-admission-plugins=TaintNodesByCondition"
         )
-        stack.enter_context(daemon(folder, "server", server, *options.split()))
-        kubernetes = Kubernetes(folder)
-        wait_for(lambda: kubernetes.run("get", "--raw=/readyz").returncode == 0, lambda: logs(folder))
+        stack.enter_context(daemon(directory, "server", server, *options.split()))
+        kubernetes = Kubernetes(directory)
+        wait_for(lambda: kubernetes.run("get", "--raw=/readyz").returncode == 0, lambda: logs(directory))
         common = ("--kubeconfig=kubeconfig", "--secure-port=0", "--leader-elect=false")
         wanted = "--controllers=job,garbagecollector,ttl-after-finished"
-        stack.enter_context(daemon(folder, "controllers", controllers, *common, wanted))
-        stack.enter_context(daemon(folder, "scheduler", scheduler, *common))
+        stack.enter_context(daemon(directory, "controllers", controllers, *common, wanted))
+        stack.enter_context(daemon(directory, "scheduler", scheduler, *common))
         yield kubernetes
 
 
@@ -106,28 +106,28 @@ def node(kubernetes, registry):
         need(program)
     if os.getuid() or not (_CGROUPS / "cpuset/cpuset.cpus").exists():
         pytest.skip("the tests' own node needs root, and version 1 of cgroups")
-    folder = kubernetes.folder
-    registry.put_image("pause", {}, layer=_pause_layer(folder), Entrypoint=["/pause"])
-    _write_node_settings(folder, f"{registry.name}:pause")
+    directory = kubernetes.directory
+    registry.put_image("pause", {}, layer=_pause_layer(directory), Entrypoint=["/pause"])
+    _write_node_settings(directory, f"{registry.name}:pause")
 
     script = Path(__file__).with_name("kubernetes_node.sh")
     apart = ("unshare", "--mount", "--pid", "--mount-proc", "--kill-child")
     variables = os.environ | {"PATH": f"{os.environ['PATH']}:/usr/sbin"}
-    with _cgroups(folder.name), daemon(folder, "node", *apart, "sh", script, folder.name, env=variables):
+    with _cgroups(directory.name), daemon(directory, "node", *apart, "sh", script, directory.name, env=variables):
         ready = ("wait", "node/localhost", "--for=condition=Ready", "--timeout=5s")
-        wait_for(lambda: kubernetes.run(*ready).returncode == 0, lambda: logs(folder))
+        wait_for(lambda: kubernetes.run(*ready).returncode == 0, lambda: logs(directory))
         yield
     kubernetes("delete", "node/localhost")
 
 
-def _write_credentials(folder, port):
+def _write_credentials(directory, port):
     authority, token = trustme.CA(), secrets.token_hex()
-    authority.cert_pem.write_to_path(folder / "authority.pem")
+    authority.cert_pem.write_to_path(directory / "authority.pem")
     authority.issue_cert("127.0.0.1", common_name="test").private_key_and_cert_chain_pem.write_to_path(
-        folder / "tls.pem"
+        directory / "tls.pem"
     )
-    (folder / "tokens").write_text(f"{token},admin,1,system:masters\n")
-    cluster = {"server": f"https://127.0.0.1:{port}", "certificate-authority": str(folder / "authority.pem")}
+    (directory / "tokens").write_text(f"{token},admin,1,system:masters\n")
+    cluster = {"server": f"https://127.0.0.1:{port}", "certificate-authority": str(directory / "authority.pem")}
     settings = {
         "apiVersion": "v1",
         "kind": "Config",
@@ -136,12 +136,12 @@ def _write_credentials(folder, port):
         "contexts": [{"name": "test", "context": {"cluster": "test", "user": "admin"}}],
         "current-context": "test",
     }
-    (folder / "kubeconfig").write_text(json.dumps(settings))
+    (directory / "kubeconfig").write_text(json.dumps(settings))
 
 
-def _write_node_settings(folder, pause):
-    (folder / "containerd.toml").write_text(_CONTAINERD.format(folder=folder, pause=pause))
-    (cni := folder / "cni").mkdir()
+def _write_node_settings(directory, pause):
+    (directory / "containerd.toml").write_text(_CONTAINERD.format(directory=directory, pause=pause))
+    (cni := directory / "cni").mkdir()
     (cni / "none.conf").write_text(json.dumps({"cniVersion": "0.4.0", "name": "none", "type": "none"}))
     for plugin in ("none", "loopback"):
         (cni / plugin).write_text(_NO_NETWORK)
@@ -152,10 +152,10 @@ def _write_node_settings(folder, pause):
         "address": "127.0.0.1",
         "port": free_ports(1)[0],
         "healthzPort": 0,
-        "authentication": {"x509": {"clientCAFile": str(folder / "authority.pem")}, "webhook": {"enabled": False}},
+        "authentication": {"x509": {"clientCAFile": str(directory / "authority.pem")}, "webhook": {"enabled": False}},
         "authorization": {"mode": "AlwaysAllow"},
-        "containerRuntimeEndpoint": f"unix://{folder}/containerd.sock",
-        "volumePluginDir": str(folder / "volumes"),
+        "containerRuntimeEndpoint": f"unix://{directory}/containerd.sock",
+        "volumePluginDir": str(directory / "volumes"),
         "cgroupsPerQOS": False,
         "enforceNodeAllocatable": [],
         "makeIPTablesUtilChains": False,
@@ -164,14 +164,14 @@ def _write_node_settings(folder, pause):
         "evictionHard": {"memory.available": "1Mi"},
         "imageGCHighThresholdPercent": 100,
     }
-    (folder / "kubelet.json").write_text(json.dumps(settings))
+    (directory / "kubelet.json").write_text(json.dumps(settings))
 
 
-def _pause_layer(folder):
+def _pause_layer(directory):
     source = "#include <unistd.h>\nint main(void) { for (;;) pause(); }"
-    subprocess.run(["gcc", "-static", "-o", folder / "pause", "-xc", "-"], input=source, text=True, check=True)
+    subprocess.run(["gcc", "-static", "-o", directory / "pause", "-xc", "-"], input=source, text=True, check=True)
     with tarfile.open(fileobj=(layer := io.BytesIO()), mode="w") as tar:
-        tar.add(folder / "pause", "pause")
+        tar.add(directory / "pause", "pause")
     return layer.getvalue()
 
 

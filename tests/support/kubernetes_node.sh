@@ -1,6 +1,6 @@
 #!/bin/sh
-# A kubelet and its containerd, run in the cluster's folder as the first process of new PID and mount namespaces.
-# $1 names cgroups that exist. All that the two change is then in those namespaces, those cgroups or that folder.
+# A kubelet and its containerd, run in the cluster's directory as the first process of new PID and mount namespaces.
+# $1 names cgroups that exist. All that the two change is then in those namespaces, those cgroups or that directory.
 set -eu
 
 if [ $# = 1 ]; then

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from packages import sha256
 
-from builder.model.environment import Environment, Framework, Gpu
-from builder.model.lock import BaseImage, Lock, LockedFile
+from envbuild.model.environment import Environment, Framework, GpuSupport
+from envbuild.model.lock import BaseImage, Lock, LockedFile
 
 
 def file(name, source, path, **more):
@@ -34,7 +34,9 @@ CPU = Lock(
 GPU = replace(
     CPU,
     environment=replace(
-        CPU.environment, name="tf2.9.3-cuda11.2-py3.10", gpu=Gpu("11.2", "8.1", "450.80.02", "11.0", ("7.5", "8.6"))
+        CPU.environment,
+        name="tf2.9.3-cuda11.2-py3.10",
+        gpu=GpuSupport("11.2", "8.1", "450.80.02", "11.0", ("7.5", "8.6")),
     ),
     layers={
         **CPU.layers,

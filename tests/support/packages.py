@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import zstandard
 
-from builder.model.lock import LockedFile
+from envbuild.model.lock import LockedFile
 
 
 def sha256(data):

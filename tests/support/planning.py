@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from builder.errors import EnvbuildError
-from builder.matrix import load
-from builder.request import OPTIONS, Request
-from builder.resolve.parse import parse_request
-from builder.resolve.solver import solve
+from envbuild.errors import EnvbuildError
+from envbuild.matrix import load
+from envbuild.model.options import OPTIONS, Options
+from envbuild.resolver.parse import parse_request
+from envbuild.resolver.solver import solve
 
 matrix = cache(load)
 
@@ -27,19 +27,19 @@ for _name, _option in OPTIONS.items():
 
 def typed(line):
     """The request for a command line. An alternative goes by way of its line too, as a user would paste it."""
-    if isinstance(line, Request):
+    if isinstance(line, Options):
         line = line.command()
     given = vars(_PARSER.parse_args(shlex.split(line.removeprefix("envbuild make "))))
     lists = {name: tuple(given[name] or ()) for name, option in OPTIONS.items() if option.kind == "list"}
-    return Request(**given | lists)
+    return Options(**given | lists)
 
 
-def request(line):
+def options(line):
     return parse_request(typed(line), matrix())
 
 
 def plan(line, machine=None):
-    return solve(request(line), matrix(), machine)
+    return solve(options(line), matrix(), machine)
 
 
 def why(plan):

@@ -14,9 +14,9 @@ import requests
 from packages import sha256
 from servers import Server, authority, trusting_bundle
 
-from builder.model.labels import labels_for
-from builder.publish.layout import open_repository
-from builder.registry.address import parse_address
+from envbuild.image.registry.address import parse_address
+from envbuild.model.labels import labels_for
+from envbuild.pipeline.publish.layout import open_repository
 
 USER, PASSWORD = "team", "s3cret-pass"
 OCI = "application/vnd.oci.image.manifest.v1+json", "application/vnd.oci.image.config.v1+json"
@@ -24,38 +24,40 @@ DOCKER = "application/vnd.docker.distribution.manifest.v2+json", "application/vn
 
 
 class Registry:
-    def __init__(self, folder, secured=False):
+    def __init__(self, directory, secured=False):
         for program in ["docker-registry", "htpasswd"] if secured else ["docker-registry"]:
             if not shutil.which(program):
                 pytest.skip(f"needs {program}")
         with socket.socket() as free:
             free.bind(("127.0.0.1", 0))
             self.port = free.getsockname()[1]
-        self.folder, self.host = folder, f"127.0.0.1:{self.port}"
-        self.name, self.env = f"{self.host}/team/images", {"DOCKER_CONFIG": folder}
+        self.directory, self.host = directory, f"127.0.0.1:{self.port}"
+        self.name, self.env = f"{self.host}/team/images", {"DOCKER_CONFIG": directory}
         settings = {
             "version": 0.1,
             "log": {"level": "error"},
-            "storage": {"filesystem": {"rootdirectory": str(folder / "data")}},
+            "storage": {"filesystem": {"rootdirectory": str(directory / "data")}},
             "http": {"addr": self.host, "secret": "outlasts a restart"},
         }
-        (folder / "config.json").write_text("{}")
+        (directory / "config.json").write_text("{}")
         if secured:
-            authority().issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem := folder / "tls.pem")
-            subprocess.run(["htpasswd", "-Bbc", folder / "users", USER, PASSWORD], check=True, capture_output=True)
+            authority().issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(
+                pem := directory / "tls.pem"
+            )
+            subprocess.run(["htpasswd", "-Bbc", directory / "users", USER, PASSWORD], check=True, capture_output=True)
             settings["http"]["tls"] = {"certificate": str(pem), "key": str(pem)}
-            settings["auth"] = {"htpasswd": {"realm": "tests", "path": str(folder / "users")}}
-            self.env["REQUESTS_CA_BUNDLE"] = trusting_bundle(folder)
+            settings["auth"] = {"htpasswd": {"realm": "tests", "path": str(directory / "users")}}
+            self.env["REQUESTS_CA_BUNDLE"] = trusting_bundle(directory)
             self.log_in(PASSWORD)
-        (folder / "registry.yml").write_text(json.dumps(settings))
+        (directory / "registry.yml").write_text(json.dumps(settings))
 
     def log_in(self, password):
         login = base64.b64encode(f"{USER}:{password}".encode()).decode()
-        (self.folder / "config.json").write_text(json.dumps({"auths": {self.host: {"auth": login}}}))
+        (self.directory / "config.json").write_text(json.dumps({"auths": {self.host: {"auth": login}}}))
 
     def start(self):
-        with (self.folder / "log").open("ab") as log:
-            command = ["docker-registry", "serve", self.folder / "registry.yml"]
+        with (self.directory / "log").open("ab") as log:
+            command = ["docker-registry", "serve", self.directory / "registry.yml"]
             self.process = subprocess.Popen(command, stdout=log, stderr=log)
         while self.process.poll() is None:
             with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
@@ -72,14 +74,14 @@ class Registry:
     @property
     def log(self):
         """With a line for each request."""
-        return (self.folder / "log").read_text()
+        return (self.directory / "log").read_text()
 
     def repository(self):
         return open_repository(parse_address(self.name))
 
     def put_blob(self, kind, content):
-        place = requests.post(f"http://{self.host}/v2/team/images/blobs/uploads/").headers["Location"]
-        requests.put(f"{place}&digest=sha256:{sha256(content)}", content).raise_for_status()
+        location = requests.post(f"http://{self.host}/v2/team/images/blobs/uploads/").headers["Location"]
+        requests.put(f"{location}&digest=sha256:{sha256(content)}", content).raise_for_status()
         return {"mediaType": kind, "digest": f"sha256:{sha256(content)}", "size": len(content)}
 
     def put_manifest(self, tag, kind, **parts):

@@ -6,7 +6,7 @@ from engines import unpack_current
 from planning import plan
 from registries import Registry
 
-from builder.model.lockfile import recipe_digest
+from envbuild.model.lockfile import spec_digest
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +32,7 @@ def lock_for():
     """A request's real environment and recipe, with made-up files."""
 
     def make(line):
-        recipe = plan(line).recipe
-        return replace(locks.CPU, environment=recipe.environment, recipe=recipe_digest(recipe))
+        lock_spec = plan(line).lock_spec
+        return replace(locks.CPU, environment=lock_spec.environment, recipe=spec_digest(lock_spec))
 
     return make

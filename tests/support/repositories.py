@@ -1,4 +1,4 @@
-"""Surveying the current folder in this process, and giving it a history."""
+"""Surveying the current directory in this process, and giving it a history."""
 
 import os
 import subprocess
@@ -6,19 +6,19 @@ from pathlib import Path
 
 from planning import matrix
 
-from builder.checkout.listing import ProjectFiles, Purpose
-from builder.model.machine import Machine
-from builder.project.surveying import survey
-from builder.request import Request
-from builder.services import Services
+from envbuild.model.machine import Machine
+from envbuild.model.options import Options
+from envbuild.pipeline.surveying import survey
+from envbuild.project.files.listing import ProjectFiles, Purpose
+from envbuild.services import Services
 
 
 class Surveyed:
-    def __init__(self, draft, plan):
-        self.draft, self.plan, self.request = draft, plan, draft.request
+    def __init__(self, detection, plan):
+        self.detection, self.plan, self.options = detection, plan, detection.options
         self.frameworks = {framework.name: framework.version for framework in plan.environment.frameworks}
-        self.python, self.packages = plan.environment.python, list(plan.recipe.extras.packages)
-        self.doubts, self.questions = " ".join(draft.doubts), " ".join(draft.questions)
+        self.python, self.packages = plan.environment.python, list(plan.lock_spec.user_packages.packages)
+        self.doubts, self.questions = " ".join(detection.doubts), " ".join(detection.questions)
 
 
 def surveyed(*, machine=None, sources=None, **options):
@@ -26,7 +26,7 @@ def surveyed(*, machine=None, sources=None, **options):
     services.matrix, services.machine = matrix(), machine or Machine()
     if sources:
         services.sources = sources
-    return Surveyed(*survey(Request(**options), services))
+    return Surveyed(*survey(Options(**options), services))
 
 
 def listing(root=".", allowed=()):
@@ -40,6 +40,6 @@ def git(*words, day="2020-01-01", author="a"):
 
 
 def commit(day, author="a"):
-    """Commit all that is in the current folder."""
+    """Commit all that is in the current directory."""
     for words in (["init"], ["add", "--all"], ["commit", "--message", day]):
         git(*words, day=day, author=author)

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import certifi
 import trustme
 
-from builder.sources import settings
+from envbuild.locking.sources import settings
 
 
 @cache
@@ -18,16 +18,16 @@ def authority():
     return trustme.CA()
 
 
-def own_bundle(folder):
+def own_bundle(directory):
     """A file of our TLS servers' authority alone, which is far quicker to load."""
-    path = folder / "authority.pem"
+    path = directory / "authority.pem"
     authority().cert_pem.write_to_path(path)
     return path
 
 
-def trusting_bundle(folder):
+def trusting_bundle(directory):
     """A file of this machine's authorities and that of our TLS servers."""
-    path = folder / "bundle.pem"
+    path = directory / "bundle.pem"
     path.write_bytes(Path(settings.certificates() or certifi.where()).read_bytes() + authority().cert_pem.bytes())
     return path
 

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-_OURS = tuple(str(Path(__file__).parents[2] / name) + os.sep for name in ("builder", "pytest_envbuild", "tests"))
+_OURS = tuple(str(Path(__file__).parents[2] / name) + os.sep for name in ("builder", "tests"))
 _MODULES = {"fcntl", "grp", "pty", "pwd", "resource", "termios", "tty"}
 _ATTRIBUTES = {
     os: "chown fchmod fork getegid geteuid getgid getgroups getpgid getuid killpg mkfifo openpty sched_getaffinity "

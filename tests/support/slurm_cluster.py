@@ -1,4 +1,4 @@
-"""A Slurm cluster of one node, from Debian's packages, with its own key, ports and folder."""
+"""A Slurm cluster of one node, from Debian's packages, with its own key, ports and directory."""
 
 import getpass
 import os
@@ -18,11 +18,11 @@ SlurmdPort={ports[1]}
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 SlurmUser={user}
 SlurmdUser={user}
-AuthInfo=socket={folder}/munge.socket
-StateSaveLocation={folder}/state
-SlurmdSpoolDir={folder}/spool
-SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
+AuthInfo=socket={directory}/munge.socket
+StateSaveLocation={directory}/state
+SlurmdSpoolDir={directory}/spool
+SlurmctldPidFile={directory}/slurmctld.pid
+SlurmdPidFile={directory}/slurmd.pid
 ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
@@ -40,8 +40,8 @@ PartitionName=closed Nodes=node1 State=DOWN
 
 
 class Slurm:
-    def __init__(self, folder):
-        self.folder, self.env = folder, {"SLURM_CONF": str(folder / "slurm.conf")}
+    def __init__(self, directory):
+        self.directory, self.env = directory, {"SLURM_CONF": str(directory / "slurm.conf")}
 
     def run(self, *line, env=None, **options):
         variables = os.environ | self.env | (env or {})
@@ -57,24 +57,30 @@ class Slurm:
 def slurm_cluster():
     munged, slurmctld, slurmd = map(need, ("munged", "slurmctld", "slurmd"))
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(TemporaryDirectory(prefix="slurm-")))  # short, for the sockets
+        directory = Path(stack.enter_context(TemporaryDirectory(prefix="slurm-")))  # short, for the sockets
         for name in ("state", "spool"):
-            (folder / name).mkdir()
-        (folder / "munge.key").write_bytes(os.urandom(64))
-        (folder / "munge.key").chmod(0o600)
-        (folder / "slurm.conf").write_text(_SETTINGS.format(folder=folder, ports=free_ports(2), user=getpass.getuser()))
-        (folder / "gres.conf").write_text("Name=gpu File=/dev/null\n")
-        files = [f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "seed")]
-        stack.enter_context(daemon(folder, "munged", munged, "-F", "-f", f"--socket={folder}/munge.socket", *files))
-        wait_for((folder / "munge.socket").exists, lambda: logs(folder))
+            (directory / name).mkdir()
+        (directory / "munge.key").write_bytes(os.urandom(64))
+        (directory / "munge.key").chmod(0o600)
+        (directory / "slurm.conf").write_text(
+            _SETTINGS.format(directory=directory, ports=free_ports(2), user=getpass.getuser())
+        )
+        (directory / "gres.conf").write_text("Name=gpu File=/dev/null\n")
+        files = [f"--{kind}-file={directory}/munge.{kind}" for kind in ("key", "pid", "seed")]
+        stack.enter_context(
+            daemon(directory, "munged", munged, "-F", "-f", f"--socket={directory}/munge.socket", *files)
+        )
+        wait_for((directory / "munge.socket").exists, lambda: logs(directory))
 
-        slurm = Slurm(folder)
+        slurm = Slurm(directory)
         variables = os.environ | slurm.env
-        stack.enter_context(daemon(folder, "slurmctld", slurmctld, "-D", env=variables))
-        stack.enter_context(daemon(folder, "slurmd", slurmd, "-D", "-N", "node1", env=variables))
-        wait_for(lambda: "idle" in slurm.run("sinfo", "--noheader", "--format=%T").stdout.split(), lambda: logs(folder))
+        stack.enter_context(daemon(directory, "slurmctld", slurmctld, "-D", env=variables))
+        stack.enter_context(daemon(directory, "slurmd", slurmd, "-D", "-N", "node1", env=variables))
+        wait_for(
+            lambda: "idle" in slurm.run("sinfo", "--noheader", "--format=%T").stdout.split(), lambda: logs(directory)
+        )
         try:
             yield slurm
         finally:
             slurm.run("scancel", "--me")
-            wait_for(lambda: not slurm.jobs(), lambda: logs(folder))
+            wait_for(lambda: not slurm.jobs(), lambda: logs(directory))

@@ -25,7 +25,7 @@ def small(envbuild, engine, tmp_path_factory):
     tags, volumes = names()
     made = envbuild("make", "tf==1.10", "--json")
     assert made.returncode == 0, made.stdout + made.stderr
-    yield SimpleNamespace(request="tf==1.10", image=made.json["image"])
+    yield SimpleNamespace(options="tf==1.10", image=made.json["image"])
     later_tags, later_volumes = names()
     for remove, new in ((engine.remove_image, later_tags - tags), (engine.remove_volume, later_volumes - volumes)):
         for name in new:
@@ -35,10 +35,10 @@ def small(envbuild, engine, tmp_path_factory):
 
 @pytest.fixture
 def project(tmp_path):
-    """A folder with an awkward name that any user id may write to."""
-    (folder := tmp_path / "my project, é").mkdir()
-    folder.chmod(0o777)
-    return folder
+    """A directory with an awkward name that any user id may write to."""
+    (directory := tmp_path / "my project, é").mkdir()
+    directory.chmod(0o777)
+    return directory
 
 
 @pytest.fixture(scope="session")

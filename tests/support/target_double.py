@@ -4,20 +4,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from unittest import mock
 
-from builder.engine.container import GpuNotAttached
-from builder.matrix import load
-from builder.model import lockfile
-from builder.model.environment import Environment, Framework, Gpu
-from builder.model.lock import Lock, LockedFile
-from builder.model.machine import Card
-from builder.verify import image, suite, verify_image
-from builder.verify.target import Outcome
+from envbuild.checks import image, suite, verify_image
+from envbuild.checks.target import ScriptResult
+from envbuild.matrix import load
+from envbuild.model import lockfile
+from envbuild.model.environment import Environment, Framework, GpuSupport
+from envbuild.model.lock import Lock, LockedFile
+from envbuild.model.machine import Gpu
+from envbuild.runtime.engine.container import GpuNotAttached
 
 MATRIX = load()
 LOSSES = [1.25 * 0.95**step for step in range(20)]
-A10, T4, B200 = Card("NVIDIA A10", "8.6"), Card("Tesla T4", "7.5"), Card("NVIDIA B200", "10.0")
+A10, T4, B200 = Gpu("NVIDIA A10", "8.6"), Gpu("Tesla T4", "7.5"), Gpu("NVIDIA B200", "10.0")
 CODE = ["sm_70", "sm_80"]
-GPU = Gpu("11.7", "8.5", "450.80.02", "11.0", ("7.0", "7.5", "8.0", "8.6", "8.9"))
+GPU = GpuSupport("11.7", "8.5", "450.80.02", "11.0", ("7.0", "7.5", "8.0", "8.6", "8.9"))
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Double:
             if arguments["gpu"]:
                 self.given.append(self.variables | variables)
             return self._train(arguments["gpu"], variables["CUDA_VISIBLE_DEVICES"])
-        return Outcome(getattr(self, f"_{script.stem}")(arguments), None, "")
+        return ScriptResult(getattr(self, f"_{script.stem}")(arguments), None, "")
 
     def _inventory(self, arguments):
         facts = {"python": "3.10.4", "system": self.system, "distributions": {"torch": ["2.0.1"]}, "modules": ["torch"]}
@@ -61,14 +61,16 @@ class Double:
 
     def _memory(self, device):
         free = self.free[device].pop(0) if device in self.free else 24
-        return Outcome({"status": 46} if free is None else {"free": int(free * 2**30), "total": 24 * 2**30}, None, "")
+        return ScriptResult(
+            {"status": 46} if free is None else {"free": int(free * 2**30), "total": 24 * 2**30}, None, ""
+        )
 
     def _compiled(self, gpu, capability):
         said = self.compiler and self.compiler(gpu, capability)
         if isinstance(said, str):
-            return Outcome({}, said, "")
+            return ScriptResult({}, said, "")
         sound = {"losses": LOSSES, "expected": LOSSES, "compiler": "g++", "kernel": capability and "Triton 2.0.0"}
-        return Outcome(said or sound, None, "")
+        return ScriptResult(said or sound, None, "")
 
     def _requirements(self, arguments):
         return {}
@@ -93,9 +95,9 @@ class Double:
         self.devices.append(device)
         facts = {"version": "2.0.1", "cuda_build": self.cuda_build, "built_cudnn": "8.5.0"}
         if gpu and self.gpu_error:
-            return Outcome({"torch": facts}, self.gpu_error, "the whole log")
+            return ScriptResult({"torch": facts}, self.gpu_error, "the whole log")
         facts |= {"device": "cuda:0" if gpu else "cpu", "losses": LOSSES, "seconds": [4.5] + [0.5] * 19}
-        return Outcome({"torch": facts | (self.on_gpu if gpu else {})}, None, "")
+        return ScriptResult({"torch": facts | (self.on_gpu if gpu else {})}, None, "")
 
 
 def verify_target(target, matrix=MATRIX, **options):
@@ -122,7 +124,7 @@ def verify_double(double, machine, lock, *, refusal=None, **options):
         opened.append({"gpu": gpu, "kept": kept})
         if gpu and refusal:
             raise GpuNotAttached(refusal)
-        yield replace(double, cards=machine.cards if gpu else (), inventory={"lock": lockfile.dumps(lock)})
+        yield replace(double, cards=machine.gpus if gpu else (), inventory={"lock": lockfile.dumps(lock)})
 
     of_engine = dict.fromkeys(("image_variables", "inspect", "keep_home"), lambda *_: {})
     with mock.patch.multiple(image, open_image=open_image, **of_engine):

@@ -7,10 +7,10 @@ from functools import partial
 import locks
 from packages import tar
 
-from builder.build.image import pack
-from builder.engine.load import load
-from builder.model import labels, lockfile
-from builder.model.lock import LOCK_IN_IMAGE
+from envbuild.image.build.image import pack
+from envbuild.model import labels, lockfile
+from envbuild.model.lock import LOCK_IN_IMAGE
+from envbuild.runtime.engine.load import load
 
 
 def lock_named(name, revision=0):
@@ -19,13 +19,13 @@ def lock_named(name, revision=0):
     return replace(locks.CPU, environment=environment, snapshots={"debian": f"202607{revision + 10}T000000Z"})
 
 
-def build_tiny(engine, store, lock, *files, tagged=True):
+def build_tiny(engine, cache, lock, *files, tagged=True):
     """Load an image with one layer for each file, and return its ID. The same name gives the same layer."""
     marks = labels.labels_for(lock)
-    layers = [(name, store.put([tar({name: random.Random(name).randbytes(999)})])) for name in files]
-    last = store.put([tar({LOCK_IN_IMAGE.lstrip("/"): lockfile.dumps(lock).encode()})])
+    layers = [(name, cache.put([tar({name: random.Random(name).randbytes(999)})])) for name in files]
+    last = cache.put([tar({LOCK_IN_IMAGE.lstrip("/"): lockfile.dumps(lock).encode()})])
     config = {"Labels": marks, "Cmd": ["python"], "Env": ["PATH=/bin"]}
-    image = load(engine, [*layers, (labels.signature(marks), last)], config, pack=partial(pack, store), store=store)
+    image = load(engine, [*layers, (labels.signature(marks), last)], config, pack=partial(pack, cache), cache=cache)
     if tagged:
         engine.tag(image, "envbuild", labels.tag_of(marks))
     return image

@@ -7,7 +7,7 @@ import pytest
 from packages import python_index, wheel
 from servers import Server, trusting_bundle
 
-from builder.sources.addresses import Sources
+from envbuild.locking.sources.addresses import Sources
 
 
 @pytest.fixture(scope="session")
@@ -35,4 +35,4 @@ def tiny(tmp_path_factory):
             "ENVBUILD_DEBIAN_SECURITY": "none",
             "ENVBUILD_DEBIAN_SNAPSHOT": server.url,
         }
-        yield SimpleNamespace(request=("torch==1.12.1+cu113", "--card", "any"), env=env, server=server)
+        yield SimpleNamespace(options=("torch==1.12.1+cu113", "--card", "any"), env=env, server=server)

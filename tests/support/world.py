@@ -8,14 +8,14 @@ from datetime import date
 from packages import debian_suite, sha256, stanza, tar, wheel
 from planning import matrix
 
-from builder.lock import lock
-from builder.model import lockfile
-from builder.model.environment import Environment, Framework
-from builder.model.recipe import Extras, Installers, Recipe
-from builder.sources.addresses import Sources
-from builder.store.files import Store
+from envbuild.cache.content import Cache
+from envbuild.locking import lock
+from envbuild.locking.sources.addresses import Sources
+from envbuild.model import lockfile
+from envbuild.model.environment import Environment, Framework
+from envbuild.model.lock_spec import Installers, LockSpec, UserPackages
 
-RECIPE = Recipe(
+RECIPE = LockSpec(
     environment=Environment("x", (Framework("torch", "2.0.0"),), "3.10"),
     requirements=("torch==2.0.0",),
     as_of=date(2023, 6, 1),
@@ -24,8 +24,8 @@ RECIPE = Recipe(
 BINARY = "cp310-cp310-manylinux2014_x86_64"
 
 
-def adding(*packages, recipe=RECIPE, **more):
-    return replace(recipe, extras=Extras(packages, **more))
+def adding(*packages, lock_spec=RECIPE, **more):
+    return replace(lock_spec, user_packages=UserPackages(packages, **more))
 
 
 def by_name(made):
@@ -89,9 +89,9 @@ class World:
         addresses = {name: f"{self.url}/{path}" for name, path in roots.items()}
         return Sources(addresses | {"debian-snapshot": self.url})
 
-    def lock(self, recipe=RECIPE, previous=None, **options):
+    def lock(self, lock_spec=RECIPE, previous=None, **options):
         """A lock, as it reads back from its file."""
-        made = lock(recipe, self.sources(), Store(self.home), previous=previous, **{"matrix": matrix()} | options)
+        made = lock(lock_spec, self.sources(), Cache(self.home), previous=previous, **{"matrix": matrix()} | options)
         return lockfile.loads(lockfile.dumps(made).encode(), "the lock")
 
     def _route(self, path):

@@ -43,7 +43,7 @@ runs:
           LOGIN=$GITHUB_ACTOR PASSWORD=$JOB_TOKEN
         fi
         if [[ -n $LOGIN ]]; then
-          # A folder that is emptied after each job, on your own runners too.
+          # A directory that is emptied after each job, on your own runners too.
           export DOCKER_CONFIG=$RUNNER_TEMP/docker
           echo "DOCKER_CONFIG=$DOCKER_CONFIG" >> "$GITHUB_ENV"
           printenv PASSWORD | docker login "$host" --username "$LOGIN" --password-stdin

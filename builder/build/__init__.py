@@ -1,1 +1,0 @@
-"""From a lock to an image, or to a folder that `docker build` builds."""

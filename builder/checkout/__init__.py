@@ -1,1 +1,0 @@
-"""A user's folder: which of its files a build or an image gets, and what git says of them."""

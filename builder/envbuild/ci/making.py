@@ -1,0 +1,114 @@
+"""`envbuild make --all`: making each image of a list."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from envbuild.checks.junit import JUNIT_FILE, junit_of_all
+from envbuild.ci.entries import ListedImage, already_published
+from envbuild.ci.outcomes import ImageOutcome, for_each
+from envbuild.errors import VERIFICATION_FAILED, BadInput
+from envbuild.image.build.layers import forget
+from envbuild.image.render import render
+from envbuild.model.image_spec import Layer
+from envbuild.model.lock import Lock
+from envbuild.pipeline import lock_goal
+from envbuild.pipeline.make import Made, MakeOptions, make
+from envbuild.pipeline.publish.push import open_for_writing
+from envbuild.runtime.engine import usage
+from envbuild.services import Services
+from envbuild.util.files import check_replaceable, replace_file
+
+
+def make_list(
+    entries: Sequence[ListedImage],
+    options: MakeOptions,
+    services: Services,
+    *,
+    free: bool,
+    locked: bool,
+    junit: Path | None,
+) -> list[ImageOutcome]:
+    """Make each image, and go on after one that fails."""
+    if free and services.offline:
+        raise BadInput("--free would empty the store that --offline depends on. Leave one of them out.")
+    if locked:
+        _check_locked(entries)
+    outcomes = _make_each(entries, options, services, free=free)
+    return list(_with_junit(outcomes, junit) if junit else outcomes)
+
+
+def _check_locked(entries: Sequence[ListedImage]) -> None:
+    """Refuse a list with a missing or stale lock, for --locked."""
+    for entry in entries:
+        if not entry.goal().lock:
+            raise BadInput(f"{entry.directory} has no lock, or a stale one. Lock, and commit it.", ["envbuild ci lock"])
+
+
+def _make_each(
+    entries: Sequence[ListedImage], options: MakeOptions, services: Services, *, free: bool
+) -> Iterator[ImageOutcome]:
+    """Make each image. With `free`, it and its files in the store go once the next has taken what it shares."""
+    published: set[str] = set()
+    if options.push and not options.rebuild:
+        wanting_gpu = {entry.name for entry in entries if options.require_gpu and entry.environment.gpu}
+        published = already_published(entries, open_for_writing(options.registry)) - wanting_gpu
+    sweeper = _Sweeper(services)
+
+    def make_one(entry: ListedImage) -> ImageOutcome:
+        if entry.name in published:
+            return ImageOutcome(entry.name, "skipped", "the registry has it")
+        goal = entry.goal()
+        if free:
+            goal = lock_goal(goal, services)
+            sweeper.keep_files_of(goal.lock)
+        require_gpu = options.require_gpu and bool(entry.environment.gpu)
+        made = make(goal, replace(options, require_gpu=require_gpu, reverify=False, exact=True), services)
+        if free and made.source != "local":
+            sweeper.keep_image(made.image)
+        return _outcome(entry, made)
+
+    yield from for_each(entries, make_one, services.reporter)
+    sweeper.keep_files_of(None)
+    sweeper.keep_image(None)
+
+
+def _with_junit(outcomes: Iterator[ImageOutcome], path: Path) -> Iterator[ImageOutcome]:
+    """Pass outcomes on, and write them as JUnit XML after each, so that a job that runs out of time has a file."""
+    reports = []
+    check_replaceable(path, JUNIT_FILE)
+    replace_file(path, junit_of_all([]))
+    for outcome in outcomes:
+        reports.append((outcome.name, outcome.checks))
+        replace_file(path, junit_of_all(reports))
+        yield outcome
+
+
+def _outcome(entry: ListedImage, made: Made) -> ImageOutcome:
+    report = made.report
+    if report.failures:
+        detail = "; ".join(f"{check.name}: {check.detail}" for check in report.failures)
+        return ImageOutcome(
+            entry.name, "failed", detail, level=report.level, exit_status=VERIFICATION_FAILED, report=report
+        )
+    detail = f"pushed as {made.published.references[-1]}" if made.published else made.image
+    return ImageOutcome(entry.name, made.source, detail, level=report.level, report=report)
+
+
+class _Sweeper:
+    """Keeps one image and one lock's files at a time, and removes the earlier ones."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._layers: tuple[Layer, ...] = ()
+        self._image: str | None = None
+
+    def keep_files_of(self, lock: Lock | None) -> None:
+        layers = render(lock).layers if lock else ()
+        forget(self._services.cache, self._layers, keeping=layers)
+        self._layers = layers
+
+    def keep_image(self, image: str | None) -> None:
+        if self._image:
+            usage.remove(self._services.engine, self._image)
+        self._image = image

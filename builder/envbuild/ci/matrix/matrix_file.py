@@ -1,0 +1,51 @@
+"""`envbuild matrix refresh`: bringing a matrix file up to date."""
+
+import json
+from difflib import unified_diff
+from pathlib import Path
+from typing import NamedTuple
+
+from envbuild.ci.matrix.refresh import refresh
+from envbuild.ci.matrix.wheels import Index
+from envbuild.errors import BadInput
+from envbuild.locking.sources.addresses import Sources
+from envbuild.matrix import Matrix
+from envbuild.matrix.loading import loads, read
+from envbuild.util.files import replace_file
+from envbuild.util.reporter import Reporter
+from envbuild.util.resources import MATRIX
+
+
+class RefreshedFile(NamedTuple):
+    path: Path
+    written: bool
+    added: list[str]
+    left_out: list[str]
+    diff: str
+
+
+def refresh_file(own: Path | None, reporter: Reporter, *, dry_run: bool) -> RefreshedFile:
+    """Add new releases to the user's own matrix, which starts as a copy of envbuild's; or to that of a checkout."""
+    if own is None and not dry_run and not MATRIX.with_name("pyproject.toml").exists():
+        raise BadInput(
+            "The matrix inside an installed envbuild is never changed. Refresh a copy of your own, and pass the same "
+            "--matrix to other commands.",
+            ["envbuild matrix refresh --matrix my-matrix.yaml"],
+        )
+    path = own or MATRIX
+    data = read(path if path.exists() else MATRIX)
+    index = index_for(loads(data, str(path)))
+    encoding = json.detect_encoding(data)
+    before = data.decode(encoding)
+    result = refresh(before, str(path), index, reporter)
+
+    written = not dry_run and (bool(result.added) or not path.exists())
+    if written:
+        replace_file(path, result.text.encode(encoding))
+    diff = unified_diff(before.splitlines(), result.text.splitlines(), path.name, path.name, lineterm="", n=1)
+    return RefreshedFile(path, written, list(result.added), list(result.left_out), "\n".join(diff))
+
+
+def index_for(matrix: Matrix) -> Index:
+    """Return the reader of PyPI that a matrix is held against."""
+    return Index(Sources(matrix.addresses), matrix.python.versions.low)

@@ -1,0 +1,42 @@
+"""`envbuild init`."""
+
+from typing import Annotated
+
+import typer
+
+from envbuild.cli.detection import detection_document, print_questions
+from envbuild.cli.options import with_options
+from envbuild.cli.output import JsonOption, indented, print_json
+from envbuild.cli.plan import plan_document, print_alternatives, print_plan
+from envbuild.cli.progress import open_services
+from envbuild.model.options import Options
+from envbuild.pipeline import Goal
+from envbuild.pipeline.init import init_project
+
+
+@with_options
+def init(
+    options: Options,
+    force: Annotated[bool, typer.Option("--force", help="Replace the envbuild.yaml that is here.")] = False,
+    offline: Annotated[
+        bool, typer.Option("--offline", help="Do not ask the indexes whether the packages agree.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    with open_services(offline=offline) as services:
+        new = init_project(options, services, force=force)
+
+    goal = Goal(new.plan, warnings=tuple(new.detection.doubts))
+    if as_json:
+        files = [file.as_posix() for file in new.options.files]
+        written = {"project": str(new.path), "files": files, "card": new.options.card}
+        print_json({**written, **plan_document(goal), **detection_document(new.detection), "advice": new.advice})
+        return
+    print_plan(goal)
+    print_alternatives(goal)
+    keys = [line for line in new.text.splitlines() if line and not line.startswith("#")]
+    typer.echo(f"\nWrote {typer.style(str(new.path), bold=True)}:{indented(keys)}\n")
+    print_questions(new.detection)
+    for advice in new.advice:
+        typer.echo(advice)
+    typer.echo("Next: `envbuild make`, or `envbuild run -- python train.py`.")

@@ -1,0 +1,121 @@
+"""`envbuild make`. What --all and --prefix need is imported when they are given, since asking again must be quick."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from envbuild.cli.goal import load_goal
+from envbuild.cli.made import print_made
+from envbuild.cli.options import (
+    AllOptions,
+    HoldOption,
+    ListOptions,
+    LockOptions,
+    NoVerifyOption,
+    RegistryOption,
+    RequireGpuOption,
+    TagOption,
+    VerboseOption,
+    with_options,
+)
+from envbuild.cli.output import JsonOption
+from envbuild.cli.progress import open_services
+from envbuild.errors import BadInput
+from envbuild.export.tags import update_exports
+from envbuild.model.options import Options
+from envbuild.pipeline.goal import Project
+from envbuild.pipeline.make import MakeOptions
+from envbuild.pipeline.make import make as make_image
+from envbuild.pipeline.registry import chosen_registry, needed_registry
+from envbuild.runtime.engine.images import check_reference
+from envbuild.services import Services
+
+
+@with_options
+def make(
+    options: Options,
+    locking: LockOptions,
+    listing: ListOptions,
+    batch: AllOptions,
+    tag: TagOption = None,
+    registry: RegistryOption = None,
+    push: Annotated[bool, typer.Option("--push", help="Publish it, if it passes the checks.")] = False,
+    hold: HoldOption = False,
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Ignore the images and layers that exist.")] = False,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Change the project's lock if a package does not work in the image.")
+    ] = False,
+    no_verify: NoVerifyOption = False,
+    require_gpu: RequireGpuOption = False,
+    prefix: Annotated[
+        Path | None,
+        typer.Option("--prefix", metavar="DIR", help="Install into a directory, with no engine. Linux only."),
+    ] = None,
+    verbose: VerboseOption = False,
+    trust_code: Annotated[
+        bool, typer.Option("--trust-code", help="With --prefix, build the project's own packages on this machine.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    if tag is not None:
+        check_reference(tag)
+    if prefix and (push or registry or batch.every):
+        raise BadInput("--prefix makes one directory and no image, so --push, --registry and --all do not go with it.")
+    if batch.every and (options != Options(matrix=options.matrix) or locking.lock or tag):
+        raise BadInput(
+            "--all takes its requests, locks and tags from the list. Name the list with --images FILE, and some of its "
+            "images with --only NAME,NAME."
+        )
+    if not batch.every and (listing != ListOptions() or batch != AllOptions()):
+        raise BadInput("--images, --only, --summary, --junit and --free are for a list of images. Add --all.")
+    if repair and (locking.lock or locking.locked or batch.every or prefix):
+        raise BadInput("--repair changes a project's lock for its image. Leave out --lock, --locked, --all, --prefix.")
+    settings = MakeOptions(
+        tag=tag,
+        rebuild=rebuild,
+        repair=repair,
+        verify=not no_verify,
+        require_gpu=require_gpu,
+        push=push,
+        hold=hold,
+        trust_code=trust_code,
+    )
+    settings.check(offline=locking.offline)
+
+    with open_services(offline=locking.offline, verbose=verbose) as services:
+        if batch.every:
+            from envbuild.ci.making import make_list
+            from envbuild.cli.image_list import print_outcomes, read_list
+
+            settings = _with_registry(settings, registry, None, services)
+            listed = read_list(listing, options.matrix, services, must_be_yours=push)
+            outcomes = make_list(
+                listed.entries, settings, services, free=batch.free, locked=locking.locked, junit=batch.junit
+            )
+            print_outcomes("Images", listed, outcomes, summary=listing.summary, as_json=as_json)
+            return
+
+        # --prefix builds sources on this machine, so it takes only a request that a person has written or seen.
+        goal = load_goal(options, locking, services, for_this_machine=True, may_survey=not prefix)
+        if prefix:
+            from envbuild.cli.prefix import print_installed
+            from envbuild.pipeline.prefix.install import make_prefix
+
+            if goal.application:
+                services.reporter.warn("`copy`, `command` and `env` are for images. The directory gets none of them.")
+            print_installed(make_prefix(goal, prefix, settings, services), goal, as_json=as_json)
+        else:
+            settings = _with_registry(settings, registry, goal.project, services)
+            made = make_image(goal, settings, services)
+            update_exports(goal, made, settings, services)
+            print_made(made, goal, services, as_json=as_json)
+
+
+def _with_registry(
+    settings: MakeOptions, given: str | None, project: Project | None, services: Services
+) -> MakeOptions:
+    if settings.push:
+        return replace(settings, registry=needed_registry(given, services.reporter, project))
+    return replace(settings, registry=chosen_registry(given, project))

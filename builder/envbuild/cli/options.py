@@ -1,0 +1,131 @@
+"""Options that several commands share. Those of a request come from its fields, in `envbuild.model.options`."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from envbuild.cli.typos import check_typed_request
+from envbuild.model.options import OPTIONS, Option, Options
+
+
+def _declaration(option: Option) -> Any:
+    if option.flag is None:
+        return typer.Argument(metavar=option.metavar, help=option.help, show_default=False)
+    flags = filter(None, [option.flag, option.short_flag])
+    return typer.Option(*flags, metavar=option.metavar, help=option.help, rich_help_panel="Request", show_default=False)
+
+
+def _list_option(flag: str, **details: Any) -> Any:
+    return typer.Option(flag, rich_help_panel="A list of images", show_default=False, **details)
+
+
+PythonOption = Annotated[str | None, _declaration(OPTIONS["python"])]
+CudaOption = Annotated[str | None, _declaration(OPTIONS["cuda"])]
+CardOption = Annotated[str | None, _declaration(OPTIONS["card"])]
+DriverOption = Annotated[str | None, _declaration(OPTIONS["driver"])]
+MatrixOption = Annotated[Path | None, _declaration(OPTIONS["matrix"])]
+RegistryOption = Annotated[
+    str | None,
+    typer.Option("--registry", metavar="REPO", help="Such as ghcr.io/team/images, or none. Else $ENVBUILD_REGISTRY."),
+]
+TagOption = Annotated[str | None, typer.Option("--tag", "-t", metavar="NAME", help="In place of envbuild:ENVIRONMENT.")]
+NoVerifyOption = Annotated[bool, typer.Option("--no-verify", help="Skip the checks.")]
+RequireGpuOption = Annotated[bool, typer.Option("--require-gpu", help="Fail unless it trains on a GPU.")]
+VerboseOption = Annotated[bool, typer.Option("--verbose", help="Print all that each build step prints.")]
+HoldOption = Annotated[bool, typer.Option("--hold", help="Push it only as a candidate, for `ci promote`.")]
+
+
+@dataclass(frozen=True)
+class LockOptions:
+    lock: Annotated[Path | None, typer.Option("--lock", metavar="FILE", help="Use exactly this lock.")] = None
+    locked: Annotated[
+        bool, typer.Option("--locked", help="Fail if envbuild.lock is missing or stale, rather than lock again.")
+    ] = False
+    offline: Annotated[bool, typer.Option("--offline", help="Use only what is in the store.")] = False
+
+
+@dataclass(frozen=True)
+class ListOptions:
+    images: Annotated[
+        Path | None,
+        _list_option(
+            "--images", metavar="FILE", help="The list. Else $ENVBUILD_IMAGES, images.yaml, or the matrix's own."
+        ),
+    ] = None
+    only: Annotated[
+        list[str] | None, _list_option("--only", metavar="NAMES", help="Just these, with commas between.")
+    ] = None
+    summary: Annotated[
+        Path | None, _list_option("--summary", metavar="FILE", dir_okay=False, help="Add the table to a Markdown file.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class AllOptions:
+    every: Annotated[bool, _list_option("--all", help="Make every image of a list, in place of a request.")] = False
+    junit: Annotated[
+        Path | None, _list_option("--junit", metavar="FILE", dir_okay=False, help="Write the checks as JUnit XML.")
+    ] = None
+    free: Annotated[
+        bool, _list_option("--free", help="Remove each image and its files after use, for a small disk.")
+    ] = False
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take a `Request`, or another dataclass of options, as one parameter. Typer sees its fields.
+
+    A command's own parameter takes the place of a field of the same name, which then stays unset.
+    """
+    own = inspect.signature(command).parameters
+    fields: dict[str, list[inspect.Parameter]] = {}
+    groups: dict[str, type] = {}
+    flat: list[inspect.Parameter] = []
+    for name, parameter in own.items():
+        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            fields[name] = [field for field in _parameters_of(parameter.annotation) if field.name not in own]
+            flat += fields[name]
+        else:
+            flat.append(parameter)
+
+    @functools.wraps(command)
+    def regrouped(**values: Any) -> None:
+        for name, group in groups.items():
+            given = {parameter.name: values.pop(parameter.name) for parameter in fields[name]}
+            values[name] = _options_from(given) if group is Options else group(**given)
+        command(**values)
+
+    signature = inspect.Signature([parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat])
+    regrouped.__signature__ = signature  # type: ignore[attr-defined]
+    regrouped.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return regrouped
+
+
+@functools.cache
+def _parameters_of(group: type) -> list[inspect.Parameter]:
+    if group is not Options:
+        return list(inspect.signature(group).parameters.values())
+    parameters = []
+    for name, option in OPTIONS.items():
+        item: Any = Path if option.is_path else str
+        kind = {"switch": bool, "value": item | None, "list": list[item] | None}[option.kind]
+        default = False if option.kind == "switch" else None
+        annotation = Annotated[kind, _declaration(option)]  # type: ignore[valid-type]
+        parameters.append(
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+        )
+    return parameters
+
+
+def _options_from(given: dict[str, Any]) -> Options:
+    for name, option in OPTIONS.items():
+        if option.kind == "list":
+            given[name] = tuple(given.get(name) or ())
+    options = Options(**given)
+    check_typed_request(options)
+    return options

@@ -1,0 +1,33 @@
+"""The result of `envbuild make --prefix`, as text or JSON."""
+
+import typer
+
+from envbuild.cli.output import print_json
+from envbuild.cli.plan import goal_document
+from envbuild.cli.report import print_advice, print_report, report_json
+from envbuild.errors import VERIFICATION_FAILED
+from envbuild.pipeline import Goal
+from envbuild.pipeline.prefix.install import Installed
+
+_SOURCES = {"built": "installed now", "local": "already here"}
+_AFTER_FAILURE = {
+    "built": "so it is as it was before. --no-verify keeps the installation, to look into",
+    "local": "though it was installed earlier. --rebuild installs it again",
+}
+
+
+def print_installed(made: Installed, goal: Goal, *, as_json: bool) -> None:
+    """Print the report and how to use the directory. Exit if it failed its checks."""
+    if as_json:
+        about = {**goal_document(goal), "image": None, "prefix": str(made.directory), "source": made.source}
+        warnings = [*goal.all_warnings, *made.warnings, *made.report.warnings]
+        print_json({**about, **report_json(made.report), "warnings": warnings})
+        print_advice(made.report)
+    else:
+        print_report(made.report)
+    if made.report.level == "failed":
+        typer.echo(f"\n{made.directory} failed verification, {_AFTER_FAILURE[made.source]}.", err=True)
+        raise typer.Exit(VERIFICATION_FAILED)
+    if not as_json:
+        typer.echo(f"\n{typer.style(str(made.directory), bold=True)}  {_SOURCES[made.source]}")
+        typer.echo(f"  {made.environment.description}\n  . {made.directory}/bin/activate")

@@ -1,0 +1,66 @@
+"""`envbuild pull`."""
+
+import re
+import shlex
+
+from envbuild.cli.goal import load_goal
+from envbuild.cli.made import print_made
+from envbuild.cli.options import LockOptions, NoVerifyOption, RegistryOption, RequireGpuOption, TagOption, with_options
+from envbuild.cli.output import JsonOption
+from envbuild.cli.progress import open_services
+from envbuild.errors import BadInput
+from envbuild.export.tags import update_exports
+from envbuild.model.options import Options
+from envbuild.pipeline.make import MakeOptions, make
+from envbuild.pipeline.registry import needed_registry
+from envbuild.runtime.engine.images import check_reference
+
+_TAG = re.compile(
+    r"(?:(?P<repository>\S+/\S+):)?(?P<frameworks>[\w.-]+)-(?:cpu|cuda(?P<cuda>[\d.]+))-py(?P<python>3\.\d+)"
+    r"(?P<additions>-[\w-]+)?"
+)
+
+
+@with_options
+def pull(
+    options: Options,
+    locking: LockOptions,
+    registry: RegistryOption = None,
+    tag: TagOption = None,
+    no_verify: NoVerifyOption = False,
+    require_gpu: RequireGpuOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    if locking.offline:
+        raise BadInput("`pull` needs the network. `envbuild make --offline` uses an image that is here.")
+    for spec in options.specs:
+        _refuse_tag(spec)
+    if tag is not None:
+        check_reference(tag)
+    with open_services() as services:
+        goal = load_goal(options, locking, services, for_this_machine=True)
+        address = needed_registry(registry, services.reporter, goal.project)
+        settings = MakeOptions(tag=tag, verify=not no_verify, require_gpu=require_gpu, registry=address, pull_only=True)
+        made = make(goal, settings, services)
+        update_exports(goal, made, settings, services)
+        print_made(made, goal, services, as_json=as_json)
+
+
+def _refuse_tag(spec: str) -> None:
+    """Refuse a tag that was typed for a request, as one would for `docker pull`, and suggest what was meant."""
+    if not (tag := _TAG.fullmatch(spec)):
+        return
+    words = ["envbuild", "pull", *map(_as_spec, tag["frameworks"].split("-"))]
+    words += ["--cuda", tag["cuda"]] if tag["cuda"] else ["--cpu"]
+    words += ["--python", tag["python"]]
+    if tag["repository"]:
+        words += ["--registry", tag["repository"]]
+    raise BadInput(
+        f"{spec} is a tag. `pull` takes a request or --lock FILE, so that it can check what it gets; "
+        "`docker pull` takes a tag as it is.",
+        [] if tag["additions"] else [shlex.join(words)],
+    )
+
+
+def _as_spec(word: str) -> str:
+    return f"torch{word}" if word in ("vision", "audio") else re.sub(r"(?=\d)", "==", word, count=1)

@@ -1,0 +1,109 @@
+"""`envbuild verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from envbuild.checks.junit import JUNIT_FILE, junit_xml
+from envbuild.checks.subject import Subject
+from envbuild.cli.cluster_options import ClusterOptions, JobOptions
+from envbuild.cli.options import MatrixOption, with_options
+from envbuild.cli.output import JsonOption, print_json, print_warning
+from envbuild.cli.progress import open_services
+from envbuild.cli.report import print_advice, print_report, report_json
+from envbuild.cli.trailing import KeepsTrailing, trailing_words
+from envbuild.errors import VERIFICATION_FAILED, BadInput, RegistryError
+from envbuild.export.cluster.gateway import Gateway
+from envbuild.matrix import Matrix
+from envbuild.matrix.gpus import find_gpu
+from envbuild.model.machine import Gpu
+from envbuild.util.files import check_replaceable, replace_file
+
+
+class VerifyParser(KeepsTrailing):
+    uses, usage = frozenset({"--slurm", "--kubernetes"}), "[-- OPTIONS FOR SRUN OR KUBECTL...]"
+
+
+@with_options
+def verify(
+    context: typer.Context,
+    cluster: ClusterOptions,
+    job: JobOptions,
+    image: Annotated[
+        str | None,
+        typer.Argument(help="A local image, built by envbuild or not. For a cluster, a published one or a .sif file."),
+    ] = None,
+    interpreter: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="A Python or its environment here; with IMAGE or --ssh, the Python there."),
+    ] = None,
+    ssh: Annotated[
+        str | None, typer.Option(metavar="HOST", help="A machine or a login node, as USER@HOST:PORT or any part.")
+    ] = None,
+    ssh_config: Annotated[
+        Path | None, typer.Option(metavar="FILE", exists=True, dir_okay=False, help="In place of ~/.ssh/config.")
+    ] = None,
+    card: Annotated[
+        str | None, typer.Option(help="A card that it must serve: a name, a capability or a cloud instance.")
+    ] = None,
+    require_gpu: Annotated[bool, typer.Option("--require-gpu", help="Fail unless training ran on a GPU.")] = False,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write the checks as JUnit XML.")
+    ] = None,
+    matrix_file: MatrixOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    subject = None
+    if not (cluster.slurm or cluster.kubernetes):
+        if cluster != ClusterOptions() or job != JobOptions():
+            raise BadInput("The options under `On a cluster` in --help need --slurm or --kubernetes.")
+        subject = Subject(image, interpreter, ssh, ssh_config)
+    with open_services() as services:
+        services.use_matrix(matrix_file)
+        wanted = _wanted_card(services.matrix, card)
+        if junit:
+            check_replaceable(junit, JUNIT_FILE)
+            # Now, so that a bad path costs no wait and an earlier run's file cannot pass for this one's.
+            replace_file(junit, b"")
+            if not subject and junit.is_file() and not junit.is_symlink():
+                junit.unlink()  # or it would count among the files by which the project's image is found
+        if subject:
+            report = subject.verify(
+                matrix=services.matrix, require_gpu=require_gpu, card=wanted, reporter=services.reporter
+            )
+            about: dict[str, object] = {"image": image, "source": "local", "target": subject.name}
+        else:
+            from envbuild.cli.verify_cluster import verify_on_cluster  # slow to load
+
+            report, about = verify_on_cluster(
+                image,
+                interpreter,
+                Gateway(ssh, ssh_config),
+                cluster,
+                job,
+                services,
+                passed_on=trailing_words(context),
+                require_gpu=require_gpu,
+                card=wanted,
+            )
+    if junit:
+        replace_file(junit, junit_xml(report, str(about["target"])))
+    if as_json:
+        print_json({**about, **report_json(report)})
+        print_advice(report)
+    else:
+        print_report(report)
+    if report.level == "failed":
+        raise typer.Exit(VERIFICATION_FAILED)
+    if cluster.push and not about["pushed"]:
+        raise typer.Exit(RegistryError.exit_status)
+
+
+def _wanted_card(matrix: Matrix, typed: str | None) -> Gpu | None:
+    if typed is None or typed.strip().lower() == "any":
+        return None
+    card, warnings = find_gpu(matrix, typed)
+    for warning in warnings:
+        print_warning(warning)
+    return card

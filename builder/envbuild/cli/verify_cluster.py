@@ -1,0 +1,116 @@
+"""`envbuild verify --slurm` and `--kubernetes`."""
+
+from envbuild.cli.cluster_options import ClusterOptions, JobOptions
+from envbuild.cli.goal import load_goal
+from envbuild.cli.options import LockOptions
+from envbuild.errors import BadInput, RegistryError
+from envbuild.export.cluster import published
+from envbuild.export.cluster.gateway import Gateway
+from envbuild.export.cluster.job import JobImage, gpus_for
+from envbuild.export.cluster.kubernetes import Kubernetes
+from envbuild.export.cluster.manifest import PodOptions
+from envbuild.export.cluster.proof import Proof, prove
+from envbuild.export.cluster.slurm import Slurm
+from envbuild.model.machine import Gpu
+from envbuild.model.options import Options
+from envbuild.model.report import Report
+from envbuild.pipeline.registry import needed_registry
+from envbuild.project.readers.project_file import find_project
+from envbuild.services import Services
+from envbuild.util.redact import redact
+from envbuild.util.reporter import Reporter
+
+_MINUTES_TO_WAIT = 12 * 60
+
+
+def verify_on_cluster(
+    image: str | None,
+    interpreter: str | None,
+    gateway: Gateway,
+    options: ClusterOptions,
+    job: JobOptions,
+    services: Services,
+    *,
+    passed_on: tuple[str, ...],
+    require_gpu: bool,
+    card: Gpu | None,
+) -> tuple[Report, dict[str, object]]:
+    """Return the report, and what `--json` says beside it."""
+    if "" in (image, interpreter, gateway.ssh):
+        raise BadInput("The image, interpreter or host is empty. If it comes from a shell variable, set that.")
+    cluster = _cluster(gateway, options, job, passed_on, services)
+    is_path = image.endswith(".sif") if image else bool(interpreter)
+    if is_path and options.kubernetes:
+        raise BadInput("Kubernetes runs only images from a registry. Name one, or use --slurm.")
+    if options.push and (is_path or interpreter):
+        raise BadInput("--push adds a report on a published image, with its own Python. Name one, or leave --push out.")
+    gateway.check_has(cluster.program)
+
+    found = None
+    if is_path:
+        source = JobImage("sif", image) if image else JobImage("directory", str(interpreter))
+    else:
+        found = published.by_name(image) if image else _of_project(job.registry, services)
+        source = found.source
+        if options.push:
+            found.check_takes_reports()
+
+    proof = prove(
+        cluster,
+        source,
+        gpus=gpus_for(source, job.gpus),
+        interpreter=interpreter,
+        matrix=services.matrix,
+        require_gpu=require_gpu,
+        card=card,
+        reporter=services.reporter,
+    )
+    return proof.report, {
+        "image": None if source.kind == "directory" else source.location,
+        "source": cluster.name,
+        "target": source.location,
+        "job": proof.job,
+        "node": proof.node,
+        "pushed": bool(found and options.push and _push(proof, found, services.reporter)),
+    }
+
+
+def _push(proof: Proof, found: published.PublishedImage, reporter: Reporter) -> bool:
+    """Add the report to the image. A failure is a warning, so that the report which was waited for is still shown."""
+    if not proof.report.passed:
+        reporter.note("Only a report that has passed is added to an image.")
+        return False
+    try:
+        found.add_report(proof.report, proof.lock)
+    except RegistryError as error:
+        reporter.warn(f"The report was not added. {redact(error.message)}")
+        return False
+    reporter.note(f"Added the report to {found.source.location}.")
+    return True
+
+
+def _cluster(
+    gateway: Gateway, options: ClusterOptions, job: JobOptions, passed_on: tuple[str, ...], services: Services
+) -> Slurm | Kubernetes:
+    if options.slurm and options.kubernetes:
+        raise BadInput("Give --slurm or --kubernetes, not both.")
+    if passed_on and not passed_on[0].startswith("-"):
+        raise BadInput("After `--` come options for srun or kubectl, such as --partition. Put the image before it.")
+    minutes, pod = options.wait or _MINUTES_TO_WAIT, PodOptions(job.pull_secret, job.any_node)
+    if options.kubernetes:
+        patch = options.patch.read_text("utf-8-sig", errors="replace") if options.patch else None
+        return Kubernetes(gateway, passed_on, minutes, pod, patch, services.matrix)
+    if options.patch or pod != PodOptions():
+        raise BadInput("--patch, --pull-secret and --any-node are for --kubernetes. srun's options go after `--`.")
+    return Slurm(gateway, passed_on, minutes)
+
+
+def _of_project(registry: str | None, services: Services) -> published.PublishedImage:
+    if not find_project():
+        raise BadInput(
+            "There is no envbuild.yaml here. Name a published image, a .sif file or an environment.",
+            ["envbuild verify --slurm REPOSITORY:TAG", "envbuild verify --slurm --interpreter DIRECTORY"],
+        )
+    goal = load_goal(Options(), LockOptions(locked=True), services, for_this_machine=False, quiet=True)
+    address = needed_registry(registry, services.reporter, goal.project)
+    return published.by_goal(goal, address, services, made_by="envbuild make")

@@ -1,0 +1,145 @@
+"""Running the two models, or the user's job, in an image or an environment."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from envbuild.checks import target as targets
+from envbuild.checks.inventory import Inventory, take_inventory
+from envbuild.checks.libraries import read_binaries
+from envbuild.checks.target import Target
+from envbuild.checks.training import device_variables
+from envbuild.diagnose.bench.figures import Comparison, DeviceRun, JobRun
+from envbuild.errors import BadInput, BuildFailed
+from envbuild.frameworks import has_script, profile, profiles, titles
+from envbuild.model.environment import Framework
+from envbuild.runtime.engine.client import connect
+from envbuild.runtime.engine.container import GpuNotAttached
+from envbuild.runtime.engine.launch import runner_of
+from envbuild.runtime.hardware import detect
+from envbuild.util.reporter import Reporter
+
+_SCRIPTS = Path(__file__).parent.parent / "scripts"
+_DEADLINE = 60 * 60  # the driver may compile PTX for over half an hour
+
+
+class Measured(NamedTuple):
+    target: str
+    """The name of the image or the interpreter."""
+    result: JobRun | Comparison
+
+
+def measure(
+    image: str | None,
+    interpreter: str | None,
+    *,
+    command: Sequence[str],
+    framework: str | None,
+    seconds: float | None,
+    reporter: Reporter,
+) -> Measured:
+    """Watch the user's command, or with none time the two models."""
+    machine = detect()
+    if machine.problem:
+        reporter.warn(f"nvidia-smi fails: {machine.problem.rstrip('.')}. `envbuild doctor` finds the cause.")
+    directory = Path.cwd() if command else None
+    with open_target(image, interpreter, gpu=bool(machine.gpus), directory=directory, reporter=reporter) as (
+        target,
+        gpu,
+    ):
+        if not command:
+            timings = compare(target, framework=framework, gpu=gpu, seconds=seconds or 1, reporter=reporter)
+            return Measured(target.name, timings)
+        limit = seconds or 300
+        with reporter.step(f"Watching the job for up to {limit:g} s"):
+            return Measured(target.name, watch(target, command, limit))
+
+
+@contextmanager
+def open_target(
+    image: str | None, interpreter: str | None, *, gpu: bool, directory: Path | None, reporter: Reporter
+) -> Iterator[tuple[Target, bool]]:
+    """The target, and whether it was given the GPU. A container works in `directory`, as the user."""
+    if image is None:
+        yield targets.open_interpreter(interpreter or ("python" if shutil.which("python") else "python3")), gpu
+        return
+    with connect() as engine, ExitStack() as stack:
+        owner = runner_of(engine).owner if directory else None
+        start = partial(targets.open_image, engine, image, interpreter=interpreter, directory=directory, owner=owner)
+        try:
+            target = stack.enter_context(start(gpu=gpu))
+        except GpuNotAttached as error:
+            reporter.warn(error.message)
+            target = stack.enter_context(start())
+            gpu = False
+        yield target, gpu
+
+
+def compare(target: Target, *, framework: str | None, gpu: bool, seconds: float, reporter: Reporter) -> Comparison:
+    """Time the models on the CPU and the GPU. `seconds` is spent on each model, batch size and device."""
+    inventory = take_inventory(target)
+    backend = _choose(inventory, framework, target.name)
+    with reporter.step(f"Timing {backend.name} on the CPU"):
+        cpu = _time(target, backend, device=None, seconds=seconds)
+        if "libcuda.so.1" in (cpu.error or "") + cpu.log and not cpu.timings and inventory.driver is None:
+            reporter.note("This build links the driver's library, so a temporary stub stands in for it.")
+            symbols = read_binaries(target, backend.name, cudnn=None, have_driver=False).driver_symbols
+            cpu = _time(target, backend, device=None, seconds=seconds, stub=symbols)
+    known = profile(backend.name)
+    alone = Comparison(f"{backend.name} {backend.version}", cpu, None, known.timed, known.trains)
+    if not (gpu or inventory.cards) or cpu.error:
+        return alone
+    with reporter.step(f"Timing {backend.name} on the GPU"):
+        # The user's own choice of cards stands, even if it hides them all: that may be the answer.
+        device = "0" if inventory.visible_devices is None else inventory.visible_devices
+        return replace(alone, gpu=_time(target, backend, device=device, seconds=seconds))
+
+
+def watch(target: Target, command: Sequence[str], seconds: float) -> JobRun:
+    """Run `command` until it ends, or for `seconds`."""
+    outcome = target.run_script(_SCRIPTS / "watch.py", {"command": command, "seconds": seconds}, deadline=seconds + 90)
+    if reason := outcome.facts.get("not_started"):
+        raise BadInput(f"Cannot start {command[0]}: {reason}. Write the job as you would run it: `-- python train.py`.")
+    if outcome.error:
+        raise BuildFailed(f"Watching the job failed: {outcome.error}. Check that the job runs on its own.")
+    return msgspec.convert(outcome.facts, JobRun)
+
+
+def _choose(inventory: Inventory, wanted: str | None, where: str) -> Framework:
+    """The one to time. A front end with no models of its own is timed through its back end, which then comes first."""
+    installed = {framework.name: framework for framework in (*inventory.frameworks, *inventory.secondary)}
+    backends = [known for known in profiles() if has_script(known.name, "timing")]
+    through = {name: framework.backend for name, framework in installed.items() if not has_script(name, "timing")}
+    if wanted is None:
+        choices = [*through.values(), *(known.name for known in backends)]
+    elif wanted in installed:
+        choices = [through.get(wanted, wanted)]
+    else:
+        choices = []
+    for name in choices:
+        if name in installed:
+            return installed[name]
+    if wanted and installed.keys() - through.keys():
+        raise BadInput(f"{where} cannot run {wanted}. It has {', '.join(installed)}; give one of them to --framework.")
+    raise BadInput(
+        f"{where} has none of {titles(backends)}. Name an image, or your environment's Python with --interpreter PATH. "
+        "A job needs none of them to be watched: add `-- python train.py`."
+    )
+
+
+def _time(
+    target: Target, backend: Framework, *, device: str | None, seconds: float, stub: Sequence[str] | None = None
+) -> DeviceRun:
+    outcome = target.run_script(
+        _SCRIPTS / "timing.py",
+        {"framework": backend.name, "seconds": seconds, "stub": stub},
+        variables=device_variables(backend, device),
+        deadline=_DEADLINE,
+    )
+    return msgspec.convert(outcome.facts | {"error": outcome.error, "log": outcome.log}, DeviceRun)

@@ -1,0 +1,52 @@
+"""Going on from the machine to one Python environment on it."""
+
+from dataclasses import dataclass, replace
+
+from envbuild.checks import verify_target
+from envbuild.checks.target import Target
+from envbuild.diagnose.doctor.state import MachineState
+from envbuild.diagnose.replacement import replacement
+from envbuild.matrix import load
+from envbuild.matrix.gpus import identify
+from envbuild.matrix.versions import minor, numbers
+from envbuild.model.options import Options
+from envbuild.model.report import Report
+from envbuild.util.reporter import Reporter
+
+
+@dataclass(frozen=True)
+class Examination:
+    report: Report
+    command: str | None
+    """The `envbuild make` line that would replace the environment."""
+
+
+def examine(target: Target, state: MachineState, reporter: Reporter) -> Examination:
+    report = verify_target(target, matrix=load(), reporter=reporter)
+    return Examination(report, replacement_of(report, state))
+
+
+def replacement_of(report: Report, state: MachineState) -> str | None:
+    matrix = load()
+    machine = identify(matrix, state.smi)
+    versions = {framework.name: framework.version for framework in report.frameworks}
+    # From 2.4, Keras 2 comes with TensorFlow; and Keras 3 on TensorFlow is what TensorFlow installs by itself.
+    if any(f.name == "keras" and f.backend == "tensorflow" and numbers(f.version) >= (2, 4) for f in report.frameworks):
+        del versions["keras"]
+    specs = [f"{name}=={version}" if numbers(version) else name for name, version in versions.items()]
+    card = max((card.capability for card in machine.gpus if card.capability), key=numbers, default=None)
+    has_card = bool(machine.gpus or (state.kernel and state.kernel.pci))
+    python = minor(report.python) if report.python else None
+    gpu = has_card or bool(report.gpu_code)
+    # Frameworks that were never meant to share an image may not fit in one; the first is then the one to keep.
+    whole = Options(specs=tuple(specs), gpu=gpu, python=python, card=card, driver=machine.driver)
+    attempts = (
+        whole,
+        replace(whole, specs=whole.specs[:1]),
+        replace(whole, specs=tuple(versions)[:1]),
+        Options(specs=whole.specs, python=python),
+    )
+    for options in attempts:
+        if found := replacement(options, matrix):
+            return found.command()
+    return None

@@ -1,0 +1,1 @@
+"""Using an image outside envbuild: Compose, devcontainers, Apptainer, Slurm and Kubernetes."""

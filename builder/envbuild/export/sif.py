@@ -1,0 +1,74 @@
+"""Making an Apptainer image from one of the engine's."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import docker
+
+from envbuild.errors import BadInput, BuildFailed, DiskFull
+from envbuild.image.build.disk import check_room
+from envbuild.image.render.export import Carried, apptainer
+from envbuild.model import labels
+from envbuild.model.environment import Environment
+from envbuild.runtime.engine import images
+from envbuild.runtime.engine.client import engine_errors
+from envbuild.runtime.engine.container import image_variables
+from envbuild.services import Services
+
+_LINES_SHOWN = 10
+
+
+def find_apptainer() -> str:
+    if not (program := shutil.which("apptainer") or shutil.which("singularity")):
+        raise BadInput(
+            "A .sif file is made by the `apptainer` command, and there is none here. Install it (conda-forge has it), "
+            "or write a definition with `envbuild export apptainer` and build that where Apptainer is."
+        )
+    return program
+
+
+def write_sif(image: str, environment: Environment, path: Path, services: Services) -> None:
+    """Write a .sif file, whole or not at all. It goes by way of an archive, which serves for any engine."""
+    engine, reporter = services.engine, services.reporter
+    program = find_apptainer()
+    # The archive, Apptainer's copy of it, and the files unpacked.
+    check_room([(path.parent, 3 * images.size(engine, image))])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent.absolute()) as directory:
+        with (
+            reporter.step("Save the image"),
+            engine_errors("saving the image"),
+            Path(directory, "image.tar").open("wb") as file,
+        ):
+            file.writelines(engine.get_image(image))
+        origin = "Made by `envbuild export sif`."
+        definition = apptainer(environment, "docker-archive", "image.tar", origin, _carried(engine, image))
+        Path(directory, "image.def").write_text(definition, encoding="utf-8")
+        with reporter.step(f"Build {path.name}"):
+            done = subprocess.run(
+                [program, "build", "--disable-cache", "image.sif", "image.def"],
+                cwd=directory,
+                env={
+                    "APPTAINER_TMPDIR": directory,
+                    "SINGULARITY_TMPDIR": directory,
+                    **os.environ,
+                },  # /tmp is often small
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                check=False,
+            )
+        if done.returncode:
+            said = "\n".join(done.stderr.decode(errors="replace").splitlines()[-_LINES_SHOWN:])
+            kind = DiskFull if "no space left on device" in said.lower() else BuildFailed
+            raise kind(f"`{Path(program).name} build` ended with status {done.returncode}.\n{said}")
+        Path(directory, "image.sif").replace(path)
+
+
+def _carried(engine: docker.APIClient, image: str) -> Carried | None:
+    about = images.inspect(engine, image)
+    if not (carries := images.labels_of(about).get(labels.CARRIES)):
+        return None
+    return Carried(about["Config"]["Cmd"], image_variables(engine, image), has_files=carries == "files")

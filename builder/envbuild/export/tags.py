@@ -1,0 +1,60 @@
+"""Keeping a project's exported files pointed at its image, whose tag changes with the lock."""
+
+import re
+from pathlib import Path
+
+from envbuild.cache import answers
+from envbuild.model import lockfile
+from envbuild.model.options import Options
+from envbuild.pipeline import Goal
+from envbuild.pipeline.make import Made, MakeOptions
+from envbuild.pipeline.tags import own_tag
+from envbuild.runtime.engine import images
+from envbuild.services import Services
+from envbuild.util.files import replace_file
+
+ORIGIN = "The image is made by: {}"
+"""The comment in an exported file that tells which request it is for."""
+
+_DEFAULT_NAME = rb"envbuild:[\w.-]+-py3\.\d+(-devel)?(-[0-9a-f]{8})?(-[0-9a-f]{12})?"
+_IMAGE = re.compile(rb"""^( *image: ["']?|FROM |From: )(?P<name>%b)(?=["']?\s*$)""" % _DEFAULT_NAME, re.MULTILINE)
+
+
+def update_exports(goal: Goal, made: Made, options: MakeOptions, services: Services) -> None:
+    """Make the files that `export` wrote for the project name its image. The rest of each file stays as it is."""
+    if not goal.lock_path or options.tag or made.report.level == "failed":
+        return
+    repaired = lockfile.digest(lockfile.read(goal.lock_path)) if made.repairs else None
+    image = f"envbuild:{own_tag(goal, repaired)}"
+    origin = re.compile(f"^# {re.escape(ORIGIN.format(Options().command()))}\r?$".encode(), re.MULTILINE)
+    for path in _candidates(goal.root):
+        text = path.read_bytes()
+        if not (origin.search(text) and (found := _IMAGE.search(text))):
+            continue
+        named = found["name"].decode()
+        if not _adopt(named, image, goal, services) and named != image:
+            replace_file(path, text[: found.start("name")] + image.encode() + text[found.end("name") :])
+            services.reporter.note(f"Updated {path} to use {image}.")
+
+
+def _adopt(name: str, image: str, goal: Goal, services: Services) -> bool:
+    """Also give the image a name that another checkout chose, so that a committed file serves every clone.
+
+    Return False if the name is for another environment, or belongs to another checkout on this machine.
+    """
+    if not goal.local_directories or name.rpartition("-")[0] != image.rpartition("-")[0]:
+        return False
+    engine, cache = services.engine, services.cache
+    record = answers.name_for("tag", [name, str(goal.root.resolve())])
+    holder, ours = (images.inspect_if_readable(engine, one) for one in (name, image))
+    if not ours or (holder and holder["Id"] not in (ours["Id"], answers.load(cache, record, str))):
+        return False
+    images.tag(engine, ours["Id"], name)
+    answers.save(cache, record, ours["Id"])
+    return True
+
+
+def _candidates(root: Path) -> list[Path]:
+    """Return the files at the default paths of exports, unless a link leads to them."""
+    paths = [root / "compose.yaml", root / ".devcontainer/Dockerfile", *root.glob("*-py3.*.def")]
+    return [path for path in paths if path.is_file() and path.resolve() == root.resolve() / path.relative_to(root)]

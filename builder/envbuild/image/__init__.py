@@ -1,0 +1,1 @@
+"""Images: their layers and Dockerfile, building them, and container registries."""

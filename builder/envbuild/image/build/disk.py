@@ -1,0 +1,45 @@
+"""Refusing early when the work cannot fit on the disk."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from envbuild.errors import DiskFull
+from envbuild.image.build.layers import Item
+from envbuild.model.image_spec import Archive, BuildStep
+from envbuild.model.lock import LockedFile
+
+# Real stacks grow 1.6 to 3 times. The low end is used, since a wrong refusal is worse than a late one.
+_GROWTH = 1.6
+
+
+def size_of(item: Item) -> int:
+    """The bytes that an item takes: exact for a download, and a low estimate for a layer."""
+    match item:
+        case LockedFile():
+            return item.size
+        case Archive(layout="cuda-links"):
+            return 0
+        case Archive():
+            return int(_GROWTH * sum(file.size for file in item.files))
+        case BuildStep():
+            return int(_GROWTH * sum(file.size for file in item.inputs.values() if isinstance(file, LockedFile)))
+        case _:
+            return 0
+
+
+def check_room(needs: Iterable[tuple[Path, int]]) -> None:
+    """Refuse unless so many bytes fit below each directory. The directories may share a disk, and need not exist yet."""
+    disks: dict[int, list[tuple[Path, int]]] = defaultdict(list)
+    for directory, size in needs:
+        existing = next(path for path in (directory.absolute(), *directory.absolute().parents) if path.exists())
+        disks[existing.stat().st_dev].append((existing, size))
+    for users in disks.values():
+        needed, free = sum(size for _, size in users), shutil.disk_usage(users[0][0]).free
+        if needed > free:
+            raise DiskFull(
+                f"This needs at least {needed / 1e9:.1f} GB for {' and '.join(str(path) for path, _ in users)}, and "
+                f"{free / 1e9:.1f} GB is free there. Free some space (`docker system df` shows the engine's share), "
+                "or set ENVBUILD_CACHE to a directory on a larger disk."
+            )

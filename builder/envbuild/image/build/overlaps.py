@@ -1,0 +1,158 @@
+"""Finding the files that two distributions both install, before either is installed.
+
+uv installs wheels in parallel, so wheels that disagree about a file must be installed one at a time to give the same
+layer in every build. The lock does not record this, so that it holds for locks of every age.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+
+from envbuild.cache import tars
+from envbuild.cache.answers import recall
+from envbuild.cache.parallel import run_all
+from envbuild.errors import Conflict
+from envbuild.image.build.installed_files import SITE_PACKAGES, Files, files_of_installation, files_of_wheel
+from envbuild.image.build.layers import DOWNLOADERS, LayerCache
+from envbuild.locking.names import is_held
+from envbuild.model.image_spec import PYTHON_HOME
+from envbuild.model.location import some_of
+from envbuild.model.lock import LayerName, Lock, LockedFile
+
+_PACKAGED_BY_MISTAKE = re.compile(
+    rf"""
+    {SITE_PACKAGES}(tests?|docs?|examples?|samples?|benchmarks?)/.*
+    | {SITE_PACKAGES}(__init__|setup|conftest|tests?)\.py
+    | {SITE_PACKAGES}jupyter\.py  # the same launcher, in jupyter 1.0 and in jupyter-core
+    | ({SITE_PACKAGES})?(?![^/]*\.(py|pth|so)$)[^/]+
+    | .*/(?i:licen[cs]e|copying|notice|authors|readme|changelog)[^/.]*(\.(txt|md|rst))?
+    """,
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _Distribution:
+    name: str
+    files: Files
+    layer: LayerName
+    wheel: LockedFile | None = None
+
+
+@dataclass(frozen=True)
+class _Overlap:
+    earlier: _Distribution
+    later: _Distribution
+    paths: list[str]
+    """The files of both whose contents differ."""
+
+    @property
+    def significant(self) -> list[str]:
+        """Those of the paths that can change how either distribution works."""
+        return [
+            path
+            for path in self.paths
+            if not _PACKAGED_BY_MISTAKE.fullmatch(path)
+            and not (self.earlier.files[path].is_namespace and self.later.files[path].is_namespace)
+        ]
+
+
+class Overlaps:
+    """Refuses a lock whose added packages would overwrite a framework's files, and reports its other overlaps."""
+
+    def __init__(self, lock: Lock, layer_cache: LayerCache) -> None:
+        """Read the lock's wheels. A wheel is downloaded unless the cache has the list of its files."""
+        cache, reporter, fetch = layer_cache.cache, layer_cache.reporter, layer_cache.get
+        self._lock, self._cache, self._reporter = lock, cache, reporter
+
+        def read(layer: LayerName, wheel: LockedFile) -> _Distribution:
+            files = recall(
+                cache, "wheel-files", wheel.sha256, Files, lambda: files_of_wheel(fetch(wheel), wheel.filename)
+            )
+            return _Distribution(wheel.name, files, layer, wheel)
+
+        jobs = [partial(read, layer, wheel) for layer, wheel in self._wheels()]
+        self._installed = run_all(jobs, cache, workers=DOWNLOADERS)
+        found = _overlaps(self._installed)
+        self._judge(found)
+        racing = {one for pair in found if pair.earlier.layer == pair.later.layer for one in (pair.earlier, pair.later)}
+        self.install_order: tuple[LockedFile, ...] = tuple(
+            one.wheel for one in self._installed if one.wheel and one in racing
+        )
+        """The wheels that must be installed one at a time, in this order."""
+
+    def check_layer(self, layer: Path) -> None:
+        """Check the layer of a step that builds sources. Call this for each such layer, from the bottom up."""
+
+        def read() -> dict[str, Files]:
+            with layer.open("rb") as stream:
+                return files_of_installation(tars.read(stream), f"{PYTHON_HOME[1:]}/")
+
+        self._check_built(recall(self._cache, "layer-files", layer.name, dict[str, Files], read))
+
+    def check_directory(self, directory: Path) -> None:
+        """Do as `check_layer`, for a step that ran on the host and installed into this directory."""
+        files = {path.relative_to(directory).as_posix(): path for path in directory.rglob("*") if path.is_file()}
+        self._check_built(files_of_installation(tars.of_files(files)))
+
+    def _check_built(self, installed: Mapping[str, Files]) -> None:
+        wheels = {one.name for one in self._installed if one.layer == "packages"}
+        listed = sorted(installed.items())
+        built = [_Distribution(name, files, "packages") for name, files in listed if name not in wheels]
+        self._installed += built
+        self._judge([overlap for overlap in _overlaps(self._installed) if overlap.later in built])
+
+    def _wheels(self) -> list[tuple[LayerName, LockedFile]]:
+        """Return the wheels from the bottom layer up. Within a layer, the one whose files should win comes last."""
+        lock = self._lock
+
+        def precedence(wheel: LockedFile) -> tuple[object, ...]:
+            is_named, is_listed = wheel.name in (lock.named or ()), wheel.name in (lock.listed or ())
+            # Of two builds of one project, the larger usually has the other's features too.
+            return is_held(wheel.name, lock.environment), is_named, is_listed, wheel.size, wheel.name
+
+        layers: list[LayerName] = ["framework", "packages"]
+        if "packages" in lock.layers or lock.builds:  # or the frameworks' step need not wait for these downloads
+            layers = ["cuda", "cudnn", *layers]
+        wheels = {
+            layer: [one for one in lock.layers.get(layer, ()) if one.is_wheel and not one.take] for layer in layers
+        }
+        return [(layer, wheel) for layer in layers for wheel in sorted(wheels[layer], key=precedence)]
+
+    def _judge(self, overlaps: Sequence[_Overlap]) -> None:
+        relevant = [overlap for overlap in overlaps if overlap.later.layer == "packages" and overlap.significant]
+        for overlap in relevant:
+            for owner, other in ((overlap.earlier, overlap.later), (overlap.later, overlap.earlier)):
+                if is_held(owner.name, self._lock.environment) and other.layer == "packages":
+                    raise Conflict(
+                        f"{other.name} would overwrite files of {owner.name}: {_shown(overlap.significant)}. "
+                        f"A framework's files must stay as they are, so leave out {other.name} or the package that "
+                        "requires it, and lock again."
+                    )
+        for overlap in relevant:
+            earlier, later = overlap.earlier.name, overlap.later.name
+            self._reporter.warn(
+                f"{earlier} and {later} both install {_shown(overlap.significant)}. {later} is installed after "
+                f"{earlier}, so its files are kept. If you need only one of the two, leave the other out."
+            )
+
+
+def _overlaps(distributions: Sequence[_Distribution]) -> list[_Overlap]:
+    owners: Mapping[str, list[_Distribution]] = defaultdict(list)
+    for distribution in distributions:
+        for path in distribution.files:
+            owners[path].append(distribution)
+    differing = defaultdict(list)
+    for path in sorted(path for path, its_owners in owners.items() if len(its_owners) > 1):
+        for earlier, later in combinations(owners[path], 2):
+            if earlier.name != later.name and earlier.files[path] != later.files[path]:
+                differing[earlier, later].append(path)
+    return [_Overlap(earlier, later, paths) for (earlier, later), paths in differing.items()]
+
+
+def _shown(paths: Sequence[str]) -> str:
+    return some_of([path.removeprefix(SITE_PACKAGES) for path in paths], 1)

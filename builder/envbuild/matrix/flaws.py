@@ -1,0 +1,71 @@
+"""Versions of CUDA and ptxas that train on a GPU, but are known to go wrong there in one part."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from envbuild.matrix.compatibility import named
+from envbuild.matrix.schema import Flaw, Matrix
+from envbuild.matrix.versions import major, minor, numbers
+from envbuild.model.lock import Lock
+from envbuild.model.machine import Gpu
+
+
+class Affected(NamedTuple):
+    """A flaw, and a GPU on which it occurs."""
+
+    flaw: Flaw
+    card: Gpu
+
+    def __str__(self) -> str:
+        return f"on {named(self.card)}, {self.flaw.why}"
+
+
+def cuda_flaws(matrix: Matrix, cuda: str, cards: Sequence[Gpu]) -> list[Affected]:
+    return [found for found in _affecting(matrix, cards) if found.flaw.cuda and cuda in found.flaw.cuda]
+
+
+def ptxas_flaws(matrix: Matrix, ptxas: str, cards: Sequence[Gpu]) -> list[Affected]:
+    return [found for found in _affecting(matrix, cards) if found.flaw.ptxas and ptxas in found.flaw.ptxas]
+
+
+def sound_ptxas(matrix: Matrix, oldest: str, cards: Sequence[Gpu]) -> str:
+    """Return the first ptxas of the same major version that has no flaw on these GPUs, or `oldest` if none exists."""
+    same_major = (toolkit.version for toolkit in matrix.cuda.toolkits if major(toolkit.version) == major(oldest))
+    later = sorted((version for version in same_major if numbers(version) > numbers(oldest)), key=numbers)
+    return next((version for version in (oldest, *later) if not ptxas_flaws(matrix, version, cards)), oldest)
+
+
+def flaw_warnings(matrix: Matrix, cuda: str, ptxas: str | None, cards: Sequence[Gpu]) -> list[str]:
+    """Return a warning for each flaw on these GPUs. `ptxas` is the version that XLA compiles with, if any."""
+    warnings = [
+        f"With CUDA {cuda} {found}. A later CUDA fixes it, where the release and driver allow one."
+        for found in cuda_flaws(matrix, cuda, cards)
+    ]
+    for found in ptxas_flaws(matrix, ptxas, cards) if ptxas else ():
+        warnings.append(f"With ptxas {ptxas} {found}. `envbuild lock --upgrade` with that `card` takes a later one.")
+    return warnings
+
+
+def xla_ptxas(matrix: Matrix, lock: Lock) -> str | None:
+    """Return the version of the ptxas wheel that a lock holds for XLA, if it has one."""
+    environment = lock.environment
+    family = matrix.cuda.major_of(environment.cuda or "")
+    rules = (
+        rule
+        for framework in environment.frameworks
+        if (known := matrix.frameworks.get(framework.name)) and not known.toolkit
+        for rule in known.rules_of(framework.version, gpu=True)
+    )
+    if not family or not any("compiler" in rule.needs for rule in rules):
+        return None
+    return next((minor(file.version) for file in lock.files if file.name in family.compiler), None)
+
+
+def _affecting(matrix: Matrix, cards: Sequence[Gpu]) -> list[Affected]:
+    distinct = {card.name: card for card in cards}.values()
+    return [
+        Affected(flaw, card)
+        for flaw in matrix.cuda.flaws
+        for card in distinct
+        if card.capability and card.capability in flaw.cards
+    ]

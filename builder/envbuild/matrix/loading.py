@@ -1,0 +1,115 @@
+"""Reading a matrix, and checking it once, as it enters."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+
+from envbuild.errors import BadInput
+from envbuild.matrix.consistency import inconsistencies
+from envbuild.matrix.schema import FORMAT, Matrix
+from envbuild.matrix.versions import Span
+from envbuild.model.location import some_of
+from envbuild.model.lockfile import sha256
+from envbuild.util.resources import MATRIX
+
+MAX_BYTES = 2_000_000
+_MAX_DEPTH = 20
+_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class InvalidMatrix(BadInput):
+    """A text is not a matrix, for the `cause` given."""
+
+    def __init__(self, origin: str, cause: str) -> None:
+        super().__init__(f"{origin} is not a valid matrix: {cause}. Fix it; docs/reference/matrix.md has the format.")
+        self.cause = cause
+
+
+def load(path: Path | None = None) -> Matrix:
+    """The matrix at `path`, or the one that ships with envbuild."""
+    matrix = loads(read(path or MATRIX), str(path or MATRIX))
+    return msgspec.structs.replace(matrix, path=str(path) if path else None)
+
+
+@lru_cache(maxsize=4)
+def custom_rules_digest(matrix: Matrix) -> str | None:
+    """Return a hash of a user's rules for packages, or None if they are those of envbuild's own matrix."""
+    if not matrix.path:
+        return None
+    theirs, ours = (msgspec.json.encode(one.packages, enc_hook=str, order="sorted") for one in (matrix, load()))
+    return None if theirs == ours else sha256(theirs)
+
+
+def read(path: Path) -> bytes:
+    """The bytes of a file that is small enough to be a matrix."""
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise BadInput(f"{path} is over {MAX_BYTES // 10**6} MB, so it is not a matrix. Check the path.")
+    return data
+
+
+def loads(data: bytes | str, origin: str) -> Matrix:
+    """Parse and check a matrix. `origin` names it in errors."""
+    try:
+        document = _parse(data)
+        version = document.get("format") if isinstance(document, dict) else None
+        if not isinstance(version, str) or not version.isdecimal():
+            raise ValueError("it has no format number")
+        if int(version) != FORMAT:
+            raise BadInput(
+                f"{origin} has matrix format {version}, and this envbuild reads format {FORMAT}. "
+                "Upgrade envbuild, or start again from a copy of its own matrix."
+            )
+        matrix = msgspec.convert(document, Matrix, strict=False, dec_hook=_span)
+        if problems := list(inconsistencies(matrix)):
+            raise ValueError(some_of(problems, 5, separator="; "))
+    except (ValueError, yaml.YAMLError, msgspec.ValidationError) as error:
+        cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
+        raise InvalidMatrix(origin, cause) from error
+    return matrix
+
+
+def _span(_: type, value: object) -> Span:
+    if not isinstance(value, str):
+        raise TypeError("Expected a range such as 2.5-2.11")
+    return Span(value)
+
+
+def _parse(data: bytes | str) -> Any:
+    """YAML as lists, mappings and text.
+
+    Unlike `yaml.safe_load` this keeps 2.10 apart from 2.1 and sees a repeated key.
+    """
+    open_nodes: list[list[Any]] = [[]]
+    for event in yaml.parse(data, Loader=_PARSER):
+        if isinstance(event, yaml.ScalarEvent):
+            open_nodes[-1].append(event.value)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append([])
+            if len(open_nodes) > _MAX_DEPTH:
+                raise ValueError(f"it nests too deeply at line {_line(event)}")
+        elif isinstance(event, yaml.CollectionEndEvent):
+            items = open_nodes.pop()
+            open_nodes[-1].append(_mapping(items, event) if isinstance(event, yaml.MappingEndEvent) else items)
+        elif isinstance(event, yaml.AliasEvent):
+            raise ValueError(f"line {_line(event)} has an alias, which a matrix may not use")
+    return open_nodes[0][0] if len(open_nodes[0]) == 1 else None
+
+
+def _mapping(items: list[Any], end: yaml.Event) -> dict[str, Any]:
+    mapping = {}
+    for key, value in zip(items[::2], items[1::2], strict=True):
+        if not isinstance(key, str):
+            raise ValueError(f"the mapping that ends at line {_line(end)} has a key that is not text")
+        if key in mapping:
+            raise ValueError(f"the mapping that ends at line {_line(end)} has the key {key!r} twice")
+        mapping[key] = value
+    return mapping
+
+
+def _line(event: yaml.Event) -> int:
+    return event.start_mark.line + 1 if event.start_mark else 0

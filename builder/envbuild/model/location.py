@@ -1,0 +1,52 @@
+"""Where the user wrote something: a line of a file, or an option."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from envbuild.util.redact import redact
+
+_LONGEST_TEXT = 200
+
+
+@dataclass(frozen=True)
+class Location:
+    file: str
+    """A path, or an option such as `--with`, which has no line."""
+    line: int | None = None
+    text: str = ""
+    """What stands there. Places are printed, so secrets and a terminal's control codes are taken out."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", one_line(self.text)[:_LONGEST_TEXT])
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+@dataclass(frozen=True)
+class Note:
+    """Why a line was left out, or not taken to the letter."""
+
+    location: Location
+    reason: str
+
+
+def one_line(text: str) -> str:
+    """Return a stranger's text on one line, without secrets and a terminal's control codes."""
+    words = redact(" ".join(text.split()))
+    return words if words.isprintable() else "".join(filter(str.isprintable, words))
+
+
+def some_of(items: Sequence[object], limit: int = 12, *, separator: str = ", ") -> str:
+    """Join the first few items, each made safe to print, and count the rest."""
+    shown = separator.join(one_line(str(item)) for item in items[:limit])
+    if len(items) <= limit:
+        return shown
+    return f"{shown}{separator.removeprefix(',')}and {len(items) - limit} more"
+
+
+def listing(locations: Iterable[Location]) -> str:
+    """Format places as an indented table, each row after a line break."""
+    ordered = sorted(set(locations), key=lambda location: (location.file, location.line or 0, location.text))
+    width = max((len(str(location)) for location in ordered), default=0)
+    return "".join(f"\n  {location!s:<{width}}  {location.text}" for location in ordered)

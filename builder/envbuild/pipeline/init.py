@@ -1,0 +1,62 @@
+"""`envbuild init`: writing a project file from a survey of the directory, and this machine's card."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from envbuild.detection import Detection
+from envbuild.errors import BadInput
+from envbuild.model.machine import Machine
+from envbuild.model.options import PROJECT_FILES, Options
+from envbuild.model.plan import Plan
+from envbuild.pipeline.surveying import survey
+from envbuild.project.readers.application import application_of
+from envbuild.project.readers.project_file import project_text
+from envbuild.services import Services
+from envbuild.util.files import replace_file
+
+
+@dataclass(frozen=True)
+class NewProject:
+    path: Path
+    text: str
+    options: Options
+    plan: Plan
+    detection: Detection
+    advice: tuple[str, ...]
+
+
+def init_project(given: Options, services: Services, *, force: bool) -> NewProject:
+    """Write the current directory's project file, unless no plan answers it. `force` replaces one, under its own name."""
+    path = next((path for path in map(Path, PROJECT_FILES) if path.exists()), Path(PROJECT_FILES[0]))
+    if path.exists() and not force:
+        raise BadInput(f"{path} is here already. Edit it, or replace it with --force.")
+    application = application_of(given)
+    for copied in given.copy:
+        if not copied.exists():
+            raise BadInput(f"--copy names {copied}, and there is no such file or directory. Fix the path.")
+    services.use_matrix(given.matrix)
+    matrix = _from_here(given.matrix) if given.matrix else None
+    files, copy = tuple(map(_from_here, given.files)), tuple(map(_from_here, given.copy))
+    detection, plan = survey(replace(given, files=files, copy=copy, matrix=matrix), services, application)
+
+    options = replace(detection.options, gpu=bool(plan.environment.gpu))
+    comments = {(one.option, one.value): one.evidence for one in detection.conclusions}
+    text = project_text(options, comments, [*detection.doubts, *detection.questions])
+    replace_file(path, text.encode())
+    return NewProject(path, text, options, plan, detection, tuple(_advice(options, detection.unused, services.machine)))
+
+
+def _advice(options: Options, unused: list[Path], machine: Machine) -> Iterator[str]:
+    for path in unused:
+        yield f"{path} is not used. Add it under `files` if it belongs."
+    if machine.problem and not (options.cpu or options.card):
+        yield f"nvidia-smi does not work ({machine.problem}). `envbuild doctor` says how to fix it."
+    if options.gpu and not options.card:
+        yield "No card was found here. Name the one that will train under `card`, and the plan will suit it."
+    elif not (options.gpu or options.cpu or machine.gpus):
+        yield "No card was found here, so the image is for the CPU. `gpu: true` makes it a GPU image."
+
+
+def _from_here(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -1,0 +1,1 @@
+"""`make --prefix`: a lock installed into a directory, with no engine."""

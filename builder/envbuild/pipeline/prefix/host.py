@@ -1,0 +1,72 @@
+"""What an image brings along, and a directory must get from its host."""
+
+import platform
+import re
+import shutil
+import subprocess
+
+from envbuild.errors import BadInput
+from envbuild.matrix import Matrix
+from envbuild.model.location import some_of
+from envbuild.model.lock import Lock
+from envbuild.model.platform import LINUX_AMD64
+
+_OLDEST_GLIBC = 17
+
+
+def glibc_minor() -> int:
+    """Return the minor version of this machine's glibc, or refuse a machine that can run none of the locked files."""
+    library, version = platform.libc_ver()
+    if platform.system() != "Linux" or platform.machine() != LINUX_AMD64.machine or library != "glibc":
+        raise BadInput(
+            "--prefix installs programs for x86-64 Linux with glibc, which this machine is not. On Windows, run "
+            "envbuild inside WSL2. Elsewhere, leave --prefix out to get an image."
+        )
+    return int(version.split(".")[1])
+
+
+def check_glibc(lock: Lock, minor: int) -> None:
+    """Refuse a lock whose wheels need a later glibc. A conda package that needs more fails the checks."""
+    for file in lock.files:
+        floors = [int(floor) for floor in re.findall(r"manylinux_2_(\d+)_", file.filename)]
+        floor = min(floors, default=_OLDEST_GLIBC)
+        if minor < floor and not file.take:
+            raise BadInput(
+                f"{file.name} {file.version} needs glibc 2.{floor}, and this machine has 2.{minor}. Ask for an older "
+                "release, or use an image, which has its own glibc: `envbuild export sif` makes one for a cluster."
+            )
+
+
+def advice(lock: Lock, matrix: Matrix) -> list[str]:
+    """Warnings on the parts of the lock that cannot go into a directory."""
+    warnings = []
+    if lock.base:
+        warnings.append(f"Nothing of the base image {lock.base.name} is in a directory. This machine must stand in.")
+    if wanted := _not_installed(debian_packages(lock, matrix)):
+        warnings.append(
+            "Debian packages cannot be installed into a directory. This machine must supply these, or its own like "
+            f"them: {some_of(wanted)}."
+        )
+    return warnings
+
+
+def debian_packages(lock: Lock, matrix: Matrix) -> list[str]:
+    """Return the Debian packages that the environment needs beyond what any Linux has."""
+    ruled = {name for framework in matrix.frameworks.values() for rule in framework.rules for name in rule.debian}
+    if lock.environment.gpu:
+        ruled.add("libgomp1")
+    names = [file.name for file in lock.layers.get("base", ()) if file.name in ruled]
+    if any(file.name == "g++" for layer in ("builders", "toolchain") for file in lock.layers.get(layer, ())):
+        names += ["g++", "make"]
+    # A lock does not say which were asked for and which came along. Libraries mostly came along.
+    names += sorted((file.name for file in lock.layers.get("apt", ())), key=lambda name: name.startswith("lib"))
+    return list(dict.fromkeys(names))
+
+
+def _not_installed(names: list[str]) -> list[str]:
+    """Return the packages that this machine lacks: all of them, if it has no dpkg to ask."""
+    if not names or not (dpkg := shutil.which("dpkg-query")):
+        return names
+    request = [dpkg, "--show", "--showformat=${db:Status-Status} ${Package}\n", *names]
+    listed = subprocess.run(request, capture_output=True, text=True, check=False).stdout.splitlines()
+    return [name for name in names if f"installed {name}" not in listed]

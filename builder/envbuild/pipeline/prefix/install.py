@@ -1,0 +1,149 @@
+"""`make --prefix`: a lock installed into a directory and verified there, with no engine."""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from envbuild.checks.suite import verify_target
+from envbuild.checks.target import open_interpreter
+from envbuild.errors import BadInput
+from envbuild.image.build.disk import check_room, size_of
+from envbuild.image.build.layers import Item, LayerCache, key_of
+from envbuild.image.build.overlaps import Overlaps
+from envbuild.image.render.prefix import Installation, installation
+from envbuild.model.environment import Environment
+from envbuild.model.expectations import Expectations
+from envbuild.model.image_spec import Archive
+from envbuild.model.labels import labels_for
+from envbuild.model.lock import Lock, LockedFile
+from envbuild.model.report import Check, Report
+from envbuild.pipeline import Goal, obtain_lock
+from envbuild.pipeline.code import with_code
+from envbuild.pipeline.locking import offering_alternatives
+from envbuild.pipeline.make import MakeOptions
+from envbuild.pipeline.make.verification import expectations_of, with_projects_imports
+from envbuild.pipeline.prefix import host
+from envbuild.pipeline.prefix.directory import check_directory, installed_lock, installed_steps, replacing
+from envbuild.pipeline.prefix.layers import extract, run_step
+from envbuild.services import Services
+from envbuild.util.reporter import Reporter
+
+
+@dataclass(frozen=True)
+class Installed:
+    directory: Path
+    source: Literal["built", "local"]
+    """One that was built and then failed its checks is no longer there."""
+    environment: Environment
+    report: Report
+    warnings: tuple[str, ...]
+
+
+class _Rejected(Exception):
+    """Undoes an installation that failed its checks."""
+
+
+def make_prefix(goal: Goal, directory: Path, options: MakeOptions, services: Services) -> Installed:
+    """Install the goal into a directory and verify it there. If that fails, the directory is as it was."""
+    glibc = host.glibc_minor()
+    directory = directory.expanduser().resolve()
+    if options.tag:
+        raise BadInput("--tag names an image, and --prefix makes none. Leave one of them out.")
+    options.check_for(goal, offline=services.offline)
+    _check_trust(goal, options)
+    check_directory(directory)
+    goal = replace(goal, application=None)  # a directory has no command, so what that imports is not needed
+    expected = with_projects_imports(expectations_of(goal, options, services), goal, services)
+
+    cache, reporter = services.cache, services.reporter
+    turn = f"prefix-{hashlib.sha256(bytes(directory)).hexdigest()}"
+    with cache.in_use(), cache.producing(turn), offering_alternatives(goal):
+        builds_own = bool(goal.local_directories)
+        held = None if options.rebuild or builds_own else installed_lock(directory)
+        lock = held if held and goal.is_labelled(labels_for(held)) else obtain_lock(goal, services)
+        host.check_glibc(lock, glibc)
+        warnings = tuple(host.advice(lock, services.matrix))
+        for warning in warnings:
+            reporter.warn(warning)
+        steps = None if builds_own else _steps_digest(installation(lock, PurePosixPath(directory)))
+        if lock == held and steps == installed_steps(directory):
+            report = _verify(directory, lock, expected, options, services)
+            return Installed(directory, "local", lock.environment, report, warnings)
+
+        code, checkout = (
+            (with_code(goal, cache, reporter).code, str(goal.root.resolve())) if builds_own else (None, None)
+        )
+        layer_cache = LayerCache(cache, services.sources, lock.snapshots, reporter, rebuild=options.rebuild)
+        _fetch(installation(lock, PurePosixPath(directory), code), layer_cache)
+        overlaps = Overlaps(lock, layer_cache)
+        plan = installation(lock, PurePosixPath(directory), code, checkout, overlaps.install_order)
+        check_directory(directory)  # again, after what may have been minutes
+        with suppress(_Rejected), replacing(directory, reporter, steps=steps):
+            _install(plan, layer_cache, overlaps, reporter)
+            report = _verify(directory, lock, expected, options, services)
+            if report.level == "failed":
+                raise _Rejected
+        return Installed(directory, "built", lock.environment, report, warnings)
+
+
+def _steps_digest(plan: Installation) -> str:
+    """Hash the scripts and files of an installation. Another release of envbuild may install one lock differently."""
+    return hashlib.sha256(json.dumps([[key_of(layer) for layer in plan.layers], plan.files]).encode()).hexdigest()
+
+
+def _check_trust(goal: Goal, options: MakeOptions) -> None:
+    """Refuse to build local packages on this machine unless the user allows it. Without them it is incomplete."""
+    if (names := list(goal.local_directories)) and not options.trust_code:
+        skip = " ".join(f"--without {name}" for name in names)
+        raise BadInput(
+            f"Building {', '.join(names)} would run the project's code on this machine, with no container. Add "
+            f"--trust-code if you trust it. To skip what a dependency file asks for, add {skip}."
+        )
+
+
+def _fetch(plan: Installation, layer_cache: LayerCache) -> None:
+    items: list[Item] = []
+    for layer in plan.layers:
+        if isinstance(layer, Archive):
+            items.append(layer)
+        else:
+            items += [entry for entry in layer.inputs.values() if isinstance(entry, LockedFile)]
+    in_cache, in_directory = sum(map(size_of, layer_cache.missing(items))), sum(map(size_of, plan.layers))
+    check_room([(layer_cache.cache.root, in_cache), (Path(plan.directory), in_directory)])
+    layer_cache.get_all(items)
+
+
+def _install(plan: Installation, layer_cache: LayerCache, overlaps: Overlaps, reporter: Reporter) -> None:
+    for layer in plan.layers:
+        if isinstance(layer, Archive):
+            with reporter.step(f"Install {layer.name}"):
+                extract(layer_cache.get(layer), plan)
+        else:
+            run_step(layer, plan, layer_cache, overlaps)
+    for name, text in plan.files.items():
+        path = Path(plan.directory, name)
+        path.parent.mkdir(exist_ok=True)
+        path.touch(0o777 if text.startswith("#!") else 0o666)
+        path.write_text(text, encoding="utf-8")
+
+
+def _verify(directory: Path, lock: Lock, expected: Expectations, options: MakeOptions, services: Services) -> Report:
+    """Verify the directory through bin/python, so that the activation script is checked too."""
+    if not options.verify:
+        return Report("unverified")
+    try:
+        target = open_interpreter(str(directory))
+    except BadInput:
+        detail = f"{directory}/bin/python does not start. The host's glibc may be too old, or the disk mounted noexec"
+        return Report("failed", (Check("python", "failed", detail),))
+    return verify_target(
+        target,
+        matrix=services.matrix,
+        lock=lock,
+        expected=expected,
+        require_gpu=options.require_gpu,
+        reporter=services.reporter,
+    )

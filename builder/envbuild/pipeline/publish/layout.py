@@ -1,0 +1,92 @@
+"""How our images lie in a repository: their tags, and the reports attached to them. Part of the stored format."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+import msgspec
+
+from envbuild import __version__
+from envbuild.errors import RegistryError
+from envbuild.image.registry.address import RegistryAddress
+from envbuild.image.registry.client import Client
+from envbuild.image.registry.repository import Attachment, Descriptor, RemoteImage, Repository
+from envbuild.locking.sources import http
+from envbuild.model import lockfile
+from envbuild.model.report import Level, Report
+
+REPORT = "application/vnd.envbuild.report.v1+json"
+SBOM = "application/vnd.cyclonedx+json"
+
+_LEVEL, _CREATED = "envbuild.level", "org.opencontainers.image.created"
+_PASSING: tuple[Level, ...] = ("cpu", "gpu-ready", "gpu")
+
+
+@dataclass(frozen=True)
+class _StoredReport:
+    format: int
+    envbuild: str
+    report: Report
+
+
+def open_repository(address: RegistryAddress) -> Repository:
+    return Repository(Client(address, http.open_session(()), http.describe))
+
+
+def fixed_tag(name: str, lock_digest: str, code: str | None = None) -> str:
+    """Return a lock's own tag. It is written last and never again, so where it exists that lock is published.
+
+    A lock with own packages has one for each state of their `code`.
+    """
+    digest = lockfile.sha256(f"{lock_digest} {code}".encode()) if code else lock_digest
+    return f"{name}-{digest[:12]}"
+
+
+def candidate_tag(name: str) -> str:
+    """Return the tag under which an image waits for its reports."""
+    return f"{name}-candidate"
+
+
+def is_attachment_list(tag: str) -> bool:
+    return tag.startswith("sha256-")
+
+
+def attach_report(repository: Repository, image: RemoteImage, report: Report, *others: Attachment) -> None:
+    """Attach a report and any other files to an image. The report's logs are left out, as they describe the machine."""
+    stored = _StoredReport(
+        1, __version__, replace(report, checks=tuple(replace(check, log="") for check in report.checks))
+    )
+    notes = {_LEVEL: report.level, _CREATED: datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
+    repository.attach(image, [*others, Attachment(REPORT, msgspec.json.encode(stored), notes)])
+
+
+def level_of(repository: Repository, image: RemoteImage) -> Level:
+    """Return the best level that any machine has proven of an image."""
+    return _best(repository, image)[0]
+
+
+def report_of(repository: Repository, image: RemoteImage) -> Report:
+    if not (attachment := _best(repository, image)[1]):
+        return Report("unverified")
+    try:
+        document = _printable(msgspec.json.decode(repository.read(attachment)))
+        return msgspec.convert(document, _StoredReport).report
+    except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
+        raise RegistryError(
+            f"A report in {repository.address} cannot be read: {error}. Push the image again."
+        ) from error
+
+
+def _best(repository: Repository, image: RemoteImage) -> tuple[Level, Descriptor | None]:
+    reports = sorted(repository.attachments(image, REPORT), key=lambda one: (one.annotations or {}).get(_CREATED, ""))
+    newest = {(report.annotations or {}).get(_LEVEL): report for report in reports}
+    return next(((level, newest[level]) for level in reversed(_PASSING) if level in newest), ("unverified", None))
+
+
+def _printable(value: object) -> object:
+    """Take control codes out of a decoded report: it may be a stranger's, and goes to a terminal."""
+    if isinstance(value, dict):
+        return {key: _printable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_printable(item) for item in value]
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", value) if isinstance(value, str) else value

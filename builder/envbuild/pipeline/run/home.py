@@ -1,0 +1,43 @@
+"""The volume that holds the home directory under `run`. No two projects share one, because it is writable."""
+
+import re
+from collections.abc import Iterable
+
+import docker
+
+from envbuild.errors import BadInput
+from envbuild.image.render import workspace
+from envbuild.model.environment import Environment
+from envbuild.project.readers.identity import current_project
+from envbuild.runtime.engine.creation import Owner
+from envbuild.runtime.engine.launch import HOME_LABEL, home_volumes, keep_home
+from envbuild.util.reporter import Reporter
+
+HOME_VOLUME = re.compile(r"envbuild-home-[\w.-]+")
+
+
+def project_home(engine: docker.APIClient, environment: Environment, owner: Owner | None, reporter: Reporter) -> str:
+    """Return the name of the current project's home volume. If it is new, say where earlier files may be."""
+    project = current_project()
+    shared = workspace.home_name(environment) + (f"-{owner.uid}" if owner else "")
+    name = f"{shared}-{project.key}"
+    if keep_home(engine, name, project.directory):
+        for other, directory in home_volumes(engine).items():
+            had_this_path = directory == str(project.directory) and other.rpartition("-")[0] == shared
+            if other == shared or (had_this_path and other != name):
+                reporter.warn(
+                    f"This project has a new, empty home directory. To give it the files of an earlier one, with any "
+                    f"tokens among them, run the same request with "
+                    f"`-v {other}:/old:ro -- cp -RPn /old/. {workspace.HOME}`."
+                )
+    return name
+
+
+def check_homes_exist(engine: docker.APIClient, sources: Iterable[str]) -> None:
+    """Refuse to mount a home volume that does not exist, which the engine would create empty."""
+    for source in filter(HOME_VOLUME.fullmatch, sources):
+        if source not in home_volumes(engine):
+            raise BadInput(
+                f"--volume: there is no home volume named {source}. "
+                f"`docker volume ls --filter label={HOME_LABEL}` lists them."
+            )

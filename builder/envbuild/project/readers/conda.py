@@ -1,0 +1,58 @@
+"""conda's environment.yml, written by hand or exported."""
+
+import re
+from pathlib import Path
+
+from envbuild.errors import BadInput
+from envbuild.model.location import Location
+from envbuild.project.readers.conda_entry import NOT_FROM_CHANNELS, add_spec, is_public_channel
+from envbuild.project.readers.findings import DependencyFiles
+from envbuild.project.readers.requirements import Requirements
+from envbuild.project.readers.text import Node, parse_yaml, read_text, unpasted
+
+_OTHER_SYSTEM = re.compile(r"(?:#\s*\[|sel\()(?:(?:win|osx|arm64|aarch64)\w*(?: or )?|not (?:linux|unix)\w*)+[])]")
+
+
+def read_environment(findings: DependencyFiles, path: Path) -> None:
+    text, file = read_text(path), str(path)
+    top = parse_yaml(text, file).value
+    if not isinstance(top, dict) or "dependencies" not in top or not isinstance(top["dependencies"].value, list):
+        raise BadInput(f"{path} has no list under `dependencies:`, so it is not a conda environment. Check the path.")
+    lines, pip = text.split("\n"), Requirements(findings)
+
+    def items(node: Node) -> list[Node]:
+        return node.items if node.value else []
+
+    def add(node: Node, *, for_pip: bool) -> None:
+        location = Location(file, node.line, node.value if isinstance(node.value, str) else "")
+        line = "".join(lines[node.line - 1 : node.line])
+        if _OTHER_SYSTEM.search(line):
+            findings.leave_out(Location(file, node.line, line.lstrip(" -")), "it is not for Linux on x86-64")
+        elif isinstance(node.value, str):
+            if for_pip:
+                pip.line(path, node.line, unpasted(node.value))
+            elif node.value.strip() and node.value.split()[-1] not in line and line.strip() != "-":
+                raise BadInput.at(location, "the line below it lacks the `- ` that starts each package. Add that.")
+            elif node.value:
+                add_spec(findings, location, unpasted(node.value))
+        elif isinstance(node.value, dict) and all(key == "pip" or key.startswith("sel(") for key in node.value):
+            for key, below in node.value.items():
+                for item in items(below):
+                    add(item, for_pip=for_pip or key == "pip")
+        else:
+            raise BadInput.at(
+                location, "a dependency is a package, or `pip:` with a list. Write a version as numpy=1.21."
+            )
+
+    for key, node in top.items():
+        if key in ("dependencies", "pip"):
+            for item in items(node):
+                add(item, for_pip=key == "pip")
+        elif key == "channels":
+            for item in items(node):
+                if isinstance(item.value, str) and not is_public_channel(item.value):
+                    findings.leave_out(Location(file, item.line, item.value), NOT_FROM_CHANNELS)
+        elif key == "variables":
+            findings.leave_out(Location(file, node.line, key), "set them when you run the image")
+        elif key not in ("name", "prefix"):
+            findings.leave_out(Location(file, node.line, key), "this key is not one of conda's")

@@ -1,0 +1,188 @@
+"""Reading a dependency file of any kind, and finding those of a directory."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from envbuild.errors import BadInput
+from envbuild.model.location import Location, Note
+from envbuild.model.options import Options
+from envbuild.project.readers import scripts, tool_locks
+from envbuild.project.readers.commands import Instructions
+from envbuild.project.readers.conda import read_environment
+from envbuild.project.readers.findings import Dependency, DependencyFiles
+from envbuild.project.readers.known import debian_name
+from envbuild.project.readers.pip_entry import add_requirement
+from envbuild.project.readers.pipfile import read_pipfile
+from envbuild.project.readers.pyproject import DeviceGroup, Pyproject
+from envbuild.project.readers.requirements import Requirements
+from envbuild.project.readers.setup_cfg import read_setup_cfg
+from envbuild.project.readers.setup_py import read_setup_py
+from envbuild.project.readers.text import Toml, read_text, split_groups
+
+_UNREAD = {
+    r".*\.lock\.json|envbuild\.lock": "If it is envbuild's own lock, give it with --lock.",
+    r".*\.(ipynb|md)|(?!setup).*\.py": "`envbuild init` reads a directory's code and its README.",
+    r"pixi\.(toml|lock)": "pixi's files are not read. `pixi workspace export conda-environment` writes one that is.",
+}
+# Most telling first. An environment.yml also gives Python and CUDA, and often includes the requirements.
+_USUAL = (
+    "uv.lock",
+    "poetry.lock",
+    "pdm.lock",
+    "pylock.toml",
+    "Pipfile.lock",
+    "environment.y*ml",
+    "requirements.txt",
+    "pyproject.toml",
+    "Pipfile",
+    "requirements.in",
+    "*env*.y*ml",
+    "*conda*.y*ml",
+    "*equirement*.txt",
+    "*equirement*.y*ml",
+    "requirements/*.txt",
+    "setup.cfg",
+    "setup.py",
+)
+
+
+def read_files(
+    options: Options, *, within: Path | None = None, without_directories: str | None = None
+) -> DependencyFiles:
+    """Read a request's dependency files. With `within`, they may name nothing on this machine outside that directory.
+
+    `without_directories` is a reason to leave out those of their lines that name a directory.
+    """
+    findings, device = DependencyFiles(within=within), DeviceGroup(options.cpu, options.cuda)
+    for given in options.files:
+        path, groups = split_groups(given)
+        _check_kind(path)
+        count = findings.count
+        try:
+            known = _read(findings, path, groups, device)
+        except (AttributeError, KeyError, TypeError, RecursionError):
+            # The tools' tables have a dozen shapes, and each tool explains its own mistakes best.
+            raise BadInput(
+                f"{path} has a dependency table of the wrong shape, such as a number in place of text. "
+                "Check it with the tool that it is written for."
+            ) from None
+        if unknown := [group for group in groups if group not in known]:
+            has = f"It has {', '.join(known)}." if known else "Leave the brackets out."
+            raise BadInput(f"{path} has no optional group named {unknown[0]}. {has}")
+        if findings.count == count and read_text(path).strip():
+            findings.leave_out(Location(str(path)), "envbuild found no dependencies in this file")
+    _note_unread_locks(findings, [split_groups(given)[0] for given in options.files])
+
+    if without_directories:
+        findings.left_out += [Note(entry.location, without_directories) for entry in findings.paths]
+        findings.paths = []
+    typed = DependencyFiles()
+    for name in ("packages", "also"):
+        for text in options.values(name):
+            add_requirement(typed, Dependency(options.location(name, text), "", typed=True), text.strip())
+    findings.paths[:0] = typed.paths
+    if findings.paths:
+        from envbuild.project.readers.local_packages import read_local_packages
+
+        read_local_packages(findings, options.project_directory, device)
+    return findings
+
+
+def usual_files(directory: Path) -> Iterator[Path]:
+    """Yield the files of a directory that are named like dependency files, the most telling first."""
+    found = (path for pattern in _USUAL for path in sorted(directory.glob(pattern), key=lambda p: (len(p.name), p)))
+    yield from (path for path in dict.fromkeys(found) if path.is_file() and not path.name.startswith("envbuild."))
+
+
+def find_named(written: str, directories: list[Path]) -> Path | None:
+    """Find a file that a command names. Its first directories may be those of a copy, as in /app/requirements.txt."""
+    parts = [part for part in written.split("/") if part not in ("", ".", "..")]
+    paths = (directory.joinpath(*parts[start:]) for start in range(len(parts)) for directory in directories)
+    return next((path for path in paths if os.path.isfile(path)), None)  # noqa: PTH113  (it may be too long)
+
+
+def _note_unread_locks(findings: DependencyFiles, paths: list[Path]) -> None:
+    """Name the lock of uv, Poetry, PDM or Pipenv that lies beside a file and is not among the files."""
+    for path in paths:
+        locks = tool_locks.locks_of(path)
+        if locks and not {lock.resolve() for lock in locks} & {other.resolve() for other in paths}:
+            reason = f"its versions are not taken; to take them, give it in place of {path.name}"
+            findings.leave_out(Location(str(locks[0])), reason)
+
+
+def _check_kind(path: Path) -> None:
+    if path.is_dir():
+        example = next(usual_files(path), path / "requirements.txt")
+        raise BadInput(f"{path} is a directory. Give a file in it, as in -f {example}.")
+    for pattern, advice in _UNREAD.items():
+        if re.fullmatch(pattern, path.name.lower()):
+            raise BadInput(f"{path} is not a dependency file, such as requirements.txt or pyproject.toml. {advice}")
+
+
+def _read(findings: DependencyFiles, path: Path, groups: tuple[str, ...], device: DeviceGroup) -> list[str]:
+    """Read one file, and return the names of its optional groups."""
+    findings.check_within(path)
+    name = path.name.lower()
+    if tool_locks.NAMES.fullmatch(name):
+        project = tool_locks.project_of(path)
+        known = []
+        if project:
+            findings.group_files[str(project)] = str(path)
+            known = _read(findings, project, groups, device)
+        tool_locks.read_tool_lock(findings, path)
+        return known
+    if name.endswith(".py"):
+        return read_setup_py(findings, path, groups)
+    if name.endswith(".cfg"):
+        return read_setup_cfg(findings, path, groups)
+    if name.endswith(".toml") or "pipfile" in name:
+        toml = Toml(read_text(path), str(path))
+        if "pipfile" in name or "packages" in toml.document:
+            return read_pipfile(findings, toml, groups)
+        return Pyproject(findings, toml).read(groups, device)
+    if scripts.is_script(path):
+        _add_instructions(findings, scripts.read_script(path), path.parent)
+    elif name.endswith((".yml", ".yaml", ".yml.txt")):
+        read_environment(findings, path)
+    else:
+        Requirements(findings).read(path)
+    return []
+
+
+def _add_instructions(findings: DependencyFiles, instructions: Instructions, directory: Path) -> None:
+    """Add what a script installs. Of several commands for one package the last counts, as it does when they run."""
+    stated = instructions.findings
+    pinned_by = {entry.name: entry.location for entry in stated.entries if entry.versions}
+    for entry in stated.entries:
+        location = (
+            replace(entry.location, text=entry.requirement) if " install" in entry.location.text else entry.location
+        )
+        if entry.versions and entry.location != pinned_by[entry.name]:
+            findings.leave_out(location, f"a later line installs another {entry.name} over it")
+        else:
+            findings.add(replace(entry, location=location))
+    findings.indexes |= stated.indexes
+    findings.changed += stated.changed
+    for note in [*stated.left_out, *instructions.unread]:
+        findings.leave_out(note.location, note.reason)
+    for entry in stated.paths:
+        findings.leave_out(entry.location, f"{entry.url} is a local path; --with ./DIRECTORY installs a local package")
+    for entry in instructions.elsewhere:
+        findings.leave_out(entry.location, f"{entry.name} comes from an index; name both in a requirements file")
+    for index, location in instructions.files_elsewhere:
+        findings.leave_out(replace(location, text=index), "this index is not used; add it to the requirements file")
+    for name, location in stated.debian.items():
+        if ours := debian_name(name):
+            findings.debian[ours] = location
+        else:
+            findings.leave_out(replace(location, text=name), "a job rarely needs it; --apt, --tools or --devel adds it")
+    for written, location in instructions.files:
+        if not (path := find_named(written, [Path(), directory])):
+            findings.leave_out(location, f"{written} is not here")
+        elif path.suffix in (".yml", ".yaml"):
+            read_environment(findings, path)
+        else:
+            Requirements(findings).read(path)

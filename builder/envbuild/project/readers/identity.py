@@ -1,0 +1,33 @@
+"""Telling projects apart, so that each has its own writable volumes."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from envbuild.model.options import PROJECT_FILES
+from envbuild.project.readers.keys import nearest
+
+
+class ProjectIdentity(NamedTuple):
+    directory: Path
+    key: str
+    """16 hex digits. The content of the project's files has no part in it, so a repository cannot choose its key."""
+
+
+def current_project() -> ProjectIdentity:
+    """Identify the current project by the directory of its project file, or else by the working directory."""
+    file = nearest(*PROJECT_FILES)
+    directory = (file.parent if file else Path()).resolve()
+    key = hashlib.sha256(os.fsencode(f"{directory}\0{_clone_time(directory)}")).hexdigest()[:16]
+    return ProjectIdentity(directory, key)
+
+
+def _clone_time(directory: Path) -> int | None:
+    """Return when the enclosing repository was created, which tells it from an earlier one at the same path."""
+    for git in (parent / ".git" for parent in (directory, *directory.parents)):
+        # Git writes these files once: the first for a repository, the second for a worktree or a submodule.
+        with suppress(OSError):
+            return (git / "description" if git.is_dir() else git).stat().st_mtime_ns
+    return None

@@ -1,0 +1,79 @@
+"""The keys and values of envbuild's own YAML files: envbuild.yaml and images.yaml."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from envbuild.errors import BadInput
+from envbuild.model.location import Location
+from envbuild.model.options import OPTIONS, Options
+from envbuild.project.readers.text import Node, split_groups
+
+FIELDS = {option.key: name for name, option in OPTIONS.items() if option.key}
+"""The field of a request that each key sets."""
+
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_MISTAKEN = {word: option.key for option in OPTIONS.values() for word in option.mistaken_for if option.key}
+
+
+def nearest(*names: str) -> Path | None:
+    """Find a file of one of these names, here or in a directory above, up to the top of the repository."""
+    here = Path.cwd()
+    for directory in (here, *here.parents):
+        for name in names:
+            if (directory / name).is_file():
+                return Path(os.path.relpath(directory / name))
+        if (directory / ".git").exists() or directory == Path.home():
+            break
+    return None
+
+
+def check_format(node: Node | None, file: Path, known: int) -> None:
+    if node and node.value != str(known):
+        newer = isinstance(node.value, str) and re.fullmatch(r"[1-9]\d*", node.value)
+        advice = "Upgrade envbuild." if newer else f"Write `format: {known}`."
+        raise BadInput.at(Location(str(file), node.line), f"this envbuild reads format {known} only. {advice}")
+
+
+def items_of(node: Node) -> list[Node]:
+    """Return the items of a list, with those rejoined that YAML cut in two, as it does `[numpy>=1.20,<1.24]`."""
+    whole: list[Node] = []
+    for item in node.items:
+        if whole and isinstance(whole[-1].value, str) and isinstance(item.value, str) and re.match("[<=~]", item.value):
+            whole[-1] = Node(f"{whole[-1].value},{item.value}", whole[-1].line)
+        else:
+            whole.append(item)
+    return whole
+
+
+def convert(name: str, text: str, location: Location) -> str | bool | Path:
+    """Turn one written value into what the request's field of that name holds."""
+    option = OPTIONS[name]
+    if option.kind == "switch":
+        if text.lower() not in _SWITCHES:
+            hint = " A card's name goes under `card`." if name == "gpu" else ""
+            raise BadInput.at(location, f"`{option.key}` is true or false.{hint}")
+        return _SWITCHES[text.lower()]
+    if option.is_path:
+        file = Path(location.file)
+        path = file.parent / text.replace("\\", "/")
+        if "\0" in text or not split_groups(path)[0].exists():
+            raise BadInput.at(location, f"{text!r} does not exist. A path starts from the directory of {file.name}.")
+        return path
+    return text
+
+
+def options_from(values: Mapping[str, Any]) -> Options:
+    """Make a request from converted values. A file has no key for the CPU: it says `gpu: false`."""
+    return Options(**values, cpu=values.get("gpu") is False)
+
+
+def suggest_key(key: str, known: Sequence[str], mistaken: Mapping[str, str] | None = None) -> str:
+    """Return advice for an unknown key. `mistaken` maps further words that people reach for to ours."""
+    from difflib import get_close_matches
+
+    meant = {word: ours for word, ours in {**_MISTAKEN, **(mistaken or {})}.items() if ours in known}
+    close = get_close_matches(key.lower(), [*known, *meant], n=1)
+    return f"Did you mean `{meant.get(close[0], close[0])}`?" if close else f"The keys are {', '.join(known)}."

@@ -1,0 +1,166 @@
+"""The project's own packages, such as `-e .` or ./submodules/x: where each is, and what it requires."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from envbuild.errors import BadInput
+from envbuild.model.lock_spec import LocalPackage
+from envbuild.model.source import BUILD_FILES, build_needs
+from envbuild.project.files.package import is_package, package_files
+from envbuild.project.readers.findings import Dependency, DependencyFiles, LocalDependency
+from envbuild.project.readers.pyproject import DeviceGroup, Pyproject
+from envbuild.project.readers.setup_cfg import read_setup_cfg
+from envbuild.project.readers.setup_py import read_setup_py
+from envbuild.project.readers.text import Toml, read_text
+
+_MOST_PACKAGES = 50
+
+
+def read_local_packages(findings: DependencyFiles, root: Path, device: DeviceGroup) -> None:
+    """Follow the findings' paths, which may not lead out of `root`. A line of a file that leads nowhere is left out."""
+    root = root.resolve()
+    found: dict[Path, Dependency] = {}
+    read: set[tuple[Path, tuple[str, ...]]] = set()
+    for entry in findings.paths:  # it grows as one package names another
+        try:
+            directory = _directory_of(entry, root)
+            if (directory, entry.extras) not in read:
+                read.add((directory, entry.extras))
+                name = _add_requirements(findings, entry, directory, root=root, device=device)
+                found.setdefault(directory, replace(entry, name=name))
+        except BadInput as error:
+            _give_up(findings, entry, error)
+        if len(found) > _MOST_PACKAGES:
+            raise BadInput.at(
+                entry.location, f"over {_MOST_PACKAGES} directories are installed by here. Join some of them."
+            )
+
+    directories = {directory: directory.relative_to(root).as_posix() for directory in found}
+    for directory, entry in found.items():
+        try:
+            if twin := next((one.package for one in findings.local_packages if one.package.name == entry.name), None):
+                raise BadInput(f"it is named {entry.name}, as the package in {twin.directory} is.")
+            findings.local_packages.append(
+                LocalDependency(entry, _package(entry, root, directories[directory], list(directories.values())))
+            )
+        except BadInput as error:
+            _give_up(findings, entry, error)
+
+
+def _give_up(findings: DependencyFiles, entry: Dependency, error: BadInput) -> None:
+    if entry.typed:
+        raise BadInput.at(entry.location, f"`{entry.location.text}` cannot be installed: {error.message}") from None
+    findings.leave_out(entry.location, error.message.removesuffix("."))
+
+
+def _directory_of(entry: Dependency, root: Path) -> Path:
+    """Find the package that a line means. pip starts from where it is run, which may be above the file."""
+    start = Path(entry.location.file).resolve().parent if entry.location.line else Path.cwd()
+    starts = [start, *(parent for parent in start.parents if parent.is_relative_to(root))]
+    if not entry.url:
+        if member := next(filter(None, (_members(directory).get(entry.name) for directory in starts)), None):
+            return _inside(member, root)
+        raise BadInput(f"no member of the workspace is named {entry.name}.")
+    with suppress(OSError, ValueError, RuntimeError):  # no file system takes such a name
+        for directory in (start / entry.url for start in starts):
+            if is_package(directory):
+                return _inside(directory, root)
+        if (start / entry.url).is_file():
+            raise BadInput("it is a file on one machine. Give its URL, or the directory of its source.")
+        if (start / entry.url).is_dir() and not any((start / entry.url).iterdir()):
+            raise BadInput(
+                "its directory is empty. If it is a submodule, run `git submodule update --init --recursive`."
+            )
+    raise BadInput("it is a path on one machine, and has no setup.py or pyproject.toml here.")
+
+
+def _inside(directory: Path, root: Path) -> Path:
+    if not directory.resolve().is_relative_to(root):
+        raise BadInput("it is outside the project's directory. Move it inside, or give its git URL.")
+    return directory.resolve()
+
+
+def _members(directory: Path) -> dict[str, Path]:
+    """Return the packages of the uv workspace that starts at a directory, by name."""
+
+    def setting(directory: Path, *keys: str) -> object:
+        path = directory / "pyproject.toml"
+        return Toml(read_text(path), str(path)).get(*keys) if path.is_file() else None
+
+    patterns = setting(directory, "tool", "uv", "workspace", "members")
+    if not isinstance(patterns, list):
+        return {}
+    inside = [pattern for pattern in map(str, patterns) if pattern.strip("./") and not pattern.startswith(("/", ".."))]
+    members = [directory, *(path for pattern in inside for path in sorted(directory.glob(pattern)))]
+    return {canonicalize_name(str(setting(member, "project", "name"))): member for member in members}
+
+
+def _add_requirements(
+    findings: DependencyFiles, entry: Dependency, directory: Path, *, root: Path, device: DeviceGroup
+) -> str:
+    """Add what a package requires, and return its name."""
+    own = DependencyFiles(within=root)
+    shown = directory.relative_to(Path.cwd()) if directory.is_relative_to(Path.cwd()) else directory
+    try:
+        extras = list(_read_metadata(own, shown, entry.extras, device))
+    except (AttributeError, KeyError, TypeError, RecursionError):
+        raise BadInput("its dependency table has the wrong shape.") from None
+    if unknown := [extra for extra in entry.extras if extra not in extras]:
+        findings.change(entry.location, f"no extra named {unknown[0]} can be read from it")
+
+    name = min(own.own_names, default=entry.name) or _name_from(directory.relative_to(root).name)
+    # A member of a workspace needs no source of its own for another, and PyPI's package of that name is a stranger's.
+    above = [parent for parent in directory.parents if parent.is_relative_to(root)]
+    members = {member for parent in above for member in _members(parent)}
+    for one in own.entries:
+        if one.name in members and not one.url:
+            findings.paths.append(replace(one, versions=""))
+        elif one not in findings.entries:
+            findings.add(replace(one, marker=_both(one.marker, entry.marker), owner=name))
+    findings.paths += own.paths
+    findings.left_out += [note for note in own.left_out if note not in findings.left_out]
+    findings.changed += own.changed
+    findings.index_pins += own.index_pins
+    findings.indexes |= {url: location for url, location in own.indexes.items() if url not in findings.indexes}
+    findings.first_indexes += [url for url in own.first_indexes if url not in findings.first_indexes]
+    return name
+
+
+def _read_metadata(
+    own: DependencyFiles, directory: Path, extras: tuple[str, ...], device: DeviceGroup
+) -> Iterator[str]:
+    """Read every file in which a package may describe itself, and yield the names of its extras."""
+    for path in (
+        directory / name for name in ("pyproject.toml", "setup.cfg", "setup.py") if (directory / name).is_file()
+    ):
+        own.check_within(path)
+        if path.name == "setup.py":
+            yield from read_setup_py(own, path, extras)
+        elif path.name == "setup.cfg":
+            yield from read_setup_cfg(own, path, extras)
+        else:
+            yield from Pyproject(own, Toml(read_text(path), str(path))).read(extras, device)
+
+
+def _both(marker: str | None, other: str | None) -> str | None:
+    return f"({marker}) and ({other})" if marker and other else marker or other
+
+
+def _name_from(directory: str) -> str:
+    """Name a package whose own name only running it would tell. The checkout's name differs between machines."""
+    with suppress(ValueError):
+        return canonicalize_name(directory, validate=True)
+    return "project"
+
+
+def _package(entry: Dependency, root: Path, directory: str, directories: list[str]) -> LocalPackage:
+    paths = [root / directory / name for name in BUILD_FILES]
+    texts = {path.name: read_text(path) for path in paths if path.is_file()}
+    try:
+        return LocalPackage(entry.name, directory, build_needs(package_files(root, directory, directories), texts))
+    except (ValueError, TypeError, AttributeError) as error:
+        raise BadInput(f"{paths[0]} has a [build-system] that cannot be read: {error}. Fix it.") from None

@@ -1,0 +1,162 @@
+"""envbuild.yaml: a request, kept in the project."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from textwrap import wrap
+from typing import Any, NamedTuple
+
+from envbuild import frameworks
+from envbuild.errors import BadInput
+from envbuild.model.location import Location, one_line
+from envbuild.model.lock import LOCK_FILE
+from envbuild.model.options import OPTIONS, PROJECT_FILES, Options
+from envbuild.project.readers.keys import FIELDS, check_format, convert, items_of, nearest, options_from, suggest_key
+from envbuild.project.readers.text import Node, parse_yaml, read_text
+from envbuild.util.redact import redact
+
+FORMAT = 1
+_KEYS = ["format", *FIELDS, "registry"]
+_NICKNAMES = ("tf", "pytorch")
+_OFFERS = {
+    "tools": "tools: true  # git, curl, ssh, ps, less, unzip and an editor",
+    "copy": "copy: [.]  # `envbuild make` puts the project into the image",
+    "cmd": "command: [python, train.py]  # what that image runs",
+}
+
+
+class ProjectFile(NamedTuple):
+    path: Path
+    options: Options
+    registry: str | None
+
+    @property
+    def lock_path(self) -> Path:
+        return self.path.with_name(LOCK_FILE)
+
+
+def find_project() -> Path | None:
+    """Find the project file of the current directory."""
+    return nearest(*PROJECT_FILES)
+
+
+def read_project(path: Path) -> ProjectFile:
+    top = parse_yaml(read_text(path), str(path)).value
+    if not isinstance(top, dict):
+        raise BadInput(
+            f"{path} must hold keys, such as `frameworks: [tf==2.9]`. `envbuild init --force` writes it anew."
+        )
+    check_format(top.get("format"), path, FORMAT)
+
+    values: dict[str, Any] = {}
+    locations = {}
+    for key, node in top.items():
+        if key not in _KEYS:
+            location = Location(str(path), node.line, key)
+            raise BadInput.at(location, f"`{location.text}` is not a key of this file. {_suggestion(key)}")
+        if node.is_null or key not in FIELDS:
+            continue
+        name = FIELDS[key]
+        node = _as_typed(name, node, path)
+        if OPTIONS[name].kind == "list":
+            values[name] = ()
+            for item in items_of(node):
+                text = _text(item, path, key)
+                locations[name, text] = Location(str(path), item.line, text)
+                values[name] += (convert(name, text, locations[name, text]),)
+        else:
+            text = _text(node, path, key)
+            locations[name, text] = Location(str(path), node.line, f"{key}: {text}")
+            values[name] = convert(name, text, locations[name, text])
+
+    options = options_from(values | {"locations": locations})
+    if not (options.specs or options.files or options.packages or options.also):
+        raise BadInput(f"{path} names no framework. Add `frameworks: [tf==2.9]` or `files: [requirements.txt]`.")
+    return ProjectFile(path, options, _registry(top, path))
+
+
+def read_registry(path: Path) -> str | None:
+    """Read a project's registry alone, for commands to which a mistake in its other keys does not matter."""
+    top = parse_yaml(read_text(path), str(path)).value
+    return _registry(top, path) if isinstance(top, dict) else None
+
+
+def project_text(
+    options: Options, comments: Mapping[tuple[str, str], str] | None = None, notes: Sequence[str] = ()
+) -> str:
+    """Return the project file for a request, whose paths start from the project's directory.
+
+    `comments` are for single values, by the field's name and the value. `notes` end the file.
+    """
+
+    def commented(name: str, value: str) -> str:
+        comment = (comments or {}).get((name, value))
+        return _scalar(value) + (f"  # {one_line(comment)}" if comment else "")
+
+    lists, others = [], []
+    for key, name in FIELDS.items():
+        option, values = OPTIONS[name], options.values(name)
+        if option.is_path:
+            values = tuple(Path(value).as_posix() for value in values)
+        if option.kind == "list" and values:
+            lists += [f"{key}:", *(f"  - {commented(name, value)}" for value in values)]
+        elif values:
+            others.append(f"{key}: {commented(name, values[0])}")
+        elif name == "gpu":
+            others.append("gpu: false")
+    heading = f"# `envbuild make` builds this, and pins every file of it in {LOCK_FILE}. Commit both."
+    unsure = [
+        line for note in notes for line in wrap(one_line(note), 118, initial_indent="# - ", subsequent_indent="#   ")
+    ]
+    offers = [f"# {line}" for name, line in _OFFERS.items() if not options.values(name)]
+    ending = ["", "# Unsure:", *unsure] if notes else []
+    return "\n".join([heading, f"format: {FORMAT}", *lists, *others, *offers, *ending, ""])
+
+
+def _as_typed(name: str, node: Node, path: Path) -> Node:
+    """Turn the list of `command` and the mapping of `env` into what their options take."""
+
+    def scalar(part: Node) -> str:
+        if not isinstance(part.value, str):
+            raise BadInput.at(
+                Location(str(path), part.line),
+                f"`{OPTIONS[name].key}` takes plain values. Put one in quotes if it has `: `, [ or {{ in it.",
+            )
+        return part.value
+
+    if name == "cmd" and isinstance(node.value, list) and node.value:
+        return Node(shlex.join(map(scalar, node.value)), node.line)
+    if name == "env" and isinstance(node.value, dict):
+        return Node([Node(f"{key}={scalar(value)}", value.line) for key, value in node.value.items()], node.line)
+    return node
+
+
+def _registry(top: dict[str, Node], path: Path) -> str | None:
+    node = top.get("registry")
+    return _text(node, path, "registry") if node and not node.is_null else None
+
+
+def _text(node: Node, path: Path, key: str) -> str:
+    if isinstance(node.value, str) and node.value.strip():
+        return node.value.strip()
+    takes = "one plain value"
+    if key in FIELDS and (option := OPTIONS[FIELDS[key]]).kind == "list":
+        takes = f"a list of plain values, such as `- {option.example}`"
+    raise BadInput.at(
+        Location(str(path), node.line), f"`{key}` takes {takes}. Put a value in quotes if it has `: ` in it."
+    )
+
+
+def _suggestion(key: str) -> str:
+    if key.lower() in (*frameworks.names(), *_NICKNAMES):
+        return f"Write `frameworks: [{key.lower()}==VERSION]`."
+    return suggest_key(key, _KEYS)
+
+
+def _scalar(value: str) -> str:
+    text = redact(value)
+    # Other readers of YAML take a plain 3.10 for a number.
+    is_plain = re.fullmatch(r"[A-Za-z][\w./=<>!~+ -]*(?<! )", text) and text != "null"
+    return text if is_plain else json.dumps(text, ensure_ascii=not text.isprintable())

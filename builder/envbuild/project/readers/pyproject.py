@@ -1,0 +1,220 @@
+"""pyproject.toml: the standard tables, and those of uv, Poetry, PDM and setuptools."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from packaging.utils import canonicalize_name
+
+from envbuild.errors import BadInput
+from envbuild.model.location import Location
+from envbuild.project.readers.devices import is_frameworks_index
+from envbuild.project.readers.findings import Dependency, DependencyFiles
+from envbuild.project.readers.pip_entry import add_requirement, with_marker
+from envbuild.project.readers.requirements import Requirements, add_links
+from envbuild.project.readers.tables import add_table, pep440, shown
+from envbuild.project.readers.text import Toml
+
+_UV, _POETRY, _DYNAMIC = ("tool", "uv"), ("tool", "poetry"), ("tool", "setuptools", "dynamic")
+_POETRY_FIRST = ("default", "primary")
+# Each tool's list of indexes, and whether the tool asks one of them before PyPI or in its place.
+_INDEX_TABLES: dict[tuple[str, ...], Callable[[dict[str, Any]], bool]] = {
+    (*_UV, "index"): lambda index: True,
+    (*_POETRY, "source"): lambda index: (
+        not index.get("secondary") and index.get("priority", "primary") in _POETRY_FIRST
+    ),
+    ("tool", "pdm", "source"): lambda index: index.get("name") == "pypi",
+}
+_UNREAD = {
+    (*_UV, "override-dependencies"): "overrides are not applied",
+    ("tool", "pixi"): "pixi's tables are not read; `pixi workspace export conda-environment` writes a file that is",
+    (*_UV, "exclude-dependencies"): "exclusions are not applied; use --without",
+    (*_UV, "exclude-newer"): "this date is not applied; use --as-of",
+    ("tool", "pdm", "resolution", "overrides"): "overrides are not applied",
+    **dict.fromkeys(
+        [
+            ("tool", "hatch", "envs"),
+            ("tool", "hatch", "metadata", "hooks"),
+            ("tool", "flit", "metadata"),
+            ("tool", "rye", "dev-dependencies"),
+            ("tool", "conda-lock"),
+            ("tool", "unidep"),
+        ],
+        "this tool's dependencies are not read",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class DeviceGroup:
+    """What the request says, by which a file's `cpu`, `gpu` or `cu121` extra is chosen."""
+
+    cpu: bool = False
+    cuda: str | None = None
+
+
+class Pyproject:
+    def __init__(self, findings: DependencyFiles, toml: Toml) -> None:
+        self._findings, self._toml = findings, toml
+        self._indexes: dict[str, str] = {}
+        self._groups: dict[str, list[tuple[Location, Callable[[], None]]]] = {}
+        self._chosen: list[str] = []
+
+    def read(self, groups: tuple[str, ...], device: DeviceGroup) -> list[str]:
+        """Read the file with these extras and groups, and return the names of all that it has."""
+        toml = self._toml
+        for name, location, read in self._optional():
+            self._groups.setdefault(canonicalize_name(name), []).append((location, read))
+        self._chosen = list(dict.fromkeys([*groups, *_for_device(list(self._groups), groups, device)]))
+        self._read_indexes()
+        if own := toml.get("project", "name") or toml.get(*_POETRY, "name"):
+            self._findings.own_names.add(canonicalize_name(own))
+        if python := toml.get("project", "requires-python"):
+            location = toml.location("project", "requires-python", text=f"requires-python {python}")
+            add_requirement(self._findings, Dependency(location, ""), f"python{pep440(python)}")
+        self._read_list("project", "dependencies")
+        self._read_list(*_UV, "constraint-dependencies", constraint=True)
+        self._read_files(*_DYNAMIC, "dependencies")
+        self._read_poetry(*_POETRY, "dependencies")
+        for name in self._chosen:  # it grows as one group includes another
+            for _, read in self._groups.get(name, ()):
+                read()
+        for name, parts in self._groups.items():
+            if name not in self._chosen:
+                self._findings.skip_group(parts[0][0], name)
+        for path, reason in _UNREAD.items():
+            if toml.get(*path):
+                self._findings.leave_out(toml.location(*path), reason)
+        if "dependencies" in _several(toml.get("project", "dynamic")) and not (
+            toml.get(*_DYNAMIC, "dependencies") or toml.get(*_POETRY, "dependencies")
+        ):
+            reason = "the build computes the dependencies; give the file that lists them with -f"
+            self._findings.leave_out(toml.location("project", "dynamic", text="dynamic: dependencies"), reason)
+        return list(self._groups)
+
+    def _optional(self) -> Iterator[tuple[str, Location, Callable[[], None]]]:
+        toml = self._toml
+        readers: dict[tuple[str, ...], Callable[..., None]] = {
+            ("project", "optional-dependencies"): self._read_list,
+            ("dependency-groups",): self._read_list,
+            ("tool", "pdm", "dev-dependencies"): self._read_list,
+            (*_DYNAMIC, "optional-dependencies"): self._read_files,
+            (*_POETRY, "extras"): self._read_poetry_extra,
+        }
+        for table, read in readers.items():
+            for name in toml.get(*table) or ():
+                yield name, toml.location(*table, name), partial(read, *table, name)
+        for name in toml.get(*_POETRY, "group") or ():
+            path = (*_POETRY, "group", name, "dependencies")
+            yield name, toml.location(*path), partial(self._read_poetry, *path)
+        for tool, read in ((_UV, self._read_list), (_POETRY, self._read_poetry)):
+            if toml.get(*tool, "dev-dependencies"):
+                yield "dev", toml.location(*tool, "dev-dependencies"), partial(read, *tool, "dev-dependencies")
+
+    def _read_indexes(self) -> None:
+        toml = self._toml
+        for path, comes_first in _INDEX_TABLES.items():
+            for index in toml.get(*path) or ():
+                if not (url := index.get("url")):
+                    continue
+                self._indexes[index.get("name", "")] = url
+                explicit = index.get("explicit") or index.get("priority") == "explicit"
+                # An explicit index of PyTorch's counts only through the packages that name it.
+                if not (explicit and is_frameworks_index(url)):
+                    self._findings.add_index(
+                        toml.location(*path, value=url), url, first=not explicit and comes_first(index)
+                    )
+                for name in index.get("include_packages", ()):  # PDM's way to pin
+                    self._findings.pin_to_index(
+                        Dependency(toml.location(*path, value=name), canonicalize_name(name)), url
+                    )
+        for key in ("index-url", "extra-index-url"):
+            for url in _several(toml.get(*_UV, key)):
+                self._findings.add_index(toml.location(*_UV, key, value=url), url, first=True)
+        for url in _several(toml.get(*_UV, "find-links")):
+            add_links(self._findings, toml.location(*_UV, "find-links", value=url), url)
+
+    def _read_list(self, *path: str, constraint: bool = False) -> None:
+        own = canonicalize_name(self._toml.get("project", "name") or "-")
+        sources = {canonicalize_name(name): value for name, value in (self._toml.get(*_UV, "sources") or {}).items()}
+        for text in _several(self._toml.get(*path)):
+            if isinstance(text, dict):
+                self._choose(text["include-group"])
+                continue
+            one = DependencyFiles()
+            like = Dependency(self._toml.location(*path, value=text), "", constraint=constraint)
+            add_requirement(one, like, text.strip().removeprefix("-e "))
+            self._findings.paths += one.paths
+            self._findings.left_out += one.left_out
+            self._findings.changed += one.changed
+            for entry in one.entries:
+                if entry.name == own:
+                    self._choose(*entry.extras)
+                else:
+                    self._add_from_sources(entry, _several(sources.get(canonicalize_name(entry.name))))
+
+    def _add_from_sources(self, entry: Dependency, sources: list[dict[str, Any]]) -> None:
+        """Add a requirement as `[tool.uv.sources]` redirects it."""
+        sources = [
+            source for source in sources if (source.get("extra") or source.get("group")) in (None, *self._chosen)
+        ]
+        if all("index" in source for source in sources):
+            # Each index is one build of the same requirement, and its marker says on which system.
+            self._findings.add(entry)
+        for source in sources:
+            index = self._indexes.get(source.get("index", ""), "")
+            if "index" not in source or is_frameworks_index(index):
+                like = replace(entry, versions="", url=None, quiet="index" in source)
+                add_table(
+                    self._findings,
+                    like,
+                    name=entry.name,
+                    table={"extras": entry.extras, **source},
+                    indexes=self._indexes,
+                )
+            elif index:
+                self._findings.pin_to_index(with_marker(entry, source.get("marker")), index)
+            elif source["index"].lower() != "pypi":
+                raise BadInput.at(entry.location, f"the file has no index named {source['index']!r}. Add it there.")
+
+    def _choose(self, *names: str) -> None:
+        self._chosen += [name for name in map(canonicalize_name, names) if name not in self._chosen]
+
+    def _read_files(self, *path: str) -> None:
+        for name in _several(self._toml.get(*path, "file")):
+            location = self._toml.location(*path, value=name)
+            Requirements(self._findings).line(Path(location.file), location.line or 1, f"-r {name}")
+
+    def _read_poetry(self, *path: str, optional: list[str] | None = None) -> None:
+        """Read the packages that are always installed, or else the `optional` ones."""
+        for name, value in (self._toml.get(*path) or {}).items():
+            for written in _several(value):
+                table = written if isinstance(written, dict) else {"version": written}
+                wanted = not table.get("optional") if optional is None else canonicalize_name(name) in optional
+                if wanted:
+                    like = Dependency(self._toml.location(*path, name, text=shown(name, table)), "")
+                    add_table(self._findings, like, name=name, table=table, indexes=self._indexes)
+
+    def _read_poetry_extra(self, *path: str) -> None:
+        self._read_poetry(*_POETRY, "dependencies", optional=[*map(canonicalize_name, self._toml.get(*path))])
+
+
+def _several(value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
+
+
+def _for_device(names: list[str], named: tuple[str, ...], device: DeviceGroup) -> list[str]:
+    """Choose the one extra for the device, unless the user has named one: the CUDA asked for, else the newest."""
+    gpus = [name for name in names if re.fullmatch(r"gpu|cuda|(cu|cuda)-?\d[\d-]*", name)]
+    if set(named) & {"cpu", *gpus}:
+        return []
+    if device.cpu or not gpus:
+        return ["cpu"] if "cpu" in names else []
+    asked = (device.cuda or "").replace(".", "")
+    digits = {name: re.sub(r"\D", "", name) for name in gpus}
+    return [max(gpus, key=lambda name: (digits[name].startswith(asked), digits[name]))]

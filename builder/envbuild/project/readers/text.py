@@ -1,0 +1,161 @@
+"""A file's text, and YAML and TOML that remember their lines."""
+
+import json
+import re
+import tomllib
+from bisect import bisect_right
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from envbuild.errors import BadInput
+from envbuild.model.location import Location
+
+MAX_BYTES = 5_000_000
+_MAX_NODES = 50_000
+_MAX_DEPTH = 20
+_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# What copying from a web page or a chat leaves behind.
+_INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff")
+_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013", "''\"\"-")
+
+
+def read_text(path: Path) -> str:
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise BadInput(f"{path} is over {MAX_BYTES // 10**6} MB, so it is not a list of dependencies. Check the path.")
+    text = data.decode(json.detect_encoding(data), errors="replace")  # PowerShell's `>` writes UTF-16
+    return re.sub(r"\r+\n?", "\n", text).translate(_INVISIBLE)
+
+
+def split_groups(given: Path) -> tuple[Path, tuple[str, ...]]:
+    """Split a path such as `pyproject.toml[train,test]` into the file and the optional groups to take from it."""
+    match = re.fullmatch(r"(.*)\[([\w., -]*)]", str(given))
+    if not match or given.exists():
+        return given, ()
+    return Path(match[1]), tuple(re.findall(r"[\w.-]+", match[2].lower().replace("_", "-")))
+
+
+def unpasted(text: str) -> str:
+    """Undo the curly quotes and dashes that copying from a web page leaves behind."""
+    return text.translate(_TYPOGRAPHY)
+
+
+@dataclass(frozen=True)
+class Node:
+    """A value of a YAML file. Scalars stay text, so that `python: 3.10` is not 3.1."""
+
+    value: "str | list[Node] | dict[str, Node]"
+    line: int
+    """For the value of a key, the line of the key."""
+    size: int = 1
+    """How many values it holds, with every alias written out."""
+
+    @property
+    def items(self) -> "list[Node]":
+        """Its items. One value counts as a list of one."""
+        return self.value if isinstance(self.value, list) else [self]
+
+    @property
+    def is_null(self) -> bool:
+        return self.value in ("", "~", "null")
+
+
+def parse_yaml(text: str, file: str) -> Node:
+    anchors: dict[str | None, Node] = {}
+    opened: list[tuple[Any, list[Node]]] = [(None, [])]
+    total = 0
+    try:
+        for event in yaml.parse(text, Loader=_PARSER):
+            line = event.start_mark.line + 1 if event.start_mark else 0
+            if isinstance(event, yaml.CollectionStartEvent):
+                opened.append((event, []))
+                total += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                start, items = opened.pop()
+                value = _mapping(items, file) if isinstance(event, yaml.MappingEndEvent) else items
+                anchors[start.anchor] = Node(value, start.start_mark.line + 1, 1 + sum(item.size for item in items))
+                opened[-1][1].append(anchors[start.anchor])
+            elif isinstance(event, yaml.ScalarEvent):
+                anchors[event.anchor] = Node(event.value, line)
+                opened[-1][1].append(anchors[event.anchor])
+                total += 1
+            elif isinstance(event, yaml.AliasEvent):
+                if event.anchor not in anchors:
+                    raise BadInput.at(
+                        Location(file, line), "this alias has no anchor. Put text that starts with * in quotes."
+                    )
+                opened[-1][1].append(anchors[event.anchor])
+                total += anchors[event.anchor].size
+            if total > _MAX_NODES or len(opened) > _MAX_DEPTH:
+                raise BadInput.at(
+                    Location(file, line),
+                    f"with its aliases written out, the file has over {_MAX_NODES} values or {_MAX_DEPTH} levels. "
+                    "Check that it is the right file.",
+                )
+    except yaml.YAMLError as error:
+        # The parser's own message would quote the line, and that may hold a password.
+        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", "it has control characters")
+        advice = "Check the indentation, and that it has no tabs."
+        if "flow" in (getattr(error, "context", None) or ""):
+            advice = (
+                "Close each bracket, and inside [ ] put quotes round a value that has brackets or signs of its own."
+            )
+        raise BadInput.at(
+            Location(file, mark and mark.line + 1), f"this is not valid YAML: {cause}. {advice}"
+        ) from None
+    documents = [node for node in opened[0][1] if node.value]
+    if len(documents) > 1:
+        raise BadInput.at(Location(file, documents[1].line), "a second YAML document starts here. Keep one.")
+    return documents[0] if documents else Node({}, 1)
+
+
+def _mapping(items: list[Node], file: str) -> dict[str, Node]:
+    mapping: dict[str, Node] = {}
+    for key, node in zip(items[::2], items[1::2], strict=True):
+        if not isinstance(key.value, str):
+            raise BadInput.at(Location(file, key.line), "this key is not text. Put the line's value in quotes.")
+        if key.value in mapping:
+            raise BadInput.at(
+                Location(file, key.line), f"line {mapping[key.value].line} has this key too. Join the two."
+            )
+        mapping[key.value] = Node(node.value, key.line, node.size)
+    return mapping
+
+
+class Toml:
+    """A TOML document. tomllib reports no lines, so a value's is found by searching below its table's heading."""
+
+    def __init__(self, text: str, file: str) -> None:
+        self.file = file
+        try:
+            self.document = tomllib.loads(text)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise BadInput(f"{file} is not valid TOML: {error}. Fix it there.") from None
+        self._text = re.sub(r"(?m)^[ \t]*#.*", "", text)
+        self._starts = [0, *(match.end() for match in re.finditer("\n", self._text))]
+        self._headings: dict[str, int] = {}
+        for match in re.finditer(r"(?m)^[ \t]*\[+([\w.\"' -]+)\]+[ \t]*(?:#.*)?$", self._text):
+            self._headings.setdefault(re.sub("[\"' ]", "", match[1]), match.start())
+
+    def get(self, *path: str) -> Any:
+        value: Any = self.document
+        for key in path:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    def location(self, *path: str, value: str | None = None, text: str | None = None) -> Location:
+        """Where the key at `path` is, or the string `value` under it."""
+        depth = next((n for n in range(len(path), 0, -1) if ".".join(path[:n]) in self._headings), 0)
+        position = self._headings[".".join(path[:depth])] if depth else 0
+        patterns = [rf"(?<![\w-]){re.escape(key)}[\"']?[ \t]*[=.]" for key in path[depth:]]
+        if value is not None:
+            escaped = re.escape(value).replace('"', r'\\?"')
+            patterns.append(f"[\"']{escaped}[\"']")
+        for pattern in patterns:
+            if match := re.compile(pattern).search(self._text, position):
+                position = match.start()
+        return Location(self.file, bisect_right(self._starts, position), text or value or ".".join(path))

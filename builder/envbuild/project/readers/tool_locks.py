@@ -1,0 +1,151 @@
+"""Other tools' locks: uv.lock, poetry.lock, pdm.lock, pylock.toml and Pipfile.lock.
+
+Their versions are taken. Their files and hashes are not, since the plan may need another build of a release.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from packaging.utils import canonicalize_name
+
+from envbuild.errors import BadInput
+from envbuild.model.location import Location
+from envbuild.project.readers.devices import is_frameworks_index
+from envbuild.project.readers.findings import Dependency, DependencyFiles
+from envbuild.project.readers.pip_entry import add_requirement, with_marker
+from envbuild.project.readers.text import Toml, read_text
+
+NAMES = re.compile(r"(uv|poetry|pdm|pipfile)\.lock|pylock(\.[^.]+)?\.toml")
+_OF_A_PROJECT = ("uv.lock", "poetry.lock", "pdm.lock")
+
+
+class _Locked(NamedTuple):
+    name: str
+    version: str
+    marker: str | None = None
+    url: str | None = None
+    registry: str | None = None
+    is_local: bool = False
+
+
+def project_of(lock: Path) -> Path | None:
+    """Return the pyproject.toml that says which of a lock's packages are wanted. It also holds those of every group."""
+    project = lock.with_name("pyproject.toml")
+    return project if lock.name.lower() in _OF_A_PROJECT and project.is_file() else None
+
+
+def locks_of(path: Path) -> list[Path]:
+    """Return the locks that lie beside a pyproject.toml or a Pipfile."""
+    names = {"pyproject.toml": _OF_A_PROJECT, "Pipfile": ("Pipfile.lock",)}.get(path.name, ())
+    return [lock for lock in map(path.with_name, names) if lock.is_file()]
+
+
+def read_tool_lock(findings: DependencyFiles, path: Path) -> None:
+    """Add a lock's packages. If its project was read before it, they only pin what that needs."""
+    text, only_pins = read_text(path), bool(project_of(path))
+    packages = list(_of_pipenv(text, path) if path.name.lower() == "pipfile.lock" else _of_toml(text, path))
+    versions = Counter(name for name, _ in {(one.name, one.version.partition("+")[0]) for one in packages})
+    lines = _lines_of_names(text)
+    for package in packages:
+        location = Location(str(path), lines.get(package.name), f"{package.name} {package.version}")
+        if package.is_local:
+            if not only_pins:
+                findings.leave_out(location, "it is a directory on one machine; --with ./DIRECTORY installs it")
+        elif package.url:
+            _add_address(findings, package, location, only_pins=only_pins)
+        elif versions[package.name] == 1 or package.marker:
+            marker = None if only_pins and versions[package.name] == 1 else package.marker
+            like = with_marker(Dependency(location, "", constraint=only_pins, quiet=only_pins), marker)
+            version = package.version.partition("+")[0] if only_pins else package.version
+            add_requirement(findings, like, f"{package.name}=={version}")
+            if package.registry and not only_pins and not is_frameworks_index(package.registry):
+                findings.add_index(location, package.registry)
+                findings.pin_to_index(Dependency(location, package.name), package.registry)
+
+
+def _add_address(findings: DependencyFiles, package: _Locked, location: Location, *, only_pins: bool) -> None:
+    locked = DependencyFiles()
+    add_requirement(locked, with_marker(Dependency(location, ""), package.marker), f"{package.name} @ {package.url}")
+    findings.left_out += locked.left_out
+    if not only_pins:
+        findings.entries += locked.entries
+    elif locked.entries:  # the project's branch becomes the commit
+        url = locked.entries[0].url
+        findings.entries = [replace(one, url=url) if one.name == package.name else one for one in findings.entries]
+
+
+def _of_toml(text: str, path: Path) -> Iterator[_Locked]:
+    document = Toml(text, str(path)).document
+    for table in document.get("package") or document.get("packages") or ():
+        source = table.get("source", {})
+        is_local = source.keys() & {"editable", "virtual", "directory", "path"} or "directory" in table
+        yield _Locked(
+            canonicalize_name(table["name"]),
+            table.get("version", ""),
+            marker=_marker(table),
+            url=_address(table, source),
+            registry=source.get("registry") or table.get("index") or (source.get("type") == "legacy" and source["url"]),
+            is_local=bool(is_local) or source.get("type") in ("directory", "file") or "path" in table,
+        )
+
+
+def _marker(table: dict[str, Any]) -> str | None:
+    """Return where a package applies with no optional group."""
+    stated = table.get("resolution-markers") or table.get("marker") or table.get("markers") or ()
+    if isinstance(stated, dict):
+        stated = stated.get("main", ())
+    markers = [stated] if isinstance(stated, str) else stated
+    plain = [re.sub(r" and extra != '[^']*'", "", marker) for marker in markers]
+    return " or ".join(f"({one})" for one in plain if not re.search(r"\b(extras?|dependency_groups)\b", one)) or None
+
+
+def _address(table: dict[str, Any], source: dict[str, Any]) -> str | None:
+    if "git" in source:  # uv
+        address, _, commit = source["git"].partition("#")
+        below = re.search(r"[?&]subdirectory=([^&]+)", address)
+        return _git(address.partition("?")[0], commit, below and below[1].replace("%2F", "/"))
+    if source.get("type") == "git":  # Poetry
+        return _git(source["url"], source["resolved_reference"], source.get("subdirectory"))
+    if "git" in table:  # PDM
+        return _git(table["git"], table["revision"], table.get("subdirectory"))
+    if vcs := table.get("vcs"):
+        return _git(vcs["url"], vcs["commit-id"], vcs.get("subdirectory"))
+    if source.get("type") in (None, "url"):
+        return source.get("url") or table.get("archive", {}).get("url") or table.get("url") or None
+    return None
+
+
+def _git(address: str, commit: str, below: str | None) -> str:
+    return f"git+{address.removeprefix('git+')}@{commit}" + (f"#subdirectory={below}" if below else "")
+
+
+def _of_pipenv(text: str, path: Path) -> Iterator[_Locked]:
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not valid JSON: {error}. Write it again with `pipenv lock`.") from None
+    indexes = {source["name"]: source["url"] for source in document.get("_meta", {}).get("sources", ())}
+    for name, table in document.get("default", {}).items():
+        url = _git(table["git"], table["ref"], table.get("subdirectory")) if "git" in table else table.get("file")
+        index = indexes.get(table.get("index"))
+        yield _Locked(
+            canonicalize_name(name),
+            table.get("version", "").lstrip("="),
+            marker=table.get("markers"),
+            url=url,
+            registry=None if ".python.org/" in (index or "") else index,
+            is_local="path" in table,
+        )
+
+
+def _lines_of_names(text: str) -> dict[str, int]:
+    numbers: dict[str, int] = {}
+    for number, line in enumerate(text.split("\n"), start=1):
+        if match := re.match(r'name = "([^"]+)"|\s+"([^"]+)": \{', line):
+            numbers.setdefault(canonicalize_name(match[1] or match[2]), number)
+    return numbers

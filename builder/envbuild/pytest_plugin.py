@@ -1,0 +1,65 @@
+"""Fixtures with which a team adds its own testinfra tests. See docs/guides/verifying.md.
+
+pytest loads this wherever envbuild is installed, so nothing of envbuild is imported until a fixture is used.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import pytest
+
+from envbuild.errors import EnvbuildError
+
+if TYPE_CHECKING:
+    from testinfra.host import Host
+
+    from envbuild.checks.subject import Subject
+    from envbuild.checks.target import Target
+    from envbuild.model.report import Report
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("envbuild")
+    group.addoption("--envbuild-image", metavar="IMAGE", help="the local image that the envbuild_* fixtures test")
+    group.addoption("--envbuild-interpreter", metavar="PATH", help="a Python here, or the one in the image or host")
+    group.addoption("--envbuild-ssh", metavar="HOST", help="a machine to test over ssh")
+
+
+@pytest.fixture(scope="session")
+def envbuild_target(pytestconfig: pytest.Config) -> Iterator["Target"]:
+    """The environment under test. `.python` is its interpreter."""
+    with _as_test_failure(), _subject(pytestconfig).open() as target:
+        yield target
+
+
+@pytest.fixture(scope="session")
+def envbuild_host(envbuild_target: "Target") -> "Host":
+    """A testinfra host whose commands have a deadline: `envbuild_host.run("python -V", deadline=10)`."""
+    return envbuild_target.host
+
+
+@pytest.fixture(scope="session")
+def envbuild_report(pytestconfig: pytest.Config) -> "Report":
+    """The result of envbuild's own checks: `.level`, `.checks` and `.card`."""
+    from envbuild.matrix import load
+
+    with _as_test_failure():
+        return _subject(pytestconfig).verify(matrix=load())
+
+
+def _subject(config: pytest.Config) -> "Subject":
+    from envbuild.checks.subject import Subject
+
+    image, interpreter, ssh = (config.getoption(f"envbuild_{name}") for name in ("image", "interpreter", "ssh"))
+    if not (image or interpreter or ssh):
+        pytest.fail("Give pytest --envbuild-image, --envbuild-interpreter or --envbuild-ssh.", pytrace=False)
+    return Subject(image, interpreter, ssh)
+
+
+@contextmanager
+def _as_test_failure() -> Iterator[None]:
+    try:
+        yield
+    except EnvbuildError as error:
+        raise pytest.fail.Exception(error.message, pytrace=False) from None

@@ -1,0 +1,1 @@
+"""Where images run: the container engine, and the GPUs of this machine."""

@@ -1,0 +1,151 @@
+"""Finding the engine, and saying why it cannot be used."""
+
+import os
+import socket
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import docker
+import requests
+import urllib3
+from docker.errors import APIError, DockerException
+from docker.utils import version_lt
+
+from envbuild.errors import BadInput, BuildFailed, DiskFull, EnvbuildError
+from envbuild.runtime.engine import containerd, podman
+from envbuild.runtime.engine.errors import Unusable
+from envbuild.util.redact import redact
+from envbuild.util.tls import accept_common_private_cas
+
+_OLDEST_API = "1.41"  # Docker Engine 20.10, and Podman 4.1
+_FIRST_ANSWER = 30
+_TIMEOUT = 600  # removing or inspecting a large image can keep a slow disk busy for minutes
+_WITHOUT_ENGINE = "`envbuild resolve`, `lock` and `render` work without one" + (
+    ", and `envbuild make` with `--prefix DIR` installs into a directory." if sys.platform == "linux" else "."
+)
+
+Program = Literal["docker", "podman"]
+
+
+def connect() -> docker.APIClient:
+    """The engine that the `docker` command would use, or else Podman. ENVBUILD_ENGINE chooses between them."""
+    accept_common_private_cas()
+    engine = _find(chosen())
+    with ExitStack() as on_failure, engine_errors("giving its version"):
+        on_failure.callback(engine.close)
+        version = engine.version()
+        if version_lt(version["ApiVersion"], _OLDEST_API):
+            name, oldest = ("Podman", "4.3") if podman.is_podman(version) else ("Docker Engine", "20.10")
+            raise Unusable(f"{name} {version['Version']} is too old", f"Upgrade it to {oldest} or later.")
+        if version["Os"] != "linux":
+            raise Unusable("Docker is set to run Windows containers", "Switch Docker Desktop to Linux containers.")
+        on_failure.pop_all()
+    return engine
+
+
+def program_of(engine: docker.APIClient) -> Program:
+    """The command that goes with an engine. DOCKER_HOST may well lead to Podman."""
+    with engine_errors("giving its version"):
+        return "podman" if podman.is_podman(engine.version()) else "docker"
+
+
+def describe(engine: docker.APIClient) -> dict[str, Any]:
+    """What `docker info` shows."""
+    with engine_errors("describing itself"):
+        return dict(engine.info())
+
+
+def is_rootless(about: Mapping[str, Any]) -> bool:
+    """Whether an engine that `describe` gave this for runs without root. Podman has a key of its own."""
+    return "name=rootless" in (about.get("SecurityOptions") or ()) or bool(about.get("Rootless"))
+
+
+def chosen() -> str:
+    """The program that the user insists on, if any."""
+    choice = os.environ.get("ENVBUILD_ENGINE", "").strip().lower()
+    if choice not in ("", "docker", "podman"):
+        raise BadInput(f"ENVBUILD_ENGINE is {choice!r}. Set it to docker or podman, or unset it.")
+    return choice
+
+
+def _find(choice: str) -> docker.APIClient:
+    problem = Unusable("ENVBUILD_ENGINE asks for Podman, and there is no `podman` command", "Install it.")
+    if choice != "podman":
+        try:
+            docker_engine = docker.from_env(timeout=_FIRST_ANSWER).api
+            docker_engine.timeout = _TIMEOUT
+            return docker_engine
+        except (DockerException, OSError) as error:
+            problem = _unreachable(error)
+            # Whoever names an engine means that one.
+            if choice or os.environ.get("DOCKER_HOST") or os.environ.get("DOCKER_CONTEXT"):
+                raise problem from error
+    try:
+        if engine := podman.reach(_TIMEOUT):
+            return engine
+    except Unusable as error:
+        if choice:
+            raise Unusable(error.cause, f"{error.fix} {_WITHOUT_ENGINE}") from error
+        raise Unusable(problem.cause, f"{problem.fix} Also tried: {error.message}") from error
+    raise problem
+
+
+def room_for(engine: docker.APIClient, size: int) -> list[tuple[Path, int]]:
+    """Where on this machine the engine would put layers of this size, if it is here, and the bytes that they take."""
+    about = describe(engine)
+    directory = images_directory(about)
+    if about.get("Name") != socket.gethostname() or not os.access(directory, os.F_OK):
+        return []
+    return [(directory, 2 * size if containerd.is_cache_of(about) else size)]  # it keeps each layer packed and unpacked
+
+
+def images_directory(about: Mapping[str, Any]) -> Path:
+    """Where an engine that `describe` gave this for keeps its images."""
+    return containerd.own_directory(about) or Path(about.get("DockerRootDir") or "")
+
+
+def _unreachable(error: Exception) -> Unusable:
+    where = redact(os.environ.get("DOCKER_HOST", "")) or "its default socket"
+    if "paramiko" in str(error):
+        return Unusable("An engine over ssh needs one more library", "Run `pip install paramiko` beside envbuild.")
+    if "Read timed out" in str(error):
+        return Unusable(
+            f"The Docker engine at {where} accepts connections, and does not answer in {_FIRST_ANSWER} s",
+            "Restart it (`sudo systemctl restart docker`, or Docker Desktop), and try again.",
+        )
+    if "Permission denied" in str(error):
+        return Unusable(
+            f"You have no permission to use the Docker engine at {where}",
+            f"Run `sudo usermod -aG docker $USER` and log in again, or use rootless Docker. {_WITHOUT_ENGINE}",
+        )
+    return Unusable(
+        f"No Docker engine answers at {where}",
+        "Start it (`sudo systemctl start docker`, or open Docker Desktop), "
+        f"or install it (https://docs.docker.com/engine/install/) or Podman. {_WITHOUT_ENGINE}",
+    )
+
+
+def failure(doing: str, message: str, *, log: str | None = None) -> EnvbuildError:
+    """Return the error for something that the engine reported. `log` is a program's output, if `message` quotes it."""
+    if "no space left on device" in message.lower():
+        return DiskFull(
+            f"The engine's disk filled up while {doing}. Free some space (`docker system df` shows what holds it) "
+            "and run the command again."
+        )
+    return BuildFailed(f"The engine failed while {doing}: {message}", log=message if log is None else log)
+
+
+@contextmanager
+def engine_errors(doing: str) -> Iterator[None]:
+    """Turn what docker-py raises into our errors. `doing` completes "while ..."."""
+    try:
+        yield
+    except APIError as error:
+        raise failure(doing, str(error.explanation or error)) from error
+    except (requests.RequestException, urllib3.exceptions.HTTPError, ConnectionError) as error:
+        raise Unusable(
+            f"The engine stopped answering while {doing}", "Check that it runs (`docker info`) and try again."
+        ) from error

@@ -1,0 +1,227 @@
+"""Finding and naming our images."""
+
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import docker
+from docker.errors import APIError, NotFound
+from docker.utils import parse_repository_tag
+
+from envbuild.errors import BadInput
+from envbuild.model import labels
+from envbuild.model.platform import LINUX_AMD64
+from envbuild.runtime.engine.client import engine_errors
+from envbuild.runtime.engine.creation import own_labels
+
+LOCAL_REPOSITORY = r"(docker\.io/library/|localhost/)?envbuild(-failed|-run)?"
+"""Matches the names that envbuild chooses for local images, up to the tag. Podman puts a host before them."""
+
+_INHERITED = ("Entrypoint", "Env", "ExposedPorts", "Healthcheck", "Labels", "Shell", "StopSignal", "Volumes")
+_PART = r"[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*"
+_REFERENCE = re.compile(rf"([A-Za-z0-9.-]+(:\d+)?/)?{_PART}(/{_PART})*(:\w[\w.-]{{0,127}})?", re.ASCII)
+
+
+def check_reference(reference: str) -> None:
+    """Refuse a name that the engine would not take for an image."""
+    if len(reference) > 255 or not _REFERENCE.fullmatch(reference):
+        raise BadInput(
+            f"{reference!r} cannot name an image. Use NAME or NAME:TAG, with NAME in lower case, and only letters, "
+            "digits and `._-` in both, such as `my-project:tf2.9`."
+        )
+
+
+def labelled(engine: docker.APIClient, label: str) -> dict[str, dict[str, str]]:
+    """Return the labels of the complete images that match `NAME` or `NAME=VALUE`, by image ID, newest first.
+
+    This takes one request, however many images there are.
+    """
+    return {image["Id"]: image["Labels"] for image in _matching(engine, label) if image.get("Labels")}
+
+
+def _matching(engine: docker.APIClient, label: str) -> list[dict[str, Any]]:
+    with engine_errors("listing images"):
+        return sorted(engine.images(filters={"label": label}), key=lambda image: -(image.get("Created") or 0))
+
+
+def find(
+    engine: docker.APIClient, label: str, value: str, where: Callable[[Mapping[str, str]], bool] = bool
+) -> list[str]:
+    """The complete images that were themselves given this label, newest first. `where` judges all their labels."""
+    candidates = labelled(engine, f"{label}={value}")
+    return [image for image, found in candidates.items() if where(found) and was_given(engine, image, value)]
+
+
+def was_given(engine: docker.APIClient, image: str, value: str) -> bool:
+    """Whether a label's value is the image's own. A user's image built on top of ours only inherits it."""
+    lines = history(engine, image)
+    return bool(lines) and value in (lines[0].get("CreatedBy") or "")
+
+
+def history(engine: docker.APIClient, image: str) -> list[dict[str, Any]]:
+    """Return an image's history, newest first. It is empty if the image is gone or the engine cannot read it."""
+    with engine_errors("reading an image's history"), suppress(APIError):
+        return list(engine.history(image) or ())
+    return []
+
+
+def ours(engine: docker.APIClient, where: Callable[[Mapping[str, str]], bool] = bool) -> list[dict[str, Any]]:
+    """Inspect each finished image that envbuild made, here or elsewhere, and whose labels `where` accepts.
+
+    The newest comes first. Incomplete images are included.
+    """
+    found = []
+    for image in _matching(engine, labels.LOCK):
+        if image.get("Labels") and not where(image["Labels"]):
+            continue
+        about = inspect_if_readable(engine, image["Id"]) or {}
+        marks = labels_of(about)
+        if labels.environment_in(marks) and where(marks) and was_given(engine, image["Id"], marks[labels.LOCK]):
+            found.append(about)
+    return sorted(found, key=created_of, reverse=True)
+
+
+def inspect(engine: docker.APIClient, image: str) -> dict[str, Any]:
+    """What `docker inspect` shows of a local image."""
+    with engine_errors(f"inspecting {image}"):
+        try:
+            return _with_config(engine, engine.inspect_image(image or "''"))
+        except APIError as error:
+            if not error.is_client_error():
+                raise
+            raise BadInput(
+                f"The engine has no image {image!r}. `docker images` lists those it has, `docker pull` fetches one, "
+                "and `envbuild make` builds one."
+            ) from error
+
+
+def inspect_if_readable(engine: docker.APIClient, image: str) -> dict[str, Any] | None:
+    """Inspect an image, or return None if it is gone, is being removed or is damaged."""
+    with engine_errors(f"inspecting {image}"), suppress(APIError):
+        return _with_config(engine, engine.inspect_image(image))
+    return None
+
+
+def _with_config(engine: docker.APIClient, about: dict[str, Any]) -> dict[str, Any]:
+    """Fill in the settings of an incomplete envbuild image, which the engine shows only for a container of it."""
+    if is_complete(about) or not was_given(engine, about["Id"], labels.LOCK):
+        return about
+    temporary = own_labels()
+    with suppress(APIError):
+        container = engine.create_container(about["Id"], labels=temporary, use_config_proxy=False)
+        try:
+            config = engine.inspect_container(container)["Config"]
+        finally:
+            engine.remove_container(container, force=True, v=True)
+        config["Labels"] = {key: value for key, value in config["Labels"].items() if key not in temporary}
+        return about | {"Config": config}
+    return about
+
+
+def is_complete(about: Mapping[str, Any]) -> bool:
+    """Whether the engine can describe, save and build on an inspected image.
+
+    containerd's image store reports no platform, labels or layers for an image that lacks a blob, although it runs
+    the image. `publish/completion.py` explains how that happens.
+    """
+    return bool(about.get("Os") or layers_of(about))
+
+
+def layers_of(about: Mapping[str, Any]) -> list[str]:
+    """Return the digests of an inspected image's unpacked layers, as far as the engine reports them."""
+    return list((about.get("RootFS") or {}).get("Layers") or ())
+
+
+def require_layers(about: Mapping[str, Any]) -> list[str]:
+    """Return the digests of an inspected image's unpacked layers, or raise an error if the image is incomplete."""
+    if is_complete(about):
+        return layers_of(about)
+    raise BadInput(
+        f"The engine has only part of {next(iter(tags_of(about)), about['Id'])}: Docker did not download the layers "
+        "that it shares with another image. If envbuild made it, fetch it with `envbuild pull`. Otherwise upgrade "
+        "Docker, or remove the images that share its layers, and pull it again."
+    )
+
+
+def created_of(about: Mapping[str, Any]) -> str:
+    """Return when an inspected image was made, in ISO 8601, or an empty string if it does not say."""
+    return str(about.get("Created") or "")
+
+
+def labels_of(about: dict[str, Any]) -> dict[str, str]:
+    """The labels of an inspected image."""
+    return dict((about.get("Config") or {}).get("Labels") or {})
+
+
+def tags_of(about: Mapping[str, Any]) -> list[str]:
+    """The names of a listed or inspected image. containerd's store has a pulled one's digest among them."""
+    return [tag for tag in about.get("RepoTags") or () if "@" not in tag and "<none>" not in tag]
+
+
+def was_pulled(about: dict[str, Any]) -> bool:
+    """Return whether an inspected image came from a registry. containerd's store gives local names a digest too."""
+    digests = about.get("RepoDigests") or ()
+    return any(not re.match(f"{LOCAL_REPOSITORY}@", digest) for digest in digests)
+
+
+def base_has_moved(engine: docker.APIClient, image: str, base: str) -> bool:
+    """Whether the name `base` now stands for another image than the one that `image` was built on."""
+    with engine_errors(f"inspecting {base}"), suppress(NotFound):
+        below, layers = (require_layers(engine.inspect_image(name)) for name in (base, image))
+        return layers[: len(below)] != below
+    return False
+
+
+def pin(engine: docker.APIClient, name: str) -> str:
+    """A reference to the image that cannot move: its digest in a registry if it has one, else its id."""
+    about = _inspect_pulling(engine, name)
+    repository = parse_repository_tag(name)[0]
+    digests = sorted(about.get("RepoDigests") or (), key=lambda digest: not digest.startswith(f"{repository}@"))
+    return str(digests[0] if digests else about["Id"])
+
+
+def settings(engine: docker.APIClient, name: str) -> dict[str, Any]:
+    """What an image built on this one inherits, as with FROM."""
+    about = _inspect_pulling(engine, name)
+    require_layers(about)  # an incomplete image would seem to have no settings
+    config = about.get("Config") or {}
+    return {key: config[key] for key in _INHERITED if config.get(key)}
+
+
+def _inspect_pulling(engine: docker.APIClient, name: str) -> dict[str, Any]:
+    with engine_errors(f"looking for {name}"):
+        with suppress(NotFound):
+            return dict(engine.inspect_image(name))
+        try:
+            if not name.startswith("sha256:"):
+                engine.pull(name, platform=LINUX_AMD64.oci)
+            return dict(engine.inspect_image(name))
+        except APIError as error:
+            raise BadInput(
+                f"The engine has no image {name}, and cannot pull it: {error.explanation}. Check the name, and "
+                "`docker login`; or build or load the image first."
+            ) from error
+
+
+def size(engine: docker.APIClient, image: str) -> int:
+    """The bytes of a local image, unpacked. For containerd's store, `inspect` gives those of its blobs."""
+    return sum(int(line.get("Size") or 0) for line in history(engine, image))
+
+
+def tag(engine: docker.APIClient, image: str, reference: str) -> None:
+    """Give an image a name."""
+    with engine_errors(f"tagging {reference}"):
+        engine.tag(image, *parse_repository_tag(reference))
+
+
+def mark_used(engine: docker.APIClient, image: str) -> None:
+    """Tag an image again. The time of the last tagging is all that an engine records, and `prune` goes by it."""
+    if references := tags_of(inspect(engine, image)):
+        tag(engine, image, references[0])
+
+
+def untag(engine: docker.APIClient, reference: str) -> None:
+    """Drop a tag if it exists. The image goes with its last tag, unless a container uses it."""
+    with engine_errors(f"removing the tag {reference}"), suppress(APIError):
+        engine.remove_image(reference)

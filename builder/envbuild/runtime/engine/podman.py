@@ -1,0 +1,100 @@
+"""Podman, which answers Docker's API but has no daemon unless someone starts one."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import docker
+from docker.errors import DockerException, create_api_error_from_http_exception
+from requests import HTTPError
+
+from envbuild.runtime.engine.errors import Unusable
+
+_SECONDS_TO_START = 60
+_SECONDS_IDLE = 10
+
+
+def is_podman(version: Mapping[str, Any]) -> bool:
+    """Whether an engine's answer to /version is Podman's."""
+    return any(part["Name"].startswith("Podman") for part in version.get("Components") or ())
+
+
+def reach(timeout: int) -> docker.APIClient | None:
+    """The engine that the `podman` command would use, or None if there is no such command."""
+    program = shutil.which("podman")
+    try:
+        if address := os.environ.get("CONTAINER_HOST"):
+            return docker.APIClient(address, timeout=timeout)
+        if not program:
+            return None
+        if sys.platform == "linux":
+            return _Service(program, timeout)
+        return docker.APIClient(_machine(program), timeout=timeout)
+    except (DockerException, OSError) as error:
+        fix = "Run `podman machine start`, or check CONTAINER_HOST if you have set it."
+        raise Unusable("Podman does not answer", fix) from error
+
+
+def create_container(engine: docker.APIClient, specification: Mapping[str, object]) -> None:
+    """Create a container through Podman's own API. Its copy of Docker's drops a request for a GPU without a word."""
+    reply = engine.post(
+        f"{engine.base_url}/v4.0.0/libpod/containers/create", json=specification, timeout=engine.timeout
+    )
+    try:
+        reply.raise_for_status()
+    except HTTPError as error:
+        create_api_error_from_http_exception(error)
+
+
+class _Service(docker.APIClient):
+    """A client with an API service of its own, on a private socket, which lasts until the client is closed."""
+
+    def __init__(self, program: str, timeout: int) -> None:
+        with ExitStack() as stack:
+            directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="envbuild-")))
+            address, log = f"unix://{directory / 'podman.sock'}", directory / "log"
+            with log.open("wb") as output:
+                # In its own session, so that after Ctrl-C it is still there to remove our containers.
+                service = subprocess.Popen(
+                    [program, "system", "service", f"--time={_SECONDS_IDLE}", address],
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    start_new_session=True,
+                )
+            stack.callback(service.wait)
+            stack.callback(service.terminate)
+            deadline = time.monotonic() + _SECONDS_TO_START
+            while not (directory / "podman.sock").exists():
+                if service.poll() is not None or time.monotonic() > deadline:
+                    said = " ".join(log.read_text(errors="replace").splitlines()[-3:]) or "it gave no answer"
+                    raise Unusable(f"Podman does not start: {said.rstrip('.')}", "Make `podman info` work.")
+                time.sleep(0.02)
+            super().__init__(address, timeout=timeout)
+            # An open request keeps the service from idling out. If this process is killed, the service then ends too.
+            stack.callback(self.events(filters={"event": "renumber"}).close)
+            self._owned = stack.pop_all()
+
+    def close(self) -> None:
+        self._owned.close()
+        super().close()
+
+
+def _machine(program: str) -> str:
+    """Where the virtual machine listens that Podman uses on macOS and Windows."""
+    try:
+        described = subprocess.run([program, "machine", "inspect"], capture_output=True, check=True, timeout=60).stdout
+        ways = json.loads(described)[0]["ConnectionInfo"]
+        if pipe := ways.get("PodmanPipe"):
+            return "npipe://" + str(pipe["Path"]).replace("\\", "/")
+        return f"unix://{ways['PodmanSocket']['Path']}"
+    except (subprocess.SubprocessError, ValueError, LookupError, TypeError) as error:
+        raise DockerException("Podman has no machine") from error

@@ -1,0 +1,1 @@
+"""General helpers that know nothing about frameworks, locks or images."""

@@ -1,1 +1,0 @@
-"""`make --prefix`: a lock installed into a folder, with no engine."""
