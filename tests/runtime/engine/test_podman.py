@@ -15,6 +15,7 @@ import fake_driver
 import fake_smi
 import pytest
 
+from envbuild.errors import BadInput, NoEngine
 from envbuild.runtime.engine import cdi, client
 from envbuild.runtime.engine.container import GpuNotAttached, running
 
@@ -180,6 +181,15 @@ def test_an_engine_that_is_named_and_absent_is_not_replaced(envbuild, tmp_path, 
     result = envbuild("make", "tf==1.10", env={name: value.format(here=tmp_path) for name, value in env.items()})
     assert result.returncode == status
     assert said in result.stderr
+
+
+def test_an_engine_given_as_an_argument_overrides_the_variable(monkeypatch, tmp_path):
+    monkeypatch.setenv("ENVBUILD_ENGINE", "lxc")
+    monkeypatch.setenv("CONTAINER_HOST", f"unix://{tmp_path}/none")
+    with pytest.raises(NoEngine, match="Podman does not"):
+        client.connect("podman")
+    with pytest.raises(BadInput, match="'rkt' is not a supported"):
+        client.connect("rkt")
 
 
 @pytest.mark.engine

@@ -30,10 +30,13 @@ _WITHOUT_ENGINE = "`envbuild resolve`, `lock` and `render` work without one" + (
 Program = Literal["docker", "podman"]
 
 
-def connect() -> docker.APIClient:
-    """The engine that the `docker` command would use, or else Podman. ENVBUILD_ENGINE chooses between them."""
+def connect(name: str | None = None) -> docker.APIClient:
+    """Connect to the container engine called `name`, which is `docker` or `podman` and defaults to ENVBUILD_ENGINE.
+
+    If neither names an engine, use the engine that the `docker` command would use, and fall back to Podman.
+    """
     accept_common_private_cas()
-    engine = _find(chosen())
+    engine = _find(chosen(name))
     with ExitStack() as on_failure, engine_errors("giving its version"):
         on_failure.callback(engine.close)
         version = engine.version()
@@ -63,8 +66,12 @@ def is_rootless(about: Mapping[str, Any]) -> bool:
     return "name=rootless" in (about.get("SecurityOptions") or ()) or bool(about.get("Rootless"))
 
 
-def chosen() -> str:
-    """The program that the user insists on, if any."""
+def chosen(name: str | None = None) -> str:
+    """Return the engine that `name` or ENVBUILD_ENGINE asks for, or an empty string if neither does."""
+    if name:
+        if name not in ("docker", "podman"):
+            raise BadInput(f"{name!r} is not a supported container engine. Choose docker or podman.")
+        return name
     choice = os.environ.get("ENVBUILD_ENGINE", "").strip().lower()
     if choice not in ("", "docker", "podman"):
         raise BadInput(f"ENVBUILD_ENGINE is {choice!r}. Set it to docker or podman, or unset it.")
@@ -72,7 +79,7 @@ def chosen() -> str:
 
 
 def _find(choice: str) -> docker.APIClient:
-    problem = Unusable("ENVBUILD_ENGINE asks for Podman, and there is no `podman` command", "Install it.")
+    problem = Unusable("Podman was requested, but there is no `podman` command", "Install Podman.")
     if choice != "podman":
         try:
             docker_engine = docker.from_env(timeout=_FIRST_ANSWER).api
