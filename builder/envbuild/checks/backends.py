@@ -11,12 +11,13 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO
 
 from testinfra.backend.base import BaseBackend, CommandResult
 
 from envbuild.errors import BadInput, NetworkError
 from envbuild.runtime.engine.container import Container
+from envbuild.util import process
 
 DEADLINE = 300.0
 TIMED_OUT = 124
@@ -65,7 +66,7 @@ class LocalBackend(Backend):
         self._variables = variables
 
     def execute(self, command: str, stdin: bytes, stdout: IO[bytes], stderr: IO[bytes], deadline: float) -> int | None:
-        return _spawn(command, stdin, deadline, stdout=stdout, stderr=stderr, shell=True, env=self._variables)
+        return _spawn(command, stdin, deadline, stdout=stdout, stderr=stderr, env=self._variables)
 
 
 class SshBackend(Backend):
@@ -104,21 +105,34 @@ def ssh_line(destination: str, config: str | None) -> list[str]:
     return [*line, user + (address or name)]
 
 
-def _spawn(command: str | list[str], stdin: bytes, deadline: float, **options: Any) -> int | None:
-    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True, **options) as process:
+def _spawn(
+    command: process.Command,
+    stdin: bytes,
+    deadline: float,
+    *,
+    stdout: IO[bytes],
+    stderr: IO[bytes],
+    env: dict[str, str] | None = None,
+) -> int | None:
+    status = None
+    with process.start(
+        command, stdin=subprocess.PIPE, stdout=stdout, stderr=stderr, env=env, start_new_session=True
+    ) as child:
         try:
-            process.communicate(stdin, timeout=deadline)
-        except subprocess.TimeoutExpired:
-            return None
+            with suppress(subprocess.TimeoutExpired):
+                child.communicate(stdin, timeout=deadline)
+                status = child.returncode
         finally:
-            if process.poll() is None:
-                kill_with_children(process.pid)
-        return process.returncode
+            if child.poll() is None:
+                kill_with_children(child.pid)
+    if status != 0:
+        process.log_failure(command, status, _tail(stderr).decode(errors="replace"), env)
+    return status
 
 
 def kill_with_children(pid: int) -> None:
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
+        process.run(["taskkill", "/F", "/T", "/PID", str(pid)])
     else:
         with suppress(ProcessLookupError):
             os.killpg(pid, signal.SIGKILL)

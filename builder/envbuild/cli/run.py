@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import signal
-import subprocess
 import sys
 from dataclasses import replace
 from itertools import pairwise
@@ -26,6 +25,7 @@ from envbuild.pipeline.registry import chosen_registry
 from envbuild.pipeline.run import jupyter as lab
 from envbuild.pipeline.run.imports import failing_command_imports
 from envbuild.pipeline.run.job import RunJob, checked, prepare
+from envbuild.util import process
 
 _COMMAND = "envbuild.command"
 _PROGRAM = re.compile(r"python3?|bash|sh|pip|pytest|jupyter|nvidia-smi|torchrun|.+\.(py|sh)")
@@ -147,6 +147,7 @@ def _exec(line: list[str]) -> NoReturn:
     sys.stderr.flush()
     if sys.platform == "win32":  # where exec would hand the console back at once
         signal.signal(signal.SIGINT, lambda number, frame: None)  # the console gives Ctrl-C to the client too
-        raise typer.Exit(subprocess.call(line))
+        raise typer.Exit(process.start(line).wait())
+    process.log_command(line)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that would be inherited
     os.execvp(line[0], line)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from envbuild.runtime.engine import images
 from envbuild.runtime.engine.client import engine_errors
 from envbuild.runtime.engine.container import image_variables
 from envbuild.services import Services
+from envbuild.util import process
 
 _LINES_SHOWN = 10
 
@@ -48,7 +48,7 @@ def write_sif(image: str, environment: Environment, path: Path, services: Servic
         definition = apptainer(environment, "docker-archive", "image.tar", origin, _carried(engine, image))
         Path(directory, "image.def").write_text(definition, encoding="utf-8")
         with reporter.step(f"Build {path.name}"):
-            done = subprocess.run(
+            done = process.run(
                 [program, "build", "--disable-cache", "image.sif", "image.def"],
                 cwd=directory,
                 env={
@@ -56,12 +56,9 @@ def write_sif(image: str, environment: Environment, path: Path, services: Servic
                     "SINGULARITY_TMPDIR": directory,
                     **os.environ,
                 },  # /tmp is often small
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                check=False,
             )
         if done.returncode:
-            said = "\n".join(done.stderr.decode(errors="replace").splitlines()[-_LINES_SHOWN:])
+            said = "\n".join(done.stderr.splitlines()[-_LINES_SHOWN:])
             kind = DiskFull if "no space left on device" in said.lower() else BuildFailed
             raise kind(f"`{Path(program).name} build` ended with status {done.returncode}.\n{said}")
         Path(directory, "image.sif").replace(path)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import sys
 import tempfile
 import textwrap
@@ -24,6 +23,7 @@ from envbuild.locking.sources import http
 from envbuild.locking.sources.pages import IndexFile
 from envbuild.locking.uv_project import PROJECT, address_of, write_project
 from envbuild.model.platform import LINUX_AMD64
+from envbuild.util import process
 from envbuild.util.redact import redact
 
 _GLIBC_TARGETS = (17, 28, *range(31, 41))
@@ -104,7 +104,7 @@ def _compile(problem: Problem, indexes: PythonIndexes, output: str, *options: st
     command += ["--cache-dir", "cache" if has_login else str(uv_cache(indexes.cache.root))]
     with tempfile.TemporaryDirectory(prefix="envbuild-") as directory:
         write_project(Path(directory), problem, indexes.sources, indexes.restated.values())
-        done = subprocess.run(command, cwd=directory, env=variables, capture_output=True, encoding="utf-8")
+        done = process.run(command, cwd=directory, env=variables)
         if done.returncode:
             raise _failure(redact(done.stderr.strip()), problem, indexes)
         return Path(directory, output).read_text(encoding="utf-8")

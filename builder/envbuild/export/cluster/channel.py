@@ -21,6 +21,7 @@ from envbuild.checks.target import quote_path
 from envbuild.errors import ClusterError
 from envbuild.export.cluster.gateway import last_lines
 from envbuild.export.cluster.scripts import agent
+from envbuild.util import process
 
 T = TypeVar("T")
 
@@ -61,9 +62,9 @@ def agent_command(interpreter: str | None) -> tuple[str, ...]:
 class Channel(Backend):
     NAME = "cluster"
 
-    def __init__(self, process: "subprocess.Popen[bytes]", errors: IO[bytes]) -> None:
+    def __init__(self, child: subprocess.Popen[bytes], errors: IO[bytes]) -> None:
         super().__init__("node")
-        self._process, self._errors = process, errors
+        self._process, self._errors = child, errors
         self._outbox: queue.SimpleQueue[str | None] = queue.SimpleQueue()
         self._inbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._greeted = False
@@ -117,7 +118,7 @@ class Channel(Backend):
 
     def _failure(self, what: str) -> ClusterError:
         self._errors.seek(0)
-        said = last_lines(self._errors.read())
+        said = last_lines(self._errors.read().decode(errors="replace"))
         advice = f"Fix what the cluster says, and run the command again:{said}" if said else "Run the command again."
         return ClusterError(f"{what}, so nothing is proven. {advice}")
 
@@ -150,9 +151,7 @@ def open_channel(line: Sequence[str]) -> Iterator[Channel]:
     """Start a program whose streams lead to `agent_command`. Signals do not reach it, so that it can clean up."""
     with tempfile.TemporaryFile("a+b") as errors:
         pipe = subprocess.PIPE
-        channel = Channel(
-            subprocess.Popen(line, stdin=pipe, stdout=pipe, stderr=errors, start_new_session=True), errors
-        )
+        channel = Channel(process.start(line, stdin=pipe, stdout=pipe, stderr=errors, start_new_session=True), errors)
         try:
             yield channel
         finally:

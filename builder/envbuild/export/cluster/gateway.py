@@ -9,6 +9,7 @@ from pathlib import Path
 
 from envbuild.checks.backends import ssh_line
 from envbuild.errors import BadInput, ClusterError
+from envbuild.util import process
 
 _DEADLINE = 120
 _LINES_SHOWN = 8
@@ -34,22 +35,20 @@ class Gateway:
         """Return what a short command prints. Errors name only the program, since its options may hold a token."""
         name = f"`{words[0]}` on {self.ssh}" if self.ssh else f"`{words[0]}`"
         try:
-            done = subprocess.run(
+            done = process.run(
                 self.line(words),
-                input=stdin.encode(),
-                capture_output=True,
+                stdin=stdin,
                 timeout=_DEADLINE,
                 start_new_session=True,  # a terminal that closes must not end the command that cleans up
-                check=False,
             )
         except subprocess.TimeoutExpired:
             raise ClusterError(f"{name} gave no answer in {_DEADLINE} s. Check your way to the cluster.") from None
         if done.returncode:
             raise ClusterError(f"{name} failed. Fix what it says, and run the command again:{last_lines(done.stderr)}")
-        return done.stdout.decode(errors="replace")
+        return done.stdout
 
 
-def last_lines(output: bytes) -> str:
+def last_lines(output: str) -> str:
     """The end of a program's output, as indented lines that follow a sentence."""
-    lines = filter(str.strip, output.decode(errors="replace").splitlines())
+    lines = filter(str.strip, output.splitlines())
     return "".join(f"\n  {line[:600]}" for line in list(lines)[-_LINES_SHOWN:])

@@ -64,7 +64,7 @@ class Kubernetes:
 
     def _log(self, pod: Object) -> str:
         with suppress(ClusterError):
-            return last_lines(self._kubectl("logs", pod["metadata"]["name"], f"--container={CONTAINER}").encode())
+            return last_lines(self._kubectl("logs", pod["metadata"]["name"], f"--container={CONTAINER}"))
         return ""
 
     def _kubectl(self, *words: str, stdin: str = "") -> str:
@@ -161,7 +161,7 @@ class Kubernetes:
             raise ClusterError(f"The node cannot create the container. Check --patch.\n  {waiting.get('message', '')}")
         if "terminated" in state or status.get("phase") in ("Failed", "Succeeded"):
             about = state.get("terminated") or status
-            said = last_lines(about.get("message", "").encode()) or self._log(pod)
+            said = last_lines(about.get("message", "")) or self._log(pod)
             raise ClusterError(
                 f"The pod ended before the checks began ({about.get('reason', 'no reason is given')}). "
                 f"Fix that, and run the command again.{said}"

@@ -20,6 +20,7 @@ from envbuild.cache.content import Cache
 from envbuild.errors import BadInput, HashMismatch, NetworkError
 from envbuild.locking.sources import gitmodules
 from envbuild.model.location import some_of
+from envbuild.util import process
 from envbuild.util.redact import redact
 from envbuild.util.reporter import SILENT, Reporter
 
@@ -233,33 +234,35 @@ def _git(directory: str, url: str, *arguments: str, patience: int | None = None)
     variables = os.environ | {"GIT_TERMINAL_PROMPT": "0"}
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         try:
-            process = subprocess.Popen(command, cwd=directory, env=variables, stdout=output, stderr=errors)
+            child = process.start(command, cwd=directory, env=variables, stdout=output, stderr=errors)
         except FileNotFoundError as error:
             raise BadInput(f"{url} is a git requirement, and there is no `git` command. Install git.") from error
-        if not _finishes(process, [output, errors], patience):
+        if not _finishes(child, [output, errors], patience):
+            process.log_failure(command, None)
             cause = _shown(f"git cannot fetch {url}: the server sent nothing for {patience} seconds.")
             raise _Stalled(f"{cause}\nCheck the URL, the connection and git's proxy settings.")
         output.seek(0)
         errors.seek(0)
-        if process.returncode:
+        if child.returncode:
             lines = errors.read().decode(errors="replace").splitlines()
+            process.log_failure(command, child.returncode, "\n".join(lines))
             said = " ".join(word for line in lines if not _PROGRESS.match(line) for word in line.split())
             cause = _shown(f"git cannot fetch {url}: {said}")
             raise NetworkError(f"{cause}\nCheck the URL, and git's credentials for it.")
         return output.read().decode(errors="surrogateescape").strip()
 
 
-def _finishes(process: "subprocess.Popen[bytes]", outputs: Sequence[IO[bytes]], patience: int | None) -> bool:
+def _finishes(child: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], patience: int | None) -> bool:
     """Wait for a process. Return False if it had to be stopped, because its outputs no longer grew."""
     size, last_change = 0, time.monotonic()
     try:
         while patience is None or time.monotonic() - last_change < patience:
             with suppress(subprocess.TimeoutExpired):
-                process.wait(timeout=0.5)
+                child.wait(timeout=0.5)
                 return True
             if (new_size := sum(os.fstat(file.fileno()).st_size for file in outputs)) > size:
                 size, last_change = new_size, time.monotonic()
         return False
     finally:
-        process.terminate()
-        process.wait()
+        child.terminate()
+        child.wait()

@@ -3,13 +3,13 @@
 import platform
 import re
 import shutil
-import subprocess
 
 from envbuild.errors import BadInput
 from envbuild.matrix import Matrix
 from envbuild.model.location import some_of
 from envbuild.model.lock import Lock
 from envbuild.model.platform import LINUX_AMD64
+from envbuild.util import process
 
 _OLDEST_GLIBC = 17
 
@@ -68,5 +68,5 @@ def _not_installed(names: list[str]) -> list[str]:
     if not names or not (dpkg := shutil.which("dpkg-query")):
         return names
     request = [dpkg, "--show", "--showformat=${db:Status-Status} ${Package}\n", *names]
-    listed = subprocess.run(request, capture_output=True, text=True, check=False).stdout.splitlines()
+    listed = process.run(request).stdout.splitlines()
     return [name for name in names if f"installed {name}" not in listed]

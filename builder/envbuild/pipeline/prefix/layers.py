@@ -5,7 +5,7 @@ import shutil
 import signal
 from contextlib import suppress
 from pathlib import Path
-from subprocess import DEVNULL, PIPE, STDOUT, Popen
+from subprocess import DEVNULL, PIPE, STDOUT
 
 from envbuild.cache import tars
 from envbuild.errors import BadInput, BuildFailed, DiskFull
@@ -14,6 +14,7 @@ from envbuild.image.build.overlaps import Overlaps
 from envbuild.image.render.prefix import Installation
 from envbuild.model.image_spec import BuildStep
 from envbuild.runtime.engine.step_log import StepLog
+from envbuild.util import process
 
 # What a source release needs to find the host's compiler and libraries, as a cluster's modules set them.
 _FOR_COMPILERS = ("CC", "CXX", "CPATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH")
@@ -79,18 +80,20 @@ def run_step(step: BuildStep, installation: Installation, cache: LayerCache, ove
 
 def _run(script: str, variables: dict[str, str], log: StepLog) -> int:
     """Run a script for as long as it takes. Nothing that it has started outlives an interruption."""
-    with Popen(
-        script, shell=True, env=variables, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, start_new_session=True
-    ) as process:
-        assert process.stdout
+    with process.start(
+        script, env=variables, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, start_new_session=True
+    ) as shell:
+        assert shell.stdout
         try:
-            while data := os.read(process.stdout.fileno(), 1 << 16):
+            while data := os.read(shell.stdout.fileno(), 1 << 16):
                 log.write(data)
             log.flush()
-            return process.wait()
+            if status := shell.wait():
+                process.log_failure(script, status)  # the output is in the step's log
+            return status
         finally:
             with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+                os.killpg(shell.pid, signal.SIGKILL)
 
 
 def _merge(source: Path, target: Path) -> None:

@@ -16,6 +16,7 @@ from envbuild.model.image_spec import PYTHON_HOME
 from envbuild.model.machine import Gpu
 from envbuild.runtime.engine.gpu import not_attached
 from envbuild.runtime.engine.launch import Launch, Runner, command_line
+from envbuild.util import process
 
 _SCRIPT = Path(__file__).parent / "scripts" / "driver.py"
 _DEADLINE = 120
@@ -40,9 +41,7 @@ def ask_driver(engine: docker.APIClient, runner: Runner, job: Launch) -> View:
     command = (f"{PYTHON_HOME}/bin/python", "-I", "-S", "-c", _SCRIPT.read_text("utf-8"))
     line = command_line(runner, replace(job, command=command, terminal=False, ports=()))
     try:
-        done = subprocess.run(
-            line, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", timeout=_DEADLINE
-        )
+        done = process.run(line, timeout=_DEADLINE)
     except subprocess.TimeoutExpired:
         return View(error=f"it gave no answer in {_DEADLINE} seconds")
     if done.returncode in _NOT_STARTED:

@@ -14,6 +14,7 @@ from envbuild.pipeline.make.ready import Ready
 from envbuild.pipeline.make.verification import failing_imports
 from envbuild.pipeline.run.job import RunJob, prepare
 from envbuild.services import Services
+from envbuild.util import process
 
 _DEADLINE = 600
 
@@ -61,9 +62,7 @@ def _work_in_job(imports: Sequence[CodeImport], job: RunJob, image: Ready, servi
     trial = replace(job, command=("python", "-"), terminal=False, ports=())
     try:
         line = prepare(trial, image, services)
-        done = subprocess.run(
-            line, input="\n".join(lines).encode(), capture_output=True, timeout=_DEADLINE, check=False
-        )
+        done = process.run(line, stdin="\n".join(lines), timeout=_DEADLINE)
     except subprocess.TimeoutExpired:
         return False
     return done.returncode == 0

@@ -5,6 +5,8 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+from envbuild.util import process
+
 _DEADLINE = 60
 
 
@@ -13,10 +15,9 @@ def git(directory: Path, *words: str) -> str:
     command = ["git", "--no-pager", "-c", "core.fsmonitor=false", "-C", str(directory), *words]
     variables = os.environ | {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
     with suppress(OSError, subprocess.SubprocessError):
-        done = subprocess.run(
-            command, env=variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=_DEADLINE, check=True
-        )
-        return done.stdout.decode(errors="replace")
+        result = process.run(command, env=variables, timeout=_DEADLINE)
+        result.check_returncode()
+        return result.stdout
     return ""
 
 

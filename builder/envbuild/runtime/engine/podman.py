@@ -17,6 +17,7 @@ from docker.errors import DockerException, create_api_error_from_http_exception
 from requests import HTTPError
 
 from envbuild.runtime.engine.errors import Unusable
+from envbuild.util import process
 
 _SECONDS_TO_START = 60
 _SECONDS_IDLE = 10
@@ -61,10 +62,11 @@ class _Service(docker.APIClient):
         with ExitStack() as stack:
             directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="envbuild-")))
             address, log = f"unix://{directory / 'podman.sock'}", directory / "log"
+            argv = [program, "system", "service", f"--time={_SECONDS_IDLE}", address]
             with log.open("wb") as output:
                 # In its own session, so that after Ctrl-C it is still there to remove our containers.
-                service = subprocess.Popen(
-                    [program, "system", "service", f"--time={_SECONDS_IDLE}", address],
+                service = process.start(
+                    argv,
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
@@ -75,7 +77,9 @@ class _Service(docker.APIClient):
             deadline = time.monotonic() + _SECONDS_TO_START
             while not (directory / "podman.sock").exists():
                 if service.poll() is not None or time.monotonic() > deadline:
-                    said = " ".join(log.read_text(errors="replace").splitlines()[-3:]) or "it gave no answer"
+                    text = log.read_text(errors="replace")
+                    process.log_failure(argv, service.returncode, text)
+                    said = " ".join(text.splitlines()[-3:]) or "it gave no answer"
                     raise Unusable(f"Podman does not start: {said.rstrip('.')}", "Make `podman info` work.")
                 time.sleep(0.02)
             super().__init__(address, timeout=timeout)
@@ -91,8 +95,9 @@ class _Service(docker.APIClient):
 def _machine(program: str) -> str:
     """Where the virtual machine listens that Podman uses on macOS and Windows."""
     try:
-        described = subprocess.run([program, "machine", "inspect"], capture_output=True, check=True, timeout=60).stdout
-        ways = json.loads(described)[0]["ConnectionInfo"]
+        result = process.run([program, "machine", "inspect"], timeout=60)
+        result.check_returncode()
+        ways = json.loads(result.stdout)[0]["ConnectionInfo"]
         if pipe := ways.get("PodmanPipe"):
             return "npipe://" + str(pipe["Path"]).replace("\\", "/")
         return f"unix://{ways['PodmanSocket']['Path']}"

@@ -7,6 +7,7 @@ import subprocess
 
 from envbuild.model.machine import WSL_DRIVER_DIRECTORY, Gpu, Machine
 from envbuild.model.platform import LINUX_AMD64
+from envbuild.util import process
 
 # One unknown field fails a whole query. Drivers before 510 lack compute_cap, and 610 deprecates driver_version.
 _QUERIES = (
@@ -25,15 +26,7 @@ def detect(deadline: float = 30) -> Machine:
         return Machine(wsl=wsl)
     for request in _QUERIES:
         try:
-            done = subprocess.run(
-                [program, f"--query-gpu={request}", "--format=csv,noheader"],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=deadline,
-                check=False,
-            )
+            done = process.run([program, f"--query-gpu={request}", "--format=csv,noheader"], timeout=deadline)
         except subprocess.TimeoutExpired:
             return Machine(wsl=wsl, problem=f"nvidia-smi gave no answer in {deadline:g} seconds")
         except OSError as error:
