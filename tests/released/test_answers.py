@@ -1,4 +1,4 @@
-"""What `resolve` answers with the matrix of the first release. `pytest --update-golden` records the answers anew."""
+"""The results of `resolve` with a frozen matrix. `pytest --update-golden` records them again."""
 
 import json
 import shlex
@@ -17,10 +17,23 @@ HERE = Path(__file__).parent
 DIRECTORIES = yaml.safe_load((HERE / "requests.yaml").read_bytes())
 cached_loads = cache(loading.loads)
 
+KEPT = ("name", "frameworks", "python", "cuda", "cudnn", "as_of", "recipe", "serves", "fit", "instead")
+KEPT += ("requirements", "packages", "constraints", "apt", "indexes", "base")
+
+
+def without_prose(document):
+    """Keep the names, versions, digests and error codes of a `resolve` document, so that messages can be reworded."""
+    kept = {key: document.get(key) for key in KEPT}
+    for key in ("left_out", "changed"):
+        kept[key] = [f"{note['file']}:{note['line']}" for note in document.get(key) or ()]
+    if error := document.get("error"):
+        kept |= {"error": error["code"], "alternatives": error.get("alternatives")}
+    return {key: value for key, value in kept.items() if value}
+
 
 @pytest.fixture
 def answer(monkeypatch, capsys, tmp_path):
-    """Runs `resolve --json` in this process, on a machine with no GPU, and adds the recipe's digest."""
+    """Run `resolve --json` in this process, on a machine with no GPU, and add the digest of the lock spec."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", "")
     monkeypatch.setattr(loading, "MATRIX", HERE / "matrix.yaml")
@@ -33,13 +46,13 @@ def answer(monkeypatch, capsys, tmp_path):
         monkeypatch.setattr(sys, "argv", ["envbuild", "resolve", *shlex.split(line), "--json"])
         with pytest.raises(SystemExit):
             app.main()
-        return {key: value for key, value in json.loads(capsys.readouterr().out).items() if value}
+        return without_prose(json.loads(capsys.readouterr().out))
 
     return run
 
 
 @pytest.mark.parametrize("directory", DIRECTORIES)
-def test_plans_refusals_and_alternatives_are_as_recorded(directory, answer, pytestconfig):
+def test_plans_errors_and_alternatives_are_as_recorded(directory, answer, pytestconfig):
     for name, text in DIRECTORIES[directory]["files"].items():
         Path(name).write_text(text, encoding="utf-8")
     answers = {line: answer(line) for line in DIRECTORIES[directory]["requests"]}
