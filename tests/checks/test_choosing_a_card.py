@@ -1,6 +1,7 @@
 """Verification on a machine that others use too."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import fake_driver
 import locks
@@ -15,7 +16,7 @@ from envbuild.checks.inventory import take_inventory
 from envbuild.image.render import workspace
 from envbuild.model.expectations import AS_LOCKED, Expectations
 from envbuild.model.machine import Machine
-from envbuild.project.readers.identity import current_project
+from envbuild.project.readers.identity import identify_project
 
 SERVER = Machine((A10, A10), "535.54")
 
@@ -76,7 +77,7 @@ def test_cards_that_the_user_hid_are_no_fault_of_the_driver():
 def test_compiled_ptx_is_kept_in_a_volume_of_the_project():
     double = Double()
     _, opened = verify_double(double, SERVER, image_lock())
-    assert opened[1]["kept"] == {f"{PTX_VOLUME}-{current_project().key}": double.given[0]["CUDA_CACHE_PATH"]}
+    assert opened[1]["kept"] == {f"{PTX_VOLUME}-{identify_project(Path()).key}": double.given[0]["CUDA_CACHE_PATH"]}
 
 
 def test_memory_grows_in_verification_only_where_it_does_in_the_job():

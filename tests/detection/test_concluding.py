@@ -189,7 +189,7 @@ def test_init_writes_keys_with_their_evidence_and_a_strangers_text_stays_a_comme
     text = Path("envbuild.yaml").read_text()
     assert "  - tf==1.15  # " in text
     assert "lure" in text.partition("# Unsure:")[2]
-    options = read_project(Path("envbuild.yaml")).options
+    options = read_project(Path("envbuild.yaml"), Path()).options
     assert (options.specs, options.also, options.cpu) == (("tf==1.15",), ("tqdm",), True)
     assert envbuild("resolve", "--json").json["name"] == done.json["name"]
 

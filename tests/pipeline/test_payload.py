@@ -62,8 +62,8 @@ def test_words_and_values_stay_as_they_were_written(goal, write, keys):
     application = goal(keys).application
     assert application.command == ("python", "train.py", "--note", "a && b", "")
     assert application.variables == {"A": "1.10", "B": "", "C": "$HOME é"}
-    options = read_project(Path("envbuild.yaml")).options
-    assert application_of(read_project(write("envbuild.yaml", project_text(options))).options) == application
+    options = read_project(Path("envbuild.yaml"), Path()).options
+    assert application_of(read_project(write("envbuild.yaml", project_text(options)), Path()).options) == application
     assert application_of(typed(options)) == application
 
 
@@ -126,7 +126,7 @@ def test_what_only_speaks_of_a_token_is_no_secret(goal, word):
 
 def test_a_list_of_images_carries_nothing(write):
     with pytest.raises(BadInput, match="`copy` is not a key here"):
-        read_image_list(write("images.yaml", "images:\n  - {spec: torch, copy: [.]}"))
+        read_image_list(write("images.yaml", "images:\n  - {spec: torch, copy: [.]}"), Path())
 
 
 def test_only_the_same_files_command_and_variables_give_the_same_image(pack, write):
@@ -270,8 +270,8 @@ def test_the_whole_dockerfile(pack, golden):
 
 def test_tools_are_offered_and_give_another_environment(goal, write):
     offered = project_text(Options(specs=("torch",)))
-    assert not read_project(write("envbuild.yaml", offered)).options.tools
-    assert read_project(write("envbuild.yaml", offered.replace("# tools:", "tools:"))).options.tools
+    assert not read_project(write("envbuild.yaml", offered), Path()).options.tools
+    assert read_project(write("envbuild.yaml", offered.replace("# tools:", "tools:")), Path()).options.tools
     plain, homely = goal(), goal("tools: true")
     assert {"git", "openssh-client"} <= set(homely.plan.lock_spec.user_packages.apt)
     assert homely.environment.name != plain.environment.name

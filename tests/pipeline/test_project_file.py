@@ -29,12 +29,12 @@ def test_what_is_written_is_read_back(write):
         devel=True,
         base="company/base:1",
     )
-    assert read_project(write("envbuild.yaml", project_text(options))).options == options
+    assert read_project(write("envbuild.yaml", project_text(options)), Path()).options == options
 
 
 def test_a_file_as_people_type_it(write):
     options = read_project(
-        write("envbuild.yaml", "frameworks: tf==2.9\npython: 3.10\ngpu: Yes\nwith:\n".encode("utf-16"))
+        write("envbuild.yaml", "frameworks: tf==2.9\npython: 3.10\ngpu: Yes\nwith:\n".encode("utf-16")), Path()
     ).options
     assert options == Options(specs=("tf==2.9",), python="3.10", gpu=True)
 
@@ -60,16 +60,16 @@ def test_a_file_as_people_type_it(write):
 )
 def test_a_mistake_is_told_with_its_line(write, facts, line, message):
     with pytest.raises(BadInput, match=rf"^envbuild.yaml:2: .*{message}"):
-        plan_request(read_project(write("envbuild.yaml", f"frameworks: [torch]\n{line}")).options, facts)
+        plan_request(read_project(write("envbuild.yaml", f"frameworks: [torch]\n{line}"), Path()).options, facts)
 
 
 def test_the_project_is_found_from_a_directory_below_it(write, monkeypatch):
     write("envbuild.yaml", "files: [requirements.txt]")
     write("requirements.txt", "torch")
     monkeypatch.chdir(write("src/train.py", "").parent)
-    assert read_project(find_project()).options.files == (Path("../requirements.txt"),)
+    assert read_project(find_project(Path()), Path()).options.files == (Path("../requirements.txt"),)
     write(".git", "gitdir: elsewhere")
-    assert find_project() is None
+    assert find_project(Path()) is None
 
 
 def test_options_replace_values_and_add_to_lists():
@@ -104,7 +104,7 @@ def test_init_does_not_hide_a_project_file_with_the_other_ending(write, envbuild
     refused = envbuild("init", "tf==2.9", "--cpu")
     assert (refused.returncode, "envbuild.yml" in refused.stderr, Path("envbuild.yaml").exists()) == (2, True, False)
     assert envbuild("init", "tf==2.9", "--cpu", "--force").returncode == 0
-    assert read_project(find_project()).options.specs == ("tf==2.9",)
+    assert read_project(find_project(Path()), Path()).options.specs == ("tf==2.9",)
 
 
 def test_changes_between_locks():
@@ -157,7 +157,7 @@ def test_the_life_of_a_projects_lock(write, envbuild, tmp_path):
 
 def test_a_range_in_a_one_line_list_stays_whole(write):
     options = read_project(
-        write("envbuild.yaml", "frameworks: [torch>=2.0,<2.3, jax]\nwith: [numpy>=1.20, <1.24]")
+        write("envbuild.yaml", "frameworks: [torch>=2.0,<2.3, jax]\nwith: [numpy>=1.20, <1.24]"), Path()
     ).options
     assert (options.specs, options.packages) == (("torch>=2.0,<2.3", "jax"), ("numpy>=1.20,<1.24",))
 
@@ -172,7 +172,7 @@ def test_a_range_in_a_one_line_list_stays_whole(write):
 )
 def test_a_framework_in_the_wrong_form_is_shown_the_right_one(write, text, said):
     with pytest.raises(BadInput) as caught:
-        read_project(write("envbuild.yaml", text))
+        read_project(write("envbuild.yaml", text), Path())
     assert said in caught.value.message
 
 

@@ -194,7 +194,7 @@ def test_a_refusal_names_the_cause_and_the_nearest_request(line, code, said, fir
     assert (error.code, error.exit_status) == (code, 3)
     assert said in error.message
     assert error.alternatives
-    assert first_alternative in (None, error.alternatives[0].command().removeprefix("envbuild make "))
+    assert first_alternative in (None, error.alternatives[0].as_command().removeprefix("envbuild make "))
 
 
 def test_an_old_unknown_version_does_not_send_people_to_refresh():

@@ -56,7 +56,7 @@ def test_an_extra_that_breaks_the_plan_is_a_conflict_that_names_it(line, culprit
     error = failure(line)
     assert (error.code, error.culprits) == ("conflict", (culprit,))
     assert said in error.message
-    assert all("pandas" in other.command() for other in error.alternatives) == ("pandas" in line)
+    assert all("pandas" in other.as_command() for other in error.alternatives) == ("pandas" in line)
 
 
 def test_a_constraint_is_held_against_the_bounds_too():
@@ -90,7 +90,7 @@ def test_a_date_chooses_among_releases_and_never_hides_the_framework():
 
 def test_no_login_reaches_a_message():
     error = failure("tf==2.99 --with git+https://me:secret@example.org/repo")
-    assert "git+https://example.org/repo" in error.alternatives[0].command()
+    assert "git+https://example.org/repo" in error.alternatives[0].as_command()
     assert "secret" not in str(
-        [error.alternatives[0].command(), plan("tf --with git+https://me:secret@example.org/repo").why]
+        [error.alternatives[0].as_command(), plan("tf --with git+https://me:secret@example.org/repo").why]
     )

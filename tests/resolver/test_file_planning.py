@@ -95,7 +95,7 @@ def test_a_refusal_names_its_lines_and_a_command_that_keeps_the_file(plan, envbu
         plan(text, **options)
     assert type(caught.value) is kind
     assert [int(line) for line in re.findall(r"requirements.txt:(\d+)", describe(caught.value))] == lines
-    words = shlex.split(caught.value.alternatives[0].command())
+    words = shlex.split(caught.value.alternatives[0].as_command())
     assert words[:2] == ["envbuild", "make"]
     assert "six" in envbuild("resolve", *words[2:], "--json").json["packages"]
 
@@ -152,7 +152,7 @@ def test_no_secret_outlives_the_reading(plan, address):
         try:
             told = repr(plan_document(Goal(plan(text, name, packages=(f"c @ git+{address}",)).plan)))
         except (BadInput, ResolutionError) as error:
-            told = repr((describe(error), [other.command() for other in error.alternatives]))
+            told = repr((describe(error), [other.as_command() for other in error.alternatives]))
         assert "cret" not in told, name
 
 

@@ -137,7 +137,7 @@ def test_any_words_give_a_plan_or_an_error_of_ours(words, card):
     ],
 )
 def test_a_request_is_written_back_as_it_reads(line):
-    assert to_options(options(line), matrix()).command() == line
+    assert to_options(options(line), matrix()).as_command() == line
 
 
 def test_an_unknown_version_is_told_briefly_and_refresh_is_named_only_where_it_can_help():
@@ -147,7 +147,7 @@ def test_an_unknown_version_is_told_briefly_and_refresh_is_named_only_where_it_c
 
 
 def test_the_nearest_release_offered_can_be_built():
-    assert failure("jax==0.4.13 --gpu").alternatives[0].command() == "envbuild make jax==0.4.23 --gpu"
+    assert failure("jax==0.4.13 --gpu").alternatives[0].as_command() == "envbuild make jax==0.4.23 --gpu"
 
 
 def test_a_build_that_was_passed_over_is_told_from_the_one_taken():

@@ -51,7 +51,7 @@ def test_a_request_gets_the_package_for_its_cuda(line, name, pin):
 def test_a_refusal_offers_what_resolves(line, cause, offered):
     refusal = failure(line)
     assert cause in refusal.message
-    assert [other.command().removeprefix("envbuild make ") for other in refusal.alternatives] == offered
+    assert [other.as_command().removeprefix("envbuild make ") for other in refusal.alternatives] == offered
     assert all(plan(other).environment for other in refusal.alternatives)
 
 

@@ -28,7 +28,7 @@ for _name, _option in OPTIONS.items():
 def typed(line):
     """The request for a command line. An alternative goes by way of its line too, as a user would paste it."""
     if isinstance(line, Options):
-        line = line.command()
+        line = line.as_command()
     given = vars(_PARSER.parse_args(shlex.split(line.removeprefix("envbuild make "))))
     lists = {name: tuple(given[name] or ()) for name, option in OPTIONS.items() if option.kind == "list"}
     return Options(**given | lists)

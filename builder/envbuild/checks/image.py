@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import docker
 
@@ -17,7 +18,7 @@ from envbuild.matrix import Matrix
 from envbuild.model.expectations import AS_LOCKED, Expectations
 from envbuild.model.machine import Gpu, Machine
 from envbuild.model.report import Report
-from envbuild.project.readers.identity import current_project
+from envbuild.project.readers.identity import identify_project
 from envbuild.runtime.engine.container import GpuNotAttached, image_variables
 from envbuild.runtime.engine.images import inspect
 from envbuild.runtime.engine.launch import keep_home
@@ -99,7 +100,7 @@ def _open_with_gpu(
     variables = visible_variables(gpus)
     kept = {}
     if findings.inventory.lock:
-        project = current_project()  # the cache holds code, and the project's packages can write to it
+        project = identify_project(Path())  # the cache holds code, and the project's packages can write to it
         keep_home(engine, volume := f"{PTX_VOLUME}-{project.key}", project.directory)
         kept[volume] = _PTX_DIRECTORY
         variables |= {"CUDA_CACHE_PATH": _PTX_DIRECTORY, **PTX_CACHE_SIZE}

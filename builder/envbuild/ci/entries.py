@@ -113,7 +113,7 @@ class _Planned(NamedTuple):
 def find_list(given: Path | None, matrix: Path | None) -> Path:
     if named := given or os.environ.get("ENVBUILD_IMAGES"):
         return Path(named)
-    return nearest(LIST_FILE.name, "images.yml") or matrix or MATRIX
+    return nearest(Path(), LIST_FILE.name, "images.yml") or matrix or MATRIX
 
 
 def plan_list(path: Path, matrix: Matrix, *, upgrade: bool = False) -> ImageList:
@@ -123,7 +123,7 @@ def plan_list(path: Path, matrix: Matrix, *, upgrade: bool = False) -> ImageList
     current keeps to it, whatever today's matrix would choose, unless `upgrade` is set.
     """
     directory = _directory_of(path)
-    planned = [_plan_row(row, matrix) for row in read_image_list(path)]
+    planned = [_plan_row(row, matrix) for row in read_image_list(path, Path())]
     stored = _stored_names(directory)
     unclaimed = stored - {one.answer.environment.name for one in planned if isinstance(one.answer, Plan)}
     others = (

@@ -56,7 +56,7 @@ def export(
     verbose: VerboseOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    make_line = options.command()
+    make_line = options.as_command()
     if locking.lock:
         make_line += f" --lock {shlex.quote(str(locking.lock))}"
     if kind in _JOBS:

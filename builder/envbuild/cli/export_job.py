@@ -56,7 +56,7 @@ def export_job(
     )
     if prefix and (image or has_request):
         raise BadInput("The directory has its environment already. Give --prefix with no request and no --image.")
-    if image and not is_sif and (options.copy or options.env or options.cmd is not None):
+    if image and not is_sif and (options.copy or options.env or options.command is not None):
         raise BadInput("--copy, --command and --env cannot change a published image. Put a command after `--`.")
 
     services.use_matrix(options.matrix)

@@ -19,7 +19,7 @@ def print_error(error: EnvbuildError, command: str, *, as_json: bool) -> None:
         print_causes_of(error.log)
     message = redact(describe(error))
     next_command = "init" if command == "init" else "make"
-    suggestions = [*(options.command(next_command) for options in error.alternatives), *map(redact, error.commands)]
+    suggestions = [*(options.as_command(next_command) for options in error.alternatives), *map(redact, error.commands)]
     if as_json:
         try:
             document = {"code": error.code, "message": message, "alternatives": suggestions, **error.details}

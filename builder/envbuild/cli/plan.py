@@ -37,7 +37,7 @@ def plan_document(goal: Goal) -> dict[str, object]:
         **_contents_document(goal),
         **_notes_document(goal),
         "missing": plan and plan.missing,
-        "instead": [options.command() for options in plan.alternatives] if plan else (),
+        "instead": [options.as_command() for options in plan.alternatives] if plan else (),
     }
 
 
@@ -87,7 +87,7 @@ def print_plan(goal: Goal, *, err: bool = False) -> None:
 def print_alternatives(goal: Goal) -> None:
     """Print the nearest requests that can be built, if this one cannot."""
     if goal.plan and goal.plan.missing:
-        print_suggestions([options.command() for options in goal.plan.alternatives])
+        print_suggestions([options.as_command() for options in goal.plan.alternatives])
 
 
 def _reasons(goal: Goal) -> list[str]:

@@ -88,7 +88,7 @@ def run(
     verbose: VerboseOption = False,
 ) -> None:
     command: tuple[str, ...] = context.meta[_COMMAND]
-    if options.copy or options.cmd is not None:
+    if options.copy or options.command is not None:
         raise BadInput("--copy and --command are for `make`. `run` mounts this directory, and runs what follows `--`.")
     if port and not jupyter:
         raise BadInput("--port is JupyterLab's. Add --jupyter, or open a port of your own with --publish.")

@@ -1,5 +1,7 @@
 """`envbuild verify --slurm` and `--kubernetes`."""
 
+from pathlib import Path
+
 from envbuild.cli.cluster_options import ClusterOptions, JobOptions
 from envbuild.cli.goal import load_goal
 from envbuild.cli.options import LockOptions
@@ -106,7 +108,7 @@ def _cluster(
 
 
 def _of_project(registry: str | None, services: Services) -> published.PublishedImage:
-    if not find_project():
+    if not find_project(Path()):
         raise BadInput(
             "There is no envbuild.yaml here. Name a published image, a .sif file or an environment.",
             ["envbuild verify --slurm REPOSITORY:TAG", "envbuild verify --slurm --interpreter DIRECTORY"],

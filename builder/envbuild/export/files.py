@@ -10,7 +10,7 @@ from envbuild.errors import BadInput
 from envbuild.export.tags import ORIGIN
 from envbuild.image.render import export
 from envbuild.model.environment import Environment
-from envbuild.project.readers.identity import current_project
+from envbuild.project.readers.identity import identify_project
 from envbuild.util.files import write_files
 
 _OTHER_COMPOSE_FILES = ("compose.yml", "docker-compose.yaml", "docker-compose.yml")
@@ -67,6 +67,6 @@ def _texts(
     here = Path.cwd()
     if path.resolve().is_relative_to(here):  # Compose reads a path from the file's own directory
         here = Path(os.path.relpath(here, path.resolve().parent))
-    key = current_project().key
+    key = identify_project(Path()).key
     text = export.compose(environment, image, origin=origin, user=user, directory=here.as_posix(), project=key, env=env)
     return {path: text}

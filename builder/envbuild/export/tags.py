@@ -26,7 +26,7 @@ def update_exports(goal: Goal, made: Made, options: MakeOptions, services: Servi
         return
     repaired = lockfile.digest(lockfile.read(goal.lock_path)) if made.repairs else None
     image = f"envbuild:{own_tag(goal, repaired)}"
-    origin = re.compile(f"^# {re.escape(ORIGIN.format(Options().command()))}\r?$".encode(), re.MULTILINE)
+    origin = re.compile(f"^# {re.escape(ORIGIN.format(Options().as_command()))}\r?$".encode(), re.MULTILINE)
     for path in _candidates(goal.root):
         text = path.read_bytes()
         if not (origin.search(text) and (found := _IMAGE.search(text))):

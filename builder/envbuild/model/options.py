@@ -111,7 +111,7 @@ class Options:
         example="src",
         is_application=True,
     )
-    cmd: str | None = _option(
+    command: str | None = _option(
         "value",
         "--command",
         metavar="COMMAND",
@@ -176,7 +176,18 @@ class Options:
         for name, option in OPTIONS.items():
             if value := getattr(options, name):
                 changes[name] = getattr(self, name) + value if option.kind == "list" else value
-        return replace(below, **changes)
+        directory = self.directory if options.directory == Path() else options.directory
+        return replace(below, **changes, directory=directory)
+
+    def in_directory(self, directory: Path) -> Self:
+        """Return these options as if they were given in `directory`: relative paths are joined to that directory."""
+        return replace(
+            self,
+            files=tuple(directory / path for path in self.files),
+            copy=tuple(directory / path for path in self.copy),
+            matrix=self.matrix and directory / self.matrix,
+            directory=directory / self.directory,
+        )
 
     def on_cpu(self) -> Self:
         """Return this request for the CPU, without what only a GPU image has use for."""
@@ -184,7 +195,7 @@ class Options:
 
     def without_application(self) -> Self:
         """Return the request for the environment alone."""
-        return replace(self, copy=(), cmd=None, env=(), allowed_secrets=())
+        return replace(self, copy=(), command=None, env=(), allowed_secrets=())
 
     def to_argv(self) -> list[str]:
         """Return the arguments that ask for this request, with no secret in them."""
@@ -198,7 +209,7 @@ class Options:
                     words.append(redact(value))
         return words
 
-    def command(self, name: str = "make") -> str:
+    def as_command(self, name: str = "make") -> str:
         """Return the command line that gives this request to one of envbuild's commands."""
         return command_line(["envbuild", name, *self.to_argv()])
 

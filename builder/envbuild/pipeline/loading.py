@@ -72,7 +72,7 @@ def load(
     from envbuild.pipeline import stored
     from envbuild.project.readers.project_file import find_project
 
-    if is_bare and may_survey and not locked and not find_project():
+    if is_bare and may_survey and not locked and not find_project(options.directory):
         from envbuild.pipeline.surveying import load_surveyed
 
         return replace(

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from pathlib import Path
 
 from envbuild.errors import BadInput
 from envbuild.image.registry.address import RegistryAddress, parse_address
@@ -17,7 +18,7 @@ def chosen_registry(option: str | None, project: Project | None = None) -> Regis
     from envbuild.project.readers.project_file import find_project, read_registry
 
     written = project.registry if project else None
-    if not written and (path := find_project()):
+    if not written and (path := find_project(Path())):
         written = read_registry(path)
     if not written or written == "none":
         return None

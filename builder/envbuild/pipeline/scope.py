@@ -13,7 +13,7 @@ def join_project(options: Options) -> Options:
     given = [split_groups(file) for file in options.files]
     if options.specs or not given or not all(groups for _, groups in given):
         return options
-    project = nearest(*PROJECT_FILES)
+    project = nearest(options.directory, *PROJECT_FILES)
     if project and all(path.resolve().is_relative_to(project.parent.resolve()) for path, _ in given):
         return replace(options, files=(project, *options.files))
     return options
@@ -21,7 +21,7 @@ def join_project(options: Options) -> Options:
 
 def unused_project_warnings() -> tuple[str, ...]:
     """Return a warning if there is a project file here, for a request that is planned without it."""
-    if not (project := nearest(*PROJECT_FILES)):
+    if not (project := nearest(Path(), *PROJECT_FILES)):
         return ()
     return (f"{project} is not used, because the command has its own request. Add `-f {project}` to combine them.",)
 

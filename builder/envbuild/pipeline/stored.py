@@ -125,15 +125,17 @@ def check_locked(goal: Goal) -> None:
 
 def _read(overrides: Options) -> tuple[ProjectFile, Options]:
     """Read the project file that -f names, or else the current directory's; and lay the options over its request."""
-    path = next((path for path in overrides.files if path.name in PROJECT_FILES), None) or find_project()
+    path = next((path for path in overrides.files if path.name in PROJECT_FILES), None) or find_project(
+        overrides.directory
+    )
     if not path:
-        has_files = any(usual_files(Path()))
+        has_files = any(usual_files(overrides.directory))
         raise BadInput(
             f"Name a framework, such as tf==2.9 or torch; or give a file with -f; or write {PROJECT_FILES[0]} with "
             "`envbuild init`.",
             ["envbuild init"] if has_files else [],
         )
-    file = read_project(path)
+    file = read_project(path, overrides.directory)
     others = tuple(other for other in overrides.files if other != path)
     return file, replace(file.options.overlaid(overrides), files=merge_groups(file.options.files, others))
 

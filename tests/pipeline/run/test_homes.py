@@ -2,11 +2,12 @@
 
 import os
 import subprocess
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
 
-from envbuild.project.readers.identity import current_project
+from envbuild.project.readers.identity import identify_project
 from envbuild.runtime.engine.launch import HOME_LABEL, home_volumes
 
 
@@ -15,7 +16,7 @@ def key_in(monkeypatch):
     def key(directory):
         directory.mkdir(parents=True, exist_ok=True)
         monkeypatch.chdir(directory)
-        return current_project().key
+        return identify_project(Path()).key
 
     return key
 

@@ -48,5 +48,5 @@ def replacement_of(report: Report, state: MachineState) -> str | None:
     )
     for options in attempts:
         if found := replacement(options, matrix):
-            return found.command()
+            return found.as_command()
     return None

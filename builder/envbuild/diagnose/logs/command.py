@@ -29,7 +29,7 @@ def command_for(clues: Clues, matrix: Matrix, *, native: bool) -> str | None:
     python = clues.get("python") if version else None
     options = Options(specs=(spec,), gpu=True, python=python, cuda=cuda, card=card, driver=driver)
     found = replacement(options, matrix, native=native)
-    return found.command() if found else None
+    return found.as_command() if found else None
 
 
 def _driver(clues: Clues, matrix: Matrix) -> str | None:

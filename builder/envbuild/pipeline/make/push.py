@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import docker
@@ -71,7 +72,7 @@ def push_image(given: str, options: MakeOptions, services: Services) -> Made:
 
 def _goal_here(found: Mapping[str, str], services: Services) -> Goal | None:
     """Return the current directory's goal if the image was made for it, so that its GPU and imports are checked too."""
-    if not (find_project() or has_cached_detection(services)):
+    if not (find_project(Path()) or has_cached_detection(services)):
         return None
     goal = load(Options(), services, may_survey=True, ships=False)
     label, value = goal.label

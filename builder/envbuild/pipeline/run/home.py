@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 import docker
 
 from envbuild.errors import BadInput
 from envbuild.image.render import workspace
 from envbuild.model.environment import Environment
-from envbuild.project.readers.identity import current_project
+from envbuild.project.readers.identity import identify_project
 from envbuild.runtime.engine.creation import Owner
 from envbuild.runtime.engine.launch import HOME_LABEL, home_volumes, keep_home
 from envbuild.util.reporter import Reporter
@@ -18,7 +19,7 @@ HOME_VOLUME = re.compile(r"envbuild-home-[\w.-]+")
 
 def project_home(engine: docker.APIClient, environment: Environment, owner: Owner | None, reporter: Reporter) -> str:
     """Return the name of the current project's home volume. If it is new, say where earlier files may be."""
-    project = current_project()
+    project = identify_project(Path())
     shared = workspace.home_name(environment) + (f"-{owner.uid}" if owner else "")
     name = f"{shared}-{project.key}"
     if keep_home(engine, name, project.directory):

@@ -17,10 +17,10 @@ _CONTINUED = re.compile(rf"(\\\r?\n|(?<=\s)\\ )|{_QUOTED}")  # YAML may have fol
 
 def application_of(options: Options, *, ships: bool = True) -> Application | None:
     """Return what the request's image is to carry, if anything. Credentials are refused if the command `ships` it."""
-    if not (options.copy or options.env or options.cmd is not None):
+    if not (options.copy or options.env or options.command is not None):
         return None
     variables = dict(_variable(text, options) for text in options.env)
-    command = () if options.cmd is None else _command(options.cmd, options)
+    command = () if options.command is None else _command(options.command, options)
     if ships:
         _refuse_secrets(options)
     return Application(paths=options.copy, command=command, variables=dict(sorted(variables.items())))
@@ -32,10 +32,10 @@ def _refuse_secrets(options: Options) -> None:
         name, _, value = text.partition("=")
         if variable_is_secret(name, value) and not is_allowed(name, options.allowed_secrets):
             raise BadInput.at(options.location("env", text), f"{name} looks like a secret. {_advice(name)}")
-    if options.cmd is not None:
-        for name in secrets_in_command(_command(options.cmd, options)):
+    if options.command is not None:
+        for name in secrets_in_command(_command(options.command, options)):
             if not is_allowed(name, options.allowed_secrets):
-                location = options.location("cmd", options.cmd)
+                location = options.location("command", options.command)
                 where = "" if name == "command" else f" in `{name}`"
                 raise BadInput.at(location, f"the command seems to hold a secret{where}. {_advice(name)}")
 
@@ -60,7 +60,7 @@ def _variable(text: str, options: Options) -> tuple[str, str]:
 
 
 def _command(text: str, options: Options) -> tuple[str, ...]:
-    location = options.location("cmd", text)
+    location = options.location("command", text)
     if len(text) > MAX_CHARACTERS or "\0" in text:
         raise BadInput.at(
             location, f"the command is over {MAX_CHARACTERS} characters, or not text. Put it in a script."

@@ -56,13 +56,13 @@ def read_files(
 
     `without_directories` is a reason to leave out those of their lines that name a directory.
     """
-    findings, device = DependencyFiles(within=within), DeviceGroup(options.cpu, options.cuda)
+    findings = DependencyFiles(within=within)
     for given in options.files:
         path, groups = split_groups(given)
         _check_kind(path)
         count = findings.count
         try:
-            known = _read(findings, path, groups, device)
+            known = _read(findings, path, groups, options)
         except (AttributeError, KeyError, TypeError, RecursionError):
             # The tools' tables have a dozen shapes, and each tool explains its own mistakes best.
             raise BadInput(
@@ -87,7 +87,7 @@ def read_files(
     if findings.paths:
         from envbuild.project.readers.local_packages import read_local_packages
 
-        read_local_packages(findings, options.project_directory, device)
+        read_local_packages(findings, options)
     return findings
 
 
@@ -122,7 +122,7 @@ def _check_kind(path: Path) -> None:
             raise BadInput(f"{path} is not a dependency file, such as requirements.txt or pyproject.toml. {advice}")
 
 
-def _read(findings: DependencyFiles, path: Path, groups: tuple[str, ...], device: DeviceGroup) -> list[str]:
+def _read(findings: DependencyFiles, path: Path, groups: tuple[str, ...], options: Options) -> list[str]:
     """Read one file, and return the names of its optional groups."""
     findings.check_within(path)
     name = path.name.lower()
@@ -131,7 +131,7 @@ def _read(findings: DependencyFiles, path: Path, groups: tuple[str, ...], device
         known = []
         if project:
             findings.group_files[str(project)] = str(path)
-            known = _read(findings, project, groups, device)
+            known = _read(findings, project, groups, options)
         tool_locks.read_tool_lock(findings, path)
         return known
     if name.endswith(".py"):
@@ -142,9 +142,9 @@ def _read(findings: DependencyFiles, path: Path, groups: tuple[str, ...], device
         toml = Toml(read_text(path), str(path))
         if "pipfile" in name or "packages" in toml.document:
             return read_pipfile(findings, toml, groups)
-        return Pyproject(findings, toml).read(groups, device)
+        return Pyproject(findings, toml).read(groups, DeviceGroup(options.cpu, options.cuda))
     if scripts.is_script(path):
-        _add_instructions(findings, scripts.read_script(path), path.parent)
+        _add_instructions(findings, scripts.read_script(path), [options.project_directory, path.parent])
     elif name.endswith((".yml", ".yaml", ".yml.txt")):
         read_environment(findings, path)
     else:
@@ -152,7 +152,7 @@ def _read(findings: DependencyFiles, path: Path, groups: tuple[str, ...], device
     return []
 
 
-def _add_instructions(findings: DependencyFiles, instructions: Instructions, directory: Path) -> None:
+def _add_instructions(findings: DependencyFiles, instructions: Instructions, directories: list[Path]) -> None:
     """Add what a script installs. Of several commands for one package the last counts, as it does when they run."""
     stated = instructions.findings
     pinned_by = {entry.name: entry.location for entry in stated.entries if entry.versions}
@@ -180,7 +180,7 @@ def _add_instructions(findings: DependencyFiles, instructions: Instructions, dir
         else:
             findings.leave_out(replace(location, text=name), "a job rarely needs it; --apt, --tools or --devel adds it")
     for written, location in instructions.files:
-        if not (path := find_named(written, [Path(), directory])):
+        if not (path := find_named(written, directories)):
             findings.leave_out(location, f"{written} is not here")
         elif path.suffix in (".yml", ".yaml"):
             read_environment(findings, path)

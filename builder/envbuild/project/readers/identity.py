@@ -16,10 +16,10 @@ class ProjectIdentity(NamedTuple):
     """16 hex digits. The content of the project's files has no part in it, so a repository cannot choose its key."""
 
 
-def current_project() -> ProjectIdentity:
-    """Identify the current project by the directory of its project file, or else by the working directory."""
-    file = nearest(*PROJECT_FILES)
-    directory = (file.parent if file else Path()).resolve()
+def identify_project(start: Path) -> ProjectIdentity:
+    """Identify the project that contains `start` by the directory of its envbuild.yaml, or else by `start` itself."""
+    file = nearest(start, *PROJECT_FILES)
+    directory = (file.parent if file else start).resolve()
     key = hashlib.sha256(os.fsencode(f"{directory}\0{_clone_time(directory)}")).hexdigest()[:16]
     return ProjectIdentity(directory, key)
 

@@ -38,7 +38,8 @@ class Row(NamedTuple):
     """Its block, with its own values as the text."""
 
 
-def read_image_list(path: Path) -> list[Row]:
+def read_image_list(path: Path, directory: Path) -> list[Row]:
+    """Read an images.yaml. `directory` is where the command runs, and becomes each row's `Options.directory`."""
     top = parse_yaml(read_text(path), str(path)).value
     if not isinstance(top, dict) or "images" not in top:
         raise BadInput(f"{path} has no `images:` key. Under it, list what to build, {_EXAMPLE}.")
@@ -50,7 +51,7 @@ def read_image_list(path: Path) -> list[Row]:
         raise BadInput.at(Location(str(path), top["images"].line), f"`images` takes a list of blocks, {_EXAMPLE}.")
     rows: list[Row] = []
     for block in blocks:
-        rows += _expand(block, path, room=MAX_IMAGES - len(rows))
+        rows += _expand(block, path, directory, room=MAX_IMAGES - len(rows))
     return rows
 
 
@@ -68,7 +69,7 @@ def _refuse_stray_keys(top: dict[str, Node], path: Path) -> None:
         )
 
 
-def _expand(block: Node, path: Path, room: int) -> Iterator[Row]:
+def _expand(block: Node, path: Path, directory: Path, room: int) -> Iterator[Row]:
     location = Location(str(path), block.line)
     nodes = {"spec": block} if isinstance(block.value, str) else _keys(block, path, _KEYS)
     axes = {key: _values(nodes[key], path, key) for key in _AXES if key in nodes}
@@ -85,13 +86,13 @@ def _expand(block: Node, path: Path, room: int) -> Iterator[Row]:
     for values in product(*axes.values()):
         chosen = dict(zip(axes, values, strict=True))
         if not any(all(chosen[key] in banned for key, banned in rule.items()) for rule in exclusions):
-            yield _row(chosen, shared, location)
+            yield _row(chosen, shared, location, directory)
 
 
-def _row(chosen: dict[str, Any], shared: Axes, block: Location) -> Row:
+def _row(chosen: dict[str, Any], shared: Axes, block: Location, directory: Path) -> Row:
     values = {_FIELDS[key]: value for key, value in chosen.items()}
     values["specs"] = tuple(chosen.get("spec", "").split())
-    options = options_from(values | shared)
+    options = options_from(values | shared, directory)
     words = [value if key == "spec" else f"{key}: {_shown(value)}" for key, value in chosen.items()]
     text = ", ".join(words or [file.name for file in options.files])
     return Row(options, Location(block.file, block.line, text))

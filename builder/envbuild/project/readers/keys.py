@@ -18,13 +18,16 @@ _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 _MISTAKEN = {word: option.key for option in OPTIONS.values() for word in option.mistaken_for if option.key}
 
 
-def nearest(*names: str) -> Path | None:
-    """Find a file of one of these names, here or in a directory above, up to the top of the repository."""
-    here = Path.cwd()
-    for directory in (here, *here.parents):
-        for name in names:
-            if (directory / name).is_file():
-                return Path(os.path.relpath(directory / name))
+def nearest(start: Path, *names: str) -> Path | None:
+    """Find a file with one of these names in `start` or a parent directory, up to the root of the repository.
+
+    The result is a relative path if `start` is.
+    """
+    resolved = start.resolve()
+    for directory in (resolved, *resolved.parents):
+        for path in (directory / name for name in names):
+            if path.is_file():
+                return path if start.is_absolute() else start / os.path.relpath(path, resolved)
         if (directory / ".git").exists() or directory == Path.home():
             break
     return None
@@ -65,9 +68,9 @@ def convert(name: str, text: str, location: Location) -> str | bool | Path:
     return text
 
 
-def options_from(values: Mapping[str, Any]) -> Options:
+def options_from(values: Mapping[str, Any], directory: Path) -> Options:
     """Make a request from converted values. A file has no key for the CPU: it says `gpu: false`."""
-    return Options(**values, cpu=values.get("gpu") is False)
+    return Options(**values, cpu=values.get("gpu") is False, directory=directory)
 
 
 def suggest_key(key: str, known: Sequence[str], mistaken: Mapping[str, str] | None = None) -> str:

@@ -9,6 +9,7 @@ from packaging.utils import canonicalize_name
 
 from envbuild.errors import BadInput
 from envbuild.model.lock_spec import LocalPackage
+from envbuild.model.options import Options
 from envbuild.model.source import BUILD_FILES, build_needs
 from envbuild.project.files.package import is_package, package_files
 from envbuild.project.readers.findings import Dependency, DependencyFiles, LocalDependency
@@ -20,17 +21,17 @@ from envbuild.project.readers.text import Toml, read_text
 _MOST_PACKAGES = 50
 
 
-def read_local_packages(findings: DependencyFiles, root: Path, device: DeviceGroup) -> None:
-    """Follow the findings' paths, which may not lead out of `root`. A line of a file that leads nowhere is left out."""
-    root = root.resolve()
+def read_local_packages(findings: DependencyFiles, options: Options) -> None:
+    """Add the packages in the directories that the files name. Each must be inside the project's directory."""
+    root = options.project_directory.resolve()
     found: dict[Path, Dependency] = {}
     read: set[tuple[Path, tuple[str, ...]]] = set()
     for entry in findings.paths:  # it grows as one package names another
         try:
-            directory = _directory_of(entry, root)
+            directory = _directory_of(entry, root, options.directory)
             if (directory, entry.extras) not in read:
                 read.add((directory, entry.extras))
-                name = _add_requirements(findings, entry, directory, root=root, device=device)
+                name = _add_requirements(findings, entry, directory, root=root, options=options)
                 found.setdefault(directory, replace(entry, name=name))
         except BadInput as error:
             _give_up(findings, entry, error)
@@ -57,9 +58,9 @@ def _give_up(findings: DependencyFiles, entry: Dependency, error: BadInput) -> N
     findings.leave_out(entry.location, error.message.removesuffix("."))
 
 
-def _directory_of(entry: Dependency, root: Path) -> Path:
+def _directory_of(entry: Dependency, root: Path, working_directory: Path) -> Path:
     """Find the package that a line means. pip starts from where it is run, which may be above the file."""
-    start = Path(entry.location.file).resolve().parent if entry.location.line else Path.cwd()
+    start = Path(entry.location.file).resolve().parent if entry.location.line else working_directory.resolve()
     starts = [start, *(parent for parent in start.parents if parent.is_relative_to(root))]
     if not entry.url:
         if member := next(filter(None, (_members(directory).get(entry.name) for directory in starts)), None):
@@ -100,13 +101,14 @@ def _members(directory: Path) -> dict[str, Path]:
 
 
 def _add_requirements(
-    findings: DependencyFiles, entry: Dependency, directory: Path, *, root: Path, device: DeviceGroup
+    findings: DependencyFiles, entry: Dependency, directory: Path, *, root: Path, options: Options
 ) -> str:
     """Add what a package requires, and return its name."""
     own = DependencyFiles(within=root)
-    shown = directory.relative_to(Path.cwd()) if directory.is_relative_to(Path.cwd()) else directory
+    start = options.directory.resolve()
+    shown = options.directory / directory.relative_to(start) if directory.is_relative_to(start) else directory
     try:
-        extras = list(_read_metadata(own, shown, entry.extras, device))
+        extras = list(_read_metadata(own, shown, entry.extras, DeviceGroup(options.cpu, options.cuda)))
     except (AttributeError, KeyError, TypeError, RecursionError):
         raise BadInput("its dependency table has the wrong shape.") from None
     if unknown := [extra for extra in entry.extras if extra not in extras]:

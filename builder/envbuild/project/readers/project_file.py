@@ -23,7 +23,7 @@ _NICKNAMES = ("tf", "pytorch")
 _OFFERS = {
     "tools": "tools: true  # git, curl, ssh, ps, less, unzip and an editor",
     "copy": "copy: [.]  # `envbuild make` puts the project into the image",
-    "cmd": "command: [python, train.py]  # what that image runs",
+    "command": "command: [python, train.py]  # what that image runs",
 }
 
 
@@ -37,12 +37,13 @@ class ProjectFile(NamedTuple):
         return self.path.with_name(LOCK_FILE)
 
 
-def find_project() -> Path | None:
-    """Find the project file of the current directory."""
-    return nearest(*PROJECT_FILES)
+def find_project(directory: Path) -> Path | None:
+    """Find the envbuild.yaml of the project that contains `directory`."""
+    return nearest(directory, *PROJECT_FILES)
 
 
-def read_project(path: Path) -> ProjectFile:
+def read_project(path: Path, directory: Path) -> ProjectFile:
+    """Read an envbuild.yaml. `directory` is where the command runs, and becomes `Options.directory`."""
     top = parse_yaml(read_text(path), str(path)).value
     if not isinstance(top, dict):
         raise BadInput(
@@ -71,7 +72,7 @@ def read_project(path: Path) -> ProjectFile:
             locations[name, text] = Location(str(path), node.line, f"{key}: {text}")
             values[name] = convert(name, text, locations[name, text])
 
-    options = options_from(values | {"locations": locations})
+    options = options_from(values | {"locations": locations}, directory)
     if not (options.specs or options.files or options.packages or options.also):
         raise BadInput(f"{path} names no framework. Add `frameworks: [tf==2.9]` or `files: [requirements.txt]`.")
     return ProjectFile(path, options, _registry(top, path))
@@ -126,7 +127,7 @@ def _as_typed(name: str, node: Node, path: Path) -> Node:
             )
         return part.value
 
-    if name == "cmd" and isinstance(node.value, list) and node.value:
+    if name == "command" and isinstance(node.value, list) and node.value:
         return Node(shlex.join(map(scalar, node.value)), node.line)
     if name == "env" and isinstance(node.value, dict):
         return Node([Node(f"{key}={scalar(value)}", value.line) for key, value in node.value.items()], node.line)
