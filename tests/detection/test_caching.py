@@ -9,7 +9,7 @@ from repositories import commit, git
 
 from envbuild import services as services_module
 from envbuild.detection import reconcile as settling
-from envbuild.detection import repository
+from envbuild.detection import scanner as repository
 from envbuild.model.application import Application
 from envbuild.model.options import Options
 from envbuild.pipeline import load

@@ -17,7 +17,7 @@ def test_additions_reach_the_recipe_and_leave_the_framework_alone():
         plan("tf==2.9 --gpu").lock_spec,
         plan("tf==2.9 --gpu --with pandas --apt git --base ubuntu:22.04").lock_spec,
     )
-    assert (added.extras, added.base) == (UserPackages(("pandas",), apt=("git",)), "ubuntu:22.04")
+    assert (added.user_packages, added.base) == (UserPackages(("pandas",), apt=("git",)), "ubuntu:22.04")
     assert replace(added, environment=plain.environment, user_packages=UserPackages(), base=None, named=()) == plain
 
 

@@ -4,7 +4,7 @@ import pytest
 from planning import failure, matrix, plan, typed, why
 
 from envbuild.model.machine import Gpu, Machine
-from envbuild.resolver.nearest_toolchain import requests_with_toolchain
+from envbuild.resolver.fallbacks import toolchain_alternatives
 from envbuild.resolver.planner import plan_request
 
 
@@ -26,9 +26,9 @@ def test_a_toolchain_is_planned_always_and_joins_the_image_with_devel(line, nvcc
     toolchain = plain.toolchain
     assert (toolchain.nvcc, toolchain.variables.get("CXX")) == (nvcc, cxx)
     assert {cxx or "g++", "make", "ninja-build"} <= set(toolchain.debian)
-    assert (plain.extras.apt, plain.environment.variables) == ((), {})
+    assert (plain.user_packages.apt, plain.environment.variables) == ((), {})
     assert devel.cuda_parts == plain.cuda_parts + toolchain.parts
-    assert (devel.extras.apt, devel.environment.variables) == (toolchain.debian, toolchain.variables)
+    assert (devel.user_packages.apt, devel.environment.variables) == (toolchain.debian, toolchain.variables)
 
 
 def test_every_build_from_cuda_11_on_has_a_toolchain():
@@ -88,7 +88,7 @@ def test_each_card_of_a_machine_is_compiled_for():
 def test_a_stack_without_nvcc_names_the_nearest_with_it(line, advice):
     found = plan(f"{line} --gpu --devel")
     assert any(warning.endswith(f"The nearest with nvcc: {advice}") for warning in found.warnings)
-    offered = requests_with_toolchain(found, matrix())
+    offered = toolchain_alternatives(found, matrix())
     assert offered
     assert all(plan(options).lock_spec.toolchain for options in offered)
 
@@ -96,6 +96,6 @@ def test_a_stack_without_nvcc_names_the_nearest_with_it(line, advice):
 def test_what_is_offered_keeps_the_users_files(tmp_path):
     file = tmp_path / "requirements.txt"
     file.write_text("tensorflow==2.2.0\ntqdm\n")
-    (offered,) = requests_with_toolchain(plan_request(typed(f"--file {file} --gpu"), matrix()), matrix())
+    (offered,) = toolchain_alternatives(plan_request(typed(f"--file {file} --gpu"), matrix()), matrix())
     lock_spec = plan_request(offered, matrix()).lock_spec
     assert (lock_spec.toolchain.nvcc, lock_spec.user_packages.packages) == ("11.8", ("tqdm",))

@@ -4,8 +4,8 @@ evidence = gather(directory, matrix)                   # what its files, code an
 draft = weigh(evidence, given, matrix, machine)     # a request, with the evidence for each value
 """
 
-from envbuild.detection.draft import Conclusion, Detection
 from envbuild.detection.evidence import Evidence, gather
 from envbuild.detection.ranking import rank
+from envbuild.detection.result import Conclusion, Detection
 
 __all__ = ["Conclusion", "Detection", "Evidence", "gather", "rank"]

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from envbuild.detection.draft import Detection
 from envbuild.detection.evidence import Evidence
+from envbuild.detection.result import Detection
 from envbuild.errors import BadInput
 from envbuild.model.plan import Plan
 from envbuild.project.files.package import is_package

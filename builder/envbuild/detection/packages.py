@@ -13,8 +13,8 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from envbuild.detection.code import Outside
-from envbuild.detection.draft import Detection
 from envbuild.detection.evidence import Evidence
+from envbuild.detection.result import Detection
 from envbuild.detection.tables import tables
 from envbuild.frameworks import profiles
 from envbuild.matrix import Matrix

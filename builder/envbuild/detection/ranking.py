@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from envbuild.detection.code import python_2_files
-from envbuild.detection.draft import Detection
+from envbuild.detection.dependency_files import choose_files
 from envbuild.detection.evidence import Evidence
-from envbuild.detection.listed import choose_files
 from envbuild.detection.local_packages import conclude_local_packages
 from envbuild.detection.packages import PackageDetector
 from envbuild.detection.releases import conclude_releases
+from envbuild.detection.result import Detection
 from envbuild.detection.tables import tables
 from envbuild.errors import BadInput, Conflict
 from envbuild.matrix import Matrix

@@ -9,8 +9,7 @@ from dataclasses import replace
 
 from envbuild.detection import Detection, Evidence
 from envbuild.detection.local_packages import withdraw_unbuildable
-from envbuild.detection.releases import conclude_date, frameworks_used, incompatibilities, release_day
-from envbuild.detection.replanning import on_other_pythons
+from envbuild.detection.releases import conclude_date, frameworks_used, incompatibilities, release_date
 from envbuild.errors import EnvbuildError, NetworkError, NoWheelForPython, ResolutionError
 from envbuild.locking import lacking_in_debian, try_packages
 from envbuild.matrix.versions import numbers
@@ -18,6 +17,7 @@ from envbuild.model.lock import name_in
 from envbuild.model.options import Options
 from envbuild.model.plan import PackageLine, Plan
 from envbuild.project.readers.known import known
+from envbuild.resolver.fallbacks import on_other_pythons
 from envbuild.resolver.planner import plan_request
 from envbuild.resolver.user_packages import UserRequirement, parse_requirement
 from envbuild.services import Services
@@ -80,7 +80,7 @@ class _Settler:
                     f"The repository installs {name}, which Debian lacks. Does --apt need another?"
                 )
         while (plan := self.planned()).lock_spec.user_packages.packages and not plan.missing:
-            others = (other.lock_spec for other in on_other_pythons(plan, services))
+            others = (other.lock_spec for other in on_other_pythons(plan, services.matrix))
             try:
                 with services.cache.in_use(), services.reporter.step("Try the packages"):
                     python = try_packages(plan.lock_spec, services.sources, services.cache, services.matrix, others)
@@ -179,7 +179,7 @@ class _Settler:
     def _is_of_its_time(self, plan: Plan, name: str) -> bool:
         written = self._evidence.written
         version = next(one.version for one in plan.environment.frameworks if one.name == name)
-        return not written or (release_day(self._services.matrix, name, version) - written.day).days < 365
+        return not written or (release_date(self._services.matrix, name, version) - written.day).days < 365
 
     def _move_stack(self, refusal: ResolutionError) -> None:
         """Take the nearest other frameworks, Python or CUDA: one that the code can run on, if there is one."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
 
-from envbuild.detection.draft import Detection
 from envbuild.detection.evidence import Evidence
+from envbuild.detection.result import Detection
 from envbuild.matrix import Matrix
 from envbuild.matrix.versions import minor, numbers
 from envbuild.model.location import Location

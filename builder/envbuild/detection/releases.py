@@ -5,9 +5,9 @@ from datetime import date, timedelta
 
 from packaging.specifiers import SpecifierSet
 
-from envbuild.detection.draft import Detection
 from envbuild.detection.evidence import Evidence
 from envbuild.detection.release_choice import ReleaseChoice
+from envbuild.detection.result import Detection
 from envbuild.frameworks import importable, profile
 from envbuild.matrix import Matrix
 from envbuild.matrix.versions import numbers
@@ -77,7 +77,7 @@ def conclude_date(detection: Detection, evidence: Evidence, plan: Plan, matrix: 
     """Date the other packages by the code, unless the frameworks' own time is the better guess."""
     if not (written := evidence.written) or any(char.isdigit() for spec in detection.given.specs for char in spec):
         return
-    released = max(release_day(matrix, one.name, one.version) for one in plan.environment.frameworks)
+    released = max(release_date(matrix, one.name, one.version) for one in plan.environment.frameworks)
     # Code that relies on what a framework has dropped was at most touched after that.
     is_behind = any(api.package in matrix.frameworks and api.versions.startswith("<") for api in evidence.apis)
     longest = 2 * _YEAR if written.is_sure and not is_behind else _YEAR
@@ -104,7 +104,7 @@ def incompatibilities(evidence: Evidence, plan: Plan) -> Iterator[str]:
                 )
 
 
-def release_day(matrix: Matrix, name: str, version: str) -> date:
+def release_date(matrix: Matrix, name: str, version: str) -> date:
     return next(release.date for release in matrix.frameworks[name].releases if release.version == version)
 
 

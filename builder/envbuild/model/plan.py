@@ -7,6 +7,7 @@ from envbuild.errors import Topic
 from envbuild.model.environment import Environment
 from envbuild.model.location import Location, Note
 from envbuild.model.lock_spec import LockSpec
+from envbuild.model.machine import Machine
 from envbuild.model.options import Options
 from envbuild.model.request import Request
 
@@ -37,8 +38,8 @@ class Plan:
     """What it answers."""
     fit: Fit | None = None
     """None when no card is known."""
-    for_this_machine: bool = False
-    """Whether this machine's cards and driver were read, and planned for."""
+    machine: Machine | None = None
+    """This machine's GPUs and driver, if they were read in order to make the plan."""
     warnings: tuple[str, ...] = ()
     why: tuple[Reason, ...] = ()
     missing: str | None = None
@@ -55,3 +56,7 @@ class Plan:
     @property
     def environment(self) -> Environment:
         return self.lock_spec.environment
+
+    @property
+    def for_this_machine(self) -> bool:
+        return self.machine is not None

@@ -16,7 +16,7 @@ from envbuild.model.plan import Plan
 
 if TYPE_CHECKING:
     from envbuild.detection import Detection
-    from envbuild.detection.repository import ProjectScanner
+    from envbuild.detection.scanner import ProjectScanner
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from envbuild.detection.entry_points import declared_programs, entry_points
 from envbuild.detection.imports import Imports, imports_to_check
-from envbuild.detection.repository import ProjectScanner
+from envbuild.detection.scanner import ProjectScanner
 from envbuild.errors import BadInput
 from envbuild.model.application import Application
 from envbuild.model.expectations import CodeImport

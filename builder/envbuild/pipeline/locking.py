@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from envbuild.detection.replanning import on_other_pythons, on_python, working_alternatives
 from envbuild.errors import BadInput, InvalidLock, NetworkError, NoToolchain, ResolutionError
 from envbuild.model import lockfile
 from envbuild.model.lock import LOCK_FILE, Lock, Repair, covers
@@ -14,6 +13,7 @@ from envbuild.model.options import PROJECT_FILES
 from envbuild.model.plan import Plan
 from envbuild.pipeline.following import with_current_contents
 from envbuild.pipeline.goal import Goal
+from envbuild.resolver.fallbacks import on_other_pythons, on_python, toolchain_alternatives, working_alternatives
 from envbuild.services import Services
 from envbuild.util.files import FileKind, check_replaceable
 
@@ -115,7 +115,9 @@ def obtain_lock(goal: Goal, services: Services, *, quick: bool = False) -> Lock:
         offering_alternatives(goal),
         _advising(goal.plan, services),
     ):
-        lock = _lock(goal.plan, goal.previous, services, others=on_other_pythons(goal.plan, services), quick=quick)
+        lock = _lock(
+            goal.plan, goal.previous, services, others=on_other_pythons(goal.plan, services.matrix), quick=quick
+        )
     lockfile.check(lock)
     _remember(goal, lock, services)
     return replace(lock, request=goal.fingerprint)
@@ -172,14 +174,11 @@ def _advising(plan: Plan, services: Services) -> Iterator[None]:
     try:
         yield
     except NoToolchain as refusal:
-        from envbuild.resolver.nearest_toolchain import requests_with_toolchain
-
-        machine = services.machine if plan.for_this_machine else None
-        raise refusal.updated(alternatives=requests_with_toolchain(plan, services.matrix, machine)) from None
+        raise refusal.updated(alternatives=toolchain_alternatives(plan, services.matrix)) from None
     except ResolutionError as refusal:
         guilty = [line for line in plan.package_lines if {line.name, line.requirement} & set(refusal.culprits)]
         lines = tuple(line.location for line in guilty if line.location.line)
-        alternatives = working_alternatives(refusal, plan, services, partial(_can_lock, services=services))
+        alternatives = working_alternatives(refusal, plan, services.matrix, partial(_can_lock, services=services))
         raise refusal.updated(lines=lines, alternatives=alternatives) from None
 
 
@@ -195,7 +194,7 @@ def _can_lock(plan: Plan, services: Services) -> bool:
 def _with_lock(goal: Goal, lock: Lock, services: Services) -> Goal:
     plan, python = goal.plan, lock.environment.python
     if plan and plan.environment.python != python:
-        plan = on_python(plan, python, services)
+        plan = on_python(plan, python, services.matrix)
     return replace(goal, plan=plan, lock=lock, is_lock_new=True)
 
 
@@ -251,7 +250,7 @@ def _remembered_on_other_python(goal: Goal, services: Services) -> Lock | None:
     path = services.cache.named(_store_name(lockfile.spec_digest(goal.plan.lock_spec), goal.previous, is_moved=True))
     lock = read_if_valid(path) if path else None
     # The same recipe answers a request that names the plan's Python, and that one gets no other.
-    return lock if lock and on_python(goal.plan, lock.environment.python, services) else None
+    return lock if lock and on_python(goal.plan, lock.environment.python, services.matrix) else None
 
 
 def _store_name(digest: str, previous: Lock | None, *, is_moved: bool) -> str:

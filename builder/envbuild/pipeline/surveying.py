@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from envbuild.detection import Detection, Evidence, gather, rank
-from envbuild.detection.caching import cached_detection, reconcile_once, save_detection
-from envbuild.detection.releases import incompatibilities, release_day
-from envbuild.detection.repository import ProjectScanner
+from envbuild.detection.releases import incompatibilities, release_date
+from envbuild.detection.result_cache import cached_detection, reconcile_once, save_detection
+from envbuild.detection.scanner import ProjectScanner
 from envbuild.errors import BadInput, ResolutionError
 from envbuild.model.application import Application
 from envbuild.model.location import one_line
@@ -95,7 +95,7 @@ def old_code_warnings(options: Options, plan: Plan, services: Services) -> Itera
         evidence = gather(options.files[0].parent, matrix, _A_GLANCE)
         found = next(incompatibilities(evidence, plan), None)
         framework = plan.environment.frameworks[0]
-        released = release_day(matrix, framework.name, framework.version)
+        released = release_date(matrix, framework.name, framework.version)
         if not found and (written := evidence.written) and (released - written.day).days > 365:
             found = f"The code is of {written.day}, and {framework.name} {framework.version} is of {released}."
         if found:

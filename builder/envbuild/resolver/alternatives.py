@@ -52,7 +52,7 @@ def ordinary_alternatives(matrix: Matrix, request: Request, machine: Machine) ->
     return found or near.working(chain(near.with_larger_changes(plain), _plainest(matrix, request)), 1)
 
 
-def toolchain_alternatives(matrix: Matrix, request: Request, machine: Machine) -> list[Request]:
+def requests_with_nvcc(matrix: Matrix, request: Request, machine: Machine) -> list[Request]:
     """Return the nearest query whose stack has nvcc; and, if that needs PyTorch's index, the nearest that does not."""
     request = replace(request, gpu=True)
     found = (next(_Neighbours(matrix, machine, ordinary_only=only).with_nvcc(request), None) for only in (False, True))

@@ -12,7 +12,7 @@ from envbuild.model.plan import PackageLine, Plan, Reason
 from envbuild.project.readers import pythons
 from envbuild.project.readers.devices import Hint
 from envbuild.project.readers.findings import DependencyFiles
-from envbuild.resolver.blame import blame_lines, with_files
+from envbuild.resolver.file_errors import blame_lines, with_files
 from envbuild.resolver.file_search import FileSearch, Match, debian_needs
 from envbuild.resolver.parse import parse_options
 from envbuild.resolver.solver import FrameworkSolver

@@ -14,7 +14,7 @@ from envbuild.model.lock_spec import SHELL_TOOLS, LockSpec
 from envbuild.model.machine import Machine
 from envbuild.model.plan import Reason
 from envbuild.model.request import Request
-from envbuild.resolver.alternatives import toolchain_alternatives
+from envbuild.resolver.alternatives import requests_with_nvcc
 from envbuild.resolver.candidates import ERA, Candidate, shared_pythons
 from envbuild.resolver.choice import Choice
 from envbuild.resolver.fit import fit_gpu
@@ -193,7 +193,7 @@ def _no_nvcc(matrix: Matrix, request: Request, machine: Machine, choice: Choice)
     )
     # Only what differs is named, so that the advice also suits a request that comes from files.
     nearest = []
-    for other in toolchain_alternatives(matrix, request, machine):
+    for other in requests_with_nvcc(matrix, request, machine):
         words = [word for spec in other.specs for word in spec.words(spec.framework)]
         if other.cuda != request.cuda:
             words.append(f"with --cuda {other.cuda}" if other.cuda else "without --cuda")

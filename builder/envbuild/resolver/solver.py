@@ -91,7 +91,7 @@ class FrameworkSolver:
                 f"nvidia-smi does not work ({machine.problem}). Fix the driver, or name the card with --card."
             )
         why = (Reason("hardware", _describe(machine)), *plan.why)
-        return replace(plan, for_this_machine=True, why=why, warnings=(*warnings, *plan.warnings))
+        return replace(plan, machine=machine, why=why, warnings=(*warnings, *plan.warnings))
 
 
 def _require_toolkit_alone(matrix: Matrix, request: Request) -> None:

@@ -14,7 +14,7 @@ import msgspec
 from envbuild.cache import answers
 from envbuild.detection import Conclusion, Detection, Evidence
 from envbuild.detection.releases import frameworks_used, incompatibilities
-from envbuild.detection.repository import ProjectScanner
+from envbuild.detection.scanner import ProjectScanner
 from envbuild.errors import EnvbuildError
 from envbuild.model.options import Options
 from envbuild.project.readers.files import read_files, usual_files
