@@ -1,6 +1,6 @@
-"""Fixtures with which a team adds its own testinfra tests. See docs/guides/verifying.md.
+"""pytest fixtures for writing your own testinfra tests of an environment. See docs/guides/verifying.md.
 
-pytest loads this wherever envbuild is installed, so nothing of envbuild is imported until a fixture is used.
+pytest loads this plugin wherever envbuild is installed, so the checks are not imported until a fixture is used.
 """
 
 from collections.abc import Iterator
@@ -22,26 +22,28 @@ if TYPE_CHECKING:
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("envbuild")
     group.addoption("--envbuild-image", metavar="IMAGE", help="the local image that the envbuild_* fixtures test")
-    group.addoption("--envbuild-interpreter", metavar="PATH", help="a Python here, or the one in the image or host")
+    group.addoption(
+        "--envbuild-interpreter", metavar="PATH", help="the Python to test: local, in the image or on the host"
+    )
     group.addoption("--envbuild-ssh", metavar="HOST", help="a machine to test over ssh")
 
 
 @pytest.fixture(scope="session")
 def envbuild_target(pytestconfig: pytest.Config) -> Iterator["Target"]:
-    """The environment under test. `.python` is its interpreter."""
+    """Open the environment under test. Its `python` attribute is the path or name of the interpreter."""
     with _as_test_failure(), _subject(pytestconfig).open() as target:
         yield target
 
 
 @pytest.fixture(scope="session")
 def envbuild_host(envbuild_target: "Target") -> "Host":
-    """A testinfra host whose commands have a deadline: `envbuild_host.run("python -V", deadline=10)`."""
+    """Return a testinfra host. Its commands take a timeout: `envbuild_host.run("python -V", deadline=10)`."""
     return envbuild_target.host
 
 
 @pytest.fixture(scope="session")
 def envbuild_report(pytestconfig: pytest.Config) -> "Report":
-    """The result of envbuild's own checks: `.level`, `.checks` and `.card`."""
+    """Run envbuild's own checks and return the report, which has the attributes `level`, `checks` and `card`."""
     from envbuild.matrix import load
 
     with _as_test_failure():
@@ -53,7 +55,9 @@ def _subject(config: pytest.Config) -> "Subject":
 
     image, interpreter, ssh = (config.getoption(f"envbuild_{name}") for name in ("image", "interpreter", "ssh"))
     if not (image or interpreter or ssh):
-        pytest.fail("Give pytest --envbuild-image, --envbuild-interpreter or --envbuild-ssh.", pytrace=False)
+        pytest.fail(
+            "No target to test. Pass --envbuild-image, --envbuild-interpreter or --envbuild-ssh.", pytrace=False
+        )
     return Subject(image, interpreter, ssh)
 
 

@@ -21,7 +21,7 @@ def run_pytest(directory, *options):
 def test_a_team_adds_its_own_tests(tmp_path):
     (tmp_path / "test_ours.py").write_text(OURS)
     assert "1 passed" in run_pytest(tmp_path, f"--envbuild-interpreter={sys.executable}")
-    assert "Give pytest --envbuild-image" in run_pytest(tmp_path)
+    assert "Pass --envbuild-image" in run_pytest(tmp_path)
     assert "is not a Python interpreter" in run_pytest(tmp_path, "--envbuild-interpreter=no-such-python")
 
 

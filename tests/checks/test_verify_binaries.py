@@ -50,7 +50,7 @@ def sample(tmp_path_factory):
 def test_a_library_cut_anywhere_is_called_cut_short(sample, data):
     whole = sample.read_bytes()
     (cut := sample.with_name("cut.so")).write_bytes(whole[: data.draw(st.integers(0, len(whole) - 1))])
-    with pytest.raises(Unreadable, match="is cut short"):
+    with pytest.raises(Unreadable, match="is truncated"):
         Library(str(cut))
 
 
@@ -184,5 +184,5 @@ def test_cards_are_read_from_the_driver(inventory_with_driver):
 @pytest.mark.parametrize(("status", "verdict"), [(34, "failed"), (-1, "failed"), (100, "passed"), (803, "passed")])
 def test_a_stub_is_told_from_a_driver_with_no_card(inventory_with_driver, status, verdict):
     inventory = inventory_with_driver(status)
-    assert inventory.driver.error == f"cuInit gave CUDA_ERROR_TEST ({status})"
+    assert inventory.driver.error == f"cuInit returned CUDA_ERROR_TEST ({status})"
     assert check_driver_stub(inventory, in_image=False).status == verdict

@@ -61,7 +61,7 @@ def test_a_part_of_cudnn_removed_and_a_library_cut_short(damaged):
     failed = damaged(f"rm {CUDA}/lib64/libcudnn_cnn_train.so*; {cut_short(f'{CUDA}/lib64/libcufft.so.10')}")
     assert list(failed) == ["tensorflow.libraries"]
     assert "'libcudnn_cnn_train.so.8': No such file" in failed["tensorflow.libraries"]
-    assert "libcufft.so.10 is cut short: it has 100,000 of" in failed["tensorflow.libraries"]
+    assert "libcufft.so.10 is truncated: it has 100,000 of" in failed["tensorflow.libraries"]
 
 
 def test_cudnn_too_old(damaged, tmp_path):
@@ -87,7 +87,7 @@ def test_compilers_that_are_there_but_broken_and_a_lock_that_promises_too_much(d
     assert list(failed) == ["tensorflow.architectures", "tensorflow.ptxas", "tensorflow.libdevice"]
     assert "promises more for 9.0" in failed["tensorflow.architectures"]
     assert "wrote no code" in failed["tensorflow.ptxas"]
-    assert "is cut short" in failed["tensorflow.libdevice"]
+    assert "is truncated" in failed["tensorflow.libdevice"]
 
 
 def test_numpy_too_new(damaged):

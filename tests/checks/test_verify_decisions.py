@@ -181,14 +181,14 @@ def lock_of(*frameworks):
 
 @pytest.mark.parametrize("others", [(), (Framework("torch", "2.0.1"),)])
 def test_a_locked_framework_with_no_directory_is_an_error(others):
-    with pytest.raises(BadInput, match="no script that trains with 'abacus'"):
+    with pytest.raises(BadInput, match="no training script for 'abacus'"):
         verify_target(Double(), lock=lock_of(*others, Framework("abacus", "1.0")))
 
 
 def test_an_installed_framework_that_only_the_matrix_knows_is_an_error():
     matrix = msgspec.structs.replace(MATRIX, frameworks=MATRIX.frameworks | {"abacus": MATRIX.frameworks["jax"]})
     assert verify_target(Double(), matrix).level == "gpu-ready"
-    with pytest.raises(BadInput, match="no script that trains with 'abacus'"):
+    with pytest.raises(BadInput, match="no training script for 'abacus'"):
         verify_target(Double(inventory={"distributions": {"torch": ["2.0.1"], "abacus": ["1.0"]}}), matrix)
 
 

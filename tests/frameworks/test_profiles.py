@@ -1,4 +1,4 @@
-"""The directories of the frameworks, and that one more needs nothing else."""
+"""The directory of each framework is complete, and adding a directory is enough to support a new framework."""
 
 import ast
 import re
@@ -20,6 +20,7 @@ from envbuild.model import lockfile
 from envbuild.model.environment import Framework
 
 SOURCE = Path(envbuild.__file__).parent
+GENERAL_CODE = ["checks", "image/render", "diagnose/bench", "diagnose/scripts", "frameworks/scripts"]
 TOY = {
     "__init__.py": """
 from envbuild.frameworks import Profile
@@ -92,7 +93,7 @@ def test_a_directory_alone_shapes_the_image_and_the_workspace(toy):
 
 
 def test_a_lock_whose_framework_has_no_directory_is_not_rendered():
-    with pytest.raises(BadInput, match="no script that trains with 'abacus'"):
+    with pytest.raises(BadInput, match="no training script for 'abacus'"):
         render(lock_with("abacus"))
 
 
@@ -125,9 +126,10 @@ def test_asking_for_a_directory_imports_no_profile():
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["True", "False"]
 
 
-@pytest.mark.parametrize("directory", ["verify", "render", "diagnose/bench", "diagnose/scripts", "frameworks/scripts"])
+@pytest.mark.parametrize("directory", GENERAL_CODE)
 def test_general_code_names_no_framework(directory):
     names = "|".join(profile.name for profile in frameworks.importable().values())
+    assert (SOURCE / directory).is_dir()
     for file in (SOURCE / directory).rglob("*.py"):
         assert not re.findall(rf"[\"'/_]({names})|({names})[\"'/_]", file.read_text("utf-8"), re.IGNORECASE), file
 

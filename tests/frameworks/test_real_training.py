@@ -21,7 +21,7 @@ REQUESTS = {
 
 
 @pytest.mark.parametrize(("words", "trained"), REQUESTS.items(), ids=list(REQUESTS))
-def test_it_trains_and_is_timed(envbuild, new_tag, words, trained):
+def test_a_framework_trains_and_is_timed(envbuild, new_tag, words, trained):
     image = new_tag()
     made = envbuild("make", *words.split(), "--tag", image, "--json")
     assert made.returncode == 0, made.stdout + made.stderr
@@ -44,7 +44,7 @@ def test_onnx_runtime_runs_a_model_and_is_not_said_to_train(envbuild, new_tag):
 
 
 def test_cuda_alone_compiles_its_kernel_and_hands_it_to_the_driver(envbuild, new_tag, tmp_path):
-    """NVRTC is real. The driver is a stand-in, which does on the CPU what the kernel would."""
+    """NVRTC is real. The driver is a fake that computes the result of the kernel on the CPU."""
     image = new_tag()
     made = envbuild("make", "cuda==10.1", "--python", "3.8", "--card", "any", "--tag", image)
     assert made.returncode == 0, made.stdout + made.stderr

@@ -1,107 +1,145 @@
-"""The facts that a framework's directory states about it."""
+"""The `Profile` type, which describes a framework to the rest of envbuild."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-Release = tuple[int, ...]
-"""A version's major and minor, such as (2, 9). Empty if the version is unknown."""
+MajorMinor = tuple[int, ...]
+"""The major and minor numbers of a version, such as (2, 9). The tuple is empty if the version is unknown."""
 
 
 @dataclass(frozen=True)
 class Xla:
-    """How a release that compiles through XLA finds ptxas and libdevice."""
+    """The places where a framework's XLA compiler looks for NVIDIA's ptxas and libdevice."""
 
     finds_wheels: bool
-    """Whether it looks into NVIDIA's nvcc wheel."""
+    """Whether XLA also searches NVIDIA's nvcc wheel."""
     directories: tuple[str, ...] = ()
-    """Patterns for directories of its own that may hold them, from the directory that holds its package."""
+    """Glob patterns, relative to site-packages, for the framework's own copies of ptxas and libdevice."""
     essential: bool = False
-    """Whether it has no kernels but those that it compiles."""
+    """Whether the framework has no precompiled GPU kernels, and so cannot use a GPU unless XLA works."""
 
 
 @dataclass(frozen=True)
 class Compiler:
-    """A compiler that users call by name. The framework's `scripts/compiler.py` tries it."""
+    """A model compiler that users call explicitly, such as torch.compile.
+
+    The framework's `scripts/compiler.py` tests it.
+    """
 
     title: str
     oldest_gpu: str
-    """The capability below which it refuses to run."""
+    """The lowest GPU compute capability on which the compiler agrees to run."""
     supported_from: str
-    """The capability from which its makers support it."""
+    """The lowest GPU compute capability that the compiler's developers officially support."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Profile:
-    """One framework, as general code needs to know it. A default suits a plain library on CUDA."""
+    """The facts about one framework that the rest of envbuild needs. The defaults suit an ordinary CUDA library."""
 
     name: str
-    """As in the matrix, and the name of its directory."""
+    """The framework's name in the matrix, which is also the name of its directory."""
     title: str
-    """As its makers write it."""
+    """The framework's display name, such as PyTorch."""
     module: str | None
-    """What a program imports."""
+    """The name of the Python module that programs import. Plain CUDA has none."""
     is_secondary: bool = False
-    """Whether it is an ordinary package beside another framework, unless it is asked for. The matrix says so too."""
+    """Whether the framework counts as an ordinary package when another framework is installed too.
+
+    The user can override this by requesting the framework explicitly. The matrix has the same flag.
+    """
     precedence: int = 100
-    """Among several that are installed, the lowest is reported first, and timed unless another is asked for."""
+    """The sort order among installed frameworks.
+
+    The lowest is reported first, and `envbuild bench` times it by default.
+    """
 
     distributions: tuple[str, ...]
-    """Its interchangeable names on PyPI, the usual one first. Each satisfies a requirement on any other."""
+    """The framework's interchangeable package names on PyPI, the usual name first.
+
+    Each package satisfies a requirement for any of the others.
+    """
     other_builds: tuple[str, ...] = ()
-    """Further distributions that install its module, which envbuild recognises and never chooses."""
+    """Other packages that install the same module. envbuild recognizes these packages but never chooses them."""
     binaries: tuple[str, ...] = ()
-    """Distributions, each with a module of the same name, that hold its native code. It cannot train without them."""
+    """The separate packages that hold the framework's native code, such as jaxlib.
+
+    Each installs a module of the same name, and the framework cannot train without them.
+    """
     companions: tuple[str, ...] = ()
-    """Distributions that are released in step with it."""
+    """The packages that are released together with the framework, such as torchvision."""
 
     backend_variable: str | None = None
-    """Only for a front end: the variable that names the framework that it runs on."""
-    backend_of: Callable[[Release, str | None], str | None] | None = None
-    """Only for a front end: what a release runs on, given the back end that the user configured, if any."""
-    bundled_front_end: Callable[[Release], str | None] = lambda release: None
-    """A front end that is part of a release, and so is trained with it."""
+    """For a front end such as Keras, the environment variable that selects the framework on which it runs."""
+    backend_of: Callable[[MajorMinor, str | None], str | None] | None = None
+    """For a front end such as Keras, a function that takes the release and user's setting and returns the back end."""
+    bundled_front_end: Callable[[MajorMinor], str | None] = lambda release: None
+    """A function that returns the front end included in a release, such as Keras in TensorFlow 2.
+
+    Verification trains with that front end too.
+    """
 
     trains: bool = True
+    """Whether the framework can train a network. If not, verification computes a known result instead."""
     needs_gpu: bool = False
-    """Whether it computes nothing without one. What its scripts do on the CPU is then only a reference."""
-    links_driver: Callable[[Release], bool] = lambda release: False
-    """Whether a release's GPU build cannot be imported without the driver."""
-    probe: Callable[[Release], str | None] = lambda release: None
-    """The name of the check that its `scripts/probe.py` makes."""
+    """Whether the framework only works on a GPU. Its scripts then use the CPU just to compute reference results."""
+    links_driver: Callable[[MajorMinor], bool] = lambda release: False
+    """A function that returns whether a release's GPU build needs the NVIDIA driver library in order to be imported."""
+    probe: Callable[[MajorMinor], str | None] = lambda release: None
+    """A function that returns the name of the check that `scripts/probe.py` performs for a release, or None to skip it.
+    """
     timed: str = "training"
-    """What `bench` measures with it."""
+    """A description of the work that `envbuild bench` times with this framework."""
 
-    device_variables: Callable[[Release, bool], Mapping[str, str]] = lambda release, gpu: {}
-    """What makes a release take the GPU, or the CPU. A variable named `+NAME` is appended to NAME."""
+    device_variables: Callable[[MajorMinor, bool], Mapping[str, str]] = lambda release, gpu: {}
+    """A function that returns the environment variables that make a release use the GPU (True) or the CPU (False).
+
+    The value of a key `+NAME` is appended to the variable NAME.
+    """
     require_gpu_variables: Mapping[str, str] = field(default_factory=dict)
-    """What makes a GPU that cannot be used an error, where it would go on with the CPU."""
+    """Environment variables that make the framework fail, rather than fall back to the CPU, if the GPU is unusable."""
     share_gpu_variables: Mapping[str, str] = field(default_factory=dict)
-    """What keeps it from taking all of a card's memory as it starts. Jobs and their verification both get it."""
+    """Environment variables that stop the framework from reserving all GPU memory at startup.
+
+    They are set both for the user's jobs and during verification.
+    """
     caches: Mapping[str, str] = field(default_factory=dict)
-    """For each compile cache that is off or outside the home: its variable, and a directory below the home."""
+    """Compilation caches that are disabled or outside the home directory by default.
+
+    Each entry maps the cache's environment variable to a path relative to the home directory.
+    """
 
     strip: str | None = None
-    """A shell pattern for the directories in site-packages whose symbol tables nothing reads."""
-    xla: Callable[[Release], Xla | None] = lambda release: None
-    """For a release that compiles through XLA. Any other is checked with NVRTC, if it loads that."""
-    compiler: Callable[[Release], Compiler | None] = lambda release: None
-    runs_nvcc: Callable[[Release], bool] = lambda release: False
-    """Whether a release compiles its kernels with nvcc on first use. Its `scripts/kernels.py` then tries that."""
+    """A shell pattern for the directories in site-packages whose binaries can safely have their symbol tables stripped.
+    """
+    xla: Callable[[MajorMinor], Xla | None] = lambda release: None
+    """A function that returns a release's XLA search settings.
+
+    It returns None for a release without XLA, for which verification tests NVRTC instead, if the release loads it.
+    """
+    compiler: Callable[[MajorMinor], Compiler | None] = lambda release: None
+    """A function that returns a release's model compiler, if it has one."""
+    runs_nvcc: Callable[[MajorMinor], bool] = lambda release: False
+    """A function that returns whether a release compiles its kernels with nvcc on first use.
+
+    If so, the framework's `scripts/kernels.py` tests that compilation.
+    """
     one_build_per_release: bool = False
-    """Whether the version alone tells the build, so that the matrix can say what its files do not."""
+    """Whether each version has only one GPU build, so that the matrix can supply facts that the installed files omit.
+    """
     may_embed_cudnn: bool = False
-    """Whether builds that name no cuDNN library have it linked in."""
+    """Whether a build that does not load a cuDNN library has cuDNN linked in statically."""
     has_own_cudnn: bool = False
-    """Whether some builds carry a cuDNN library that is not the plan's."""
+    """Whether some builds ship their own cuDNN library, whose version may differ from the one in the lock."""
     without_cuda: str = "is a CPU-only build, not compiled with CUDA enabled"
-    """Why an installation cannot use a GPU, as it follows the name and version."""
+    """The text that follows the framework's name and version in the error for an installation with no GPU support."""
 
     @property
     def is_front_end(self) -> bool:
-        """Whether it runs on another framework, as Keras does."""
+        """Whether the framework runs on top of another framework, as Keras does."""
         return self.backend_of is not None
 
 
-def release_of(version: str) -> Release:
-    """(2, 9) for 2.9.3, and for 2.9.0rc1."""
+def release_of(version: str) -> MajorMinor:
+    """Return the major and minor numbers of a version string: (2, 9) for both 2.9.3 and 2.9.0rc1."""
     return tuple(int(part) for part in version.split(".")[:2] if part.isdecimal())

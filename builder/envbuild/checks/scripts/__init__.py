@@ -1,4 +1,5 @@
-"""Code that runs in the target: Python 3.6 or later, the standard library and the framework under test.
+"""Scripts that run inside the environment under test, on Python 3.6 or later.
 
-Scripts report facts and judge nothing. They import each other relatively, and nothing else of envbuild.
+A script only collects facts. The host decides whether a check passes. Scripts may import the standard library, the
+framework under test and, with relative imports, other scripts, but no other part of envbuild.
 """

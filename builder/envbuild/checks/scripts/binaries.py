@@ -1,6 +1,6 @@
-"""Finds and loads every CUDA library that a framework needs, and reads their GPU code.
+"""Finds and loads every CUDA library that a framework needs, and reads which GPU architectures each supports.
 
-It imports no framework, but for one that must first compile its native code.
+The framework itself is not imported, unless it compiles its native code on import, as Theano 0.8 does.
 """
 
 import ctypes
@@ -17,11 +17,11 @@ from .loader import locate
 from .stub import DRIVER, load_stub
 
 _CUDA_LIBRARY = re.compile(r"lib(cu(?!da\.so|rl|ps|rses)|nv(?!idia)|nccl)")
-_OWN_FILES = 20
+_SAMPLE_SIZE = 20
 
 
-class _Walk:
-    """The libraries behind a framework, each listed after those that it links."""
+class _Dependencies:
+    """The CUDA libraries that a framework needs. Each library is listed after the libraries that it links to."""
 
     def __init__(self, finds_wheels: bool) -> None:
         self.finds_wheels = finds_wheels
@@ -29,7 +29,7 @@ class _Walk:
         self.files: List[Library] = []
         self._seen = {DRIVER}
 
-    def links_of(self, chain: Sequence[Library]) -> None:
+    def add_linked(self, chain: Sequence[Library]) -> None:
         for name in chain[0].needed:
             if _CUDA_LIBRARY.match(name):
                 self.add(name, [chain])
@@ -51,7 +51,7 @@ class _Walk:
             return
         self.files.append(library)
         chain = [library, *chains[0]]
-        self.links_of(chain)
+        self.add_linked(chain)
         self.found[name] = dict(entry, code=_all_targets([library]))
         for part in _cudnn_parts(library):
             self.add(part, [chain])
@@ -60,21 +60,25 @@ class _Walk:
 def main(
     framework: str, cudnn_major: Optional[str], have_driver: bool, runs_nvcc: bool = False
 ) -> Iterator[Dict[str, Any]]:
+    """Yield facts about a framework's CUDA libraries.
+
+    Progress is yielded before each load, in case a library crashes.
+    """
     layout = script_of(framework, "layout").LAYOUT
     site = (layout.package and site_of(layout.package)) or os.devnull
     files = [_read(path) for path in dict.fromkeys(matching(site, *layout.files))]
     opened = layout.opened(site, files, cudnn_major)
     if runs_nvcc:
         files.append(_read(script_of(framework, "kernels").gpu_module()))
-    walk = _Walk(layout.finds_wheels)
+    dependencies = _Dependencies(layout.finds_wheels)
     for file in files:
-        walk.links_of([file, *files])
-    # Where no Python code helps to find them, the first file opens libraries for all.
+        dependencies.add_linked([file, *files])
+    # Unless Python code preloads the libraries, the first native file opens them, using its own search path.
     openers = (files if layout.finds_wheels else files[:1]) or [_read(os.path.realpath(sys.executable))]
     for name in opened.names:
-        walk.add(name, [[file, *files] for file in openers])
+        dependencies.add(name, [[file, *files] for file in openers])
 
-    linking = [file for file in files + walk.files if DRIVER in file.needed]
+    linking = [file for file in files + dependencies.files if DRIVER in file.needed]
     linked = [symbol for file in linking for symbol in file.imports("cu") if re.match("cu[A-Z]", symbol)]
     symbols = sorted({*linked, *opened.driver_symbols})
     yield {
@@ -83,21 +87,21 @@ def main(
         "embedded_code": _all_targets(files),
         "built_cudnn": opened.cudnn,
         "toolkit": opened.toolkit,
-        # A bridge to NVRTC is loaded only on a GPU.
+        # A framework's NVRTC wrapper does not count, since it is loaded only when there is a GPU.
         "links_driver": any(file in linking and "nvrtc" not in os.path.basename(file.path) for file in files),
         "driver_symbols": symbols,
-        "libraries": list(walk.found.values()),
+        "libraries": list(dependencies.found.values()),
     }
     if linking and not have_driver:
         load_stub(symbols)
-    # All are loaded before any is asked. cuDNN 8.5 opens a part to answer, and aborts if that part, as it loaded,
-    # looked in vain for something of the driver's.
+    # Load every library before querying any version. To report its version, cuDNN 8.5 opens a sublibrary, and it
+    # aborts if that sublibrary failed to find a driver symbol while loading.
     for step in (_load, _versions):
-        for entry in walk.found.values():
+        for entry in dependencies.found.values():
             if "problem" not in entry:
-                yield {"loading": entry["name"], "libraries": list(walk.found.values())}
+                yield {"loading": entry["name"], "libraries": list(dependencies.found.values())}
                 entry.update(step(entry["path"]))
-    yield {"loading": None, "libraries": list(walk.found.values())}
+    yield {"loading": None, "libraries": list(dependencies.found.values())}
 
 
 def _read(path: str) -> Library:
@@ -108,7 +112,10 @@ def _read(path: str) -> Library:
 
 
 def _cudnn_parts(library: Library) -> List[str]:
-    """Name the parts that cuDNN 8 and later open at the first convolution. They are among its strings."""
+    """Return the sublibraries that cuDNN 8 and later open at the first convolution.
+
+    The names are read from its strings.
+    """
     match = re.fullmatch(r"libcudnn(?:_graph)?\.so\.([89]|\d\d).*", os.path.basename(os.path.realpath(library.path)))
     if not match:
         return []
@@ -117,21 +124,22 @@ def _cudnn_parts(library: Library) -> List[str]:
 
 
 def _own_targets(files: List[Library]) -> List[str]:
-    """What the framework's own kernels were compiled for.
+    """Return the GPU targets that the framework's own kernels were compiled for.
 
-    A linker puts them ahead of any cuDNN or cuSPARSE that it links in statically, and those have other targets.
+    Only the first entries are read. The linker puts the framework's kernels before those of statically linked
+    libraries, such as cuDNN and cuSPARSE, which have different targets.
     """
     for file in files:
-        first = file.gpu_code()[:_OWN_FILES]
+        first = file.gpu_code()[:_SAMPLE_SIZE]
         if first:
             return Counter(first).most_common(1)[0][0].split()
     return []
 
 
 def _all_targets(files: List[Library]) -> List[str]:
-    # A file with a single entry has only what nvcc's link step leaves, and no kernels.
-    carried = [code for code in (file.gpu_code() for file in files) if len(code) > 1]
-    return sorted({target for code in carried for targets in code for target in targets.split()})
+    # A file with a single entry has no kernels: nvcc's link step adds that entry to every file.
+    per_file = [code for code in (file.gpu_code() for file in files) if len(code) > 1]
+    return sorted({target for code in per_file for targets in code for target in targets.split()})
 
 
 def _load(path: str) -> Dict[str, Any]:
@@ -146,7 +154,7 @@ def _versions(path: str) -> Dict[str, Any]:
     library = ctypes.CDLL(path)
     facts: Dict[str, Any] = {}
     name = re.split("[-.]", os.path.basename(path))[0][3:]
-    # All of these answer without a GPU.
+    # All of these functions work without a GPU.
     if name in ("cublas", "cudnn") and hasattr(library, name + "GetCudartVersion"):
         number = getattr(library, name + "GetCudartVersion")()
         facts["cuda"] = f"{number // 1000}.{number % 1000 // 10}" if number > 0 else None

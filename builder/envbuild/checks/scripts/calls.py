@@ -1,4 +1,4 @@
-"""Which function of the project a call runs, where the syntax trees leave no doubt."""
+"""Resolves function calls in the project's code to their definitions, where the syntax tree is unambiguous."""
 
 import ast
 import importlib.util
@@ -7,10 +7,10 @@ from typing import Callable, Dict, Iterator, List, NamedTuple, Optional, Union
 
 from .top_level import FUNCTIONS, called
 
-_PASSES_THE_CALL_ON = re.compile(
+_TRANSPARENT_DECORATOR = re.compile(
     r"command|group|option|argument|\w+_option|pass_context|main|record|no_grad|inference_mode|(static|class)method"
 )
-"""Decorators, such as click's and Hydra's, after which a call still runs the function's body."""
+"""Matches decorators, such as those of click and Hydra, that still run the function's body when it is called."""
 _RUNS_ITS_ARGUMENT = ("run", "Fire", "spawn")
 _MAX_DEPTH = 20
 
@@ -23,20 +23,25 @@ class File(NamedTuple):
 
 
 class Scope(NamedTuple):
-    """A module, or a function or class in it."""
+    """A module, function or class, together with the file that defines it."""
 
     file: File
     node: Union[ast.Module, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef]
 
 
 Value = Union[Scope, str, None]
-"""A definition, the dotted name of something that is imported, or unknown. A class also stands for its instances."""
+"""What a name refers to: a definition, the dotted name of an import, or None if unknown.
+
+An instance counts as its class.
+"""
 _Bindings = Dict[str, List[Union[ast.AST, str, None]]]
 
 
 class Calls:
+    """Finds the project's functions that a statement calls."""
+
     def __init__(self, file_of: Callable[[str], Optional[File]]) -> None:
-        """`file_of` returns a module of the project by its name, if it has been imported."""
+        """`file_of` returns the project's file for a module name, or None if that module is not yet imported."""
         self._file_of = file_of
         self._bindings: Dict[ast.AST, _Bindings] = {}
 
@@ -63,8 +68,8 @@ class Calls:
             return self._lookup(scope if is_local else Scope(scope.file, scope.file.tree), node.id, depth + 1)
         if isinstance(node, ast.Attribute):
             return self._attribute(self._value(node.value, scope, depth + 1), node.attr, depth + 1)
-        made = self._value(node.func, scope, depth + 1) if isinstance(node, ast.Call) else None
-        return made if isinstance(made, Scope) and isinstance(made.node, ast.ClassDef) else None
+        callee = self._value(node.func, scope, depth + 1) if isinstance(node, ast.Call) else None
+        return callee if isinstance(callee, Scope) and isinstance(callee.node, ast.ClassDef) else None
 
     def _attribute(self, owner: Value, name: str, depth: int) -> Value:
         if isinstance(owner, Scope):
@@ -77,7 +82,7 @@ class Calls:
         return dotted
 
     def _lookup(self, scope: Scope, name: str, depth: int) -> Value:
-        """A name that is bound in several ways is unknown."""
+        """Return what a name refers to in a scope, or None if the scope binds the name in more than one way."""
         bound = set(self._bound_in(scope).get(name, ()))
         return self._value(bound.pop(), scope, depth + 1) if len(bound) == 1 else None
 
@@ -89,7 +94,7 @@ class Calls:
 
 
 def imported_module(node: ast.ImportFrom, package: str) -> Optional[str]:
-    """Return the absolute name after `from`, or None if a relative one leads out of the package."""
+    """Return the absolute module name of a `from` import, or None if a relative import goes above the top package."""
     try:
         return importlib.util.resolve_name("." * node.level + (node.module or ""), package)
     except (ImportError, ValueError):
@@ -97,9 +102,9 @@ def imported_module(node: ast.ImportFrom, package: str) -> Optional[str]:
 
 
 def _collect(scope: ast.AST, package: str, found: _Bindings) -> None:
-    waiting = list(ast.iter_child_nodes(scope))
-    while waiting:
-        node = waiting.pop()
+    pending = list(ast.iter_child_nodes(scope))
+    while pending:
+        node = pending.pop()
         if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
             found.setdefault(node.name, []).append(node)
         elif isinstance(node, ast.Import):
@@ -117,13 +122,15 @@ def _collect(scope: ast.AST, package: str, found: _Bindings) -> None:
         elif isinstance(node, ast.arg):
             found.setdefault(node.arg, []).append(None)
         else:
-            waiting += ast.iter_child_nodes(node)
+            pending += ast.iter_child_nodes(node)
 
 
 def _runs_when_called(node: ast.AST) -> bool:
-    if not isinstance(node, FUNCTIONS) or any(isinstance(one, (ast.Yield, ast.YieldFrom)) for one in ast.walk(node)):
+    if not isinstance(node, FUNCTIONS) or any(
+        isinstance(child, (ast.Yield, ast.YieldFrom)) for child in ast.walk(node)
+    ):
         return False
-    return all(_PASSES_THE_CALL_ON.fullmatch(_last_name(decorator)) for decorator in node.decorator_list)
+    return all(_TRANSPARENT_DECORATOR.fullmatch(_last_name(decorator)) for decorator in node.decorator_list)
 
 
 def _last_name(node: ast.AST) -> str:

@@ -1,4 +1,4 @@
-"""Tries a framework's own compiler. Its `compiler.py` has `run(gpu, capability) -> facts`."""
+"""Tests a framework's model compiler, by calling `run(gpu, capability)` in the framework's `compiler.py`."""
 
 from typing import Any, Dict, Optional
 

@@ -1,4 +1,4 @@
-"""Runs the compilers that a framework calls while it trains. None of them needs a GPU."""
+"""Tests the CUDA compilers that a framework calls during training: ptxas, libdevice and NVRTC. No GPU is needed."""
 
 import ctypes
 import os
@@ -19,7 +19,7 @@ _LIBDEVICE = "nvvm/libdevice/libdevice.10.bc"
 def xla(
     capabilities: List[str], *, site: str, toolkit: Optional[str], finds_wheels: bool, directories: List[str]
 ) -> Dict[str, Any]:
-    """ptxas and libdevice, from the directories that XLA searches."""
+    """Find ptxas and libdevice in the directories that XLA searches, and test both."""
     roots = re.findall(r"--xla_gpu_cuda_data_dir=[\"']?([^\s\"']+)", os.environ.get("XLA_FLAGS", ""))
     if finds_wheels:
         roots += in_wheels("cuda_nvcc") + in_wheels("cu[0-9]*")
@@ -33,7 +33,7 @@ def xla(
         "libdevice": {"problem": f"libdevice not found at {_LIBDEVICE} under {searched}"},
     }
     if ptxas:
-        facts["ptxas"] = _newest(ptxas, capabilities, _assemble)
+        facts["ptxas"] = _first_supported(ptxas, capabilities, _assemble)
     if libdevice:
         facts["libdevice"] = {"path": libdevice, "problem": _bitcode_problem(libdevice)}
     return facts
@@ -44,12 +44,14 @@ def main(
 ) -> Dict[str, Any]:
     facts = xla(capabilities, **xla_search) if xla_search else {}
     if nvrtc:
-        facts["nvrtc"] = _newest(nvrtc, capabilities, _compile)
+        facts["nvrtc"] = _first_supported(nvrtc, capabilities, _compile)
     return facts
 
 
-def _newest(path: str, capabilities: List[str], attempt: Callable[[str, str], Optional[str]]) -> Dict[str, Any]:
-    """The first of `capabilities` that compiles, or else what went wrong with the first."""
+def _first_supported(
+    path: str, capabilities: List[str], attempt: Callable[[str, str], Optional[str]]
+) -> Dict[str, Any]:
+    """Return the first of `capabilities` that the compiler can target, or else the most informative error."""
     problems = []
     for capability in capabilities:
         try:
@@ -59,7 +61,7 @@ def _newest(path: str, capabilities: List[str], attempt: Callable[[str, str], Op
         if problem is None:
             return {"path": path, "capability": capability}
         problems.append(" ".join(problem.split())[:300])
-    # "Unknown architecture" hides the real fault, if there is one.
+    # Prefer any other error to "unknown architecture", which would hide the real problem.
     real = [problem for problem in problems if not re.search("gpu-name|gpu-architecture", problem)]
     return {"path": path, "problem": (real or problems)[0]}
 
@@ -69,11 +71,13 @@ def _assemble(ptxas: str, architecture: str) -> Optional[str]:
         source, output = os.path.join(directory, "test.ptx"), os.path.join(directory, "test.cubin")
         with open(source, "w") as file:
             file.write(_PTX)
-        command = [ptxas, "-arch=sm_" + architecture, source, "-o", output]
-        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        if done.returncode == 0 and os.path.isfile(output):
+        argv = [ptxas, "-arch=sm_" + architecture, source, "-o", output]
+        result = subprocess.run(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        if result.returncode == 0 and os.path.isfile(output):
             return None
-        return done.stdout.decode(errors="replace") or f"it wrote no code, and ended with status {done.returncode}"
+        return (
+            result.stdout.decode(errors="replace") or f"ptxas wrote no code and exited with status {result.returncode}"
+        )
 
 
 def _compile(path: str, architecture: str) -> Optional[str]:
@@ -86,18 +90,21 @@ def _compile(path: str, architecture: str) -> Optional[str]:
     nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))
     log = ctypes.create_string_buffer(size.value + 1)
     nvrtc.nvrtcGetProgramLog(program, log)
-    return log.value.decode(errors="replace") or f"nvrtcCompileProgram gave error {status}"
+    return log.value.decode(errors="replace") or f"nvrtcCompileProgram returned error {status}"
 
 
 def _bitcode_problem(path: str) -> Optional[str]:
-    """libdevice is LLVM bitcode that only a GPU compilation links, so its blocks are walked instead."""
+    """Return a message if the libdevice file is damaged, or None if its LLVM bitcode blocks are complete.
+
+    The file's structure is checked because only a compilation on a GPU would really link it.
+    """
     with open(path, "rb") as file:
         data = file.read()
     if data[:4] != b"BC\xc0\xde":
         return f"{path} is not LLVM bitcode"
-    at, blocks = 4, set()
-    while at + 8 <= len(data) and data[at] & 3 == 1:
-        header, words = struct.unpack_from("<II", data, at)
+    position, blocks = 4, set()
+    while position + 8 <= len(data) and data[position] & 3 == 1:
+        header, words = struct.unpack_from("<II", data, position)
         blocks.add(header >> 2 & 0xFF)
-        at += 8 + 4 * words
-    return f"{path} is cut short" if at > len(data) or 8 not in blocks else None  # block 8 is the module
+        position += 8 + 4 * words
+    return f"{path} is truncated" if position > len(data) or 8 not in blocks else None  # block 8 is the module

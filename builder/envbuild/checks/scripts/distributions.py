@@ -1,4 +1,4 @@
-"""The installed distributions, read from their own metadata. Python 3.6 has no importlib.metadata."""
+"""Reads the metadata of the installed Python packages, because Python 3.6 has no importlib.metadata."""
 
 import csv
 import os
@@ -13,7 +13,7 @@ _SHARED_OBJECT = re.compile(r"\.so(\.\d+)*$")
 
 
 class Distribution:
-    """One `.dist-info` or `.egg-info`, and the files that it records."""
+    """An installed package, as described by its `.dist-info` or `.egg-info` directory."""
 
     def __init__(self, name: str, site: str, entry: str) -> None:
         self.name = name
@@ -21,12 +21,15 @@ class Distribution:
         self._directory = os.path.join(site, entry)
 
     def requires(self) -> List[str]:
-        """Its requirements, in PEP 508."""
+        """Return the package's requirements as PEP 508 strings."""
         headers = HeaderParser().parsestr(self._read("METADATA") or self._read("PKG-INFO"))
         return [str(line) for line in headers.get_all("Requires-Dist", [])]
 
     def files(self) -> List[str]:
-        """Its files below `site`. Without a RECORD, those of the directories and modules that top_level.txt names."""
+        """Return the package's files, relative to site-packages.
+
+        If there is no RECORD file, top_level.txt is used instead.
+        """
         recorded = [row[0] for row in csv.reader(self._read("RECORD").splitlines()) if row]
         if recorded:
             return [path for path in recorded if not path.startswith(("..", "/"))]
@@ -39,11 +42,11 @@ class Distribution:
         return found
 
     def hashes(self) -> Dict[str, str]:
-        """The hash of each file for which its RECORD has one."""
+        """Return the hashes in the package's RECORD file, keyed by path."""
         return {row[0]: row[1] for row in csv.reader(self._read("RECORD").splitlines()) if row[1:] and row[1]}
 
     def shared_objects(self) -> List[str]:
-        """The full paths of its libraries and extension modules."""
+        """Return the full paths of the package's shared libraries and extension modules."""
         return [os.path.join(self.site, path) for path in self.files() if _SHARED_OBJECT.search(path)]
 
     def _read(self, name: str) -> str:
@@ -54,39 +57,39 @@ class Distribution:
             return ""
 
 
-def normalised(name: str) -> str:
+def normalized(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def versions() -> Dict[str, List[str]]:
-    """The versions of each distribution. Several mean that one was copied over another."""
+    """Return the installed versions of each package. A package has several if one was copied over another."""
     found: Dict[str, List[str]] = {}
     for site in reversed(_sites()):
         here: Dict[str, List[str]] = {}
         for match in filter(None, map(_METADATA.fullmatch, sorted(os.listdir(site)))):
-            here.setdefault(normalised(match.group(1)), []).append(match.group(2))
+            here.setdefault(normalized(match.group(1)), []).append(match.group(2))
         found.update(here)
     return found
 
 
 @lru_cache(maxsize=None)
 def installed() -> Dict[str, Distribution]:
-    """By normalised name. The first on sys.path wins."""
+    """Return the installed packages, keyed by normalized name. Of duplicates, the first on sys.path is used."""
     found: Dict[str, Distribution] = {}
     for site in _sites():
         for match in filter(None, map(_METADATA.fullmatch, sorted(os.listdir(site)))):
-            name = normalised(match.group(1))
+            name = normalized(match.group(1))
             found.setdefault(name, Distribution(name, site, match.group()))
     return found
 
 
 def owner_of_file(path: str) -> Optional[str]:
-    """The distribution that installed a file."""
+    """Return the name of the package that installed a file."""
     return _owners().get(os.path.normpath(path))
 
 
 def owner_of_module(module: str) -> Optional[str]:
-    """The distribution that installed a module, or else the nearest package above it."""
+    """Return the name of the distribution that installed a module or, failing that, the module's nearest parent."""
     parts = module.split(".")
     while parts:
         for site in _sites():

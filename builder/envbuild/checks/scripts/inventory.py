@@ -1,4 +1,4 @@
-"""What is installed, and what the driver says. Imports no framework."""
+"""Reports the Python version, the installed packages and the NVIDIA driver's GPUs, without importing a framework."""
 
 import ctypes
 import importlib.util
@@ -17,7 +17,7 @@ _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
 def main(
     modules: List[str], front_ends: Dict[str, Optional[str]], lock_path: Optional[str], lock_limit: int
 ) -> Iterator[Dict[str, Any]]:
-    """`front_ends` has the variable by which each is told its back end."""
+    """Yield facts about the environment. `front_ends` maps each front end to the variable that selects its back end."""
     yield {
         "python": platform.python_version(),
         "system": platform.system(),
@@ -32,11 +32,11 @@ def main(
     if lock_path and os.path.isfile(lock_path):
         with open(lock_path, encoding="utf-8", errors="replace") as file:
             yield {"lock": file.read(lock_limit + 1)}
-    # Last, since a damaged driver can end the process.
+    # The driver is queried last, because a damaged driver can crash the process.
     path = "nvcuda.dll" if os.name == "nt" else locate(DRIVER, [])
     if path:
-        yield {"driver": {"path": path, "error": "it crashed or hung when it was loaded"}}
-        yield {"driver": _ask_driver(path)}
+        yield {"driver": {"path": path, "error": "the driver library crashed or hung while loading"}}
+        yield {"driver": _query_driver(path)}
 
 
 def _is_installed(module: str) -> bool:
@@ -45,23 +45,23 @@ def _is_installed(module: str) -> bool:
     return spec is not None and spec.origin not in (None, "namespace")
 
 
-def _ask_driver(path: str) -> Optional[Dict[str, Any]]:
+def _query_driver(path: str) -> Optional[Dict[str, Any]]:
     try:
         driver = ctypes.CDLL(path)
         status = driver.cuInit(0)
         if status != 0:
             name = ctypes.c_char_p()
             driver.cuGetErrorName(status, ctypes.byref(name))
-            error = f"cuInit gave {(name.value or b'error').decode()} ({status})"
+            error = f"cuInit returned {(name.value or b'error').decode()} ({status})"
             return {"path": path, "status": status, "error": error}
         count = ctypes.c_int()
         driver.cuDeviceGetCount(ctypes.byref(count))
-        return {"path": path, "cards": [_card(driver, ordinal) for ordinal in range(count.value)]}
+        return {"path": path, "cards": [_describe_gpu(driver, ordinal) for ordinal in range(count.value)]}
     except (OSError, AttributeError) as failure:
         return None if os.name == "nt" else {"path": path, "error": str(failure)}
 
 
-def _card(driver: ctypes.CDLL, ordinal: int) -> Dict[str, str]:
+def _describe_gpu(driver: ctypes.CDLL, ordinal: int) -> Dict[str, str]:
     device, major, minor, name = ctypes.c_int(), ctypes.c_int(), ctypes.c_int(), ctypes.create_string_buffer(256)
     driver.cuDeviceGet(ctypes.byref(device), ordinal)
     driver.cuDeviceGetName(name, len(name), device)

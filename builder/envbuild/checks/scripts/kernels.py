@@ -1,4 +1,4 @@
-"""Has a framework that runs nvcc compile a convolution. Its `kernels.py` has `compile_convolution(capability)`."""
+"""Makes a framework that calls nvcc at run time compile a convolution, using the framework's `kernels.py`."""
 
 from typing import Any, Dict
 

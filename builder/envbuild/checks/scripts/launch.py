@@ -1,4 +1,7 @@
-"""Runs a script from sources held in memory, so that nothing is written to the target. Sent on standard input."""
+"""Runs a script from sources held in memory, so that no file is written to the environment under test.
+
+The host sends this module to Python's standard input, followed by a call of `launch`.
+"""
 
 import faulthandler
 import importlib.abc
@@ -16,7 +19,7 @@ FINISHED = "@finished"
 
 
 class _Sources(importlib.abc.MetaPathFinder, importlib.abc.InspectLoader):
-    """Modules by their dotted names below PACKAGE. Every name above one is an empty package."""
+    """An import hook that loads modules under PACKAGE from strings. Their parent packages are created empty."""
 
     def __init__(self, sources: Dict[str, str]) -> None:
         self._sources = {PACKAGE + "." + name: text for name, text in sources.items()}
@@ -37,7 +40,8 @@ class _Sources(importlib.abc.MetaPathFinder, importlib.abc.InspectLoader):
 
 
 def launch(job: Dict[str, Any]) -> None:
-    # Ends this process even if it hangs in a driver and whoever started it is gone.
+    """Call a script's `main`, and print each dictionary that it returns or yields as a marked line of JSON."""
+    # This ends the process even if it hangs inside a driver and the host has disconnected.
     faulthandler.dump_traceback_later(job["deadline"], exit=True)
     sys.meta_path.insert(0, _Sources(job["sources"]))
     for name, value in job["variables"].items():

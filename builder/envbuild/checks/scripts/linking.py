@@ -1,7 +1,8 @@
-"""Asks the dynamic loader what the shared objects of some distributions lack, as `ldd -r` does. None of them is run.
+"""Finds the missing libraries and symbols of each package's shared objects, as `ldd -r` does, without running them.
 
-A package's Python code often loads a library before the extension that needs it, as `import torch` does for every
-extension of it. So a library counts wherever a distribution has put it, and a symbol if a related one defines it.
+Python code often loads a library before the extension that needs it, as `import torch` does for PyTorch extensions. So
+a library counts as present if any installed package ships it, and a symbol counts as defined if a related package
+defines it.
 """
 
 import os
@@ -27,10 +28,11 @@ _SMALLEST_KERNELS = 4096  # bytes; nvcc's link step leaves a smaller entry in ev
 def main(
     packages: Dict[str, List[str]], loaded: List[str], budget: float, driver_part: str, compiled: List[str]
 ) -> Iterator[Dict[str, Any]]:
-    """`packages` has for each the distributions whose symbols it may rely on. `loaded` files are known to link.
+    """Yield the GPU code and the link errors of each package's shared objects.
 
-    Libraries and symbols that match `driver_part` are not missed. The `compiled` packages were built from CUDA
-    source for this image, so even their smallest GPU code is a kernel.
+    `packages` maps each package to the packages whose symbols it may use. The files in `loaded` are known to link, and
+    are not linked again. Libraries and symbols that match `driver_part` are assumed to be present. The packages in
+    `compiled` were built from CUDA source for this image, so even their smallest GPU code counts as a kernel.
     """
     end = time.monotonic() + budget
     known = set(loaded)
@@ -40,8 +42,8 @@ def main(
             return {}
         smallest = 1 if name in compiled else _SMALLEST_KERNELS
         files = list(filter(None, (_describe(path, smallest) for path in installed()[name].shared_objects())))
-        unproven = [file for file in files if os.path.realpath(file["path"]) not in known]
-        for file in unproven:
+        unchecked = [file for file in files if os.path.realpath(file["path"]) not in known]
+        for file in unchecked:
             file.update(_link(file["path"], [name, *packages[name]], re.compile(driver_part)))
         return {name: files}
 
@@ -50,7 +52,7 @@ def main(
 
 
 def _describe(path: str, smallest: int) -> Optional[Dict[str, Any]]:
-    """A file's GPU code. None for a file that this Python would never load."""
+    """Return the path and GPU code of a shared object, or None if this Python would never load the file."""
     if ".cpython-" in os.path.basename(path) and not path.endswith(_EXTENSION):
         return None
     try:
@@ -66,20 +68,20 @@ def _describe(path: str, smallest: int) -> Optional[Dict[str, Any]]:
 
 
 def _link(path: str, related: List[str], driver_part: Pattern[str]) -> Dict[str, Any]:
-    """What a file of the distribution `related[0]` lacks."""
+    """Return the missing libraries or undefined symbols of a shared object of the package `related[0]`."""
     directories: List[str] = []
     while True:
         trace = _trace(path, directories)
         missing = list(dict.fromkeys(re.findall(r"(\S+) => not found", trace)))
-        further = {_directory_of(name, related[0]) for name in missing} - {"", *directories}
-        if not further:
+        more = {_directory_of(name, related[0]) for name in missing} - {"", *directories}
+        if not more:
             break
-        directories += sorted(further)
+        directories += sorted(more)
     missing = [name for name in missing if not driver_part.fullmatch(name)]
-    if missing:  # nearly every undefined symbol would be that library's
+    if missing:  # nearly every undefined symbol would just belong to a missing library
         return {"missing": missing}
 
-    # What another's library leaves open may be bound only when it is called, and is no fault of this package.
+    # Ignore undefined symbols in other packages' libraries. They may be bound lazily, and this package is not to blame.
     undefined = {
         name
         for name, user in re.findall(r"undefined symbol: ([^\s,]+).*\t\((.*)\)", trace)
@@ -97,8 +99,8 @@ def _link(path: str, related: List[str], driver_part: Pattern[str]) -> Dict[str,
 
 
 def _trace(path: str, directories: List[str]) -> str:
-    """What the loader prints as it links a file into this Python, which brings Python's symbols and its RPATH."""
-    variables = dict(
+    """Return the dynamic loader's output from linking a file into this Python, whose symbols and RPATH then apply."""
+    env = dict(
         os.environ,
         LC_ALL="C",
         LD_TRACE_LOADED_OBJECTS="1",
@@ -107,25 +109,28 @@ def _trace(path: str, directories: List[str]) -> str:
         LD_PRELOAD="./" + os.path.basename(path),  # a space in the directory's name would split it
         LD_LIBRARY_PATH=":".join(filter(None, [os.environ.get("LD_LIBRARY_PATH"), *directories])),
     )
-    done = subprocess.run(
+    result = subprocess.run(
         [sys.executable, "-V"],
         cwd=os.path.dirname(path),
-        env=variables,
+        env=env,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
     )
-    return done.stdout.decode(errors="replace")
+    return result.stdout.decode(errors="replace")
 
 
 def _directory_of(library: str, package: str) -> str:
-    """Where a distribution has put a library, the package itself for choice. Empty if none has."""
-    locations = _shipped().get(library, {})
-    return locations.get(package) or next(iter(locations.values()), "")
+    """Return the directory in which an installed package ships a library, preferring `package`.
+
+    Return "" if none does.
+    """
+    directories = _shipped().get(library, {})
+    return directories.get(package) or next(iter(directories.values()), "")
 
 
 @lru_cache(maxsize=None)
 def _shipped() -> Dict[str, Dict[str, str]]:
-    """For each file name, its directory in each distribution that has it."""
+    """Return an index of all installed shared objects, as `{file name: {package: directory}}`."""
     found: Dict[str, Dict[str, str]] = {}
     for name, distribution in installed().items():
         for directory, filename in map(os.path.split, distribution.shared_objects()):

@@ -1,6 +1,6 @@
-"""Where Linux's dynamic loader finds a library on behalf of another, following ld.so(8).
+"""Reproduces the library search of Linux's dynamic loader, as described in ld.so(8).
 
-Asking it through ctypes would search with Python's own RPATH, and find libraries that the framework never sees.
+Loading a library with ctypes would search Python's own RPATH, and so find libraries that the framework cannot see.
 """
 
 import os
@@ -17,7 +17,10 @@ _SYSTEM = ["/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib64", "/usr
 
 
 def locate(name: str, chain: Sequence[Library]) -> Optional[str]:
-    """`chain` starts with the library that asks for `name`, and goes on to those that loaded it."""
+    """Return the path that the dynamic loader would find for the library `name`, or None.
+
+    `chain` starts with the library that needs `name`, and continues with the libraries that loaded that one.
+    """
     if name in _preloaded():
         return _preloaded()[name]
     runpath = chain[0].runpath if chain else []
@@ -30,7 +33,10 @@ def locate(name: str, chain: Sequence[Library]) -> Optional[str]:
 
 @lru_cache(maxsize=None)
 def _preloaded() -> Dict[str, str]:
-    """By soname, what LD_PRELOAD or a .pth file loaded as Python started. The loader seeks none of them again."""
+    """Return the paths of the CUDA libraries that LD_PRELOAD or a .pth file has already loaded, keyed by soname.
+
+    The dynamic loader does not search for these again.
+    """
     found = {}
     with suppress(OSError), open("/proc/self/maps", errors="surrogateescape") as maps:
         for path in set(re.findall(r"(/.*/lib(?:cu|nv)[^/]*)\n", maps.read())):

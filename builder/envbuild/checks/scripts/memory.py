@@ -1,11 +1,14 @@
-"""How much memory is free on the first visible card."""
+"""Measures the free memory of the first visible GPU."""
 
 import ctypes
 from typing import Any, Dict
 
 
 def main(driver_path: str) -> Dict[str, Any]:
-    """`status` is the driver's error, or 0. It tells the memory only to a process that has opened the card."""
+    """Return the GPU's `free` and `total` memory in bytes, and the driver's error code, or 0, as `status`.
+
+    The driver reports memory only to a process that has created a context on the GPU.
+    """
     driver = ctypes.CDLL(driver_path)
     device, context = ctypes.c_int(), ctypes.c_void_p()
     free, total = ctypes.c_size_t(), ctypes.c_size_t()

@@ -1,4 +1,4 @@
-"""Builds a library with nvcc as an extension's build would, loads it, and reads which GPU code it holds."""
+"""Builds a test library with nvcc, as a CUDA extension's build would, then loads it and lists its GPU targets."""
 
 import ctypes
 import os
@@ -24,25 +24,25 @@ extern "C" void launch(float *x) { total<<<1, 64>>>(x); }
 
 
 def main(capabilities: List[str]) -> Dict[str, Any]:
-    """Compile for the first of `capabilities` that nvcc knows."""
+    """Build the test library for the first of the GPU compute `capabilities` that nvcc supports."""
     nvcc = shutil.which("nvcc")
     if not nvcc:
         return {"problem": "there is no nvcc on PATH"}
-    known = _run([nvcc, "--list-gpu-code"])
-    if known.returncode:
-        return {"problem": _reason(known)}
-    capability = next((one for one in capabilities if _target(one) in known.stdout.split()), None)
+    listing = _run([nvcc, "--list-gpu-code"])
+    if listing.returncode:
+        return {"problem": _reason(listing)}
+    capability = next((candidate for candidate in capabilities if _target(candidate) in listing.stdout.split()), None)
     if not capability:
-        return {"problem": "it knows none of the capabilities " + ", ".join(capabilities)}
+        return {"problem": "nvcc supports none of the compute capabilities " + ", ".join(capabilities)}
     with tempfile.TemporaryDirectory() as directory:
         source, library = os.path.join(directory, "total.cu"), os.path.join(directory, "total.so")
         with open(source, "w") as file:
             file.write(_SOURCE)
         options = ["-arch=" + _target(capability), "-shared", "-Xcompiler", "-fPIC"]
-        done = _run([nvcc, *options, source, "-o", library, "-lcudart"])
-        sys.stderr.write(done.stdout)
-        if done.returncode:
-            return {"problem": _reason(done)}
+        result = _run([nvcc, *options, source, "-o", library, "-lcudart"])
+        sys.stderr.write(result.stdout)
+        if result.returncode:
+            return {"problem": _reason(result)}
         ctypes.CDLL(library)
         return {"capability": capability, "code": " ".join(Library(library).gpu_code()).split()}
 
@@ -51,11 +51,11 @@ def _target(capability: str) -> str:
     return "sm_" + capability.replace(".", "")
 
 
-def _run(command: List[str]) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
+def _run(argv: List[str]) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
 
 
-def _reason(done: "subprocess.CompletedProcess[str]") -> str:
-    lines = [line.strip() for line in done.stdout.splitlines() if line.strip()]
+def _reason(result: "subprocess.CompletedProcess[str]") -> str:
+    lines = [line.strip() for line in result.stdout.splitlines() if line.strip()]
     errors = [line for line in lines if "error" in line or "fatal" in line]
-    return (errors or lines or [f"it ended with status {done.returncode}"])[0][:300]
+    return (errors or lines or [f"nvcc exited with status {result.returncode}"])[0][:300]

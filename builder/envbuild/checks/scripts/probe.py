@@ -1,4 +1,4 @@
-"""Has a framework go as far towards a GPU as it can with none. Its `probe(capability)` says what it did."""
+"""Runs as much of a framework's GPU code path as is possible without a GPU, using the framework's `probe.py`."""
 
 from typing import Dict, List, Optional
 

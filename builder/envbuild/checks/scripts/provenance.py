@@ -1,4 +1,4 @@
-"""Finds out whether a module's Python files are the very ones that a distribution installed. Imports nothing."""
+"""Checks that a module's Python files are exactly those that a package installed, without importing the module."""
 
 import base64
 import hashlib
@@ -26,7 +26,7 @@ def _provides(distribution: Distribution, origin: str) -> bool:
 
 
 def _digest(path: str) -> str:
-    """Hash a file as a wheel's RECORD does."""
+    """Return a file's hash in the format of a wheel's RECORD file."""
     try:
         with open(path, "rb") as file:
             return "sha256=" + base64.urlsafe_b64encode(hashlib.sha256(file.read()).digest()).decode().rstrip("=")

@@ -1,6 +1,7 @@
-"""Follows a Python script or module through the project's files, as this interpreter would, without running them.
+"""Checks that a Python script or module could start, by following its imports without running any of its code.
 
-Each file is compiled. Imports of installed packages are collected, for `statements.py` to try.
+Each of the project's files is compiled to find syntax errors. Imports of installed packages are only collected, and
+`statements.py` tries them later.
 """
 
 import ast
@@ -18,37 +19,39 @@ from .top_level import may_define, statements
 _INSTALLATION = (sys.prefix + "/", sys.base_prefix + "/")
 _EXTENDS_PATH = re.compile(r"\b_?sys\.path\b|\bfrom sys import .*\bpath\b|addsitedir|rootutils|\bsys\.modules\[")
 _ADDS_ABSOLUTE = re.compile(r"""\bsys\.path\.\w+\([^()"']*["'](/[^"']*)["']""")
-_ADDS_FROM_THE_JOB = re.compile(r"sys\.path\.\w+\(.*\b(environ|getenv|argv|args)\b")
+_ADDS_AT_RUN_TIME = re.compile(r"sys\.path\.\w+\(.*\b(environ|getenv|argv|args)\b")
 _INSTALLS = re.compile(r"""\b(system|run|call|check_call|Popen)\([^\n]*\bpip3?\b[^\n]{1,12}\binstall\b""")
 
 
 class StartupProblem(Exception):
-    """Its arguments are a kind of problem and the details."""
+    """The program cannot start. The first argument is the kind of problem, and the rest are details for the message."""
 
 
 def main(steps: List[Dict[str, Any]], root: str) -> Iterator[Dict[str, Any]]:
-    """Yield, under each step's number, its problem if it has one, and what it imports from installed packages."""
+    """Yield the problem, if any, of each Python step of a command, and the step's imports from installed packages."""
     warnings.simplefilter("ignore")
     for step in steps:
-        start, problem = _Start(step, root), None
+        startup, problem = _Startup(step, root), None
         try:
-            start.follow()
+            startup.follow()
         except StartupProblem as error:
             problem = error.args
         finally:
-            for name in start.placeholders:
+            for name in startup.placeholders:
                 del sys.modules[name]
-        # If the project has the module, a search path that the image lacks is a mistake rather than a mount.
+        # If the project contains the module, a missing search path is a mistake rather than a run-time mount.
         is_misplaced = problem is not None and problem[0] == "not-on-path"
-        is_certain = start.is_certain and (is_misplaced or not start.searches_mount)
-        yield {step["number"]: {"problem": problem, "imports": start.imports, "is_certain": is_certain}}
+        is_certain = startup.is_certain and (is_misplaced or not startup.searches_mount)
+        yield {step["number"]: {"problem": problem, "imports": startup.imports, "is_certain": is_certain}}
 
 
-class _Start:
+class _Startup:
+    """Traces the start of one Python step through the project's files."""
+
     def __init__(self, step: Dict[str, Any], root: str) -> None:
         self._step, self._root = step, root
         self._search: List[str] = []
-        self._own: List[str] = []
+        self._project_directories: List[str] = []
         self._files: Dict[str, File] = {}
         self._calls = Calls(lambda module: self._file_of(self._specs.get(module)))
         self._entered: Set[ast.AST] = set()
@@ -59,7 +62,7 @@ class _Start:
         self.imports: List[Tuple[str, str, str]] = []
         self.searches_mount = False
         self.is_certain = True
-        """False once the code has installed packages or added a directory that the image lacks."""
+        """False once the traced code installs packages, or adds a directory to sys.path that is not in the image."""
 
     def follow(self) -> None:
         kind, target, path = self._step["kind"], self._step["target"], self._step["path"]
@@ -79,8 +82,8 @@ class _Start:
     def _search_from(self, directory: str) -> None:
         first = [directory, *self._step["python_path"]]
         self._search = first + sys.path
-        self._own = [self._root, *first]
-        self.searches_mount = not all(os.path.exists(one) or one.startswith(self._root + "/") for one in first)
+        self._project_directories = [self._root, *first]
+        self.searches_mount = not all(os.path.exists(entry) or entry.startswith(self._root + "/") for entry in first)
 
     def _run_module(self, name: str) -> None:
         parent = name.rpartition(".")[0]
@@ -116,44 +119,44 @@ class _Start:
         self._extends_path = self._extends_path or bool(_EXTENDS_PATH.search(text))
         for added in _ADDS_ABSOLUTE.findall(text):
             self._search.append(added)
-            self._own.append(added)
+            self._project_directories.append(added)
             self.is_certain = self.is_certain and (os.path.exists(added) or added.startswith(self._root))
-        self.is_certain = self.is_certain and not (_INSTALLS.search(text) or _ADDS_FROM_THE_JOB.search(text))
+        self.is_certain = self.is_certain and not (_INSTALLS.search(text) or _ADDS_AT_RUN_TIME.search(text))
         self._files[path] = file = File(name, package, text, ast.parse(source))
         self._enter(Scope(file, file.tree), is_main)
 
     def _enter(self, scope: Scope, is_main: bool) -> None:
-        """Follow the body of a module or a function, and the project's functions that it always calls."""
+        """Trace the body of a module or function, including the project's functions that the body always calls."""
         self._entered.add(scope.node)
         for node in statements(scope.node.body, is_main):
-            place = f"{scope.file.name}:{node.lineno}"
+            location = f"{scope.file.name}:{node.lineno}"
             if isinstance(node, ast.Import):
                 for alias in node.names:
-                    self._import(alias.name, "", place)
+                    self._import(alias.name, "", location)
             elif isinstance(node, ast.ImportFrom):
                 module = imported_module(node, scope.file.package)
                 if not module and "__package__" not in scope.file.text:
-                    raise StartupProblem("relative", place)
+                    raise StartupProblem("relative", location)
                 for alias in node.names if module else ():
-                    self._import(str(module), alias.name.strip("*"), place)
+                    self._import(str(module), alias.name.strip("*"), location)
             elif not self._only_prints:
                 for function in self._calls.functions_run_by(node, scope):
                     if function.node not in self._entered:
                         self._enter(function, is_main and function.file is scope.file)
 
-    def _import(self, module: str, name: str, place: str) -> None:
+    def _import(self, module: str, name: str, location: str) -> None:
         parts, spec = module.split("."), None
         for depth in range(1, len(parts) + 1):
             parent, spec = spec, self._find(".".join(parts[:depth]))
-            if spec is None and parent is not None and self._is_own(parent):
+            if spec is None and parent is not None and self._is_in_project(parent):
                 if self._extends_path or self._may_define(parent, parts[depth - 1]):
                     return
-                raise StartupProblem("import", place, ".".join(parts[:depth]))
+                raise StartupProblem("import", location, ".".join(parts[:depth]))
             if spec is None and depth == 1:
-                self._check_search_path(parts[0], place)
-            if spec is None or not (self._is_own(spec) or _is_namespace(spec)):
-                self.imports.append((module, name, place))
-                if spec is None or not _is_of_local_package(spec):
+                self._check_search_path(parts[0], location)
+            if spec is None or not (self._is_in_project(spec) or _is_namespace(spec)):
+                self.imports.append((module, name, location))
+                if spec is None or not _is_in_local_package(spec):
                     return
             if (spec.origin or "").endswith(".py"):
                 is_package = spec.submodule_search_locations is not None
@@ -162,11 +165,11 @@ class _Start:
         if not name:
             return
         if self._find(f"{module}.{name}"):
-            self._import(f"{module}.{name}", "", place)
-        elif not self._is_own(spec):
-            self.imports.append((module, name, place))
+            self._import(f"{module}.{name}", "", location)
+        elif not self._is_in_project(spec):
+            self.imports.append((module, name, location))
         elif not (self._extends_path or self._may_define(spec, name)):
-            raise StartupProblem("name", place, module, name)
+            raise StartupProblem("name", location, module, name)
 
     def _may_define(self, spec: ModuleSpec, name: str) -> bool:
         file = self._file_of(spec)
@@ -175,23 +178,23 @@ class _Start:
     def _file_of(self, spec: Optional[ModuleSpec]) -> Optional[File]:
         return self._files.get(spec.origin or "") if spec else None
 
-    def _check_search_path(self, module: str, place: str) -> None:
-        """Raise if a module that Python does not find is in the project, in a directory that is not searched."""
+    def _check_search_path(self, module: str, location: str) -> None:
+        """Raise `StartupProblem` if a module is in the project, but in a directory that is not on sys.path."""
         if self._extends_path or not self._step["directory"]:
             return
         for directory in (self._step["directory"], self._root, os.path.join(self._root, "src")):
             stem = os.path.join(directory, module)
             files = (name for _, _, names in os.walk(stem) for name in names)
             if os.path.isfile(stem + ".py") or any(name.endswith(".py") for name in files):
-                raise StartupProblem("not-on-path", place, module, directory)
+                raise StartupProblem("not-on-path", location, module, directory)
 
-    def _is_own(self, spec: ModuleSpec) -> bool:
+    def _is_in_project(self, spec: ModuleSpec) -> bool:
         locations = list(spec.submodule_search_locations or ()) if _is_namespace(spec) else [spec.origin or ""]
-        own = tuple(directory.rstrip("/") + "/" for directory in self._own)
-        return all(place.startswith(own) and not place.startswith(_INSTALLATION) for place in locations)
+        prefixes = tuple(directory.rstrip("/") + "/" for directory in self._project_directories)
+        return all(path.startswith(prefixes) and not path.startswith(_INSTALLATION) for path in locations)
 
     def _find(self, name: str) -> Optional[ModuleSpec]:
-        """Find a module without importing its parents."""
+        """Find a module without importing its parent packages."""
         if self._specs.get(name) is None:
             self._specs[name] = self._search_for(name)
         return self._specs[name]
@@ -215,13 +218,16 @@ class _Start:
             if spec:
                 return spec
         if self._extends_path and not parent_name:
-            # Where the code points sys.path is known only at run time, so any directory of the project may be on it.
+            # The code changes sys.path at run time, so any directory of the project might be on it.
             return PathFinder.find_spec(name, [directory for directory, _, _ in os.walk(self._root)] + ["/"])
         return None
 
 
-def _is_of_local_package(spec: ModuleSpec) -> bool:
-    """Return whether a module is the installed Python source of a local package. Each of those has a CheckoutFinder."""
+def _is_in_local_package(spec: ModuleSpec) -> bool:
+    """Return whether a module is a Python source file of a local package, meaning one that was built from the project.
+
+    Each local package installs an import hook named CheckoutFinder.
+    """
     origin = spec.origin or ""
     installed = (vars(finder)["_installed"] for finder in sys.meta_path if type(finder).__name__ == "CheckoutFinder")
     return origin.endswith(".py") and any((origin + "/").startswith(os.path.normpath(top) + "/") for top in installed)

@@ -1,4 +1,4 @@
-"""What each installed distribution requires, and the values that markers are held against."""
+"""Reports the requirements of each installed package, and the values needed to evaluate environment markers."""
 
 import os
 import platform

@@ -1,6 +1,7 @@
-"""A stand-in for the NVIDIA driver, for libraries that link `libcuda.so.1` and cannot be loaded without one.
+"""A stub of the NVIDIA driver, so that libraries which link to `libcuda.so.1` can be loaded without a real driver.
 
-The target has no compiler, so this writes the x86-64 library itself. It lives in one process and in no file.
+The environment under test may have no compiler, so this module generates the x86-64 library byte by byte. The stub is
+loaded into one process only, and leaves no file behind.
 """
 
 import ctypes
@@ -13,7 +14,10 @@ _NO_DEVICE = b"\xb8\x64\x00\x00\x00\xc3"  # mov eax, 100 (CUDA_ERROR_NO_DEVICE);
 
 
 def load_stub(symbols: Sequence[str]) -> None:
-    """Load a stub of the driver. The loader then answers every request for its soname with that."""
+    """Load a stub driver that defines `symbols`.
+
+    The dynamic loader then uses the stub for every request for libcuda.so.1.
+    """
     with tempfile.NamedTemporaryFile(suffix=".so") as file:
         file.write(library(DRIVER, symbols, _NO_DEVICE))
         file.flush()
@@ -21,7 +25,7 @@ def load_stub(symbols: Sequence[str]) -> None:
 
 
 def library(soname: str, symbols: Sequence[str], code: bytes) -> bytes:
-    """A shared library in which every symbol is the one function `code`."""
+    """Return the bytes of an ELF shared library in which every symbol points to the same machine code, `code`."""
     hash_at = 64 + 3 * 56  # after the file header and three program headers
     count = len(symbols) + 1
     # One hash bucket, whose chain runs through all symbols.

@@ -1,4 +1,4 @@
-"""What a Python file certainly does as it starts, judged from its syntax tree."""
+"""Works out from a syntax tree which statements a Python file is certain to run when it starts."""
 
 import ast
 import re
@@ -17,13 +17,13 @@ _BINDS_DYNAMICALLY = {"__getattr__", "globals", "locals", "vars", "setattr", "ex
 
 
 def statements(body: List[ast.stmt], is_main: bool) -> Iterator[ast.stmt]:
-    """Yield the simple statements of a module's or a function's body that always run, in order."""
+    """Yield, in order, the simple statements in the body of a module or function that always run."""
     for node in body:
         if isinstance(node, FUNCTIONS):
             continue
         if hasattr(node, "body") or hasattr(node, "cases"):
             yield from statements(_certain_part(node, is_main), is_main)
-            if not isinstance(node, ast.ClassDef) and any(isinstance(one, ast.Return) for one in ast.walk(node)):
+            if not isinstance(node, ast.ClassDef) and any(isinstance(child, ast.Return) for child in ast.walk(node)):
                 return
             continue
         yield node
@@ -32,7 +32,7 @@ def statements(body: List[ast.stmt], is_main: bool) -> Iterator[ast.stmt]:
 
 
 def _certain_part(node: ast.stmt, is_main: bool) -> List[ast.stmt]:
-    """Return the statements of a block that always run, and whose failed import would end the program."""
+    """Return the statements in a block that always run and in which a failed import would end the program."""
     if isinstance(node, ast.ClassDef):
         return node.body
     if isinstance(node, ast.With):
@@ -53,7 +53,7 @@ def _recovers(handler: ast.ExceptHandler) -> bool:
 
 
 def called(node: ast.AST) -> Iterator[ast.Call]:
-    """Yield the calls that a statement makes unconditionally, the inner ones first."""
+    """Yield the function calls that a statement always makes, innermost first."""
     if isinstance(node, _EVALUATES_ALL_PARTS):
         for child in ast.iter_child_nodes(node):
             yield from called(child)
@@ -62,7 +62,7 @@ def called(node: ast.AST) -> Iterator[ast.Call]:
 
 
 def may_define(tree: ast.Module, name: str) -> bool:
-    """Return whether a module may have an attribute. A name counts wherever it is bound."""
+    """Return whether a module might define the attribute `name`. Any binding of the name, in any scope, counts."""
     names: Set[Union[str, None]] = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.Name) and (not isinstance(node.ctx, ast.Load) or node.id in _BINDS_DYNAMICALLY):

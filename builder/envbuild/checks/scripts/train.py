@@ -1,7 +1,8 @@
-"""Imports a framework once and trains with it, then with any front end on top of it.
+"""Imports a framework and trains the test network with it, and then with each front end that runs on the framework.
 
-Each framework's `train.py` has `describe() -> facts` and `train(gpu, record) -> the device that it really ran on`.
-One that does not train has `compute.py`, with `describe()` and `compute(gpu) -> that device, results, right results`.
+Each framework's `train.py` defines `describe()`, which returns facts about the build, and `train(gpu, record)`, which
+returns the device that was really used. A framework that cannot train has a `compute.py` instead, in which
+`compute(gpu)` returns the device, the results and the expected results.
 """
 
 import time
@@ -16,18 +17,18 @@ def main(frameworks: List[str], gpu: bool, stub: Optional[List[str]], trains: bo
         load_stub(stub)
     for name in frameworks:
         script = script_of(name, "train" if trains else "compute")
-        about = script.describe()
-        yield {name: about}
+        description = script.describe()
+        yield {name: description}
         result = _timed(script, gpu) if trains else dict(zip(("device", "results", "expected"), script.compute(gpu)))
-        yield {name: dict(about, **result)}
+        yield {name: dict(description, **result)}
 
 
 def _timed(trainer: Any, gpu: bool) -> Dict[str, Any]:
-    losses, moments = [], [time.perf_counter()]
+    losses, times = [], [time.perf_counter()]
 
     def record(loss: Any) -> None:
         losses.append(float(loss))
-        moments.append(time.perf_counter())
+        times.append(time.perf_counter())
 
     device = trainer.train(gpu, record)
-    return {"device": str(device), "losses": losses, "seconds": [b - a for a, b in zip(moments, moments[1:])]}
+    return {"device": str(device), "losses": losses, "seconds": [b - a for a, b in zip(times, times[1:])]}

@@ -1,4 +1,4 @@
-"""Chainer: a front end of CuPy on a GPU, and of nothing but NumPy on the CPU."""
+"""The profile of Chainer, which runs on CuPy when it uses a GPU and on NumPy otherwise."""
 
 from envbuild.frameworks import Profile
 
@@ -10,5 +10,5 @@ PROFILE = Profile(
     is_secondary=True,
     distributions=("chainer",),
     backend_of=lambda release, configured: configured,
-    without_cuda="has no CuPy beside it",
+    without_cuda="is installed without CuPy",
 )

@@ -1,4 +1,7 @@
-"""Python and CUDA's libraries, with no framework. Only a lock can say that an environment is meant as this."""
+"""The profile of plain CUDA: Python and the CUDA libraries, with no framework.
+
+There is no module to detect, so an environment is treated as plain CUDA only if its lock says so.
+"""
 
 from envbuild.frameworks import Profile
 

@@ -1,4 +1,4 @@
-"""CuPy. It has a package for each CUDA, and compiles nearly all of its kernels with NVRTC on first use."""
+"""The profile of CuPy, which has a package for each CUDA version and compiles most kernels with NVRTC on first use."""
 
 from envbuild.frameworks import Profile
 

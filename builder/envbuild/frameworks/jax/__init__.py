@@ -1,4 +1,4 @@
-"""JAX."""
+"""The profile of JAX."""
 
 from envbuild.frameworks import Profile, Xla
 
@@ -8,7 +8,7 @@ PROFILE = Profile(
     module="jax",
     precedence=3,
     distributions=("jax",),
-    binaries=("jaxlib",),  # TensorFlow 2.12 installs jax without it
+    binaries=("jaxlib",),  # TensorFlow 2.12 installs jax without jaxlib
     device_variables=lambda release, gpu: {} if gpu else {"JAX_PLATFORMS": "cpu"},
     require_gpu_variables={"JAX_PLATFORMS": "cuda,cpu"},
     share_gpu_variables={"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},

@@ -1,10 +1,10 @@
-"""Keras, a front end."""
+"""The profile of Keras, a front end that runs on top of another framework."""
 
-from envbuild.frameworks import Profile, Release
+from envbuild.frameworks import MajorMinor, Profile
 
 
-def _backend_of(release: Release, configured: str | None) -> str:
-    if (2, 4) <= release < (3,):  # only what stands behind tf.keras
+def _backend_of(release: MajorMinor, configured: str | None) -> str:
+    if (2, 4) <= release < (3,):  # these releases only implement tf.keras
         return "tensorflow"
     return configured or ("theano" if release == (1, 0) else "tensorflow")
 

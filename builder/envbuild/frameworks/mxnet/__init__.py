@@ -1,4 +1,4 @@
-"""MXNet."""
+"""The profile of MXNet."""
 
 from envbuild.frameworks import Profile
 

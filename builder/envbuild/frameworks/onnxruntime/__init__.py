@@ -1,4 +1,4 @@
-"""ONNX Runtime. Its CUDA code is a library of its own, and where that does not load it goes on with the CPU."""
+"""The profile of ONNX Runtime, which falls back to the CPU if its separate CUDA provider library does not load."""
 
 from envbuild.frameworks import Profile
 
@@ -13,5 +13,5 @@ PROFILE = Profile(
     trains=False,
     probe=lambda release: "provider",
     timed="inference",
-    without_cuda="has no CUDAExecutionProvider: it is the CPU package, or that was installed over onnxruntime-gpu",
+    without_cuda="has no CUDAExecutionProvider (the CPU package was installed instead of, or over, onnxruntime-gpu)",
 )

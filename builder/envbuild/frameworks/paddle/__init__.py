@@ -1,4 +1,4 @@
-"""PaddlePaddle."""
+"""The profile of PaddlePaddle."""
 
 from envbuild.frameworks import Profile
 
@@ -9,6 +9,6 @@ PROFILE = Profile(
     precedence=6,
     is_secondary=True,
     distributions=("paddlepaddle", "paddlepaddle-gpu"),
-    # Up to 2.4 it takes only an empty list for "no card", and otherwise fails when the driver shows none.
+    # Up to 2.4, only an empty list means "no GPU". With any other value, Paddle fails if the driver has no GPU.
     device_variables=lambda release, gpu: {} if gpu else {"CUDA_VISIBLE_DEVICES": ""},
 )

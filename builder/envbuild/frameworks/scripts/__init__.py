@@ -1,5 +1,5 @@
-"""What the frameworks' own scripts share.
+"""Code that the scripts of several frameworks share.
 
-Like all scripts, these run in the environment under test: on Python 3.6 or later, with nothing of envbuild but other
-scripts, which they import relatively.
+Like all scripts, these modules run in the environment under test, on Python 3.6 or later. They may import other
+scripts, with relative imports, but no other part of envbuild.
 """

@@ -1,4 +1,4 @@
-"""Layers and their gradients in plain array operations, which NumPy and CuPy both run. Channels come last."""
+"""Network layers and their gradients as plain array operations, for both NumPy and CuPy. Images are channels-last."""
 
 from typing import Any, Iterator, List, Tuple
 
@@ -10,24 +10,24 @@ def convolve(images: Any, kernel: Any) -> Any:
     return total.reshape(len(images), images.shape[1] - 2, images.shape[2] - 2, -1)
 
 
-def convolution_slopes(xp: Any, images: Any, kernel: Any, slope: Any) -> Tuple[Any, Any]:
-    """The gradients of a convolution's images and kernel, from that of its result."""
-    of_images, of_kernel = xp.zeros_like(images), xp.zeros_like(kernel)
+def convolution_gradients(xp: Any, images: Any, kernel: Any, output_gradient: Any) -> Tuple[Any, Any]:
+    """Return the gradients of a convolution's input and kernel, given the gradient of its output."""
+    image_gradient, kernel_gradient = xp.zeros_like(images), xp.zeros_like(kernel)
     for offset, window in _windows(images):
-        of_kernel[offset] = _rows(images[window]).T.dot(_rows(slope))
-        of_images[window] += _rows(slope).dot(kernel[offset].T).reshape(images[window].shape)
-    return of_images, of_kernel
+        kernel_gradient[offset] = _rows(images[window]).T.dot(_rows(output_gradient))
+        image_gradient[window] += _rows(output_gradient).dot(kernel[offset].T).reshape(images[window].shape)
+    return image_gradient, kernel_gradient
 
 
 def activations(xp: Any, images: Any, weights: List[Any]) -> List[Any]:
-    """What each layer of the common problem's network takes in, and last what the network puts out."""
+    """Run the test network forwards. Return the input of each layer, followed by the network's output."""
     first = xp.tanh(convolve(images, weights[0]))
     second = xp.tanh(convolve(first, weights[1]))
     return [images, first, second, second.reshape(problem.BATCH, -1).dot(weights[2])]
 
 
 def _windows(images: Any) -> Iterator[Tuple[Tuple[int, int], Tuple[slice, ...]]]:
-    """Each place in a 3x3 kernel, with the part of the images that it passes over."""
+    """Yield each position in a 3x3 kernel, with the slice of the images that its weights are applied to."""
     height, width = images.shape[1] - 2, images.shape[2] - 2
     for down in range(3):
         for across in range(3):

@@ -1,6 +1,6 @@
-"""Reads what a 64-bit shared library links and which GPU code it carries, touching only its headers.
+"""Reads the dependencies and GPU architectures of a 64-bit ELF shared library from its headers.
 
-pyelftools is not in the target, and the libraries are too large to bring to the host.
+pyelftools is not installed in the environment under test, and the libraries are too large to copy to the host.
 """
 
 import os
@@ -9,13 +9,13 @@ from typing import Any, Dict, List, NamedTuple, Tuple
 
 _FATBIN_MAGIC = 0xBA55ED50
 _CODE_KINDS = {1: "compute", 2: "sm"}
-_ONE_CAPABILITY = 1 << 20  # flags an entry such as sm_90a
-_ONE_FAMILY = 1 << 21  # sm_100f
+_ONE_CAPABILITY = 1 << 20  # the flag for a target such as sm_90a
+_ONE_FAMILY = 1 << 21  # the flag for a target such as sm_100f
 _NEEDED, _SONAME, _RPATH, _RUNPATH = 1, 14, 15, 29
 
 
 class Unreadable(Exception):
-    """Completes "the file ..."."""
+    """A file is not a valid library. The message is meant to follow the file's path, as in "PATH is damaged"."""
 
 
 class _Section(NamedTuple):
@@ -24,6 +24,8 @@ class _Section(NamedTuple):
 
 
 class Library:
+    """An open ELF shared library, with its soname, its dependencies and its search paths."""
+
     def __init__(self, path: str) -> None:
         self.path = path
         self._file = open(path, "rb", buffering=0)  # noqa: SIM115
@@ -45,35 +47,39 @@ class Library:
         return self._sections[name].size if name in self._sections else 0
 
     def exports(self) -> List[str]:
-        """The symbols that it defines for other libraries."""
+        """Return the names of the symbols that the library defines."""
         names = self.section(".dynstr")
         symbols = struct.iter_unpack("<I2xH16x", self.section(".dynsym"))
-        return [names[at : names.find(0, at)].decode(errors="replace") for at, section in symbols if section != 0]
+        return [
+            names[position : names.find(0, position)].decode(errors="replace")
+            for position, section in symbols
+            if section != 0
+        ]
 
     def imports(self, prefix: str) -> List[str]:
-        """The symbols that it needs from other libraries."""
+        """Return the names of the library's undefined symbols that start with `prefix`."""
         symbols = struct.iter_unpack("<I2xH16x", self.section(".dynsym"))
         names = (self._string(name) for name, section in symbols if section == 0)
         return [name for name in names if name.startswith(prefix)]
 
     def gpu_code(self) -> List[str]:
-        """For each compiled source file, its targets: `compute_80 sm_70 sm_80`."""
+        """Return one string of GPU targets for each compiled CUDA source file, such as `compute_80 sm_70 sm_80`."""
         found = []
-        at, size = self._sections.get(".nv_fatbin", (0, 0))
-        end = at + size
-        while at + 16 <= end:
-            magic, header, body = self._unpack("<I2xHQ", at)
+        position, size = self._sections.get(".nv_fatbin", (0, 0))
+        end = position + size
+        while position + 16 <= end:
+            magic, header, body = self._unpack("<I2xHQ", position)
             if magic != _FATBIN_MAGIC or header < 16:
-                at += 8  # padding
+                position += 8  # padding
                 continue
-            found.append(self._targets(at + header, min(at + header + body, end)))
-            at += (header + body + 7) // 8 * 8
+            found.append(self._targets(position + header, min(position + header + body, end)))
+            position += (header + body + 7) // 8 * 8
         return [targets for targets in found if targets]
 
-    def _targets(self, at: int, end: int) -> str:
+    def _targets(self, position: int, end: int) -> str:
         targets = set()
-        while at + 48 <= end:
-            kind, header, payload, architecture, flags = self._unpack("<H2xIQ12xI8xQ", at)
+        while position + 48 <= end:
+            kind, header, payload, architecture, flags = self._unpack("<H2xIQ12xI8xQ", position)
             if header < 48:
                 break
             if kind in _CODE_KINDS:
@@ -83,27 +89,30 @@ class Library:
                 elif flags & _ONE_FAMILY:
                     suffix = "f"
                 targets.add(f"{_CODE_KINDS[kind]}_{architecture}{suffix}")
-            at += header + payload
+            position += header + payload
         return " ".join(sorted(targets))
 
     def _read_sections(self) -> Dict[str, _Section]:
         size = os.fstat(self._file.fileno()).st_size
         if size < 64:
-            raise Unreadable(f"is cut short: it has {size} bytes")
+            raise Unreadable(f"is truncated: it has {size} bytes")
         magic, table, count, names_index = self._unpack("<5s35xQ12xHH", 0)
         if magic != b"\x7fELF\x02":
             raise Unreadable("is not a 64-bit Linux library")
         expected = table + count * 64
         if expected <= size:
             rows = list(struct.iter_unpack("<II16xQQ24x", self._read(table, count * 64)))
-            # patchelf moves sections to after the table. Kind 8 takes no room in the file.
+            # patchelf moves sections to after the table. Type 8, NOBITS, takes no space in the file.
             expected = max([expected] + [offset + length for _, kind, offset, length in rows if kind != 8])
         if expected > size:
-            raise Unreadable(f"is cut short: it has {size:,} of {expected:,} bytes")
+            raise Unreadable(f"is truncated: it has {size:,} of {expected:,} bytes")
         if not rows:
             return {}
         names = self._read(*rows[names_index][2:])
-        return {names[at : names.index(0, at)].decode(): _Section(offset, length) for at, _, offset, length in rows}
+        return {
+            names[position : names.index(0, position)].decode(): _Section(offset, length)
+            for position, _, offset, length in rows
+        }
 
     def _directories(self, strings: List[int]) -> List[str]:
         origin = os.path.dirname(self.path)

@@ -1,4 +1,4 @@
-"""How a framework's `layout.py` says, as LAYOUT, where its native code is and which CUDA libraries that opens."""
+"""The types and helpers with which each framework's `layout.py` describes its native code, as `LAYOUT`."""
 
 import glob
 import importlib.util
@@ -10,31 +10,35 @@ from .elf import Library
 
 
 class Opened(NamedTuple):
-    """The CUDA libraries that a framework opens by name instead of linking them."""
+    """The CUDA libraries that a framework opens at run time instead of linking them, and facts about its build."""
 
     names: List[str]
     cudnn: Optional[str] = None
-    """The cuDNN that it was compiled with, where it says."""
+    """The cuDNN version that the framework was compiled with, if its files record the version."""
     toolkit: Optional[str] = None
-    """The CUDA directory that is compiled into it."""
+    """The path of the CUDA toolkit that is compiled into the framework."""
     driver_symbols: Sequence[str] = ()
-    """What it asks the driver's library for by name."""
+    """The symbols that the framework looks up in the NVIDIA driver library at run time."""
 
 
 class Layout(NamedTuple):
-    """The native code of a framework."""
+    """The location of a framework's native code."""
 
     package: Optional[str]
     files: Tuple[str, ...]
-    """Patterns, from the directory that holds the package. The file with its own kernels comes first."""
+    """Glob patterns for the native libraries, relative to site-packages. The library with the GPU kernels comes first.
+    """
     opened: Callable[[str, List[Library], Optional[str]], Opened] = lambda site, files, cudnn_major: Opened([])
-    """From that directory, those files and the cuDNN major that is expected."""
+    """A function that lists the libraries opened at run time.
+
+    It takes the site-packages directory, the libraries that match `files`, and the expected major version of cuDNN.
+    """
     finds_wheels: bool = False
-    """Whether its Python code loads libraries from `nvidia-*` wheels that the loader would not find."""
+    """Whether the framework preloads libraries from `nvidia-*` wheels, where the dynamic loader does not look."""
 
 
 def site_of(package: str) -> Optional[str]:
-    """The directory that holds a package."""
+    """Return the directory that contains an installed package, usually site-packages."""
     spec = importlib.util.find_spec(package)
     return os.path.dirname(os.path.dirname(spec.origin)) if spec and spec.origin else None
 
@@ -44,11 +48,11 @@ def matching(directory: str, *patterns: str) -> List[str]:
 
 
 def in_wheels(pattern: str) -> List[str]:
-    """The paths that match below the directory of NVIDIA's wheels."""
+    """Return the paths that match a glob pattern inside `nvidia/`, where NVIDIA's wheels are installed."""
     return [path for directory in sys.path for path in matching(directory, "nvidia/" + pattern)]
 
 
 def cudnn_version(number: int) -> str:
-    """8100 is 8.1.0, and from cuDNN 9 there is one more digit."""
+    """Convert cuDNN's integer version to a string: 8100 is 8.1.0, and 90100 is 9.1.0."""
     major, rest = divmod(number, 10000 if number >= 90000 else 1000)
     return f"{major}.{rest // 100}.{rest % 100}"

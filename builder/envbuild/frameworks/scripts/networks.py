@@ -1,4 +1,4 @@
-"""The two models, stated once so that every framework does the same work.
+"""The two models that `envbuild bench` times, defined once so that every framework does the same work.
 
 Each convolution is 3x3, unpadded, and followed by ReLU and 2x2 max pooling. Training is SGD on cross-entropy.
 """
@@ -8,7 +8,7 @@ from typing import Any, Callable, List, NamedTuple, Tuple
 RATE = 0.01
 
 Step = Callable[[Any, Any], float]
-"""Trains on one batch from host memory, and waits for its loss."""
+"""A function that trains on one batch of inputs and labels from host memory, and returns the loss."""
 
 
 class Network(NamedTuple):
@@ -27,7 +27,7 @@ NETWORKS = (
 
 
 def initial_weights(network: Network, random: Any) -> Tuple[List[Any], List[Any]]:
-    """Kernels as (height, width, in, out) and matrices as (in, out)."""
+    """Return random convolution kernels, shaped (height, width, in, out), and dense matrices, shaped (in, out)."""
 
     def draw(inputs: int, *shape: int) -> Any:
         return (random.standard_normal(shape) / inputs**0.5).astype("float32")
@@ -46,5 +46,5 @@ def initial_weights(network: Network, random: Any) -> Tuple[List[Any], List[Any]
 
 
 def channels_first(kernels: List[Any]) -> List[Any]:
-    """Kernels as (out, in, height, width)."""
+    """Transpose convolution kernels to the shape (out, in, height, width)."""
     return [kernel.transpose(3, 2, 0, 1).copy() for kernel in kernels]

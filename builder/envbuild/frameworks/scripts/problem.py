@@ -1,7 +1,7 @@
-"""The task that every framework trains on: two convolutions and a dense layer, fitted by plain gradient descent.
+"""The test network that verification trains: two convolutions and a dense layer, fitted by plain gradient descent.
 
-Data and weights come from one seed, so a CPU and a GPU must give the same loss at every step. tanh keeps rounding
-differences from growing, and needs libdevice under XLA.
+The data and weights use fixed seeds, so a CPU and a GPU must produce the same loss at every step. The activation is
+tanh because it keeps rounding differences from growing, and because XLA needs libdevice to compile it.
 """
 
 from typing import Any, List, Sequence, Tuple
@@ -9,14 +9,14 @@ from typing import Any, List, Sequence, Tuple
 import numpy
 
 STEPS = 20
-RATE = 0.01  # the default of the "sgd" that front ends offer
+RATE = 0.01  # the default learning rate of the "sgd" optimizer in front ends
 BATCH, SIDE, CHANNELS, FILTERS, OUTPUTS = 32, 12, 3, 8, 4
 FEATURES = (SIDE - 4) ** 2 * FILTERS
 SHAPES = [(3, 3, CHANNELS, FILTERS), (3, 3, FILTERS, FILTERS), (FEATURES, OUTPUTS)]
 
 
 def data() -> Tuple[Any, Any]:
-    """Images with their channels last, and targets."""
+    """Return the training images, in channels-last order, and their target values."""
     random = numpy.random.RandomState(0)
     return random.randn(BATCH, SIDE, SIDE, CHANNELS).astype("float32"), random.randn(BATCH, OUTPUTS).astype("float32")
 
@@ -28,7 +28,7 @@ def weights(shapes: Sequence[Tuple[int, ...]] = SHAPES) -> List[Any]:
 
 
 def channels_first() -> Tuple[Any, Any, List[Any]]:
-    """Images, targets and weights of the same task, with the channels ahead of height and width."""
+    """Return the test network's images, targets and weights, converted to channels-first order."""
     (images, targets), (first, second, dense) = data(), weights()
     dense = dense.reshape(-1, FILTERS, OUTPUTS).transpose(1, 0, 2).reshape(FEATURES, OUTPUTS)
     kernels = [kernel.transpose(3, 2, 0, 1).copy() for kernel in (first, second)]

@@ -1,9 +1,9 @@
-"""The names of a CUDA toolkit's libraries, for code that opens them without linking them."""
+"""The file names of the CUDA toolkit's libraries, for code that opens the libraries at run time."""
 
 from typing import Dict, List
 
 _LIBRARIES = ("cudart", "nvrtc", "cublas", "cufft", "curand", "cusolver", "cusparse")
-# From CUDA 10.1 each library has its own numbers. They hold until the next row.
+# Since CUDA 10.1, each library has its own soname version. Each row applies until the CUDA version of the next row.
 _NUMBERS = {
     (10, 1): "10.1 10.1 10 10 10 10 10",
     (10, 2): "10.2 10.2 10 10 10 10 10",
@@ -16,7 +16,10 @@ _NUMBERS = {
 
 
 def sonames(cuda: str) -> Dict[str, str]:
-    """For a version such as 12.4, or 12.x for the latest of a major: `{"cudart": "libcudart.so.12", ...}`."""
+    """Return the soname of each library in a CUDA version, as in `{"cudart": "libcudart.so.12", ...}`.
+
+    `cuda` is a version such as 12.4, or 12.x for the latest release of CUDA 12.
+    """
     version = tuple(map(int, cuda.replace("x", "9").split(".")[:2]))
     rows = [row for first, row in _NUMBERS.items() if first <= version]
     numbers: List[str] = rows[-1].split() if rows else [cuda] * len(_LIBRARIES)

@@ -1,16 +1,16 @@
-"""TensorFlow."""
+"""The profile of TensorFlow."""
 
-from envbuild.frameworks import Profile, Release, Xla
+from envbuild.frameworks import MajorMinor, Profile, Xla
 
 
-def _xla(release: Release) -> Xla | None:
+def _xla(release: MajorMinor) -> Xla | None:
     if release[:1] == (1,):
         return None
     return Xla(finds_wheels=release >= (2, 14))  # the release that first offered the nvcc wheel
 
 
-def _bundled_front_end(release: Release) -> str | None:
-    # Most TensorFlow 2 is written in tf.keras, which a wrong dependency breaks without breaking the import.
+def _bundled_front_end(release: MajorMinor) -> str | None:
+    # Most TensorFlow 2 programs use tf.keras, which a wrong dependency can break even if `import tensorflow` works.
     return None if release[:1] == (1,) else "keras"
 
 
@@ -24,7 +24,7 @@ PROFILE = Profile(
     bundled_front_end=_bundled_front_end,
     links_driver=lambda release: (1, 1) <= release <= (1, 13),
     share_gpu_variables={"TF_FORCE_GPU_ALLOW_GROWTH": "true"},
-    strip="tensor[fb]*",  # with TensorBoard, 170 MB
+    strip="tensor[fb]*",  # also matches TensorBoard, and saves 170 MB
     xla=_xla,
     one_build_per_release=True,
 )

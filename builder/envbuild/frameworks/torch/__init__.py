@@ -1,8 +1,11 @@
-"""PyTorch. Nothing is stripped: its tools read its symbols, and its wheels hold NVIDIA's binaries."""
+"""The profile of PyTorch.
+
+No binaries are stripped, because PyTorch's tools read the symbols and its wheels include NVIDIA's binaries.
+"""
 
 from envbuild.frameworks import Compiler, Profile
 
-# From Inductor's own refusal of older cards, and from Triton's README.
+# Inductor rejects GPUs older than 7.0, and Triton's README lists 8.0 as the oldest supported.
 _COMPILER = Compiler("torch.compile", oldest_gpu="7.0", supported_from="8.0")
 
 PROFILE = Profile(

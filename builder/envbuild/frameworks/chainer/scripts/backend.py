@@ -1,4 +1,4 @@
-"""Chainer uses CuPy wherever that is installed."""
+"""Detects Chainer's back end, which is CuPy whenever CuPy is installed."""
 
 import importlib.util
 from typing import Optional

@@ -1,4 +1,4 @@
-"""Chainer has no native code. What runs on a GPU is CuPy's."""
+"""The location of Chainer's native code. The list is empty, because CuPy provides all of the GPU code."""
 
 from ...scripts.layouts import Layout
 

@@ -1,4 +1,4 @@
-"""Chainer, on CuPy where that has a card."""
+"""The benchmark models in Chainer. They run on CuPy if a GPU is available."""
 
 import os
 from typing import Any, List, Optional
@@ -20,16 +20,18 @@ def open_device() -> Optional[str]:
 
 
 def build(network: Network, kernels: List[Any], matrices: List[Any]) -> Step:
-    kernels, matrices = ([chainer.Variable(_move(one)) for one in some] for some in (channels_first(kernels), matrices))
+    kernels, matrices = (
+        [chainer.Variable(_move(array)) for array in group] for group in (channels_first(kernels), matrices)
+    )
 
-    def step(rows: Any, truth: Any) -> float:
-        x = _move(rows).transpose(0, 3, 1, 2) if kernels else _move(rows)
+    def step(batch: Any, targets: Any) -> float:
+        x = _move(batch).transpose(0, 3, 1, 2) if kernels else _move(batch)
         for kernel in kernels:
             x = functions.max_pooling_2d(functions.relu(functions.convolution_2d(x, kernel)), 2, cover_all=False)
-        x = x.reshape(len(rows), -1)
+        x = x.reshape(len(batch), -1)
         for matrix in matrices[:-1]:
             x = functions.relu(functions.matmul(x, matrix))
-        loss = -functions.sum(functions.log_softmax(functions.matmul(x, matrices[-1])) * _move(truth)) / len(rows)
+        loss = -functions.sum(functions.log_softmax(functions.matmul(x, matrices[-1])) * _move(targets)) / len(batch)
         for weight, gradient in zip(kernels + matrices, chainer.grad([loss], kernels + matrices)):
             weight.array -= RATE * gradient.array
         return float(loss.array)

@@ -1,4 +1,4 @@
-"""Chainer 6 and 7."""
+"""Trains the test network with Chainer 6 or 7."""
 
 import sys
 from typing import Any, Callable, Dict
@@ -13,7 +13,7 @@ from ...scripts import problem
 
 def describe() -> Dict[str, Any]:
     if "cupy" in sys.modules:
-        cuda.check_cuda_available()  # the import has hidden why it cannot use that CuPy
+        cuda.check_cuda_available()  # raises the CuPy error that `import chainer` suppressed, if any
     return {"version": chainer.__version__, "cuda_build": cuda.available}
 
 

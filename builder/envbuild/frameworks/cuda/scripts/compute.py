@@ -1,4 +1,4 @@
-"""A kernel that NVRTC compiles and the driver runs, with nothing but the standard library."""
+"""Compiles a CUDA kernel with NVRTC and runs it on the GPU, using only Python's standard library."""
 
 import ctypes
 import math
@@ -42,12 +42,17 @@ def compute(gpu: bool) -> Tuple[str, List[float], List[float]]:
     return "cuda:0", list(values), [math.tanh(value) for value in _INPUTS]
 
 
-def _compile(card: int) -> "ctypes.Array[ctypes.c_char]":
-    """Machine code where NVRTC has it for the card, since a driver refuses the PTX of a later toolkit; else PTX."""
+def _compile(architecture: int) -> "ctypes.Array[ctypes.c_char]":
+    """Compile the test kernel for a GPU architecture, such as 86.
+
+    Machine code is preferred to PTX, because a driver rejects PTX from a toolkit that is newer than the driver.
+    """
     nvrtc = ctypes.CDLL(sonames(os.environ["CUDA_VERSION"])["nvrtc"])
     kinds = [("sm", "CUBIN")] if hasattr(nvrtc, "nvrtcGetCUBIN") else []
-    targets = [(kind, form, number) for kind, form in kinds for number in range(card, card // 10 * 10 - 1, -1)]
-    targets += [("compute", "PTX", number) for number in range(card, 29, -1)]
+    targets = [
+        (kind, form, number) for kind, form in kinds for number in range(architecture, architecture // 10 * 10 - 1, -1)
+    ]
+    targets += [("compute", "PTX", number) for number in range(architecture, 29, -1)]
     for kind, form, number in targets:
         program, size = c_void_p(), c_size_t()
         _call(nvrtc.nvrtcCreateProgram, byref(program), _KERNEL, b"wave.cu", 0, None, None)
@@ -57,10 +62,10 @@ def _compile(card: int) -> "ctypes.Array[ctypes.c_char]":
             code = ctypes.create_string_buffer(size.value)
             _call(getattr(nvrtc, f"nvrtcGet{form}"), program, code)
             return code
-    raise RuntimeError(f"NVRTC compiles nothing that a card of capability {card / 10} can run")
+    raise RuntimeError(f"NVRTC cannot compile any code that runs on a GPU of compute capability {architecture / 10}")
 
 
 def _call(function: Any, *arguments: Any) -> None:
     status = function(*arguments)
     if status != 0:
-        raise RuntimeError(f"{function.__name__} gave error {status}")
+        raise RuntimeError(f"{function.__name__} returned error {status}")

@@ -1,4 +1,4 @@
-"""The toolkit's libraries, as any program would find them."""
+"""The list of CUDA toolkit libraries that an ordinary program must be able to load."""
 
 import os
 

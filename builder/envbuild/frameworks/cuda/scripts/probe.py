@@ -1,4 +1,4 @@
-"""libnvvm compiles a function that calls into libdevice, as it does for each of Numba's kernels."""
+"""Tests libnvvm by compiling a function that calls into libdevice, as Numba does for each of its kernels."""
 
 import ctypes
 import os
@@ -41,4 +41,4 @@ def probe(capability: str) -> str:
         log = ctypes.create_string_buffer(size.value + 1)
         nvvm.nvvmGetProgramLog(program, log)
         raise RuntimeError("libnvvm cannot compile: " + " ".join(log.value.decode(errors="replace").split()))
-    return f"libnvvm compiled a function with libdevice for {capability}"
+    return f"libnvvm compiled a function with libdevice for compute capability {capability}"

@@ -1,4 +1,4 @@
-"""The native code of CuPy, less the modules for cuTENSOR and NCCL, which it can do without."""
+"""The location of CuPy's native code, excluding the optional modules for cuTENSOR and NCCL."""
 
 import json
 from typing import List, Optional
@@ -9,7 +9,7 @@ from ...scripts.toolkit import sonames
 
 
 def _opened(site: str, files: List[Library], cudnn_major: Optional[str]) -> Opened:
-    # From 13 it opens ever more of them by name. Only a wheel says for which CUDA.
+    # Since version 13, CuPy opens more and more CUDA libraries at run time. Only wheels record their CUDA version.
     for path in matching(site, "cupy/.data/_wheel.json"):
         with open(path) as file:
             return Opened(list(sonames(json.load(file)["cuda"]).values()))
@@ -22,7 +22,7 @@ LAYOUT = Layout(
         "cupy/cuda/thrust.*.so",
         "cupy/cuda/cufft.*.so",
         "cupy_backends/cuda/api/*.so",
-        # Up to 7. Chainer needs the cuDNN that those have.
+        # The layout of CuPy 7 and earlier. Their cuDNN module is included because Chainer needs it.
         *(f"cupy/cuda/{name}.*.so" for name in ("runtime", "driver", "nvrtc", "cudnn")),
         *(f"cupy/cuda/cu{name}.*.so" for name in ("blas", "rand", "solver", "sparse")),
         *(f"cupy_backends/cuda/libs/cu{name}.*.so" for name in ("blas", "rand", "solver", "sparse")),

@@ -1,4 +1,4 @@
-"""A kernel, compiled by CuPy with its own headers, as it would be on first use of a card."""
+"""Tests that CuPy can compile a kernel with its own headers, as it does when it first uses a GPU."""
 
 import importlib
 import os
@@ -7,28 +7,30 @@ from typing import Any
 
 from ...scripts.layouts import matching
 
-# Half precision needs CUDA's own headers, which are what installations most often lack.
+# Half precision needs CUDA's own headers, which are the files that installations most often lack.
 _HEADERS = '#include "cupy/complex.cuh"\n#include "cupy/carray.cuh"\n'
 _LATER_HEADER = '#if __has_include("cupy/float16.cuh")\n#include "cupy/float16.cuh"\n#endif\n'
 _SOURCE = 'extern "C" __global__ void wave(float16 *x) { x[threadIdx.x] = tanh(float(x[threadIdx.x])); }\n'
 
 
 class _Compiled(Exception):
-    """Stops CuPy before it loads the result, which needs a GPU."""
+    """Raised to stop CuPy before it loads the compiled kernel, since loading needs a GPU."""
 
 
 def probe(capability: str) -> str:
-    with tempfile.TemporaryDirectory() as cache:  # what is in a cache would prove nothing
+    with tempfile.TemporaryDirectory() as cache:  # an empty cache forces a real compilation
         os.environ["CUPY_CACHE_DIR"] = cache
         cupy = importlib.import_module("cupy")
-        compile_kernel = _as_on_first_use if int(cupy.__version__.partition(".")[0]) >= 13 else _with_its_headers
+        compile_kernel = (
+            _compile_as_on_first_use if int(cupy.__version__.partition(".")[0]) >= 13 else _compile_with_bundled_headers
+        )
         compile_kernel(cupy, capability.replace(".", ""))
-    return f"CuPy compiled a half-precision kernel for {capability}"
+    return f"CuPy compiled a half-precision kernel for compute capability {capability}"
 
 
-def _as_on_first_use(cupy: Any, architecture: str) -> None:
+def _compile_as_on_first_use(cupy: Any, architecture: str) -> None:
     compiler = cupy.cuda.compiler
-    # Its cache is kept for each card, and so asks the driver.
+    # Bypass CuPy's per-GPU memoization, which queries the driver.
     compiler._get_arch_for_options_for_nvrtc = compiler._get_arch_for_options_for_nvrtc.__wrapped__
     compiler._get_arch = lambda: architecture
     compile_program = compiler._NVRTCProgram.compile
@@ -47,12 +49,16 @@ def _as_on_first_use(cupy: Any, architecture: str) -> None:
     raise RuntimeError("CuPy did not call NVRTC")
 
 
-def _with_its_headers(cupy: Any, architecture: str) -> None:
-    """These releases ask the driver which of their copies of CUDA's headers to take, so that is decided here."""
+def _compile_with_bundled_headers(cupy: Any, architecture: str) -> None:
+    """Compile the kernel with CuPy 12 or earlier.
+
+    These releases ask the driver which bundled copy of the CUDA headers to use, so this function chooses the copy
+    itself.
+    """
     compiler = importlib.import_module("cupy.cuda.compiler")
     major, minor = compiler.nvrtc.getVersion()
-    [own] = matching(os.path.dirname(cupy.__file__), "*core/include")
-    copies = matching(own, f"cupy/_cuda/cuda-{major}.{minor}") or matching(own, f"cupy/_cuda/cuda-{major}")
-    directories = [own, *copies, os.environ.get("CUDA_PATH", "/usr/local/cuda") + "/include"]
+    [include] = matching(os.path.dirname(cupy.__file__), "*core/include")
+    copies = matching(include, f"cupy/_cuda/cuda-{major}.{minor}") or matching(include, f"cupy/_cuda/cuda-{major}")
+    directories = [include, *copies, os.environ.get("CUDA_PATH", "/usr/local/cuda") + "/include"]
     options = ["--std=c++11", f"-arch=compute_{architecture}", *("-I" + directory for directory in directories)]
     compiler._NVRTCProgram(_HEADERS + _SOURCE).compile(tuple(options))

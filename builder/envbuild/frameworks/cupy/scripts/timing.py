@@ -1,4 +1,4 @@
-"""CuPy on a GPU, and NumPy with the same code on the CPU."""
+"""The benchmark models as array code, which runs on CuPy for a GPU and on NumPy for the CPU."""
 
 import importlib
 import os
@@ -14,36 +14,36 @@ def open_device() -> Optional[str]:
     if xp.__name__ != "cupy":
         return None
     xp.zeros(1)
-    ask = getattr(xp.cuda.runtime, "getDeviceProperties", None)  # from 8
-    return ask(0)["name"].decode() if ask else "GPU"
+    get_properties = getattr(xp.cuda.runtime, "getDeviceProperties", None)  # added in CuPy 8
+    return get_properties(0)["name"].decode() if get_properties else "GPU"
 
 
 def _pool(images: Any) -> Tuple[Any, Any]:
-    """The maxima, and where each of them was."""
+    """Apply 2x2 max pooling. Return the maxima, and a mask of their positions in the input."""
     height, width = images.shape[1] // 2, images.shape[2] // 2
     blocks = images[:, : 2 * height, : 2 * width].reshape(len(images), height, 2, width, 2, -1)
     maxima = blocks.max(axis=(2, 4))
     return maxima, blocks == maxima[:, :, None, :, None]
 
 
-def _unpool(slope: Any, locations: Any, images: Any) -> Any:
+def _unpool(upstream: Any, mask: Any, images: Any) -> Any:
     spread = xp.zeros_like(images)
-    height, width = 2 * slope.shape[1], 2 * slope.shape[2]
-    spread[:, :height, :width] = (locations * slope[:, :, None, :, None]).reshape(len(images), height, width, -1)
+    height, width = 2 * upstream.shape[1], 2 * upstream.shape[2]
+    spread[:, :height, :width] = (mask * upstream[:, :, None, :, None]).reshape(len(images), height, width, -1)
     return spread
 
 
 def build(network: Network, kernels: List[Any], matrices: List[Any]) -> Step:
     kernels, matrices = ([xp.asarray(weight) for weight in weights] for weights in (kernels, matrices))
 
-    def step(rows: Any, truth: Any) -> float:
-        x, truth = xp.asarray(rows), xp.asarray(truth)
+    def step(batch: Any, targets: Any) -> float:
+        x, targets = xp.asarray(batch), xp.asarray(targets)
         convolutions = []
         inputs: List[Any] = []
         for kernel in kernels:
             active = xp.maximum(arrays.convolve(x, kernel), 0)
-            pooled, locations = _pool(active)
-            convolutions.append((kernel, x, active, locations))
+            pooled, mask = _pool(active)
+            convolutions.append((kernel, x, active, mask))
             x = pooled
         shape, x = x.shape, x.reshape(len(x), -1)
         for matrix in matrices:
@@ -52,15 +52,15 @@ def build(network: Network, kernels: List[Any], matrices: List[Any]) -> Step:
         x = x - x.max(axis=1, keepdims=True)
         logs = x - xp.log(xp.exp(x).sum(axis=1, keepdims=True))
 
-        slope = (xp.exp(logs) - truth) / len(x)
-        for matrix, taken in zip(matrices[::-1], inputs[::-1]):
-            gradient, slope = taken.T.dot(slope), slope.dot(matrix.T) * (taken > 0)
+        upstream = (xp.exp(logs) - targets) / len(x)
+        for matrix, layer_input in zip(matrices[::-1], inputs[::-1]):
+            gradient, upstream = layer_input.T.dot(upstream), upstream.dot(matrix.T) * (layer_input > 0)
             matrix -= RATE * gradient
-        slope = slope.reshape(shape)
-        for kernel, taken, active, locations in convolutions[::-1]:
-            slope = _unpool(slope, locations, active) * (active > 0)
-            slope, gradient = arrays.convolution_slopes(xp, taken, kernel, slope)
+        upstream = upstream.reshape(shape)
+        for kernel, layer_input, active, mask in convolutions[::-1]:
+            upstream = _unpool(upstream, mask, active) * (active > 0)
+            upstream, gradient = arrays.convolution_gradients(xp, layer_input, kernel, upstream)
             kernel -= RATE * gradient
-        return float(-(truth * logs).sum(axis=1).mean())
+        return float(-(targets * logs).sum(axis=1).mean())
 
     return step

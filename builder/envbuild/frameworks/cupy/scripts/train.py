@@ -1,4 +1,4 @@
-"""CuPy on a GPU. On the CPU, NumPy runs the same code, and gives the losses that the GPU must agree with."""
+"""Trains the test network with CuPy. On the CPU, NumPy runs the same code to produce the reference losses."""
 
 from typing import Any, Callable, Dict
 
@@ -19,12 +19,12 @@ def train(gpu: bool, record: Callable[[Any], None]) -> str:
     for _ in range(problem.STEPS):
         *inputs, outputs = arrays.activations(xp, images, weights)
         record(((outputs - targets) ** 2).mean())
-        slope = 2 * (outputs - targets) / outputs.size
-        gradients = [inputs[2].reshape(problem.BATCH, -1).T.dot(slope)]
-        slope = slope.dot(weights[2].T).reshape(inputs[2].shape)
+        upstream = 2 * (outputs - targets) / outputs.size
+        gradients = [inputs[2].reshape(problem.BATCH, -1).T.dot(upstream)]
+        upstream = upstream.dot(weights[2].T).reshape(inputs[2].shape)
         for layer in (1, 0):
-            slope = slope * (1 - inputs[layer + 1] ** 2)
-            slope, gradient = arrays.convolution_slopes(xp, inputs[layer], weights[layer], slope)
+            upstream = upstream * (1 - inputs[layer + 1] ** 2)
+            upstream, gradient = arrays.convolution_gradients(xp, inputs[layer], weights[layer], upstream)
             gradients.insert(0, gradient)
         weights = [weight - problem.RATE * gradient for weight, gradient in zip(weights, gradients)]
     return f"cuda:{weights[0].device.id}" if gpu else "cpu"

@@ -1,4 +1,4 @@
-"""The native code of JAX."""
+"""The location of JAX's native code, and the CUDA libraries that JAX opens at run time."""
 
 import importlib
 import os

@@ -1,4 +1,4 @@
-"""JAX, with the whole step compiled."""
+"""The benchmark models in JAX, with each whole training step compiled by `jax.jit`."""
 
 from typing import Any, List, Optional
 
@@ -12,7 +12,7 @@ def open_device() -> Optional[str]:
     return str(device.device_kind) if device.platform == "gpu" else None
 
 
-def _loss(weights: Any, x: Any, truth: Any) -> Any:
+def _loss(weights: Any, x: Any, targets: Any) -> Any:
     kernels, matrices = weights
     for kernel in kernels:
         x = jax.lax.conv_general_dilated(x, kernel, (1, 1), "VALID", dimension_numbers=("NHWC", "HWIO", "NHWC"))
@@ -20,21 +20,21 @@ def _loss(weights: Any, x: Any, truth: Any) -> Any:
     x = x.reshape(len(x), -1)
     for matrix in matrices[:-1]:
         x = jax.nn.relu(x @ matrix)
-    return -(truth * jax.nn.log_softmax(x @ matrices[-1])).sum(1).mean()
+    return -(targets * jax.nn.log_softmax(x @ matrices[-1])).sum(1).mean()
 
 
-def _update(weights: Any, rows: Any, truth: Any) -> Any:
-    loss, slopes = jax.value_and_grad(_loss)(weights, rows, truth)
-    return loss, jax.tree_util.tree_map(lambda weight, slope: weight - RATE * slope, weights, slopes)
+def _update(weights: Any, batch: Any, targets: Any) -> Any:
+    loss, gradients = jax.value_and_grad(_loss)(weights, batch, targets)
+    return loss, jax.tree_util.tree_map(lambda weight, gradient: weight - RATE * gradient, weights, gradients)
 
 
 def build(network: Network, kernels: List[Any], matrices: List[Any]) -> Step:
     weights = jax.device_put((kernels, matrices))
     update = jax.jit(_update)
 
-    def step(rows: Any, truth: Any) -> float:
+    def step(batch: Any, targets: Any) -> float:
         nonlocal weights
-        loss, weights = update(weights, rows, truth)
+        loss, weights = update(weights, batch, targets)
         return float(loss)
 
     return step

@@ -1,4 +1,4 @@
-"""JAX. JAX_PLATFORMS, which the caller sets, makes a GPU that cannot be used an error."""
+"""Trains the test network with JAX. The caller sets JAX_PLATFORMS, so that an unusable GPU raises an error."""
 
 from typing import Any, Callable, Dict, List, Tuple
 

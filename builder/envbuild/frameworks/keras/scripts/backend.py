@@ -1,4 +1,4 @@
-"""The back end that keras.json names."""
+"""Reads the name of the Keras back end from the user's keras.json."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""`fit` in Keras 1, 2 and 3, on whichever back end the process has already trained with."""
+"""Trains the test network with `Model.fit` in Keras 1, 2 or 3, on the back end that this process has already loaded."""
 
 import importlib
 import re
@@ -17,7 +17,7 @@ def _import_keras() -> Any:
         if tf and error.name == "keras":
             return tf.keras
         raise
-    # From 2.4 to 2.15 the package is only what stands behind tf.keras.
+    # From 2.4 to 2.15, the keras package is only the implementation of tf.keras.
     return tf.keras if tf and re.match(r"2\.([4-9]|1\d)\.", module.__version__) else module
 
 
@@ -30,15 +30,15 @@ def describe() -> Dict[str, Any]:
 
 
 def train(gpu: bool, record: Callable[[Any], None]) -> str:
-    layers, first = keras.layers, _VERSION.startswith("1.")
+    layers, is_keras_1 = keras.layers, _VERSION.startswith("1.")
     images, targets = problem.data()
-    if first and keras.backend._BACKEND == "theano":
+    if is_keras_1 and keras.backend._BACKEND == "theano":
         images, order = problem.channels_first()[0], "th"
     else:
         order = "tf"
     hidden = inputs = layers.Input(shape=images.shape[1:])
     for _ in range(2):
-        if first:
+        if is_keras_1:
             hidden = layers.Convolution2D(problem.FILTERS, 3, 3, activation="tanh", dim_ordering=order)(hidden)
         else:
             hidden = layers.Conv2D(problem.FILTERS, 3, activation="tanh", data_format="channels_last")(hidden)

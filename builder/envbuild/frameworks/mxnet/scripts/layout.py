@@ -1,4 +1,4 @@
-"""The native code of MXNet, which links every CUDA library that it uses."""
+"""The location of MXNet's native code, which links directly to every CUDA library that it uses."""
 
 from ...scripts.layouts import Layout
 

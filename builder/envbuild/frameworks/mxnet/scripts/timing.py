@@ -1,4 +1,4 @@
-"""MXNet's imperative arrays."""
+"""The benchmark models in MXNet's imperative array API."""
 
 import os
 from typing import Any, List, Optional
@@ -9,7 +9,7 @@ from mxnet import autograd, nd
 from ...scripts.networks import RATE, Network, Step, channels_first
 from .train import convolve
 
-# With no driver, counting the cards is an error.
+# Counting the GPUs raises an error if there is no driver.
 _HAS_GPU = os.environ.get("CUDA_VISIBLE_DEVICES") != "-1" and mxnet.context.num_gpus() > 0
 _CONTEXT = mxnet.gpu() if _HAS_GPU else mxnet.cpu()
 
@@ -20,12 +20,14 @@ def open_device() -> Optional[str]:
 
 
 def build(network: Network, kernels: List[Any], matrices: List[Any]) -> Step:
-    kernels, matrices = ([nd.array(one, _CONTEXT) for one in some] for some in (channels_first(kernels), matrices))
+    kernels, matrices = (
+        [nd.array(array, _CONTEXT) for array in group] for group in (channels_first(kernels), matrices)
+    )
     for weight in kernels + matrices:
         weight.attach_grad()
 
-    def step(rows: Any, truth: Any) -> float:
-        x, truth = nd.array(rows, _CONTEXT), nd.array(truth, _CONTEXT)
+    def step(batch: Any, targets: Any) -> float:
+        x, targets = nd.array(batch, _CONTEXT), nd.array(targets, _CONTEXT)
         with autograd.record():
             x = x.transpose((0, 3, 1, 2)) if kernels else x
             for kernel in kernels:
@@ -33,7 +35,7 @@ def build(network: Network, kernels: List[Any], matrices: List[Any]) -> Step:
             x = x.flatten()
             for matrix in matrices[:-1]:
                 x = nd.relu(nd.dot(x, matrix))
-            loss = -(truth * nd.log_softmax(nd.dot(x, matrices[-1]))).sum(1).mean()
+            loss = -(targets * nd.log_softmax(nd.dot(x, matrices[-1]))).sum(1).mean()
         loss.backward()
         for weight in kernels + matrices:
             nd.sgd_update(weight, weight.grad, lr=RATE, out=weight)

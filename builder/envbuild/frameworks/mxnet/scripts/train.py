@@ -1,4 +1,4 @@
-"""MXNet, which never moves an operation to the CPU by itself."""
+"""Trains the test network with MXNet, which never falls back to the CPU silently."""
 
 from typing import Any, Callable, Dict
 

@@ -1,4 +1,4 @@
-"""The common problem's network, run once, against NumPy."""
+"""Runs the test network once in ONNX Runtime, and computes the expected outputs with NumPy."""
 
 import json
 import os
@@ -32,7 +32,8 @@ def model() -> bytes:
 def compute(gpu: bool) -> Tuple[str, List[float], List[float]]:
     options = onnxruntime.SessionOptions()
     with tempfile.TemporaryDirectory() as directory:
-        if gpu:  # the entry is known from 1.16. For every release, the profile tells where each operator really ran.
+        if gpu:
+            # This setting exists since 1.16. In every release, the profiler records where each operator really ran.
             options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
             options.enable_profiling, options.profile_file_prefix = True, os.path.join(directory, "profile")
         session = onnxruntime.InferenceSession(model(), options, providers=[CUDA if gpu else CPU])

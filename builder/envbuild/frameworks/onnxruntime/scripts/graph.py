@@ -1,13 +1,13 @@
-"""Writes a small model in ONNX's format, onnx.proto. The onnx package is not among ONNX Runtime's dependencies."""
+"""Serializes a small model in the ONNX protobuf format, because ONNX Runtime does not depend on the onnx package."""
 
 from typing import Any, List, Sequence, Union
 
 _FLOAT, _INTS = 1, 7
-_IR_VERSION, _OPSET = 6, 11  # the first release that envbuild knows reads these, and so does the last
+_IR_VERSION, _OPSET = 6, 11  # every ONNX Runtime release that envbuild supports can read these
 
 
 class Graph:
-    """A chain of operators from the input `x`."""
+    """An ONNX graph in which each operator takes the output of the previous one, starting from the input `x`."""
 
     def __init__(self) -> None:
         self._parts: List[bytes] = []
@@ -15,13 +15,13 @@ class Graph:
 
     def add(self, operator: str, *weights: Any, **attributes: Sequence[int]) -> None:
         output = f"value{len(self._parts)}"
-        names = [f"{output}_{at}" for at in range(len(weights))]
+        names = [f"{output}_{index}" for index in range(len(weights))]
         for name, weight in zip(names, weights):
-            tensor = _each(1, weight.shape) + _field(2, _FLOAT) + _field(8, name) + _field(9, weight.tobytes())
+            tensor = _repeated(1, weight.shape) + _field(2, _FLOAT) + _field(8, name) + _field(9, weight.tobytes())
             self._parts.append(_field(5, tensor))
-        node = _each(1, [self._last, *names]) + _field(2, output) + _field(3, output) + _field(4, operator)
+        node = _repeated(1, [self._last, *names]) + _field(2, output) + _field(3, output) + _field(4, operator)
         for name, values in attributes.items():
-            node += _field(5, _field(1, name) + _each(8, values) + _field(20, _INTS))
+            node += _field(5, _field(1, name) + _repeated(8, values) + _field(20, _INTS))
         self._parts.append(_field(1, node))
         self._last = output
 
@@ -32,7 +32,7 @@ class Graph:
         return _field(1, _IR_VERSION) + _field(7, graph) + _field(8, _field(2, _OPSET))
 
 
-def _each(number: int, values: Sequence[Any]) -> bytes:
+def _repeated(number: int, values: Sequence[Any]) -> bytes:
     return b"".join(_field(number, value) for value in values)
 
 

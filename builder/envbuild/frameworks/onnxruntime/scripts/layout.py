@@ -1,4 +1,4 @@
-"""The native code of ONNX Runtime's CUDA provider."""
+"""The location of ONNX Runtime's CUDA provider, and the CUDA libraries that it opens at run time."""
 
 import re
 from typing import List, Optional
@@ -10,13 +10,13 @@ from ...scripts.layouts import Layout, Opened, matching
 def _opened(site: str, files: List[Library], cudnn_major: Optional[str]) -> Opened:
     if not files:
         return Opened([])
-    # Up to 1.15 it links nothing, and loads its libraries from Python. From 1.28 it opens cuDNN when it needs that.
+    # Up to 1.15, Python code preloads the CUDA libraries. Since 1.28, the provider opens cuDNN on first use.
     names = []
     for path in matching(site, "onnxruntime/capi/_ld_preload.py"):
         with open(path, encoding="utf-8") as file:
             names += re.findall(r'CDLL\("(libcu\w+\.so[.\d]*)"', file.read())
     has_cudnn = any(name.startswith("libcudnn") for name in names + files[0].needed)
-    # That of 1.20 crashes as it loads unless it finds these.
+    # The provider of 1.20 crashes while loading unless the driver library defines these symbols.
     symbols = re.findall(r"\0(cu[A-Z]\w+)(?=\0)", files[0].section(".rodata").decode("latin-1"))
     return Opened(names if has_cudnn else [*names, "libcudnn.so.9"], driver_symbols=symbols)
 

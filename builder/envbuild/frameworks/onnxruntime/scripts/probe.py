@@ -1,4 +1,4 @@
-"""Asks for the CUDA provider where there is no GPU. One that is sound gets as far as asking the driver for a card."""
+"""Tests ONNX Runtime's CUDA provider without a GPU. A working provider loads, then fails when it asks for a GPU."""
 
 import re
 
@@ -6,17 +6,17 @@ import onnxruntime
 
 from .compute import CUDA, model
 
-_NO_CARD = re.compile(r"CUDA failure \d+: [^;]*")
+_NO_GPU = re.compile(r"CUDA failure \d+: [^;]*")
 
 
 def probe(capability: str) -> str:
-    # InferenceSession would catch the error, print it, and go on with the CPU.
+    # InferenceSession would catch the error, print it, and fall back to the CPU.
     session = onnxruntime.capi._pybind_state.InferenceSession(onnxruntime.SessionOptions(), model(), False, False)
     try:
         session.initialize_session([CUDA], [{}], set())
     except RuntimeError as error:
-        answer = _NO_CARD.search(str(error))
-        if not answer:
+        match = _NO_GPU.search(str(error))
+        if not match:
             raise
-        return f"{CUDA} loads, and stops only for want of a card ({answer.group().strip()})"
+        return f"{CUDA} loads, and stops only because there is no GPU ({match.group().strip()})"
     raise RuntimeError(f"{CUDA} does not load, so models would run on the CPU with only a warning")

@@ -1,4 +1,4 @@
-"""ONNX Runtime, which only runs the models forwards."""
+"""The benchmark models in ONNX Runtime, which runs inference only."""
 
 import os
 from typing import Any, List, Optional
@@ -27,9 +27,9 @@ def build(network: Network, kernels: List[Any], matrices: List[Any]) -> Step:
         graph.add("Relu")
         graph.add("MaxPool", kernel_shape=(2, 2), strides=(2, 2))
     graph.add("Flatten")
-    for at, matrix in enumerate(matrices, 1):
+    for number, matrix in enumerate(matrices, 1):
         graph.add("MatMul", matrix)
-        graph.add("Relu" if at < len(matrices) else "LogSoftmax")
+        graph.add("Relu" if number < len(matrices) else "LogSoftmax")
     session = onnxruntime.InferenceSession(graph.model(), providers=_PROVIDERS)
     session.disable_fallback()
-    return lambda rows, truth: float(-numpy.sum(truth * session.run(None, {"x": rows})[0], axis=1).mean())
+    return lambda batch, targets: float(-numpy.sum(targets * session.run(None, {"x": batch})[0], axis=1).mean())

@@ -1,4 +1,4 @@
-"""PaddlePaddle in dynamic mode, on the device that it takes by itself."""
+"""The benchmark models in PaddlePaddle's dynamic graph mode, on its default device."""
 
 import os
 from typing import Any, List, Optional
@@ -17,11 +17,11 @@ def open_device() -> Optional[str]:
 
 
 def build(network: Network, kernels: List[Any], matrices: List[Any]) -> Step:
-    kernels, matrices = ([parameter(one) for one in some] for some in (channels_first(kernels), matrices))
+    kernels, matrices = ([parameter(array) for array in group] for group in (channels_first(kernels), matrices))
     optimizer = paddle.optimizer.SGD(RATE, parameters=kernels + matrices)
 
-    def step(rows: Any, truth: Any) -> float:
-        x = paddle.to_tensor(rows)
+    def step(batch: Any, targets: Any) -> float:
+        x = paddle.to_tensor(batch)
         x = paddle.transpose(x, [0, 3, 1, 2]) if kernels else x
         for kernel in kernels:
             x = functional.max_pool2d(functional.relu(functional.conv2d(x, kernel)), 2)
@@ -29,7 +29,7 @@ def build(network: Network, kernels: List[Any], matrices: List[Any]) -> Step:
         for matrix in matrices[:-1]:
             x = functional.relu(paddle.matmul(x, matrix))
         logs = functional.log_softmax(paddle.matmul(x, matrices[-1]))
-        loss = -paddle.mean(paddle.sum(paddle.to_tensor(truth) * logs, 1))
+        loss = -paddle.mean(paddle.sum(paddle.to_tensor(targets) * logs, 1))
         loss.backward()
         optimizer.step()
         optimizer.clear_grad()

@@ -1,4 +1,4 @@
-"""PaddlePaddle 2.0 and later, in dynamic mode."""
+"""Trains the test network with PaddlePaddle 2.0 or later, in dynamic graph mode."""
 
 from typing import Any, Callable, Dict
 

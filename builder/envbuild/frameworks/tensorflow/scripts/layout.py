@@ -1,4 +1,4 @@
-"""The native code of TensorFlow."""
+"""The location of TensorFlow's native code, and the CUDA libraries that TensorFlow opens at run time."""
 
 import re
 from typing import Dict, List, Optional
@@ -22,7 +22,7 @@ def _opened(site: str, files: List[Library], cudnn_major: Optional[str]) -> Open
     if not cuda or not files:
         return Opened([])
     shared = config.get("TF_CUDA_LIB_VERSION") or config.get("TF_CUBLAS_VERSION")
-    # It has a function to open each library that it uses. The oldest releases do not export them.
+    # TensorFlow has a function to open each library that it uses. The oldest releases do not export those functions.
     openers = re.findall(rb"Get(Cublas|Cufft|Curand|Cusolver|Cusparse)DsoHandle", files[0].section(".dynstr"))
     names = sorted({name.decode().lower() for name in openers}) or ["cublas", "cufft", "curand"]
     versions = {name: config.get(f"TF_{name.upper()}_VERSION") or shared or cuda for name in names}

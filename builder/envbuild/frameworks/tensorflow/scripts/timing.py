@@ -1,4 +1,4 @@
-"""TensorFlow through a graph and a session, which every release from 1.0 has."""
+"""The benchmark models in TensorFlow's graph and session API, which exists in every release since 1.0."""
 
 import re
 from typing import Any, List, Optional
@@ -35,4 +35,4 @@ def build(network: Network, kernels: List[Any], matrices: List[Any]) -> Step:
         update = tf.train.GradientDescentOptimizer(RATE).minimize(loss)
         session = tf.Session(graph=graph)
         session.run(tf.global_variables_initializer())
-    return lambda rows, truth: float(session.run([loss, update], {inputs: rows, labels: truth})[0])
+    return lambda batch, targets: float(session.run([loss, update], {inputs: batch, labels: targets})[0])

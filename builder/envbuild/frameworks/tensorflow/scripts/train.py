@@ -1,4 +1,7 @@
-"""TensorFlow 1.0 and later, with soft placement off: an operation that cannot run on the device is an error."""
+"""Trains the test network with TensorFlow 1.0 or later.
+
+Soft placement is turned off, so an operation that cannot run on the chosen device raises an error.
+"""
 
 from typing import Any, Callable, Dict, List
 
@@ -17,11 +20,11 @@ def train(gpu: bool, record: Callable[[Any], None]) -> str:
 
 
 def convolution_device(session: Any, fetch: Any, feed: Dict[Any, Any]) -> str:
-    """Where a session really runs the convolutions behind `fetch`."""
+    """Evaluate `fetch` in a session, and return the devices on which its convolutions really ran."""
     v1 = getattr(tf.compat, "v1", tf)
-    ran = v1.RunMetadata()
-    session.run(fetch, feed, options=v1.RunOptions(output_partition_graphs=True), run_metadata=ran)
-    return " ".join({node.device for graph in ran.partition_graphs for node in graph.node if "Conv2D" in node.op})
+    metadata = v1.RunMetadata()
+    session.run(fetch, feed, options=v1.RunOptions(output_partition_graphs=True), run_metadata=metadata)
+    return " ".join({node.device for graph in metadata.partition_graphs for node in graph.node if "Conv2D" in node.op})
 
 
 def _loss(images: Any, targets: Any, weights: List[Any]) -> Any:
@@ -60,6 +63,6 @@ def _eagerly(device: str, record: Callable[[Any], None]) -> str:
             for weight, gradient in zip(weights, gradients):
                 weight.assign_sub(problem.RATE * gradient)
             record(loss.numpy())
-    # Keras, which may follow, has input operations that exist only for the CPU.
+    # Restore the setting for Keras, which may train next and has input operations that exist only for the CPU.
     tf.config.set_soft_device_placement(soft)
     return str(gradients[0].device)

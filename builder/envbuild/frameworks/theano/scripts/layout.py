@@ -1,4 +1,4 @@
-"""The native code behind Theano, which is pygpu's."""
+"""The location of the native code that Theano uses, which belongs to the pygpu package."""
 
 from typing import List, Optional
 

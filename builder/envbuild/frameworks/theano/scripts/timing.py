@@ -1,4 +1,4 @@
-"""Theano, on the device that THEANO_FLAGS names."""
+"""The benchmark models in Theano, on the device that THEANO_FLAGS selects."""
 
 from typing import Any, List, Optional
 
@@ -11,7 +11,7 @@ from ...scripts.networks import RATE, Network, Step
 
 
 def open_device() -> Optional[str]:
-    # Theano goes on with the CPU when the GPU fails to start, so ask where a value really lands.
+    # Theano falls back to the CPU if the GPU fails to start, so check where a shared value is really stored.
     kind = type(theano.shared(numpy.ones((2, 2), "float32"))).__name__
     return "GPU" if kind.startswith(("Gpu", "Cuda")) else None
 
@@ -28,6 +28,8 @@ def build(network: Network, kernels: List[Any], matrices: List[Any]) -> Step:
         x = tensor.nnet.relu(x.dot(matrix))
     loss = tensor.nnet.categorical_crossentropy(tensor.nnet.softmax(x.dot(layers[-1])), labels).mean()
     weights = filters + layers
-    moved = [(weight - RATE * slope).astype("float32") for weight, slope in zip(weights, theano.grad(loss, weights))]
+    moved = [
+        (weight - RATE * gradient).astype("float32") for weight, gradient in zip(weights, theano.grad(loss, weights))
+    ]
     train = theano.function([inputs, labels], loss, updates=list(zip(weights, moved)))
-    return lambda rows, truth: float(train(rows, truth))
+    return lambda batch, targets: float(train(batch, targets))

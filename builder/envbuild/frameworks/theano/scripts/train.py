@@ -1,4 +1,4 @@
-"""Theano 0.8 and later. THEANO_FLAGS, which the caller extends, chooses the device."""
+"""Trains the test network with Theano 0.8 or later. The caller selects the device through THEANO_FLAGS."""
 
 import importlib
 from typing import Any, Callable, Dict
@@ -25,7 +25,10 @@ def describe() -> Dict[str, Any]:
 
 
 def convolution_device(function: Any) -> str:
-    """Theano puts on the CPU whatever it cannot put on the GPU, so the compiled graph is the only evidence."""
+    """Return the device on which a compiled Theano function runs its convolutions.
+
+    Theano silently moves operations to the CPU, so only the compiled graph shows the real device.
+    """
     operations = [type(node.op).__name__ for node in function.maker.fgraph.toposort()]
     convolutions = [name for name in operations if "Conv" in name or "Corr" in name]
     return str(theano.config.device) if convolutions and all(n.startswith("Gpu") for n in convolutions) else "cpu"
@@ -33,7 +36,7 @@ def convolution_device(function: Any) -> str:
 
 def train(gpu: bool, record: Callable[[Any], None]) -> str:
     images, targets, (*kernels, dense) = problem.channels_first()
-    # Theano flips its kernels. Told not to, 0.8 has no convolution without a BLAS library.
+    # Theano flips its kernels, so flip them first. Turning that off would make 0.8 need a BLAS library.
     weights = [theano.shared(weight.copy()) for weight in [*(kernel[:, :, ::-1, ::-1] for kernel in kernels), dense]]
     hidden = fed = tensor.ftensor4()
     for kernel in weights[:2]:

@@ -1,4 +1,4 @@
-"""torch.compile, as far as it can be run here. Its last stage is Triton for a GPU, and a C++ compiler for the CPU."""
+"""Tests torch.compile, with or without a GPU. It relies on Triton for a GPU, and on a C++ compiler for the CPU."""
 
 import ctypes
 import importlib
@@ -25,9 +25,11 @@ extern "C" int answer() { return std::gcd(84, 126) + (omp_get_max_threads() < 1)
 
 
 def run(gpu: bool, capability: Optional[str]) -> Dict[str, Any]:
-    """With `gpu`, run compiled steps on it. Otherwise trace them, and try each compiler that would follow.
+    """Run a few training steps with and without torch.compile, and return the losses of both.
 
-    Triton compiles for `capability`, if there is one. A whole compilation for the CPU would take half a minute.
+    If `gpu` is true, the steps are fully compiled and run on the GPU. Otherwise they are only traced, because a full
+    CPU compilation takes half a minute. The C++ compiler is then tested separately, and so is Triton if `capability` is
+    set.
     """
     cpp, c = os.environ.get("CXX", "g++"), os.environ.get("CC", "gcc")
     if not gpu:
@@ -35,7 +37,7 @@ def run(gpu: bool, capability: Optional[str]) -> Dict[str, Any]:
             if not shutil.which(program):
                 return {"missing_program": program}
     with tempfile.TemporaryDirectory() as directory:
-        # What is in a cache would prove nothing.
+        # Empty caches force a real compilation.
         os.environ.update(
             TORCHINDUCTOR_CACHE_DIR=directory, TRITON_CACHE_DIR=directory, TORCHINDUCTOR_COMPILE_THREADS="1"
         )
@@ -71,10 +73,10 @@ def _train(loss_of: Callable[[Any, Any], Any], device: str) -> List[float]:
 
 
 def _build_cpp(compiler: str, directory: str) -> None:
-    """Build and load a library with what Inductor's own use: C++17, OpenMP and Python's headers."""
-    importlib.import_module("torch.utils.cpp_extension")  # Inductor's source of paths, which needs setuptools
+    """Build and load a library that needs the same features as PyTorch's generated code: C++17, OpenMP and Python.h."""
+    importlib.import_module("torch.utils.cpp_extension")  # Inductor imports this module, which needs setuptools
     library = os.path.join(directory, "answer.so")
     options = ["-std=c++17", "-fopenmp", "-shared", "-fPIC", "-I" + sysconfig.get_path("include")]
     subprocess.run([compiler, *options, "-o", library, "-xc++", "-"], input=_CPP.encode(), check=True)
     if ctypes.CDLL(library).answer() != 42:
-        raise RuntimeError(f"what {compiler} builds computes wrongly")
+        raise RuntimeError(f"a test library built by {compiler} returned a wrong result")

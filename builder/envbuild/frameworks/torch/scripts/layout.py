@@ -1,11 +1,11 @@
-"""The native code of PyTorch, which links every CUDA library that it uses."""
+"""The location of PyTorch's native code, which links directly to every CUDA library that it uses."""
 
 from ...scripts.layouts import Layout
 
 LAYOUT = Layout(
     package="torch",
     files=(
-        # The file with its own kernels has changed its name over the years.
+        # The name of the library with PyTorch's GPU kernels differs between releases.
         "torch/lib/libtorch_cuda_cu.so",
         "torch/lib/libtorch_cuda.so",
         "torch/lib/libcaffe2_gpu.so",

@@ -1,4 +1,4 @@
-"""PyTorch, eagerly."""
+"""The benchmark models in PyTorch's eager mode."""
 
 from typing import Any, List, Optional
 
@@ -21,16 +21,16 @@ def build(network: Network, kernels: List[Any], matrices: List[Any]) -> Step:
     layers = [torch.tensor(matrix, device=device, requires_grad=True) for matrix in matrices]
     optimizer = torch.optim.SGD(filters + layers, lr=RATE)
 
-    def step(rows: Any, truth: Any) -> float:
-        x = torch.from_numpy(rows).to(device)
+    def step(batch: Any, targets: Any) -> float:
+        x = torch.from_numpy(batch).to(device)
         if filters:
             x = x.permute(0, 3, 1, 2).contiguous()
         for kernel in filters:
             x = functional.max_pool2d(functional.conv2d(x, kernel).relu(), 2)
-        x = x.reshape(len(rows), -1)
+        x = x.reshape(len(batch), -1)
         for matrix in layers[:-1]:
             x = (x @ matrix).relu()
-        loss = -(torch.from_numpy(truth).to(device) * functional.log_softmax(x @ layers[-1], 1)).sum(1).mean()
+        loss = -(torch.from_numpy(targets).to(device) * functional.log_softmax(x @ layers[-1], 1)).sum(1).mean()
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()

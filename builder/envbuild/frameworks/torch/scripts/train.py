@@ -1,4 +1,4 @@
-"""PyTorch 1.0 and later, which never moves an operation to the CPU by itself."""
+"""Trains the test network with PyTorch 1.0 or later, which never falls back to the CPU silently."""
 
 from typing import Any, Callable, Dict
 
