@@ -20,7 +20,7 @@ EDITS = 5
 # The command line as it is, but for a stopwatch around verification.
 TIMED = """
 import sys, time
-from envbuild.cli.app import main
+from envbuild.cli.entry import main
 from envbuild.pipeline.make import image
 def timed(*arguments, verify=image.verify):
     start = time.monotonic()

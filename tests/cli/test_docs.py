@@ -4,9 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
-from envbuild.cli.app import _COMMANDS, _app_for
+from envbuild.cli.app import _COMMANDS, load_program
 from envbuild.model.options import OPTIONS
 
 ROOT = Path(__file__).parents[2]
@@ -18,14 +17,14 @@ HEADING = """\
 
 ## The request
 
-These choose the environment. A key goes in [`envbuild.yaml`](../guides/projects.md#envbuildyaml), which also has `format`
-and [`registry`](../guides/publishing.md).
+These options choose the environment. A key goes in [`envbuild.yaml`](../guides/projects.md#envbuildyaml), which
+also has the keys `format` and [`registry`](../guides/publishing.md).
 """
 
 
 def commands():
     for name in _COMMANDS:
-        command = get_command(_app_for(name)).commands[name]
+        command = load_program(name).commands[name]
         for below, one in getattr(command, "commands", {"": command}).items():
             yield f"{name} {below}".strip(), one
 

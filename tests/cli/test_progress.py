@@ -15,8 +15,8 @@ def test_only_verbose_prints_every_line_and_never_among_the_results(capsys):
         assert err.splitlines()[1:-1] == (["Build a | one", "Build a | ::two"] if verbose else [])
 
 
-def test_with_no_terminal_a_silent_script_gives_signs_of_life(monkeypatch):
-    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_SIGNS", 0.01)
+def test_with_no_terminal_a_silent_script_prints_heartbeats(monkeypatch):
+    monkeypatch.setattr(progress, "_HEARTBEAT_SECONDS", 0.01)
     reporter, heard = ConsoleReporter(), threading.Event()
     reporter.note = lambda text: text == "Build a, 0 min so far | [2/9] nvcc" and heard.set()
     with reporter.script("Build a") as show:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from envbuild import __version__
 from envbuild.errors import NoEngine
 from envbuild.runtime.engine import client
 
@@ -95,3 +96,33 @@ def test_an_engine_that_accepts_and_never_answers_is_given_up_on(monkeypatch, tm
         silent.listen()
         with pytest.raises(NoEngine, match="accepts connections, and does not answer"):
             client.connect()
+
+
+@pytest.mark.parametrize(
+    ("program", "path"),
+    [([ENVBUILD], "."), ([ENVBUILD], "src:"), ([ENVBUILD], "{}"), ([sys.executable, "-m", "envbuild"], "")],
+    ids=["script", "relative entries", "absolute entry", "module"],
+)
+def test_the_modules_of_a_repository_do_not_run_on_the_host(tmp_path, program, path):
+    (tmp_path / "src").mkdir()
+    for name in ("yaml", "typer", "builder", "signal", "src/msgspec"):
+        (tmp_path / f"{name}.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'a').write(__name__)")
+    env = os.environ | {"PYTHONPATH": path.replace(":", os.pathsep).format(tmp_path), "ENVBUILD_CACHE": str(tmp_path)}
+    result = subprocess.run([*program, "resolve", "jax"], cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert not (tmp_path / "ran").exists()
+    assert (result.returncode, "jax" in result.stdout) == (0, True), result.stderr
+
+
+def test_it_starts_in_the_directory_where_its_dependencies_are_installed():
+    directory, env = Path(pytest.__file__).parents[1], os.environ | {"PYTHONPATH": "."}
+    result = subprocess.run([ENVBUILD, "--version"], cwd=directory, env=env, capture_output=True, text=True)
+    assert result.stdout == f"envbuild {__version__}\n", result.stderr
+
+
+@pytest.mark.parametrize("verbose", [[], ["--verbose"]])
+def test_verbose_shows_the_command_that_failed(envbuild, tmp_path, verbose):
+    (tmp_path / "train.py").write_text("import jax")
+    result = envbuild("init", "--offline", "--json", *verbose, cwd=tmp_path, env={"GIT_DIR": tmp_path / "missing"})
+    assert result.json["project"]
+    for text in ("debug: Running git ", "debug: Exit status 128: git ", "debug:   fatal: not a git repository"):
+        assert (text in result.stderr) == bool(verbose)

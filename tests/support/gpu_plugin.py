@@ -24,7 +24,7 @@ _USUAL_REQUEST = "torch --gpu"
 _DEADLINE = 3 * 60 * 60  # a download, and PTX that the driver compiles
 # Not the installed script, which names the directory where it was installed: a checkout may be copied to the card.
 _START = f"import sys; sys.path.insert(0, {str(Path(envbuild.__file__).parents[1])!r}); "
-_START += "from envbuild.cli.app import main; main()"
+_START += "from envbuild.cli.entry import main; main()"
 _CONCLUSIONS = {
     "passed": "PASSED on a GPU.",
     "failed": "FAILED. The report is of use all the same.",

@@ -1,91 +1,99 @@
-"""The `envbuild` command, and the one place where a failure becomes a message and an exit status."""
+"""The table of envbuild's commands, and the handler that turns an error into a message and an exit status."""
 
-import atexit
-import gc
-import signal
 import sys
+from collections.abc import Iterator
 from importlib import import_module
 from typing import Annotated, NamedTuple, NoReturn
 
 import typer
+from typer.core import TyperCommand, TyperGroup
+from typer.main import get_group
 
 from envbuild import __version__
 from envbuild.cli.failure import print_error
+from envbuild.cli.verbose import verbose_option
 from envbuild.errors import BadInput, EnvbuildError, from_os_error
 
 
 class _Command(NamedTuple):
+    """Where a command is defined. Only the module of the command that runs is imported, to keep start-up fast."""
+
     module: str
-    """In this package. It is imported only for its own commands, so that each starts quickly."""
+    """The name of a module in this package."""
     attribute: str
-    """A function, or a group of commands."""
+    """The name of the module's function, or of its `typer.Typer` if the command has subcommands."""
     summary: str
+    parser: str | None = None
+    """The name of the module's `TyperCommand` subclass, if the command parses the arguments after `--` itself."""
 
 
 _COMMANDS = {
-    "init": _Command(
-        "init", "init", "Write envbuild.yaml from this directory's files, code and history, and this machine's card."
-    ),
-    "make": _Command("make", "make", "Find, pull or build an image, and prove that it trains."),
+    "init": _Command("init", "init", "Write envbuild.yaml from this project's files and this machine's GPU."),
+    "make": _Command("make", "make", "Reuse, pull or build an image, and verify that it can train a model."),
     "run": _Command(
-        "run", "run", "Run a command, or a shell, in the image: with this directory, the GPU and your own user id."
+        "run",
+        "run",
+        "Run a command or a shell in the image, as your own user, with the GPU and this directory mounted.",
+        parser="RunParser",
     ),
     "export": _Command(
-        "export", "export", "Write a devcontainer, a Compose file, an Apptainer image, or a job for a cluster."
+        "export",
+        "export",
+        "Write a devcontainer, a Compose file, an Apptainer image, or a job for a cluster.",
+        parser="ExportParser",
     ),
     "pull": _Command(
-        "pull",
-        "pull",
-        "Get a published image that answers the request, and prove that it trains here. It never builds.",
+        "pull", "pull", "Download a published image that matches the request, and verify it here. Never builds."
     ),
     "push": _Command(
         "push",
         "push",
-        "Publish an image with its report and SBOM. It is verified first, unless it has passed on this machine.",
+        "Publish an image with its report and SBOM. Verifies the image first, unless it has passed on this machine.",
     ),
     "lock": _Command("lock", "lock", "Pin every file of an environment by sha256, and show what changed."),
-    "render": _Command("render", "render", "Write a Dockerfile, with all that a plain `docker build` needs."),
+    "render": _Command("render", "render", "Write a Dockerfile and the other files that a plain `docker build` needs."),
     "resolve": _Command(
-        "resolve", "resolve", "Show what a request would get, and why. Needs no network and no engine."
+        "resolve", "resolve", "Show which versions a request would get, and why. Needs no network or container engine."
     ),
     "list": _Command(
         "releases",
         "list_releases",
-        "Show the known releases, and the GPU stack that each would get; or images. The options keep those that fit.",
+        "List the known framework releases with their CUDA versions, or list images. The options filter the list.",
     ),
     "sbom": _Command("sbom", "sbom", "Write a CycloneDX bill of materials for a request, a lock or an image."),
     "diff": _Command("diff", "diff", "Show how two locks or images differ."),
     "prune": _Command(
         "prune",
         "prune",
-        "Free disk: the store's files and envbuild's own images. By default, those unused for 30 days.",
+        "Free disk space by removing cached files and envbuild's images. By default, only those unused for 30 days.",
     ),
     "verify": _Command(
-        "verify", "verify", "Prove that an image or an environment trains, and that its GPU path is whole."
+        "verify",
+        "verify",
+        "Check that an image or an environment can train a model, and that its GPU libraries work.",
+        parser="VerifyParser",
     ),
     "doctor": _Command(
-        "doctor", "doctor", "Check this machine from the card up to a container, with the fix for each fault."
+        "doctor", "doctor", "Check this machine's GPU, driver and container engine, and show how to fix each problem."
     ),
     "explain": _Command(
-        "explain", "explain", "Name the cause of a failure from its log, with the line that shows it and the fix."
+        "explain", "explain", "Read the log of a failure, and show the cause, the line that reveals it, and the fix."
     ),
     "bench": _Command(
-        "bench", "bench", "Find out why a GPU is no faster: time two models on CPU and GPU, or watch your own job."
+        "bench",
+        "bench",
+        "Find out why the GPU is not faster than the CPU, by timing two models on both or by watching your own job.",
     ),
     "ci": _Command("ci", "app", "Build and publish a list of images on GitHub Actions or GitLab CI."),
-    "matrix": _Command("matrix", "app", "Keep the compatibility facts true."),
+    "matrix": _Command("matrix", "app", "Check or update the compatibility matrix."),
 }
 
 
 def main() -> NoReturn:
-    # A CI runner's stop request unwinds like Ctrl-C, so containers and partial files are removed.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Searching for garbage while modules load, and once more at the end, would take a fifth of a short command's time.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
-    name = next((word for word in sys.argv[1:] if not word.startswith("-")), "")
+    """Run the command in `sys.argv`, and exit. An expected failure is printed without a traceback."""
+    name = next((argument for argument in sys.argv[1:] if not argument.startswith("-")), "")
     try:
-        sys.exit(_app_for(name)(prog_name="envbuild", standalone_mode=False))
+        sys.exit(load_program(name)(prog_name="envbuild", standalone_mode=False))
     except EnvbuildError as error:
         _fail(error, name)
     except typer.TyperException as error:
@@ -95,19 +103,18 @@ def main() -> NoReturn:
         _fail(from_os_error(error), name)
 
 
-def _app_for(name: str) -> typer.Typer:
-    """Return the app with this command, or with the summaries of all if there is none of that name."""
+def load_program(name: str) -> TyperGroup:
+    """Return the `envbuild` program with only the command `name`. For any other name, it lists all the commands."""
     app = typer.Typer(
         help="Turn a framework version into a GPU environment that is proven to train.",
         add_completion=False,
-        pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.callback(invoke_without_command=True)(_top)
+    app.callback(invoke_without_command=True)(_top_level)
     if name not in _COMMANDS:
         for other, command in _COMMANDS.items():
             app.command(other, help=command.summary)(lambda: None)
-        return app
+        return get_group(app)
 
     command = _COMMANDS[name]
     module = import_module(f"envbuild.cli.{command.module}")
@@ -115,11 +122,24 @@ def _app_for(name: str) -> typer.Typer:
     if isinstance(target, typer.Typer):
         app.add_typer(target, name=name, help=command.summary)
     else:
-        app.command(name, help=command.summary, cls=getattr(module, f"{name.title()}Parser", None))(target)
-    return app
+        parser = getattr(module, command.parser) if command.parser else None
+        app.command(name, help=command.summary, cls=parser)(target)
+    program = get_group(app)
+    for leaf in _leaf_commands(program):
+        leaf.params = [parameter for parameter in leaf.params if parameter.name != "verbose"]
+        leaf.params.append(verbose_option())
+    return program
 
 
-def _top(
+def _leaf_commands(group: TyperGroup) -> Iterator[TyperCommand]:
+    for command in group.commands.values():
+        if isinstance(command, TyperGroup):
+            yield from _leaf_commands(command)
+        elif isinstance(command, TyperCommand):
+            yield command
+
+
+def _top_level(
     context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
 ) -> None:
     if version:
@@ -130,6 +150,6 @@ def _top(
 
 
 def _fail(error: EnvbuildError, command: str) -> NoReturn:
-    own = sys.argv[: sys.argv.index("--")] if "--" in sys.argv else sys.argv
-    print_error(error, command, as_json="--json" in own)
+    own_arguments = sys.argv[: sys.argv.index("--")] if "--" in sys.argv else sys.argv
+    print_error(error, command, as_json="--json" in own_arguments)
     sys.exit(error.exit_status)

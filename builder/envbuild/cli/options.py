@@ -1,4 +1,4 @@
-"""Options that several commands share. Those of a request come from its fields, in `envbuild.model.options`."""
+"""Options that several commands share. The request's options are generated from `envbuild.model.options`."""
 
 import functools
 import inspect
@@ -31,55 +31,75 @@ DriverOption = Annotated[str | None, _declaration(OPTIONS["driver"])]
 MatrixOption = Annotated[Path | None, _declaration(OPTIONS["matrix"])]
 RegistryOption = Annotated[
     str | None,
-    typer.Option("--registry", metavar="REPO", help="Such as ghcr.io/team/images, or none. Else $ENVBUILD_REGISTRY."),
+    typer.Option(
+        "--registry",
+        metavar="REPO",
+        help="The image repository, such as ghcr.io/team/images, or `none`. Default: $ENVBUILD_REGISTRY.",
+    ),
 ]
-TagOption = Annotated[str | None, typer.Option("--tag", "-t", metavar="NAME", help="In place of envbuild:ENVIRONMENT.")]
+TagOption = Annotated[
+    str | None, typer.Option("--tag", "-t", metavar="NAME", help="The image's name. Default: envbuild:ENVIRONMENT.")
+]
 NoVerifyOption = Annotated[bool, typer.Option("--no-verify", help="Skip the checks.")]
-RequireGpuOption = Annotated[bool, typer.Option("--require-gpu", help="Fail unless it trains on a GPU.")]
+RequireGpuOption = Annotated[bool, typer.Option("--require-gpu", help="Fail unless the training check runs on a GPU.")]
 VerboseOption = Annotated[bool, typer.Option("--verbose", help="Print all that each build step prints.")]
-HoldOption = Annotated[bool, typer.Option("--hold", help="Push it only as a candidate, for `ci promote`.")]
+HoldOption = Annotated[
+    bool, typer.Option("--hold", help="Push the image as a candidate, without its tags. `ci promote` adds them.")
+]
 
 
 @dataclass(frozen=True)
 class LockOptions:
+    """The options that say which lock to use, and whether it may be updated."""
+
     lock: Annotated[Path | None, typer.Option("--lock", metavar="FILE", help="Use exactly this lock.")] = None
     locked: Annotated[
-        bool, typer.Option("--locked", help="Fail if envbuild.lock is missing or stale, rather than lock again.")
+        bool, typer.Option("--locked", help="Fail if envbuild.lock is missing or stale, instead of updating it.")
     ] = False
-    offline: Annotated[bool, typer.Option("--offline", help="Use only what is in the store.")] = False
+    offline: Annotated[bool, typer.Option("--offline", help="Use only cached files, and not the network.")] = False
 
 
 @dataclass(frozen=True)
 class ListOptions:
+    """The options of commands that work on a list of images."""
+
     images: Annotated[
         Path | None,
         _list_option(
-            "--images", metavar="FILE", help="The list. Else $ENVBUILD_IMAGES, images.yaml, or the matrix's own."
+            "--images",
+            metavar="FILE",
+            help="The list of images. Default: $ENVBUILD_IMAGES, then images.yaml, then the list in the matrix.",
         ),
     ] = None
     only: Annotated[
-        list[str] | None, _list_option("--only", metavar="NAMES", help="Just these, with commas between.")
+        list[str] | None,
+        _list_option("--only", metavar="NAMES", help="Only the images with these comma-separated names."),
     ] = None
     summary: Annotated[
-        Path | None, _list_option("--summary", metavar="FILE", dir_okay=False, help="Add the table to a Markdown file.")
+        Path | None,
+        _list_option(
+            "--summary", metavar="FILE", dir_okay=False, help="Append the table of results to a Markdown file."
+        ),
     ] = None
 
 
 @dataclass(frozen=True)
 class AllOptions:
-    every: Annotated[bool, _list_option("--all", help="Make every image of a list, in place of a request.")] = False
+    """The options of `make --all`."""
+
+    every: Annotated[bool, _list_option("--all", help="Make every image in the list, instead of one request.")] = False
     junit: Annotated[
         Path | None, _list_option("--junit", metavar="FILE", dir_okay=False, help="Write the checks as JUnit XML.")
     ] = None
     free: Annotated[
-        bool, _list_option("--free", help="Remove each image and its files after use, for a small disk.")
+        bool, _list_option("--free", help="Remove each image and its cached files after use, to save disk space.")
     ] = False
 
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Let a command take a `Request`, or another dataclass of options, as one parameter. Typer sees its fields.
+    """Let a command take a dataclass, such as `Options`, as one parameter. Each field becomes a command-line option.
 
-    A command's own parameter takes the place of a field of the same name, which then stays unset.
+    If the command has its own parameter with the name of a field, the parameter gets the value and the field is unset.
     """
     own = inspect.signature(command).parameters
     fields: dict[str, list[inspect.Parameter]] = {}

@@ -1,4 +1,4 @@
-"""Steps and transfers on standard error: live bars on a terminal, plain lines in a log."""
+"""Shows progress on standard error, as live bars on a terminal and as plain lines elsewhere."""
 
 import os
 import sys
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from envbuild.cli.verbose import is_verbose
 from envbuild.services import Services
 from envbuild.util.reporter import Reporter
 
@@ -17,24 +18,24 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.progress import Progress
 
-_SECONDS_BETWEEN_SIGNS = 60
-_LONGEST_SIGN = 200
+_HEARTBEAT_SECONDS = 60
+_HEARTBEAT_WIDTH = 200
 
 
 def open_services(*, offline: bool = False, verbose: bool = False) -> Services:
-    """Return the services of one command, which report to the console."""
-    return Services(ConsoleReporter(verbose=verbose), offline=offline)
+    """Return the services for one command, with progress reported to the console."""
+    return Services(ConsoleReporter(verbose=verbose or is_verbose()), offline=offline)
 
 
 class ConsoleReporter(Reporter):
-    """Draws bars only while there is work going on, so that a command can print its results in between."""
+    """Prints progress. Bars are drawn only while a step runs, so that a command can print results between steps."""
 
     def __init__(self, *, verbose: bool = False) -> None:
         self._verbose = verbose
         # rich draws nothing on a dumb terminal, which is what some CI services give a job.
         self._is_terminal = bool(sys.stderr and sys.stderr.isatty()) and os.environ.get("TERM") != "dumb"
         self._last_lines: dict[object, str] = {}
-        """Of each script that is running, after its title."""
+        """The latest output line of each running script, prefixed with the script's title."""
         self._bars: Progress | None = None
         self._lock = threading.RLock()
 
@@ -56,19 +57,19 @@ class ConsoleReporter(Reporter):
             nonlocal last
             last = line.strip() or last
             if self._verbose:
-                # Steps run side by side. The title also keeps a CI service from taking the line for a command.
+                # The title tells parallel steps apart, and keeps a CI service from taking the line for a command.
                 self.note(f"{title} | {line}")
             elif last:
                 self._last_lines[show] = f"{title} | {last}"
 
-        def give_signs_of_life() -> None:  # CI services end a job that is silent for long
-            while not ended.wait(_SECONDS_BETWEEN_SIGNS):
+        def print_heartbeats() -> None:  # CI services end a job that is silent for long
+            while not ended.wait(_HEARTBEAT_SECONDS):
                 so_far = f"{title}, {(time.monotonic() - start) / 60:.0f} min so far"
-                self.note(f"{so_far} | {last[:_LONGEST_SIGN]}" if last else so_far)
+                self.note(f"{so_far} | {last[:_HEARTBEAT_WIDTH]}" if last else so_far)
 
         with self.step(title):
             if not self._is_terminal:
-                threading.Thread(target=give_signs_of_life, daemon=True).start()
+                threading.Thread(target=print_heartbeats, daemon=True).start()
             try:
                 yield show
             finally:
@@ -95,7 +96,7 @@ class ConsoleReporter(Reporter):
     @contextmanager
     def _bar(self, title: str, size: int | None) -> Iterator[Callable[[int], None]]:
         if not self._is_terminal:
-            yield lambda done: None
+            yield lambda completed: None
             return
         from rich.filesize import decimal
 
@@ -103,7 +104,7 @@ class ConsoleReporter(Reporter):
             bars = self._bars = self._bars or _start_bars(self._last_lines)
             task = bars.add_task(title, total=size, amount="")
         try:
-            yield lambda done: bars.update(task, completed=done, amount=f"{decimal(done)}/{decimal(size or 0)}")
+            yield lambda count: bars.update(task, completed=count, amount=f"{decimal(count)}/{decimal(size or 0)}")
         finally:
             with self._lock:
                 bars.remove_task(task)

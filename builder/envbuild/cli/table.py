@@ -1,4 +1,4 @@
-"""Rows as aligned text, and as Markdown for a job's summary. The first row is the heading."""
+"""Formats tables as aligned text, or as Markdown for a CI job's summary. The first row holds the headings."""
 
 import re
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ def markdown_table(title: str, rows: Rows) -> str:
 
 
 def span(values: Sequence[str]) -> str:
-    """Return a cell for sorted values: the first and the last."""
+    """Format sorted values as a range, such as `3.9-3.12`."""
     return "-".join(dict.fromkeys([*values[:1], *values[-1:]]))
 
 

@@ -1,4 +1,4 @@
-"""The words after `--`, for commands that pass them on only in some of their uses."""
+"""Parsing for commands that pass the arguments after `--` to another program in only some of their modes."""
 
 from typing import Any, ClassVar
 
@@ -9,10 +9,12 @@ _KEY = "envbuild.trailing"
 
 
 class KeepsTrailing(TyperCommand):
-    """Keeps them from the parser if one of `uses` comes before them. Otherwise `--` only ends the options."""
+    """Sets aside the arguments after `--` if any of `uses` precedes it. Otherwise `--` only ends the options."""
 
     uses: ClassVar[frozenset[str]]
+    """The arguments that select a mode in which the command passes arguments on."""
     usage: ClassVar[str]
+    """The text that describes the trailing arguments in the usage line."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if "--" in args and self.uses.intersection(args[: (cut := args.index("--"))]):
@@ -24,4 +26,5 @@ class KeepsTrailing(TyperCommand):
 
 
 def trailing_words(context: typer.Context) -> tuple[str, ...]:
+    """Return the arguments after `--` that `KeepsTrailing` set aside."""
     return tuple(context.meta.get(_KEY, ()))

@@ -1,4 +1,4 @@
-"""Slips that people make in typing a request, each refused with what they meant."""
+"""Detects common mistakes in a typed request, and tells the user what to type instead."""
 
 import os
 import re
@@ -12,14 +12,15 @@ from envbuild.model.options import Options
 
 
 def check_typed_request(options: Options) -> None:
-    _refuse_swallowed_version(options)
+    """Raise `BadInput` if a file is given as a framework, or if the shell took a version for a redirection."""
+    _reject_unquoted_version(options)
     for spec in options.specs:
         if re.fullmatch(r"[^:]*(\.(txt|ya?ml|toml|in)|Pipfile)", spec):
             raise BadInput(f"{spec} is a file, and not a framework. Put -f before it.")
 
 
-def _refuse_swallowed_version(options: Options) -> None:
-    """Refuse an unquoted tf>=2.9, which a shell reads as `tf`, with the output sent to a file named `=2.9`."""
+def _reject_unquoted_version(options: Options) -> None:
+    """Reject an unquoted `tf>=2.9`, which a shell reads as `tf` with the output sent to a file named `=2.9`."""
     bare = [word for word in (*options.specs, *options.packages) if re.fullmatch(r"[\w\[\]-]+", word)]
     try:
         output = os.fstat(sys.stdout.fileno())
@@ -35,6 +36,6 @@ def _refuse_swallowed_version(options: Options) -> None:
         now_quoted = any(f">{name}" in spec for spec in options.specs)
         if is_output or (just_made and not now_quoted):
             raise BadInput(
-                f'Your shell read ">{name}" as "send the output to a file named {name}", so the version never arrived. '
+                f'Your shell read ">{name}" as "send the output to a file named {name}", so the version was lost. '
                 f'Put the spec in quotes, as in "{bare[-1]}>{name}", and delete that file.'
             )

@@ -79,7 +79,7 @@ def manifest(job: ClusterJob, options: PodOptions, matrix: Matrix) -> dict[str, 
         pod["affinity"] = {"nodeAffinity": node_affinity(environment, matrix)}
     return {
         "apiVersion": "batch/v1",
-        "kind": "ClusterJob",
+        "kind": "Job",
         "metadata": {"name": job.name},
         "spec": {"backoffLimit": 0, "template": {"spec": pod}},
     }

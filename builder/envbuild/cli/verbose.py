@@ -1,0 +1,41 @@
+"""The `--verbose` option, which every command has. It prints the library's log and the output of build steps."""
+
+import logging
+import sys
+
+from typer.core import TyperOption
+
+from envbuild.cli.output import printable
+
+_logger = logging.getLogger("envbuild")
+
+
+def verbose_option() -> TyperOption:
+    """Return the option. It takes effect as it is parsed, so a command's function has no parameter for it."""
+    return TyperOption(
+        param_decls=["--verbose"],
+        is_flag=True,
+        default=False,
+        expose_value=False,
+        callback=_enable,
+        help="Print the commands that envbuild runs, such as uv and git, and the output of build steps.",
+    )
+
+
+def is_verbose() -> bool:
+    """Return whether the user gave `--verbose`."""
+    return _logger.isEnabledFor(logging.DEBUG)
+
+
+def _enable(_context: object, _option: object, is_given: bool) -> None:
+    if is_given:
+        _logger.setLevel(logging.DEBUG)
+        _logger.addHandler(_ConsoleHandler())
+
+
+class _ConsoleHandler(logging.Handler):
+    """Writes to the current `sys.stderr`, which rich replaces while it draws progress bars."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # Every line gets the prefix, so that a CI service cannot take a program's output for a workflow command.
+        sys.stderr.write("".join(f"debug: {line}\n" for line in printable(record.getMessage()).splitlines()))
