@@ -13,6 +13,7 @@ from envbuild.image.render import render
 from envbuild.matrix.packages import SourceRule
 from envbuild.model.environment import Framework, GpuSupport
 from envbuild.model.lock_spec import BuildNeeds, CudaPart, LocalPackage, Toolchain
+from envbuild.model.setup_script import SetupScript
 from envbuild.model.source import build_needs
 from envbuild.util.reporter import Reporter
 
@@ -111,7 +112,7 @@ def test_a_stack_with_no_nvcc_is_refused_unless_the_kernels_are_not_wanted(world
 
 
 def test_a_setup_script_that_runs_git_gets_it(world):
-    needs = build_needs([], {"setup.py": "subprocess.run(['git', 'submodule', 'update'])"})
+    needs = build_needs([], {}, SetupScript("subprocess.run(['git', 'submodule', 'update'])"))
     assert "git" in names(world.lock(adding(local_packages=(LocalPackage("ours", ".", needs),))), "toolchain")
 
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from envbuild.cli.output import print_json, print_suggestions, printable
+from envbuild.cli.output import print_json, print_suggestions, safe_message
 from envbuild.errors import BuildFailed, DriverTooOld, EnvbuildError, ResolutionError
 from envbuild.model.location import listing
 from envbuild.util.redact import redact
@@ -28,7 +28,7 @@ def print_error(error: EnvbuildError, command: str, *, as_json: bool) -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if sys.stdout.isatty():
             return
-    typer.echo(f"{typer.style('error:', fg='red', bold=True)} {printable(message)}", err=True)
+    typer.echo(f"{typer.style('error:', fg='red', bold=True)} {safe_message(message)}", err=True)
     print_suggestions(suggestions)
 
 

@@ -1,7 +1,6 @@
 """Results go to standard output, as text or as one JSON object; everything else goes to standard error."""
 
 import json
-import re
 import shlex
 import subprocess
 import sys
@@ -10,6 +9,8 @@ from typing import Annotated
 
 import typer
 
+from envbuild.util.text import printable
+
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result, or the error, as one JSON object.")]
 
 
@@ -17,13 +18,13 @@ def print_json(document: Mapping[str, object]) -> None:
     typer.echo(json.dumps(document, indent=2))
 
 
-def printable(text: str) -> str:
+def safe_message(text: str) -> str:
     """Return a message with no control codes, which a stranger's file could otherwise send to the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text.replace("\r\n", "\n"))
+    return printable(text.replace("\r\n", "\n"), keep="\t\n", replacement="?")
 
 
 def print_warning(text: str) -> None:
-    typer.echo(f"{typer.style('warning:', fg='yellow', bold=True)} {printable(text)}", err=True)
+    typer.echo(f"{typer.style('warning:', fg='yellow', bold=True)} {safe_message(text)}", err=True)
 
 
 def print_suggestions(commands: Sequence[str]) -> None:

@@ -5,7 +5,7 @@ import sys
 
 from typer.core import TyperOption
 
-from envbuild.cli.output import printable
+from envbuild.cli.output import safe_message
 
 _logger = logging.getLogger("envbuild")
 
@@ -38,4 +38,4 @@ class _ConsoleHandler(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         # Every line gets the prefix, so that a CI service cannot take a program's output for a workflow command.
-        sys.stderr.write("".join(f"debug: {line}\n" for line in printable(record.getMessage()).splitlines()))
+        sys.stderr.write("".join(f"debug: {line}\n" for line in safe_message(record.getMessage()).splitlines()))

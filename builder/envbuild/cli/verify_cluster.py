@@ -21,6 +21,7 @@ from envbuild.project.readers.project_file import find_project
 from envbuild.services import Services
 from envbuild.util.redact import redact
 from envbuild.util.reporter import Reporter
+from envbuild.util.text import read_text
 
 _MINUTES_TO_WAIT = 12 * 60
 
@@ -100,7 +101,7 @@ def _cluster(
         raise BadInput("After `--` come options for srun or kubectl, such as --partition. Put the image before it.")
     minutes, pod = options.wait or _MINUTES_TO_WAIT, PodOptions(job.pull_secret, job.any_node)
     if options.kubernetes:
-        patch = options.patch.read_text("utf-8-sig", errors="replace") if options.patch else None
+        patch = read_text(options.patch) if options.patch else None
         return Kubernetes(gateway, passed_on, minutes, pod, patch, services.matrix)
     if options.patch or pod != PodOptions():
         raise BadInput("--patch, --pull-secret and --any-node are for --kubernetes. srun's options go after `--`.")

@@ -9,11 +9,10 @@ from envbuild.detection.result import Detection
 from envbuild.errors import BadInput
 from envbuild.matrix import Matrix
 from envbuild.project.readers import scripts
-from envbuild.project.readers.files import find_named, read_files, usual_files
+from envbuild.project.readers.files import find_named, usual_files
 from envbuild.project.readers.findings import Dependency, DependencyFiles
 from envbuild.project.readers.known import by_package, package_of
 from envbuild.project.readers.secondary import secondary_in
-from envbuild.project.readers.text import read_text
 from envbuild.project.readers.tool_locks import NAMES as LOCKS
 
 _MOST_FILES = 40
@@ -35,7 +34,7 @@ def choose_files(detection: Detection, evidence: Evidence, matrix: Matrix, *, fo
         for path, fault in faults.items():
             if not choice or path.parent == root or path in named:
                 detection.doubts.append(f"{path} was passed over. {fault}")
-    chosen = read_files(detection.options)
+    chosen = detection.read_files()
     read = {Path(entry.location.file) for entry in chosen.entries} | set(detection.options.files)
     read |= {
         path for path in readable if any(path.parent == root / one.package.directory for one in chosen.local_packages)
@@ -85,9 +84,9 @@ def _read_each(
     readable, faults = {}, {}
     for path in paths:
         try:
-            if path.suffix in (".yml", ".yaml") and "dependencies" not in read_text(path):
+            if path.suffix in (".yml", ".yaml") and "dependencies" not in detection.file_cache.text(path):
                 continue  # some other settings, such as env.yaml
-            readable[path] = read_files(replace(detection.given, files=(path,)), within=root)
+            readable[path] = detection.read_files(replace(detection.given, files=(path,)), within=root)
         except BadInput as error:
             faults[path] = error.message
         except OSError as error:

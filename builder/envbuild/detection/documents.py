@@ -16,7 +16,7 @@ from envbuild.model.location import Location
 from envbuild.project.command import MountedDirectory, is_interpreter_or_launcher, parse_shell
 from envbuild.project.readers import scripts
 from envbuild.project.readers.commands import Instructions, logical_lines
-from envbuild.project.readers.text import read_text, unpasted
+from envbuild.project.readers.text import read_document, unpasted
 
 _MOST_FILES = 12
 _LONGEST_LINE = 2000
@@ -67,7 +67,7 @@ def read_documents(tree: Tree) -> Documents:
             _read_prose(documents, path, tree.root)
     for path in script_files(tree):
         with suppress(BadInput, OSError):
-            documents.instructions.append(scripts.read_script(path))
+            documents.instructions.append(scripts.read_script(path, tree.file_cache))
             documents.read.append(path)
     if tree.has_only_notebooks:
         notebooks = [path for path in tree.sources if path.suffix == ".ipynb"]
@@ -100,7 +100,7 @@ def _read_notebook(path: Path) -> Instructions:
 
 def _read_prose(documents: Documents, path: Path, root: Path) -> None:
     instructions, mount = Instructions(), MountedDirectory(root, documents.consulted)
-    for number, whole in logical_lines(unpasted(read_text(path))):
+    for number, whole in logical_lines(unpasted(read_document(path))):
         line, location = _RULED_OUT.sub("", whole[:_LONGEST_LINE]), Location(path.as_posix(), number)
         for command in _commands_in(line):
             instructions.read_line(location, command)

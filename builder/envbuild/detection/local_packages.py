@@ -1,6 +1,5 @@
 """Concluding which of a repository's own packages must be installed: those that do not work from the checkout alone."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,8 +8,7 @@ from envbuild.detection.result import Detection
 from envbuild.errors import BadInput
 from envbuild.model.plan import Plan
 from envbuild.project.files.package import is_package
-from envbuild.project.readers.files import read_files
-from envbuild.project.readers.text import read_text
+from envbuild.project.readers.file_cache import FileCache
 
 _MOST = 8
 
@@ -18,12 +16,14 @@ _MOST = 8
 def conclude_local_packages(detection: Detection, evidence: Evidence) -> None:
     """Add each package that has an extension, and the whole if it needs installing, unless a file does that already."""
     tree = evidence.tree
-    installed = {one.package.name: one.package.directory for one in read_files(detection.options).local_packages}
+    installed = {one.package.name: one.package.directory for one in detection.read_files().local_packages}
     for directory, why in list(_candidates(evidence).items())[:_MOST]:
         path = _written(directory.relative_to(tree.root).as_posix())
         try:
             package = (
-                read_files(replace(detection.given, files=(), packages=(), also=(path,))).local_packages[0].package
+                detection.read_files(replace(detection.given, files=(), packages=(), also=(path,)))
+                .local_packages[0]
+                .package
             )
         except BadInput as error:
             detection.doubts.append(f"{why}, and it was passed over. {error.message}")
@@ -56,7 +56,7 @@ def withdraw_unbuildable(detection: Detection, plan: Plan) -> bool:
 def _candidates(evidence: Evidence) -> dict[Path, str]:
     tree, found = evidence.tree, {}
     for script in (path for path in tree.sources if path.name == "setup.py" and str(path).isprintable()):
-        if not tree.is_aside(script.parent / "-") and re.search(r"\bext_modules\b *=(?! *\[])", _text(script)):
+        if not tree.is_aside(script.parent / "-") and _has_extensions(script, tree.file_cache):
             found[script.parent] = f"{script.as_posix()} compiles an extension"
     below_src = (tree.parts(path) for path in tree.sources if path.name == "__init__.py")
     packages = [parts for parts in below_src if parts[0] == "src"]
@@ -70,11 +70,11 @@ def _candidates(evidence: Evidence) -> dict[Path, str]:
     return found
 
 
-def _text(script: Path) -> str:
+def _has_extensions(script: Path, file_cache: FileCache) -> bool:
     try:
-        return read_text(script)
+        return file_cache.setup_script(script).has_extensions
     except (BadInput, OSError):
-        return ""
+        return False
 
 
 def _written(directory: str) -> str:

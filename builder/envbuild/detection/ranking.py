@@ -23,13 +23,11 @@ from envbuild.model.machine import Machine
 from envbuild.model.options import Options
 from envbuild.project.files.report import left_out_lines
 from envbuild.project.readers import devices
-from envbuild.project.readers.files import read_files
 from envbuild.project.readers.findings import DependencyFiles
 from envbuild.project.readers.interpret import Dependencies, interpret
 from envbuild.project.readers.known import package_of
 from envbuild.project.readers.overrides import with_overrides
 from envbuild.project.readers.pythons import allowed
-from envbuild.project.readers.text import read_text
 from envbuild.resolver.file_search import asks_for_cpu
 from envbuild.resolver.parse import parse_options
 
@@ -37,10 +35,10 @@ from envbuild.resolver.parse import parse_options
 def rank(evidence: Evidence, given: Options, matrix: Matrix, machine: Machine) -> Detection:
     """Fill in what `given` leaves open. The draft may still contradict itself, or not suit the card."""
     named = parse_options(given, matrix)
-    detection = Detection(given)
+    detection = Detection(given, file_cache=evidence.tree.file_cache)
     choose_files(detection, evidence, matrix, for_gpu=named.gpu or (bool(machine.gpus) and not asks_for_cpu(given)))
     conclude_local_packages(detection, evidence)
-    files = read_files(detection.options)
+    files = detection.read_files()
     dependencies = _interpret(detection, files, matrix)
 
     _conclude_python(detection, evidence, files, matrix)
@@ -100,7 +98,7 @@ def _conclude_python(detection: Detection, evidence: Evidence, files: Dependency
 
 def _pythons_stated(evidence: Evidence) -> Iterator[tuple[str, str]]:
     path = evidence.tree.root / ".python-version"
-    if path in evidence.tree.shallow and (match := re.match(r"\s*(3\.\d+)", read_text(path))):
+    if path in evidence.tree.shallow and (match := re.match(r"\s*(3\.\d+)", evidence.tree.file_cache.text(path))):
         yield match[1], f"{path} says so"
     for instructions in evidence.documents.instructions:
         for entry in instructions.findings.entries:

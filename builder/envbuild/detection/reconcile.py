@@ -18,7 +18,6 @@ from envbuild.model.options import Options
 from envbuild.model.plan import PackageLine, Plan
 from envbuild.project.readers.known import known
 from envbuild.resolver.fallbacks import on_other_pythons
-from envbuild.resolver.planner import plan_request
 from envbuild.resolver.user_packages import UserRequirement, parse_requirement
 from envbuild.services import Services
 
@@ -227,7 +226,7 @@ class _Settler:
                 return
 
     def _plan(self, options: Options) -> Plan:
-        return plan_request(options, self._services.matrix)
+        return self._draft.plan(self._services.matrix, options)
 
 
 def _first_sentence(error: EnvbuildError) -> str:

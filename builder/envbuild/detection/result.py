@@ -4,8 +4,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from envbuild.matrix import Matrix
 from envbuild.model.location import one_line
 from envbuild.model.options import OPTIONS, Options
+from envbuild.model.plan import Plan
+from envbuild.project.readers.file_cache import FileCache
+from envbuild.project.readers.files import read_files
+from envbuild.project.readers.findings import DependencyFiles
+from envbuild.resolver.planner import plan_request
 
 
 class Conclusion(NamedTuple):
@@ -34,6 +40,16 @@ class Detection:
     """The names that the repository gives itself as a package."""
     is_cut_short: bool = False
     """Whether the network failed while the packages were tried."""
+    file_cache: FileCache = field(default_factory=FileCache, compare=False, repr=False)
+    """The files that have been read so far."""
+
+    def read_files(self, options: Options | None = None, *, within: Path | None = None) -> DependencyFiles:
+        """Return what the dependency files of `options` say, or else those of the detected options."""
+        return read_files(options or self.options, within=within, file_cache=self.file_cache)
+
+    def plan(self, matrix: Matrix, options: Options | None = None) -> Plan:
+        """Resolve `options`, or else the detected options, without reading their files from the disk again."""
+        return plan_request(options or self.options, matrix, files=self.read_files(options))
 
     @property
     def options(self) -> Options:

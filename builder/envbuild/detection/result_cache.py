@@ -17,8 +17,7 @@ from envbuild.detection.releases import frameworks_used, incompatibilities
 from envbuild.detection.scanner import ProjectScanner
 from envbuild.errors import EnvbuildError
 from envbuild.model.options import Options
-from envbuild.project.readers.files import read_files, usual_files
-from envbuild.resolver.planner import plan_request
+from envbuild.project.readers.files import usual_files
 from envbuild.services import Services
 
 
@@ -41,14 +40,16 @@ class _Reconciled(msgspec.Struct):
 def cached_detection(given: Options, repository: ProjectScanner, services: Services) -> Detection | None:
     """Return the last result, if nothing has changed since."""
     if kept := repository.cached("detected", _key(given, repository, services), _Detected):
-        detection = Detection(given, kept.conclusions, kept.doubts, kept.questions)
+        detection = Detection(
+            given, kept.conclusions, kept.doubts, kept.questions, file_cache=repository.tree.file_cache
+        )
         with suppress(OSError, EnvbuildError):
-            return detection if kept.requirements == _digest_of_files(detection.options) else None
+            return detection if kept.requirements == _digest_of_files(detection) else None
     return None
 
 
 def save_detection(detection: Detection, repository: ProjectScanner, services: Services) -> None:
-    kept = _Detected(detection.conclusions, detection.doubts, detection.questions, _digest_of_files(detection.options))
+    kept = _Detected(detection.conclusions, detection.doubts, detection.questions, _digest_of_files(detection))
     repository.save("detected", _key(detection.given, repository, services), kept, [*usual_files(repository.root)])
 
 
@@ -65,7 +66,7 @@ def reconcile_once(
         ]
         detection.doubts += [
             *kept.added_doubts,
-            *incompatibilities(evidence, plan_request(detection.options, services.matrix)),
+            *incompatibilities(evidence, detection.plan(services.matrix)),
         ]
         detection.questions += kept.added_questions
         return False
@@ -73,7 +74,7 @@ def reconcile_once(
     before = deepcopy(detection)
     reconcile()
     if not (services.offline or detection.is_cut_short):
-        known = {*before.doubts, *incompatibilities(evidence, plan_request(detection.options, services.matrix))}
+        known = {*before.doubts, *incompatibilities(evidence, detection.plan(services.matrix))}
         doubts = [doubt for doubt in detection.doubts if doubt not in known]
         questions = detection.questions[len(before.questions) :]
         answers.save(services.cache, name, _Reconciled(reasons, detection.conclusions, doubts, questions))
@@ -93,7 +94,7 @@ def _facts(detection: Detection, evidence: Evidence) -> object:
         [(one.option, one.value) for one in detection.conclusions],
         sorted(detection.guessed),
         detection.release_from,
-        _digest_of_files(detection.options),
+        _digest_of_files(detection),
         written and (written.day, written.is_sure),
         sorted({one.top for one in evidence.code.outside}),
         [*frameworks_used(evidence, [])],
@@ -102,9 +103,9 @@ def _facts(detection: Detection, evidence: Evidence) -> object:
     ]
 
 
-def _digest_of_files(options: Options) -> str:
+def _digest_of_files(detection: Detection) -> str:
     """Hash what a request's files ask for, and which other dependency files there are."""
-    findings = read_files(options)
+    findings = detection.read_files()
     entries = [(entry.requirement, entry.constraint, entry.conda) for entry in findings.entries]
     packages = [(one.package.name, one.package.directory) for one in findings.local_packages]
     others = [*map(str, usual_files(Path()))]

@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from envbuild.util.text import read_text
+
 Need = Literal["always", "when-called", "optional"]
 """Whether a line runs as its file is imported, only in a function, or only under an `if` or a `try`."""
 
@@ -101,7 +103,7 @@ def _read_code(path: Path) -> str | None:
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError, MemoryError):
         if path.suffix != ".ipynb" and path.stat().st_size > _LARGEST_SCRIPT:
             return None
-        text = path.read_text("utf-8-sig", errors="replace")
+        text = read_text(path)
         if path.suffix != ".ipynb" or not text:
             return text
         notebook = json.loads(text)

@@ -5,7 +5,8 @@ from functools import cache, cached_property
 from pathlib import Path
 
 import msgspec
-import yaml
+
+from envbuild.util.yaml_files import load_table
 
 
 class Api(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -54,5 +55,4 @@ class Tables(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
 
 @cache
 def tables() -> Tables:
-    text = Path(__file__).with_suffix(".yaml").read_bytes()
-    return msgspec.convert(yaml.load(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)), Tables)
+    return msgspec.convert(load_table(Path(__file__).with_suffix(".yaml")), Tables)

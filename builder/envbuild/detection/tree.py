@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from envbuild.errors import BadInput
 from envbuild.project.files.listing import ListedFile, ProjectFiles, Purpose, Reason
+from envbuild.project.readers.file_cache import FileCache
 
 MOST_SOURCES = 20_000
 _MOST_ENTRIES = 300_000
@@ -26,6 +27,8 @@ class Tree:
     """Its paths start with `root`, as that was given."""
 
     root: Path
+    file_cache: FileCache = field(default_factory=FileCache, compare=False, repr=False)
+    """The dependency files and documents that have been read so far."""
     sources: list[Path] = field(default_factory=list)
     """Scripts and notebooks."""
     shallow: list[Path] = field(default_factory=list)

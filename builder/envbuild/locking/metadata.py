@@ -13,6 +13,7 @@ from envbuild.errors import BadInput
 from envbuild.model.lock import LockedFile
 from envbuild.model.lock_spec import BuildNeeds, SourceRelease
 from envbuild.model.requirement_lines import standard
+from envbuild.model.setup_script import SetupScript
 from envbuild.model.source import BUILD_FILES, LENIENT_TOOLS, build_needs
 
 _DESCRIPTIONS = {"METADATA", "PKG-INFO"}
@@ -63,10 +64,11 @@ def read_contents(file: LockedFile, path: Path) -> ArchiveMetadata:
                 names.append(PurePosixPath(*name.parts[1 + len(top) :]))
             if content and name.name in _READ and _describes(name, file):
                 texts.setdefault(name.name, content.read(1 << 22).decode(errors="replace"))
-        needs = build_needs(names, texts)
+        pyproject = tomllib.loads(texts.get("pyproject.toml", ""))
+        needs = build_needs(names, pyproject, SetupScript(texts.get("setup.py", "")))
         if not needs.old_tools and any(standard(line) != line for line in _requirement_lines(texts)):
             needs = replace(needs, old_tools=LENIENT_TOOLS)
-        release = release_in(texts) or _declared(tomllib.loads(texts.get("pyproject.toml", "")).get("project", {}))
+        release = release_in(texts) or _declared(pyproject.get("project", {}))
     except (*packages.MALFORMED, TypeError) as error:
         raise BadInput(f"{file.filename} is not a Python package that can be read: {error}. Check it.") from error
     return ArchiveMetadata(release, needs)

@@ -8,6 +8,7 @@ import yaml
 from envbuild.errors import BadInput
 from envbuild.matrix.schema import FrameworkBuild, Release
 from envbuild.matrix.versions import numbers
+from envbuild.util.yaml_files import YAML_LOADER
 
 _WIDTH = 120
 
@@ -17,7 +18,7 @@ def insert_row(text: str, framework: str, table: str, row: Release | FrameworkBu
 
     It goes after the last one that does not start at a later version.
     """
-    rows = _at(yaml.compose(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)), "frameworks", framework, table)
+    rows = _at(yaml.compose(text, Loader=YAML_LOADER), "frameworks", framework, table)
     if not isinstance(rows, yaml.SequenceNode) or rows.flow_style or not all(old.flow_style for old in rows.value):
         raise BadInput(f"To be refreshed, each row of {framework}'s {table} must be written as `- {{...}}`.")
     key, start = ("version", row.version) if isinstance(row, Release) else ("versions", row.versions.low)

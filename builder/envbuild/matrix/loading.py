@@ -14,10 +14,10 @@ from envbuild.matrix.versions import Span
 from envbuild.model.location import some_of
 from envbuild.model.lockfile import sha256
 from envbuild.util.resources import MATRIX
+from envbuild.util.yaml_files import YAML_LOADER
 
 MAX_BYTES = 2_000_000
 _MAX_DEPTH = 20
-_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 class InvalidMatrix(BadInput):
@@ -85,7 +85,7 @@ def _parse(data: bytes | str) -> Any:
     Unlike `yaml.safe_load` this keeps 2.10 apart from 2.1 and sees a repeated key.
     """
     open_nodes: list[list[Any]] = [[]]
-    for event in yaml.parse(data, Loader=_PARSER):
+    for event in yaml.parse(data, Loader=YAML_LOADER):
         if isinstance(event, yaml.ScalarEvent):
             open_nodes[-1].append(event.value)
         elif isinstance(event, yaml.CollectionStartEvent):

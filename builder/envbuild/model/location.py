@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from envbuild.util.redact import redact
+from envbuild.util.text import printable
 
 _LONGEST_TEXT = 200
 
@@ -33,8 +34,7 @@ class Note:
 
 def one_line(text: str) -> str:
     """Return a stranger's text on one line, without secrets and a terminal's control codes."""
-    words = redact(" ".join(text.split()))
-    return words if words.isprintable() else "".join(filter(str.isprintable, words))
+    return printable(redact(" ".join(text.split())))
 
 
 def some_of(items: Sequence[object], limit: int = 12, *, separator: str = ", ") -> str:

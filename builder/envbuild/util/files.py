@@ -10,6 +10,7 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from envbuild.errors import BadInput
+from envbuild.util.text import read_text
 
 _STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
 _DEFAULT_DIRECTORIES = (".devcontainer", ".github", ".gitlab", "images")
@@ -80,7 +81,7 @@ def check_replaceable(path: Path, kind: FileKind) -> None:
 
 def has_text(path: Path, text: str) -> bool:
     """Return whether a file holds this text, whatever its line endings."""
-    return path.is_file() and not _is_stream(path) and path.read_text("utf-8-sig", errors="replace") == text
+    return path.is_file() and not _is_stream(path) and read_text(path) == text
 
 
 def _check_link(path: Path) -> None:

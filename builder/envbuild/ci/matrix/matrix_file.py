@@ -1,6 +1,5 @@
 """`envbuild matrix refresh`: bringing a matrix file up to date."""
 
-import json
 from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from envbuild.matrix.loading import loads, read
 from envbuild.util.files import replace_file
 from envbuild.util.reporter import Reporter
 from envbuild.util.resources import MATRIX
+from envbuild.util.text import encoding_of
 
 
 class RefreshedFile(NamedTuple):
@@ -35,7 +35,7 @@ def refresh_file(own: Path | None, reporter: Reporter, *, dry_run: bool) -> Refr
     path = own or MATRIX
     data = read(path if path.exists() else MATRIX)
     index = index_for(loads(data, str(path)))
-    encoding = json.detect_encoding(data)
+    encoding = encoding_of(data)
     before = data.decode(encoding)
     result = refresh(before, str(path), index, reporter)
 

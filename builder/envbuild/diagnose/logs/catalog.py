@@ -4,14 +4,14 @@ import fnmatch
 import re
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Literal, TypeVar, get_args
 
 import msgspec
-import yaml
 from msgspec.structs import replace
 
 from envbuild.diagnose.logs.phrases import Phrase, parse
+from envbuild.util.yaml_files import load_table
 
 Strength = Literal["fatal", "stated", "likely", "possible", "faint"]
 STRONGEST_FIRST = get_args(Strength)
@@ -149,8 +149,7 @@ def load_catalog() -> Catalog:
 
 
 def _read(name: str, shape: type[_File]) -> _File:
-    text = (files("envbuild.diagnose") / "data" / name).read_bytes()
-    return msgspec.convert(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), shape)
+    return msgspec.convert(load_table(Path(__file__).parents[1] / "data" / name), shape, strict=False)
 
 
 def _is_among(name: str, patterns: str) -> bool:

@@ -1,6 +1,5 @@
 """A log as overlapping windows of clean text, so that memory does not grow with its size."""
 
-import codecs
 import io
 import re
 import string
@@ -11,6 +10,7 @@ from itertools import accumulate
 from typing import TextIO
 
 from envbuild.util.redact import redact
+from envbuild.util.text import encoding_of, printable, without_escapes
 
 WINDOW = 1 << 18
 OVERLAP = 6000
@@ -20,7 +20,6 @@ _LONGEST_NAME = 300
 _BLOCK = 256
 
 # ESC itself is often lost, or drawn as an arrow or spelled out, on the way into a report.
-_ESCAPES = re.compile(r"\x1b\[[0-?]{0,30}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,300}(?:\x07|\x1b\\)|\x1b\(B|\x00")
 _SPELLED_ESCAPES = re.compile(r"(?:←|␛|\^\[|\\x1b|\\u001b|\\033|#033)?\[\d{1,3}(?:;\d{1,3}){0,9}m")
 _PREFIXES = re.compile(
     r"""\n[ \t]{0,40}(?:(?:
@@ -48,8 +47,8 @@ def squeeze(text: str) -> bytes:
 
 def decode(stream: io.BufferedReader) -> TextIO:
     """The stream as text: UTF-8, or the UTF-16 that Windows PowerShell's `>` writes."""
-    wide = stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    return io.TextIOWrapper(stream, encoding="utf-16" if wide else "utf-8-sig", errors="replace")
+    start = stream.peek(4)[:4].lstrip(b"\0")  # log rotation can leave a run of zero bytes at the start
+    return io.TextIOWrapper(stream, encoding=encoding_of(start), errors="replace")
 
 
 class Window:
@@ -70,7 +69,7 @@ class Window:
             opening = max(opening, first - _LONGEST_QUOTE // 3)
         lines = self.text[opening : min(closing, opening + 2 * _LONGEST_QUOTE)]
         lines = redact(lines, mask="***@")[:_LONGEST_QUOTE]
-        return "".join(c for c in lines if c.isprintable() or c.isspace()).strip()
+        return printable(lines, keep="\t\n").strip()
 
     def name_between(self, start: int, end: int) -> str:
         """The name that is `squeezed[start:end]`, even if a line was wrapped inside it."""
@@ -117,7 +116,7 @@ def windows(log: TextIO) -> Iterator[Window]:
     tail = ""
     lead = "\n"
     while block := log.read(WINDOW) + log.readline(WINDOW):
-        clean = _ESCAPES.sub("", block)
+        clean = without_escapes(block).replace("\0", "")
         if re.search(r"\[\d[\d;]{0,40}m", clean):
             clean = _SPELLED_ESCAPES.sub("", clean)
         text = tail + _PREFIXES.sub("\n", lead + clean)[len(lead) :]

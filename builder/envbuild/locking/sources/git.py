@@ -23,6 +23,7 @@ from envbuild.model.location import some_of
 from envbuild.util import process
 from envbuild.util.redact import redact
 from envbuild.util.reporter import SILENT, Reporter
+from envbuild.util.text import printable
 
 # The user's logins and proxies apply, but not the settings that would change the files.
 _FIXED_SETTINGS = ("-c", "core.autocrlf=false", "-c", "core.eol=lf", "-c", "tar.umask=022")
@@ -193,7 +194,7 @@ def _sha256(chunks: Iterator[bytes]) -> str:
 
 def _shown(text: str) -> str:
     """Without logins, and without the control characters that a server or a repository may have put there."""
-    return redact("".join(filter(str.isprintable, text)))
+    return redact(printable(text))
 
 
 def has_passed(url: str, revision: str, commit: str) -> bool:

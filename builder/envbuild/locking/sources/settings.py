@@ -15,6 +15,7 @@ import yaml
 from debian.deb822 import Deb822
 
 from envbuild.errors import BadInput
+from envbuild.util.text import read_text
 
 T = TypeVar("T")
 
@@ -89,7 +90,7 @@ def _read(paths: list[Path], parse: Callable[[str], T]) -> list[T]:
     for path in paths:
         if path.is_file() and os.access(path, os.R_OK):
             try:
-                parsed.append(parse(path.read_text(encoding="utf-8-sig")))
+                parsed.append(parse(read_text(path)))
             except (ValueError, configparser.Error, yaml.YAMLError) as error:
                 # The parser's own message would quote the line, and that may hold a password.
                 raise BadInput(f"{path} cannot be parsed ({type(error).__name__}). Correct or remove it.") from error

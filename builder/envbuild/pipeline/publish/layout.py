@@ -1,6 +1,5 @@
 """How our images lie in a repository: their tags, and the reports attached to them. Part of the stored format."""
 
-import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -14,6 +13,7 @@ from envbuild.image.registry.repository import Attachment, Descriptor, RemoteIma
 from envbuild.locking.sources import http
 from envbuild.model import lockfile
 from envbuild.model.report import Level, Report
+from envbuild.util.text import printable
 
 REPORT = "application/vnd.envbuild.report.v1+json"
 SBOM = "application/vnd.cyclonedx+json"
@@ -89,4 +89,4 @@ def _printable(value: object) -> object:
         return {key: _printable(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_printable(item) for item in value]
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", value) if isinstance(value, str) else value
+    return printable(value, replacement=" ") if isinstance(value, str) else value

@@ -19,6 +19,7 @@ from envbuild.model.request import Request
 from envbuild.pipeline.publish import layout
 from envbuild.runtime.engine import images
 from envbuild.services import Services
+from envbuild.util.text import printable
 
 _VERSION = r"\d+(?:\.\d+)*"
 _NAME = re.compile(rf"(?P<releases>.*?)-?\b(?:cpu|cuda(?P<cuda>{_VERSION}))-py(?P<python>{_VERSION})(?:-.*)?")
@@ -94,7 +95,7 @@ def published(repository: Repository, wanted: ImageFilter, *, with_reports: bool
                 lock=image.labels[labels.LOCK],
                 level=layout.level_of(repository, image),
                 size=image.size,
-                created="".join(filter(str.isprintable, image.created[:10])),
+                created=printable(image.created[:10]),
                 report=layout.report_of(repository, image) if with_reports else None,
             )
 

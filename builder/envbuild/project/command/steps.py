@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from envbuild.model.application import WORKDIR
+from envbuild.util.text import read_text
 
 Kind = Literal["program", "directory", "shell", "shell-code", "script", "module", "code"]
 MAX_SCRIPT_BYTES = 200_000
@@ -84,7 +85,7 @@ class MountedDirectory:
             with suppress(OSError, ValueError, RuntimeError):
                 is_inside = file.resolve().is_relative_to(self.root.resolve())
                 if is_inside and file.is_file() and file.stat().st_size <= MAX_SCRIPT_BYTES:
-                    return file.read_text("utf-8-sig", errors="replace")
+                    return read_text(file)
         return None
 
     def locate(self, program: str) -> None:

@@ -4,7 +4,6 @@ pathspec is not used: its patterns also match all below a directory, so that `!l
 """
 
 import fnmatch
-import json
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from envbuild.errors import BadInput
 from envbuild.project.files.git import git, listed
+from envbuild.util.text import read_text
 
 Parts = tuple[str, ...]
 """The components of a path, from the project's directory."""
@@ -128,10 +128,9 @@ def _docker_rules(directory: Path) -> Iterator[_Rule]:
 
 def _lines(path: Path) -> list[str]:
     try:
-        data = path.read_bytes() if path.is_file() else b""
+        lines = read_text(path).splitlines() if path.is_file() else []
     except PermissionError:
         raise BadInput(f"{path} says which files to leave out, and you may not read it. Fix its permissions.") from None
-    lines = data.decode(json.detect_encoding(data), errors="replace").splitlines()
     return [line for line in lines if line.strip() and not line.startswith("#")]
 
 

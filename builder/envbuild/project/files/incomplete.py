@@ -8,6 +8,7 @@ from pathlib import Path
 
 from envbuild.errors import BadInput
 from envbuild.model.location import some_of
+from envbuild.util.text import read_text
 
 _POINTER = re.compile(
     rb"version https://git-lfs\.github\.com/spec/v1\r?\n(ext-.*\n)*oid sha256:[0-9a-f]{64}\r?\nsize \d+"
@@ -46,7 +47,7 @@ def submodule_advice(root: Path, submodules: Iterable[Path]) -> str:
 def _empty_below(repository: Path) -> Iterator[Path]:
     with suppress(OSError, ValueError, RuntimeError):
         listing = repository / ".gitmodules"
-        text = listing.read_text("utf-8-sig", errors="replace") if listing.is_file() else ""
+        text = read_text(listing) if listing.is_file() else ""
         for name in set(_SUBMODULE_PATH.findall(text)):
             path = (repository / name).resolve()
             if repository in path.parents and path.is_dir():

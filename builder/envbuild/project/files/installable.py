@@ -6,6 +6,7 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
 from envbuild.project.files.kinds import BUILD_FILES, COMPILED, NOT_THE_PACKAGE
+from envbuild.util.text import read_text
 
 _BUILD_SCRIPTS = (*BUILD_FILES, "CMakeLists.txt", "meson.build", "Makefile", "Cargo.toml")
 _LICENSE = r"(?i)(licen[cs]e|copying|notice|authors).*"
@@ -21,7 +22,7 @@ _NOT_ABOUT_CONTENTS = (
 
 def installable_files(top: Path, distribution: str, files: Collection[PurePosixPath]) -> set[PurePosixPath]:
     """Return those of the files in `top` that the wheel may hold or its build may need. A doubtful file is included."""
-    text = "\n".join((top / name).read_text(errors="replace") for name in _BUILD_SCRIPTS if (top / name).is_file())
+    text = "\n".join(read_text(top / name) for name in _BUILD_SCRIPTS if (top / name).is_file())
     text = re.sub("|".join(_NOT_ABOUT_CONTENTS), "", text, flags=re.MULTILINE)
     installed = _installed_entries(text, distribution, files)
     found = {

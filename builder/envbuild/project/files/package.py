@@ -11,6 +11,7 @@ from envbuild.errors import BadInput
 from envbuild.model.location import one_line
 from envbuild.project.files.kinds import BUILD_FILES, CODE, COMPILED, NOT_THE_PACKAGE, has_code, stays_inside
 from envbuild.project.files.listing import FileSelection, ListedFile, ProjectFiles, Purpose, Reason
+from envbuild.util.text import read_text
 
 MOST_FILES = 100_000
 MOST_BYTES = 500 * 10**6
@@ -39,7 +40,7 @@ def is_package(directory: Path) -> bool:
 
 def package_files(root: Path, directory: str, others: Collection[str] = ()) -> list[PurePosixPath]:
     """Return the files of the package in `root/directory`, whatever .dockerignore says. A lock depends on these alone."""
-    return list(_Package(ProjectFiles(root, Purpose.BUILD), directory, others, shipped=False).select().sizes)
+    return sorted(_Package(ProjectFiles(root, Purpose.BUILD), directory, others, shipped=False).sizes())
 
 
 def select_package(
@@ -86,15 +87,17 @@ class _Package:
     def _named(self) -> set[str]:
         """The words of the build files, among which are the files and directories that they name."""
         paths = (self._top / name for name in BUILD_FILES)
-        text = "\n".join(path.read_text(errors="replace") for path in paths if path.is_file())
+        text = "\n".join(read_text(path) for path in paths if path.is_file())
         return set(re.findall(r"\*\.\w+|[\w.]+", _word(text)))
 
+    def sizes(self) -> dict[PurePosixPath, int]:
+        return {PurePosixPath(*file.parts[self._depth :]): file.size for file in self._without_datasets(self._walk())}
+
     def select(self) -> FileSelection:
-        files = self._without_datasets(self._walk())
+        sizes = self.sizes()
         left_out = {
             PurePosixPath(*parts[self._depth :]): reason for parts, reason in sorted(self._project.left_out.items())
         }
-        sizes = {PurePosixPath(*file.parts[self._depth :]): file.size for file in files}
         for name in [
             name for name, why in left_out.items() if why == "dockerignore" and self._is_needed_to_build(name)
         ]:

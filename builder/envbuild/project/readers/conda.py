@@ -8,14 +8,14 @@ from envbuild.model.location import Location
 from envbuild.project.readers.conda_entry import NOT_FROM_CHANNELS, add_spec, is_public_channel
 from envbuild.project.readers.findings import DependencyFiles
 from envbuild.project.readers.requirements import Requirements
-from envbuild.project.readers.text import Node, parse_yaml, read_text, unpasted
+from envbuild.project.readers.text import Node, unpasted
 
 _OTHER_SYSTEM = re.compile(r"(?:#\s*\[|sel\()(?:(?:win|osx|arm64|aarch64)\w*(?: or )?|not (?:linux|unix)\w*)+[])]")
 
 
 def read_environment(findings: DependencyFiles, path: Path) -> None:
-    text, file = read_text(path), str(path)
-    top = parse_yaml(text, file).value
+    text, file = findings.file_cache.text(path), str(path)
+    top = findings.file_cache.yaml(path).value
     if not isinstance(top, dict) or "dependencies" not in top or not isinstance(top["dependencies"].value, list):
         raise BadInput(f"{path} has no list under `dependencies:`, so it is not a conda environment. Check the path.")
     lines, pip = text.split("\n"), Requirements(findings)

@@ -1,27 +1,27 @@
 """The programs that installing a package would add."""
 
 import re
-import tomllib
 from contextlib import suppress
 from pathlib import Path
 
 from envbuild.errors import BadInput
-from envbuild.project.readers.text import read_text
+from envbuild.project.readers.file_cache import FileCache
 
 _TABLES = (("project", "scripts"), ("project", "gui-scripts"), ("tool", "poetry", "scripts"))
 _ENTRY_POINT = re.compile(r"""(?m)(?:^|["'=])[ \t]*([\w.-]+) *= *[\w.]+:[\w.]+""")
 
 
-def console_scripts(directory: Path) -> set[str]:
+def console_scripts(directory: Path, file_cache: FileCache | None = None) -> set[str]:
     """Return the names that a package's files declare. A file that cannot be read declares none."""
     names: set[str] = set()
+    file_cache = file_cache or FileCache()
     for keys in _TABLES:
         with suppress(BadInput, OSError, ValueError, KeyError, TypeError):
-            table = tomllib.loads(read_text(directory / "pyproject.toml"))
+            table = file_cache.toml(directory / "pyproject.toml").document
             for key in keys:
                 table = table[key]
             names.update(table)
     for file in ("setup.cfg", "setup.py"):
         with suppress(BadInput, OSError):
-            names.update(_ENTRY_POINT.findall(read_text(directory / file).partition("_scripts")[2]))
+            names.update(_ENTRY_POINT.findall(file_cache.text(directory / file).partition("_scripts")[2]))
     return names

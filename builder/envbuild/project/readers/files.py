@@ -12,6 +12,7 @@ from envbuild.model.options import Options
 from envbuild.project.readers import scripts, tool_locks
 from envbuild.project.readers.commands import Instructions
 from envbuild.project.readers.conda import read_environment
+from envbuild.project.readers.file_cache import FileCache
 from envbuild.project.readers.findings import Dependency, DependencyFiles
 from envbuild.project.readers.known import debian_name
 from envbuild.project.readers.pip_entry import add_requirement
@@ -20,7 +21,7 @@ from envbuild.project.readers.pyproject import DeviceGroup, Pyproject
 from envbuild.project.readers.requirements import Requirements
 from envbuild.project.readers.setup_cfg import read_setup_cfg
 from envbuild.project.readers.setup_py import read_setup_py
-from envbuild.project.readers.text import Toml, read_text, split_groups
+from envbuild.project.readers.text import split_groups
 
 _UNREAD = {
     r".*\.lock\.json|envbuild\.lock": "If it is envbuild's own lock, give it with --lock.",
@@ -50,13 +51,17 @@ _USUAL = (
 
 
 def read_files(
-    options: Options, *, within: Path | None = None, without_directories: str | None = None
+    options: Options,
+    *,
+    within: Path | None = None,
+    file_cache: FileCache | None = None,
+    without_directories: str | None = None,
 ) -> DependencyFiles:
     """Read a request's dependency files. With `within`, they may name nothing on this machine outside that directory.
 
     `without_directories` is a reason to leave out those of their lines that name a directory.
     """
-    findings = DependencyFiles(within=within)
+    findings = DependencyFiles(within=within, file_cache=file_cache or FileCache())
     for given in options.files:
         path, groups = split_groups(given)
         _check_kind(path)
@@ -72,7 +77,7 @@ def read_files(
         if unknown := [group for group in groups if group not in known]:
             has = f"It has {', '.join(known)}." if known else "Leave the brackets out."
             raise BadInput(f"{path} has no optional group named {unknown[0]}. {has}")
-        if findings.count == count and read_text(path).strip():
+        if findings.count == count and findings.file_cache.text(path).strip():
             findings.leave_out(Location(str(path)), "envbuild found no dependencies in this file")
     _note_unread_locks(findings, [split_groups(given)[0] for given in options.files])
 
@@ -139,12 +144,14 @@ def _read(findings: DependencyFiles, path: Path, groups: tuple[str, ...], option
     if name.endswith(".cfg"):
         return read_setup_cfg(findings, path, groups)
     if name.endswith(".toml") or "pipfile" in name:
-        toml = Toml(read_text(path), str(path))
+        toml = findings.file_cache.toml(path)
         if "pipfile" in name or "packages" in toml.document:
             return read_pipfile(findings, toml, groups)
         return Pyproject(findings, toml).read(groups, DeviceGroup(options.cpu, options.cuda))
     if scripts.is_script(path):
-        _add_instructions(findings, scripts.read_script(path), [options.project_directory, path.parent])
+        _add_instructions(
+            findings, scripts.read_script(path, findings.file_cache), [options.project_directory, path.parent]
+        )
     elif name.endswith((".yml", ".yaml", ".yml.txt")):
         read_environment(findings, path)
     else:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from envbuild.errors import BadInput
 from envbuild.model.location import Location, Note
 from envbuild.model.lock_spec import LocalPackage
+from envbuild.project.readers.file_cache import FileCache
 from envbuild.util.redact import redact
 
 MAX_ENTRIES = 5000
@@ -84,6 +85,8 @@ class DependencyFiles:
     """Lines that were carried over, but not to the letter."""
     within: Path | None = None
     """The directory that a stranger's files may not lead out of."""
+    file_cache: FileCache = field(default_factory=FileCache, compare=False, repr=False)
+    """The cache through which the files are read."""
 
     def check_within(self, path: Path) -> None:
         """Refuse a file before it is opened, since an error would quote its lines."""

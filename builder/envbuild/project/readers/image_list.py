@@ -11,7 +11,7 @@ from envbuild.errors import BadInput
 from envbuild.model.location import Location
 from envbuild.model.options import OPTIONS, Options
 from envbuild.project.readers.keys import FIELDS, check_format, convert, items_of, options_from, suggest_key
-from envbuild.project.readers.text import Node, parse_yaml, read_text
+from envbuild.project.readers.text import Node, parse_yaml, read_document
 
 FORMAT = 1
 MAX_IMAGES = 10_000
@@ -40,7 +40,7 @@ class Row(NamedTuple):
 
 def read_image_list(path: Path, directory: Path) -> list[Row]:
     """Read an images.yaml. `directory` is where the command runs, and becomes each row's `Options.directory`."""
-    top = parse_yaml(read_text(path), str(path)).value
+    top = parse_yaml(read_document(path), str(path)).value
     if not isinstance(top, dict) or "images" not in top:
         raise BadInput(f"{path} has no `images:` key. Under it, list what to build, {_EXAMPLE}.")
     check_format(top.get("format"), path, FORMAT)

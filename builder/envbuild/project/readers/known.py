@@ -8,18 +8,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from envbuild.matrix import Matrix
 from envbuild.project.readers.findings import Dependency
+from envbuild.util.yaml_files import load_table
 
 UNKNOWN_ON_PYPI = "conda built it for Python, but its name on PyPI is not known; add PyPI's package with --with"
 
 
 @cache
 def known() -> dict[str, Any]:
-    text = Path(__file__).with_name("packages.yaml").read_bytes()
-    return dict(yaml.load(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
+    return dict(load_table(Path(__file__).with_name("packages.yaml")))
 
 
 @cache

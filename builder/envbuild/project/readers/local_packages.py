@@ -10,13 +10,14 @@ from packaging.utils import canonicalize_name
 from envbuild.errors import BadInput
 from envbuild.model.lock_spec import LocalPackage
 from envbuild.model.options import Options
-from envbuild.model.source import BUILD_FILES, build_needs
+from envbuild.model.setup_script import SetupScript
+from envbuild.model.source import build_needs
 from envbuild.project.files.package import is_package, package_files
+from envbuild.project.readers.file_cache import FileCache
 from envbuild.project.readers.findings import Dependency, DependencyFiles, LocalDependency
 from envbuild.project.readers.pyproject import DeviceGroup, Pyproject
 from envbuild.project.readers.setup_cfg import read_setup_cfg
 from envbuild.project.readers.setup_py import read_setup_py
-from envbuild.project.readers.text import Toml, read_text
 
 _MOST_PACKAGES = 50
 
@@ -28,7 +29,7 @@ def read_local_packages(findings: DependencyFiles, options: Options) -> None:
     read: set[tuple[Path, tuple[str, ...]]] = set()
     for entry in findings.paths:  # it grows as one package names another
         try:
-            directory = _directory_of(entry, root, options.directory)
+            directory = _directory_of(entry, root, options.directory, findings.file_cache)
             if (directory, entry.extras) not in read:
                 read.add((directory, entry.extras))
                 name = _add_requirements(findings, entry, directory, root=root, options=options)
@@ -46,7 +47,10 @@ def read_local_packages(findings: DependencyFiles, options: Options) -> None:
             if twin := next((one.package for one in findings.local_packages if one.package.name == entry.name), None):
                 raise BadInput(f"it is named {entry.name}, as the package in {twin.directory} is.")
             findings.local_packages.append(
-                LocalDependency(entry, _package(entry, root, directories[directory], list(directories.values())))
+                LocalDependency(
+                    entry,
+                    _package(entry, root, directories[directory], list(directories.values()), findings.file_cache),
+                )
             )
         except BadInput as error:
             _give_up(findings, entry, error)
@@ -58,12 +62,14 @@ def _give_up(findings: DependencyFiles, entry: Dependency, error: BadInput) -> N
     findings.leave_out(entry.location, error.message.removesuffix("."))
 
 
-def _directory_of(entry: Dependency, root: Path, working_directory: Path) -> Path:
+def _directory_of(entry: Dependency, root: Path, working_directory: Path, file_cache: FileCache) -> Path:
     """Find the package that a line means. pip starts from where it is run, which may be above the file."""
     start = Path(entry.location.file).resolve().parent if entry.location.line else working_directory.resolve()
     starts = [start, *(parent for parent in start.parents if parent.is_relative_to(root))]
     if not entry.url:
-        if member := next(filter(None, (_members(directory).get(entry.name) for directory in starts)), None):
+        if member := next(
+            filter(None, (_members(directory, file_cache).get(entry.name) for directory in starts)), None
+        ):
             return _inside(member, root)
         raise BadInput(f"no member of the workspace is named {entry.name}.")
     with suppress(OSError, ValueError, RuntimeError):  # no file system takes such a name
@@ -85,12 +91,12 @@ def _inside(directory: Path, root: Path) -> Path:
     return directory.resolve()
 
 
-def _members(directory: Path) -> dict[str, Path]:
+def _members(directory: Path, file_cache: FileCache) -> dict[str, Path]:
     """Return the packages of the uv workspace that starts at a directory, by name."""
 
     def setting(directory: Path, *keys: str) -> object:
         path = directory / "pyproject.toml"
-        return Toml(read_text(path), str(path)).get(*keys) if path.is_file() else None
+        return file_cache.toml(path).get(*keys) if path.is_file() else None
 
     patterns = setting(directory, "tool", "uv", "workspace", "members")
     if not isinstance(patterns, list):
@@ -104,7 +110,7 @@ def _add_requirements(
     findings: DependencyFiles, entry: Dependency, directory: Path, *, root: Path, options: Options
 ) -> str:
     """Add what a package requires, and return its name."""
-    own = DependencyFiles(within=root)
+    own = DependencyFiles(within=root, file_cache=findings.file_cache)
     start = options.directory.resolve()
     shown = options.directory / directory.relative_to(start) if directory.is_relative_to(start) else directory
     try:
@@ -117,7 +123,7 @@ def _add_requirements(
     name = min(own.own_names, default=entry.name) or _name_from(directory.relative_to(root).name)
     # A member of a workspace needs no source of its own for another, and PyPI's package of that name is a stranger's.
     above = [parent for parent in directory.parents if parent.is_relative_to(root)]
-    members = {member for parent in above for member in _members(parent)}
+    members = {member for parent in above for member in _members(parent, findings.file_cache)}
     for one in own.entries:
         if one.name in members and not one.url:
             findings.paths.append(replace(one, versions=""))
@@ -145,7 +151,7 @@ def _read_metadata(
         elif path.name == "setup.cfg":
             yield from read_setup_cfg(own, path, extras)
         else:
-            yield from Pyproject(own, Toml(read_text(path), str(path))).read(extras, device)
+            yield from Pyproject(own, own.file_cache.toml(path)).read(extras, device)
 
 
 def _both(marker: str | None, other: str | None) -> str | None:
@@ -159,10 +165,15 @@ def _name_from(directory: str) -> str:
     return "project"
 
 
-def _package(entry: Dependency, root: Path, directory: str, directories: list[str]) -> LocalPackage:
-    paths = [root / directory / name for name in BUILD_FILES]
-    texts = {path.name: read_text(path) for path in paths if path.is_file()}
+def _package(
+    entry: Dependency, root: Path, directory: str, directories: list[str], file_cache: FileCache
+) -> LocalPackage:
+    pyproject, setup_py = root / directory / "pyproject.toml", root / directory / "setup.py"
+    settings = file_cache.toml(pyproject).document if pyproject.is_file() else {}
+    script = file_cache.setup_script(setup_py) if setup_py.is_file() else SetupScript("")
     try:
-        return LocalPackage(entry.name, directory, build_needs(package_files(root, directory, directories), texts))
+        return LocalPackage(
+            entry.name, directory, build_needs(package_files(root, directory, directories), settings, script)
+        )
     except (ValueError, TypeError, AttributeError) as error:
-        raise BadInput(f"{paths[0]} has a [build-system] that cannot be read: {error}. Fix it.") from None
+        raise BadInput(f"{pyproject} has a [build-system] that cannot be read: {error}. Fix it.") from None

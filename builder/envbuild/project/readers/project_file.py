@@ -14,7 +14,7 @@ from envbuild.model.location import Location, one_line
 from envbuild.model.lock import LOCK_FILE
 from envbuild.model.options import OPTIONS, PROJECT_FILES, Options
 from envbuild.project.readers.keys import FIELDS, check_format, convert, items_of, nearest, options_from, suggest_key
-from envbuild.project.readers.text import Node, parse_yaml, read_text
+from envbuild.project.readers.text import Node, parse_yaml, read_document
 from envbuild.util.redact import redact
 
 FORMAT = 1
@@ -44,7 +44,7 @@ def find_project(directory: Path) -> Path | None:
 
 def read_project(path: Path, directory: Path) -> ProjectFile:
     """Read an envbuild.yaml. `directory` is where the command runs, and becomes `Options.directory`."""
-    top = parse_yaml(read_text(path), str(path)).value
+    top = parse_yaml(read_document(path), str(path)).value
     if not isinstance(top, dict):
         raise BadInput(
             f"{path} must hold keys, such as `frameworks: [tf==2.9]`. `envbuild init --force` writes it anew."
@@ -80,7 +80,7 @@ def read_project(path: Path, directory: Path) -> ProjectFile:
 
 def read_registry(path: Path) -> str | None:
     """Read a project's registry alone, for commands to which a mistake in its other keys does not matter."""
-    top = parse_yaml(read_text(path), str(path)).value
+    top = parse_yaml(read_document(path), str(path)).value
     return _registry(top, path) if isinstance(top, dict) else None
 
 

@@ -10,7 +10,7 @@ from envbuild.project.readers import conda_entry
 from envbuild.project.readers.devices import is_frameworks_index
 from envbuild.project.readers.findings import Dependency, DependencyFiles
 from envbuild.project.readers.pip_entry import add_requirement
-from envbuild.project.readers.text import read_text, unpasted
+from envbuild.project.readers.text import unpasted
 
 _MAX_INCLUDES = 100
 _MAX_LINE = 200_000  # the hashes of a package with many wheels
@@ -32,7 +32,7 @@ class Requirements:
         self._findings.check_within(path)
         self._read.add((path.resolve(), constraint))
         self._open.append(path)
-        text = unpasted(read_text(path))
+        text = unpasted(self._findings.file_cache.text(path))
         from_conda = bool(re.search(r"(?m)^(@EXPLICIT|# \$ conda create)", text))
         is_conda_table = bool(_CONDA_TABLE.search(text))
         for number, line in _logical_lines(text):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from envbuild.model.location import Location
 from envbuild.project.readers.commands import Instructions, logical_lines, other_commands
+from envbuild.project.readers.file_cache import FileCache
 from envbuild.project.readers.findings import Dependency
-from envbuild.project.readers.text import parse_yaml, read_text
 
 _NAMES = re.compile(r"(.*\.)?(docker|container)file([._-].*)?|cog\.yaml|.*\.sh")
 _LONGEST_LINE = 20_000
@@ -28,12 +28,12 @@ def is_script(path: Path) -> bool:
     return bool(_NAMES.fullmatch(path.name.lower())) and path.suffix.lower() != ".txt"
 
 
-def read_script(path: Path) -> Instructions:
+def read_script(path: Path, file_cache: FileCache) -> Instructions:
     if path.name.lower() == "cog.yaml":
-        return _read_cog(path)
+        return _read_cog(path, file_cache)
     instructions = Instructions()
     variables: dict[str, str] = {}
-    for number, written in logical_lines(read_text(path)):
+    for number, written in logical_lines(file_cache.text(path)):
         line = _VARIABLE.sub(lambda match: variables.get(match[1] or match[2], match[0]), written[:_LONGEST_LINE])
         location = Location(str(path), number)
         if assignment := _ASSIGNMENT.fullmatch(line):
@@ -73,9 +73,9 @@ def _add_base(instructions: Instructions, location: Location, *, image: str, tag
         add(Dependency(location, "cudatoolkit", f"=={cuda[1]}.*", conda=True, quiet=True))
 
 
-def _read_cog(path: Path) -> Instructions:
+def _read_cog(path: Path, file_cache: FileCache) -> Instructions:
     instructions = Instructions()
-    top = parse_yaml(read_text(path), str(path)).value
+    top = file_cache.yaml(path).value
     build = top["build"].value if isinstance(top, dict) and "build" in top else None
     for key, node in build.items() if isinstance(build, dict) else ():
         for item in (item for item in node.items if isinstance(item.value, str)):

@@ -9,14 +9,13 @@ from envbuild.errors import BadInput
 from envbuild.model.location import Location
 from envbuild.project.readers.findings import DependencyFiles
 from envbuild.project.readers.requirements import Requirements
-from envbuild.project.readers.text import read_text
 
 _EXTRAS = "options.extras_require"
 
 
 def read_setup_cfg(findings: DependencyFiles, path: Path, groups: tuple[str, ...]) -> list[str]:
     """Read the file with these extras, and return the names of all that it has."""
-    text = read_text(path)
+    text = findings.file_cache.text(path)
     settings = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         settings.read_string(text)

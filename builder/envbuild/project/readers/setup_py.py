@@ -2,7 +2,6 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,10 +10,10 @@ from packaging.utils import canonicalize_name
 from envbuild.errors import BadInput
 from envbuild.model.location import Location
 from envbuild.model.lock import name_in
+from envbuild.model.setup_script import SetupScript
 from envbuild.project.readers.findings import Dependency, DependencyFiles
 from envbuild.project.readers.pip_entry import add_requirement, with_marker
 from envbuild.project.readers.requirements import Requirements
-from envbuild.project.readers.text import read_text
 
 _MOST_STEPS = 50_000
 _LIST_FILE = re.compile(r"[\w./-]+\.(txt|in)")
@@ -22,7 +21,7 @@ _LIST_FILE = re.compile(r"[\w./-]+\.(txt|in)")
 
 def read_setup_py(findings: DependencyFiles, path: Path, groups: tuple[str, ...]) -> list[str]:
     """Read the arguments of `setup()` with these extras, and return the names of all the extras that it has."""
-    script = _Script(path)
+    script = _Script(path, findings.file_cache.setup_script(path))
     arguments = script.setup_arguments()
     for name in script.strings(arguments.get("name")):
         findings.own_names.add(canonicalize_name(str(name.value)))
@@ -48,24 +47,21 @@ def read_setup_py(findings: DependencyFiles, path: Path, groups: tuple[str, ...]
 class _Script:
     """Follows names back to the literals that they were given."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                self._tree = ast.parse(read_text(path))
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+    def __init__(self, path: Path, script: SetupScript) -> None:
+        if script.error:
             raise BadInput.at(
-                Location(str(path), getattr(error, "lineno", None)),
+                Location(str(path), getattr(script.error, "lineno", None)),
                 "this is not valid Python 3. Fix it, or put its requirements in a requirements.txt.",
-            ) from None
+            )
+        self._path, self._nodes = path, script.nodes
         self._values: dict[str, list[ast.expr]] = {}
         self._items: dict[str, dict[str, ast.expr]] = {}
-        self._functions = {node.name: node for node in ast.walk(self._tree) if isinstance(node, ast.FunctionDef)}
+        self._functions = {node.name: node for node in self._nodes if isinstance(node, ast.FunctionDef)}
         self._steps = 0
-        self._bind(self._tree.body)
+        self._bind(script.tree.body)
 
     def setup_arguments(self) -> dict[str, ast.expr]:
-        for node in ast.walk(self._tree):
+        for node in self._nodes:
             if isinstance(node, ast.Call) and _called(node) == "setup":
                 return self._keywords(node)
         return {}

@@ -1,6 +1,5 @@
 """A file's text, and YAML and TOML that remember their lines."""
 
-import json
 import re
 import tomllib
 from bisect import bisect_right
@@ -12,23 +11,24 @@ import yaml
 
 from envbuild.errors import BadInput
 from envbuild.model.location import Location
+from envbuild.util.text import decode
+from envbuild.util.yaml_files import YAML_LOADER
 
 MAX_BYTES = 5_000_000
 _MAX_NODES = 50_000
 _MAX_DEPTH = 20
-_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # What copying from a web page or a chat leaves behind.
 _INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff")
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013", "''\"\"-")
 
 
-def read_text(path: Path) -> str:
+def read_document(path: Path) -> str:
+    """Read a file of limited size, without the invisible characters that copying from a web page leaves behind."""
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise BadInput(f"{path} is over {MAX_BYTES // 10**6} MB, so it is not a list of dependencies. Check the path.")
-    text = data.decode(json.detect_encoding(data), errors="replace")  # PowerShell's `>` writes UTF-16
-    return re.sub(r"\r+\n?", "\n", text).translate(_INVISIBLE)
+    return decode(data).translate(_INVISIBLE)
 
 
 def split_groups(given: Path) -> tuple[Path, tuple[str, ...]]:
@@ -69,7 +69,7 @@ def parse_yaml(text: str, file: str) -> Node:
     opened: list[tuple[Any, list[Node]]] = [(None, [])]
     total = 0
     try:
-        for event in yaml.parse(text, Loader=_PARSER):
+        for event in yaml.parse(text, Loader=YAML_LOADER):
             line = event.start_mark.line + 1 if event.start_mark else 0
             if isinstance(event, yaml.CollectionStartEvent):
                 opened.append((event, []))

@@ -18,7 +18,6 @@ from envbuild.model.location import Location
 from envbuild.project.readers.devices import is_frameworks_index
 from envbuild.project.readers.findings import Dependency, DependencyFiles
 from envbuild.project.readers.pip_entry import add_requirement, with_marker
-from envbuild.project.readers.text import Toml, read_text
 
 NAMES = re.compile(r"(uv|poetry|pdm|pipfile)\.lock|pylock(\.[^.]+)?\.toml")
 _OF_A_PROJECT = ("uv.lock", "poetry.lock", "pdm.lock")
@@ -47,8 +46,12 @@ def locks_of(path: Path) -> list[Path]:
 
 def read_tool_lock(findings: DependencyFiles, path: Path) -> None:
     """Add a lock's packages. If its project was read before it, they only pin what that needs."""
-    text, only_pins = read_text(path), bool(project_of(path))
-    packages = list(_of_pipenv(text, path) if path.name.lower() == "pipfile.lock" else _of_toml(text, path))
+    text, only_pins = findings.file_cache.text(path), bool(project_of(path))
+    packages = list(
+        _of_pipenv(text, path)
+        if path.name.lower() == "pipfile.lock"
+        else _of_toml(findings.file_cache.toml(path).document)
+    )
     versions = Counter(name for name, _ in {(one.name, one.version.partition("+")[0]) for one in packages})
     lines = _lines_of_names(text)
     for package in packages:
@@ -79,8 +82,7 @@ def _add_address(findings: DependencyFiles, package: _Locked, location: Location
         findings.entries = [replace(one, url=url) if one.name == package.name else one for one in findings.entries]
 
 
-def _of_toml(text: str, path: Path) -> Iterator[_Locked]:
-    document = Toml(text, str(path)).document
+def _of_toml(document: dict[str, Any]) -> Iterator[_Locked]:
     for table in document.get("package") or document.get("packages") or ():
         source = table.get("source", {})
         is_local = source.keys() & {"editable", "virtual", "directory", "path"} or "directory" in table

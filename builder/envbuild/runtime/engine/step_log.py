@@ -9,12 +9,12 @@ from typing import Self
 
 from envbuild.cache.content import Cache
 from envbuild.util.redact import redact
+from envbuild.util.text import printable, without_escapes
 
 _LONGEST_LINE = 1 << 14
 _LAST_LINES = 30
 _BEFORE_ERROR, _AFTER_ERROR = 2, 7
 
-_ESCAPES = re.compile(r"\x1b\[[0-?]*+[ -/]*+[@-~]|\x1b\][^\x07\x1b]*+(?:\x07|\x1b\\)|\x1b\(B")
 _COMPILER_ERROR = re.compile(
     r"(?::\d+|\(\d+\)): (?:fatal |catastrophic )?error\b"  # at a line: gcc, clang, nvcc
     r"|\b(?:gcc|g\+\+|cc|c\+\+|cc1|cc1plus|clang|collect2)(?:-\d+)?: (?:fatal |internal compiler )?error:"
@@ -67,8 +67,8 @@ class StepLog:
             self._unfinished = b""
 
     def _add(self, raw: bytes) -> None:
-        line = _ESCAPES.sub("", raw.decode(errors="replace")).expandtabs()
-        line = redact(line if line.isprintable() else "".join(filter(str.isprintable, line))).rstrip()
+        line = without_escapes(raw.decode(errors="replace")).expandtabs()
+        line = redact(printable(line)).rstrip()
         self._whole.write(f"{line}\n".encode())
         self._count += 1
         self._last.append((self._count, line))
