@@ -45,7 +45,7 @@ def test_gpu_reads_this_machine_and_says_so(envbuild, tmp_path):
     fake_smi.install(tmp_path, [old_driver | {"driver_version": "535.104.05"}] * 2)
     result = envbuild("resolve", "tf==2.9", "--gpu", env={"PATH": tmp_path})
     assert result.stdout.startswith("tf2.9.3-cuda11.8-py3.10\n")
-    assert "2 x NVIDIA H100 80GB HBM3, driver 535.104.05" in result.stdout
+    assert "2 x NVIDIA H100 80GB HBM3 and driver 535.104.05" in result.stdout
     assert "PTX" in result.stderr
 
 

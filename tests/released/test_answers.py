@@ -38,7 +38,7 @@ def answer(monkeypatch, capsys, tmp_path):
     monkeypatch.setenv("PATH", "")
     monkeypatch.setattr(loading, "MATRIX", HERE / "matrix.yaml")
     monkeypatch.setattr(loading, "loads", cached_loads)
-    monkeypatch.setattr(app.signal, "signal", lambda *_: None)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
     document = resolve.plan_document
     monkeypatch.setattr(resolve, "plan_document", lambda g: document(g) | {"recipe": spec_digest(g.plan.lock_spec)})
 

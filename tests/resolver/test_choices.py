@@ -151,7 +151,7 @@ def test_early_keras_on_tensorflow_is_offered_the_theano_that_it_declares():
 )
 def test_a_plan_from_a_source_that_was_never_reached_says_so_and_offers_another(line):
     found = plan(line)
-    assert any("never the real source" in warning for warning in found.warnings)
+    assert any("never the real one" in warning for warning in found.warnings)
     assert found.alternatives
     for other in map(plan, found.alternatives):
         assert not other.alternatives
@@ -172,13 +172,13 @@ def test_theano_on_cuda_8_says_what_is_missing_and_offers_what_can_be_built_for_
     [
         ("tf==2.99", "unknown-version", "envbuild matrix refresh", None),
         ("tf==2.9.7", "unknown-version", "2.9.0, 2.9.1, 2.9.2, 2.9.3", "tf==2.9.3 --cpu"),
-        ("torch==0.4.1 --gpu", "unknown-version", "knows 1.0 to 1.13, 2.0 to", "torch==1.0.1 --gpu"),
+        ("torch==0.4.1 --gpu", "unknown-version", "are 1.0 to 1.13, 2.0 to", "torch==1.0.1 --gpu"),
         ("jax==0.4.20", "unknown-version", "0.4.22", "jax==0.4.22 --cpu"),
         ("keras==2.5", "unknown-version", "2.0 to 2.4, 2.6 to 2.15", "keras==2.6.0 --cpu"),
         ("tf==2.9 --python 3.11", "no-wheel-for-python", "3.7 to 3.10", "tf==2.9 --cpu"),
         ("tf==1.15 --python 2.7", "no-wheel-for-python", "supplies Python 3.6", "tf==1.15 --cpu"),
         ("torch==1.13 torchvision --python 3.11", "no-wheel-for-python", "with torchvision", None),
-        ("tf==2.4 --cuda 11.2", "conflict", "can have CUDA 11.0, not 11.2", "tf==2.4 --gpu"),
+        ("tf==2.4 --cuda 11.2", "conflict", "supports CUDA 11.0, not 11.2", "tf==2.4 --gpu"),
         ("tf==2.9 torch==1.12 --gpu", "conflict", "inside its wheel", "tf==2.9 torch==1.13.1 --gpu"),
         ("tf==2.19 torch==2.16 --gpu", "conflict", "pins CUDA 13.2", "tf==2.19 torch==2.10.0 --gpu"),
         ("tf==1.15 jax", "conflict", "Python 3.6 to 3.7", None),

@@ -97,12 +97,12 @@ def test_a_card_or_driver_that_cannot_work_is_refused(line, code, said):
 @pytest.mark.parametrize(
     ("line", "warning"),
     [
-        ("torch==1.10.0 --cuda 11.3 --card rtx4090 --driver 535", "NVRTC of CUDA 11.3 does not know"),
+        ("torch==1.10.0 --cuda 11.3 --card rtx4090 --driver 535", "NVRTC of CUDA 11.3 does not support"),
         ("tf==2.2 --driver 418.87", "XLA needs driver 450.80.02"),
-        ("tf==2.9 --card K80 --driver 535", "last branch is 470"),
-        ("tf==2.9 --card rtx4090 --driver 470", "predates the RTX 4090"),
+        ("tf==2.9 --card K80 --driver 535", "needs 470 or earlier"),
+        ("tf==2.9 --card rtx4090 --driver 470", "too old for the RTX 4090"),
         ("tf==1.12.3 --card K80", "capability 3.7 alone"),
-        ("tf==2.2.0rc3", "2.2.0 stands in for 2.2.0rc3"),
+        ("tf==2.2.0rc3", "2.2.0 instead of 2.2.0rc3"),
     ],
 )
 def test_a_doubtful_pairing_gets_a_warning(line, warning):
@@ -118,7 +118,7 @@ def test_with_no_card_the_plan_says_what_it_serves():
     found = plan("tf==2.15 --gpu")
     why = " ".join(reason.text for reason in found.why)
     assert found.fit is None
-    assert "serves Maxwell (5.0) to Ada (8.9); by compiling PTX, Hopper (9.0)" in why
+    assert "supports Maxwell (5.0) to Ada (8.9), and also Hopper (9.0) by compiling PTX" in why
     assert "525.60.13 or later (535.54.03 to compile PTX)" in why
     assert (found.environment.gpu.driver_cuda, plan("tf==2.2 --gpu").environment.gpu.driver_cuda) == ("12.0", "10.1")
 
@@ -140,7 +140,7 @@ def test_several_cards_get_one_plan_that_fits_all():
 
 @pytest.mark.parametrize(("line", "left_out"), [("torch==2.4 --gpu", "3.5"), ("tf==1.15 --gpu", "8.6")])
 def test_a_card_that_no_common_plan_serves_is_left_out_with_a_warning(line, left_out):
-    assert f"leaves out the card {left_out}" in plan(line, machine("3.5", "8.6", driver="535.1")).warnings[0]
+    assert f"does not support the card {left_out}" in plan(line, machine("3.5", "8.6", driver="535.1")).warnings[0]
 
 
 def test_windows_drivers_have_their_own_floors():

@@ -64,7 +64,7 @@ def test_a_request_that_contradicts_itself(line, said):
 def test_beside_a_wheel_with_cuda_inside_it_cupy_gets_the_same_toolkit_and_no_second_cudnn():
     found = plan("torch==1.12 cupy")
     assert [(part.name, part.version) for part in found.lock_spec.cuda_parts] == [("cudatoolkit", "10.2.89")]
-    assert "cannot reach those" in why(found)
+    assert "cannot load the bundled libraries" in why(found)
     assert "inside its wheel" in failure("torch==1.12 mxnet==1.9 --gpu").message
 
 
@@ -76,7 +76,7 @@ def test_cuda_alone_takes_todays_packages_and_the_users_own_cudnn():
 
 
 def test_what_makes_ptx_needs_the_toolkits_own_driver():
-    assert "and not its PTX" in plan("cuda==12.4 --driver 535").warnings[0]
+    assert "cannot compile its PTX" in plan("cuda==12.4 --driver 535").warnings[0]
     environment = plan("cupy-cuda113==9.6").environment
     assert (environment.gpu.driver, environment.gpu.driver_cuda) == ("465.19.01", "11.3")
     assert "needs driver 465.19.01" in incompatibility(environment, Machine((Gpu("A100", "8.0"),), "460.91"), matrix())

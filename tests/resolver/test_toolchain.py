@@ -87,7 +87,7 @@ def test_each_card_of_a_machine_is_compiled_for():
 )
 def test_a_stack_without_nvcc_names_the_nearest_with_it(line, advice):
     found = plan(f"{line} --gpu --devel")
-    assert any(warning.endswith(f"The nearest with nvcc: {advice}") for warning in found.warnings)
+    assert any(warning.endswith(f"To get nvcc, use {advice}") for warning in found.warnings)
     offered = toolchain_alternatives(found, matrix())
     assert offered
     assert all(plan(options).lock_spec.toolchain for options in offered)

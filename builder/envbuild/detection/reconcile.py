@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from envbuild.detection import Detection, Evidence
 from envbuild.detection.local_packages import withdraw_unbuildable
-from envbuild.detection.releases import conclude_date, frameworks_used, incompatibilities, release_date
+from envbuild.detection.releases import conclude_date, frameworks_used, incompatibilities
 from envbuild.errors import EnvbuildError, NetworkError, NoWheelForPython, ResolutionError
 from envbuild.locking import lacking_in_debian, try_packages
 from envbuild.matrix.versions import numbers
@@ -17,6 +17,7 @@ from envbuild.model.lock import name_in
 from envbuild.model.options import Options
 from envbuild.model.plan import PackageLine, Plan
 from envbuild.project.readers.known import known
+from envbuild.resolver.candidates import release_date
 from envbuild.resolver.fallbacks import on_other_pythons
 from envbuild.resolver.user_packages import UserRequirement, parse_requirement
 from envbuild.services import Services

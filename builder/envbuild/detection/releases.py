@@ -16,7 +16,7 @@ from envbuild.model.plan import Plan
 from envbuild.model.request import Spec
 from envbuild.project.readers.interpret import FrameworkLine
 from envbuild.project.readers.known import package_of
-from envbuild.resolver.candidates import ERA
+from envbuild.resolver.candidates import CUTOFF_DELAY, release_date
 
 _YEAR = timedelta(days=365)
 
@@ -81,9 +81,9 @@ def conclude_date(detection: Detection, evidence: Evidence, plan: Plan, matrix: 
     # Code that relies on what a framework has dropped was at most touched after that.
     is_behind = any(api.package in matrix.frameworks and api.versions.startswith("<") for api in evidence.apis)
     longest = 2 * _YEAR if written.is_sure and not is_behind else _YEAR
-    if released <= written.day <= released + ERA + longest:
+    if released <= written.day <= released + CUTOFF_DELAY + longest:
         # The date of code that is being worked on moves by the month, or each day's commits would need a new lock.
-        is_active = date.today() - written.day < ERA
+        is_active = date.today() - written.day < CUTOFF_DELAY
         day = max(released, written.day.replace(day=1)) if is_active else written.day
         detection.conclude("as_of", day.isoformat(), written.evidence)
         if not written.is_sure and detection.concluded("as_of"):
@@ -102,10 +102,6 @@ def incompatibilities(evidence: Evidence, plan: Plan) -> Iterator[str]:
                     f"{locations[0]} uses {locations[0].text}, which needs {api.package}{api.versions}. The plan has "
                     f"{framework.version}, so that code must be changed."
                 )
-
-
-def release_date(matrix: Matrix, name: str, version: str) -> date:
-    return next(release.date for release in matrix.frameworks[name].releases if release.version == version)
 
 
 def _spec_of(name: str, lines: Sequence[FrameworkLine]) -> Spec:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from envbuild.detection import Detection, Evidence, gather, rank
-from envbuild.detection.releases import incompatibilities, release_date
+from envbuild.detection.releases import incompatibilities
 from envbuild.detection.result_cache import cached_detection, reconcile_once, save_detection
 from envbuild.detection.scanner import ProjectScanner
 from envbuild.errors import BadInput, ResolutionError
@@ -17,6 +17,7 @@ from envbuild.model.options import Options
 from envbuild.model.plan import Plan
 from envbuild.pipeline.goal import Goal
 from envbuild.pipeline.imports import open_repository
+from envbuild.resolver.candidates import release_date
 from envbuild.resolver.planner import plan_request
 from envbuild.services import Services
 

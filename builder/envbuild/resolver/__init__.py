@@ -1,1 +1,1 @@
-"""From a request to a plan, with no network and no engine. `planner.plan_request` is the way in."""
+"""The resolver, which turns options into a plan without using the network. Start at `planner.plan_request`."""

@@ -1,12 +1,12 @@
-"""The requests nearest to one that was refused, or that needs a source which may be out of reach.
+"""Similar requests to suggest when a request fails, or needs a package source that may be unreachable.
 
-Each is searched for before it is offered, exactly as it would be if it were typed.
+Each suggestion is checked by running the same search that would run if the user typed it.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice, product
-from typing import TypeGuard
+from typing import NamedTuple, TypeGuard
 
 from envbuild import frameworks
 from envbuild.errors import DriverTooOld
@@ -18,117 +18,139 @@ from envbuild.model.options import Options
 from envbuild.model.request import Request, Spec
 from envbuild.resolver.candidates import Candidate, candidates
 from envbuild.resolver.choice import Choice
-from envbuild.resolver.fit import Incompatibility, Stage
+from envbuild.resolver.incompatibility import Incompatibility, Stage
 from envbuild.resolver.search import search
 from envbuild.resolver.toolchain import toolchain_for
 from envbuild.resolver.user_packages import unpinned
 
-_OFFERED = 3
+_MAX_ALTERNATIVES = 3
 
 
-def alternatives(matrix: Matrix, request: Request, machine: Machine, miss: Incompatibility) -> list[Request]:
-    """Return queries near to a refused one that resolve. `machine` is what that was planned for."""
-    near = _Neighbours(matrix, machine)
-    nearby = near.with_smaller_changes(request, upgrade_driver=miss.kind is DriverTooOld or miss.stage == Stage.FLAW)
-    if miss.stage == Stage.DEVICE:
-        nearby = chain(nearby, [replace(_on_cpu(request), gpu=not request.gpu)])
-    found = near.working(chain(near.without_culprits(request, miss), nearby), _OFFERED)
-    found = found or near.working(near.with_larger_changes(request), _OFFERED)
-    return found or near.working(_plainest(matrix, request), 1)
+def alternatives(matrix: Matrix, request: Request, machine: Machine, problem: Incompatibility) -> list[Request]:
+    """Return requests that work and are similar to a failed one. `machine` is the hardware that it was planned for."""
+    nearby = _NearbyRequests(matrix, machine)
+    requests = nearby.with_smaller_changes(
+        request, upgrade_driver=problem.kind is DriverTooOld or problem.stage == Stage.FLAW
+    )
+    if problem.stage == Stage.DEVICE:
+        requests = chain(requests, [replace(_on_cpu(request), gpu=not request.gpu)])
+    found = nearby.working(chain(nearby.without_culprits(request, problem), requests), _MAX_ALTERNATIVES)
+    found = found or nearby.working(nearby.with_larger_changes(request), _MAX_ALTERNATIVES)
+    return found or nearby.working(_single_frameworks(matrix, request), 1)
 
 
-def ordinary_alternatives(matrix: Matrix, request: Request, machine: Machine) -> list[Request]:
-    """Return queries near to this one that resolve, and need only PyPI, conda-forge and Debian."""
-    near = _Neighbours(matrix, machine, ordinary_only=True)
+def standard_source_alternatives(matrix: Matrix, request: Request, machine: Machine) -> list[Request]:
+    """Return similar requests that work and need only PyPI, conda-forge and Debian."""
+    nearby = _NearbyRequests(matrix, machine, standard_only=True)
     plain = replace(request, cuda=None)
     # PyPI's GPU wheel of torch also runs on the CPU; TensorFlow and Theano need no CUDA there.
     other_device = replace(_on_cpu(plain), gpu=not request.gpu, any_gpu=not request.gpu)
     if not request.gpu:
-        near = _Neighbours(matrix, Machine(), ordinary_only=True)
-        found = near.working(near.with_smaller_changes(other_device), 1)
+        nearby = _NearbyRequests(matrix, Machine(), standard_only=True)
+        found = nearby.working(nearby.with_smaller_changes(other_device), 1)
     else:
-        same_card = chain(near.with_smaller_changes(plain), near.with_newer_driver(plain, any_versions=True))
-        found = near.working(same_card, 1) + near.working([other_device], 1)
-    return found or near.working(chain(near.with_larger_changes(plain), _plainest(matrix, request)), 1)
+        same_gpu = chain(nearby.with_smaller_changes(plain), nearby.with_newer_driver(plain, any_versions=True))
+        found = nearby.working(same_gpu, 1) + nearby.working([other_device], 1)
+    return found or nearby.working(chain(nearby.with_larger_changes(plain), _single_frameworks(matrix, request)), 1)
 
 
 def requests_with_nvcc(matrix: Matrix, request: Request, machine: Machine) -> list[Request]:
-    """Return the nearest query whose stack has nvcc; and, if that needs PyTorch's index, the nearest that does not."""
+    """Return the most similar request whose CUDA version has nvcc.
+
+    If that request needs a source such as PyTorch's index, also return the most similar one that does not.
+    """
     request = replace(request, gpu=True)
-    found = (next(_Neighbours(matrix, machine, ordinary_only=only).with_nvcc(request), None) for only in (False, True))
+    found = (
+        next(_NearbyRequests(matrix, machine, standard_only=only).with_nvcc(request), None) for only in (False, True)
+    )
     return list({_outcome(search(matrix, other, other.target(machine))): other for other in found if other}.values())
 
 
 def _outcome(choice: Choice | Incompatibility) -> object:
-    """What tells two answers apart."""
+    """Return a key that is equal for two choices with the same releases, Python and CUDA."""
     if isinstance(choice, Incompatibility):
         return None
     return (*map(str, choice.releases), choice.python, choice.stack and choice.stack.cuda)
 
 
-class _Neighbours:
-    """Proposes queries that differ from a given one, the smallest change first."""
+class _Distance(NamedTuple):
+    """How far a release is from what a spec asks for. The fields are in order of importance."""
 
-    def __init__(self, matrix: Matrix, machine: Machine, *, ordinary_only: bool = False) -> None:
-        self._matrix, self._machine, self._ordinary_only = matrix, machine, ordinary_only
+    is_outside_spec: bool
+    minor_versions: int
+    is_unbuildable: bool
+    patch_versions: int
 
-    def working(self, queries: Iterable[Request], limit: int) -> list[Request]:
-        """Return the first of these queries that resolve, each to another environment."""
+
+class _NearbyRequests:
+    """Generates variations of a request, starting with the smallest change."""
+
+    def __init__(self, matrix: Matrix, machine: Machine, *, standard_only: bool = False) -> None:
+        self._matrix, self._machine, self._standard_only = matrix, machine, standard_only
+
+    def working(self, requests: Iterable[Request], limit: int) -> list[Request]:
+        """Return up to `limit` of these requests that work, skipping those that repeat an earlier result."""
         found: dict[object, Request] = {}
-        for request in queries:
+        for request in requests:
             choice = search(self._matrix, request, self._machine_of(request))
-            if self._will_do(choice):
+            if self._is_acceptable(choice):
                 found.setdefault(_outcome(choice), request)
             if len(found) == limit:
                 break
         return list(found.values())
 
-    def without_culprits(self, request: Request, miss: Incompatibility | Choice) -> Iterator[Request]:
-        while isinstance(miss, Incompatibility) and miss.culprits:
-            request = replace(request, user_packages=unpinned(request.user_packages, miss.culprits))
-            miss = search(self._matrix, request, self._machine_of(request))
+    def without_culprits(self, request: Request, problem: Incompatibility | Choice) -> Iterator[Request]:
+        """Yield the request with more and more of the user's conflicting version pins removed."""
+        while isinstance(problem, Incompatibility) and problem.culprits:
+            request = replace(request, user_packages=unpinned(request.user_packages, problem.culprits))
+            problem = search(self._matrix, request, self._machine_of(request))
             yield request
 
     def with_smaller_changes(self, request: Request, *, upgrade_driver: bool = False) -> Iterator[Request]:
-        """The same frameworks on the same card."""
+        """Yield requests for the same frameworks and GPU, with another Python, CUDA, release or driver."""
         loose = replace(request, python=None, cuda=None)
         yield from dict.fromkeys((request, replace(request, python=None), replace(request, cuda=None), loose))
-        moved = [nearest for spec in reversed(request.specs) for nearest in self._moving(request, [spec])]
+        moved = [
+            nearest for spec in reversed(request.specs) for nearest in self._with_nearest_releases(request, [spec])
+        ]
         if not moved and len(request.specs) > 1:
-            moved = list(self._moving(request, request.specs))
+            moved = list(self._with_nearest_releases(request, request.specs))
         if not moved and loose != request:
-            moved = list(self._moving(loose, request.specs))
+            moved = list(self._with_nearest_releases(loose, request.specs))
         yield from moved
         if upgrade_driver:
             yield from self.with_newer_driver(request)
 
     def with_newer_driver(self, request: Request, *, any_versions: bool = False) -> Iterator[Request]:
+        """Yield the request with the oldest driver that would work. `any_versions` lets the releases change too."""
         if not self._machine.driver:
             return
-        # With --driver the machine is not read, so the card must be named too.
-        cards = sorted((card.capability for card in self._machine.gpus if card.capability), key=numbers)
+        # With --driver the machine is not read, so the GPU must be named too.
+        capabilities = sorted((gpu.capability for gpu in self._machine.gpus if gpu.capability), key=numbers)
         request = replace(
-            request, gpu_model=request.gpu_model or (Gpu(cards[-1], cards[-1]) if cards else None), driver="9999"
+            request,
+            gpu_model=request.gpu_model or (Gpu(capabilities[-1], capabilities[-1]) if capabilities else None),
+            driver="9999",
         )
-        queries = list(self._moving(request, request.specs)) if any_versions else [request]
-        for moved in queries:
+        requests = list(self._with_nearest_releases(request, request.specs)) if any_versions else [request]
+        for moved in requests:
             choice = search(self._matrix, moved, self._machine_of(moved))
             if isinstance(choice, Choice) and choice.stack:
                 floor = driver_floor(self._matrix, choice.stack.cuda, own=choice.uses_ptx)
                 yield replace(moved, driver=major(floor))
 
     def with_nvcc(self, request: Request) -> Iterator[Request]:
-        """The same frameworks on the same card, on the earliest major of CUDA that has nvcc for them."""
+        """Yield requests for the same frameworks and GPU that get nvcc, starting with the oldest major CUDA version."""
         majors = {major(version) for row in self._matrix.cuda.devel if row.nvcc for version in row.versions}
         for cuda, python in product(sorted(majors, key=numbers), dict.fromkeys((request.python, None))):
-            for moved in self._moving(replace(request, cuda=cuda, python=python), request.specs):
+            for moved in self._with_nearest_releases(replace(request, cuda=cuda, python=python), request.specs):
                 for other in (replace(moved, cuda=None), moved):
                     choice = search(self._matrix, other, self._machine_of(other))
-                    if self._will_do(choice) and toolchain_for(self._matrix, choice):
+                    if self._is_acceptable(choice) and toolchain_for(self._matrix, choice):
                         yield other
 
     def with_larger_changes(self, request: Request) -> Iterator[Request]:
-        """Fewer frameworks, other frameworks, or the CPU."""
+        """Yield requests with fewer frameworks, for the CPU, or with other frameworks."""
         loose = replace(request, python=None, cuda=None)
         if len(request.specs) > 1:
             for spec in request.specs:
@@ -139,50 +161,50 @@ class _Neighbours:
         yield from (replace(loose, specs=(Spec(name),)) for name in _trainable(self._matrix) if name not in named)
 
     def _nearest_alone(self, request: Request, spec: Spec) -> Iterator[Request]:
-        return self._moving(replace(request, specs=(spec,)), [spec])
+        return self._with_nearest_releases(replace(request, specs=(spec,)), [spec])
 
-    def _moving(self, request: Request, specs: Sequence[Spec]) -> Iterator[Request]:
-        """The request with `specs` moved to the nearest releases that work, if any do."""
+    def _with_nearest_releases(self, request: Request, specs: Sequence[Spec]) -> Iterator[Request]:
+        """Yield the request with `specs` pinned to the nearest releases that work. Yield nothing if none works."""
         orders = {spec.framework: self._by_distance(spec, gpu=request.gpu) for spec in specs}
-        choice = search(self._matrix, request, self._machine_of(request), orders, ordinary_only=self._ordinary_only)
+        choice = search(self._matrix, request, self._machine_of(request), orders, standard_only=self._standard_only)
         if isinstance(choice, Choice) and not choice.missing:
             pins = {
                 release.name: release.spec._replace(versions=f"=={release.version}")
                 for release in choice.releases
-                # A back end that was left open could fall back on a source that is out of reach.
-                if release.name in orders or self._ordinary_only
+                # A back end that was left open could end up needing a non-standard source.
+                if release.name in orders or self._standard_only
             }
             yield replace(request, specs=tuple(({spec.framework: spec for spec in request.specs} | pins).values()))
 
     def _by_distance(self, spec: Spec, *, gpu: bool) -> list[Candidate]:
-        """Every release: first those that the spec admits, then minor by minor away from it, best patch first."""
+        """Return all of a framework's releases: those that match the spec first, then the rest, nearest first."""
         anything = Spec(spec.framework, "", tuple((name, "") for name, _ in spec.companions))
-        options = candidates(self._matrix, anything, gpu=gpu)
-        admitted = [option.version for option in candidates(self._matrix, spec, gpu=gpu)]
-        wanted = numbers(admitted[0] if admitted else spec.versions.partition(",")[0] or options[0].version)
-        minors = sorted({numbers(option.version)[:2] for option in options} | {wanted[:2]})
+        releases = candidates(self._matrix, anything, gpu=gpu)
+        admitted = [release.version for release in candidates(self._matrix, spec, gpu=gpu)]
+        wanted = numbers(admitted[0] if admitted else spec.versions.partition(",")[0] or releases[0].version)
+        minors = sorted({numbers(release.version)[:2] for release in releases} | {wanted[:2]})
 
         exact = len(wanted) > 2 and len(admitted) < 2
 
-        def distance(option: Candidate) -> tuple[bool, int, bool, int]:
-            own = numbers(option.version)
-            steps = minors.index(own[:2]) - minors.index(wanted[:2])
-            patches = sum(own[2:3]) - wanted[2] if exact and not steps else 0
-            unbuildable = any(rule.missing or rule.base_lacks for rule in option.rules)
-            unbuildable |= bool(option.builds) and all(build.missing for build in option.builds)
-            return option.version not in admitted, abs(steps), unbuildable, abs(patches)
+        def distance(release: Candidate) -> _Distance:
+            version = numbers(release.version)
+            steps = minors.index(version[:2]) - minors.index(wanted[:2])
+            patches = sum(version[2:3]) - wanted[2] if exact and not steps else 0
+            unbuildable = any(rule.missing or rule.base_lacks for rule in release.rules)
+            unbuildable |= bool(release.builds) and all(build.missing for build in release.builds)
+            return _Distance(release.version not in admitted, abs(steps), unbuildable, abs(patches))
 
-        return sorted(options, key=distance)
+        return sorted(releases, key=distance)
 
-    def _will_do(self, choice: Choice | Incompatibility) -> TypeGuard[Choice]:
-        return isinstance(choice, Choice) and (choice.ordinary or not self._ordinary_only)
+    def _is_acceptable(self, choice: Choice | Incompatibility) -> TypeGuard[Choice]:
+        return isinstance(choice, Choice) and (choice.uses_standard_sources or not self._standard_only)
 
     def _machine_of(self, request: Request) -> Machine:
         return request.target(self._machine)
 
 
-def _plainest(matrix: Matrix, request: Request) -> Iterator[Request]:
-    """Yield each framework alone, with nothing of the query but its matrix."""
+def _single_frameworks(matrix: Matrix, request: Request) -> Iterator[Request]:
+    """Yield a request for each training framework on its own, keeping only the original request's matrix."""
     return (Request((Spec(name),), options=Options(matrix=request.options.matrix)) for name in _trainable(matrix))
 
 

@@ -1,4 +1,4 @@
-"""What the search found, before it is turned into packages and reasons."""
+"""The result of the search, before it is turned into a lock spec and reasons."""
 
 from typing import NamedTuple
 
@@ -10,34 +10,36 @@ from envbuild.resolver.stacks import CudaStack
 
 
 class Choice(NamedTuple):
-    """One answer to a query: the releases, with their builds, Python and CUDA."""
+    """A combination of framework releases, GPU builds, CUDA and Python that satisfies a request."""
 
     releases: tuple[Candidate, ...]
-    """In the matrix's order."""
+    """The framework releases, in the order in which the matrix lists the frameworks."""
     builds: dict[str, FrameworkBuild]
+    """The GPU build of each framework that has one, by the framework's name."""
     stack: CudaStack | None
     fit: Fit | None
     python: str
     backend: str | None
-    passed_over: str | None = None
-    """Why the first thing tried would not do."""
+    first_rejection: str | None = None
+    """The reason that the search rejected its preferred combination, if it did."""
     has_base: bool = False
     gpus: tuple[Gpu, ...] = ()
-    """The GPUs that it was chosen for, if any are known."""
+    """The GPUs that the choice was made for. Empty if no GPU is known."""
 
     def needs(self, part: str) -> bool:
-        """Whether a framework needs this part of CUDA beside its libraries, as it runs."""
+        """Return whether a framework needs this part of CUDA, such as `compiler` or `headers`, at run time."""
         return any(part in rule.needs for release in self.releases for rule in release.rules)
 
     @property
     def pytorch_build(self) -> str | None:
-        """The path on PyTorch's index that this needs."""
+        """The build to take from PyTorch's package index, such as `cu113`, or None if that index is not needed."""
         found = [build.index for build in self.builds.values()]
         found += [rule.index for release in self.releases for rule in release.rules]
         return next(filter(None, found), None)
 
     @property
     def missing(self) -> str | None:
+        """A description of something that the choice needs and no package source supplies, or None."""
         found = [rule.missing for release in self.releases for rule in release.rules]
         found += [build.missing for build in self.builds.values()]
         if not self.has_base:
@@ -50,7 +52,7 @@ class Choice(NamedTuple):
 
     @property
     def uses_ptx(self) -> bool:
-        """Whether the driver must compile PTX, and so be as new as the toolkit."""
+        """Whether the driver must compile PTX, which requires a driver at least as new as the CUDA toolkit."""
         return self.fit == "jit" or any(build.emits_ptx for build in self.builds.values())
 
     @property
@@ -66,6 +68,6 @@ class Choice(NamedTuple):
         return bool(self.stack and self.stack.packages and self.stack.packages[0].origin.startswith("nvidia"))
 
     @property
-    def ordinary(self) -> bool:
-        """Whether PyPI, conda-forge and Debian hold all of it."""
+    def uses_standard_sources(self) -> bool:
+        """Whether everything comes from the standard sources, which are PyPI, conda-forge and Debian."""
         return not (self.pytorch_build or self.missing or self.from_nvidia)

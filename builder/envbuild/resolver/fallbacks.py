@@ -18,6 +18,7 @@ from envbuild.model.request import Spec
 from envbuild.resolver.alternatives import requests_with_nvcc
 from envbuild.resolver.parse import to_options
 from envbuild.resolver.planner import plan_request
+from envbuild.resolver.python_choice import fallback_pythons
 from envbuild.resolver.solver import FrameworkSolver, ReadMachine
 from envbuild.resolver.user_packages import parse_requirement
 
@@ -34,7 +35,9 @@ def on_python(plan: Plan, python: str, matrix: Matrix) -> Plan | None:
     for options in dict.fromkeys([plan.options, replace(plan.options, cuda=environment.cuda)]):
         other = _plan_again(plan, options, matrix, kept=replace(environment, python=python))
         if other and other.environment.python == python and other.environment.has_stack_of(environment):
-            reason = Reason("python", f"Python {python}: your packages cannot be had for {environment.python}.")
+            reason = Reason(
+                "python", f"Python {python}: your packages are not available for Python {environment.python}."
+            )
             return replace(other, why=tuple(reason if old.topic == "python" else old for old in other.why))
     return None
 
@@ -42,7 +45,8 @@ def on_python(plan: Plan, python: str, matrix: Matrix) -> Plan | None:
 def on_other_pythons(plan: Plan, matrix: Matrix) -> Iterator[Plan]:
     """Yield the fallback candidates of a plan in order of preference: the same frameworks on each other Python."""
     if plan.options and not plan.options.python:
-        yield from filter(None, (on_python(plan, python, matrix) for python in _other_pythons(plan, matrix)))
+        pythons = fallback_pythons(plan.environment.python, matrix)
+        yield from filter(None, (on_python(plan, python, matrix) for python in pythons))
 
 
 def working_alternatives(
@@ -82,7 +86,7 @@ def _changes_to_try(error: ResolutionError, plan: Plan, matrix: Matrix) -> Itera
     if not options or not error.culprits:
         return
     if not next(on_other_pythons(plan, matrix), None):  # otherwise locking has already tried the other Pythons
-        yield [replace(options, python=python) for python in _other_pythons(plan, matrix)]
+        yield [replace(options, python=python) for python in fallback_pythons(plan.environment.python, matrix)]
 
     moved = [_with_release(plan, options, *release) for release in error.suitable]
     yield [*moved, *(replace(other, python=None, cuda=None) for other in moved if other.python or other.cuda)]
@@ -109,12 +113,6 @@ def _with_release(plan: Plan, options: Options, framework: str, version: str) ->
     specs[framework] = Spec(framework, f"=={version}" if version else "", companions)
     words = [word for spec in specs.values() for word in spec.words(spec.framework)]
     return replace(options, specs=tuple(words), gpu=plan.request.gpu)
-
-
-def _other_pythons(plan: Plan, matrix: Matrix) -> list[str]:
-    every = matrix.pythons
-    at = every.index(plan.environment.python)
-    return [*reversed(every[:at]), *every[at + 1 :]]
 
 
 def _plan_again(plan: Plan, options: Options, matrix: Matrix, kept: Environment | None = None) -> Plan | None:

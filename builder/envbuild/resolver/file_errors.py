@@ -1,4 +1,4 @@
-"""Tracing a refusal to the user's lines, and finding alternatives that leave the files as they are."""
+"""Tracing a resolution error to lines of the user's files, and suggesting options that work without editing them."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -11,50 +11,50 @@ from envbuild.model.options import Options
 from envbuild.resolver.file_search import FileSearch
 from envbuild.resolver.parse import parse_options
 
-_OFFERED = 3
+_MAX_ALTERNATIVES = 3
 
 
-def blame_lines(refusal: ResolutionError, search: FileSearch) -> ResolutionError:
-    """Return the error with the lines that cause it, and with alternatives that use the same files."""
-    culprits, loosened = _loosen_culprits(refusal, search)
-    lines = tuple(location for location in _locations(refusal, culprits, search) if location.line)
+def explain_with_lines(error: ResolutionError, search: FileSearch) -> ResolutionError:
+    """Return a copy of the error with the lines that cause it, and with alternatives that use the same files."""
+    culprits, unpinned = _unpin_culprits(error, search)
+    lines = tuple(location for location in _locations(error, culprits, search) if location.line)
 
-    if offered := tuple(dict.fromkeys([*loosened, *with_files(refusal.alternatives, search)])):
-        return refusal.updated(lines=lines, alternatives=offered[:_OFFERED])
+    if alternatives := tuple(dict.fromkeys([*unpinned, *with_files(error.alternatives, search)])):
+        return error.updated(lines=lines, alternatives=alternatives[:_MAX_ALTERNATIVES])
     bare = replace(search.options, files=(), packages=(), also=(), without=())
-    without_files = tuple(_with_stack_of(other, bare) for other in refusal.alternatives)
-    return refusal.updated(lines=lines, alternatives=without_files, drops_files=True)
+    without_files = tuple(_with_stack_of(other, bare) for other in error.alternatives)
+    return error.updated(lines=lines, alternatives=without_files, drops_files=True)
 
 
 def with_files(alternatives: Iterable[Options], search: FileSearch) -> tuple[Options, ...]:
-    """Restate the solver's alternatives with the request's files. Each is planned before it is offered."""
+    """Rewrite alternatives so that they keep the user's dependency files. Any that then fails to plan is dropped."""
     if not search.options.files:
         return tuple(alternatives)
     restated = (_restate(_with_stack_of(other, search.options), search) for other in alternatives)
     return tuple(filter(None, restated))
 
 
-def _locations(refusal: ResolutionError, culprits: set[str], search: FileSearch) -> Iterator[Location]:
+def _locations(error: ResolutionError, culprits: set[str], search: FileSearch) -> Iterator[Location]:
     options, dependencies = search.options, search.dependencies(None)
     yield from (entry.location for entry in dependencies.packages if entry.requirement in culprits)
     for line in dependencies.frameworks:
-        if not refusal.frameworks or line.framework in refusal.frameworks:
+        if not error.frameworks or line.framework in error.frameworks:
             yield line.entry.location
-    if isinstance(refusal, NoWheelForPython) and not options.python:
+    if isinstance(error, NoWheelForPython) and not options.python:
         yield from (entry.location for entry in search.findings.entries if entry.name == "python")
 
     fields = {"specs"}
-    if refusal.topic == "python":
+    if error.topic == "python":
         fields.add("python")
-    if refusal.topic in ("cuda", "hardware"):
+    if error.topic in ("cuda", "hardware"):
         fields.add("cuda")
-    if not isinstance(refusal, Conflict):
+    if not isinstance(error, Conflict):
         fields |= {"card", "driver"}
     yield from (location for (name, _), location in options.locations.items() if name in fields)
 
 
 def _with_stack_of(other: Options, options: Options) -> Options:
-    """Return `request` with the frameworks, Python and hardware of another."""
+    """Return `options` with the frameworks, Python, CUDA and hardware of `other`."""
     return replace(
         options,
         specs=other.specs,
@@ -68,54 +68,60 @@ def _with_stack_of(other: Options, options: Options) -> Options:
 
 
 def _restate(options: Options, search: FileSearch) -> Options | None:
-    """Find the least that must be added to a request for the files not to change its frameworks and CUDA."""
+    """Add as little as possible to `options` so that the files cannot change their frameworks or CUDA.
+
+    Return None if no addition achieves that.
+    """
     try:
-        aim = search.solver.solve(parse_options(replace(options, apt=()), search.solver.matrix)).environment
+        target = search.solver.solve(parse_options(replace(options, apt=()), search.solver.matrix)).environment
     except EnvbuildError:
         return None
-    kept = {framework.name for framework in aim.frameworks}
+    kept = {framework.name for framework in target.frameworks}
     lines = search.dependencies(None).frameworks
     dropped = [line.package for line in lines if line.framework not in kept]
     if len(dropped) < len(lines):
         options = replace(options, without=(*options.without, *dict.fromkeys(dropped)))
 
-    for variant in _ever_more_exact(options, aim):
+    for variant in _increasingly_specific(options, target):
         with suppress(EnvbuildError):
-            got = search.with_request_options(variant).run().plan.environment
-            if (got.frameworks, got.gpu) == (aim.frameworks, aim.gpu):
+            result = search.with_options(variant).run().plan.environment
+            if (result.frameworks, result.gpu) == (target.frameworks, target.gpu):
                 return variant
     return None
 
 
-def _ever_more_exact(options: Options, aim: Environment) -> Iterator[Options]:
-    """Yield the request with more and more of `aim` spelled out, since what it leaves open the files would decide."""
-    pinned = [f"{framework.name}=={framework.version}" for framework in aim.frameworks]
+def _increasingly_specific(options: Options, target: Environment) -> Iterator[Options]:
+    """Yield `options` with more and more of `target` made explicit, since the files decide whatever is left open."""
+    pinned = [f"{framework.name}=={framework.version}" for framework in target.frameworks]
     exact_specs = (*pinned, *(spec for spec in options.specs if "=" not in spec))
     for variant in (
         options,
-        replace(options, python=aim.python),
-        replace(options, cuda=aim.cuda),
-        replace(options, python=aim.python, cuda=aim.cuda),
+        replace(options, python=target.python),
+        replace(options, cuda=target.cuda),
+        replace(options, python=target.python, cuda=target.cuda),
     ):
         yield variant
         yield replace(variant, specs=exact_specs)
 
 
-def _loosen_culprits(refusal: ResolutionError, search: FileSearch) -> tuple[set[str], list[Options]]:
-    """Find every pin that breaks a bound, of which the solver tells one at a time; and a request without them."""
+def _unpin_culprits(error: ResolutionError, search: FileSearch) -> tuple[set[str], list[Options]]:
+    """Return all the user's pins that conflict with the frameworks, and options that unpin them if those work.
+
+    The solver reports only one conflict at a time, so this plans repeatedly.
+    """
     culprits: set[str] = set()
     options, entries = search.options, search.dependencies(None).packages
-    while new := set(refusal.culprits) - culprits:
+    while new := set(error.culprits) - culprits:
         culprits |= new
-        guilty = [entry for entry in entries if entry.requirement in new]
-        locations = {entry.location for entry in guilty}
+        conflicting = [entry for entry in entries if entry.requirement in new]
+        locations = {entry.location for entry in conflicting}
         kept = [text for text in options.packages if options.location("packages", text) not in locations]
-        loose = dict.fromkeys(replace(entry, versions="").requirement for entry in guilty)
-        options = replace(options, packages=(*kept, *loose))
+        unpinned = dict.fromkeys(replace(entry, versions="").requirement for entry in conflicting)
+        options = replace(options, packages=(*kept, *unpinned))
         try:
-            search.with_request_options(options).run()
-        except ResolutionError as another:
-            refusal = another
+            search.with_options(options).run()
+        except ResolutionError as next_error:
+            error = next_error
         else:
             return culprits, [options] if options.files else []
     return culprits, []

@@ -1,4 +1,4 @@
-"""The plan for a request that has files or packages, with its reasons told in terms of the user's own lines."""
+"""Planning for options that include dependency files or added packages, with reasons that cite the user's lines."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,8 +12,8 @@ from envbuild.model.plan import PackageLine, Plan, Reason
 from envbuild.project.readers import pythons
 from envbuild.project.readers.devices import Hint
 from envbuild.project.readers.findings import DependencyFiles
-from envbuild.resolver.file_errors import blame_lines, with_files
-from envbuild.resolver.file_search import FileSearch, Match, debian_needs
+from envbuild.resolver.file_errors import explain_with_lines, with_files
+from envbuild.resolver.file_search import FilePlan, FileSearch, debian_needs
 from envbuild.resolver.parse import parse_options
 from envbuild.resolver.solver import FrameworkSolver
 
@@ -23,25 +23,35 @@ def plan_from_files(
 ) -> Plan:
     search = FileSearch(options, files, solver)
     try:
-        match = search.run(kept)
-    except ResolutionError as refusal:
-        raise blame_lines(refusal, search) from None
-    plan, dependencies = match
+        found = search.run(kept)
+    except ResolutionError as error:
+        raise explain_with_lines(error, search) from None
+    plan, dependencies = found
     python = plan.environment.python
 
-    why = [Reason("input", text) for text in _why_files(match, options)]
-    why += [Reason("python", _why_python(match, search)) if reason.topic == "python" else reason for reason in plan.why]
-    why += [Reason("packages", text) for text in _why_apt(match)]
+    why = [Reason("input", text) for text in _why_files(found, options)]
+    why += [Reason("python", _why_python(found, search)) if reason.topic == "python" else reason for reason in plan.why]
+    why += [Reason("packages", text) for text in _why_apt(found)]
     warnings = [
-        f"{entry.location}: {entry.requirement} has no wheel for Python {python}, and may not build. Loosen the pin."
+        f"{entry.location}: {entry.requirement} has no wheel for Python {python}, and may fail to build from source. "
+        "Loosen the pin."
         for entry in pythons.without_wheels(dependencies.packages, python)
         if not entry.constraint
     ]
-    own = [one for one in search.findings.local_packages if one.package in plan.lock_spec.user_packages.local_packages]
-    why += [
-        Reason("packages", f"{one.package.name} is built from the directory `{one.package.directory}`.") for one in own
+    local_packages = [
+        local
+        for local in search.findings.local_packages
+        if local.package in plan.lock_spec.user_packages.local_packages
     ]
-    named = [one.package.name for one in own if one.entry.typed and one.entry.location.text in options.packages]
+    why += [
+        Reason("packages", f"{local.package.name} is built from the directory `{local.package.directory}`.")
+        for local in local_packages
+    ]
+    named = [
+        local.package.name
+        for local in local_packages
+        if local.entry.typed and local.entry.location.text in options.packages
+    ]
     return replace(
         plan,
         lock_spec=replace(plan.lock_spec, named=(*plan.lock_spec.named, *named)),
@@ -50,7 +60,7 @@ def plan_from_files(
         warnings=(*plan.warnings, *warnings),
         alternatives=with_files(plan.alternatives, search),
         left_out=dependencies.left_out,
-        changed=(*dependencies.changed, *_overridden(match, search)),
+        changed=(*dependencies.changed, *_overridden(found, search)),
         package_lines=tuple(
             PackageLine(entry.name, entry.requirement, entry.location) for entry in dependencies.packages
         ),
@@ -58,7 +68,7 @@ def plan_from_files(
 
 
 def check_project_lines(options: Options, matrix: Matrix) -> None:
-    """Check each value of a project file by itself, so that a mistake is told with its line."""
+    """Validate each value from envbuild.yaml separately, so that an error can name the line with the mistake."""
     for (name, value), location in options.locations.items():
         option = OPTIONS[name]
         if option.kind == "switch" or option.is_path or value not in options.values(name):
@@ -70,22 +80,22 @@ def check_project_lines(options: Options, matrix: Matrix) -> None:
             raise BadInput.at(location, error.message) from None
 
 
-def _why_files(match: Match, options: Options) -> Iterator[str]:
-    said: dict[str, list[str]] = {}
+def _why_files(found: FilePlan, options: Options) -> Iterator[str]:
+    requested: dict[str, list[str]] = {}
     seen = set()
-    for line in sorted(match.dependencies.frameworks, key=lambda line: not line.versions):
+    for line in sorted(found.dependencies.frameworks, key=lambda line: not line.versions):
         location = line.entry.location
         if line.package not in seen and location.line and not line.entry.typed:
-            said.setdefault(location.file, []).append(f"{line.package}{line.versions} (line {location.line})")
+            requested.setdefault(location.file, []).append(f"{line.package}{line.versions} (line {location.line})")
         seen.add(line.package)
-    hint, gpu = match.dependencies.device, match.plan.request.gpu
+    hint, gpu = found.dependencies.device, found.plan.request.gpu
     if hint and hint.location.line and hint.gpu == gpu:
-        said.setdefault(hint.location.file, []).append(f"{_device(hint)} (line {hint.location.line})")
+        requested.setdefault(hint.location.file, []).append(f"{_device(hint)} (line {hint.location.line})")
 
-    for file, parts in said.items():
+    for file, parts in requested.items():
         yield f"{file} asks for {', '.join(dict.fromkeys(parts))}."
     if options.files and not (gpu or hint or options.cpu or options.locations):
-        yield "For the CPU, since no line asks for a GPU. --gpu does."
+        yield "The image is for the CPU, because no line of your files asks for a GPU. For a GPU image, use --gpu."
 
 
 def _device(hint: Hint) -> str:
@@ -94,31 +104,34 @@ def _device(hint: Hint) -> str:
     return "a GPU" if hint.gpu else "the CPU"
 
 
-def _why_python(match: Match, search: FileSearch) -> str:
-    python = match.plan.environment.python
+def _why_python(found: FilePlan, search: FileSearch) -> str:
+    python = found.plan.environment.python
     if search.options.python:
-        return f"Python {python}: as asked."
+        return f"Python {python}: as requested."
     entries = search.findings.entries
     lines = " and ".join(dict.fromkeys(str(entry.location) for entry in entries if entry.name == "python"))
     if pythons.allowed(entries, pythons.EVERY_PYTHON) == [python]:
-        return f"Python {python}: as {lines} asks."
-    following = pythons.EVERY_PYTHON[pythons.EVERY_PYTHON.index(python) + 1]
-    if pins := pythons.without_wheels(match.dependencies.packages, following):
-        return f"Python {python}: {pins[0].requirement} has no wheel for a later one."
-    within = f" among those that {lines} allows" if lines else ""
-    return f"Python {python}: the best served by wheels in its day{within}. --python chooses another."
+        return f"Python {python}: as required by {lines}."
+    next_python = pythons.EVERY_PYTHON[pythons.EVERY_PYTHON.index(python) + 1]
+    if pins := pythons.without_wheels(found.dependencies.packages, next_python):
+        return f"Python {python}: {pins[0].requirement} has no wheel for a later version."
+    within = f", among those allowed by {lines}" if lines else ""
+    return (
+        f"Python {python}: the version most likely to have wheels for your packages{within}. "
+        "To choose another, use --python."
+    )
 
 
-def _why_apt(match: Match) -> Iterator[str]:
-    needs = {entry.name: debian_needs(entry) for entry in match.dependencies.packages if not entry.constraint}
+def _why_apt(found: FilePlan) -> Iterator[str]:
+    needs = {entry.name: debian_needs(entry) for entry in found.dependencies.packages if not entry.constraint}
     for name, packages in sorted(needs.items()):
         if packages:
-            yield f"{name} cannot be imported without {' and '.join(packages)}."
+            yield f"{name} cannot be imported without {' and '.join(packages)} from Debian."
 
 
-def _overridden(match: Match, search: FileSearch) -> Iterator[Note]:
-    """Yield the lines about Python and the device that the request's own options have set aside."""
-    environment, hint = match.plan.environment, match.dependencies.device
+def _overridden(found: FilePlan, search: FileSearch) -> Iterator[Note]:
+    """Yield a note for each line whose Python, device or CUDA version the plan does not follow."""
+    environment, hint = found.plan.environment, found.dependencies.device
     for entry in search.findings.entries:
         if entry.name == "python" and not pythons.allowed([entry], [environment.python]):
             yield Note(entry.location, f"the request asks for Python {environment.python}")

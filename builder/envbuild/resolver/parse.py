@@ -1,4 +1,4 @@
-"""Checking a request against the matrix, which gives a query; and the way back."""
+"""Conversion between options, as the user wrote them, and a request that has been validated against the matrix."""
 
 import re
 from collections.abc import Sequence
@@ -20,65 +20,72 @@ from envbuild.util.redact import redact
 MAX_CHARACTERS = 2000
 
 
-def parse_request(options: Options, matrix: Matrix, extras: UserPackages | None = None) -> Request:
-    """Check a request. `extras` are what its files and packages amount to, where those have been read."""
+def parse_request(options: Options, matrix: Matrix, user_packages: UserPackages | None = None) -> Request:
+    """Validate options and return the request. Pass `user_packages` if the dependency files have been read."""
     _check_text(options)
-    extras = extras or UserPackages(packages=options.packages, apt=options.apt)
-    primary = [name for name, (framework, _, _) in known_names(matrix).items() if framework in matrix.primary]
-    among_extras, extras = split_frameworks(extras, primary)
-    extras = replace(extras, build_variables=_build_variables(options.build_env, options.allowed_secrets))
-    for package in extras.apt:
+    user_packages = user_packages or UserPackages(packages=options.packages, apt=options.apt)
+    primary = [name for name, known in known_names(matrix).items() if known.framework in matrix.primary]
+    added_frameworks, user_packages = split_frameworks(user_packages, primary)
+    user_packages = replace(user_packages, build_variables=_build_variables(options.build_env, options.allowed_secrets))
+    for package in user_packages.apt:
         if re.search(r"[\s,]", package):
-            raise BadInput(f"{package!r} is not one Debian package. Give each by itself, as in --apt git --apt curl.")
+            raise BadInput(f"{package!r} is not one Debian package. Repeat the option, as in --apt git --apt curl.")
 
     hints = DeviceHints(gpu="--gpu" if options.gpu else None, cpu="--cpu" if options.cpu else None)
-    specs = parse_specs(matrix, [*options.specs, *among_extras], hints)
+    specs = parse_specs(matrix, [*options.specs, *added_frameworks], hints)
     if options.cuda is not None:
         hints.add(parse_cuda(options.cuda), f"--cuda {options.cuda}")
     toolkit = hints.toolkit()
 
     any_gpu = options.card is not None and options.card.strip().lower() == "any"
-    card: Gpu | None = None
-    about_card: tuple[str, ...] = ()
+    gpu_model: Gpu | None = None
+    gpu_warnings: tuple[str, ...] = ()
     if options.card is not None and not any_gpu:
-        card, about_card = find_gpu(matrix, options.card)
+        gpu_model, gpu_warnings = find_gpu(matrix, options.card)
     driver = None if options.driver is None else _driver(options.driver)
     python = None if options.python is None else _python(options.python, hints.warnings)
-    if hints.cpu and (card or driver):
-        card, driver, about_card = None, None, ("--card and --driver play no part in a CPU image.",)
+    if hints.cpu and (gpu_model or driver):
+        gpu_model, driver, gpu_warnings = (
+            None,
+            None,
+            ("--card and --driver are ignored, because the image is for the CPU.",),
+        )
 
-    gpu = bool(hints.gpu or card or driver)
+    gpu = bool(hints.gpu or gpu_model or driver)
     return Request(
         specs=specs,
         gpu=gpu,
         python=python,
         cuda=toolkit,
-        gpu_model=card,
+        gpu_model=gpu_model,
         driver=driver,
         any_gpu=any_gpu and gpu,
-        warnings=(*hints.warnings, *about_card),
-        user_packages=extras,
+        warnings=(*hints.warnings, *gpu_warnings),
+        user_packages=user_packages,
         as_of=None if options.as_of is None else _date(options.as_of),
         options=options,
     )
 
 
 def parse_options(options: Options, matrix: Matrix) -> Request:
-    """Check a request without its files and packages. It need name no framework, since those may."""
-    stand_in = (next(iter(matrix.frameworks)),)
-    request = parse_request(replace(options, specs=options.specs or stand_in), matrix, UserPackages(apt=options.apt))
+    """Validate options, ignoring their dependency files and added packages.
+
+    The options do not have to name a framework, since the files or packages may name one.
+    """
+    placeholder = (next(iter(matrix.frameworks)),)
+    request = parse_request(replace(options, specs=options.specs or placeholder), matrix, UserPackages(apt=options.apt))
     return request if options.specs else replace(request, specs=())
 
 
 def to_options(request: Request, matrix: Matrix) -> Options:
-    """Return the request that asks for a query outright, with no file."""
+    """Return options that reproduce a request without referring to any dependency file."""
     specs = [
         word for spec in request.specs for word in spec.words(matrix.frameworks[spec.framework].short or spec.framework)
     ]
-    card = request.gpu_model.name if request.gpu_model else None
+    gpu_model = request.gpu_model.name if request.gpu_model else None
     directories = [
-        f"{(request.options.project_directory / one.directory).as_posix()}/"
-        for one in request.user_packages.local_packages
+        f"{(request.options.project_directory / package.directory).as_posix()}/"
+        for package in request.user_packages.local_packages
     ]
     return replace(
         request.options,
@@ -88,7 +95,7 @@ def to_options(request: Request, matrix: Matrix) -> Options:
         cpu=not request.gpu,
         python=request.python,
         cuda=request.cuda,
-        card="any" if request.any_gpu and not card else card,
+        card="any" if request.any_gpu and not gpu_model else gpu_model,
         driver=request.driver,
         as_of=request.as_of.isoformat() if request.as_of else None,
         packages=(*request.user_packages.packages, *directories),
@@ -107,9 +114,9 @@ def _check_text(options: Options) -> None:
         if re.search(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]", text):
             raise BadInput(f"{redact(text)!r} has a control character in it. Type it again.")
     if options.base is not None and (not options.base.strip() or "://" in options.base):
-        raise BadInput("--base takes the name of an image, such as ubuntu:22.04, and not an address.")
+        raise BadInput("--base takes the name of an image, such as ubuntu:22.04, and not a URL.")
     if options.base and redact(options.base) != options.base:
-        raise BadInput("--base takes the name of an image, with no credentials. Give those to `docker login`.")
+        raise BadInput("--base takes the name of an image, with no credentials. Use `docker login` for those.")
 
 
 def _build_variables(texts: Sequence[str], allowed_secrets: Sequence[str]) -> tuple[tuple[str, str], ...]:
@@ -121,7 +128,8 @@ def _build_variables(texts: Sequence[str], allowed_secrets: Sequence[str]) -> tu
         if variable_is_secret(match[1], match[2]) and not is_allowed(match[1], allowed_secrets):
             raise BadInput(
                 f"{match[1]} looks like a secret, and build variables are written into the lock and the image. "
-                f"Leave it out: builds have no network to use it on. If it is not one, add `--allow-secret {match[1]}`."
+                "Remove it: builds have no network access, so they cannot use it. "
+                f"If it is not a secret, add `--allow-secret {match[1]}`."
             )
         variables[match[1]] = match[2]
     return tuple(sorted(variables.items()))

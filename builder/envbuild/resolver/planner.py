@@ -1,4 +1,4 @@
-"""From a request to a plan."""
+"""The resolver's entry point, which plans an environment for a set of options."""
 
 from typing import TYPE_CHECKING
 
@@ -21,17 +21,17 @@ def plan_request(
     kept: Environment | None = None,
     files: "DependencyFiles | None" = None,
 ) -> Plan:
-    """Plan for a request, or raise a refusal with alternatives.
+    """Return the best plan for `options`, or raise a `ResolutionError` that suggests alternatives.
 
-    With `read_machine`, a GPU request that names no hardware is planned for this machine's. The releases and the
-    Python of `kept`, an earlier answer, stay wherever the request allows them. `files` are the request's own, if they
-    have been read already.
+    If `read_machine` is given, a GPU request that names no GPU or driver is planned for this machine. The framework
+    releases and the Python of `kept`, an existing environment, are reused wherever the options allow. `files` holds the
+    contents of the dependency files, if the caller has already read them.
     """
     solver = FrameworkSolver(matrix, read_machine)
     if not has_lines(options):
         return solver.solve(parse_request(options, matrix))
 
-    # A plain request does not wait for the readers to load.
+    # A request that only names frameworks should not wait for the file readers to load.
     from envbuild.project.readers.files import read_files
     from envbuild.resolver.from_files import check_project_lines, plan_from_files
 
@@ -40,5 +40,5 @@ def plan_request(
 
 
 def has_lines(options: Options) -> bool:
-    """Whether a request has files, packages or a project file, whose lines must be weighed against each other."""
+    """Return whether the options include dependency files or added packages, or come from envbuild.yaml."""
     return bool(options.files or options.packages or options.also or options.without or options.locations)

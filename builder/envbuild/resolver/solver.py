@@ -1,4 +1,4 @@
-"""A query in, a plan or a refusal out."""
+"""Solving a parsed request: running the search, and turning its result into a plan or an error."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -12,12 +12,11 @@ from envbuild.matrix.gpus import comes_with_arm
 from envbuild.matrix.versions import numbers
 from envbuild.model.machine import Machine
 from envbuild.model.plan import Plan, Reason
-from envbuild.model.platform import LINUX_AMD64
 from envbuild.model.request import Request
 from envbuild.resolver import reasons
-from envbuild.resolver.alternatives import alternatives, ordinary_alternatives
+from envbuild.resolver.alternatives import alternatives, standard_source_alternatives
 from envbuild.resolver.choice import Choice
-from envbuild.resolver.fit import Incompatibility, Stage
+from envbuild.resolver.incompatibility import Incompatibility, Stage
 from envbuild.resolver.lock_spec import lock_spec_for
 from envbuild.resolver.parse import to_options
 from envbuild.resolver.search import search
@@ -26,27 +25,30 @@ ReadMachine = Callable[[], Machine]
 
 
 def solve(request: Request, matrix: Matrix, machine: Machine | None = None) -> Plan:
-    """Return the best plan. `machine` is this one, and counts only if the query names no card and no driver."""
+    """Return the best plan for a request. The local `machine` is used only if the request names no GPU or driver."""
     _require_toolkit_alone(matrix, request)
-    whole = request.target(machine)
-    _require_platform(matrix, request, whole)
-    target, choice = _for_most_cards(matrix, request, whole)
+    all_gpus = request.target(machine)
+    _require_platform(matrix, request, all_gpus)
+    target, choice = _search_for_most_gpus(matrix, request, all_gpus)
     if isinstance(choice, Incompatibility):
         others = tuple(to_options(other, matrix) for other in alternatives(matrix, request, target, choice))
-        raise choice.refusal().updated(alternatives=others)
+        raise choice.to_error().updated(alternatives=others)
     for release in choice.releases:
         frameworks.require_profile(release.name)
 
     lock_spec = lock_spec_for(matrix, request, choice, target)
-    left_out = dict.fromkeys(named(card) for card in whole.gpus if card not in target.gpus)
-    nearest = [] if choice.ordinary else ordinary_alternatives(matrix, request, target)
+    left_out = dict.fromkeys(named(gpu) for gpu in all_gpus.gpus if gpu not in target.gpus)
+    nearest = [] if choice.uses_standard_sources else standard_source_alternatives(matrix, request, target)
     return Plan(
         lock_spec=lock_spec,
         request=request,
         fit=choice.fit,
         warnings=(
             *request.warnings,
-            *(f"No plan suits every card here, so this one leaves out {card}." for card in left_out),
+            *(
+                f"No single plan supports all of this machine's GPUs. This plan does not support {gpu}."
+                for gpu in left_out
+            ),
             *reasons.warnings(matrix, request, target, choice),
         ),
         why=tuple(reasons.why(matrix, request, machine=target, choice=choice, lock_spec=lock_spec)),
@@ -56,23 +58,23 @@ def solve(request: Request, matrix: Matrix, machine: Machine | None = None) -> P
 
 
 class FrameworkSolver:
-    """Solves each query once. With `read_machine`, a GPU query that names no hardware is planned for this machine."""
+    """A memoizing `solve`. With `read_machine`, a GPU request that names no hardware is planned for this machine."""
 
     def __init__(self, matrix: Matrix, read_machine: ReadMachine | None = None) -> None:
         self.matrix = matrix
         self._read_machine = read_machine
-        self._answers: dict[Request, Plan | ResolutionError] = {}
+        self._results: dict[Request, Plan | ResolutionError] = {}
 
     def solve(self, request: Request) -> Plan:
-        if request not in self._answers:
+        if request not in self._results:
             try:
-                self._answers[request] = self._solve(request)
-            except ResolutionError as refusal:
-                self._answers[request] = refusal
-        answer = self._answers[request]
-        if isinstance(answer, ResolutionError):
-            raise answer
-        return answer
+                self._results[request] = self._solve(request)
+            except ResolutionError as error:
+                self._results[request] = error
+        result = self._results[request]
+        if isinstance(result, ResolutionError):
+            raise result
+        return result
 
     def _solve(self, request: Request) -> Plan:
         if not self._read_machine or not request.gpu or request.names_hardware:
@@ -80,17 +82,17 @@ class FrameworkSolver:
         machine = self._read_machine()
         try:
             plan = solve(request, self.matrix, machine)
-        except ResolutionError as refusal:
+        except ResolutionError as error:
             if machine.gpus:
-                raise refusal.updated(machine_note=_describe(machine)) from None
+                raise error.updated(machine_note=_describe_machine(machine)) from None
             raise
-        unknown = dict.fromkeys(card.name for card in machine.gpus if not card.capability)
-        warnings = [f"The capability of the {name} is not known. Give it with --card." for name in unknown]
+        unknown = dict.fromkeys(gpu.name for gpu in machine.gpus if not gpu.capability)
+        warnings = [f"The compute capability of the {name} is not known. Give it with --card." for name in unknown]
         if machine.problem:
             warnings.append(
-                f"nvidia-smi does not work ({machine.problem}). Fix the driver, or name the card with --card."
+                f"nvidia-smi does not work ({machine.problem}). Fix the driver, or name the GPU with --card."
             )
-        why = (Reason("hardware", _describe(machine)), *plan.why)
+        why = (Reason("hardware", _describe_machine(machine)), *plan.why)
         return replace(plan, machine=machine, why=why, warnings=(*warnings, *plan.warnings))
 
 
@@ -99,13 +101,16 @@ def _require_toolkit_alone(matrix: Matrix, request: Request) -> None:
     if toolkit and len(request.specs) > 1:
         version = ".".join(map(str, numbers(toolkit.versions)[:2])) or "VERSION"
         others = " ".join(spec.framework for spec in request.specs if spec is not toolkit)
-        raise BadInput(f"The spec {toolkit.framework} is for CUDA alone. Write `{others} --cuda {version}`.")
+        raise BadInput(
+            f"The spec {toolkit.framework} installs CUDA alone, so it cannot be combined with a framework. "
+            f"Write `{others} --cuda {version}`."
+        )
 
 
 def _require_platform(matrix: Matrix, request: Request, machine: Machine) -> None:
-    """Refuse to plan for cards that sit beside a processor on which no image runs."""
-    for card in machine.gpus:
-        if machine.processor or comes_with_arm(matrix, card):
+    """Raise an error if the GPU is attached to a processor architecture that the image would not run on."""
+    for gpu in machine.gpus:
+        if machine.processor or comes_with_arm(matrix, gpu):
             processor = (
                 f"this machine's processor is {machine.processor}"
                 if machine.processor
@@ -114,31 +119,37 @@ def _require_platform(matrix: Matrix, request: Request, machine: Machine) -> Non
             elsewhere = replace(request, gpu_model=None, driver=None, any_gpu=True)
             works_elsewhere = isinstance(search(matrix, elsewhere, Machine()), Choice)
             raise Conflict(
-                f"No image can use the {card.name}: {processor}, and envbuild's images run on {LINUX_AMD64.title} only. "
-                "`envbuild verify --interpreter PATH` checks an environment that was installed there.",
+                f"No image can use the {gpu.name}: {processor}, and envbuild's images run on "
+                f"{request.platform.title} only. To check an environment that you installed on that machine yourself, "
+                "run `envbuild verify --interpreter PATH`.",
                 topic="hardware",
                 alternatives=(to_options(elsewhere, matrix),) if works_elsewhere else (),
             )
 
 
-def _describe(machine: Machine) -> str:
+def _describe_machine(machine: Machine) -> str:
     if not machine.gpus:
-        return "Read this machine and found no working NVIDIA card; --card and --driver plan for another."
-    counts = Counter(card.name for card in machine.gpus)
-    cards = ", ".join(name if count == 1 else f"{count} x {name}" for name, count in counts.items())
+        return "This machine has no working NVIDIA GPU. To plan for another machine, use --card and --driver."
+    counts = Counter(gpu.name for gpu in machine.gpus)
+    gpus = ", ".join(name if count == 1 else f"{count} x {name}" for name, count in counts.items())
     driver = f"{'Windows ' if machine.wsl else ''}driver {machine.driver}"
-    return f"Read this machine: {cards}, {driver}; `--card any` ignores it."
+    return f"This machine has {gpus} and {driver}. To ignore its hardware, use `--card any`."
 
 
-def _for_most_cards(matrix: Matrix, request: Request, machine: Machine) -> tuple[Machine, Choice | Incompatibility]:
-    """Plan for every card; failing that, for the newest kind of card that can be served."""
+def _search_for_most_gpus(
+    matrix: Matrix, request: Request, machine: Machine
+) -> tuple[Machine, Choice | Incompatibility]:
+    """Search for a choice that supports every GPU, or else one for the newest kind of GPU that can be supported.
+
+    Return the machine, reduced to the GPUs that were searched for, and the result of the search.
+    """
     result = search(matrix, request, machine)
-    capabilities = sorted({card.capability or "" for card in machine.gpus}, key=numbers, reverse=True)
-    if isinstance(result, Choice) or len(capabilities) < 2 or result.stage < Stage.CARD:
+    capabilities = sorted({gpu.capability or "" for gpu in machine.gpus}, key=numbers, reverse=True)
+    if isinstance(result, Choice) or len(capabilities) < 2 or result.stage < Stage.GPU:
         return machine, result
     for capability in capabilities:
-        some = replace(machine, gpus=tuple(card for card in machine.gpus if card.capability == capability))
-        if isinstance(choice := search(matrix, request, some), Choice):
-            return some, choice
-    some = replace(machine, gpus=tuple(card for card in machine.gpus if card.capability == capabilities[0]))
-    return some, search(matrix, request, some)
+        subset = replace(machine, gpus=tuple(gpu for gpu in machine.gpus if gpu.capability == capability))
+        if isinstance(choice := search(matrix, request, subset), Choice):
+            return subset, choice
+    subset = replace(machine, gpus=tuple(gpu for gpu in machine.gpus if gpu.capability == capabilities[0]))
+    return subset, search(matrix, request, subset)

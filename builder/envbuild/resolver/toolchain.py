@@ -1,4 +1,4 @@
-"""What compiles CUDA code for a choice of releases, and for which cards."""
+"""The CUDA compilers that go with a choice of releases, and the GPU architectures that they compile for."""
 
 from envbuild.matrix import Matrix
 from envbuild.matrix.code import parse_target, runs
@@ -8,12 +8,12 @@ from envbuild.matrix.versions import major, minor, numbers
 from envbuild.model.lock_spec import CudaPart, Toolchain
 from envbuild.model.machine import Machine
 from envbuild.resolver.choice import Choice
-from envbuild.resolver.fit import served
+from envbuild.resolver.fit import gpu_support
 from envbuild.resolver.stacks import CudaStack
 
 
 def ptxas_version(matrix: Matrix, choice: Choice, stack: CudaStack) -> str:
-    """Return the CUDA version of the ptxas that XLA gets."""
+    """Return the CUDA version from which to take ptxas, the assembler that XLA runs."""
     family = matrix.cuda.major_of(stack.cuda)
     if not family or not family.compiler:
         return minor(next(iter(matrix.cuda.compiler.packages.values())))
@@ -21,10 +21,11 @@ def ptxas_version(matrix: Matrix, choice: Choice, stack: CudaStack) -> str:
     return sound_ptxas(matrix, oldest, choice.gpus) if choice.runs_xla else oldest
 
 
-def kit_version(matrix: Matrix, choice: Choice) -> str | None:
-    """Return the CUDA version of the rows of `cuda.devel` that serve a choice.
+def devel_version(matrix: Matrix, choice: Choice) -> str | None:
+    """Return the CUDA version from which to take nvcc and the headers, or None if the matrix has no suitable one.
 
-    PyTorch refuses an nvcc of another major, and the kit's ptxas must not be older than the one that it replaces.
+    PyTorch rejects an nvcc of another major version. The version must also be at least that of the ptxas already in the
+    image, because nvcc's ptxas replaces it.
     """
     if not (stack := choice.stack):
         return None
@@ -33,20 +34,22 @@ def kit_version(matrix: Matrix, choice: Choice) -> str | None:
     return min((version for version in listed if numbers(version) >= numbers(floor)), key=numbers, default=None)
 
 
-def kit_parts(matrix: Matrix, version: str) -> tuple[CudaPart, ...]:
+def devel_parts(matrix: Matrix, version: str) -> tuple[CudaPart, ...]:
+    """Return the packages that hold nvcc and the headers of a CUDA version."""
     return tuple(
         CudaPart(row.origin, name, f"{row.numbered or version}.*", ("devel",))
-        for row in _rows(matrix, version)
+        for row in _devel_rows(matrix, version)
         for name in row.packages
     )
 
 
 def toolchain_for(matrix: Matrix, choice: Choice) -> Toolchain | None:
-    version = kit_version(matrix, choice)
-    if not version or not all(row.nvcc for row in _rows(matrix, version)):
+    """Return nvcc with a C++ compiler that it accepts, or None if no nvcc is available for the choice's CUDA."""
+    version = devel_version(matrix, choice)
+    if not version or not all(row.nvcc for row in _devel_rows(matrix, version)):
         return None
-    parts, debian = kit_parts(matrix, version), matrix.build_tools
-    gcc = next((row.gcc for row in _rows(matrix, version) if row.gcc), None)
+    parts, debian = devel_parts(matrix, version), matrix.build_tools
+    gcc = next((row.gcc for row in _devel_rows(matrix, version) if row.gcc), None)
     if not gcc:
         return Toolchain(version, parts, debian)
     cxx = f"g++-{gcc}"
@@ -56,30 +59,31 @@ def toolchain_for(matrix: Matrix, choice: Choice) -> Toolchain | None:
 
 
 def architectures_for(matrix: Matrix, choice: Choice, machine: Machine, toolchain: Toolchain | None) -> tuple[str, ...]:
-    """Return what to compile for: the entries of the framework's own code that serve the machine's cards.
+    """Return the GPU architectures to compile extensions for, such as `8.6` or `8.6+PTX`.
 
-    An extension is then of use wherever its framework's code is, and PyTorch accepts every entry.
+    They are the architectures of the framework's own build, limited to those that the machine's GPUs use. An extension
+    then runs wherever the framework's code for those GPUs does, and PyTorch accepts every entry.
     """
     if not (stack := choice.stack):
         return ()
     builds = list(choice.builds.values())
-    cards = [card.capability for card in machine.gpus if card.capability]
-    # Of several frameworks, the one that brings its own CUDA is PyTorch, which most extensions are for.
+    capabilities = [gpu.capability for gpu in machine.gpus if gpu.capability]
+    # Of several frameworks, the one that bundles CUDA is PyTorch, which most extensions are written for.
     code = next((build for build in builds if build.brings), builds[0]).code
     targets = map(parse_target, (code or "").split())
     listed = [target.capability + ("+PTX" if target.has_ptx else "") for target in targets]
-    entries = listed or cards or served(matrix, builds, stack).native
+    entries = listed or capabilities or gpu_support(matrix, builds, stack).native
     known = matrix.cuda.toolkit(toolchain.nvcc if toolchain else stack.cuda).cards
     usable = sorted({entry for entry in entries if entry.removesuffix("+PTX") in known}, key=numbers)
-    wanted = {_serving(usable, card) for card in cards}
-    return tuple(entry for entry in usable if entry in wanted or not cards)
+    wanted = {_entry_for(usable, capability) for capability in capabilities}
+    return tuple(entry for entry in usable if entry in wanted or not capabilities)
 
 
-def _serving(entries: list[str], capability: str) -> str | None:
-    """Return the latest entry with machine code for a card, or else the latest whose PTX its driver can compile."""
+def _entry_for(entries: list[str], capability: str) -> str | None:
+    """Return the newest architecture whose machine code runs on this GPU, or else the newest whose PTX does."""
     latest = {runs([entry], capability): entry for entry in entries}
     return latest.get("native") or latest.get("ptx")
 
 
-def _rows(matrix: Matrix, version: str) -> list[Devel]:
+def _devel_rows(matrix: Matrix, version: str) -> list[Devel]:
     return [row for row in matrix.cuda.devel if version in row.versions]

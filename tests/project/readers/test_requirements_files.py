@@ -50,7 +50,7 @@ def test_the_framework_and_cuda_that_a_file_means(plan, text, stack):
 def test_a_file_with_no_framework_gets_the_one_that_its_packages_need(plan):
     assert plan("timm").stack[0].startswith("torch ")
     assert plan("timm", specs=("tf==2.9",)).stack[0] == "tensorflow 2.9.3"
-    with pytest.raises(BadInput, match=r"Found none of .* in requirements.txt. Add a spec"):
+    with pytest.raises(BadInput, match=r"Found no framework in requirements.txt .* Add a spec"):
         plan("pandas")
 
 

@@ -59,10 +59,10 @@ def test_an_image_for_the_cpu_leaves_cupy_out(plan, text, options):
 def test_a_cupy_that_cannot_share_the_frameworks_cuda_is_left_out_with_a_warning(plan):
     found = plan("tensorflow==1.12.0\ncupy==5.2.0")
     assert (found.stack, found.packages) == (("tensorflow 1.12.0", None), [])
-    assert found.plan.warnings[0].startswith("requirements.txt:2 is left out: No one CUDA stack")
+    assert found.plan.warnings[0].startswith("requirements.txt:2 is left out: The frameworks cannot share")
 
 
 def test_a_file_with_only_a_toolkit_is_told_of_cuda_alone(plan):
-    with pytest.raises(BadInput, match="The spec cuda gives CUDA alone"):
+    with pytest.raises(BadInput, match="no framework, use the spec cuda"):
         plan("dependencies: [cudatoolkit=11.8, numba]", "environment.yml")
     assert plan("dependencies: [cudatoolkit=11.8, numba]", "environment.yml", specs=("cuda",)).stack[1] == "11.8"

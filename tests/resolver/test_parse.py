@@ -79,7 +79,7 @@ def test_what_implies_a_gpu(line, gpu, cuda):
         ("tensorflow-2.9", "Did you mean tensorflow==2.9?"),
         ("torch@2.4", "Did you mean torch==2.4?"),
         ("tf 2.9", "Join a version to its framework"),
-        ("torch numpy", "--with adds"),
+        ("torch numpy", "use --with"),
         ("tf python==3.8", "Write --python 3.8."),
         ("tf cudatoolkit=11.2", "Write --cuda 11.2."),
         ("tf gpu", "Write --gpu."),
@@ -141,7 +141,7 @@ def test_a_request_is_written_back_as_it_reads(line):
 
 
 def test_an_unknown_version_is_told_briefly_and_refresh_is_named_only_where_it_can_help():
-    assert "it knows 1.0 to 1.13, 2.0 to " in failure("torch==0.4.1").message
+    assert "PyTorch are 1.0 to 1.13, 2.0 to " in failure("torch==0.4.1").message
     assert "matrix refresh" in failure("torch==2.99").message
     assert "matrix refresh" not in failure("torch==1.8.2").message
 
@@ -151,4 +151,4 @@ def test_the_nearest_release_offered_can_be_built():
 
 
 def test_a_build_that_was_passed_over_is_told_from_the_one_taken():
-    assert "Passed over: with CUDA 10.2, PyTorch 1.7.1 cannot" in why(plan("torch==1.7.1 --card 3090"))
+    assert "rejected: with CUDA 10.2, PyTorch 1.7.1 cannot" in why(plan("torch==1.7.1 --card 3090"))

@@ -46,9 +46,9 @@ def test_a_framework_among_the_extras_becomes_a_spec():
         ("tf==2.9 --with pandas --with numpy==2.0.2", "numpy==2.0.2", "numpy 2 breaks the import"),
         ("tf==1.15 --with 'H5py>=3'", "H5py>=3", "h5py<3"),
         ("jax==0.6 --with jaxlib==0.4.30", "jaxlib==0.4.30", "jaxlib==0.6.2"),
-        ("tf==2.9 --gpu --with nvidia-cudnn-cu12", "nvidia-cudnn-cu12", "never in an image twice"),
-        ("torch==2.4 --gpu --with nvidia-cublas", "nvidia-cublas", "never in an image twice"),
-        ("tf==2.9 --gpu --apt nvidia-cuda-toolkit", "nvidia-cuda-toolkit", "never in an image twice"),
+        ("tf==2.9 --gpu --with nvidia-cudnn-cu12", "nvidia-cudnn-cu12", "can hold only one CUDA"),
+        ("torch==2.4 --gpu --with nvidia-cublas", "nvidia-cublas", "can hold only one CUDA"),
+        ("tf==2.9 --gpu --apt nvidia-cuda-toolkit", "nvidia-cuda-toolkit", "can hold only one CUDA"),
         ("tf==2.9 --with nvidia-cublas-cu11", "nvidia-cublas-cu11", "CPU image"),
     ],
 )
@@ -85,7 +85,7 @@ def test_a_date_chooses_among_releases_and_never_hides_the_framework():
     assert plan("tf --as-of 2022-01-01").environment.frameworks[0].version == "2.7.0"
     early = plan("tf==2.9.3 --as-of 2022-06-01")
     assert (early.lock_spec.as_of, early.lock_spec.undated) == (date(2022, 6, 1), ("tensorflow-cpu",))
-    assert "after --as-of" in early.warnings[0]
+    assert "after the --as-of date" in early.warnings[0]
 
 
 def test_no_login_reaches_a_message():
