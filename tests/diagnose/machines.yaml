@@ -34,7 +34,7 @@ Podman 4 with the hook and no CDI file:
   expect: {container-toolkit: [failed, --feature-flag], container-gpu: [failed, cdi generate]}
 no card:
   state: {<<: *healthy, kernel: {pci: []}, smi: {}, toolkit: [], trial: null}
-  expect: {card: [failed, seating]}
+  expect: {card: [failed, is seated]}
 card kept for a virtual machine:
   state:
     <<: *healthy
@@ -48,7 +48,7 @@ nouveau:
     kernel: {pci: [{address: "0000:01:00.0", device: "2204", driver: nouveau}], nouveau: true, libraries: ["550.54.14"]}
     smi: &mute {problem: NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.}
     trial: null
-  expect: {nouveau: [failed, blacklist nouveau], driver: [failed, beside nouveau]}
+  expect: {nouveau: [failed, blacklist nouveau], driver: [failed, while nouveau]}
 Secure Boot:
   state: {<<: *healthy, kernel: {<<: *kernel, module: null, secure_boot: true}, smi: *mute, trial: null}
   expect: {driver: [failed, mokutil]}
@@ -57,7 +57,7 @@ new kernel:
   expect: {driver: [failed, dkms]}
 open module on an old card:
   state: {<<: *healthy, smi: {problem: No devices were found}, trial: null}
-  expect: {driver: [failed, proprietary module]}
+  expect: {driver: [failed, proprietary kernel module]}
 upgraded without a reboot:
   state:
     <<: *healthy
@@ -105,7 +105,7 @@ Docker Desktop on WSL2:
   expect: {}
 WSL2 without a Windows driver:
   state: {<<: *wsl, smi: {wsl: true}, trial: null}
-  expect: {driver: [failed, none inside WSL]}
+  expect: {driver: [failed, not install a driver inside WSL]}
 WSL 1:
   state: {<<: *wsl, wsl: 1, smi: {wsl: true}, trial: null}
   expect: {driver: [failed, Windows], wsl2-docker-desktop: [failed, --set-version]}

@@ -83,7 +83,7 @@ CPU = timed(None, 0.0004, 0.2)
         (timed("A10", 0.0008, 0.01), "gpu-busy", "CNN at 20.0 times the CPU's speed (batch 64), and the tiny dense"),
         (timed("GT 710", 0.001, 0.18), "too-small", "CNN at 1.1 times"),
         (timed("H100", 0.0008, 0.01, warm_up=200), "compilation", "401 s on the GPU"),
-        (CPU, "gpu-unused", "took the CPU"),
+        (CPU, "gpu-unused", "used the CPU"),
     ],
 )
 def test_verdict_on_the_models(gpu, expected, words):

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from envbuild.diagnose.doctor import linux
+from envbuild.diagnose.doctor.checks import run_checks
 from envbuild.diagnose.doctor.environment import replacement_of
-from envbuild.diagnose.doctor.judge import judge
 from envbuild.diagnose.doctor.state import Kernel, MachineState, PciGpu
 from envbuild.model.environment import Framework
 from envbuild.model.report import Report
@@ -24,17 +24,17 @@ def state_of(name):
 
 @pytest.mark.parametrize("name", MACHINES)
 def test_machine(name):
-    findings = judge(state_of(name))
-    assert [finding.name for finding in findings] == ORDER.split()
-    faults = {finding.name: finding for finding in findings if finding.status in ("failed", "warning")}
-    assert list(faults) == list(MACHINES[name]["expect"])
+    findings = run_checks(state_of(name))
+    assert list(findings) == ORDER.split()
+    problems = {check: finding for check, finding in findings.items() if finding.status in ("failed", "warning")}
+    assert list(problems) == list(MACHINES[name]["expect"])
     for check, (status, words) in MACHINES[name]["expect"].items():
-        assert faults[check].status == status
-        assert words in faults[check].fix
+        assert problems[check].status == status
+        assert words in problems[check].fix
 
 
 def test_what_was_not_tried_does_not_pass():
-    statuses = {finding.name: finding.status for finding in judge(state_of("no card"))}
+    statuses = {name: finding.status for name, finding in run_checks(state_of("no card")).items()}
     assert {statuses[name] for name in ("driver", "driver-versions", "container-gpu")} == {"skipped"}
 
 
@@ -76,12 +76,14 @@ def test_reading_the_kernel(tmp_path, banner):
         },
     )
     card = PciGpu("0000:01:00.0", "2204", "nvidia")
-    assert linux.read_kernel(tmp_path) == Kernel((card,), False, "550.54.14", ("550.90.07",), secure_boot=True)
+    assert linux.read_kernel(tmp_path, "x86_64") == Kernel(
+        (card,), False, "550.54.14", ("550.90.07",), secure_boot=True
+    )
     assert linux.has_avx(tmp_path) is False
 
 
 def test_what_cannot_be_read_is_unknown(tmp_path):
-    assert (linux.read_kernel(tmp_path), linux.has_avx(tmp_path)) == (Kernel(), None)
+    assert (linux.read_kernel(tmp_path, "x86_64"), linux.has_avx(tmp_path)) == (Kernel(), None)
 
 
 @pytest.mark.parametrize(
@@ -118,7 +120,9 @@ def test_this_machine_without_an_engine(envbuild, tmp_path):
     machine = result.json["machine"]
     machine["smi"]["gpus"] = machine["smi"].pop("cards")
     recorded = msgspec.convert(machine, MachineState)
-    assert [finding.detail for finding in judge(recorded)] == [check["detail"] for check in result.json["checks"]]
+    assert [finding.detail for finding in run_checks(recorded).values()] == [
+        check["detail"] for check in result.json["checks"]
+    ]
 
 
 @posix

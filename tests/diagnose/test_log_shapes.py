@@ -24,7 +24,7 @@ LACKS_A_NAME = "AttributeError: module 'jax' has no attribute 'unheard_of'"
         ("ImportError: libqu\nux.so.3: cannot open shared object file", "system-library-unfit", "libquux.so.3"),
         ("ERROR: No matching distribution found for torch-quux", "no-wheel-for-python", "torch-quux"),
         ("a.c:1:10: fatal error: quux/Api.h: No such file or directory", "build-files-missing", "quux/Api.h"),
-        ("ModuleNotFoundError: No module named 'Quux'", "package-not-installed", "Quux is absent"),
+        ("ModuleNotFoundError: No module named 'Quux'", "package-not-installed", "Quux is not installed"),
         ("ModuleNotFoundError: No module named 'quux.old'", "dependency-version-drift", "quux is installed"),
         ("ModuleNotFoundError: No module named 'quux._C'", "extension-not-compiled", "quux._C"),
         (f'File "/home/me/net.py", line 2\n{LACKS_A_NAME}', "code-for-older-framework", "jax.unheard_of"),

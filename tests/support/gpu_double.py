@@ -17,7 +17,7 @@ from envbuild.cli.bench_output import job_document, models_document, verdict_doc
 from envbuild.cli.report import report_json
 from envbuild.diagnose.bench.figures import Comparison, DeviceRun, GpuUse, JobRun, Sample, Timing
 from envbuild.diagnose.bench.verdict import judge_job, judge_models
-from envbuild.diagnose.doctor.judge import judge
+from envbuild.diagnose.doctor.checks import run_checks
 from envbuild.diagnose.doctor.state import ContainerTrial, Engine, MachineState
 from envbuild.model.machine import Gpu, Machine
 from envbuild.model.report import Check, Report
@@ -30,7 +30,10 @@ def _doctor(words):
     engine = None if "no-engine" in FAULTS else Engine("28.5")
     trial = ContainerTrial("debian", output=f"GPU 0: {CARD.name} (UUID: {CARD.uuid})")
     state = MachineState(smi=Machine((CARD,), "580.65"), engine=engine, engine_cause="none answers", trial=trial)
-    return {"checks": [asdict(finding) for finding in judge(state)], "machine": asdict(state)}
+    return {
+        "checks": [{"name": name, **finding._asdict()} for name, finding in run_checks(state).items()],
+        "machine": asdict(state),
+    }
 
 
 def _verify(words):

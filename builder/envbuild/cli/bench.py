@@ -1,7 +1,8 @@
-"""`envbuild bench`."""
+"""The `envbuild bench` command."""
 
 import sys
 import textwrap
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,31 +18,40 @@ from envbuild.errors import VERIFICATION_FAILED, BadInput
 from envbuild.matrix import load
 from envbuild.resolver.specs import framework_named
 
-_LONGEST = 24 * 60 * 60
+_MAX_SECONDS = 24 * 60 * 60
 _OUTPUT_LINES = 20
 
 
 def bench(
-    words: Annotated[
+    arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[IMAGE] [-- COMMAND...]", help="A local image; and after --, your own job to watch."),
+        typer.Argument(
+            metavar="[IMAGE] [-- COMMAND...]", help="A local image. After --, the command of your own job to watch."
+        ),
     ] = None,
     interpreter: Annotated[
-        str | None, typer.Option(metavar="PATH", help="A Python or its environment here; with IMAGE, the Python there.")
+        str | None,
+        typer.Option(metavar="PATH", help="A Python interpreter or environment, on this machine or inside IMAGE."),
     ] = None,
-    framework: Annotated[str | None, typer.Option(help="The one to time, where several are installed.")] = None,
+    framework: Annotated[str | None, typer.Option(help="The framework to time, if several are installed.")] = None,
     seconds: Annotated[
         float | None,
-        typer.Option(help="Time for each model and batch size (1), or after which your job is stopped (300)."),
+        typer.Option(help="Seconds to time each model and batch size (default 1), or to watch your job (default 300)."),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    image, command = _split(words or [])
-    if seconds is not None and not 0 < seconds <= _LONGEST:
-        raise BadInput(f"--seconds takes a number above 0, and up to {_LONGEST}.")
+    image, command = _split(arguments or [])
+    if seconds is not None and not 0 < seconds <= _MAX_SECONDS:
+        raise BadInput(f"--seconds takes a number above 0, and up to {_MAX_SECONDS}.")
     name = None if framework is None else framework_named(load(), framework)
     target, result = measure(
-        image, interpreter, command=command, framework=name, seconds=seconds, reporter=ConsoleReporter()
+        image,
+        interpreter,
+        command=command,
+        directory=Path.cwd(),
+        framework=name,
+        seconds=seconds,
+        reporter=ConsoleReporter(),
     )
 
     if isinstance(result, JobRun):
@@ -62,10 +72,10 @@ def bench(
         raise typer.Exit(VERIFICATION_FAILED)
 
 
-def _split(words: list[str]) -> tuple[str | None, list[str]]:
-    """Return the image and the job. The parser drops the `--` between them, so it is found in `sys.argv`."""
+def _split(arguments: list[str]) -> tuple[str | None, list[str]]:
+    """Split the arguments into the image and the job's command. The parser drops `--`, so it is found in `sys.argv`."""
     count = len(sys.argv) - sys.argv.index("--") - 1 if "--" in sys.argv else 0
-    own, command = words[: len(words) - count], words[len(words) - count :]
+    own, command = arguments[: len(arguments) - count], arguments[len(arguments) - count :]
     if len(own) > 1 or ("--" in sys.argv and not command):
         raise BadInput("Give at most one image, and put your job after `--`: envbuild bench IMAGE -- python train.py")
     return next(iter(own), None), command

@@ -1,4 +1,4 @@
-"""What `bench` measured and concluded, drawn for the terminal or as JSON."""
+"""Formats the measurements and the verdict of `envbuild bench`, as text charts or as JSON."""
 
 import math
 import sys
@@ -52,7 +52,9 @@ def job_document(job: JobRun) -> dict[str, object]:
 
 
 def _glyphs(fine: str, plain: str) -> str:
-    """Redirected output on Windows has no block characters."""
+    """Return `fine` if standard output can encode block characters, and `plain` otherwise (redirected output on
+    Windows).
+    """
     return fine if (sys.stdout.encoding or "").lower().startswith("utf") else plain
 
 

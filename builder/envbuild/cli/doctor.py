@@ -1,7 +1,7 @@
 """`envbuild doctor`."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Annotated
 
@@ -11,9 +11,9 @@ from envbuild.checks.target import open_interpreter
 from envbuild.cli.output import JsonOption, print_json
 from envbuild.cli.progress import ConsoleReporter
 from envbuild.cli.report import print_advice, print_report, report_json
+from envbuild.diagnose.doctor.checks import Finding, run_checks
 from envbuild.diagnose.doctor.environment import examine
 from envbuild.diagnose.doctor.gather import gather
-from envbuild.diagnose.doctor.judge import DoctorFinding, judge
 from envbuild.errors import VERIFICATION_FAILED
 
 _COLOURS = {"passed": "green", "warning": "yellow", "failed": "red", "skipped": None}
@@ -21,18 +21,22 @@ _COLOURS = {"passed": "green", "warning": "yellow", "failed": "red", "skipped": 
 
 def doctor(
     interpreter: Annotated[
-        str | None, typer.Option(metavar="PATH", help="Go on to this Python environment, and say how to replace it.")
+        str | None,
+        typer.Option(metavar="PATH", help="Also check this Python environment, and suggest an image to replace it."),
     ] = None,
-    image: Annotated[str | None, typer.Option(help="The local image to start with a GPU. None is ever pulled.")] = None,
+    image: Annotated[
+        str | None, typer.Option(help="The local image for the GPU test. No image is ever pulled.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     target = None if interpreter is None else open_interpreter(interpreter)
     state = gather(image)
-    findings = judge(state)
+    findings = run_checks(state)
     machine = asdict(state)
     machine["smi"]["cards"] = machine["smi"].pop("gpus")
-    document: dict[str, object] = {"checks": [asdict(finding) for finding in findings], "machine": machine}
-    failed = any(finding.status == "failed" for finding in findings)
+    checks = [{"name": name, **finding._asdict()} for name, finding in findings.items()]
+    document: dict[str, object] = {"checks": checks, "machine": machine}
+    failed = any(finding.status == "failed" for finding in findings.values())
     if not as_json:
         _print_findings(findings)
     if target:
@@ -55,16 +59,16 @@ def doctor(
         raise typer.Exit(VERIFICATION_FAILED)
 
 
-def _print_findings(findings: Sequence[DoctorFinding]) -> None:
-    width = max(len(finding.name) for finding in findings)
+def _print_findings(findings: Mapping[str, Finding]) -> None:
+    width = max(map(len, findings))
     indent = " " * (width + 11)
-    for finding in findings:
+    for name, finding in findings.items():
         status = typer.style(f"{finding.status:<7}", fg=_COLOURS[finding.status])
-        typer.echo(f"{status}  {finding.name:<{width}}  {finding.detail}")
+        typer.echo(f"{status}  {name:<{width}}  {finding.detail}")
         if finding.fix:
             typer.echo(textwrap.indent(textwrap.fill(f"Fix: {finding.fix}", 88, break_on_hyphens=False), indent))
-    failures = [finding.name for finding in findings if finding.status == "failed"]
+    failures = [name for name, finding in findings.items() if finding.status == "failed"]
     if len(failures) > 1:
-        typer.echo(f"\nStart with {failures[0]}: later faults often follow from an earlier one.")
-    elif any(finding.name == "container-gpu" and finding.status == "passed" for finding in findings) and not failures:
+        typer.echo(f"\nStart with {failures[0]}: later failures often follow from an earlier one.")
+    elif findings["container-gpu"].status == "passed" and not failures:
         typer.echo("\nThis machine can run GPU images.")

@@ -1,4 +1,4 @@
-"""`envbuild explain`, and the same reading for the output of a failed build or check."""
+"""The `envbuild explain` command, and helpers that explain the output of a failed build or check in the same way."""
 
 import io
 import sys
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from envbuild.diagnose.explain import Cause
 
 _UNKNOWN = (
-    "No known cause in this log. The line that names one often comes well before the last error, so pass the whole "
-    "output, standard error included (`2>&1`). `envbuild doctor` checks the machine itself."
+    "No known cause was found in this log. The cause often appears well before the last error, so pass the whole "
+    "output, including standard error (`2>&1`). To check the machine itself, run `envbuild doctor`."
 )
 
 
@@ -45,16 +45,17 @@ def explain(
 
 
 def print_causes_of(log: str) -> None:
-    """Say on standard error what a log shows. Silent when it shows nothing, or only noise."""
-    if causes := _faults_in(log):
+    """Print the causes of failure that a log shows on standard error. Prints nothing if no cause is recognised."""
+    if causes := _problems_in(log):
         typer.echo(f"\n{_describe(causes)}", err=True)
 
 
 def causes_document(log: str) -> list[dict[str, object]]:
-    return [_document(cause) for cause in _faults_in(log)]
+    """Return the causes of failure that a log shows, for JSON output."""
+    return [_document(cause) for cause in _problems_in(log)]
 
 
-def _faults_in(log: str) -> list["Cause"]:
+def _problems_in(log: str) -> list["Cause"]:
     from envbuild.diagnose import explain as logs  # every `make` imports this module, and few fail
 
     return [cause for cause in logs.explain(log) if cause.id != logs.HARMLESS]
@@ -74,8 +75,8 @@ def _document(cause: "Cause") -> dict[str, object]:
 
 def _describe(causes: Sequence["Cause"]) -> str:
     blocks = []
-    for location, cause in enumerate(causes):
-        sure, unsure = ("Cause", "Likely cause") if location == 0 else ("Also", "Or perhaps")
+    for index, cause in enumerate(causes):
+        sure, unsure = ("Cause", "Likely cause") if index == 0 else ("Also", "Or perhaps")
         rows = {"Shown by": cause.evidence, "Fix": textwrap.fill(cause.fix, 100, break_on_hyphens=False)}
         if cause.command:
             rows["Or run"] = cause.command

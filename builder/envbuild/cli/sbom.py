@@ -33,7 +33,7 @@ def sbom(
         check_replaceable(output, FileKind("a CycloneDX bill of materials", "CycloneDX", ("*bom*.json", "*.cdx.json")))
     with open_services(offline=locking.offline) as services:
         if image:
-            lock = contents_of(image, services).lock
+            lock = contents_of(image, Path(), services).lock
         else:
             lock = obtain_lock(load_goal(options, locking, services, for_this_machine=False, quiet=True), services)
 

@@ -1,1 +1,1 @@
-"""Why a machine, a log or a training run is not what it should be."""
+"""The code behind `doctor`, `explain`, `bench` and `diff`, which help the user find out why something fails."""

@@ -1,4 +1,4 @@
-"""Comparing two locks or images."""
+"""Compares two locks or images."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -13,16 +13,20 @@ from envbuild.services import Services
 
 
 class ComparedImage(NamedTuple):
+    """One side of a comparison: a lock, and its layers if the lock came from an image."""
+
     lock: Lock
     layers: dict[str, str] | None = None
-    """For an image, the digests of its layers by their names."""
+    """The digest of each layer, by layer name. None for a lock file."""
 
 
 class Difference(NamedTuple):
+    """The differences between two locks or images."""
+
     environment: list[Change]
     packages: list[Change]
     layers: list[str] | None
-    """The names of those that differ, if both are images."""
+    """The names of the layers that differ. None unless both sides are images."""
 
     @property
     def same(self) -> bool:
@@ -36,9 +40,12 @@ def compare(old: ComparedImage, new: ComparedImage) -> Difference:
     return Difference(environment_changes(old.lock, new.lock), changes(old.lock, new.lock), differing)
 
 
-def contents_of(given: str, services: Services) -> ComparedImage:
-    """Read a lock file, a directory that holds envbuild.lock, or a local image."""
-    path = Path(given)
+def contents_of(given: str, directory: Path, services: Services) -> ComparedImage:
+    """Read a lock file, a directory that holds envbuild.lock, or a local image.
+
+    A relative path in `given` starts from `directory`.
+    """
+    path = directory / given
     if path.is_dir():
         return ComparedImage(lockfile.read(path / LOCK_FILE))
     if path.exists() or path.suffix == ".lock":
@@ -52,7 +59,7 @@ def contents_of(given: str, services: Services) -> ComparedImage:
 
 
 def _recorded_names(image: str, services: Services) -> list[str]:
-    """Return the layers' names in an image's history. The lock alone does not say which wheels got a layer apart."""
+    """Return the layer names in an image's history. The lock alone does not say which wheels got their own layer."""
     lines = [str(line.get("CreatedBy")) for line in reversed(images.history(services.engine, image))]
     names = [line.removeprefix("envbuild: ") for line in lines if line.startswith("envbuild: ")]
     return [*names, "lock"] if names else []

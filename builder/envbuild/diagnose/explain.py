@@ -1,4 +1,4 @@
-"""From a log to its causes, likeliest first."""
+"""Finds the causes of a failure in its log."""
 
 import io
 from dataclasses import dataclass, replace
@@ -14,44 +14,49 @@ from envbuild.diagnose.logs.search import search
 from envbuild.matrix import load
 
 HARMLESS = "harmless"
-_WORTH_A_MENTION = 2
-"""A cause that is more steps weaker than the first is taken for its consequence."""
-_ADDS_FROM = {"PyPI": "--with", "Debian": "--apt"}
+_MAX_RANK_GAP = 2
+"""A cause that is more than this many ranks weaker than the strongest is treated as a side effect, and left out."""
+_INSTALL_OPTIONS = {"PyPI": "--with", "Debian": "--apt"}
 
 _matrix = cache(load)
 
 
 @dataclass(frozen=True)
 class Cause:
+    """One cause of a failure, with the log line that shows it (`evidence`) and advice (`fix`)."""
+
     id: str
     summary: str
     evidence: str
     fix: str
     certain: bool
-    """False where the log only points that way."""
+    """False if the log suggests this cause but does not prove it."""
     command: str | None = None
-    """An `envbuild make` line that resolves: for the first cause, if an image cures it and the log says enough."""
+    """An `envbuild make` command for an image that fixes the problem.
+
+    Only the first cause has one, and only if the log names enough versions.
+    """
 
 
 def explain(text: str) -> tuple[Cause, ...]:
-    """The causes that a log shows, likeliest first. None for a log that is not recognised."""
+    """Return the causes that a log shows, most likely first. The result is empty if the log is not recognised."""
     return explain_stream(io.StringIO(text, newline=None))
 
 
 def explain_stream(log: TextIO) -> tuple[Cause, ...]:
-    """As `explain`, for a log of any size."""
+    """Return the causes that a log shows, most likely first. The log is read in pieces, so it can be of any size."""
     catalog = load_catalog()
     found = search(log, catalog.phrases.values())
     hits = {text: found[phrase] for text, phrase in catalog.phrases.items() if phrase in found}
     clues = deduce(_stated_clues(catalog, hits), _matrix())
     findings = strongest_findings(catalog, hits, clues)
 
-    faults = [finding for finding in findings if finding.cause != HARMLESS]
-    if not faults:
-        # Noise beside a crash that we cannot explain must not read as "nothing is wrong".
+    problems = [finding for finding in findings if finding.cause != HARMLESS]
+    if not problems:
+        # Harmless messages next to an unexplained crash must not be reported as "nothing is wrong".
         return () if "crash" in clues else tuple(_cause(catalog, finding) for finding in findings)
-    weakest = faults[0].rank + _WORTH_A_MENTION
-    first, *others = (_cause(catalog, fault) for fault in faults if fault.rank <= weakest)
+    weakest = problems[0].rank + _MAX_RANK_GAP
+    first, *others = (_cause(catalog, problem) for problem in problems if problem.rank <= weakest)
     if image := catalog.causes[first.id].image:
         first = replace(first, command=command_for(clues, _matrix(), native=image == "native"))
     return (first, *others)
@@ -67,7 +72,7 @@ def _stated_clues(catalog: Catalog, hits: Hits) -> Clues:
 
 
 def _cause(catalog: Catalog, finding: LogFinding) -> Cause:
-    """The finding in words, with the names that its line gave."""
+    """Describe a finding, filling the catalog's templates with the names from the log line."""
     known, sign, names = catalog.causes[finding.cause], finding.sign, finding.hit.names
 
     def filled(text: str) -> str:
@@ -77,6 +82,6 @@ def _cause(catalog: Catalog, finding: LogFinding) -> Cause:
     provider = catalog.provider(names[sign.lacks]) if sign.lacks else None
     if provider:
         source, package = provider
-        command = f"envbuild make -f requirements.txt {_ADDS_FROM[source]} {package}"
-        fix += f" On {source} it comes with {package}, which `{command}` puts in an image."
+        command = f"envbuild make -f requirements.txt {_INSTALL_OPTIONS[source]} {package}"
+        fix += f" The {source} package {package} provides it. To add that package to an image, run `{command}`."
     return Cause(finding.cause, filled(sign.summary or known.summary), finding.hit.line, fix, finding.certain)

@@ -1,4 +1,4 @@
-"""The request nearest to an environment that someone has. Every request given here has been planned."""
+"""Finds the buildable options that are closest to an environment that the user already has."""
 
 from dataclasses import replace
 
@@ -11,9 +11,10 @@ from envbuild.resolver.planner import plan_request
 
 
 def replacement(options: Options, matrix: Matrix, *, native: bool = False) -> Options | None:
-    """Return the nearest request that can be built. `native` rules out a plan that serves its card by PTX.
+    """Return the closest options that resolve and can be built, or None if there are none.
 
-    The Python is given up first, then the patch, and the card and driver never.
+    The Python version is relaxed first, and then the frameworks' patch versions. The GPU and driver are never changed.
+    If `native` is true, plans that support the GPU only through PTX are rejected.
     """
     specs = [spec.partition("==") for spec in options.specs]
     any_python = replace(options, python=None)
@@ -25,15 +26,15 @@ def replacement(options: Options, matrix: Matrix, *, native: bool = False) -> Op
             plan = plan_request(attempt, matrix)
         except (BadInput, UnknownVersion):
             continue
-        except ResolutionError as refusal:
+        except ResolutionError as error:
             if not attempt.python:
-                offered += refusal.alternatives
+                offered += error.alternatives
             continue
         if not plan.missing and not (native and plan.fit == "jit"):
             return to_options(plan.request, matrix)
         offered += plan.alternatives
 
-    # An alternative that takes the CPU, or supposes a newer driver, is another cure than the one offered here.
+    # Skip alternatives that fall back to the CPU or need a newer driver: the user wants to keep this machine's GPU.
     for other in offered:
         if other.gpu == options.gpu and options.driver in (None, other.driver):
             return other

@@ -83,4 +83,4 @@ def test_under_wsl2_detection_and_bench_find_nvidia_smi_outside_path(tmp_path, m
     figures = {"driver_version": "580.65", "utilization.gpu": "97", "memory.used": "2048"}
     fake_smi.install(tmp_path, [H100 | figures])
     assert [card.capability for card in detect().gpus] == ["9.0"]
-    assert usage.cards() == [{"use": 97, "memory": 2048}]
+    assert usage.gpus() == [{"use": 97, "memory": 2048}]

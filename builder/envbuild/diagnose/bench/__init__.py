@@ -1,1 +1,1 @@
-"""Why a GPU is no faster: measuring, and judging what was measured."""
+"""Finds out why training is not faster on the GPU. `measure` collects the figures, and `verdict` interprets them."""

@@ -1,4 +1,4 @@
-"""What bench measures, and what it concludes."""
+"""The measurements and verdicts of `bench`. Most field names are also the keys of `bench --json`."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -16,6 +16,8 @@ _HEADLINES: dict[VerdictId, str] = {
 
 @dataclass(frozen=True)
 class Verdict:
+    """A conclusion about what limits the GPU's speed, with the measurements that support it and advice."""
+
     id: VerdictId
     evidence: str
     fix: str
@@ -27,17 +29,21 @@ class Verdict:
 
 @dataclass(frozen=True)
 class NoVerdict:
+    """The reason why the measurements allow no conclusion."""
+
     reason: str
 
 
 @dataclass(frozen=True)
 class Timing:
+    """The speed of one model at one batch size."""
+
     model: str
     batch: int
     step: float
-    """Seconds for one training step: the median, after warm-up."""
+    """The median duration of one training step after warm-up, in seconds."""
     warm_up: float
-    """Seconds that building the model and its first steps took beyond that."""
+    """The extra seconds spent on building the model and on its first steps."""
 
     @property
     def rows_per_second(self) -> float:
@@ -46,29 +52,36 @@ class Timing:
 
 @dataclass(frozen=True)
 class DeviceRun:
+    """The timings of the built-in models on one device."""
+
     card: str | None = None
-    """The GPU that the framework took. None for the CPU."""
+    """The name of the GPU that the framework used. None for the CPU."""
     opening: float = 0.0
+    """The seconds that the framework took to initialise the device."""
     timings: tuple[Timing, ...] = ()
     error: str | None = None
     log: str = ""
 
     @property
     def first_use(self) -> float:
+        """Return the seconds spent on one-time work: initialising the device and warming up each model."""
         return self.opening + sum(timing.warm_up for timing in self.timings)
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """The timings of the same models on the CPU and on the GPU."""
+
     framework: str
     cpu: DeviceRun
     gpu: DeviceRun | None
-    """The run that was offered the GPU. None when there is none to offer."""
+    """The run in which the framework was allowed to use the GPU. None if there is no GPU."""
     work: str = "training"
     trains: bool = True
 
     @property
     def speedups(self) -> dict[tuple[str, int], float]:
+        """Return how many times faster the GPU was than the CPU, by model name and batch size."""
         if not (self.gpu and self.gpu.card):
             return {}
         return {
@@ -79,30 +92,36 @@ class Comparison:
 
 @dataclass(frozen=True)
 class GpuUse:
+    """The load on one GPU at one moment."""
+
     use: float | None
     """The percentage of time in which a kernel was running."""
     memory: float | None
-    """MiB."""
+    """The GPU memory in use, in MiB."""
 
 
 @dataclass(frozen=True)
 class Sample:
+    """One measurement of the CPU and the GPUs, taken while the user's job runs."""
+
     seconds: float
-    """Since the sample before."""
+    """The time since the previous sample."""
     cpu: float | None
-    """Cores kept busy."""
+    """The average number of CPU cores that the job kept busy."""
     compiling: bool
-    """A compiler ran among the job's children, or the driver stored code that it had compiled."""
+    """Whether the job was running a compiler, or the driver cached code that it had compiled."""
     cards: tuple[GpuUse, ...]
 
 
 @dataclass(frozen=True)
 class JobRun:
+    """The measurements of the user's own job."""
+
     status: int | None
-    """None if the job was still running at the time limit."""
+    """The job's exit status. None if the job was still running at the time limit."""
     seconds: float
     cores: int
     before: tuple[GpuUse, ...]
-    """The cards just before the job started."""
+    """The load on each GPU just before the job started."""
     samples: tuple[Sample, ...]
     output: str = ""

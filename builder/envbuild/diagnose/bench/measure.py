@@ -1,4 +1,4 @@
-"""Running the two models, or the user's job, in an image or an environment."""
+"""Times two built-in models, or watches the user's job, in an image or a Python environment."""
 
 import shutil
 from collections.abc import Iterator, Sequence
@@ -40,19 +40,21 @@ def measure(
     interpreter: str | None,
     *,
     command: Sequence[str],
+    directory: Path,
     framework: str | None,
     seconds: float | None,
     reporter: Reporter,
 ) -> Measured:
-    """Watch the user's command, or with none time the two models."""
+    """Watch the user's `command`, or time the built-in models if `command` is empty.
+
+    In an image, `directory` is mounted as the command's working directory.
+    """
     machine = detect()
     if machine.problem:
         reporter.warn(f"nvidia-smi fails: {machine.problem.rstrip('.')}. `envbuild doctor` finds the cause.")
-    directory = Path.cwd() if command else None
-    with open_target(image, interpreter, gpu=bool(machine.gpus), directory=directory, reporter=reporter) as (
-        target,
-        gpu,
-    ):
+    mounted = directory if command else None
+    with _open_target(image, interpreter, gpu=bool(machine.gpus), directory=mounted, reporter=reporter) as opened:
+        target, gpu = opened
         if not command:
             timings = compare(target, framework=framework, gpu=gpu, seconds=seconds or 1, reporter=reporter)
             return Measured(target.name, timings)
@@ -62,10 +64,13 @@ def measure(
 
 
 @contextmanager
-def open_target(
+def _open_target(
     image: str | None, interpreter: str | None, *, gpu: bool, directory: Path | None, reporter: Reporter
 ) -> Iterator[tuple[Target, bool]]:
-    """The target, and whether it was given the GPU. A container works in `directory`, as the user."""
+    """Open the image or interpreter, and yield it together with whether it has access to the GPU.
+
+    If `directory` is given, a container runs as the current user with that directory mounted.
+    """
     if image is None:
         yield targets.open_interpreter(interpreter or ("python" if shutil.which("python") else "python3")), gpu
         return
@@ -88,21 +93,21 @@ def compare(target: Target, *, framework: str | None, gpu: bool, seconds: float,
     with reporter.step(f"Timing {backend.name} on the CPU"):
         cpu = _time(target, backend, device=None, seconds=seconds)
         if "libcuda.so.1" in (cpu.error or "") + cpu.log and not cpu.timings and inventory.driver is None:
-            reporter.note("This build links the driver's library, so a temporary stub stands in for it.")
+            reporter.note("This build needs the NVIDIA driver's library even on the CPU, so a temporary stub is used.")
             symbols = read_binaries(target, backend.name, cudnn=None, have_driver=False).driver_symbols
             cpu = _time(target, backend, device=None, seconds=seconds, stub=symbols)
     known = profile(backend.name)
-    alone = Comparison(f"{backend.name} {backend.version}", cpu, None, known.timed, known.trains)
+    cpu_only = Comparison(f"{backend.name} {backend.version}", cpu, None, known.timed, known.trains)
     if not (gpu or inventory.cards) or cpu.error:
-        return alone
+        return cpu_only
     with reporter.step(f"Timing {backend.name} on the GPU"):
-        # The user's own choice of cards stands, even if it hides them all: that may be the answer.
+        # Keep the user's CUDA_VISIBLE_DEVICES even if it hides every GPU, since that may be the problem.
         device = "0" if inventory.visible_devices is None else inventory.visible_devices
-        return replace(alone, gpu=_time(target, backend, device=device, seconds=seconds))
+        return replace(cpu_only, gpu=_time(target, backend, device=device, seconds=seconds))
 
 
 def watch(target: Target, command: Sequence[str], seconds: float) -> JobRun:
-    """Run `command` until it ends, or for `seconds`."""
+    """Run `command` until it exits or `seconds` have passed, and return its CPU and GPU usage."""
     outcome = target.run_script(_SCRIPTS / "watch.py", {"command": command, "seconds": seconds}, deadline=seconds + 90)
     if reason := outcome.facts.get("not_started"):
         raise BadInput(f"Cannot start {command[0]}: {reason}. Write the job as you would run it: `-- python train.py`.")
@@ -112,7 +117,10 @@ def watch(target: Target, command: Sequence[str], seconds: float) -> JobRun:
 
 
 def _choose(inventory: Inventory, wanted: str | None, where: str) -> Framework:
-    """The one to time. A front end with no models of its own is timed through its back end, which then comes first."""
+    """Choose the framework to time.
+
+    A front end such as Keras is timed through its back end, which is then preferred.
+    """
     installed = {framework.name: framework for framework in (*inventory.frameworks, *inventory.secondary)}
     backends = [known for known in profiles() if has_script(known.name, "timing")]
     through = {name: framework.backend for name, framework in installed.items() if not has_script(name, "timing")}
@@ -128,8 +136,8 @@ def _choose(inventory: Inventory, wanted: str | None, where: str) -> Framework:
     if wanted and installed.keys() - through.keys():
         raise BadInput(f"{where} cannot run {wanted}. It has {', '.join(installed)}; give one of them to --framework.")
     raise BadInput(
-        f"{where} has none of {titles(backends)}. Name an image, or your environment's Python with --interpreter PATH. "
-        "A job needs none of them to be watched: add `-- python train.py`."
+        f"{where} has none of {titles(backends)}. Name an image, or your environment's Python with --interpreter "
+        "PATH. To watch your own job, which needs none of these frameworks, add `-- python train.py`."
     )
 
 

@@ -1,4 +1,4 @@
-# What a log says about where it came from. The phrase language is described in logs/phrases.py.
+# Facts that a log states about the machine and the build that wrote it. logs/phrases.py describes the syntax.
 format: 1
 
 # Regular expressions over lower-case text that has no white space or quotation marks. Every repeat is bounded.
@@ -45,7 +45,7 @@ terms:
 
 # A clue takes its value from the first of its phrases that the log holds.
 clues:
-  # The card. Lines that complain about one come before lines that merely list one.
+  # The GPU. Errors that name a GPU come before lines that only list one.
   sm:
     - with CUDA capability sm_{sm}
     - Value 'sm_{sm}(a|)' is not defined for option
@@ -122,7 +122,7 @@ clues:
     - Retrying (Retry(total=0
     - pip is configured with locations that require TLS/SSL
 
-  # The place.
+  # The operating system and the container.
   container:
     - /usr/local/nvidia/lib
     - "@{container-id}:"

@@ -2,14 +2,14 @@
 format: 1
 
 messages:
-  # The driver answered, or would have, and offered no card.
+  # CUDA found no GPU.
   no-device:
     - (CUDA_ERROR_NO_DEVICE|cudaErrorNoDevice)
     - no CUDA-capable device is detected
     - No CUDA GPUs are available
     - No visible GPU devices
     - Can't initialize NVML
-  # The build names the card as one that it does not serve.
+  # The build says that it does not support the GPU.
   card-named-unsupported:
     - is not compatible with the current PyTorch installation
     - cuda capability supported by this version of PyTorch is
@@ -50,7 +50,7 @@ messages:
     - "Cannot find command '<program>'"
     - "Command '['which', '<program>']' returned non-zero"
     - "No such file or directory: '<program>'"
-  # The part of those that can mean nothing but a command.
+  # The messages above that can only refer to a missing command.
   command-not-found:
     - "Command '<program>' not found, (but can be installed|did you mean)"
     - "<program>: command not found"

@@ -1,12 +1,12 @@
-# What is known of the names that messages carry. Each value is a list of shell patterns, in which case counts.
+# Categories of the names that appear in messages. Each value is a list of shell patterns, in which case counts.
 format: 1
 
-# A sign's `where` and `but` sort the name in a slot by these.
+# A sign's `where` and `but` refer to these categories.
 kinds:
   submodule: "*.*"
   framework-module: torch torch.* tensorflow tensorflow.* tensorflow_core* keras keras.* tf_keras.* jax jax.* jaxlib.*
   framework-submodule: torch.* tensorflow.* tensorflow_core.* keras.* tf_keras.* jax.* jaxlib.*
-  # A name that one of these lacks has mostly been removed; one that torch lacks has mostly not yet been added.
+  # If one of these packages lacks a name, it was usually removed. If torch lacks one, it was usually added later.
   shrinking-module: tensorflow tensorflow.* tensorflow_core* keras keras.* tf_keras tf_keras.* jax jax.* jaxlib.*
   growing-module: torch torch.*
   removed-name: >-
@@ -21,11 +21,11 @@ kinds:
     torch.distributed.* torch.nn.attention* torch.ao* torch.utils._pytree torch._custom_ops torch.profiler torch.fft
     torch.utils.tensorboard torch._subclasses* torch.export* torch.utils.checkpoint tensorflow.compat* keras.ops
     keras.src jax.extend*
-  # Packages that reach into a framework's insides, and are released in step with it.
+  # Packages that use a framework's internals, and are released in step with it.
   companion: >-
     torch torchvision torchaudio torchtext torchdata torch_xla torchao functorch tensorflow tensorflow_* tf_keras
     tf_agents keras keras_* jax jaxlib jax_plugins flax optax chex haiku orbax
-  # What projects call their own folders.
+  # What projects call their own directories.
   own-module: utils utils.* util util.* models models.* model model.* modules.* config src src.* lib lib.* __main__
   # Their first part is shared by several distributions.
   namespace-submodule: google.* ruamel.* pyannote.* azure.* nvidia.* mpl_toolkits.* backports.* jaraco.* zope.*
@@ -47,7 +47,7 @@ kinds:
   whole-library-name: lib*
   project: project
   python: python
-  # Their frames stand above the user's own mistakes, since they call the user's code or look up its attributes.
+  # These packages appear in the tracebacks of the user's own mistakes, since they call or inspect the user's code.
   runner: >-
     torch tensorflow keras tf_keras jax flax fire click typer absl hydra omegaconf ray pytest _pytest IPython ipykernel
     pandas numpy easydict yacs joblib

@@ -1,1 +1,4 @@
-"""What keeps this machine from running a GPU image. `gather` records its state; `judge` reads only that record."""
+"""Finds what keeps this machine from running a GPU image.
+
+`gather` records the machine's state, and `checks` evaluates that record.
+"""

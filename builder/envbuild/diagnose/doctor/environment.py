@@ -1,4 +1,4 @@
-"""Going on from the machine to one Python environment on it."""
+"""Checks one Python environment on this machine, for `doctor --interpreter`."""
 
 from dataclasses import dataclass, replace
 
@@ -16,17 +16,21 @@ from envbuild.util.reporter import Reporter
 
 @dataclass(frozen=True)
 class Examination:
+    """The results of checking a Python environment."""
+
     report: Report
     command: str | None
-    """The `envbuild make` line that would replace the environment."""
+    """The `envbuild make` command for an image that could replace the environment, if there is one."""
 
 
 def examine(target: Target, state: MachineState, reporter: Reporter) -> Examination:
+    """Verify a Python environment, and look for an image that could replace it."""
     report = verify_target(target, matrix=load(), reporter=reporter)
     return Examination(report, replacement_of(report, state))
 
 
 def replacement_of(report: Report, state: MachineState) -> str | None:
+    """Return the `envbuild make` command closest to a verified environment that works on this machine, or None."""
     matrix = load()
     machine = identify(matrix, state.smi)
     versions = {framework.name: framework.version for framework in report.frameworks}
@@ -34,12 +38,12 @@ def replacement_of(report: Report, state: MachineState) -> str | None:
     if any(f.name == "keras" and f.backend == "tensorflow" and numbers(f.version) >= (2, 4) for f in report.frameworks):
         del versions["keras"]
     specs = [f"{name}=={version}" if numbers(version) else name for name, version in versions.items()]
-    card = max((card.capability for card in machine.gpus if card.capability), key=numbers, default=None)
-    has_card = bool(machine.gpus or (state.kernel and state.kernel.pci))
+    capability = max((gpu.capability for gpu in machine.gpus if gpu.capability), key=numbers, default=None)
+    has_gpu = bool(machine.gpus or (state.kernel and state.kernel.pci))
     python = minor(report.python) if report.python else None
-    gpu = has_card or bool(report.gpu_code)
-    # Frameworks that were never meant to share an image may not fit in one; the first is then the one to keep.
-    whole = Options(specs=tuple(specs), gpu=gpu, python=python, card=card, driver=machine.driver)
+    gpu = has_gpu or bool(report.gpu_code)
+    # If the installed frameworks cannot share an image, keep only the first framework.
+    whole = Options(specs=tuple(specs), gpu=gpu, python=python, card=capability, driver=machine.driver)
     attempts = (
         whole,
         replace(whole, specs=whole.specs[:1]),

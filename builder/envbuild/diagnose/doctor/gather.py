@@ -1,4 +1,4 @@
-"""Recording this machine's state. Nothing here changes it, but for one container that is removed again."""
+"""Records this machine's state for `doctor`. Nothing is changed, apart from one temporary container."""
 
 import ctypes
 import io
@@ -25,14 +25,17 @@ from envbuild.runtime.hardware import detect
 
 _TOOLKIT = ("nvidia-container-runtime-hook", "nvidia-cdi-hook", "nvidia-ctk")
 _GLIBC_IMAGES = ("debian", "ubuntu", "nvidia/cuda")
-"""The toolkit brings nvidia-smi into any image that has glibc and a shell."""
+"""Images that are suitable for the GPU test.
+
+The toolkit mounts nvidia-smi into any image that has glibc and a shell.
+"""
 _WINDOWS_HAS_AVX = 39  # PF_AVX_INSTRUCTIONS_AVAILABLE
 
 
 def gather(image: str | None = None, root: Path = Path("/")) -> MachineState:
-    """Record the machine's state, and start `image` with a GPU.
+    """Record the machine's state, including whether `image` starts with a GPU.
 
-    Without one, a suitable local image is taken; none is pulled.
+    If `image` is None, a suitable local image is used. No image is ever pulled.
     """
     system, wsl = platform.system(), linux.wsl_version(root)
     cdi_files = cdi.gpu_files(root)
@@ -41,23 +44,23 @@ def gather(image: str | None = None, root: Path = Path("/")) -> MachineState:
         processor=platform.machine(),
         wsl=wsl,
         in_container=linux.in_container(root),
-        kernel=linux.read_kernel(root) if system == "Linux" and not wsl else None,
+        kernel=linux.read_kernel(root, platform.machine()) if system == "Linux" and not wsl else None,
         smi=detect(),
         toolkit=tuple(filter(shutil.which, _TOOLKIT)),
         cdi=tuple(cdi_files),
         cdi_versions=cdi_files,
         avx=_has_avx(root),
-        free_bytes=_free("the store", Cache().root),
+        free_bytes=_free_space("the cache", Cache().root),
     )
     try:
         with connect() as client, engine_errors("describing itself"):
             info = describe(client)
             engine = _engine(client, info)
             if engine.kind in ("native", "snap"):
-                state = replace(state, free_bytes=state.free_bytes | _free("images", images_directory(info)))
+                state = replace(state, free_bytes=state.free_bytes | _free_space("images", images_directory(info)))
             if image:
                 image_variables(client, image)
-            # A card may be out of this process's sight and still within a remote engine's.
+            # A remote engine may have a GPU even if this machine has none.
             if not state.smi.gpus and engine.kind != "remote":
                 return replace(state, engine=engine)
             image = image or _local_image(client)
@@ -68,12 +71,12 @@ def gather(image: str | None = None, root: Path = Path("/")) -> MachineState:
 
 def _has_avx(root: Path) -> bool | None:
     if sys.platform == "win32":
-        # Older Windows 10 does not know the question, and answers no.
+        # Older Windows 10 does not know this feature number, and reports false.
         return bool(ctypes.windll.kernel32.IsProcessorFeaturePresent(_WINDOWS_HAS_AVX)) or None
     return linux.has_avx(root)
 
 
-def _free(purpose: str, directory: Path) -> dict[str, int]:
+def _free_space(purpose: str, directory: Path) -> dict[str, int]:
     with suppress(OSError):
         return {f"{purpose} ({directory})": shutil.disk_usage(directory).free}
     return {}
@@ -102,10 +105,10 @@ def _local_image(client: docker.APIClient) -> str | None:
 
 
 def _try_gpu(client: docker.APIClient, image: str) -> ContainerTrial:
-    said = io.BytesIO()
+    output = io.BytesIO()
     try:
         with running(client, image, gpu=True) as container:
-            container.execute("nvidia-smi -L", b"", stdout=said.write, stderr=said.write, deadline=60)
-    except GpuNotAttached as refusal:
-        return ContainerTrial(image, refused=refusal.reason)
-    return ContainerTrial(image, output=said.getvalue().decode(errors="replace"))
+            container.execute("nvidia-smi -L", b"", stdout=output.write, stderr=output.write, deadline=60)
+    except GpuNotAttached as error:
+        return ContainerTrial(image, refused=error.reason)
+    return ContainerTrial(image, output=output.getvalue().decode(errors="replace"))

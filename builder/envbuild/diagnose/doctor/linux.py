@@ -1,15 +1,11 @@
-"""Reading /proc, /sys and /etc. `root` is `/`, or a directory laid out like it."""
+"""Reads facts about a Linux machine from /proc, /sys and /usr. Each `root` parameter is `/`, except in tests."""
 
 import re
 from pathlib import Path
 from typing import Literal
 
 from envbuild.diagnose.doctor.state import Kernel, PciGpu
-from envbuild.model.platform import LINUX_AMD64
 from envbuild.runtime.hardware import nvidia_devices
-
-_MULTIARCH = f"usr/lib/{LINUX_AMD64.machine}-linux-gnu"
-_LIBRARY_DIRECTORIES = (_MULTIARCH, f"{_MULTIARCH}/nvidia/current", "usr/lib64", "usr/lib")
 
 
 def _read(path: Path) -> str:
@@ -19,9 +15,9 @@ def _read(path: Path) -> str:
         return ""
 
 
-def read_kernel(root: Path) -> Kernel:
-    """The cards on the bus, and the state of their driver."""
-    cards = tuple(
+def read_kernel(root: Path, processor: str) -> Kernel:
+    """Return the NVIDIA GPUs on the PCI bus and the state of their driver. `processor` is the value of `uname -m`."""
+    gpus = tuple(
         PciGpu(
             device.name,
             _read(device / "device").removeprefix("0x"),
@@ -30,13 +26,13 @@ def read_kernel(root: Path) -> Kernel:
         for device in nvidia_devices(root)
     )
     module = re.search(r"Kernel Module\b.*?\s(\d{3}\.[\d.]+)", _read(root / "proc/driver/nvidia/version"))
-    # Only what the sonames point at is loaded; files left beside them by an older driver do no harm.
-    links = [
-        root / directory / name for directory in _LIBRARY_DIRECTORIES for name in ("libcuda.so.1", "libnvidia-ml.so.1")
-    ]
+    multiarch = f"usr/lib/{processor}-linux-gnu"
+    directories = (multiarch, f"{multiarch}/nvidia/current", "usr/lib64", "usr/lib")
+    # Programs load only the targets of these links, so other files that an older driver left do no harm.
+    links = [root / directory / name for directory in directories for name in ("libcuda.so.1", "libnvidia-ml.so.1")]
     versions = {link.resolve().name.partition(".so.")[2] for link in links if link.exists()}
     return Kernel(
-        pci=cards if (root / "sys/bus/pci/devices").is_dir() else None,
+        pci=gpus if (root / "sys/bus/pci/devices").is_dir() else None,
         nouveau=(root / "sys/module/nouveau").is_dir(),
         module=module[1] if module else None,
         libraries=tuple(sorted(version for version in versions if "." in version)),
@@ -45,7 +41,7 @@ def read_kernel(root: Path) -> Kernel:
 
 
 def wsl_version(root: Path) -> Literal[1, 2] | None:
-    """Which WSL this is, if any."""
+    """Return the version of the Windows Subsystem for Linux that this process runs in, or None outside WSL."""
     release = _read(root / "proc/sys/kernel/osrelease")
     if release.endswith("-Microsoft"):
         return 1
@@ -53,12 +49,12 @@ def wsl_version(root: Path) -> Literal[1, 2] | None:
 
 
 def in_container(root: Path) -> bool:
-    """Whether this process is itself in a container."""
-    marks = (".dockerenv", "run/.containerenv", ".singularity.d", "var/run/secrets/kubernetes.io")
-    return any((root / mark).exists() for mark in marks)
+    """Return whether this process runs in a container."""
+    markers = (".dockerenv", "run/.containerenv", ".singularity.d", "var/run/secrets/kubernetes.io")
+    return any((root / marker).exists() for marker in markers)
 
 
 def has_avx(root: Path) -> bool | None:
-    """Whether the processor offers AVX. None if that cannot be read."""
+    """Return whether the processor has AVX instructions, or None if /proc/cpuinfo does not say."""
     flags = re.search(r"^flags\s*:(.*)", _read(root / "proc/cpuinfo"), re.MULTILINE)
     return "avx" in flags[1].split() if flags else None

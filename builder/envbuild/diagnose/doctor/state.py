@@ -1,4 +1,4 @@
-"""A machine as doctor saw it. None always means that something could not be learned."""
+"""The state of a machine, as `doctor` records it. The field names are also the keys of `doctor --json`."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -9,23 +9,24 @@ from envbuild.model.platform import LINUX_AMD64
 
 @dataclass(frozen=True)
 class PciGpu:
-    """An NVIDIA card on the PCI bus."""
+    """An NVIDIA GPU on the PCI bus."""
 
     address: str
     device: str
-    """Four hex digits, without the vendor."""
+    """The PCI device id: four hex digits, without the vendor id."""
     driver: str | None = None
-    """The kernel driver that holds it, if any does."""
+    """The name of the kernel driver that is bound to the GPU, if any."""
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """What Linux says. Windows, macOS and WSL, where the driver is not Linux's, have none of this."""
+    """What the Linux kernel reports about GPUs and their driver. This is not available on Windows, macOS or WSL."""
 
     pci: tuple[PciGpu, ...] | None = None
+    """The NVIDIA GPUs on the PCI bus. None if the bus cannot be read."""
     nouveau: bool = False
     module: str | None = None
-    """The version of the NVIDIA module that is loaded."""
+    """The version of the loaded NVIDIA kernel module."""
     libraries: tuple[str, ...] = ()
     """The versions of the driver's libraries that programs would load."""
     secure_boot: bool = False
@@ -33,7 +34,7 @@ class Kernel:
 
 @dataclass(frozen=True)
 class Engine:
-    """The container engine that answered."""
+    """The container engine that envbuild connected to."""
 
     version: str
     kind: Literal["native", "desktop", "snap", "remote"] = "native"
@@ -44,18 +45,18 @@ class Engine:
 
 @dataclass(frozen=True)
 class ContainerTrial:
-    """A container that was asked for every GPU."""
+    """The result of starting a test container with all GPUs attached."""
 
     image: str
     refused: str | None = None
-    """What the engine said, if it would not start it."""
+    """The engine's error message, if the container did not start."""
     output: str = ""
-    """Of `nvidia-smi -L` inside."""
+    """The output of `nvidia-smi -L` in the container."""
 
 
 @dataclass(frozen=True)
 class MachineState:
-    """All that `judge` goes by."""
+    """Everything that doctor's checks know about a machine. None means that a fact is unknown."""
 
     system: str = "Linux"
     processor: str = LINUX_AMD64.machine
@@ -65,27 +66,27 @@ class MachineState:
     smi: Machine = field(default_factory=Machine)
     engine: Engine | None = None
     engine_problem: str | None = None
-    """The whole message, if no engine can be used."""
+    """The full error message, if no container engine can be used."""
     engine_cause: str | None = None
     engine_fix: str | None = None
     toolkit: tuple[str, ...] = ()
-    """NVIDIA's container programs on PATH."""
+    """The programs of the NVIDIA Container Toolkit that are on PATH."""
     cdi: tuple[str, ...] = ()
-    """CDI files that describe NVIDIA's cards."""
+    """The paths of the Container Device Interface (CDI) files that describe NVIDIA GPUs."""
     cdi_versions: dict[str, str] = field(default_factory=dict)
-    """The version of each one's format."""
+    """The format version of each CDI file, by path."""
     trial: ContainerTrial | None = None
     avx: bool | None = None
     free_bytes: dict[str, int] = field(default_factory=dict)
-    """For the store's directory and the engine's."""
+    """The free disk space in envbuild's cache directory and in the engine's image directory."""
 
     @property
     def on_windows(self) -> bool:
-        """Whether the driver is Windows's, as it is in WSL too."""
+        """Return whether the GPU driver is the Windows one, which is also the case in WSL."""
         return self.system == "Windows" or self.wsl is not None
 
     @property
     def has_no_gpu(self) -> bool:
-        """Whether there is known to be no card, as opposed to one that does not work."""
+        """Return whether the machine certainly has no GPU, as opposed to a GPU that does not work."""
         bus_is_empty = self.kernel is not None and self.kernel.pci == ()
         return not self.smi.gpus and (bus_is_empty or self.system == "Darwin")

@@ -1,1 +1,1 @@
-"""Reading a log: its text, the phrases in it, and what they say about the machine."""
+"""Searches a log for known error messages, and for facts about the machine that wrote it."""

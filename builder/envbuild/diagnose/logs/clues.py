@@ -1,4 +1,8 @@
-"""Clues that follow from the numbers in a log: one message can mean a card too new or a card too old."""
+"""Derives clues from the versions and numbers in a log.
+
+A clue is a fact about the machine or the build. For example, the same error can mean that the GPU is too new or too
+old, and the clues tell which.
+"""
 
 import re
 from contextlib import suppress
@@ -9,17 +13,18 @@ from envbuild.matrix.gpus import find_gpu
 from envbuild.matrix.versions import numbers
 
 Clues = dict[str, str]
+"""The value of each known clue, by name. A clue that is only true or false has the empty string as its value."""
 
 DEDUCED = frozenset(
     {"card-too-new", "card-too-old", "card-covered", "card-recent"}
     | {"memory-full", "memory-free", "build-offered", "tensorflow-after-2.10"}
 )
-_CARD_LINES = {"gtx": "GTX", "rtx": "RTX", "gt": "GT", "tesla": "Tesla", "quadro": "Quadro", "data-centre": ""}
-_ROOM_FOR_CUDNN = 300 * 2**20
+_PRODUCT_LINES = {"gtx": "GTX", "rtx": "RTX", "gt": "GT", "tesla": "Tesla", "quadro": "Quadro", "data-centre": ""}
+_MEMORY_FOR_CUDNN = 300 * 2**20
 
 
 def deduce(stated: Clues, matrix: Matrix) -> Clues:
-    """The clues that the log states, with those that follow from them."""
+    """Return the clues that the log states, together with the clues that follow from them."""
     clues = dict(stated)
     if capability := _capability(stated, matrix):
         clues["capability"] = capability
@@ -28,9 +33,9 @@ def deduce(stated: Clues, matrix: Matrix) -> Clues:
     if minor := stated.get("python-dotless"):
         clues.setdefault("python", f"3.{minor}")
     if capability:
-        clues[_standing(capability, clues, matrix)] = ""
+        clues[_gpu_support(capability, clues, matrix)] = ""
     if free := stated.get("free-memory"):
-        clues["memory-full" if int(free) < _ROOM_FOR_CUDNN else "memory-free"] = ""
+        clues["memory-full" if int(free) < _MEMORY_FOR_CUDNN else "memory-free"] = ""
     if _build_is_offered(stated):
         clues["build-offered"] = ""
     if "tensorflow-intel" in stated or numbers(stated.get("tensorflow", "0")) >= (2, 11):
@@ -39,7 +44,7 @@ def deduce(stated: Clues, matrix: Matrix) -> Clues:
 
 
 def _dotted(digits: str) -> str:
-    """A version that was written without its dot: `86` is 8.6, and `120` is 12.0."""
+    """Restore the dot in a version: `86` becomes `8.6`, and `120` becomes `12.0`."""
     return f"{digits[:-1]}.{digits[-1]}"
 
 
@@ -48,7 +53,7 @@ def _capability(stated: Clues, matrix: Matrix) -> str | None:
         return _dotted(stated["sm"])
     if "capability" in stated:
         return stated["capability"]
-    for clue, line in _CARD_LINES.items():
+    for clue, line in _PRODUCT_LINES.items():
         if clue not in stated:
             continue
         # With white space gone, the M that ends a name such as K40m cannot be told from the start of the next word.
@@ -58,18 +63,21 @@ def _capability(stated: Clues, matrix: Matrix) -> str | None:
     return None
 
 
-def _standing(capability: str, clues: Clues, matrix: Matrix) -> str:
-    """Where the card stands against the build: by the build's own list, else by its CUDA, else by the card's age."""
-    card = numbers(capability)
+def _gpu_support(capability: str, clues: Clues, matrix: Matrix) -> str:
+    """Return the clue that says whether the GPU is too new for the build, too old, or supported.
+
+    The best evidence is the build's list of architectures, then its CUDA version, and then the GPU's age.
+    """
+    gpu = numbers(capability)
     listed = [numbers(_dotted(sm)) for sm in re.findall(r"sm_(\d+)", clues.get("architectures", ""))]
     if listed:
-        if any(code[0] == card[0] and code <= card for code in listed):
+        if any(code[0] == gpu[0] and code <= gpu for code in listed):
             return "card-covered"
-        return "card-too-new" if card > max(listed) else "card-too-old"
-    if "lowest" in clues and card < numbers(clues["lowest"]):
+        return "card-too-new" if gpu > max(listed) else "card-too-old"
+    if "lowest" in clues and gpu < numbers(clues["lowest"]):
         return "card-too-old"
     if "highest" in clues:
-        return "card-covered" if card[0] <= numbers(clues["highest"])[0] else "card-too-new"
+        return "card-covered" if gpu[0] <= numbers(clues["highest"])[0] else "card-too-new"
     if "lowest" in clues:
         return "card-too-new"
 
@@ -78,15 +86,15 @@ def _standing(capability: str, clues: Clues, matrix: Matrix) -> str:
     if toolkit:
         if toolkit.cards.starts_after(capability):
             return "card-too-old"
-        is_fault = any(toolkit.version in fault.cuda and capability in fault.cards for fault in matrix.cuda.faults)
-        if is_fault or (toolkit.cards.high and card[0] > numbers(toolkit.cards.high)[0]):
+        has_known_bug = any(toolkit.version in fault.cuda and capability in fault.cards for fault in matrix.cuda.faults)
+        if has_known_bug or (toolkit.cards.high and gpu[0] > numbers(toolkit.cards.high)[0]):
             return "card-too-new"
-    # No build has dropped a card that the newest toolkit still serves.
+    # No build has dropped a GPU that the newest toolkit still supports.
     return "card-too-old" if matrix.cuda.toolkits[-1].cards.starts_after(capability) else "card-recent"
 
 
 def _cuda(clues: Clues, matrix: Matrix) -> str | None:
-    """The build's CUDA. Only TensorFlow's version gives it away; torch and JAX have several builds of each."""
+    """Return the build's CUDA version. It can be inferred only for TensorFlow, which has one build of each release."""
     builds = matrix.frameworks["tensorflow"].builds_of(clues.get("tensorflow", "0"))
     if "cuda" in clues or not builds:
         return clues.get("cuda")
@@ -94,7 +102,7 @@ def _cuda(clues: Clues, matrix: Matrix) -> str | None:
 
 
 def _build_is_offered(stated: Clues) -> bool:
-    """Whether the installer did see builds with the +cuXXX that was asked for."""
+    """Return whether the installer saw any build with the requested +cuXXX suffix."""
     build = stated.get("wanted-build", "").partition("+")[2]
     if not build:
         return False

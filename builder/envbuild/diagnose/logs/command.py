@@ -1,4 +1,4 @@
-"""The `envbuild make` line for the versions that a log gives."""
+"""Suggests an `envbuild make` command for the versions that a log mentions."""
 
 from envbuild.diagnose.logs.clues import Clues
 from envbuild.diagnose.replacement import replacement
@@ -7,16 +7,20 @@ from envbuild.matrix.versions import major
 from envbuild.model.options import Options
 
 _FRAMEWORKS = ("torch", "jax", "theano", "tensorflow", "keras", "paddle", "mxnet", "chainer", "onnxruntime", "cupy")
-"""TensorFlow comes late, since JAX's messages name it too."""
+"""The frameworks in order of preference. TensorFlow comes after JAX, since JAX's messages mention it too."""
 
 
 def command_for(clues: Clues, matrix: Matrix, *, native: bool) -> str | None:
+    """Return an `envbuild make` command that fits the clues, or None if the log says too little.
+
+    If `native` is true, the image must have machine code for the GPU, and not just PTX.
+    """
     named = [name for name in _FRAMEWORKS if f"names-{name}" in clues]
     versioned = [name for name in _FRAMEWORKS if name in clues]
     if not (name := next(iter([*(name for name in named if name in versioned), *versioned, *named]), None)):
         return None
     version, card, driver = clues.get(name), clues.get("capability"), _driver(clues, matrix)
-    # A library's name tells an old TensorFlow's age where nothing else does.
+    # If nothing else dates an old TensorFlow, the CUDA version in a library's name does.
     cuda = clues.get("cuda") if name == "tensorflow" and not version and not card else None
     if not (version or card or driver or cuda):
         return None
@@ -33,7 +37,7 @@ def command_for(clues: Clues, matrix: Matrix, *, native: bool) -> str | None:
 
 
 def _driver(clues: Clues, matrix: Matrix) -> str | None:
-    """torch names a driver by the CUDA that it offers: 11040 is 11.4."""
+    """Return the driver's major version. torch reports only the driver's CUDA version, as a number (11040 is 11.4)."""
     if "driver-cuda" in clues:
         code = int(clues["driver-cuda"])
         offered = f"{code // 1000}.{code % 1000 // 10}"

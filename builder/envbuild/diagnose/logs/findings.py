@@ -1,4 +1,4 @@
-"""The signs that a log shows, strongest first."""
+"""Matches the phrases found in a log against the catalog of causes, and ranks the results."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,24 +9,29 @@ from envbuild.diagnose.logs.phrases import ANY_EXCEPTION
 from envbuild.diagnose.logs.search import Hit
 
 Hits = Mapping[str, Sequence[Hit]]
-"""The hits of each phrase, by its text."""
+"""The places where each phrase occurs in the log, by the phrase's text."""
 
 
 @dataclass(frozen=True)
 class LogFinding:
+    """A log line that matches one of the signs of a known cause."""
+
     cause: str
     sign: Sign
     hit: Hit
     rank: int
-    """0 is the strongest."""
+    """How weak the evidence is. 0 is the strongest."""
     certain: bool
 
 
 def strongest_findings(catalog: Catalog, hits: Hits, clues: Clues) -> list[LogFinding]:
-    """One finding for each cause that shows. Equally strong ones stay in the catalog's order: roots first."""
+    """Return the strongest finding for each cause, strongest first.
+
+    Equally strong findings keep the catalog's order, which puts root causes before their consequences.
+    """
     findings = _prefer_specific(list(_findings(catalog, hits, clues)))
     if exceptions := hits.get(ANY_EXCEPTION):
-        findings = _doubt_bystanders(findings, ending=exceptions[0])
+        findings = _mark_unrelated_uncertain(findings, ending=exceptions[0])
     strongest: dict[str, LogFinding] = {}
     for finding in sorted(findings, key=lambda finding: (finding.rank, finding.sign.general)):
         strongest.setdefault(finding.cause, finding)
@@ -49,36 +54,39 @@ def _names_fit(catalog: Catalog, sign: Sign, names: Mapping[str, str]) -> bool:
 
 
 def _prefer_specific(findings: Sequence[LogFinding]) -> list[LogFinding]:
-    """Replace each general finding by the strongest specific one on its line, if any, which takes over its rank.
+    """Replace each general finding by the strongest specific finding on the same line, which inherits its rank.
 
-    The shape tells that the line stopped the program; the wording tells why.
+    The general pattern shows that the line stopped the program, and the specific wording shows why.
     """
     specific = [finding for finding in findings if not finding.sign.general and finding.sign.strength != "faint"]
     kept = []
     for finding in findings:
-        rivals = [rival for rival in specific if finding.sign.general and _share_a_line(rival.hit, finding.hit)]
-        if rivals:
-            heir = min(rivals, key=lambda rival: rival.rank)
-            kept.append(replace(heir, rank=min(heir.rank, finding.rank)))
+        candidates = [
+            candidate for candidate in specific if finding.sign.general and _share_a_line(candidate.hit, finding.hit)
+        ]
+        if candidates:
+            best = min(candidates, key=lambda candidate: candidate.rank)
+            kept.append(replace(best, rank=min(best.rank, finding.rank)))
         else:
             kept.append(finding)
     return kept
 
 
-def _doubt_bystanders(findings: Sequence[LogFinding], ending: Hit) -> list[LogFinding]:
-    """Make a guess of each finding that may have nothing to do with the exception on which the log ends.
+def _mark_unrelated_uncertain(findings: Sequence[LogFinding], ending: Hit) -> list[LogFinding]:
+    """Mark findings as uncertain if they may be unrelated to the log's last exception, `ending`.
 
-    A cause that shows in that line stays certain. So does a fatal one elsewhere, unless the line has its own cause.
+    A cause that appears in the exception's line stays certain. A fatal cause elsewhere also stays certain, unless the
+    exception's line has a fatal cause of its own.
     """
     at_the_end = [finding for finding in findings if _share_a_line(finding.hit, ending)]
     causes = {finding.cause for finding in at_the_end}
     has_own_cause = any(finding.sign.strength == "fatal" for finding in at_the_end)
     kept = []
     for finding in findings:
-        stands = finding.cause in causes or (finding.sign.strength == "fatal" and not has_own_cause)
-        kept.append(finding if stands else replace(finding, certain=False))
+        is_related = finding.cause in causes or (finding.sign.strength == "fatal" and not has_own_cause)
+        kept.append(finding if is_related else replace(finding, certain=False))
     return kept
 
 
-def _share_a_line(one: Hit, other: Hit) -> bool:
-    return not set(map(str.strip, one.line.splitlines())).isdisjoint(map(str.strip, other.line.splitlines()))
+def _share_a_line(first: Hit, second: Hit) -> bool:
+    return not set(map(str.strip, first.line.splitlines())).isdisjoint(map(str.strip, second.line.splitlines()))

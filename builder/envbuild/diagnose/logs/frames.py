@@ -1,21 +1,27 @@
-"""Whose code a Python error is about: the packages in its traceback, and the owner of the module that it names."""
+"""Reads Python tracebacks in a log, to find out which package an error comes from.
+
+The functions take text that `text.squeeze` has normalised, and an offset into that text.
+"""
 
 import re
 import sys
 from dataclasses import dataclass
 
 PROJECT = "project"
-"""Stands for a frame outside every installed package: the user's own code, or a checkout."""
+"""The package name used for code outside every installed package, such as the user's own code."""
 PYTHON = "python"
-"""Stands for the standard library."""
+"""The package name used for the standard library."""
 
 _REACH = 1500
-"""How far before an error its innermost frames are looked for."""
+"""How many bytes before an error are searched for its traceback."""
 # CPython writes `x.py", line 3`; IPython `x.py:3` or `x.py in f`; rich and pytest `x.py:3`.
 _FRAME = re.compile(rb"\.py(?:,line\d|:\d|in)")
 _MODULE_BODY = re.compile(rb"\.py(?:,line\d+,|:\d+)?in<module>")
-_CALLS_FROM_A_BODY = 4
-"""A module body further out than this many frames is more likely to be a program that was run."""
+_MAX_IMPORT_DEPTH = 4
+"""How many of the innermost frames may belong to an import.
+
+Module-level code further out is probably the main program.
+"""
 _PACKAGE = re.compile(rb"(?:site|dist)-packages[/\\]+(\w+)[\w./\\-]*$")
 _STANDARD_LIBRARY = re.compile(rb"[/\\]lib[/\\]+(?:python[\d.]+[/\\]|importlib)[\w./\\-]*$")
 _LONGEST_PATH = 200
@@ -26,22 +32,22 @@ _MODULE_FILE = re.compile(rb"[\w.]{0,200}\(([^()]{1,300}\.py)\)")
 class _Frame:
     package: str
     importing: bool
-    """It runs the body of a module that was not started as a program."""
+    """Whether the frame runs the top-level code of an imported module."""
 
 
-def packages_before(squeezed: bytes, location: int) -> list[str]:
-    """The package of each frame that stands shortly before `place`, innermost first. Python's own are left out."""
-    return [frame.package for frame in _frames_before(squeezed, location)]
+def packages_before(squeezed: bytes, offset: int) -> list[str]:
+    """Return the package of each traceback frame just before `offset`, innermost first, except the standard library."""
+    return [frame.package for frame in _frames_before(squeezed, offset)]
 
 
-def being_imported(squeezed: bytes, location: int) -> str:
-    """The installed package whose import raised the error at `place`, or PROJECT."""
-    innermost = _frames_before(squeezed, location)[:_CALLS_FROM_A_BODY]
+def being_imported(squeezed: bytes, offset: int) -> str:
+    """Return the installed package whose import raised the error at `offset`, or PROJECT if there is none."""
+    innermost = _frames_before(squeezed, offset)[:_MAX_IMPORT_DEPTH]
     return next((frame.package for frame in innermost if frame.importing), PROJECT)
 
 
-def _frames_before(squeezed: bytes, location: int) -> list[_Frame]:
-    stretch = squeezed[max(0, location - _REACH) : location].rpartition(b"mostrecentcalllast")[2]
+def _frames_before(squeezed: bytes, offset: int) -> list[_Frame]:
+    stretch = squeezed[max(0, offset - _REACH) : offset].rpartition(b"mostrecentcalllast")[2]
     frames = []
     for frame in _FRAME.finditer(stretch):
         path = stretch[max(0, frame.start() - _LONGEST_PATH) : frame.start()]
@@ -53,9 +59,13 @@ def _frames_before(squeezed: bytes, location: int) -> list[_Frame]:
     return frames[::-1]
 
 
-def owner_of(package: str, squeezed: bytes, location: int) -> str:
-    """Whose the module that is named at `place` is: PYTHON's, the PROJECT's if its file is given so, or `package`'s."""
-    file = _MODULE_FILE.match(squeezed, location)
+def owner_of(package: str, squeezed: bytes, offset: int) -> str:
+    """Return who provides the module that is named at `offset`.
+
+    That is PROJECT if the message gives a file outside the installed packages, PYTHON for the standard library, and
+    otherwise `package`.
+    """
+    file = _MODULE_FILE.match(squeezed, offset)
     if file and b"-packages" not in file[1] and not _STANDARD_LIBRARY.search(file[1]):
         return PROJECT
     return PYTHON if package in sys.stdlib_module_names else package

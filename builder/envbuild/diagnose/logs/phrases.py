@@ -1,9 +1,10 @@
-"""The small language in which the data files quote a program.
+"""Parses phrases, the patterns with which the data files describe log messages.
 
-A phrase is literal text, in which case, white space and quotation marks do not count, with four devices:
-`(this|that|)` is a choice, `...` skips a short stretch, `{term}` is a named pattern whose text is kept, and `<slot>`
-is the name of a module, file or symbol, which is kept as it was written.
-A phrase that has a slot, or is ANY_EXCEPTION, is read together with the traceback above it.
+A phrase is literal text that ignores case, white space and quotation marks. It has four kinds of placeholder:
+`(this|that|)` is a choice, `...` skips a short stretch of text, `{term}` captures a named regular expression, and
+`<slot>` captures the name of a module, file or symbol as it was written.
+
+If a phrase has a slot, or is ANY_EXCEPTION, the traceback above each match is read too.
 """
 
 import re
@@ -15,23 +16,28 @@ from envbuild.diagnose.logs.text import squeeze
 
 ANY_EXCEPTION = "{exception}Error:"
 SLOT = re.compile(r"<([a-z]+)>")
-_DEVICE = re.compile(r"(\.\.\.|\{[a-z-]+\}|<[a-z]+>|\([^()]*\|[^()]*\))")
+_PLACEHOLDER = re.compile(r"(\.\.\.|\{[a-z-]+\}|<[a-z]+>|\([^()]*\|[^()]*\))")
 _GAP = b".{0,200}?"
 _NAME = rb"[\w.+/\\-]{1,200}?"
 
 
 @dataclass(frozen=True)
 class Phrase:
+    """A phrase, compiled to a regular expression over the text that `text.squeeze` returns."""
+
     source: bytes
     needs: tuple[tuple[bytes, ...], ...]
-    """Every match holds one text from each of these groups. Looking for them is far cheaper than the pattern."""
+    """Groups of literal strings. Every match contains one string from each group, which allows a fast first test."""
     slots: tuple[str, ...]
     leading_slot: str | None
-    """A slot that opens the phrase. It is read backwards from the match, which keeps the pattern's start literal."""
+    """The slot at the start of the phrase, if any.
+
+    It is read backwards from the match, so that the regular expression starts with a literal and is fast.
+    """
     trailing_slot: str | None
-    """A slot that ends the phrase, so that only the log's own layout tells where its name stops."""
+    """The slot at the end of the phrase, if any. The end of its value is found in the original text."""
     traced: bool
-    """Whether its hits carry names, so that each may say something else."""
+    """Whether matches capture names. Several matches are then kept, since each can name something different."""
 
     @cached_property
     def pattern(self) -> re.Pattern[bytes]:
@@ -39,23 +45,23 @@ class Phrase:
 
 
 def parse(text: str, terms: Mapping[str, str]) -> Phrase:
-    """The phrase as a regular expression over squeezed text. `terms` holds the patterns that `{term}` may name."""
+    """Compile a phrase. `terms` has the regular expression for each name that `{term}` may use."""
     slots = tuple(SLOT.findall(text))
     leading = SLOT.match(text)
     if leading:
         text = text[leading.end() :]
     source = b""
     needs = []
-    for index, piece in enumerate(_DEVICE.split(text)):
-        is_device = index % 2 == 1
-        if is_device and piece == "...":
+    for index, piece in enumerate(_PLACEHOLDER.split(text)):
+        is_placeholder = index % 2 == 1
+        if is_placeholder and piece == "...":
             source += _GAP
-        elif is_device and piece.startswith("{"):
+        elif is_placeholder and piece.startswith("{"):
             source += b"(%s)" % terms[piece[1:-1]].encode()
-        elif is_device and piece.startswith("<"):
+        elif is_placeholder and piece.startswith("<"):
             source += b"(?P%s%s)" % (piece.encode(), _NAME)
         else:
-            choices = tuple(map(squeeze, piece[1:-1].split("|") if is_device else [piece]))
+            choices = tuple(map(squeeze, piece[1:-1].split("|") if is_placeholder else [piece]))
             source += b"(?:%s)" % b"|".join(map(re.escape, choices))
             if all(choices):
                 needs.append(choices)
@@ -72,5 +78,5 @@ def parse(text: str, terms: Mapping[str, str]) -> Phrase:
 
 
 def _rarity(choices: tuple[bytes, ...]) -> float:
-    """How well a group rules a window out: long texts, and few of them, do it best."""
+    """Score how unlikely a group of strings is to occur in a log. Fewer and longer strings score higher."""
     return min(map(len, choices)) / len(choices)

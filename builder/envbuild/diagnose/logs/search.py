@@ -1,4 +1,4 @@
-"""The search for phrases in a log, in one pass."""
+"""Searches a log for many phrases in one pass."""
 
 import re
 from collections import deque
@@ -12,22 +12,26 @@ from envbuild.diagnose.logs.phrases import Phrase
 from envbuild.diagnose.logs.text import Window, windows
 
 _KEPT = 8
-"""How many hits of a traced phrase are kept. Each may name something else, and the last ones ended the program."""
+"""How many matches to keep of a phrase that captures names. The last ones are kept, since they ended the program."""
 
 
 @dataclass(frozen=True)
 class Hit:
+    """One match of a phrase in a log."""
+
     line: str
     value: str
-    """What the phrase's terms matched, joined by dots."""
+    """The text that the phrase's `{term}` placeholders captured, joined by dots."""
     names: Mapping[str, str]
-    """What stood in each slot. With `module` come `package`, its top level, and `owner` (see frames.py). `caller`
-    is the innermost other package in the traceback above the line, and `imported` the one whose import raised the
-    error; either may be PROJECT."""
+    """The name that each `<slot>` captured, and some derived names.
+
+    `package` and `owner` are the top-level package and the provider of the `module` slot. `caller` is the innermost
+    other package in the traceback, and `imported` is the package whose import raised the error. See frames.py.
+    """
 
 
 def search(log: TextIO, phrases: Iterable[Phrase]) -> dict[Phrase, list[Hit]]:
-    """The first hit of each plain phrase, and the last few of each traced one, latest first."""
+    """Return the matches of each phrase: the last few, latest first, if it captures names, and otherwise the first."""
     pending = set(phrases)
     hits: dict[Phrase, list[Hit]] = {}
     for window in windows(log):

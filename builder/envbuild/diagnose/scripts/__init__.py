@@ -1,4 +1,5 @@
-"""Code that runs in the target: Python 3.6 or later, the standard library and the framework being timed.
+"""Scripts that `bench` runs inside the image or environment that it measures.
 
-Scripts report figures and judge nothing. They import each other relatively, and nothing else of envbuild.
+They run on Python 3.6 or later, with only the standard library and the framework that is timed. They report
+measurements and draw no conclusions. They may import other scripts by relative imports, but nothing else from envbuild.
 """

@@ -1,4 +1,4 @@
-"""Times training steps on whichever device the framework takes."""
+"""Times training steps on whichever device the framework selects."""
 
 import statistics
 import time
@@ -11,7 +11,7 @@ from ...frameworks.scripts.lookup import script_of
 from ...frameworks.scripts.networks import NETWORKS, initial_weights
 
 WARM_UP_STEPS = 2
-FEWEST_STEPS = 3
+MIN_STEPS = 3
 
 
 def main(framework: str, seconds: float, stub: Optional[List[str]]) -> Iterator[Dict[str, Any]]:
@@ -20,8 +20,8 @@ def main(framework: str, seconds: float, stub: Optional[List[str]]) -> Iterator[
     runner = script_of(framework, "timing")
     # A driver that must compile PTX does much of it here.
     start = time.perf_counter()
-    card = runner.open_device()
-    yield {"card": card, "opening": time.perf_counter() - start}
+    gpu = runner.open_device()
+    yield {"card": gpu, "opening": time.perf_counter() - start}
 
     timings: List[Dict[str, Any]] = []
     for network in NETWORKS:
@@ -33,7 +33,7 @@ def main(framework: str, seconds: float, stub: Optional[List[str]]) -> Iterator[
         step = runner.build(network, *initial_weights(network, random))
         for batch in network.batches:
             durations: List[float] = []
-            while len(durations) < WARM_UP_STEPS + FEWEST_STEPS or sum(durations[WARM_UP_STEPS:]) < seconds:
+            while len(durations) < WARM_UP_STEPS + MIN_STEPS or sum(durations[WARM_UP_STEPS:]) < seconds:
                 first = len(durations) % (network.rows // batch) * batch
                 loss = step(inputs[first : first + batch], labels[first : first + batch])
                 now = time.perf_counter()

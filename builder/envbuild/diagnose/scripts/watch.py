@@ -13,15 +13,15 @@ from . import usage
 
 COMPILERS = {"ptxas", "nvcc", "cicc", "nvlink", "cc1plus", "cc1"}
 INTERVAL = 0.25
-MOST_SAMPLES = 4000
+MAX_SAMPLES = 4000
 KEPT_OUTPUT = 1000000
-"""Bytes from each end: causes stand at the start of a log, and errors at its end."""
+"""How many bytes to keep from each end of the job's output. Causes appear at the start, and errors at the end."""
 
 
 def main(command: List[str], seconds: float) -> Dict[str, Any]:
     if command[0] in ("python", "python3"):
         command = [sys.executable, *command[1:]]
-    before = usage.cards()
+    before = usage.gpus()
     with tempfile.TemporaryFile() as output:
         try:
             job = subprocess.Popen(
@@ -29,7 +29,7 @@ def main(command: List[str], seconds: float) -> Dict[str, Any]:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,
-                env=_variables(),
+                env=_job_env(),
             )
         except OSError as error:
             return {"not_started": error.strerror}
@@ -53,30 +53,30 @@ def main(command: List[str], seconds: float) -> Dict[str, Any]:
     }
 
 
-def _variables() -> Dict[str, str]:
-    variables = dict(os.environ, PYTHONUNBUFFERED="1")
-    # An image that does not know the user's id gives it no name and no home, and frameworks need both for caches.
-    if sys.platform != "win32" and not os.access(variables.get("HOME", ""), os.W_OK):
-        variables["HOME"] = tempfile.gettempdir()
-        variables.setdefault("USER", "user")
-    return variables
+def _job_env() -> Dict[str, str]:
+    env = dict(os.environ, PYTHONUNBUFFERED="1")
+    # A user id that the image does not know has no name and no home, and frameworks need both for their caches.
+    if sys.platform != "win32" and not os.access(env.get("HOME", ""), os.W_OK):
+        env["HOME"] = tempfile.gettempdir()
+        env.setdefault("USER", "user")
+    return env
 
 
 def _sample(job: "subprocess.Popen[bytes]", start: float, seconds: float) -> List[Dict[str, Any]]:
     samples: List[Dict[str, Any]] = []
-    then, spent, cached = start, usage.cpu_seconds(usage.family(job.pid)), usage.driver_cache_written()
+    then, spent, cached = start, usage.cpu_seconds(usage.process_tree(job.pid)), usage.driver_cache_written()
     while then - start < seconds:
         with suppress(subprocess.TimeoutExpired):
-            job.wait(max(INTERVAL, seconds / MOST_SAMPLES))
+            job.wait(max(INTERVAL, seconds / MAX_SAMPLES))
             break
-        cards, processes = usage.cards(), usage.family(job.pid)
+        gpus, processes = usage.gpus(), usage.process_tree(job.pid)
         now, total, written = time.monotonic(), usage.cpu_seconds(processes), usage.driver_cache_written()
         samples.append(
             {
                 "seconds": now - then,
                 "cpu": None if total is None or spent is None else max(0.0, total - spent) / (now - then),
                 "compiling": written != cached or any(process.name in COMPILERS for process in processes.values()),
-                "cards": cards,
+                "cards": gpus,
             }
         )
         then, spent, cached = now, total, written
@@ -87,10 +87,10 @@ def _stop(job: "subprocess.Popen[bytes]") -> None:
     if sys.platform == "win32":
         subprocess.call(["taskkill", "/F", "/T", "/PID", str(job.pid)], stdout=subprocess.DEVNULL)
         return
-    members = list(usage.family(job.pid)) or [job.pid]
-    for options in (signal.SIGTERM, signal.SIGKILL):
+    members = list(usage.process_tree(job.pid)) or [job.pid]
+    for number in (signal.SIGTERM, signal.SIGKILL):
         for pid in members:
             with suppress(OSError):
-                os.kill(pid, options)
+                os.kill(pid, number)
         with suppress(subprocess.TimeoutExpired):
             job.wait(10)

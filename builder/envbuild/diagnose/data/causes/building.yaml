@@ -1,4 +1,4 @@
-# Something does not compile, at install or at run time. The fields are described in logs/catalog.py.
+# Causes of compilation failures, during installation or at run time. logs/catalog.py describes the fields.
 format: 1
 
 causes:
@@ -21,13 +21,13 @@ causes:
         guess: true
         says: header-not-found
         where: {file: vendored-header}
-        summary: The build lacks <file>, which such projects usually carry in a git submodule.
+        summary: The build lacks <file>, which projects like this usually keep in a git submodule.
       - strength: likely
         says: [is not installable. Neither 'setup.py' nor 'pyproject.toml' found, is not installable. File 'setup.py' not found]
         fix: If that directory is empty, run `git submodule update --init --recursive`. Otherwise check the path.
 
   nvcc-torch-mismatch:
-    summary: The nvcc that builds the extension is of another CUDA than torch's.
+    summary: The nvcc that builds the extension has a different CUDA version than torch was built with.
     fix: >-
       Install the CUDA toolkit that `torch.version.cuda` names and point CUDA_HOME at it, or install the torch that was
       built for the CUDA in `nvcc --version`.
@@ -53,7 +53,7 @@ causes:
         says: [The detected CUDA version ... has a minor version mismatch, "nvcc fatal: Unsupported gpu architecture"]
 
   host-compiler-unsupported:
-    summary: The C++ compiler's version does not suit this build.
+    summary: The C++ compiler's version is not supported by this build.
     fix: >-
       Install a version in the range that the message or the CUDA release names, and choose it with CC, CXX and
       NVCC_PREPEND_FLAGS="-ccbin g++-N". On Windows, install that Visual Studio toolset.
@@ -133,7 +133,7 @@ causes:
           - (No CUDA toolset found|Could not find nvcc|Failed to find nvcc|The nvcc binary could not be located)
           - "No such file or directory: ... bin/nvcc"
           - "bin/nvcc(:|) (not found|No such file)"
-        summary: The build needs nvcc, CUDA's compiler, which the driver and the framework's wheels do not bring.
+        summary: The build needs nvcc, CUDA's compiler, which the driver and the framework's wheels do not include.
         fix: &install-nvcc >-
           Install the CUDA toolkit of the framework's own CUDA version (in Docker, a -devel image) and set CUDA_HOME to
           it, or install a prebuilt wheel.
@@ -163,7 +163,7 @@ causes:
         says: ["error: [WinError 2]"]
 
   build-files-missing:
-    summary: Headers or link libraries are absent when something compiles.
+    summary: Headers or link libraries are missing during compilation.
     fix: Install the library's development package (-dev or -devel), and build again.
     signs:
       - strength: fatal

@@ -1,15 +1,15 @@
-# The card. The fields are described in logs/catalog.py.
+# Causes that come from a GPU that is too old or too new for the build. logs/catalog.py describes the fields.
 format: 1
 
 causes:
   gpu-too-old:
-    summary: This build, or its cuDNN, has dropped the card's architecture.
-    fix: Use an older release, or a build for an older CUDA, that still has code for this card.
+    summary: This build, or its cuDNN, no longer supports the GPU's architecture.
+    fix: Use an older release, or a build for an older CUDA, that still has code for this GPU.
     image: any
     signs:
       - strength: fatal
         says: [is not compatible with devices with SM <]
-        fix: cuDNN 9.11 dropped cards before Turing. Use a build with cuDNN 9.10 or older.
+        fix: cuDNN 9.11 dropped GPUs before Turing. Use a build with cuDNN 9.10 or older.
       - strength: stated
         says:
           - no longer supports this GPU because it is too old
@@ -59,16 +59,16 @@ causes:
       - strength: possible
         unless: [card-too-new, card-covered, card-recent]
         says: *no-code-for-card
-      # How cuDNN 9.11 and later fail on a card before Turing.
+      # How cuDNN 9.11 and later fail on a GPU before Turing.
       - strength: likely
         unless: [card-too-new, card-recent]
         says: ["<unknown cudnn status: 5003>", CUDNN_STATUS_EXECUTION_FAILED_CUDART]
 
   gpu-too-new:
-    summary: This build has no code that runs on the card's architecture, which is newer than its CUDA.
+    summary: The GPU's architecture is newer than this build's CUDA version, so the build has no code that runs on it.
     fix: >-
-      Use a build for a CUDA that knows the card: 10.0 or later for Turing, 11.1 for Ampere, 11.8 for Ada and Hopper,
-      12.8 for Blackwell. Rebuild your own CUDA extensions too.
+      Use a build for a CUDA version that supports the GPU: 10.0 or later for Turing, 11.1 for Ampere, 11.8 for Ada
+      and Hopper, 12.8 for Blackwell. Rebuild your own CUDA extensions too.
     image: native
     signs:
       - strength: fatal
@@ -120,11 +120,13 @@ causes:
         when: [card-recent]
         unless: [memory-full]
         says: ["cuFFT error: CUFFT_INTERNAL_ERROR"]
-        fix: The FFT of CUDA 11.7 fails on Ada cards. Use a build for CUDA 11.8 or later.
+        fix: The FFT of CUDA 11.7 fails on Ada GPUs. Use a build for CUDA 11.8 or later.
       - strength: possible
         unless: [card-too-old]
         says: [NVRTC_ERROR_INVALID_OPTION, Unknown compute capability]
       - strength: faint
         when: [card-covered]
         says: *no-code-for-card
-        fix: The framework has code for this card, so an extension lacks it. Rebuild that with TORCH_CUDA_ARCH_LIST set.
+        fix: >-
+          The framework has code for this GPU, so the missing code is in an extension. Rebuild the extension with
+          TORCH_CUDA_ARCH_LIST set.

@@ -1,4 +1,4 @@
-# The container does not start. The fields are described in logs/catalog.py.
+# Causes that keep a container from starting. logs/catalog.py describes the fields.
 format: 1
 
 causes:
@@ -27,10 +27,10 @@ causes:
           - "daemon: AMD CDI spec not found"
           - failed to parse CDI Spec ... unknown field "additionalGids"
         fix: >-
-          Install nvidia-container-toolkit on the host and describe the cards to the engine with
-          `sudo nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`. Repeat that after each driver upgrade.
-          Podman before 5.1 cannot read what toolkit 1.19.1 and later write, unless you add
-          `--feature-flag no-additional-gids-for-device-nodes`.
+          Install nvidia-container-toolkit on the host and describe the GPUs to the engine with `sudo nvidia-ctk cdi
+          generate --output=/etc/cdi/nvidia.yaml`. Repeat that after each driver upgrade. Podman before 5.1 cannot
+          read what toolkit 1.19.1 and later write, unless you add `--feature-flag
+          no-additional-gids-for-device-nodes`.
       - strength: likely
         says:
           - "nvidia-(docker|ctk|container-cli): command not found"
@@ -43,7 +43,7 @@ causes:
           - Failed to (find|locate) (the |)NVIDIA Container (Toolkit|Runtime|CLI)
 
   image-needs-newer-driver:
-    summary: The image asks for a newer CUDA than the host's driver offers, so the container is refused.
+    summary: The image asks for a newer CUDA than the host's driver offers, so the container cannot start.
     fix: Upgrade the host's driver, or use an image whose CUDA is no newer than the one that `nvidia-smi` shows.
     image: any
     signs:
@@ -61,8 +61,8 @@ causes:
   container-toolkit-broken:
     summary: The NVIDIA Container Toolkit is installed, but this version of it or of the engine cannot reach the driver.
     fix: >-
-      Check that `nvidia-smi` works on the host. If it does, upgrade the toolkit and the engine together and restart the
-      engine, or go back to the versions that last worked. `envbuild doctor` tries a container.
+      Check that `nvidia-smi` works on the host. If it does, upgrade the toolkit and the engine together and restart
+      the engine, or go back to the versions that last worked. `envbuild doctor` starts a test container.
     signs:
       - strength: fatal
         guess: true
@@ -75,7 +75,9 @@ causes:
       - strength: fatal
         says: [cannot unmarshal ... additionalGids, unknown field "additionalGids"]
         summary: The engine is too old to read the CDI file that this NVIDIA Container Toolkit wrote.
-        fix: Upgrade the engine (Podman to 5), or write the file with a toolkit before 1.19.1. Writing it again does not help.
+        fix: >-
+          Upgrade the engine (Podman to 5), or write the file with a toolkit before 1.19.1. Regenerating the file with
+          this toolkit does not help.
       - strength: likely
         says:
           - "error running (prestart |createContainer |)hook ... nvidia-(container|ctk|cdi)"

@@ -1,4 +1,4 @@
-# The driver. The fields are described in logs/catalog.py.
+# Causes in the NVIDIA driver. logs/catalog.py describes the fields.
 format: 1
 
 causes:
@@ -6,7 +6,7 @@ causes:
     summary: The loaded kernel module and the driver's libraries are different versions.
     fix: >-
       Reboot: the driver was probably upgraded while its old module stayed loaded. If that does not help, remove every
-      NVIDIA driver package and install one version. An image must not carry driver libraries of its own.
+      NVIDIA driver package and install one version. An image must not contain driver libraries of its own.
     signs:
       - strength: fatal
         says:
@@ -40,7 +40,7 @@ causes:
           - (cudaGetDeviceCount|cuInit){few-words}(error|code)(:|=|) 804
 
   forward-compat-unsupported:
-    summary: The image's forward-compatibility libcuda is in use, and it works on data-centre cards only.
+    summary: The image's forward-compatibility libcuda is in use, and it works on data-centre GPUs only.
     fix: >-
       Upgrade the host's driver to the image's CUDA version, or remove /usr/local/cuda/compat (the package cuda-compat)
       from the image so that the host's own libcuda loads.
@@ -93,7 +93,7 @@ causes:
       - strength: stated
         when: [driver-present, libcuda-missing]
         says: *no-driver-in-sight
-      # No libcuda at all, on a machine with a card, mostly means a container.
+      # No libcuda at all, on a machine with a GPU, mostly means a container.
       - strength: stated
         guess: true
         unless: [windows, macos, home-folder, module-absent, gpu-works, container-refused]
@@ -109,13 +109,13 @@ causes:
         says: ["no NVIDIA GPU device is present: /dev/nvidia0 does not exist"]
       - strength: likely
         says: ["arch_list[-1] += '+PTX' ... IndexError"]
-        summary: The build sees no GPU, so torch cannot tell which cards to compile for.
-        fix: Name them in TORCH_CUDA_ARCH_LIST, such as "8.0;8.6". `docker build` never has a GPU.
+        summary: The build sees no GPU, so torch cannot tell which GPUs to compile for.
+        fix: List their compute capabilities in TORCH_CUDA_ARCH_LIST, such as "8.0;8.6". `docker build` never has a GPU.
       - strength: likely
         says: ["Failed to initialize NVML: Unknown Error"]
         fix: >-
-          Restart the container. It loses its cards when systemd reloads on the host; to prevent that, attach them with
-          CDI (`--device nvidia.com/gpu=all`), and leave `no-cgroups` false in the toolkit's config.toml.
+          Restart the container. A container loses its GPUs when systemd reloads on the host; to prevent that, attach
+          them with CDI (`--device nvidia.com/gpu=all`), and leave `no-cgroups` false in the toolkit's config.toml.
       - strength: likely
         when: [container]
         unless: [cards-hidden]
@@ -133,8 +133,9 @@ causes:
   driver-not-loaded:
     summary: The NVIDIA driver is not installed, or its kernel module is not running.
     fix: >-
-      Install the driver and reboot. If it is installed, Secure Boot may be refusing the module, nouveau may hold the
-      card, or a new kernel may lack the module; `envbuild doctor` tells which. With no NVIDIA card, use a CPU build.
+      Install the driver and reboot. If it is installed, Secure Boot may be refusing the module, nouveau may be using
+      the GPU, or a new kernel may lack the module; `envbuild doctor` tells which. With no NVIDIA GPU, use a CPU
+      build.
     signs:
       - strength: fatal
         says:
@@ -236,7 +237,7 @@ causes:
 
   ptx-toolchain-too-new:
     summary: The GPU code comes from a newer CUDA toolkit than the driver can compile.
-    fix: Upgrade the driver to the toolkit's CUDA version, or use a build with an older CUDA or with code for this card.
+    fix: Upgrade the driver to the toolkit's CUDA version, or use a build with an older CUDA or with code for this GPU.
     image: native
     signs:
       - strength: fatal
@@ -248,8 +249,8 @@ causes:
       - strength: stated
         says: ["Unsupported .version {minor}; current version is"]
         fix: >-
-          Whatever assembles the PTX is older than what wrote it. Put the ptxas of the framework's own CUDA first on
-          PATH, and upgrade the driver to that CUDA version.
+          The ptxas or driver that assembles the PTX is older than the compiler that generated it. Put the ptxas of
+          the framework's own CUDA first on PATH, and upgrade the driver to that CUDA version.
       # Drivers before CUDA 11.1 had no error of their own for this.
       - strength: likely
         unless: [card-too-new, card-recent, card-too-old, ptx-is-faulty, tensorflow-kernel]

@@ -1,4 +1,4 @@
-# Compiled add-ons and companions of a framework. The fields are described in logs/catalog.py.
+# Causes in a framework's compiled extensions and companion packages. logs/catalog.py describes the fields.
 format: 1
 
 causes:
@@ -59,7 +59,7 @@ causes:
         summary: <file> needs the symbol <symbol>, which none of the loaded libraries defines.
 
   extension-not-compiled:
-    summary: The project is there, but its C++ or CUDA extension was not built, or was built without CUDA.
+    summary: The project was found, but its C++ or CUDA extension was not built, or was built without CUDA.
     fix: >-
       Set CUDA_HOME, and install it again with `pip install --no-build-isolation -v .`, reading the build's output.
       Where no GPU is visible, as in `docker build`, set FORCE_CUDA=1 and TORCH_CUDA_ARCH_LIST too.
@@ -102,15 +102,15 @@ causes:
         general: true
         says: ["name '<name>' is not defined"]
         where: {name: compiled-module}
-        summary: <name> is a compiled module. Its import failed quietly, as it does when it was not built.
+        summary: <name> is a compiled module. Its import failed silently, which usually means that it was not built.
       - strength: likely
         says: [Setting up PyTorch plugin ... Failed!, Failed to build CUDA kernels for, cannot import name '_C]
 
   companion-version-mismatch:
-    summary: Two packages that are released as a pair are at versions that reject each other.
+    summary: Two packages that are released as a pair have incompatible versions.
     fix: >-
-      Install both in one command, at versions that were released together, and pin them both.
-      `envbuild make -f requirements.txt --as-of DATE` takes the two from one day.
+      Install both in one command, at versions that were released together, and pin them both. `envbuild make -f
+      requirements.txt --as-of DATE` picks the versions of both that were current on that date.
     signs:
       - strength: fatal
         says:
@@ -138,13 +138,13 @@ causes:
         general: true
         says: name-not-in-module
         where: {module: framework-module, caller: companion}
-        summary: <caller> uses <module>.<name>, which the installed <package> lacks. They are not of one release.
+        summary: <caller> uses <module>.<name>, which the installed <package> lacks. Their versions do not match.
         fix: &match-companion Install the release of <caller> that was made for this <package>, or the reverse, and pin both.
       - strength: fatal
         general: true
         says: module-not-found
         where: {module: framework-submodule, caller: companion}
-        summary: <caller> imports <module>, which the installed <package> lacks. They are not of one release.
+        summary: <caller> imports <module>, which the installed <package> lacks. Their versions do not match.
         fix: *match-companion
       - strength: likely
         says:

@@ -1,12 +1,12 @@
-# Code and framework from different times. The fields are described in logs/catalog.py.
+# Causes in code that was written for another release of the framework. logs/catalog.py describes the fields.
 format: 1
 
 causes:
   code-for-older-framework:
     summary: The code uses an API that the installed framework has removed or changed.
     fix: >-
-      Install the framework release that the project names, or one from its own time, as
-      `envbuild make -f requirements.txt --as-of DATE` does. Otherwise port the code.
+      Install the framework release that the project names, or the release that was current when the project was
+      written, as `envbuild make -f requirements.txt --as-of DATE` does. Otherwise port the code.
     signs:
       - strength: fatal
         guess: true
@@ -15,7 +15,8 @@ causes:
           - module 'tensorflow(.compat.v1|)' has no attribute '(contrib|placeholder|Session|ConfigProto|get_default_graph|variable_scope|set_random_seed|gfile|app|flags|GraphDef)
         summary: The code was written for TensorFlow 1, and TensorFlow 2 is installed.
         fix: >-
-          Port the code, or use TensorFlow 1.15: `envbuild make tf==1.15`. With `--gpu` it serves cards up to Turing.
+          Port the code, or use TensorFlow 1.15: `envbuild make tf==1.15`. With `--gpu` that image supports GPUs up to
+          Turing.
       - strength: fatal
         guess: true
         says:

@@ -1,9 +1,9 @@
-# The machine's network, permissions and room. The fields are described in logs/catalog.py.
+# Causes in the machine's network, permissions, memory and disk space. logs/catalog.py describes the fields.
 format: 1
 
 causes:
   host-resources-exhausted:
-    summary: The machine's own memory ran out.
+    summary: The machine ran out of main memory (RAM).
     fix: >-
       Use fewer data-loader workers or a smaller model, or add memory or swap. For a build, set MAX_JOBS=1. For a
       container, raise its memory limit.
@@ -37,19 +37,19 @@ causes:
         unless: [shared-memory]
         says: [No space left on device, Disk quota exceeded, There is not enough space on the disk]
         summary: A disk is full.
-        fix: Free some room, or point TMPDIR, PIP_CACHE_DIR or HF_HOME at a larger disk. `df -h` shows which is full.
+        fix: Free some space, or point TMPDIR, PIP_CACHE_DIR or HF_HOME at a larger disk. `df -h` shows which is full.
 
   permission-denied:
-    summary: This user may not write to, or use, something that the set-up needs.
+    summary: This user lacks permission for a file, directory or socket that the installation or program needs.
     fix: Work in a virtual environment and in directories of your own. In a container, set HOME to a directory that you can write.
     signs:
       - strength: fatal
         says: [permission denied while trying to connect to the Docker]
-        summary: This user may not use the Docker socket.
+        summary: This user has no permission to use the Docker socket.
         fix: Run `sudo usermod -aG docker $USER` and log in again, or use a rootless engine.
       - strength: fatal
         says: ["error: externally-managed-environment"]
-        summary: The system does not let pip change its own Python.
+        summary: The system does not allow pip to modify the system Python.
         fix: Make a virtual environment with `python3 -m venv .venv`, and install there.
       - strength: fatal
         general: true
@@ -76,7 +76,8 @@ causes:
           cannot write to /work.
 
   download-failed:
-    summary: Something that the set-up fetches could not be reached, or was refused.
+    summary: >-
+      A download failed: the server could not be reached, or rejected the request.
     fix: >-
       Check the address, the connection and any proxy (HTTPS_PROXY), and log in if the source is private. Behind a proxy
       that re-signs traffic, set SSL_CERT_FILE and REQUESTS_CA_BUNDLE to its certificate.

@@ -1,4 +1,4 @@
-# The program does not import. The fields are described in logs/catalog.py.
+# Causes of failures to import a framework. logs/catalog.py describes the fields.
 format: 1
 
 causes:
@@ -94,7 +94,9 @@ causes:
           - was a deprecated alias for the builtin
           - numpy.distutils.__config__' has no attribute 'blas(_ilp64|)_opt_info'
           - No module named 'numpy.(distutils|testing.decorators|testing.nosetester)'
-        fix: Install a NumPy from the framework's own time. `pip install "numpy<1.20"` suits releases up to 2021.
+        fix: >-
+          Install the NumPy version that was current when the framework was released. `pip install "numpy<1.20"` suits
+          releases up to 2021.
       - strength: likely
         says:
           - "RuntimeError: Numpy is not available"

@@ -1,4 +1,4 @@
-# The program does not install. The fields are described in logs/catalog.py.
+# Causes of failures to install a package. logs/catalog.py describes the fields.
 format: 1
 
 causes:
@@ -45,7 +45,7 @@ causes:
         when: [windows]
         unless: [wsl, tensorflow, names-torch, names-jax]
         says: *tensorflow-sees-no-gpu
-      # With no word from the CUDA loader beside it, an empty list comes from a build that has no loader.
+      # An empty device list with no message from the CUDA loader comes from a build without CUDA.
       - strength: faint
         unless: [wsl, linux, macos, tensorflow]
         says: ["[PhysicalDevice(name='/physical_device:CPU:0', device_type='CPU')]"]
@@ -60,7 +60,7 @@ causes:
           - tensorflow(-|_)gpu-2.12.0.tar.gz
 
   local-version-needs-index:
-    summary: A build such as +cu116 was asked for, but only the framework's own index carries it.
+    summary: A build such as +cu116 was asked for, but only the framework's own package index has it.
     fix: >-
       Add `--extra-index-url https://download.pytorch.org/whl/cuXXX`, with the same cuXXX as the pin, to the command
       or the requirements file. For jaxlib, add `-f` with JAX's list of CUDA releases.
@@ -130,7 +130,7 @@ causes:
           - Unable to find installation candidates for <name>
           - Could not find a version that matches <name>
           - there (is no version|are no versions) of <name>
-        summary: The installer found no release of <name> that suits the request, this Python and this platform.
+        summary: The installer found no release of <name> that matches the request, this Python and this platform.
         fix: >-
           Check the name's spelling and the index. If both are right, use a Python that the release was built for, or
           one of the releases that the installer lists.
@@ -148,7 +148,7 @@ causes:
           - does not exist (perhaps a typo or a missing channel)
         summary: conda found no such package or build for this platform in its channels.
         fix: >-
-          Add the channel that carries it. A file that was exported on another system names that system's builds:
+          Add the channel that has the package. A file that was exported on another system names that system's builds:
           remove the build strings, or export it again with `--from-history`.
 
   platform-unsupported:
@@ -198,8 +198,9 @@ causes:
   dependency-conflict:
     summary: No set of versions meets all the requirements.
     fix: >-
-      Loosen or remove one of the pins that the installer names, or give the packages separate environments.
-      `envbuild make -f requirements.txt --as-of DATE` takes them all from the project's own time.
+      Loosen or remove one of the pins that the installer names, or give the packages separate environments. `envbuild
+      make -f requirements.txt --as-of DATE` picks the versions that were current on that date, such as the date of
+      the project's last commit.
     signs:
       - strength: fatal
         says:
@@ -220,7 +221,7 @@ causes:
           - There are incompatible versions in the resolved dependencies
           - is installed but ... is required by
           - strict channel priority may have removed packages required for satisfiability
-      # pip has installed them all the same.
+      # pip installed the packages despite the conflict.
       - strength: possible
         says:
           - This behaviour is the source of the following dependency conflicts
@@ -228,7 +229,8 @@ causes:
         summary: The installed packages do not meet each other's requirements.
 
   release-incomplete:
-    summary: The package's source release lacks a file that its own build needs, or is not what its name says.
+    summary: >-
+      The package's source release lacks a file that its own build needs, or its metadata does not match its name.
     fix: Install another release, one that has a wheel, or the project's repository with `pip install git+URL`.
     signs:
       - strength: fatal

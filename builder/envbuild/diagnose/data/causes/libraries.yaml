@@ -1,4 +1,4 @@
-# The libraries. The fields are described in logs/catalog.py.
+# Causes in the CUDA and cuDNN libraries. logs/catalog.py describes the fields.
 format: 1
 
 causes:
@@ -66,7 +66,7 @@ causes:
           - pytorch(-|) {version}(-|) py{python}_cpu_
       - strength: possible
         says: ["(_cpu|_impl_|LayerNormKernelImpl)' not implemented for 'Half'"]
-        summary: A model in half precision is running on the CPU, as it does when torch was built without CUDA.
+        summary: A model in half precision is running on the CPU, which usually means that torch was built without CUDA.
       - strength: faint
         says:
           - No GPU/TPU found, falling back to CPU
@@ -79,7 +79,7 @@ causes:
           - explicitly assigned to /device:GPU:0 but available devices are
 
   cudnn-version-mismatch:
-    summary: The cuDNN that was loaded is older than, or does not go with, the one that the framework was built for.
+    summary: The cuDNN that was loaded is older than, or incompatible with, the one that the framework was built for.
     fix: >-
       Install a cuDNN of the same major version and at least the minor that the framework was built for, and take every
       other copy off the loader path (LD_LIBRARY_PATH; on Windows, PATH).
@@ -115,7 +115,7 @@ causes:
           - cuDNN{few-words}(version mismatch|is incompatible|are incompatible|is too old)
           - (requires|needs|need) cuDNN (version |v|)(>=|at least)
           - cuDNN (version |v|){minor} or (higher|later|newer|above) is required
-      # With memory to spare, cuDNN mostly fails to start because it does not go with the build or the driver.
+      # With memory to spare, cuDNN mostly fails to start because it is incompatible with the build or the driver.
       - strength: possible
         when: [memory-free]
         says: [Could not create cudnn handle]
@@ -129,7 +129,7 @@ causes:
         says: cudnn-did-not-start
 
   cuda-library-missing:
-    summary: A CUDA library of the version that this build wants is not installed, or not on the loader path.
+    summary: A CUDA library of the version that this build needs is not installed, or not on the loader path.
     fix: >-
       Install the CUDA version in the library's name, not the newest, and put its directory on LD_LIBRARY_PATH (on Windows,
       PATH). A link to another version's file does not work.
@@ -178,7 +178,7 @@ causes:
           - version lib{cuda-library}{file} not (defined in file|found)
           - "undefined symbol: (cublas|cusparse|cusolver|cufft|nccl|cupti|cudaGraph|__cuda)"
         fix: >-
-          Another CUDA's library is loaded in place of the one that this build wants. Take it off LD_LIBRARY_PATH, or
+          Another CUDA's library is loaded in place of the one that this build needs. Take it off LD_LIBRARY_PATH, or
           install the CUDA version that the build names.
       - strength: likely
         unless: [gpu-works]
@@ -188,8 +188,9 @@ causes:
           - nvcc compiler not found on $PATH
           - (GpuArrayException|gpuarray) ... Error loading library
         fix: >-
-          Install the CUDA and cuDNN that this release was built for, and put their directories on LD_LIBRARY_PATH (for pip's
-          CUDA, each site-packages/nvidia/*/lib). TF_CPP_MAX_VLOG_LEVEL=3 makes TensorFlow name the one that it lacks.
+          Install the CUDA and cuDNN that this release was built for, and put their directories on LD_LIBRARY_PATH
+          (for pip's CUDA, each site-packages/nvidia/*/lib). TF_CPP_MAX_VLOG_LEVEL=3 makes TensorFlow name the missing
+          library.
       - strength: possible
         says:
           - (Could not load dynamic library|Could not dlopen library|Couldn't open CUDA library) (lib|)cupti
@@ -225,7 +226,7 @@ causes:
         fix: *which-dll
 
   cudnn-missing:
-    summary: cuDNN, in the major version that this build wants, is not installed or not on the loader path.
+    summary: cuDNN, in the major version that this build needs, is not installed or not on the loader path.
     fix: >-
       Install the cuDNN major version in the file's name, built for your CUDA, and put its directory on LD_LIBRARY_PATH
       (on Windows, PATH). A link to another version's file does not work.

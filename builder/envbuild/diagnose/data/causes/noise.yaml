@@ -1,15 +1,15 @@
-# Noise. The fields are described in logs/catalog.py.
+# Messages that look alarming but are harmless. logs/catalog.py describes the fields.
 format: 1
 
 causes:
   harmless:
-    summary: These messages are noise; nothing is wrong.
+    summary: These messages are harmless; nothing is wrong.
     fix: Nothing to do. TF_CPP_MIN_LOG_LEVEL=2 hides most of TensorFlow's.
     signs:
       - strength: stated
         when: [card-covered]
         says: card-named-unsupported
-        fix: Nothing to do. Code for a lower capability of the same major version runs on this card.
+        fix: Nothing to do. Code for a lower capability of the same major version runs on this GPU.
       - strength: stated
         says:
           - Unable to register (cuDNN|cuFFT|cuBLAS) factory
@@ -41,11 +41,11 @@ causes:
           - The caller indicates that this is not a failure
           - "Garbage collection: deallocate free memory regions"
           - exceeds 10% of (free |)system memory
-        fix: Nothing to do. Memory is tight, and the framework chose a way that needs less.
+        fix: Nothing to do. Memory is tight, and the framework chose an algorithm that needs less.
       - strength: stated
         says:
           - which is older than the (ptxas|PTX compiler) (CUDA |)version
-        fix: Nothing must be done. XLA compiles on one thread until the driver is as new as its ptxas.
+        fix: No action is required. XLA compiles on one thread until the driver is as new as its ptxas.
       - strength: stated
         says:
           - Unable to initialize backend '(tpu|tpu_driver|rocm|plugin)'
@@ -115,8 +115,8 @@ causes:
       - strength: stated
         when: [cards-hidden]
         says: no-device
-        fix: Nothing is broken. CUDA_VISIBLE_DEVICES hides the cards; unset it to use them.
-      # Remarks, and warnings that have nothing to do with the GPU.
+        fix: Nothing is broken. CUDA_VISIBLE_DEVICES hides the GPUs; unset it to use them.
+      # Informational messages, and warnings that have nothing to do with the GPU.
       - strength: faint
         unless: [error-line]
         says:
@@ -125,4 +125,4 @@ causes:
           - "WARNING:(tensorflow|absl):"
           - (Future|Deprecation)Warning
           - (is|are|has been|have been) deprecated
-        fix: Probably nothing to do. These are remarks and warnings, and the log shows no error.
+        fix: Probably nothing to do. These are informational messages and warnings, and the log shows no error.

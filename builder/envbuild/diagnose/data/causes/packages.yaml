@@ -1,12 +1,12 @@
-# The other Python packages. The fields are described in logs/catalog.py.
+# Causes in Python packages other than the framework. logs/catalog.py describes the fields.
 format: 1
 
 causes:
   dependency-version-drift:
     summary: A dependency is too new or too old for the code that uses it.
     fix: >-
-      Install the version that the project names, or take every package from the project's own time with
-      `envbuild make -f requirements.txt --as-of DATE`.
+      Install the version that the project names, or use the versions that were current when the project was written,
+      with `envbuild make -f requirements.txt --as-of DATE`.
     signs:
       - strength: fatal
         guess: true
@@ -21,7 +21,7 @@ causes:
           - No module named 'numpy.(_core|exceptions|typing|dtypes)
           - module 'numpy' has no attribute '(dtypes|exceptions|_core)'
         summary: NumPy is older than the one that a package, or a saved file, was made with.
-        fix: Upgrade NumPy, or install a release of that package from this NumPy's time.
+        fix: Upgrade NumPy, or install a release of that package that is as old as this NumPy.
       - strength: fatal
         guess: true
         says:
@@ -40,8 +40,9 @@ causes:
           - (Multiple top-level packages discovered|No module named 'skbuild')
         summary: A build tool (pip, setuptools, Cython, CMake or Rust) is too new or too old for this source release.
         fix: >-
-          Prefer a release or a Python that has a wheel. Otherwise install the tool's version from the release's own time
-          (often `setuptools<66`, `cython<3` or `pip<24.1`), and build with `--no-build-isolation`.
+          Prefer a release or a Python that has a wheel. Otherwise install the version of the tool that was current
+          when the release came out (often `setuptools<66`, `cython<3` or `pip<24.1`), and build with
+          `--no-build-isolation`.
       - strength: fatal
         guess: true
         says:
@@ -76,7 +77,8 @@ causes:
           - is a zip archive (did you mean to use torch.jit.load()?)
           - unexpected keyword argument '(weights_only|assign|enable_gqa|use_reentrant|persistent_workers|approximate|indexing|label_smoothing|antialias|mmap)'
         summary: The code needs a later release of the framework than the one that is installed.
-        fix: &upgrade-framework Upgrade the framework, or install a release of the failing package from the framework's time.
+        fix: &upgrade-framework >-
+          Upgrade the framework, or install a release of the failing package that is as old as the framework.
       - strength: fatal
         general: true
         says: name-not-in-module
@@ -104,8 +106,8 @@ causes:
         but: {module: framework-module own-module, owner: project python, name: compiled-module}
         summary: The installed <package> has no <module>.<name>. It is too new or too old for the code that uses it.
         fix: &pin-package >-
-          Install the version of <package> that the project names, or take every package from the project's own time with
-          `envbuild make -f requirements.txt --as-of DATE`.
+          Install the version of <package> that the project names, or use the versions that were current when the
+          project was written, with `envbuild make -f requirements.txt --as-of DATE`.
       - strength: fatal
         general: true
         says: module-not-found
@@ -129,11 +131,11 @@ causes:
       - strength: likely
         says: ["from partially initialized module '<module>", "partially initialized module '<module>' has no attribute"]
         but: {caller: project, owner: project}
-        summary: <module> and <caller> import each other, as happens when they are from different times.
+        summary: <module> and <caller> import each other, which usually means that their versions do not match.
       - strength: likely
         says: signature-differs
         but: {caller: project runner, name: user-hook}
-        summary: &call-differs A call to <name> does not fit the installed version of it.
+        summary: &call-differs A call to <name> does not match the signature in the installed version.
       - strength: likely
         says: signature-differs
         where: {name: library-callable}
@@ -141,11 +143,11 @@ causes:
       - strength: likely
         says: attribute-not-in-object
         but: {name: builtin-type, caller: project runner}
-        summary: <caller> expects something of <name> that it lacks. Two packages are probably from different times.
+        summary: <caller> uses an attribute that <name> lacks. Two packages probably have mismatched versions.
       - strength: likely
         says: attribute-not-in-object
         where: {name: library-class}
-        summary: The installed version of <name> lacks something that the code expects of it.
+        summary: The installed version of <name> lacks an attribute that the code uses.
       - strength: likely
         says:
           - "'DataFrame' object has no attribute '(append|ix|as_matrix|iteritems)'"
@@ -156,8 +158,9 @@ causes:
         general: true
         says: ["{exception}Error:"]
         but: {imported: project}
-        summary: <imported> fails while it is being imported. That mostly comes from the version of a package that it uses.
-      # With no traceback, nothing tells a library's class or function from the user's own.
+        summary: >-
+          <imported> fails while it is being imported. The usual cause is a wrong version of one of its dependencies.
+      # With no traceback, a library's class or function cannot be told from the user's own.
       - strength: faint
         general: true
         unless: [other-traceback]
@@ -173,23 +176,23 @@ causes:
         says: ["(requires|has requirement) ... but you(ll|) have"]
       - strength: possible
         says: [is known to miscompile XLA code, miscompile certain edge cases]
-        summary: XLA says that this version of ptxas, CUDA's assembler, can compile wrongly.
+        summary: XLA says that this version of ptxas, CUDA's assembler, can generate incorrect code.
         fix: Put the ptxas of the CUDA release that the message asks for first on PATH (pip has nvidia-cuda-nvcc-cu12).
       - strength: possible
         says: ["cuBLAS{few-words}known issue ... data corruption"]
-        summary: The framework says that this version of cuBLAS can corrupt data on this card.
+        summary: The framework says that this version of cuBLAS can corrupt data on this GPU.
         fix: Upgrade cuBLAS to the version that the message names.
 
   package-not-installed:
-    summary: A package is absent from the interpreter that runs. It may have gone into another one.
+    summary: A package is not installed for the Python that runs the program. It may be installed for another Python.
     fix: >-
-      Install it with `python -m pip install`, using the very `python` that runs the program. For an image, use
+      Install it with `python -m pip install`, using the same `python` that runs the program. For an image, use
       `envbuild make -f requirements.txt --with PACKAGE`.
     signs:
       - strength: fatal
         guess: true
         says: ["Error: No module named 'pkg_resources'"]
-        summary: pkg_resources is absent. It came with setuptools, whose recent releases have dropped it.
+        summary: pkg_resources is missing. It came with setuptools, whose recent releases have dropped it.
         fix: Run `python -m pip install "setuptools<81"`. If a build needs it, add `--no-build-isolation` to that build.
       - strength: fatal
         guess: true
@@ -203,12 +206,14 @@ causes:
         guess: true
         says: ["module '<module>' has no attribute '(__version__|InferenceSession|imread|Tensor|array|ndarray)'"]
         but: {module: submodule}
-        summary: What was imported as <module> lacks the package's most basic names. It is hidden or half removed.
+        summary: >-
+          What was imported as <module> lacks the package's most basic names. The package is shadowed by another file,
+          or partly uninstalled.
         fix: Rename any file or directory of your own that is called <module>. If there is none, install it again.
       - strength: possible
         says: ["requires <name>, which is not installed"]
         summary: A package requires <name>, and no distribution of that name is installed.
-        fix: Install <name>. If a variant under another name provides it, as tensorflow-cpu does, nothing need be done.
+        fix: Install <name>. If a variant under another name provides it, as tensorflow-cpu does, no action is needed.
       - strength: fatal
         guess: true
         when: [installing]
@@ -220,10 +225,11 @@ causes:
         says: module-not-found
         but: {module: submodule}
         lacks: module
-        summary: &absent <module> is absent from the interpreter that runs. It may have gone into another one.
+        summary: &absent >-
+          <module> is not installed for the Python that runs the program. It may be installed for another Python.
         fix: &install >-
-          Install the package that provides <module> with `python -m pip install`, using the very `python` that runs the
-          program. If it is the project's own module, install the project or run from its root.
+          Install the package that provides <module> with `python -m pip install`, using the same `python` that runs
+          the program. If it is the project's own module, install the project or run from its root.
       - strength: fatal
         general: true
         says: module-not-found
@@ -246,13 +252,15 @@ causes:
         general: true
         says: module-not-found
         where: {module: generated-module}
-        summary: <module> is written when the project is installed, and this copy has not been.
-        fix: Install the project, with `python -m pip install -e .` in its directory, or follow its own steps for that.
+        summary: <module> is generated when the project is installed, and this copy of the project is not installed.
+        fix: >-
+          Install the project, with `python -m pip install -e .` in its directory, or follow its installation
+          instructions.
       - strength: fatal
         general: true
         says: command-not-found
         but: {program: build-tool program driver-program}
-        summary: No command <program> is on PATH. Its package is absent, or its environment is not the active one.
+        summary: No command <program> is on PATH. Its package is not installed, or its environment is not activated.
         fix: Check the spelling, and activate the environment that has <program>, or install the package that provides it.
       - strength: possible
         unless: [went-on]

@@ -1,19 +1,19 @@
-# The interpreter. The fields are described in logs/catalog.py.
+# Causes in the version of Python. logs/catalog.py describes the fields.
 format: 1
 
 causes:
   python-unsupported:
     summary: The code does not work on this version of Python.
     fix: >-
-      Use a Python that the project names, or one from the time of its release:
-      `envbuild make -f requirements.txt --python VERSION`.
+      Use a Python that the project names, or the version that was current when the project was released: `envbuild
+      make -f requirements.txt --python VERSION`.
     signs:
       - strength: fatal
         says:
           - (Dynamo|torch.compile) is not supported on Python
           - Python {python}+ not yet supported for torch.compile
         summary: This torch runs on this Python, but its torch.compile does not.
-        fix: Use the Python one minor version older, or a later torch.
+        fix: Use the previous minor version of Python, or a later torch.
       - strength: fatal
         says:
           - Cannot install on Python version
@@ -37,7 +37,9 @@ causes:
           - an integer is required (got type bytes)
           - (async=True|async = True|async=False) ... SyntaxError
         summary: The code uses something that this Python has removed.
-        fix: Use a Python from the time of the code's release, or a later release of the package that failed.
+        fix: >-
+          Use the Python version that was current when the code was released, or a later release of the package that
+          failed.
       - strength: fatal
         guess: true
         says:

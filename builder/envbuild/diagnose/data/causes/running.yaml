@@ -1,4 +1,4 @@
-# The run. The fields are described in logs/catalog.py.
+# Causes of failures while a model runs. logs/catalog.py describes the fields.
 format: 1
 
 causes:
@@ -56,8 +56,8 @@ causes:
         says: [CUDA_ERROR_OUT_OF_MEMORY]
       - strength: likely
         says: [CUDA-capable device ... busy or unavailable]
-        summary: Another process holds the card, or has filled its memory.
-        fix: Look in `nvidia-smi` for a free card, and choose it with CUDA_VISIBLE_DEVICES.
+        summary: Another process has exclusive use of the GPU, or has filled its memory.
+        fix: Look in `nvidia-smi` for a free GPU, and choose it with CUDA_VISIBLE_DEVICES.
       - strength: stated
         unless: [host-allocator]
         says: [OOM when allocating tensor]
@@ -68,7 +68,7 @@ causes:
         says: [(CUBLAS_STATUS_ALLOC_FAILED|CUDNN_STATUS_ALLOC_FAILED|CUSOLVER_STATUS_ALLOC_FAILED|CUFFT_ALLOC_FAILED)]
         fix: &leave-room >-
           cuDNN and cuBLAS need free memory to start, and TensorFlow and JAX take nearly all of it beforehand. Set
-          TF_FORCE_GPU_ALLOW_GROWTH=true or XLA_PYTHON_CLIENT_PREALLOCATE=false, and close other programs on the card.
+          TF_FORCE_GPU_ALLOW_GROWTH=true or XLA_PYTHON_CLIENT_PREALLOCATE=false, and close other programs on the GPU.
       - strength: stated
         when: [memory-full]
         says: [Could not create cudnn handle]
@@ -162,9 +162,10 @@ causes:
           - "subprocess.cc:{number}] (Call to CreateProcess failed|Start cannot spawn child process)"
 
   ptx-jit-slow:
-    summary: The build has no machine code for this card, so the driver compiles it at start-up. That is slow, but it runs.
+    summary: >-
+      The build has no machine code for this GPU, so the driver compiles it at start-up. That is slow, but it runs.
     fix: >-
-      Use a build with code for this card. Or wait once and keep the result: set CUDA_CACHE_MAXSIZE=4294967296, and
+      Use a build with code for this GPU. Or wait once and keep the result: set CUDA_CACHE_MAXSIZE=4294967296, and
       keep ~/.nv/ComputeCache between runs (in a container, on a volume).
     image: native
     signs:
@@ -179,4 +180,6 @@ causes:
       - strength: possible
         when: [card-too-new]
         says: ["compute capability: {capability}", "major: {number} minor: {digit}"]
-        fix: Use a build for a newer CUDA. This one predates the card, and may fail or give wrong numbers once it starts.
+        fix: >-
+          Use a build for a newer CUDA. This build is older than the GPU, and may fail or give wrong numbers once it
+          starts.

@@ -1,4 +1,4 @@
-# What a project expects around it, apart from packages. The fields are described in logs/catalog.py.
+# Causes outside packages, such as missing model files or no display. logs/catalog.py describes the fields.
 format: 1
 
 causes:
@@ -71,13 +71,13 @@ causes:
       - strength: likely
         says: ["(path|directory|folder) ... (contain|contains){few-words}(spaces|non-ASCII)"]
         summary: A path holds spaces or other characters that the program cannot handle.
-        fix: Move the project to a plain path, and make its environment again.
+        fix: Move the project to a path without such characters, and create its environment again.
 
   processes-cannot-connect:
     summary: The processes of a job on several GPUs cannot reach each other.
     fix: >-
-      Give each job a free MASTER_PORT, and start no more processes than there are cards. NCCL_DEBUG=INFO tells what NCCL
-      tried; NCCL_SOCKET_IFNAME and NCCL_P2P_DISABLE=1 are the usual cures.
+      Give each job a free MASTER_PORT, and start no more processes than there are GPUs. NCCL_DEBUG=INFO tells what
+      NCCL tried; NCCL_SOCKET_IFNAME and NCCL_P2P_DISABLE=1 are the usual fixes.
     signs:
       - strength: likely
         says:
@@ -90,5 +90,5 @@ causes:
           - use_libuv was requested but PyTorch was buil
       - strength: likely
         says: [invalid device ordinal]
-        summary: The job asks for a card by a number that this machine, or CUDA_VISIBLE_DEVICES, does not have.
-        fix: Lower the number of processes or the card's number. Visible cards are counted from 0.
+        summary: The job asks for a GPU by a number that this machine, or CUDA_VISIBLE_DEVICES, does not have.
+        fix: Lower the number of processes or the GPU's number. Visible GPUs are counted from 0.

@@ -1,9 +1,9 @@
-# What the operating system should provide. The fields are described in logs/catalog.py.
+# Causes in the libraries and programs of the operating system. logs/catalog.py describes the fields.
 format: 1
 
 causes:
   system-library-unfit:
-    summary: The system's own libraries are too old for this build, or one is absent.
+    summary: The system's own libraries are too old for this build, or one of them is missing.
     fix: >-
       Install the library with the system's package manager.
       `envbuild make -f requirements.txt --apt PACKAGE` puts it in an image.
@@ -67,7 +67,9 @@ causes:
         says: ["<file>: undefined symbol: <symbol>"]
         where: {symbol: system-symbol}
         summary: <file> needs the symbol <symbol>, which the system library that was loaded lacks.
-        fix: Two copies of one library are often mixed. Take conda's or the system's off LD_LIBRARY_PATH, or upgrade it.
+        fix: >-
+          Two copies of one library are often mixed. Remove either conda's copy or the system's copy from
+          LD_LIBRARY_PATH, or upgrade the older copy.
       - strength: fatal
         general: true
         says:
@@ -99,7 +101,7 @@ causes:
           - No ffmpeg exe could be found
           - JAVA_HOME is not set
         summary: &no-program A program that the package starts is not installed, or not on PATH.
-        fix: &install-program Install it with the system's package manager; pip does not bring it.
+        fix: &install-program Install it with the system's package manager; pip does not install it.
       - strength: fatal
         guess: true
         says: program-not-found
