@@ -8,8 +8,7 @@ import pytest
 from repositories import commit, git
 
 from envbuild import services as services_module
-from envbuild.detection import reconcile as settling
-from envbuild.detection import scanner as repository
+from envbuild.detection import reconcile, scanner
 from envbuild.model.application import Application
 from envbuild.model.options import Options
 from envbuild.pipeline import load
@@ -23,16 +22,16 @@ def detect(write, monkeypatch, tmp_path_factory):
     """Loads the directory as `run` does. The indexes accept every package, and `detect.tries` counts the questions."""
     monkeypatch.setenv("ENVBUILD_CACHE", str(tmp_path_factory.mktemp("cache")))
 
-    def tried(settler):
+    def check_packages(reconciler):
         detect.tries += 1
-        return settler.planned()
+        return reconciler.plan_with_matrix()
 
     def detect(*command, **options):
         job = Application(command=command)
         return load(Options(**options), Services(), may_survey=True, job=job)
 
     detect.tries = 0
-    monkeypatch.setattr(settling._Settler, "tried", tried)
+    monkeypatch.setattr(reconcile._Reconciler, "check_packages", check_packages)
     write("train.py", "import onnxruntime\n")
     return detect
 
@@ -136,8 +135,8 @@ def test_an_ordinary_edit_scans_one_file_and_asks_no_index(detect, write, monkey
         os.utime(name, (1.6e9, 1.6e9))
     monkeypatch.setattr("envbuild.cache.stamps._TIMESTAMP_RESOLUTION", 0)
     first = detect("python", "train.py")
-    scanned, scan = [], repository.scan
-    monkeypatch.setattr(repository, "scan", lambda path, watched: scanned.append(path.name) or scan(path, watched))
+    scanned, scan = [], scanner.scan
+    monkeypatch.setattr(scanner, "scan", lambda path, watched: scanned.append(path.name) or scan(path, watched))
 
     assert "evidence" not in vars(detect("python", "train.py", "--epochs", "2").repository)
     write("model.py", "# a comment\nimport scipy\n")

@@ -63,7 +63,7 @@ def test_which_files_are_taken(write, files, chosen, unused):
     assert ([*map(str, detection.options.files)], [*map(str, detection.unused)]) == (chosen, unused)
 
 
-def test_the_newest_card_is_recorded_unless_the_cpu_is_meant(write):
+def test_the_newest_gpu_is_recorded_unless_the_cpu_is_meant(write):
     write(".python-version", "3.9.13\n")
     write("requirements.txt", "torch")
     options = surveyed(machine=A100).options
@@ -84,10 +84,10 @@ def test_a_file_that_cannot_be_read_is_passed_over_and_named(write, name):
 
 @pytest.mark.parametrize("text", ["hunter2", "login me password hunter2", "--index-url https://hunter2.example"])
 def test_nothing_outside_the_directory_is_read(write, tmp_path_factory, text):
-    (outside := tmp_path_factory.mktemp("home") / "words").write_text(text)
-    write("requirements.txt", f"torch\n-r {outside}")
+    (external_imports := tmp_path_factory.mktemp("home") / "words").write_text(text)
+    write("requirements.txt", f"torch\n-r {external_imports}")
     write("train.py", "import torch")
-    write("sub/a.py", "").with_name("requirements.txt").symlink_to(outside)
+    write("sub/a.py", "").with_name("requirements.txt").symlink_to(external_imports)
     found = surveyed()
     assert (found.options.files, found.packages) == ((), [])
     assert "outside this directory" in found.doubts

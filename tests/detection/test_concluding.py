@@ -62,7 +62,7 @@ def test_the_date_is_that_of_the_last_real_change(write):
     assert (found.frameworks, found.options.as_of, found.doubts) == ({"torch": "1.8.1"}, "2021-06-01", "")
 
 
-def test_a_pinned_frameworks_packages_are_of_the_codes_day(write):
+def test_a_pinned_frameworks_packages_are_of_the_codes_date(write):
     write("requirements.txt", "torch==1.11.0\ndiffusers")
     write("train.py", "from diffusers import StableDiffusionPipeline")
     assert surveyed().packages == ["diffusers>=0.2"]
@@ -84,7 +84,7 @@ def test_a_shallow_clone_and_a_download_are_dated_as_a_guess(write, tmp_path, mo
 
 def test_with_no_history_the_files_times_count(write):
     moment = datetime(2020, 9, 1, 12).timestamp()
-    assert write("train.py", CODE) and "Nothing dates the code" in surveyed().doubts
+    assert write("train.py", CODE) and "The code's date is unknown" in surveyed().doubts
     os.utime("train.py", (moment, moment))
     found = surveyed()
     assert (found.frameworks, "is a guess" in found.doubts) == ({"torch": "1.6.0"}, True)
@@ -100,7 +100,7 @@ def test_a_downloaded_git_config_runs_nothing(write):
     assert (surveyed().options.as_of, Path("ran").exists()) == ("2021-05-01", False)
 
 
-def test_a_stranger_gains_nothing_by_being_read(write):
+def test_an_untrusted_repository_gains_nothing_by_being_read(write):
     write("setup.py", "open('ran', 'w')\nsetup(name='toy', install_requires=['torch==2.3.1'])")
     write("train.py", "import torch, lure, fetched, corp_tool")
     write(
@@ -125,11 +125,11 @@ def test_removed_apis_bound_open_packages_and_question_pins(write):
     assert "train.py:3 uses PIL.Image.ANTIALIAS" in found.doubts
 
 
-def test_contradictions_are_settled_unless_the_user_names_the_file(write):
+def test_contradictions_are_resolved_unless_the_user_names_the_file(write):
     write("requirements.txt", "tensorflow==2.9.3\nnumpy==2.0.0\nsix==1.15.0\nsix==1.16.0")
     found = surveyed()
     assert found.packages == ["numpy", "six==1.16.0"]
-    assert "numpy==2.0.0 is left open" in found.doubts
+    assert "The pin numpy==2.0.0 is ignored" in found.doubts
     with pytest.raises(Conflict):
         surveyed(files=(Path("requirements.txt"),))
 
@@ -139,10 +139,10 @@ def test_python_2_gets_the_nearest_python_3_and_a_warning(write):
     write("train.py", "import tensorflow\nprint 'hello'")
     found = surveyed()
     assert (found.python, found.frameworks["tensorflow"][:3], found.packages) == ("3.6", "1.0", ["six"])
-    assert "written for Python 2, as at train.py:2" in found.doubts
+    assert "written for Python 2 (see train.py:2)" in found.doubts
 
 
-def test_the_card_rules_and_what_that_breaks_is_said(write):
+def test_the_gpu_rules_and_what_that_breaks_is_said(write):
     write("requirements.txt", "tensorflow==1.15.5")
     write("train.py", "import tensorflow as tf\ntf.contrib.slim")
     found = surveyed(card="RTX 3090")
@@ -182,7 +182,7 @@ def test_with_no_framework_it_says_what_was_looked_at(write):
         surveyed()
 
 
-def test_init_writes_keys_with_their_evidence_and_a_strangers_text_stays_a_comment(write, envbuild):
+def test_init_writes_keys_with_their_evidence_and_untrusted_text_stays_a_comment(write, envbuild):
     write("a\ngpu: true\x1b[0m.py", "import tensorflow as tf, tqdm, lure\ntf.Session()")
     done = envbuild("init", "--offline", "--json", "--cpu")
     assert {"key": "also", "value": "tqdm", "evidence": "a gpu: true[0m.py:1 imports tqdm"} in done.json["conclusions"]
@@ -203,7 +203,7 @@ def test_a_file_that_leaves_old_codes_framework_open_is_warned_of(write, envbuil
     assert "2020-03-01" in warning
 
 
-def test_make_surveys_a_directory_and_leaves_it_as_it_was(write, envbuild, tmp_path):
+def test_make_detects_a_directory_and_leaves_it_as_it_was(write, envbuild, tmp_path):
     write("train.py", "import tensorflow as tf\ntf.Session()")
     before = set(Path().rglob("*"))
     no_engine = {"DOCKER_HOST": f"unix://{tmp_path.as_posix()}/none.sock", "PATH": ""}

@@ -90,13 +90,13 @@ def test_a_release_that_is_ruled_out_is_not_chosen(write):
     assert (found.frameworks, found.options.python) == ({"torch": "1.13.1"}, None)
 
 
-def test_a_python_that_gives_way_is_named(write):
+def test_a_python_that_yields_is_named(write):
     write(".python-version", "3.6")
     write("requirements.txt", "torch==2.5.1")
     assert "Python 3.6 (.python-version says so) is not used" in surveyed().doubts
 
 
-def test_a_repository_of_notebooks_is_dated_and_told_by_them(write, script):
+def test_a_repository_of_notebooks_is_dated_and_reported_by_them(write, script):
     script.unlink()
     cell = {"cell_type": "code", "source": ["!pip install einops\n", "import tensorflow"]}
     write("train.ipynb", json.dumps({"cells": [cell]}))
@@ -108,4 +108,4 @@ def test_a_repository_of_notebooks_is_dated_and_told_by_them(write, script):
 def test_a_release_below_the_readmes_floor_is_warned_of(write):
     write("README.md", "This works with PyTorch 2.6 and later.")
     write("requirements.txt", "torch==2.5.1")
-    assert 'README.md:1 says "PyTorch 2.6 and later", and the plan has torch 2.5.1.' in surveyed().doubts
+    assert 'README.md:1 says "PyTorch 2.6 and later", but the plan has torch 2.5.1.' in surveyed().doubts

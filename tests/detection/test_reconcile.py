@@ -1,4 +1,4 @@
-"""Contradictions that only the indexes show, settled against a small index."""
+"""Contradictions that only the indexes show, resolved against a small index."""
 
 import pytest
 from repositories import commit, surveyed
@@ -24,18 +24,18 @@ def test_the_lesser_pin_moves_and_what_no_index_has_is_left_out(write, world, so
     write("requirements.txt", "jax==0.4.25\nnumpy==1.22\napp==1\nnowhere")
     found = surveyed(sources=sources)
     assert (found.packages, found.options.without) == (["app==1", "numpy"], ("nowhere",))
-    assert "numpy==1.22 is left open" in found.doubts
+    assert "The pin numpy==1.22 is ignored" in found.doubts
     assert "nowhere is left out" in found.doubts
 
 
-def test_a_survey_is_remembered_only_once_the_packages_were_tried(write, world, sources):
+def test_a_detection_is_cached_only_once_the_packages_were_tried(write, world, sources):
     write("requirements.txt", "jax==0.4.25\nnumpy==1.22")
     services = Services()
     services.sources = sources
     files, world.files = world.files, dict.fromkeys(world.files, b"<html>Please sign in</html>")
-    assert "left to the lock" in " ".join(load_surveyed(Options(), services).warnings)
+    assert "not checked for conflicts" in " ".join(load_surveyed(Options(), services).warnings)
     world.files = files
-    assert "numpy==1.22 is left open" in " ".join(load_surveyed(Options(), services).warnings)
+    assert "The pin numpy==1.22 is ignored" in " ".join(load_surveyed(Options(), services).warnings)
     assert not load_surveyed(Options(), services).is_survey_new
 
 
@@ -45,7 +45,7 @@ def test_the_users_own_pin_never_moves(write, sources):
         surveyed(sources=sources, packages=("numpy==1.22",))
 
 
-def test_a_guessed_release_gives_way_to_a_pinned_package(write, world, sources):
+def test_a_guessed_release_yields_to_a_pinned_package(write, world, sources):
     world.release("app", "1", "2023-12-20", "jax==0.4.23")
     write("requirements.txt", "app==1")
     write("train.py", "import jax")

@@ -12,8 +12,8 @@ from planning import matrix
 from envbuild.detection import gather
 from envbuild.detection.entry_points import entry_points
 from envbuild.detection.evidence import read_tree
+from envbuild.detection.file_scan import scan
 from envbuild.detection.imports import imports_to_check
-from envbuild.detection.source import scan
 from envbuild.detection.tables import tables
 from envbuild.detection.tree import walk
 from envbuild.errors import BadInput
@@ -22,11 +22,11 @@ from envbuild.project.command import MountedDirectory, parse_command
 WATCHED = frozenset({"numpy", "tensorflow", "scipy"})
 
 
-def outside():
-    return {one.top: one for one in reversed(gather(Path(), matrix()).code.outside)}
+def external_imports():
+    return {one.top_level: one for one in reversed(gather(Path(), matrix()).code.external_imports)}
 
 
-def test_imports_are_told_by_when_they_run(write):
+def test_imports_are_reported_by_when_they_run(write):
     source = scan(
         write(
             "a.py",
@@ -52,7 +52,7 @@ def test_imports_are_told_by_when_they_run(write):
         ),
         WATCHED,
     )
-    assert [(one.module, *one.names, one.line, one.need) for one in source.imports] == [
+    assert [(one.module, *one.names, one.line, one.timing) for one in source.imports] == [
         ("a", 4, "always"),
         ("b.c", 4, "always"),
         ("e", "f", 5, "always"),
@@ -114,17 +114,17 @@ def test_notebooks_count_and_broken_ones_do_not(write):
     ]
     write("a.ipynb", json.dumps({"cells": cells}))
     write("b.ipynb", "{")
-    assert outside().keys() == {"jax"}
+    assert external_imports().keys() == {"jax"}
 
 
-def test_the_repositorys_own_modules_and_pythons_are_not_outside(write):
+def test_the_repositorys_own_modules_and_pythons_are_not_external(write):
     write("train.py", "import os, cPickle, datasets, helper, lib.deep, tqdm")
     write("datasets/__init__.py", "")
     write("tools/helper.py", "")
     write("lib/__init__.py", "")
     write("lib/deep.py", "import wandb")
     write("lib/wandb.py", "import wandb")
-    assert outside().keys() == {"tqdm", "wandb"}
+    assert external_imports().keys() == {"tqdm", "wandb"}
 
 
 def test_environments_and_data_are_passed_over(write):
@@ -133,7 +133,7 @@ def test_environments_and_data_are_passed_over(write):
         write(name, "import jax")
     assert [str(path) for path in walk(Path()).sources] == ["train.py"]
     with pytest.raises(BadInput, match="not one project"):
-        walk(Path(), most_sources=0)
+        walk(Path(), max_sources=0)
 
 
 @pytest.mark.parametrize(
@@ -187,7 +187,7 @@ def test_the_commands_of_a_readme(write, line):
     write("scripts/go.sh", "#!/bin/bash\ncd examples\ntorchrun train.py")
     write("examples/train.py", "import pandas")
     write("examples/other.py", "import seaborn")
-    assert [one.module for one in gather(Path(), matrix()).code.outside if one.is_essential] == ["pandas"]
+    assert [one.module for one in gather(Path(), matrix()).code.external_imports if one.is_essential] == ["pandas"]
 
 
 def test_every_row_of_the_apis_has_a_source_and_a_range():
@@ -214,4 +214,4 @@ def test_only_a_try_or_a_test_of_a_packages_version_guards_a_use(write, code, is
 
 def test_a_notebook_of_format_3_is_read(write):
     write("a.ipynb", json.dumps({"worksheets": [{"cells": [{"cell_type": "code", "input": ["import theano"]}]}]}))
-    assert "theano" in outside()
+    assert "theano" in external_imports()

@@ -42,7 +42,7 @@ def test_a_notebook_is_read_whatever_its_size(write):
 
 def test_a_damaged_notebook_is_reported(write):
     write("train.ipynb", '{"cells": [')
-    with pytest.raises(BadInput, match=r"Not read, since they are damaged.*: train\.ipynb"):
+    with pytest.raises(BadInput, match=r"Not read, because the files are damaged.*: train\.ipynb"):
         surveyed()
     write("train.py", "import torch")
     assert "train.ipynb" in surveyed().questions

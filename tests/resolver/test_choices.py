@@ -49,7 +49,7 @@ def test_a_request_gets_its_environment(line, name, cudnn):
     assert (environment.name, environment.gpu and environment.gpu.cudnn) == (name, cudnn)
 
 
-def test_the_whole_recipe_of_tensorflow_2_9():
+def test_the_whole_lock_spec_of_tensorflow_2_9():
     lock_spec = plan("tf==2.9 --gpu").lock_spec
     assert lock_spec.requirements == ("tensorflow==2.9.3",)
     assert lock_spec.as_of == date(2023, 2, 14)
@@ -160,7 +160,7 @@ def test_a_plan_from_a_source_that_was_never_reached_says_so_and_offers_another(
 
 
 @pytest.mark.parametrize(("card", "offered"), [('"GTX 765M"', "1.0.5"), ('"GT 710" --driver 384.98', "0.8.2")])
-def test_theano_on_cuda_8_says_what_is_missing_and_offers_what_can_be_built_for_that_card(card, offered):
+def test_theano_on_cuda_8_says_what_is_missing_and_offers_what_can_be_built_for_that_gpu(card, offered):
     found = plan(f"keras==1.1.0 theano==0.8.2 --card {card}")
     assert "gcc 5" in found.missing
     assert f"theano=={offered}" in found.alternatives[0].specs
@@ -189,7 +189,7 @@ def test_theano_on_cuda_8_says_what_is_missing_and_offers_what_can_be_built_for_
         ("torch==2.4 torchvision==0.13", "conflict", "torchvision 0.19.1", "torch==2.4.1 torchvision --cpu"),
     ],
 )
-def test_a_refusal_names_the_cause_and_the_nearest_request(line, code, said, first_alternative):
+def test_an_error_names_the_cause_and_the_nearest_request(line, code, said, first_alternative):
     error = failure(line)
     assert (error.code, error.exit_status) == (code, 3)
     assert said in error.message

@@ -90,7 +90,7 @@ def test_an_earlier_answer_is_kept_while_the_request_allows_it(plan):
         ("six\ntorch==1.7.1+cu101", {"card": "rtx3090"}, GpuTooNew, [2]),
     ],
 )
-def test_a_refusal_names_its_lines_and_a_command_that_keeps_the_file(plan, envbuild, text, options, kind, lines):
+def test_an_error_names_its_lines_and_a_command_that_keeps_the_file(plan, envbuild, text, options, kind, lines):
     with pytest.raises(ResolutionError) as caught:
         plan(text, **options)
     assert type(caught.value) is kind
@@ -190,7 +190,7 @@ def test_the_theano_that_keras_dragged_into_a_freeze_is_left_out(plan):
     assert "theano 0.9.0" in plan(text, specs=("theano",), cpu=True).stack[0]
 
 
-def test_a_build_for_another_makers_cards_is_not_dropped_in_silence(plan):
+def test_a_build_for_another_makers_gpus_is_not_dropped_in_silence(plan):
     outcome = plan("-i https://download.pytorch.org/whl/rocm5.6\ntorch==2.1.0+rocm5.6")
     assert (list(outcome.left_out), list(outcome.changed)) == ([1], [2])
 

@@ -52,7 +52,7 @@ from envbuild.model.machine import Gpu, Machine
         ("theano==1.0.5 --driver 396.44", "1.0.5", "9.2", "7.6", None),
     ],
 )
-def test_a_card_gets_what_fits(line, version, cuda, cudnn, fit):
+def test_a_gpu_gets_what_fits(line, version, cuda, cudnn, fit):
     found = plan(line)
     gpu = found.environment.gpu
     assert (found.environment.frameworks[0].version, gpu.cuda, gpu.cudnn, found.fit) == (version, cuda, cudnn, fit)
@@ -88,7 +88,7 @@ def test_a_card_gets_what_fits(line, version, cuda, cudnn, fit):
         ("tf==2.15 --card H100 --driver 525.60.13", "driver-too-old", "535.54.03 or later to compile PTX"),
     ],
 )
-def test_a_card_or_driver_that_cannot_work_is_refused(line, code, said):
+def test_a_gpu_or_driver_that_cannot_work_is_rejected(line, code, said):
     error = failure(line)
     assert error.code == code
     assert said in error.message
@@ -114,7 +114,7 @@ def test_a_sound_pairing_gets_none(line):
     assert plan(line).warnings == ()
 
 
-def test_with_no_card_the_plan_says_what_it_serves():
+def test_with_no_gpu_the_plan_says_what_it_supports():
     found = plan("tf==2.15 --gpu")
     why = " ".join(reason.text for reason in found.why)
     assert found.fit is None
@@ -133,13 +133,13 @@ def test_this_machine_counts_only_when_the_request_names_no_hardware(options):
     assert plan(f"tf==2.9 --gpu {options}", machine("9.0")).environment.gpu.cuda == "11.2"
 
 
-def test_several_cards_get_one_plan_that_fits_all():
+def test_several_gpus_get_one_plan_that_fits_all():
     assert plan("torch --gpu", machine("8.9", "6.1")).environment.gpu.cuda == "12.6"
     assert plan("tf==2.9 --gpu", machine("8.0", "9.0")).fit == "jit"
 
 
 @pytest.mark.parametrize(("line", "left_out"), [("torch==2.4 --gpu", "3.5"), ("tf==1.15 --gpu", "8.6")])
-def test_a_card_that_no_common_plan_serves_is_left_out_with_a_warning(line, left_out):
+def test_a_gpu_that_no_common_plan_supports_is_left_out_with_a_warning(line, left_out):
     assert f"does not support the card {left_out}" in plan(line, machine("3.5", "8.6", driver="535.1")).warnings[0]
 
 
@@ -148,7 +148,7 @@ def test_windows_drivers_have_their_own_floors():
     assert "527.41" in failure("tf==2.16 --gpu", machine("8.9", driver="526.98", wsl=True)).message
 
 
-def test_keras_takes_another_back_end_where_tensorflow_cannot_use_the_card():
+def test_keras_takes_another_back_end_where_tensorflow_cannot_use_the_gpu():
     assert plan("keras --card rtx5090").environment.variables == {"KERAS_BACKEND": "jax"}
 
 

@@ -30,14 +30,14 @@ from envbuild.model.machine import Gpu, Machine
         ("tf --card H100", "12.5", None),
     ],
 )
-def test_a_flaw_is_avoided_within_the_release_or_else_told(line, cuda, warning):
+def test_a_flaw_is_avoided_within_the_release_or_else_reported(line, cuda, warning):
     found = plan(line)
     told = [word for word in ("FFTs fail", "corrupt", "miscompiled") if word in " ".join(found.warnings)]
     assert (found.environment.cuda, told) == (cuda, [warning] if warning else [])
 
 
 @pytest.mark.parametrize("line", ["torch==2.8", "torch==2.8 --cuda 12", "jax==0.6", "jax --driver 575"])
-def test_a_cuda_that_silently_gives_wrong_results_is_refused_unless_it_is_named(line):
+def test_a_cuda_that_silently_gives_wrong_results_is_rejected_unless_it_is_named(line):
     refusal = failure(f"{line} --card B200")
     assert "corrupt" in refusal.message and "--cuda 12." in refusal.message
     assert plan(refusal.alternatives[0]).environment.cuda == "13.2"
@@ -71,7 +71,7 @@ def test_jax_does_not_get_the_cupti_that_crashes_with_no_driver():
     assert "nvidia-cuda-cupti==13.0.85" in plan("jax --card B200").lock_spec.requirements
 
 
-def test_jax_serves_only_the_cards_that_its_ptxas_knows():
+def test_jax_supports_only_the_gpus_that_its_ptxas_knows():
     assert "nvidia-cuda-nvcc==13.4.*" in plan("jax --card 10.7").lock_spec.requirements
     assert "10.7" not in plan("jax --gpu").environment.gpu.native
     refusal = failure("jax==0.6 --card B300")
@@ -90,7 +90,7 @@ def test_jax_serves_only_the_cards_that_its_ptxas_knows():
         ("torch --gpu", Machine((Gpu("NVIDIA A100", "8.0"),), "580.65", processor="aarch64")),
     ],
 )
-def test_a_card_beside_an_arm_processor_is_refused(line, machine):
+def test_a_gpu_beside_an_arm_processor_is_rejected(line, machine):
     refusal = failure(line, machine)
     assert refusal.code == "conflict" and "x86-64 only" in refusal.message
     assert plan(refusal.alternatives[0], machine).fit is None
@@ -100,7 +100,7 @@ def test_a_card_beside_an_arm_processor_is_refused(line, machine):
     ("request_words", "card"),
     [("torch==1.8.1+cu111", "gtx1080ti"), ("torch==1.8.0+cu111", "P100"), ("torch==1.8.0 --cuda 10.2", "T4")],
 )
-def test_a_build_whose_matrix_multiplication_is_broken_on_a_gpu_is_refused(request_words, card):
+def test_a_build_whose_matrix_multiplication_is_broken_on_a_gpu_is_rejected(request_words, card):
     refusal = failure(f"{request_words} --card {card}")
     assert "matrix multiplication" in refusal.message
     assert plan(refusal.alternatives[0]).fit == "native"

@@ -140,7 +140,7 @@ def test_a_request_is_written_back_as_it_reads(line):
     assert to_options(options(line), matrix()).as_command() == line
 
 
-def test_an_unknown_version_is_told_briefly_and_refresh_is_named_only_where_it_can_help():
+def test_an_unknown_version_is_reported_briefly_and_refresh_is_named_only_where_it_can_help():
     assert "PyTorch are 1.0 to 1.13, 2.0 to " in failure("torch==0.4.1").message
     assert "matrix refresh" in failure("torch==2.99").message
     assert "matrix refresh" not in failure("torch==1.8.2").message
@@ -150,5 +150,5 @@ def test_the_nearest_release_offered_can_be_built():
     assert failure("jax==0.4.13 --gpu").alternatives[0].as_command() == "envbuild make jax==0.4.23 --gpu"
 
 
-def test_a_build_that_was_passed_over_is_told_from_the_one_taken():
+def test_a_build_that_was_passed_over_is_reported_from_the_one_taken():
     assert "rejected: with CUDA 10.2, PyTorch 1.7.1 cannot" in why(plan("torch==1.7.1 --card 3090"))

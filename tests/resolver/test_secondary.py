@@ -48,7 +48,7 @@ def test_a_request_gets_the_package_for_its_cuda(line, name, pin):
         ("cuda==11.4", "no release", ["cuda==11.5 --gpu"]),
     ],
 )
-def test_a_refusal_offers_what_resolves(line, cause, offered):
+def test_an_error_offers_what_resolves(line, cause, offered):
     refusal = failure(line)
     assert cause in refusal.message
     assert [other.as_command().removeprefix("envbuild make ") for other in refusal.alternatives] == offered
@@ -93,7 +93,7 @@ def test_what_cannot_be_built_is_not_offered():
     assert not any(plan(other).missing for other in failure("torch==2.0 paddle==2.5.2 --gpu").alternatives)
 
 
-def test_list_shows_releases_for_the_cpu_alone_unless_a_card_is_named():
+def test_list_shows_releases_for_the_cpu_alone_unless_a_gpu_is_named():
     def listed(line):
         return {row.release.version: bool(row.gpu) for row in entries(matrix(), options(line))}
 

@@ -69,11 +69,11 @@ def test_devel_for_the_cpu_adds_the_build_tools():
         ("theano==1.0 --card 6.1", "6.1"),
     ],
 )
-def test_architectures_are_those_of_the_framework_that_serve_the_card(line, architectures):
+def test_architectures_are_those_of_the_framework_that_support_the_gpu(line, architectures):
     assert plan(f"{line} --gpu").lock_spec.architectures == tuple(architectures.split())
 
 
-def test_each_card_of_a_machine_is_compiled_for():
+def test_each_gpu_of_a_machine_is_compiled_for():
     machine = Machine((Gpu("A", "8.9"), Gpu("B", "7.5"), Gpu("C", "8.6")))
     assert plan("torch==2.4 --gpu", machine).lock_spec.architectures == ("7.5", "8.6")
 

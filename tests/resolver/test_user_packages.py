@@ -12,7 +12,7 @@ from envbuild.resolver import naming
 from envbuild.resolver.solver import solve
 
 
-def test_additions_reach_the_recipe_and_leave_the_framework_alone():
+def test_additions_reach_the_lock_spec_and_leave_the_framework_alone():
     plain, added = (
         plan("tf==2.9 --gpu").lock_spec,
         plan("tf==2.9 --gpu --with pandas --apt git --base ubuntu:22.04").lock_spec,
@@ -33,7 +33,7 @@ def test_an_option_that_naming_has_not_heard_of_changes_the_name(monkeypatch):
     assert plan("tf==2.9 --card T4").environment.name != plan("tf==2.9 --card A100").environment.name
 
 
-def test_a_framework_among_the_extras_becomes_a_spec():
+def test_a_framework_among_the_added_packages_becomes_a_spec():
     as_specs = plan("tf==2.9 torch==1.13 torchvision --gpu")
     added = plan("tf==2.9 --gpu --with Torch==1.13 --with torchvision")
     assert replace(added.lock_spec, named=()) == as_specs.lock_spec
@@ -70,13 +70,13 @@ def test_an_open_spec_moves_to_a_release_that_suits_the_pins():
     assert plan("tf==1.15 --with numpy==1.19.2").environment.frameworks[0].version == "1.15.3"
 
 
-def test_the_plan_stands_in_for_cuda_wheels_of_its_own_major_and_says_so():
+def test_the_plan_replaces_cuda_wheels_of_its_own_major_and_says_so():
     found = plan("tf==2.12 --gpu --with nvidia-cudnn-cu11==8.6.0.163 --with nvidia-ml-py")
     assert found.lock_spec.user_packages.packages == ("nvidia-ml-py",)
     assert "nvidia-cudnn-cu11==8.6.0.163" in found.warnings[0]
 
 
-def test_a_soft_bound_gives_way_to_a_pin():
+def test_a_soft_bound_yields_to_a_pin():
     assert "gast<0.3" in plan("tf==1.14 --with gast").lock_spec.constraints
     assert "gast<0.3" not in plan("tf==1.14 --with gast==0.3.3").lock_spec.constraints
 

@@ -1,7 +1,8 @@
-"""Reading a repository as an experienced engineer would, without running any of it.
+"""Detection of the environment that a repository needs, without running any of its code.
 
-evidence = gather(directory, matrix)                   # what its files, code and history say
-draft = weigh(evidence, given, matrix, machine)     # a request, with the evidence for each value
+evidence = gather(directory, matrix)                 # read its dependency files, code, documents and git history
+detection = rank(evidence, given, matrix, machine)   # choose a value for each option that the user left open
+plan = reconcile(detection, evidence, services)      # adjust the values until they can be planned and installed
 """
 
 from envbuild.detection.evidence import Evidence, gather

@@ -1,4 +1,4 @@
-"""What a repository tells people to do: its README and INSTALL, then its Dockerfiles and install scripts."""
+"""Reading a repository's setup instructions: its README and INSTALL files, Dockerfiles and install scripts."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from envbuild.detection.entry_points import EntryPoint, entry_points
-from envbuild.detection.source import text_of
+from envbuild.detection.file_scan import text_of
 from envbuild.detection.tree import Tree
 from envbuild.errors import BadInput
 from envbuild.model.location import Location
@@ -18,10 +18,10 @@ from envbuild.project.readers import scripts
 from envbuild.project.readers.commands import Instructions, logical_lines
 from envbuild.project.readers.text import read_document, unpasted
 
-_MOST_FILES = 12
+_MAX_FILES = 12
 _LONGEST_LINE = 2000
 _PROSE = re.compile(r"(readme|install(ation)?|get(ting)?[_-]started)(\.(md|rst|txt|markdown))?")
-_SETS_UP = re.compile(r"(?!.*\.sh$).*|.*(install|setup|env|requirements|dependencies).*\.sh")
+_INSTALL_SCRIPT = re.compile(r"(?!.*\.sh$).*|.*(install|setup|env|requirements|dependencies).*\.sh")
 _MENTION = re.compile(
     r"(?i)(?<![\w/.-])(?P<name>tensorflow|tf|pytorch|torch|jax|keras|theano|mxnet|chainer|paddlepaddle|python)"
     r"(?:[-_]gpu)?"
@@ -32,32 +32,35 @@ _NAMES = {"tf": "tensorflow", "pytorch": "torch", "paddlepaddle": "paddle"}
 _PLACEHOLDER = re.compile(r"<[^<>\s][^<>]*>|\[-[^][]*]")
 _COMMAND = re.compile(r"([$>!%*-] ?|\d\. )*(\w+=\S+ )*(sudo|pip|python|uv|conda|mamba|micromamba|apt|cd|export|RUN)")
 _REST_OF_SENTENCE = re.compile(r" (?:and|or|then|to|if|for|in|with|before|first) .*")
-_RULED_OUT = re.compile(r"(?i)(?:\b(?:not|never|no longer|incompatible)|n't) .*?(?=[,;:.)] |$)")
+_NEGATED_CLAUSE = re.compile(r"(?i)(?:\b(?:not|never|no longer|incompatible)|n't) .*?(?=[,;:.)] |$)")
 _YEAR = re.compile(r"(?i)\byear\s*=\s*\W?(20\d\d)\b")
 _PREPRINT = re.compile(r"(?i)arxiv(?:\.org/(?:abs|pdf)/|:\s?)([12]\d)(0[1-9]|1[0-2])\.\d{4}")
 
 
-class Mention(NamedTuple):
-    """A version in a sentence, such as "tested with TensorFlow 1.13"."""
+class VersionMention(NamedTuple):
+    """A version that appears in a sentence, as in "tested with TensorFlow 1.13"."""
 
     name: str
     version: str
-    is_floor: bool
+    is_minimum: bool
+    """Whether the sentence also allows later versions, as in "1.13 or newer"."""
     location: Location
 
 
 @dataclass
 class Documents:
+    """The information that was found in a repository's documents and setup scripts."""
+
     read: list[Path] = field(default_factory=list)
     instructions: list[Instructions] = field(default_factory=list)
-    """Those of each file, the README's first."""
-    mentions: list[Mention] = field(default_factory=list)
+    """The install commands of each file, starting with the README."""
+    mentions: list[VersionMention] = field(default_factory=list)
     entry_points: list[EntryPoint] = field(default_factory=list)
-    """What their commands run."""
+    """The Python code that the commands in the documents run."""
     consulted: set[Path] = field(default_factory=set)
-    """The shell scripts that those commands name, whether or not they exist."""
+    """The shell scripts that the documents' commands refer to, whether or not those scripts exist."""
     cited: tuple[date, Location] | None = None
-    """When the newest paper that they cite was out."""
+    """The estimated publication date of the newest paper that the documents cite, with the citation's location."""
 
 
 def read_documents(tree: Tree) -> Documents:
@@ -71,7 +74,7 @@ def read_documents(tree: Tree) -> Documents:
             documents.read.append(path)
     if tree.has_only_notebooks:
         notebooks = [path for path in tree.sources if path.suffix == ".ipynb"]
-        documents.instructions += map(_read_notebook, sorted(notebooks, key=tree.is_aside)[:_MOST_FILES])
+        documents.instructions += map(_read_notebook, sorted(notebooks, key=tree.is_auxiliary)[:_MAX_FILES])
     return documents
 
 
@@ -79,15 +82,15 @@ def prose_files(tree: Tree) -> list[Path]:
     near = (path for path in tree.shallow if tree.parts(path)[:-1] in ((), ("doc",), ("docs",)))
     found = [path for path in near if _PROSE.fullmatch(path.name.lower())]
     found.sort(key=lambda path: (len(path.parts), not path.name.lower().startswith("readme")))
-    return found[:_MOST_FILES]
+    return found[:_MAX_FILES]
 
 
 def script_files(tree: Tree) -> list[Path]:
-    """Return the Dockerfiles and install scripts, the plainest names first."""
+    """Return the Dockerfiles and install scripts, starting with the shallowest paths and the shortest names."""
     named = (path for path in tree.shallow if scripts.is_script(path))
-    found = [path for path in named if _SETS_UP.fullmatch(path.name.lower()) and not tree.is_aside(path)]
+    found = [path for path in named if _INSTALL_SCRIPT.fullmatch(path.name.lower()) and not tree.is_auxiliary(path)]
     found.sort(key=lambda path: (len(path.parts), len(path.name)))
-    return found[:_MOST_FILES]
+    return found[:_MAX_FILES]
 
 
 def _read_notebook(path: Path) -> Instructions:
@@ -100,18 +103,18 @@ def _read_notebook(path: Path) -> Instructions:
 
 def _read_prose(documents: Documents, path: Path, root: Path) -> None:
     instructions, mount = Instructions(), MountedDirectory(root, documents.consulted)
-    for number, whole in logical_lines(unpasted(read_document(path))):
-        line, location = _RULED_OUT.sub("", whole[:_LONGEST_LINE]), Location(path.as_posix(), number)
+    for number, full_line in logical_lines(unpasted(read_document(path))):
+        line, location = _NEGATED_CLAUSE.sub("", full_line[:_LONGEST_LINE]), Location(path.as_posix(), number)
         for command in _commands_in(line):
             instructions.read_line(location, command)
         for command in _started_in(line):
-            # A README's `uv run` or `pip install` stands for the environment that is being made.
+            # The image replaces a README's `uv run` or `pip install`, so it must hold everything that they install.
             steps = (replace(step, may_be_installed=False) for step in parse_shell(command, mount))
-            documents.entry_points += (one for one in entry_points(steps, mount, root) if one.kind != "code")
+            documents.entry_points += (entry for entry in entry_points(steps, mount, root) if entry.kind != "code")
         documents.mentions += _mentions(
             location, re.sub(r"(pip3?|conda|docker) +(install|create|run|pull)[^`]*", "", line)
         )
-        for day in _days_cited(line):
+        for day in _dates_cited(line):
             if day <= date.today() and (not documents.cited or day > documents.cited[0]):
                 documents.cited = day, location
     documents.instructions.append(instructions)
@@ -119,14 +122,14 @@ def _read_prose(documents: Documents, path: Path, root: Path) -> None:
 
 
 def _commands_in(line: str) -> list[str]:
-    """Return a line's code. In a sentence that is what stands between backticks; the rest would read as packages."""
+    """Return the commands in a line. In a sentence only text in backticks counts, or words would look like packages."""
     if quoted := re.findall(r"`+([^`]+)`", line):
         return quoted
     return [_REST_OF_SENTENCE.sub("", line)] if _COMMAND.match(line) else []
 
 
 def _started_in(line: str) -> Iterator[str]:
-    """Yield the commands in a line that may start a script: each from its first word to the end of its code span."""
+    """Yield the commands in a line that may run a script, each from its first word to the end of its code span."""
     for span in re.split(r"`+|</?code>", line):
         words = _PLACEHOLDER.sub("$_", span).split()
         for index, word in enumerate(words):
@@ -138,17 +141,17 @@ def _started_in(line: str) -> Iterator[str]:
                     break  # otherwise the word may be prose, as in "the first time, run python train.py"
 
 
-def _mentions(location: Location, line: str) -> Iterator[Mention]:
+def _mentions(location: Location, line: str) -> Iterator[VersionMention]:
     for match in _MENTION.finditer(re.sub(r"\]\([^)]*\)", "]", line)):
         name = match["name"].lower()
         if "<" not in match["operator"]:
-            is_floor = bool(match["later"] or match["operator"].startswith((">", "≥")))
-            yield Mention(
-                _NAMES.get(name, name), match["version"], is_floor, Location(location.file, location.line, match[0])
+            is_minimum = bool(match["later"] or match["operator"].startswith((">", "≥")))
+            yield VersionMention(
+                _NAMES.get(name, name), match["version"], is_minimum, Location(location.file, location.line, match[0])
             )
 
 
-def _days_cited(line: str) -> Iterator[date]:
+def _dates_cited(line: str) -> Iterator[date]:
     for year in _YEAR.findall(line):
         yield date(int(year), 12, 31)
     for year, month in _PREPRINT.findall(line):

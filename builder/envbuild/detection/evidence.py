@@ -1,4 +1,4 @@
-"""All that a repository says of its environment, before anything is weighed."""
+"""Everything that a repository reveals about its environment, gathered before any conclusion is drawn."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ from pathlib import Path
 from envbuild.detection.code import Code
 from envbuild.detection.documents import Documents, read_documents
 from envbuild.detection.entry_points import EntryPoint
-from envbuild.detection.history import Written, when_written
-from envbuild.detection.source import ScannedFile
-from envbuild.detection.tables import Api, tables
-from envbuild.detection.tree import MOST_SOURCES, Tree, walk
+from envbuild.detection.file_scan import ScannedFile
+from envbuild.detection.history import CodeDate, date_of_code
+from envbuild.detection.tables import VersionedApi, tables
+from envbuild.detection.tree import MAX_SOURCES, Tree, walk
 from envbuild.frameworks import importable
 from envbuild.matrix import Matrix
 from envbuild.model.location import Location
@@ -24,14 +24,15 @@ class Evidence:
     code: Code
 
     @cached_property
-    def written(self) -> Written | None:
+    def written(self) -> CodeDate | None:
+        """The estimated date on which the code was written, or None if nothing indicates one."""
         lines = sum(self.code.source(path).lines for path in self.tree.sources if path.suffix == ".py")
-        return when_written(self.tree, lines, self.documents.cited)
+        return date_of_code(self.tree, lines, self.documents.cited)
 
     @cached_property
-    def apis(self) -> dict[Api, list[Location]]:
-        """The APIs of some releases only that the code relies on, each with its first use in every file."""
-        found: dict[Api, dict[str, Location]] = {}
+    def apis(self) -> dict[VersionedApi, list[Location]]:
+        """The version-specific APIs that the code uses, each with its first use in every file, main files first."""
+        found: dict[VersionedApi, dict[str, Location]] = {}
         for name, location in self.code.uses(self.code.core):
             for api in tables().apis_of(name):
                 found.setdefault(api, {}).setdefault(location.file, location)
@@ -44,15 +45,18 @@ class Evidence:
         return Path(location.file) in self.code.main
 
 
-def gather(directory: Path, matrix: Matrix, most_sources: int = MOST_SOURCES) -> Evidence:
-    """Read a directory, with no cache. None of its code is run."""
-    return read_tree(walk(directory, most_sources), matrix)
+def gather(directory: Path, matrix: Matrix, max_sources: int = MAX_SOURCES) -> Evidence:
+    """Gather the evidence in a directory, without using the cache and without running any of its code."""
+    return read_tree(walk(directory, max_sources), matrix)
 
 
 def read_tree(
     tree: Tree, matrix: Matrix, command: Sequence[EntryPoint] = (), scanned: Mapping[Path, ScannedFile] | None = None
 ) -> Evidence:
-    """`command` is what the user's command starts. `scanned` holds the files that need not be read again."""
+    """Gather the evidence in a listed directory.
+
+    `command` holds the entry points of the user's command. The files in `scanned` are not read again.
+    """
     documents = read_documents(tree)
     frameworks = [name for module, profile in importable().items() for name in (module, *profile.companions)]
     well_known = [*frameworks, *matrix.packages.providers]

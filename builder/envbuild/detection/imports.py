@@ -1,37 +1,40 @@
-"""The imports of a project and of its command, for verification to try in the image."""
+"""The imports of a project and of its command, which verification tries in the image."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from envbuild.detection.code import Code, Outside
+from envbuild.detection.code import Code, ExternalImport
 from envbuild.model.expectations import CodeImport
 from envbuild.model.location import one_line
 
-_MOST = 2000
+_MAX_IMPORTS = 2000
 
 
 class Imports(NamedTuple):
-    """Each module and name once, the most needed first."""
+    """The imports to try, without duplicates and with the most important first."""
 
     project: tuple[CodeImport, ...] = ()
-    """Those of the project's code, less its tests and examples."""
+    """The imports in the project's code, apart from its tests and examples."""
     command: tuple[CodeImport, ...] = ()
-    """Those without which the command cannot start."""
+    """The imports without which the command cannot start."""
 
 
 def imports_to_check(code: Code) -> Imports:
-    of_project = (one for one in code.outside if not one.is_aside and not one.is_only_for_command)
-    of_command = (one._replace(is_essential=True) for one in code.outside if one.starts_command)
+    of_project = (
+        imported for imported in code.external_imports if not imported.is_auxiliary and not imported.is_only_for_command
+    )
+    of_command = (imported._replace(is_essential=True) for imported in code.external_imports if imported.starts_command)
     return Imports(_distinct(of_project, is_for_command=False), _distinct(of_command, is_for_command=True))
 
 
-def _distinct(imports: Iterable[Outside], *, is_for_command: bool) -> tuple[CodeImport, ...]:
+def _distinct(imports: Iterable[ExternalImport], *, is_for_command: bool) -> tuple[CodeImport, ...]:
     found: dict[tuple[str, str], CodeImport] = {}
-    for one in imports:
-        name = "".join(one.names)
-        if one.top.isidentifier():
-            location = one_line(str(one.location))
+    for imported in imports:
+        name = "".join(imported.names)
+        if imported.top_level.isidentifier():
+            location = one_line(str(imported.location))
             found.setdefault(
-                (one.module, name), CodeImport(one.module, name, location, one.is_essential, is_for_command)
+                (imported.module, name),
+                CodeImport(imported.module, name, location, imported.is_essential, is_for_command),
             )
-    return tuple(found.values())[:_MOST]
+    return tuple(found.values())[:_MAX_IMPORTS]

@@ -1,4 +1,4 @@
-"""Narrowing down one framework's releases: by the files, the code, the documents and last the date."""
+"""Choosing one framework's release, using the dependency files, the code, the documents and finally the code's date."""
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date, timedelta
@@ -17,14 +17,14 @@ from envbuild.resolver.candidates import Candidate, candidates
 
 _YEAR = timedelta(days=365)
 _HALF_YEAR = _YEAR / 2
-_TAKEN_UP = timedelta(days=14)
-"""How long a release must have been out for code to have been written on it."""
-_MOST_PATCHES = 8
-"""A minor with more releases, as JAX has, changes from one to the next."""
+_ADOPTION_TIME = timedelta(days=14)
+"""How long a release must have been available before code can be assumed to use it."""
+_MAX_PATCHES = 8
+"""If a minor version has more patch releases than this, as JAX does, each one is treated as a separate series."""
 
 
 class _Statement(NamedTuple):
-    """What a document says of a framework's version."""
+    """A version of a framework that a document names, in an install command or in a sentence."""
 
     versions: str
     location: Location
@@ -32,139 +32,152 @@ class _Statement(NamedTuple):
 
 
 class ReleaseChoice:
+    """Narrows down the releases of one framework. `spec` holds the versions that the dependency files allow."""
+
     def __init__(self, detection: Detection, evidence: Evidence, matrix: Matrix, spec: Spec) -> None:
-        """`spec` is what the dependency files allow."""
-        self._draft, self._evidence, self._matrix, self._spec = detection, evidence, matrix, spec
+        self._detection, self._evidence, self._matrix, self._spec = detection, evidence, matrix, spec
         self._name = spec.framework
-        self._every = candidates(matrix, Spec(self._name), gpu=False)
+        self._all_releases = candidates(matrix, Spec(self._name), gpu=False)
         alone = Spec(self._name, spec.versions)
-        self._options = list(candidates(matrix, spec, gpu=False) or candidates(matrix, alone, gpu=False))
+        self._candidates = list(candidates(matrix, spec, gpu=False) or candidates(matrix, alone, gpu=False))
         self.why: list[str] = []
 
     def conclude(self, pythons: Collection[str], *, is_first: bool) -> None:
-        """Add a spec for one of these Pythons, unless the files leave nothing to say.
+        """Add a spec for the framework to the detection, unless the dependency files already decide the release.
 
-        Only the first framework is given one release.
+        Releases that support one of `pythons` are preferred. Only the main framework (`is_first`) is pinned by date.
+        The others get a range, from which the resolver picks a release that goes with the main one.
         """
-        if not self._options:
+        if not self._candidates:
             self._conclude_nearest()
             return
-        if self._is_settled():
+        if self._is_decided():
             if self.why:
                 self._add("")
             return
-        self._draft.guessed.add(self._name)
+        self._detection.guessed.add(self._name)
         self._narrow_by_code()
         self._narrow_by_documents(is_first=is_first)
         self._narrow_by_python(pythons)
-        if self._is_settled():
-            self._add(self._pin(self._options[0]))
+        if self._is_decided():
+            self._add(self._pin(self._candidates[0]))
         elif is_first:
-            self._add(self._pin(self._of_its_time()))
-        elif self.why:  # the solver finds the one that suits the first
+            self._add(self._pin(self._by_date()))
+        elif self.why:  # the resolver picks the release that goes with the main framework
             self._add(self._range())
 
     def _conclude_nearest(self) -> None:
         wanted = numbers(self._spec.versions.partition(",")[0])
         nearest = self._earliest(
-            [option for option in self._every if numbers(option.version) >= wanted] or self._every[:1]
+            [candidate for candidate in self._all_releases if numbers(candidate.version) >= wanted]
+            or self._all_releases[:1]
         )
         asked = self._name + self._spec.versions
-        self.why.append(f"the nearest to {asked} that envbuild has")
+        self.why.append(f"the closest release to {asked} that envbuild knows")
         self._add(f"=={nearest.version}")
-        self._draft.doubts.append(f"The files ask for {asked}, and the nearest that can be had is {nearest}.")
+        self._detection.doubts.append(f"The files ask for {asked}, but the closest available release is {nearest}.")
 
     def _narrow_by_code(self) -> None:
-        """Narrow by each API in turn, starting with the one that the most files rely on."""
+        """Keep the releases that have the APIs which the code uses, starting with the most widely used API."""
         apis = [(api, locations) for api, locations in self._evidence.apis.items() if api.package == self._name]
         apis.sort(key=lambda pair: (not self._evidence.is_main(pair[1][0]), -len(pair[1])))
         tightest = {}
         for api, locations in apis:
-            if allowed := self._fewer(api.versions):
-                self._options = allowed
+            if allowed := self._narrowed_to(api.versions):
+                self._candidates = allowed
                 tightest[api.versions[0]] = f"{locations[0]} uses {locations[0].text}, which needs {api.versions}"
         self.why += tightest.values()
 
     def _narrow_by_documents(self, *, is_first: bool) -> None:
         written = self._evidence.written
         for statement in self._statements():
-            if self._is_settled() or not (allowed := self._fewer(statement.versions)):
+            if self._is_decided() or not (allowed := self._narrowed_to(statement.versions)):
                 continue
-            patience = 3 * _YEAR if statement.is_command else 2 * _YEAR
-            if written and written.is_sure and allowed[0].release.date + patience < written.day:
-                continue  # the code has moved on since
+            max_age = 3 * _YEAR if statement.is_command else 2 * _YEAR
+            if written and written.is_certain and allowed[0].released + max_age < written.day:
+                continue  # the document is out of date
             self.why.append(f'{statement.location} says "{statement.location.text}"')
-            self._options = allowed
-            if statement.is_command and self._is_settled():
-                self._draft.guessed.discard(self._name)
-            if is_first and self._is_settled():
-                self._draft.release_from = statement.location.file
+            self._candidates = allowed
+            if statement.is_command and self._is_decided():
+                self._detection.guessed.discard(self._name)
+            if is_first and self._is_decided():
+                self._detection.release_from = statement.location.file
 
     def _narrow_by_python(self, pythons: Collection[str]) -> None:
-        allowed = [option for option in self._options if not set(option.pythons).isdisjoint(pythons)]
-        if allowed and len(pythons) == 1 and allowed[0] is not self._options[0]:
+        allowed = [candidate for candidate in self._candidates if not set(candidate.pythons).isdisjoint(pythons)]
+        if allowed and len(pythons) == 1 and allowed[0] is not self._candidates[0]:
             self.why.append(f"for Python {', '.join(pythons)}")
-        self._options = allowed or self._options
+        self._candidates = allowed or self._candidates
 
-    def _of_its_time(self) -> Candidate:
-        newest, written, detection = self._options[0], self._evidence.written, self._draft
+    def _by_date(self) -> Candidate:
+        """Return the release that was current when the code was written."""
+        newest, written, detection = self._candidates[0], self._evidence.written, self._detection
         if detection.given.as_of:
-            day = date.fromisoformat(detection.given.as_of.strip())
-            self.why.append(f"the nearest to {day}")
+            target = date.fromisoformat(detection.given.as_of.strip())
+            self.why.append(f"the release closest to {target}")
         elif written:
-            day = written.day
-            self.why.append(f"the nearest to the code's date, {day}")
-            if not written.is_sure:
-                detection.doubts.append(written.doubt)
+            target = written.day
+            self.why.append(f"the release closest to the code's date, {target}")
+            if not written.is_certain:
+                detection.doubts.append(written.warning)
         else:
-            self.why.append("nothing dates the code, so this is the newest that it allows")
-            if newest.version == self._every[0].version:
+            self.why.append("the code's date is unknown, so this is the newest release that it allows")
+            if newest.version == self._all_releases[0].version:
                 detection.doubts.append(
-                    f"Nothing dates the code, so it gets {newest}. If it is older, give --as-of DATE."
+                    f"The code's date is unknown, so it gets {newest}. If the code is older, use --as-of DATE."
                 )
             return newest
-        if chosen := next((option for option in self._options if option.release.date + _TAKEN_UP <= day), None):
+        if chosen := next(
+            (candidate for candidate in self._candidates if candidate.released + _ADOPTION_TIME <= target), None
+        ):
             return chosen
-        chosen = self._earliest(self._options)
-        if self._series(chosen) == self._series(self._earliest(self._every)) and chosen.release.date > day + _HALF_YEAR:
-            detection.doubts.append(f"The code is of {day}, and the oldest release that envbuild has is {chosen}.")
+        chosen = self._earliest(self._candidates)
+        if (
+            self._series(chosen) == self._series(self._earliest(self._all_releases))
+            and chosen.released > target + _HALF_YEAR
+        ):
+            detection.doubts.append(f"The code dates from {target}, but envbuild's oldest release is {chosen}.")
         return chosen
 
-    def _earliest(self, options: Sequence[Candidate]) -> Candidate:
-        """Return the best patch of the earliest release."""
-        oldest = min(options, key=lambda option: numbers(option.version))
-        return next(option for option in options if self._series(option) == self._series(oldest))
+    def _earliest(self, releases: Sequence[Candidate]) -> Candidate:
+        """Return the best patch release of the oldest series among these releases."""
+        oldest = min(releases, key=lambda candidate: numbers(candidate.version))
+        return next(candidate for candidate in releases if self._series(candidate) == self._series(oldest))
 
     def _statements(self) -> Iterator[_Statement]:
-        """Yield install commands first, then sentences."""
+        """Yield the versions that the documents name: first those in install commands, then those in sentences."""
         documents = self._evidence.documents
-        for entry in (entry for one in documents.instructions for entry in (*one.findings.entries, *one.elsewhere)):
+        for entry in (
+            entry
+            for instructions in documents.instructions
+            for entry in (*instructions.findings.entries, *instructions.elsewhere)
+        ):
             if package_of(entry, self._matrix, [self._name]) == self._name and entry.versions:
                 yield _Statement(entry.versions, entry.location, is_command=True)
         for mention in documents.mentions:
             if mention.name == self._name:
-                versions = f">={mention.version}" if mention.is_floor else f"=={mention.version}.*"
+                versions = f">={mention.version}" if mention.is_minimum else f"=={mention.version}.*"
                 yield _Statement(versions, mention.location, is_command=False)
 
-    def _fewer(self, versions: str) -> list[Candidate]:
-        """Return the options within a range. There are none if that rules nothing out."""
-        allowed = [option for option in self._options if option.version in SpecifierSet(versions)]
-        return allowed if allowed != self._options else []
+    def _narrowed_to(self, versions: str) -> list[Candidate]:
+        """Return the remaining candidates within a version range, or an empty list if the range excludes none."""
+        allowed = [candidate for candidate in self._candidates if candidate.version in SpecifierSet(versions)]
+        return allowed if allowed != self._candidates else []
 
-    def _is_settled(self) -> bool:
-        return len(set(map(self._series, self._options))) == 1
+    def _is_decided(self) -> bool:
+        return len(set(map(self._series, self._candidates))) == 1
 
-    def _patches(self, option: Candidate) -> list[str]:
-        return [other.version for other in self._every if minor(other.version) == minor(option.version)]
+    def _patches(self, candidate: Candidate) -> list[str]:
+        return [other.version for other in self._all_releases if minor(other.version) == minor(candidate.version)]
 
-    def _series(self, option: Candidate) -> str:
-        return option.version if len(self._patches(option)) > _MOST_PATCHES else minor(option.version)
+    def _series(self, candidate: Candidate) -> str:
+        return candidate.version if len(self._patches(candidate)) > _MAX_PATCHES else minor(candidate.version)
 
-    def _pin(self, option: Candidate) -> str:
-        return f"=={self._series(option) if option.version == self._patches(option)[0] else option.version}"
+    def _pin(self, candidate: Candidate) -> str:
+        return f"=={self._series(candidate) if candidate.version == self._patches(candidate)[0] else candidate.version}"
 
     def _range(self) -> str:
-        versions = sorted((option.version for option in self._options), key=numbers)
+        versions = sorted((candidate.version for candidate in self._candidates), key=numbers)
         releases = self._matrix.frameworks[self._name].releases
         low = [f">={versions[0]}"] if versions[0] != releases[0].version else []
         high = [f"<={versions[-1]}"] if versions[-1] != releases[-1].version else []
@@ -172,4 +185,4 @@ class ReleaseChoice:
 
     def _add(self, versions: str) -> None:
         word = self._matrix.frameworks[self._name].short or self._name
-        self._draft.conclude("specs", word + versions, "; ".join(self.why))
+        self._detection.conclude("specs", word + versions, "; ".join(self.why))

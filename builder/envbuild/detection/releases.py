@@ -1,4 +1,4 @@
-"""Concluding which frameworks a repository runs on, in which releases, and the day of its other packages."""
+"""Detecting which frameworks a repository uses, their releases, and the cutoff date for its other packages."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
@@ -22,23 +22,24 @@ _YEAR = timedelta(days=365)
 
 
 def frameworks_used(evidence: Evidence, listed: Sequence[str], named: Sequence[str] = ()) -> dict[str, Location | None]:
-    """Return the frameworks that the job needs, the most used first, each with an import of it.
+    """Return the frameworks that the project needs, the most used first, each with the location of one import.
 
-    `listed` are those of its files, and `named` the user's own.
+    `listed` holds the frameworks in the dependency files, and `named` holds those that the user asked for.
     """
-    by_module = {name: one.name for module, one in importable().items() for name in (module, *one.companions)}
-    imports = [one for one in evidence.code.outside if one.top in by_module]
-    imports = [one for one in imports if not one.is_aside and one.need != "optional"] or imports
+    by_module = {name: known.name for module, known in importable().items() for name in (module, *known.companions)}
+    imports = [found for found in evidence.code.external_imports if found.top_level in by_module]
+    imports = [found for found in imports if found.is_needed] or imports
     files: dict[str, set[str]] = {name: set() for name in (*named, *listed)}
     first: dict[str, Location] = {}
-    for one in imports:
-        files.setdefault(by_module[one.top], set()).add(one.location.file)
-        first.setdefault(by_module[one.top], one.location)
-    # CuPy and ONNX Runtime serve beside the framework that trains, however many files import them.
+    for found in imports:
+        files.setdefault(by_module[found.top_level], set()).add(found.location.file)
+        first.setdefault(by_module[found.top_level], found.location)
+    # CuPy and ONNX Runtime never outrank the framework that trains, however many files import them.
     trainers = [name for name in files if name in named or (profile(name).trains and not profile(name).needs_gpu)]
     ranked = sorted(trainers or files, key=lambda name: -len(files[name]))
-    essential = {by_module[one.top] for one in imports if one.is_essential}
-    essential = {name for name in essential if not profile(name).is_secondary}  # beside the main one, only a package
+    # A secondary framework is planned only if it is the main one. Otherwise it is installed as an ordinary package.
+    essential = {by_module[found.top_level] for found in imports if found.is_essential}
+    essential = {name for name in essential if not profile(name).is_secondary}
     return {name: first.get(name) for name in ranked if name in (*named, *listed, *essential, ranked[0])}
 
 
@@ -51,7 +52,7 @@ def conclude_releases(
     named: Sequence[Spec],
     pythons: Sequence[str],
 ) -> None:
-    """Add the specs that the files and the user's own, which are `named`, leave open."""
+    """Add a spec for each framework whose release neither the files nor the user's specs (`named`) decide."""
     listed = [line.framework for line in lines if not line.entry.constraint]
     used = frameworks_used(evidence, listed, [spec.framework for spec in named])
     if named:
@@ -60,42 +61,45 @@ def conclude_releases(
         }
     if not used:
         used = dict.fromkeys(list(_documented(evidence, matrix))[:1])
-    for at, (name, imported) in enumerate(used.items()):
+    for index, (name, imported) in enumerate(used.items()):
         if not any(spec.framework == name and spec.versions for spec in named):
             choice = ReleaseChoice(
-                detection, evidence, matrix, _spec_of(name, [one for one in lines if one.framework == name])
+                detection, evidence, matrix, _spec_of(name, [line for line in lines if line.framework == name])
             )
             if name not in listed:
-                choice.why.append(f"{imported} imports it" if imported else "its instructions install it")
-            choice.conclude(pythons, is_first=at == 0)
+                choice.why.append(f"{imported} imports it" if imported else "the repository's instructions install it")
+            choice.conclude(pythons, is_first=index == 0)
     _conclude_companions(
         detection, evidence, matrix, [*used], {line.package for line in lines if not line.entry.constraint}
     )
 
 
 def conclude_date(detection: Detection, evidence: Evidence, plan: Plan, matrix: Matrix) -> None:
-    """Date the other packages by the code, unless the frameworks' own time is the better guess."""
+    """Set the cutoff date for packages to the code's date, unless the frameworks' own date is a better guess."""
     if not (written := evidence.written) or any(char.isdigit() for spec in detection.given.specs for char in spec):
         return
-    released = max(release_date(matrix, one.name, one.version) for one in plan.environment.frameworks)
-    # Code that relies on what a framework has dropped was at most touched after that.
+    released = max(release_date(matrix, framework.name, framework.version) for framework in plan.environment.frameworks)
+    # Code that uses an API which the framework has since removed can only have had small edits after that.
     is_behind = any(api.package in matrix.frameworks and api.versions.startswith("<") for api in evidence.apis)
-    longest = 2 * _YEAR if written.is_sure and not is_behind else _YEAR
+    longest = 2 * _YEAR if written.is_certain and not is_behind else _YEAR
     if released <= written.day <= released + CUTOFF_DELAY + longest:
-        # The date of code that is being worked on moves by the month, or each day's commits would need a new lock.
+        # For active projects, round down to the month. Otherwise each day's commits would need a new lock.
         is_active = date.today() - written.day < CUTOFF_DELAY
         day = max(released, written.day.replace(day=1)) if is_active else written.day
         detection.conclude("as_of", day.isoformat(), written.evidence)
-        if not written.is_sure and detection.concluded("as_of"):
-            detection.doubts.append(written.doubt)
+        if not written.is_certain and detection.concluded("as_of"):
+            detection.doubts.append(written.warning)
 
 
 def incompatibilities(evidence: Evidence, plan: Plan) -> Iterator[str]:
-    """Say where the code relies on what the plan's frameworks do not have, or a document asks for later ones."""
+    """Yield a warning for each API in the code, or minimum version in a document, that the planned releases miss."""
     for framework in plan.environment.frameworks:
-        floors = (one for one in evidence.documents.mentions if one.name == framework.name and one.is_floor)
-        if (floor := next(floors, None)) and numbers(framework.version) < numbers(floor.version):
-            yield f'{floor.location} says "{floor.location.text}", and the plan has {framework.name} {framework.version}.'
+        minimums = (
+            mention for mention in evidence.documents.mentions if mention.name == framework.name and mention.is_minimum
+        )
+        if (minimum := next(minimums, None)) and numbers(framework.version) < numbers(minimum.version):
+            location = minimum.location
+            yield f'{location} says "{location.text}", but the plan has {framework.name} {framework.version}.'
         for api, locations in evidence.apis.items():
             if api.package == framework.name and framework.version not in SpecifierSet(api.versions):
                 yield (
@@ -111,6 +115,7 @@ def _spec_of(name: str, lines: Sequence[FrameworkLine]) -> Spec:
 
 
 def _documented(evidence: Evidence, matrix: Matrix) -> Iterator[str]:
+    """Yield the primary frameworks that the repository's install instructions name."""
     for instructions in evidence.documents.instructions:
         names = (package_of(entry, matrix) for entry in instructions.findings.entries)
         yield from (name for name in names if name in matrix.primary)
@@ -119,8 +124,12 @@ def _documented(evidence: Evidence, matrix: Matrix) -> Iterator[str]:
 def _conclude_companions(
     detection: Detection, evidence: Evidence, matrix: Matrix, used: list[str], listed: set[str]
 ) -> None:
+    """Add a spec for each companion package, such as torchvision, that the code imports and no file lists."""
     companions = {name for framework in used for name in matrix.frameworks[framework].companions}
-    for one in evidence.code.outside:
-        is_needed = not one.is_aside and one.need != "optional"
-        if is_needed and one.top in companions - listed and not any(one.top in spec for spec in detection.given.specs):
-            detection.conclude("specs", one.top, f"{one.location} imports it")
+    for found in evidence.code.external_imports:
+        if (
+            found.is_needed
+            and found.top_level in companions - listed
+            and not any(found.top_level in spec for spec in detection.given.specs)
+        ):
+            detection.conclude("specs", found.top_level, f"{found.location} imports it")

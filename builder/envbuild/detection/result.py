@@ -1,4 +1,4 @@
-"""What the survey concludes: values of a request, each with its evidence."""
+"""The result of detection: values for the options that the user left open, each with its evidence."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,31 +15,37 @@ from envbuild.resolver.planner import plan_request
 
 
 class Conclusion(NamedTuple):
+    """One detected value of one option."""
+
     option: str
-    """A field of the request."""
+    """The name of a field of `Options`."""
     value: str
+    """The value as text. A path is relative to the repository's root."""
     evidence: str
+    """A phrase that tells the user why this value was chosen."""
 
 
 @dataclass
 class Detection:
+    """The options that were detected for a repository, with warnings about anything uncertain."""
+
     given: Options
-    """What the user asked for, which nothing overrules."""
+    """The options that the user gave. Detection never overrides them."""
     conclusions: list[Conclusion] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
-    """Where the plan may not run the code."""
+    """Warnings about ways in which the environment may fail to run the code."""
     questions: list[str] = field(default_factory=list)
-    """What was left out, because only a person can vouch for it."""
+    """Messages about what was left out because only the user can tell whether it is safe or needed."""
     guessed: set[str] = field(default_factory=set)
-    """The frameworks whose release no file or command gives, so that it may move for the packages."""
+    """The frameworks whose release was guessed, and so may be changed to suit the project's packages."""
     release_from: str | None = None
-    """The document that gave the first framework's release."""
+    """The path of the document, such as the README, that named the main framework's release."""
     unused: list[Path] = field(default_factory=list)
-    """The other dependency files."""
+    """The dependency files that were found but not chosen."""
     own_names: set[str] = field(default_factory=set)
-    """The names that the repository gives itself as a package."""
+    """The package names that the repository declares for itself."""
     is_cut_short: bool = False
-    """Whether the network failed while the packages were tried."""
+    """Whether a network failure prevented checking that the packages can be installed together."""
     file_cache: FileCache = field(default_factory=FileCache, compare=False, repr=False)
     """The files that have been read so far."""
 
@@ -53,10 +59,11 @@ class Detection:
 
     @property
     def options(self) -> Options:
+        """The user's options, with the detected values added."""
         changes: dict[str, Any] = {}
         for name, text, _ in self.conclusions:
             option = OPTIONS[name]
-            value = Path(text) if option.is_path else text
+            value = self.given.directory / text if option.is_path else text
             if option.kind == "list":
                 changes[name] = (*changes.get(name, getattr(self.given, name)), value)
             else:
@@ -64,17 +71,19 @@ class Detection:
         return replace(self.given, **changes)
 
     def conclude(self, option: str, value: str, evidence: str) -> None:
-        """Add a value to a list, or set one that the user has left open."""
+        """Record a detected value. It is added to a list option, and sets any other option that the user left open."""
         if OPTIONS[option].kind != "list":
             if self.given.values(option):
                 return
             self.withdraw(option)
-        if value not in self.options.values(option):
+        full_value = str(self.given.directory / value) if OPTIONS[option].is_path else value
+        if full_value not in self.options.values(option):
             self.conclusions.append(Conclusion(option, value, one_line(evidence)))
 
     def withdraw(self, option: str, value: str | None = None) -> None:
-        gone = [one for one in self.concluded(option) if value in (None, one.value)]
-        self.conclusions = [one for one in self.conclusions if one not in gone]
+        """Remove one detected value of an option, or all of them if `value` is None."""
+        withdrawn = [conclusion for conclusion in self.concluded(option) if value in (None, conclusion.value)]
+        self.conclusions = [conclusion for conclusion in self.conclusions if conclusion not in withdrawn]
 
     def concluded(self, option: str) -> list[Conclusion]:
-        return [one for one in self.conclusions if one.option == option]
+        return [conclusion for conclusion in self.conclusions if conclusion.option == option]

@@ -1,13 +1,14 @@
-"""Caching the detection of a directory that has no project file, at two levels.
+"""The cache of detection results, for directories that have no envbuild.yaml.
 
-The whole result is valid until any file, the history or the command changes. After such a change the evidence is read
-again, which needs no network. Reconciling it with the package indexes is repeated only if the evidence now differs.
+A whole result stays valid until a file, the git history or the command changes. The evidence is then gathered again,
+which needs no network. Reconciling it with the package indexes does need the network, so that is cached separately and
+repeated only if the evidence has changed.
 """
 
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
-from pathlib import Path
+from dataclasses import replace
 
 import msgspec
 
@@ -21,92 +22,98 @@ from envbuild.project.readers.files import usual_files
 from envbuild.services import Services
 
 
-class _Detected(msgspec.Struct):
+class _CachedDetection(msgspec.Struct):
     conclusions: list[Conclusion]
     doubts: list[str]
     questions: list[str]
     requirements: str
-    """A hash of what the dependency files said. They may lie outside the repository."""
+    """A hash of the requirements in the dependency files, which may be outside the repository."""
 
 
-class _Reconciled(msgspec.Struct):
+class _CachedReconciliation(msgspec.Struct):
     reasons: list[str]
-    """The evidence, as it was worded then. Its line numbers are replaced with today's."""
+    """The evidence for each conclusion when it was cached. It is replaced on loading, to update its line numbers."""
     conclusions: list[Conclusion]
     added_doubts: list[str]
     added_questions: list[str]
 
 
-def cached_detection(given: Options, repository: ProjectScanner, services: Services) -> Detection | None:
-    """Return the last result, if nothing has changed since."""
-    if kept := repository.cached("detected", _key(given, repository, services), _Detected):
-        detection = Detection(
-            given, kept.conclusions, kept.doubts, kept.questions, file_cache=repository.tree.file_cache
-        )
+def cached_detection(given: Options, scanner: ProjectScanner, services: Services) -> Detection | None:
+    """Return the cached detection, or None if there is none or anything that it depends on has changed."""
+    if cached := scanner.cached("detected", _key(given, scanner, services), _CachedDetection):
+        given = replace(given, directory=scanner.root)
+        detection = Detection(given, cached.conclusions, cached.doubts, cached.questions, file_cache=scanner.file_cache)
         with suppress(OSError, EnvbuildError):
-            return detection if kept.requirements == _digest_of_files(detection) else None
+            return detection if cached.requirements == _digest_of_files(detection) else None
     return None
 
 
-def save_detection(detection: Detection, repository: ProjectScanner, services: Services) -> None:
-    kept = _Detected(detection.conclusions, detection.doubts, detection.questions, _digest_of_files(detection))
-    repository.save("detected", _key(detection.given, repository, services), kept, [*usual_files(repository.root)])
+def save_detection(detection: Detection, scanner: ProjectScanner, services: Services) -> None:
+    cached = _CachedDetection(detection.conclusions, detection.doubts, detection.questions, _digest_of_files(detection))
+    scanner.save("detected", _key(detection.given, scanner, services), cached, [*usual_files(scanner.root)])
 
 
 def reconcile_once(
     detection: Detection, evidence: Evidence, services: Services, reconcile: Callable[[], object]
 ) -> bool:
-    """Repeat the changes that `reconcile` made to an equal draft, or else call it. Return whether it was called."""
-    name = answers.name_for("reconciled", [services.fingerprint, str(Path.cwd()), _facts(detection, evidence)])
-    reasons = [*(one.evidence for one in detection.conclusions), evidence.written.evidence if evidence.written else ""]
-    if kept := answers.load(services.cache, name, _Reconciled):
-        reworded = dict(zip(kept.reasons, reasons, strict=True))
+    """Update `detection` from a cached reconciliation, or else call `reconcile`. Return whether it was called."""
+    root = evidence.tree.root
+    name = answers.name_for(
+        "reconciled",
+        [services.fingerprint, str(root.resolve()), str(root), _reconciliation_inputs(detection, evidence)],
+    )
+    reasons = [
+        *(item.evidence for item in detection.conclusions),
+        evidence.written.evidence if evidence.written else "",
+    ]
+    if cached := answers.load(services.cache, name, _CachedReconciliation):
+        reworded = dict(zip(cached.reasons, reasons, strict=True))
         detection.conclusions = [
-            one._replace(evidence=reworded.get(one.evidence, one.evidence)) for one in kept.conclusions
+            item._replace(evidence=reworded.get(item.evidence, item.evidence)) for item in cached.conclusions
         ]
         detection.doubts += [
-            *kept.added_doubts,
+            *cached.added_doubts,
             *incompatibilities(evidence, detection.plan(services.matrix)),
         ]
-        detection.questions += kept.added_questions
+        detection.questions += cached.added_questions
         return False
 
     before = deepcopy(detection)
     reconcile()
     if not (services.offline or detection.is_cut_short):
         known = {*before.doubts, *incompatibilities(evidence, detection.plan(services.matrix))}
-        doubts = [doubt for doubt in detection.doubts if doubt not in known]
+        doubts = [warning for warning in detection.doubts if warning not in known]
         questions = detection.questions[len(before.questions) :]
-        answers.save(services.cache, name, _Reconciled(reasons, detection.conclusions, doubts, questions))
+        answers.save(services.cache, name, _CachedReconciliation(reasons, detection.conclusions, doubts, questions))
     return True
 
 
-def _key(given: Options, repository: ProjectScanner, services: Services) -> object:
-    cards = [(card.name, card.capability) for card in services.machine.gpus]
-    return [given.to_argv(), cards, services.machine.driver, repository.history]
+def _key(given: Options, scanner: ProjectScanner, services: Services) -> object:
+    gpus = [(gpu.name, gpu.capability) for gpu in services.machine.gpus]
+    return [given.to_argv(), gpus, services.machine.driver, scanner.history]
 
 
-def _facts(detection: Detection, evidence: Evidence) -> object:
-    """Return all that reconciling depends on, without the places in the code where it was found."""
+def _reconciliation_inputs(detection: Detection, evidence: Evidence) -> object:
+    """Return everything that reconciliation depends on, leaving out the locations in the code."""
     written = evidence.written
     return [
         detection.given.to_argv(),
-        [(one.option, one.value) for one in detection.conclusions],
+        [(item.option, item.value) for item in detection.conclusions],
         sorted(detection.guessed),
         detection.release_from,
         _digest_of_files(detection),
-        written and (written.day, written.is_sure),
-        sorted({one.top for one in evidence.code.outside}),
+        written and (written.day, written.is_certain),
+        sorted({item.top_level for item in evidence.code.external_imports}),
         [*frameworks_used(evidence, [])],
         sorted({(api.package, api.versions) for api in evidence.apis}),
-        [(one.name, one.version) for one in evidence.documents.mentions if one.is_floor],
+        [(item.name, item.version) for item in evidence.documents.mentions if item.is_minimum],
     ]
 
 
 def _digest_of_files(detection: Detection) -> str:
-    """Hash what a request's files ask for, and which other dependency files there are."""
-    findings = detection.read_files()
-    entries = [(entry.requirement, entry.constraint, entry.conda) for entry in findings.entries]
-    packages = [(one.package.name, one.package.directory) for one in findings.local_packages]
-    others = [*map(str, usual_files(Path()))]
-    return answers.name_for("files", [entries, [*findings.indexes], [*findings.debian], packages, others])
+    """Hash the requirements in the chosen dependency files, and the names of the directory's other dependency files."""
+    files = detection.read_files()
+    entries = [(entry.requirement, entry.constraint, entry.conda) for entry in files.entries]
+    packages = [(item.package.name, item.package.directory) for item in files.local_packages]
+    others = [*map(str, usual_files(detection.given.directory))]
+    return answers.name_for("files", [entries, [*files.indexes], [*files.debian], packages, others])

@@ -1,4 +1,4 @@
-"""A repository as one command reads it, with results that are cached until something that they depend on changes."""
+"""Scanning a repository, with a cache for each file's scan and for the results that are computed from the scans."""
 
 import zlib
 from collections.abc import Sequence
@@ -14,11 +14,12 @@ from envbuild.cache.content import Cache
 from envbuild.cache.stamps import stamp
 from envbuild.detection.entry_points import EntryPoint
 from envbuild.detection.evidence import Evidence, read_tree
-from envbuild.detection.source import ScannedFile, scan
+from envbuild.detection.file_scan import ScannedFile, scan
 from envbuild.detection.tables import tables
 from envbuild.detection.tree import Tree, walk
 from envbuild.matrix import Matrix
 from envbuild.project.files.git import git
+from envbuild.project.readers.file_cache import FileCache
 from envbuild.project.readers.scripts import is_script
 
 T = TypeVar("T")
@@ -27,24 +28,35 @@ _TEXT_SUFFIXES = {"", ".txt", ".in", ".pip", ".toml", ".cfg", ".yml", ".yaml", "
 _FILES_PER_RECORD = 128
 
 
-class _Result(msgspec.Struct, Generic[T]):
+class _CachedValue(msgspec.Struct, Generic[T]):
     value: T
     consulted: dict[str, str]
-    """The stamps of the files that were read beyond those that the record's name covers."""
+    """The stamp of each file that the value depends on, other than those already hashed into the record's name."""
 
 
 class ProjectScanner:
+    """Gathers a repository's evidence on first use, and caches results until the repository changes.
+
+    `fingerprint` identifies envbuild's code and the matrix. `command` holds the entry points of the user's command.
+    """
+
     def __init__(
-        self, root: Path, matrix: Matrix, cache: Cache, fingerprint: str, command: Sequence[EntryPoint] = ()
+        self,
+        root: Path,
+        matrix: Matrix,
+        cache: Cache,
+        fingerprint: str,
+        command: Sequence[EntryPoint] = (),
+        file_cache: FileCache | None = None,
     ) -> None:
-        """`fingerprint` identifies envbuild's code and the matrix. `command` is what the user's command starts."""
         self.root, self.command = root, tuple(command)
+        self.file_cache = file_cache or FileCache()
         self._matrix, self._cache, self._fingerprint = matrix, cache, fingerprint
 
     @cached_property
     def tree(self) -> Tree:
         here = self.root.resolve()
-        return walk(self.root, top_only=here in (Path.home(), Path(here.anchor)))
+        return walk(self.root, top_only=here in (Path.home(), Path(here.anchor)), file_cache=self.file_cache)
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -52,25 +64,25 @@ class ProjectScanner:
 
     @property
     def history(self) -> list[str]:
-        """Return what the age of the code is computed from, beside the files."""
+        """The state of the git history and today's date, on which the estimate of the code's date depends."""
         commit = git(self.root, "rev-parse", "--is-shallow-repository", "HEAD")
-        # Deepening a shallow clone changes its history, and not its HEAD.
+        # Deepening a shallow clone changes its history without changing its HEAD.
         oldest = git(self.root, "rev-list", "--max-parents=0", "HEAD") if commit.startswith("true") else ""
         return [commit, oldest, str(date.today())]
 
     def cached(self, topic: str, key: object, kind: type[T]) -> T | None:
-        """Return what `save` stored for this key, if the repository and the command are still the same."""
-        result = answers.load(self._cache, self._name(topic, key), _Result[kind])  # type: ignore[valid-type]
+        """Return the value that `save` stored for this key, or None if the repository or the command has changed."""
+        result = answers.load(self._cache, self._name(topic, key), _CachedValue[kind])  # type: ignore[valid-type]
         if result and all(stamp(self.root / path) == old for path, old in result.consulted.items()):
             return result.value
         return None
 
     def save(self, topic: str, key: object, value: object, also_read: Sequence[Path] = ()) -> None:
-        """Cache a value that was computed from the evidence."""
+        """Cache a value that was computed from the evidence and from the files in `also_read`."""
         paths = [*self.evidence.documents.consulted, *self.evidence.code.consulted, *also_read]
         consulted = {str(path.absolute()): stamp(path) for path in sorted(paths)}
         if all(name.isprintable() for name in consulted):  # JSON cannot hold a name that is not UTF-8
-            answers.save(self._cache, self._name(topic, key), _Result(value, consulted))
+            answers.save(self._cache, self._name(topic, key), _CachedValue(value, consulted))
 
     def _name(self, topic: str, key: object) -> str:
         return answers.name_for(topic, [self._state, self.command, key])
@@ -87,14 +99,14 @@ class ProjectScanner:
         return answers.name_for("state", [self._fingerprint, where, files, sorted(self.tree.extensions)])
 
     def _scan_all(self) -> dict[Path, ScannedFile]:
-        """Scan the files that have changed. The others come from records that each hold a share of the files."""
+        """Scan the source files that have changed, and load the other scans from the cache, where they are sharded."""
         count = 1 << (len(self.tree.sources) // _FILES_PER_RECORD).bit_length()
-        shares: dict[int, dict[str, Path]] = {}
+        shards: dict[int, dict[str, Path]] = {}
         for path in self.tree.sources:
             name = ascii(self.tree.parts(path))
-            shares.setdefault(zlib.crc32(name.encode()) % count, {})[name] = path
+            shards.setdefault(zlib.crc32(name.encode()) % count, {})[name] = path
         sources = {}
-        for number, paths in shares.items():
+        for number, paths in shards.items():
             record = answers.name_for("scans", [self._fingerprint, str(self.root.resolve()), count, number])
             old = answers.load(self._cache, record, dict[str, tuple[str, ScannedFile]]) or {}
             new = {}

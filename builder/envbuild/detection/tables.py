@@ -1,4 +1,4 @@
-"""tables.yaml: what an engineer knows by heart when reading a repository."""
+"""The facts in tables.yaml, such as which releases of a package have a given API."""
 
 import datetime
 from functools import cache, cached_property
@@ -9,20 +9,20 @@ import msgspec
 from envbuild.util.yaml_files import load_table
 
 
-class Api(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Names that only some releases of a package have."""
+class VersionedApi(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A group of API names that exist only in some releases of a package."""
 
     package: str
     versions: str
     names: tuple[str, ...]
     source: str
     since: datetime.date | None = None
-    """The day on which the first of those releases came out, for a package that is not a framework."""
+    """The date of the first release that has these names. It is set only for packages that are not frameworks."""
 
 
 class Tables(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     sources: dict[str, str]
-    apis: tuple[Api, ...]
+    apis: tuple[VersionedApi, ...]
     not_packages: frozenset[str]
     also_provided_by: dict[str, frozenset[str]]
     python_2_backports: frozenset[str]
@@ -35,19 +35,19 @@ class Tables(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
 
     @cached_property
     def watched(self) -> frozenset[str]:
-        """The top-level modules whose use the tables speak of."""
+        """The top-level modules that the tables mention. Scanning records the uses of these modules only."""
         return frozenset(name.partition(".")[0] for name in (*self._api_by_name, *self.compile_as_they_run))
 
     @cached_property
-    def _api_by_name(self) -> dict[str, list[Api]]:
-        found: dict[str, list[Api]] = {}
+    def _api_by_name(self) -> dict[str, list[VersionedApi]]:
+        found: dict[str, list[VersionedApi]] = {}
         for api in self.apis:
             for name in api.names:
                 found.setdefault(name, []).append(api)
         return found
 
-    def apis_of(self, use: str) -> list[Api]:
-        """Return the rows for a dotted name and for the modules above it."""
+    def apis_of(self, use: str) -> list[VersionedApi]:
+        """Return the rows that match a dotted name or one of its parent modules."""
         parts = use.split(".")
         above = (".".join(parts[:length]) for length in range(2, len(parts) + 1))
         return [api for name in above for api in self._api_by_name.get(name, ())]

@@ -1,10 +1,10 @@
-# What the survey knows. The packages that an import may bring are in the matrix, under `packages.modules`.
+# Facts that detection uses. The package that provides each module is listed in the matrix, under `packages.modules`.
 
 sources:
   files: the package's published files, in the releases on both sides of the bound
   tracker: the package's issue tracker, and its published files on one side of the bound
 
-# A name stands for all that is below it.
+# APIs that only some releases have. A name also matches everything inside it.
 apis:
   - {package: tensorflow, versions: <2, source: files, names: [tensorflow.contrib, tensorflow.Session,
       tensorflow.InteractiveSession, tensorflow.placeholder, tensorflow.placeholder_with_default, tensorflow.app,
@@ -27,7 +27,7 @@ apis:
   - {package: keras, versions: <2.6, source: files, names: [keras.layers.normalization.BatchNormalization,
       keras.engine.topology]}
   - {package: keras, versions: <2.4.3, source: files, names: [keras.backend.tensorflow_backend]}
-  # Keras 2.4 only passes it on from TensorFlow, which dropped it in 2.4.
+  # Keras 2.4 only re-exports it from TensorFlow, which dropped it in 2.4.
   - {package: keras, versions: <2.4, source: files, names: [keras.utils.multi_gpu_model]}
   - {package: keras, versions: <2.2.5, source: files, names: [keras.backend.image_dim_ordering,
       keras.backend.set_image_dim_ordering]}
@@ -85,12 +85,12 @@ apis:
   - {package: diffusers, versions: ">=0.2", since: 2022-08-16, source: files, names: [diffusers.StableDiffusionPipeline,
       diffusers.pipelines.stable_diffusion]}
 
-# Modules of Python 2 and of earlier Python 3, and of the hosts of notebooks.
+# Modules that are never installed: those of older standard libraries, and those of notebook services.
 not_packages: [__builtin__, __main__, BaseHTTPServer, commands, ConfigParser, cPickle, cStringIO, exceptions, HTMLParser,
   httplib, Queue, SocketServer, StringIO, thread, Tkinter, urllib2, urlparse, xmlrpclib, aifc, asyncore, audioop, cgi,
   distutils, imghdr, imp, lib2to3, parser, pipes, sndhdr, telnetlib, google, kaggle_secrets]
 
-# Other packages that have the module of a well-known one.
+# Other packages that provide the same module as a well-known package.
 also_provided_by:
   opencv-python-headless: [opencv-python, opencv-contrib-python, opencv-contrib-python-headless]
   pillow: [pillow-simd]
@@ -103,20 +103,20 @@ also_provided_by:
   progressbar2: [progressbar]
   pytorch-lightning: [lightning]
 
-# On Python 3 they fail to install, or hide a part of it.
+# Backports for Python 2. On Python 3 they fail to install, or shadow part of the standard library.
 python_2_backports: [backports-functools-lru-cache, backports-shutil-get-terminal-size, enum34, funcsigs, functools32,
   futures, ipaddress, subprocess32, typing, argparse, pathlib, wsgiref]
 
-# What install instructions add for the person, and not for the job.
+# Developer tools that install instructions often name, but that the project's code does not need.
 tools: [conda, jupyter, jupyterlab, notebook, ipykernel, pip, pipenv, pipx, poetry, pre-commit, setuptools, uv, virtualenv,
   wheel, build, twine]
 
 other_frameworks: [caffe, caffe2, cntk, mindspore, oneflow, mlx]
 
-# Published as source alone, with CUDA in it.
+# Packages that contain CUDA code and are published only as source.
 cuda_sources: [flash-attn, pycuda, causal-conv1d, mamba-ssm, spatial-correlation-sampler]
 need_nvcc: [pycuda, deepspeed]
 compile_as_they_run: [torch.utils.cpp_extension.load, torch.utils.cpp_extension.load_inline]
 
-# Debian's package for each program that code runs.
+# The Debian package for each external program that code may run.
 programs: {ffmpeg: ffmpeg, ffprobe: ffmpeg, sox: sox, espeak: espeak, git: git}

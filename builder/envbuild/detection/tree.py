@@ -1,4 +1,4 @@
-"""The files of a repository that are worth reading."""
+"""Listing the files of a repository that detection should read."""
 
 import os
 from contextlib import suppress
@@ -10,13 +10,13 @@ from envbuild.errors import BadInput
 from envbuild.project.files.listing import ListedFile, ProjectFiles, Purpose, Reason
 from envbuild.project.readers.file_cache import FileCache
 
-MOST_SOURCES = 20_000
-_MOST_ENTRIES = 300_000
+MAX_SOURCES = 20_000
+_MAX_ENTRIES = 300_000
 _DATA_ENTRIES = 2000
-"""A directory with this many entries and no Python among them holds data."""
+"""A directory with more entries than this, and no Python files, is assumed to hold a dataset."""
 _SOURCE_SUFFIXES = (".py", ".ipynb")
-_OUTPUT = {"site-packages", "dist-packages", "build", "dist", "wandb", "mlruns"}
-_ASIDE = {
+_OUTPUT_DIRECTORIES = {"site-packages", "dist-packages", "build", "dist", "wandb", "mlruns"}
+_AUXILIARY_DIRECTORIES = {
     *("test", "tests", "testing", "doc", "docs", "example", "examples", "notebooks", "tutorials", "benchmarks"),
     *("third_party", "thirdparty", "third-party", "3rdparty", "vendor", "external", "contrib", "legacy", "deprecated"),
 }
@@ -24,50 +24,60 @@ _ASIDE = {
 
 @dataclass
 class Tree:
-    """Its paths start with `root`, as that was given."""
+    """The files of a repository that matter to detection. Each path starts with `root`, relative or absolute."""
 
     root: Path
     file_cache: FileCache = field(default_factory=FileCache, compare=False, repr=False)
     """The dependency files and documents that have been read so far."""
     sources: list[Path] = field(default_factory=list)
-    """Scripts and notebooks."""
+    """The Python files and notebooks."""
     shallow: list[Path] = field(default_factory=list)
-    """Every file at most two directories down."""
+    """The files of any kind that are at most two directories below the root."""
     extensions: set[str] = field(default_factory=set)
-    """The project's modules that are not read: compiled ones, and those that git ignores."""
+    """The names of the project's modules that are not scanned, because they are compiled or ignored by git."""
     left_out: dict[PurePosixPath, Reason] = field(default_factory=dict)
+    """The files and directories that were skipped, each with the reason."""
     unread_code: dict[PurePosixPath, Reason] = field(default_factory=dict)
-    """Those of `left_out` that are scripts or notebooks, or directories that may hold some."""
+    """The entries of `left_out` that are Python files or notebooks, or directories that may contain some."""
 
     @property
     def has_only_notebooks(self) -> bool:
-        return all(path.suffix == ".ipynb" or self.is_aside(path) for path in self.sources)
+        return all(path.suffix == ".ipynb" or self.is_auxiliary(path) for path in self.sources)
 
     def parts(self, path: Path) -> tuple[str, ...]:
+        """Return the components of a path, relative to the root."""
         return path.parts[len(self.root.parts) :]
 
-    def is_aside(self, path: Path) -> bool:
-        """Whether a file is a test, an example or another project's, and so says little of what the job needs."""
+    def is_auxiliary(self, path: Path) -> bool:
+        """Return whether a file is a test, an example or vendored code, and so says little about what is needed."""
         *directories, name = (part.lower() for part in self.parts(path))
         is_test = name.startswith("test_") and name.endswith(".py") and bool(directories)
         return (
             is_test
             or name.endswith("_test.py")
             or name in ("setup.py", "conftest.py")
-            or not _ASIDE.isdisjoint(directories)
+            or not _AUXILIARY_DIRECTORIES.isdisjoint(directories)
         )
 
     def holds(self, path: Path) -> bool:
-        """Return whether a file is inside the project, whatever links lead there, and git does not ignore it."""
+        """Return whether a file is inside the project, after following links, and is not ignored by git."""
         if not (target := path.resolve()).is_relative_to(root := self.root.resolve()):
             return False
         name = PurePosixPath(target.relative_to(root).as_posix())
         return all(self.left_out.get(step) != "ignored" for step in (name, *name.parents))
 
 
-def walk(root: Path, most_sources: int = MOST_SOURCES, *, top_only: bool = False, with_ignored: bool = False) -> Tree:
-    """List the project's files, less its datasets and the output of builds and experiment trackers."""
-    tree, project = Tree(root), ProjectFiles(root, Purpose.DETECT)
+def walk(
+    root: Path,
+    max_sources: int = MAX_SOURCES,
+    *,
+    top_only: bool = False,
+    with_ignored: bool = False,
+    file_cache: FileCache | None = None,
+) -> Tree:
+    """List a project's files, skipping datasets, build output and the output of experiment trackers."""
+    tree = Tree(root, file_cache=file_cache or FileCache())
+    project = ProjectFiles(root, Purpose.DETECT)
     count = 0
 
     def skip(entry: ListedFile) -> bool:
@@ -75,8 +85,8 @@ def walk(root: Path, most_sources: int = MOST_SOURCES, *, top_only: bool = False
         if entry.kind != "directory" or top_only:
             return entry.kind == "directory"
         count += 1 + min(len(entry.children), _DATA_ENTRIES)
-        if count > _MOST_ENTRIES:
-            raise _not_one_project(root, f"{_MOST_ENTRIES} files")
+        if count > _MAX_ENTRIES:
+            raise _not_one_project(root, f"{_MAX_ENTRIES} files")
         return _is_data_or_output(entry)
 
     lifted: list[Reason] = ["ignored"] if with_ignored else []
@@ -90,8 +100,8 @@ def walk(root: Path, most_sources: int = MOST_SOURCES, *, top_only: bool = False
         path = root.joinpath(*file.parts)
         tree.sources += [path] * is_source
         tree.shallow += [path] * is_shallow
-        if len(tree.sources) > most_sources:
-            raise _not_one_project(root, f"{most_sources} Python files")
+        if len(tree.sources) > max_sources:
+            raise _not_one_project(root, f"{max_sources} Python files")
 
     tree.left_out = {PurePosixPath(*parts): reason for parts, reason in project.left_out.items()}
     for left, reason in tree.left_out.items():
@@ -108,7 +118,7 @@ def walk(root: Path, most_sources: int = MOST_SOURCES, *, top_only: bool = False
 
 def _is_data_or_output(directory: ListedFile) -> bool:
     names = directory.children
-    if directory.parts[-1].startswith(".") or (directory.parts[-1] in _OUTPUT and not directory.in_package):
+    if directory.parts[-1].startswith(".") or (directory.parts[-1] in _OUTPUT_DIRECTORIES and not directory.in_package):
         return True
     if any(name.endswith((*_SOURCE_SUFFIXES, ".pyx", ".so")) for name in names):
         return False
@@ -124,6 +134,6 @@ def _has_modules(directory: Path) -> bool:
 
 def _not_one_project(root: Path, amount: str) -> BadInput:
     return BadInput(
-        f"{root.resolve()} has over {amount}, so it is not one project. Go into the project's own directory, or name a "
-        "framework or a file."
+        f"{root.resolve()} has over {amount}, so it is probably not one project. Change to the project's directory, or "
+        "name a framework or a dependency file."
     )

@@ -1,7 +1,7 @@
 """What the resolver decided, and why."""
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from envbuild.errors import Topic
 from envbuild.model.environment import Environment
@@ -10,6 +10,9 @@ from envbuild.model.lock_spec import LockSpec
 from envbuild.model.machine import Machine
 from envbuild.model.options import Options
 from envbuild.model.request import Request
+
+if TYPE_CHECKING:
+    from envbuild.project.readers.file_cache import FileCache
 
 Fit = Literal["native", "jit"]
 """How a card runs a plan: from machine code, or once the driver has compiled PTX."""
@@ -52,6 +55,8 @@ class Plan:
     package_lines: tuple[PackageLine, ...] = ()
     options: Options | None = None
     """The request as it was given, if it has files or packages. The query's has what was read from those."""
+    file_cache: "FileCache | None" = field(default=None, compare=False, repr=False)
+    """The dependency files that were read, from which the fallback candidates are planned."""
 
     @property
     def environment(self) -> Environment:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from envbuild.errors import BadInput, ResolutionError
 from envbuild.matrix import Matrix
@@ -21,6 +22,9 @@ from envbuild.resolver.planner import plan_request
 from envbuild.resolver.python_choice import fallback_pythons
 from envbuild.resolver.solver import FrameworkSolver, ReadMachine
 from envbuild.resolver.user_packages import parse_requirement
+
+if TYPE_CHECKING:
+    from envbuild.project.readers.findings import DependencyFiles
 
 _MAX_ALTERNATIVES = 2
 _MAX_PYTHONS = 3
@@ -72,12 +76,11 @@ def toolchain_alternatives(plan: Plan, matrix: Matrix) -> tuple[Options, ...]:
         return alternatives
 
     # A request without dependency files should not wait for the readers to load.
-    from envbuild.project.readers.files import read_files
     from envbuild.resolver.file_errors import with_files
     from envbuild.resolver.file_search import FileSearch
 
     solver = FrameworkSolver(matrix, _same_machine(plan))
-    return with_files(alternatives, FileSearch(plan.options, read_files(plan.options), solver))
+    return with_files(alternatives, FileSearch(plan.options, _read_again(plan, plan.options), solver))
 
 
 def _changes_to_try(error: ResolutionError, plan: Plan, matrix: Matrix) -> Iterator[list[Options]]:
@@ -118,8 +121,16 @@ def _with_release(plan: Plan, options: Options, framework: str, version: str) ->
 def _plan_again(plan: Plan, options: Options, matrix: Matrix, kept: Environment | None = None) -> Plan | None:
     """Plan other options for the same machine as `plan`. Return None if they cannot be planned."""
     with suppress(ResolutionError, BadInput):
-        return plan_request(options, matrix, read_machine=_same_machine(plan), kept=kept)
+        files = _read_again(plan, options)
+        return plan_request(options, matrix, read_machine=_same_machine(plan), kept=kept, files=files)
     return None
+
+
+def _read_again(plan: Plan, options: Options) -> "DependencyFiles":
+    """Interpret the plan's cached files for other options. --cpu and --cuda can select other optional groups."""
+    from envbuild.project.readers.files import read_files
+
+    return read_files(options, file_cache=plan.file_cache)
 
 
 def _same_machine(plan: Plan) -> ReadMachine | None:

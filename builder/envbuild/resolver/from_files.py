@@ -56,6 +56,7 @@ def plan_from_files(
         plan,
         lock_spec=replace(plan.lock_spec, named=(*plan.lock_spec.named, *named)),
         options=options,
+        file_cache=files.file_cache,
         why=tuple(why),
         warnings=(*plan.warnings, *warnings),
         alternatives=with_files(plan.alternatives, search),

@@ -66,7 +66,7 @@ def test_all_name_the_same_script(write, command):
 
     code = read_tree(walk(root), matrix(), [*entry_points(steps, mount, root)]).code
     assert [one.module for one in imports_to_check(code).command] == [expected]
-    assert [one.module for one in gather(root, matrix()).code.outside if one.is_essential] == [expected]
+    assert [one.module for one in gather(root, matrix()).code.external_imports if one.is_essential] == [expected]
 
     files = {root / name for name in [*SCRIPTS, "go.sh"]}
     application = Application(paths=(root,), command=tuple(argv))

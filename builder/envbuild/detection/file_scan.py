@@ -1,6 +1,7 @@
-"""What one script or notebook imports and uses.
+"""Finding the imports, API uses and external programs in one Python file or notebook.
 
-It is scanned, not parsed: that is several times faster, and reads Python 2 and broken files as well.
+The code is scanned with regular expressions instead of being parsed. That is several times faster, and also works for
+Python 2 and for files with syntax errors.
 """
 
 import json
@@ -14,11 +15,11 @@ from typing import Literal, NamedTuple
 
 from envbuild.util.text import read_text
 
-Need = Literal["always", "when-called", "optional"]
-"""Whether a line runs as its file is imported, only in a function, or only under an `if` or a `try`."""
+ImportTiming = Literal["always", "when-called", "optional"]
+"""When a line runs: whenever its file is imported, only when a function is called, or only under `if` or `try`."""
 
 _LARGEST_SCRIPT = 20_000_000
-"""A larger script is generated data. A notebook has no limit, since its size is in its outputs."""
+"""A script with more bytes is assumed to be generated data. Notebooks have no limit, since outputs make them large."""
 _NOT_CODE = re.compile(
     r'''#[^\n]*+|"""(?:[^"\\]++|\\.|"(?!""))*+(?:""")?|"(?:[^"\\\n]++|\\.)*+"?'''
     r"""|'''(?:[^'\\]++|\\.|'(?!''))*+(?:''')?|'(?:[^'\\\n]++|\\.)*+'?""",
@@ -31,7 +32,7 @@ _IMPORT = re.compile(
 _BLOCK = re.compile(r"\n([ \t]*+)(\w++)([^\n]{0,120})")
 _PYTHON_2 = re.compile(r"\n[ \t]*+(?:print[ \t]+[\w\"']|except [\w.]+ *, *\w+ *:)")
 _PROGRAM = re.compile(r"""["'](ffmpeg|ffprobe|sox|espeak)["' ]""")
-# The bare word is as often a key or a directory, so git counts only at the start of a command.
+# The string "git" is often a key or a directory name, so it counts only at the start of a command.
 _GIT = re.compile(
     r"""(?:[\[(]\s*["'](?=git["']\s*[,\]])|["'](?=git (?:-|rev-|ls-|(?:describe|log|show|diff|status|branch|config"""
     r"""|remote|clone|fetch|pull|checkout|submodule|symbolic-ref|tag)\b)))(git)"""
@@ -39,27 +40,28 @@ _GIT = re.compile(
 _GUARD = re.compile(r"hasattr|__version__|VERSION|[vV]ersion[(.]|(?i:(?:tf|tensorflow|torch|keras|jax|np|numpy)_?ver)")
 
 
-class Import(NamedTuple):
+class ImportStatement(NamedTuple):
     module: str
-    """With its leading dots, if it is relative."""
+    """The module's name, with its leading dots if the import is relative."""
     names: tuple[str, ...]
     line: int
-    need: Need
+    timing: ImportTiming
 
 
 @dataclass
 class ScannedFile:
-    imports: list[Import] = field(default_factory=list)
+    imports: list[ImportStatement] = field(default_factory=list)
     uses: dict[str, int] = field(default_factory=dict)
-    """Dotted names with their aliases written out, such as numpy.float, and the first line that relies on each."""
+    """The first line that uses each dotted name, such as `numpy.float`. Aliases such as `np` are expanded."""
     programs: dict[str, int] = field(default_factory=dict)
+    """The first line that runs each well-known external program, such as ffmpeg."""
     python_2_line: int | None = None
     lines: int = 0
     is_unreadable: bool = False
 
 
 def scan(path: Path, watched: frozenset[str]) -> ScannedFile:
-    """Read a file. Uses are gathered only of the `watched` top-level modules."""
+    """Scan a file. API uses are recorded only for the top-level modules in `watched`."""
     if (text := _read_code(path)) is None:
         return ScannedFile(is_unreadable=True)
     return scan_text(text, watched)
@@ -72,9 +74,9 @@ def scan_text(text: str, watched: frozenset[str]) -> ScannedFile:
     aliases = {}
     for match in _IMPORT.finditer(code):
         line = blocks.line(match.start())
-        need, is_guarded = blocks.need(match.start()) if match["indent"] else ("always", False)
+        timing, is_guarded = blocks.timing(match.start()) if match["indent"] else ("always", False)
         for module, name, alias in _imported(match):
-            source.imports.append(Import(module, (name,) if name else (), line, need))
+            source.imports.append(ImportStatement(module, (name,) if name else (), line, timing))
             full = f"{module}.{name}" if name else module
             if module.partition(".")[0] in watched:
                 aliases[alias or name or module.partition(".")[0]] = full if alias or name else full.partition(".")[0]
@@ -83,19 +85,19 @@ def scan_text(text: str, watched: frozenset[str]) -> ScannedFile:
     if aliases:
         for match in re.finditer(rf"(?<![\w.])({'|'.join(aliases)})((?:\.\w+)+)", code):
             full = aliases[match[1]] + match[2]
-            if full not in source.uses and not blocks.need(match.start())[1]:
+            if full not in source.uses and not blocks.timing(match.start())[1]:
                 source.uses[full] = blocks.line(match.start())
     if old := _PYTHON_2.search(code):
         source.python_2_line = blocks.line(old.start())
-    if any(one.module in ("subprocess", "os") for one in source.imports):
+    if any(statement.module in ("subprocess", "os") for statement in source.imports):
         calls = [*_PROGRAM.finditer(text), *(_GIT.finditer(text) if "git" in text else ())]
         firsts = {match[1]: match.start(1) for match in reversed(calls)}
-        source.programs = {program: text.count("\n", 0, at) + 1 for program, at in firsts.items()}
+        source.programs = {program: text.count("\n", 0, position) + 1 for program, position in firsts.items()}
     return source
 
 
 def text_of(path: Path) -> str:
-    """Return a file's code; a notebook's lines are counted through its code cells. What cannot be read is empty."""
+    """Return a file's code, or an empty string if it cannot be read. For a notebook, join its code cells."""
     return _read_code(path) or ""
 
 
@@ -119,7 +121,7 @@ def _blanked(text: str) -> str:
 
 
 def _imported(match: re.Match[str]) -> Iterator[tuple[str, str, str]]:
-    """Yield the module, the name taken from it and the alias, for each part of a statement."""
+    """Yield the module, the imported name and the alias, for each comma-separated part of an import statement."""
     for part in re.sub(r"[()\\]", " ", match["modules"] or match["names"]).split(","):
         if not (parsed := re.fullmatch(r"\s*([\w.]+|\*)(?:\s+as\s+(\w+))?\s*", part)):
             continue
@@ -131,41 +133,41 @@ def _imported(match: re.Match[str]) -> Iterator[tuple[str, str, str]]:
 
 
 class _Blocks:
-    """The line of a position, and the blocks round it."""
+    """Maps a position in the code to its line number and to the blocks that enclose it."""
 
     def __init__(self, code: str) -> None:
         self._code = code
         self.starts = [match.start() for match in re.finditer("\n", code)]
         self._positions: list[int] = []
-        self._needs: list[tuple[Need, bool]] = []
+        self._timings: list[tuple[ImportTiming, bool]] = []
 
     def line(self, position: int) -> int:
         return bisect_right(self.starts, position)
 
-    def need(self, position: int) -> tuple[Need, bool]:
-        """Return when a position runs, and whether a `try` or a test of a version guards it."""
+    def timing(self, position: int) -> tuple[ImportTiming, bool]:
+        """Return when the code at a position runs, and whether a `try` or a version check guards it."""
         if not self._positions:
             self._find_blocks()
-        return self._needs[bisect_right(self._positions, position) - 1]
+        return self._timings[bisect_right(self._positions, position) - 1]
 
     def _find_blocks(self) -> None:
-        opened: list[tuple[int, Need, bool]] = [(-1, "always", False)]
-        self._positions, self._needs = [0], [("always", False)]
+        opened: list[tuple[int, ImportTiming, bool]] = [(-1, "always", False)]
+        self._positions, self._timings = [0], [("always", False)]
         guarded_ifs = set()
         for match in _BLOCK.finditer(self._code):
             indent, word = len(match[1]), match[2]
             while opened[-1][0] >= indent:
                 opened.pop()
-            _, need, is_guarded = opened[-1]
+            _, timing, is_guarded = opened[-1]
             if word == "if":
                 guarded_ifs.discard(indent)
                 if _GUARD.search(match[3]):
                     guarded_ifs.add(indent)
             guards = word in ("try", "except") or (word in ("if", "elif", "else") and indent in guarded_ifs)
             self._positions.append(match.start())
-            self._needs.append((need, is_guarded or guards))
+            self._timings.append((timing, is_guarded or guards))
             if word in ("def", "async"):
-                opened.append((indent, "when-called" if need == "always" else need, is_guarded))
+                opened.append((indent, "when-called" if timing == "always" else timing, is_guarded))
             elif word in ("try", "except", "if", "elif", "else") and "__name__" not in match[3]:
                 opened.append((indent, "optional", is_guarded or guards))
             elif word == "with" and "suppress" in match[3]:

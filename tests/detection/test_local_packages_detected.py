@@ -33,10 +33,10 @@ def test_of_two_extensions_with_one_name_one_is_built(write):
     for directory in ("v1", "v2"):
         write(f"{directory}/setup.py", EXTENSION.format("dcn"))
     found = surveyed()
-    assert (own(found), "are both dcn" in found.doubts) == (["v1"], True)
+    assert (own(found), "both define dcn" in found.doubts) == (["v1"], True)
 
 
-def test_one_in_src_is(write):
+def test_a_package_in_src_is_installed(write):
     write("pyproject.toml", '[project]\nname = "app"\ndependencies = ["torch"]')
     write("src/app/__init__.py", "import torch")
     assert own(surveyed()) == ["."]
@@ -50,7 +50,7 @@ def test_one_in_src_is(write):
         ("setup.py", 'setup(name="app", entry_points={"console_scripts": ["svc=app.cli:main"]})'),
     ],
 )
-def test_so_is_a_flat_one_whose_script_is_the_command(write, file, text):
+def test_a_package_whose_script_is_the_command_is_installed(write, file, text):
     write(file, text)
     write("app/__init__.py", "import torch")
     services = Services(offline=True)
@@ -63,7 +63,7 @@ def test_so_is_a_flat_one_whose_script_is_the_command(write, file, text):
     assert (installed("sh", "-c", "svc --fast"), installed("other")) == (["."], [])
 
 
-def test_so_are_extensions_where_the_plan_can_compile_them(write):
+def test_extensions_are_installed_where_the_plan_can_compile_them(write):
     write("train.py", "import torch")
     for directory in ("models/ops", "third_party/apex"):
         write(f"{directory}/setup.py", EXTENSION.format(directory.partition("/")[2]))
