@@ -88,7 +88,8 @@ def test_the_result_is_the_same_from_an_unrelated_directory(root, services, monk
 
 def test_detection_and_every_fallback_open_each_dependency_file_once(root, services, opened, monkeypatch):
     monkeypatch.setattr(stamps, "_TIMESTAMP_RESOLUTION", 0)  # or files this new are also opened to be hashed
-    plan = detect(root, services, gpu=True, without=("app",)).plan(services.matrix)
+    (root / "src/app/__init__.py").rename(root / "train.py")
+    plan = detect(root, services, gpu=True).plan(services.matrix)
     assert list(on_other_pythons(plan, services.matrix))
     assert toolchain_alternatives(plan, services.matrix)
     assert {name: opened[str(root / name)] for name in DEPENDENCY_FILES} == dict.fromkeys(DEPENDENCY_FILES, 1)

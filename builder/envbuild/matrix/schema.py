@@ -220,7 +220,11 @@ class FrameworkEntry(Section, frozen=True, kw_only=True):
     title: str
     short: Name | None = None
     secondary: bool = False
-    """Whether a file or `--with` that names it beside another framework gets it as an ordinary package."""
+    """Whether projects often use it for a side task, next to the framework that they train with.
+
+    Such a framework must not restrict the main framework's CUDA. If a file or `--with` lists both, the secondary one is
+    therefore installed as an ordinary package. It is planned as a framework if it is alone or is given as a spec.
+    """
     needs_gpu: bool = False
     toolkit: bool = False
     """Whether it is CUDA alone, with no package of its own."""
@@ -334,7 +338,7 @@ class Matrix(Section, frozen=True, kw_only=True, eq=False):
 
     @property
     def primary(self) -> dict[str, FrameworkEntry]:
-        """The frameworks that are planned wherever they are named."""
+        """The frameworks that are not `secondary`, and so are planned wherever they are listed."""
         return {name: framework for name, framework in self.frameworks.items() if not framework.secondary}
 
     @property
