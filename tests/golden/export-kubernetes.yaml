@@ -1,6 +1,6 @@
 # A heading
 apiVersion: batch/v1
-kind: ClusterJob
+kind: Job
 metadata:
   name: train
 spec:

@@ -16,7 +16,7 @@ from packages import tar
 from envbuild.errors import BadInput
 from envbuild.image.build.image import pack
 from envbuild.model import labels, lockfile
-from envbuild.pipeline.prune import Item, Limits, parse_limits, within
+from envbuild.pipeline.prune import Item, Limits, parse_limits, select
 from envbuild.runtime.engine import usage
 from envbuild.runtime.engine.load import load
 
@@ -63,8 +63,8 @@ def test_a_store_in_use_is_left_alone(cache, prune):
 
 def test_a_shared_layer_is_freed_only_with_its_last_image():
     items = [Item("image", name, name, used, {"cuda": 30, name: 10}) for used, name in enumerate("abc")]
-    assert within(Limits(size=40), items, Path()).freed == 20
-    held = within(Limits(size=0), [*items[:2], replace(items[2], kept_because="busy")], Path())
+    assert select(Limits(size=40), items, Path()).freed == 20
+    held = select(Limits(size=0), [*items[:2], replace(items[2], kept_because="busy")], Path())
     assert (held.freed, held.kept) == (20, (("c", "busy"),))
 
 

@@ -1,4 +1,4 @@
-"""How two locks differ, as text."""
+"""Prints the differences between two locks."""
 
 from collections.abc import Sequence
 

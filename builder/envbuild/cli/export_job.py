@@ -21,6 +21,7 @@ from envbuild.matrix.gpus import describe
 from envbuild.model.application import WORKDIR, Application
 from envbuild.model.environment import Environment
 from envbuild.model.options import Options
+from envbuild.model.platform import LINUX_AMD64
 from envbuild.pipeline import Goal
 from envbuild.pipeline.prefix.directory import installed_lock
 from envbuild.pipeline.publish.layout import level_of
@@ -129,7 +130,7 @@ def _in_registry(
     if services.offline:
         raise BadInput("The job names its image by digest, which only the registry can tell. Leave --offline out.")
     if image:
-        found = published.by_name(image)
+        found = published.by_name(image, LINUX_AMD64)
     else:
         assert goal
         address = needed_registry(registry, services.reporter, goal.project)

@@ -12,13 +12,14 @@ from envbuild.cli.output import JsonOption, print_json, print_warning
 from envbuild.cli.progress import ConsoleReporter
 from envbuild.errors import VERIFICATION_FAILED
 from envbuild.matrix import load
+from envbuild.model.platform import LINUX_AMD64
 
 app = typer.Typer()
 
 
 @app.command()
 def check(
-    online: Annotated[bool, typer.Option("--online", help="Also hold it against the wheels on PyPI.")] = False,
+    online: Annotated[bool, typer.Option("--online", help="Also compare the matrix with the wheels on PyPI.")] = False,
     matrix: MatrixOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -28,7 +29,7 @@ def check(
     problems = list(unresolvable(facts))
     if online:
         with ConsoleReporter().step(f"Reading {releases} releases on PyPI"):
-            problems += disagreements(facts, index_for(facts))
+            problems += disagreements(facts, index_for(facts, LINUX_AMD64))
     if as_json:
         print_json({"releases": releases, "online": online, "problems": problems})
     elif problems:
@@ -51,7 +52,7 @@ def refresh(
     as_json: JsonOption = False,
 ) -> None:
     """Add new releases from their wheels' metadata, and show the diff."""
-    path, written, added, left_out, diff = refresh_file(matrix, ConsoleReporter(), dry_run=dry_run)
+    path, written, added, left_out, diff = refresh_file(matrix, LINUX_AMD64, ConsoleReporter(), dry_run=dry_run)
     if as_json:
         print_json({"matrix": str(path), "written": written, "added": added, "left_out": left_out, "diff": diff})
         return

@@ -1,4 +1,4 @@
-"""Results go to standard output, as text or as one JSON object; everything else goes to standard error."""
+"""Helpers for printing. Results go to standard output, as text or as JSON, and the rest goes to standard error."""
 
 import json
 import shlex
@@ -19,7 +19,7 @@ def print_json(document: Mapping[str, object]) -> None:
 
 
 def safe_message(text: str) -> str:
-    """Return a message with no control codes, which a stranger's file could otherwise send to the terminal."""
+    """Replace the control characters in `text`, so that an untrusted file cannot send escape codes to the terminal."""
     return printable(text.replace("\r\n", "\n"), keep="\t\n", replacement="?")
 
 
@@ -33,13 +33,13 @@ def print_suggestions(commands: Sequence[str]) -> None:
 
 
 def indented(lines: Sequence[str]) -> str:
-    """Return the lines that follow a heading, each after a line break."""
+    """Format `lines` as an indented list that can be appended to a heading."""
     return "".join(f"\n  {line}" for line in lines)
 
 
-def shell_line(*words: object) -> str:
-    """Join words for this machine's shell."""
-    texts = [str(word) for word in words]
+def shell_line(*argv: object) -> str:
+    """Join arguments into a command line, quoted for this machine's shell."""
+    texts = [str(argument) for argument in argv]
     return subprocess.list2cmdline(texts) if sys.platform == "win32" else shlex.join(texts)
 
 

@@ -1,4 +1,4 @@
-"""A report as text, and as the JSON of `make`, `pull` and `verify`."""
+"""Formats a verification report as text, or as JSON for `make`, `pull` and `verify`."""
 
 import shutil
 import textwrap
@@ -22,7 +22,7 @@ _LEVELS = {
     "unverified": "the checks were not run",
 }
 _GPU_PATH = "the checks of the GPU path passed, but nothing ran on a GPU"
-_DEEDS = {"train": "trained", "run": "gave the right results"}
+_ACTIONS = {"train": "trained", "run": "gave the right results"}
 
 
 def report_json(report: Report) -> dict[str, object]:
@@ -38,7 +38,7 @@ def report_json(report: Report) -> dict[str, object]:
 
 
 def print_report(report: Report) -> None:
-    """Print the checks, the cards and the level on standard output, and then the advice."""
+    """Print the checks, the supported GPUs and the level on standard output, and any advice on standard error."""
     width = max((len(check.name) for check in report.checks), default=0)
     indent = " " * (width + 11)
     room = max(shutil.get_terminal_size((10_000, 0)).columns - len(indent), 40)
@@ -46,7 +46,7 @@ def print_report(report: Report) -> None:
         detail = f"\n{indent}".join(textwrap.wrap(check.detail, room, break_long_words=False, break_on_hyphens=False))
         typer.echo(f"{typer.style(f'{check.status:<7}', fg=_COLOURS[check.status])}  {check.name:<{width}}  {detail}")
     for code in report.gpu_code:
-        typer.echo(f"\n{_card_table(code)}")
+        typer.echo(f"\n{_gpu_table(code)}")
     level = typer.style(report.level, fg="red" if report.level == "failed" else None, bold=True)
     gap = "\n" if report.checks else ""
     typer.echo(f"{gap}{level}: {_meaning(report)}")
@@ -62,29 +62,31 @@ def print_advice(report: Report) -> None:
 
 
 def _meaning(report: Report) -> str:
-    """Say what the level stands for. Not every framework trains, and some do nothing without a GPU."""
+    """Describe what the report's level means. The wording varies, since not every framework trains or runs on a CPU."""
     device = "gpu" if report.level == "gpu" else "cpu"
     runs = {
-        (framework.name, deed): check.status
+        (framework.name, action): check.status
         for framework in report.frameworks
-        for deed in _DEEDS
+        for action in _ACTIONS
         for check in report.checks
-        if check.name == f"{framework.name}.{deed}-{device}"
+        if check.name == f"{framework.name}.{action}-{device}"
     }
-    if not report.passed or all(deed == "train" and status == "passed" for (_, deed), status in runs.items()):
+    if not report.passed or all(action == "train" and status == "passed" for (_, action), status in runs.items()):
         return _LEVELS[report.level].format(card=report.card, failures=", ".join(c.name for c in report.failures))
-    done = " and ".join(f"{name} {_DEEDS[deed]}" for (name, deed), status in runs.items() if status == "passed")
+    summary = " and ".join(
+        f"{name} {_ACTIONS[action]}" for (name, action), status in runs.items() if status == "passed"
+    )
     if report.level == "gpu":
-        return f"{done} on the {report.card}"
-    if not done:
-        return f"{_GPU_PATH}, and without one it computes nothing"
-    return f"{done} on the CPU; {_GPU_PATH}" if report.level == "gpu-ready" else f"{done} on the CPU"
+        return f"{summary} on the {report.card}"
+    if not summary:
+        return f"{_GPU_PATH}, and the framework cannot compute without one"
+    return f"{summary} on the CPU; {_GPU_PATH}" if report.level == "gpu-ready" else f"{summary} on the CPU"
 
 
-def _card_table(code: GpuCode) -> str:
+def _gpu_table(code: GpuCode) -> str:
     rows = [("Generation", "Capability", f"Runs {code.framework}", "Limited by")]
-    for (generation, runs, limits), cards in groupby(code.cards, lambda c: (c.generation, c.runs, c.limited_by)):
+    for (generation, runs, limits), gpus in groupby(code.cards, lambda c: (c.generation, c.runs, c.limited_by)):
         limited_by = "all of it" if len(limits) == len(code.targets) > 1 else ", ".join(limits)
-        rows.append((generation, ", ".join(card.capability for card in cards), _RUNS[runs], limited_by))
+        rows.append((generation, ", ".join(gpu.capability for gpu in gpus), _RUNS[runs], limited_by))
     lines = aligned(rows)
     return "\n".join([typer.style(lines[0], bold=True), *lines[1:]])

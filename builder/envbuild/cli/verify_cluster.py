@@ -15,6 +15,7 @@ from envbuild.export.cluster.proof import Proof, prove
 from envbuild.export.cluster.slurm import Slurm
 from envbuild.model.machine import Gpu
 from envbuild.model.options import Options
+from envbuild.model.platform import LINUX_AMD64
 from envbuild.model.report import Report
 from envbuild.pipeline.registry import needed_registry
 from envbuild.project.readers.project_file import find_project
@@ -38,22 +39,27 @@ def verify_on_cluster(
     require_gpu: bool,
     card: Gpu | None,
 ) -> tuple[Report, dict[str, object]]:
-    """Return the report, and what `--json` says beside it."""
+    """Run the checks on a cluster, and return the report and the extra fields for `--json`."""
     if "" in (image, interpreter, gateway.ssh):
-        raise BadInput("The image, interpreter or host is empty. If it comes from a shell variable, set that.")
+        raise BadInput(
+            "The image, interpreter or host is empty. If the value comes from a shell variable, check that it is set."
+        )
     cluster = _cluster(gateway, options, job, passed_on, services)
     is_path = image.endswith(".sif") if image else bool(interpreter)
     if is_path and options.kubernetes:
         raise BadInput("Kubernetes runs only images from a registry. Name one, or use --slurm.")
     if options.push and (is_path or interpreter):
-        raise BadInput("--push adds a report on a published image, with its own Python. Name one, or leave --push out.")
+        raise BadInput(
+            "--push works only when verifying a published image, without --interpreter. Name such an image, or leave "
+            "--push out."
+        )
     gateway.check_has(cluster.program)
 
     found = None
     if is_path:
         source = JobImage("sif", image) if image else JobImage("directory", str(interpreter))
     else:
-        found = published.by_name(image) if image else _of_project(job.registry, services)
+        found = published.by_name(image, LINUX_AMD64) if image else _of_project(job.registry, services)
         source = found.source
         if options.push:
             found.check_takes_reports()
@@ -79,9 +85,12 @@ def verify_on_cluster(
 
 
 def _push(proof: Proof, found: published.PublishedImage, reporter: Reporter) -> bool:
-    """Add the report to the image. A failure is a warning, so that the report which was waited for is still shown."""
+    """Attach the report to the image, and return whether that worked.
+
+    A failure is only a warning, so that the user still sees the report after a long wait.
+    """
     if not proof.report.passed:
-        reporter.note("Only a report that has passed is added to an image.")
+        reporter.note("The report was not attached to the image, because the checks did not pass.")
         return False
     try:
         found.add_report(proof.report, proof.lock)
@@ -98,7 +107,9 @@ def _cluster(
     if options.slurm and options.kubernetes:
         raise BadInput("Give --slurm or --kubernetes, not both.")
     if passed_on and not passed_on[0].startswith("-"):
-        raise BadInput("After `--` come options for srun or kubectl, such as --partition. Put the image before it.")
+        raise BadInput(
+            "Only options for srun or kubectl, such as --partition, may follow `--`. Put the image before `--`."
+        )
     minutes, pod = options.wait or _MINUTES_TO_WAIT, PodOptions(job.pull_secret, job.any_node)
     if options.kubernetes:
         patch = read_text(options.patch) if options.patch else None

@@ -1,4 +1,4 @@
-"""The one way to write a user's file: whole or not at all."""
+"""Writes the user's files atomically, so that a failure never leaves a partial file."""
 
 import errno
 import os
@@ -14,26 +14,26 @@ from envbuild.util.text import read_text
 
 _STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
 _DEFAULT_DIRECTORIES = (".devcontainer", ".github", ".gitlab", "images")
-"""Commands write into these without being told to."""
+"""The directories that commands write into by default, without the user naming them."""
 
 
 class FileKind(NamedTuple):
-    """A kind of file that a command writes, and replaces without asking."""
+    """A kind of output file, such as an SBOM. A command replaces an existing file of its own kind without asking."""
 
     description: str
     signature: str
-    """Text that every such file has near its start."""
+    """Text that appears near the start of every file of this kind."""
     names: tuple[str, ...] = ()
-    """Patterns for the names that only such a file has."""
+    """Glob patterns for file names that identify this kind of file."""
 
 
 def replace_file(path: Path, data: bytes) -> None:
-    """Write a file whole or not at all. A link stays a link, and a file keeps its permissions and owner."""
+    """Write a file atomically. A symbolic link is followed, and an existing file keeps its permissions and owner."""
     replace_files({path: data})
 
 
 def replace_files(files: Mapping[Path, bytes]) -> None:
-    """Write several files like `replace_file`. None is replaced until all are on the disk."""
+    """Write several files like `replace_file`. No file is replaced until all the new contents are on the disk."""
     with ExitStack() as cleanup:
         staged = {}
         for path, data in files.items():
@@ -48,7 +48,10 @@ def replace_files(files: Mapping[Path, bytes]) -> None:
 
 
 def write_files(files: Mapping[Path, str], *, force: bool) -> None:
-    """Write all of these files, or none if one is in the way. A file that has the same text is left alone."""
+    """Write all the files, or none if any exists with other content and `force` is false.
+
+    A file that already has the right text is left untouched.
+    """
     changed = {path: text.encode() for path, text in files.items() if not has_text(path, text)}
     for path in changed:
         check_free(path, force=force)
@@ -62,15 +65,15 @@ def append_text(path: Path, text: str) -> None:
 
 
 def check_free(path: Path, *, force: bool) -> None:
-    """Refuse a path that holds something, unless it is a file and `force` is set."""
+    """Raise `BadInput` if `path` is a directory, or if it exists and `force` is false."""
     if path.is_dir():
-        raise BadInput(f"{path} is a directory. Give -o a file's name.")
+        raise BadInput(f"{path} is a directory. Give -o a file name.")
     if path.exists() and not force:
-        raise BadInput(f"{path} exists, and may hold changes of yours. Move it away, or replace it with --force.")
+        raise BadInput(f"{path} exists, and may contain your changes. Move it away, or replace it with --force.")
 
 
 def check_replaceable(path: Path, kind: FileKind) -> None:
-    """Refuse to write a result over a file that is of another kind, by both its name and its content."""
+    """Raise `BadInput` if `path` is a non-empty file whose name and content both show that it is not of this kind."""
     if not path.is_file() or _is_stream(path) or any(path.match(pattern) for pattern in kind.names):
         return
     with path.open("rb") as file:
@@ -85,9 +88,10 @@ def has_text(path: Path, text: str) -> bool:
 
 
 def _check_link(path: Path) -> None:
-    """Refuse a link that leads out of its project. A cloned repository could aim it at any of the user's files.
+    """Raise `BadInput` if `path` leads outside its project through a symbolic link.
 
-    A link to a directory is followed if the user named it, as with `-o scratch/a.lock`.
+    A cloned repository could point a link at any of the user's files. A link to a directory is allowed if the user
+    named it, as in `-o scratch/a.lock`.
     """
     path = Path(os.path.abspath(path))  # noqa: PTH100  (resolve would follow the links)
     default = next((up for up in path.parents[:3] if up.name in _DEFAULT_DIRECTORIES), None)
@@ -110,7 +114,10 @@ def _is_stream(path: Path) -> bool:
 
 
 def _stage(path: Path, data: bytes, cleanup: ExitStack) -> Path | None:
-    """Write the data beside the file, and return that temporary file. Return None if only the file is writable."""
+    """Write `data` to a temporary file next to `path`, and return that file.
+
+    Return None if the directory is read-only, so that `path` must be written in place.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     before = path.stat() if path.exists() else None
     if before and not os.access(path, os.W_OK):
@@ -133,7 +140,7 @@ def _stage(path: Path, data: bytes, cleanup: ExitStack) -> Path | None:
 
 
 def _move(temporary: Path, path: Path) -> bool:
-    """Put the temporary file in place. Return False for a file that is a mount point, as in a container."""
+    """Rename the temporary file to `path`. Return False if `path` is a mount point, as it can be in a container."""
     try:
         temporary.replace(path)
     except OSError as error:

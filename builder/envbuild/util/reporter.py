@@ -1,33 +1,36 @@
-"""How the library tells its caller what is going on. This base class says nothing; the CLI draws it."""
+"""The interface through which the library reports progress to its caller."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
 class Reporter:
-    """Every method may be called from any thread."""
+    """Receives progress and messages. This base class ignores them, and the command line's subclass prints them.
+
+    Every method may be called from any thread.
+    """
 
     @contextmanager
     def step(self, title: str) -> Iterator[None]:
-        """A named, timed piece of work."""
+        """Mark the start and the end of a named piece of work."""
         yield
 
     @contextmanager
     def script(self, title: str) -> Iterator[Callable[[str], None]]:
-        """A step that prints. Yields a function that takes each line, which must be safe to show."""
+        """Mark a step that produces output. Yields a function to call with each line, which must contain no secrets."""
         with self.step(title):
             yield lambda line: None
 
     @contextmanager
     def transfer(self, title: str, size: int) -> Iterator[Callable[[int], None]]:
-        """`size` bytes on the move. Yields a function that takes how many have arrived so far."""
-        yield lambda done: None
+        """Mark a download or upload of `size` bytes. Yields a function to call with the bytes transferred so far."""
+        yield lambda transferred: None
 
     def note(self, text: str) -> None:
-        """Something that the user may want to know."""
+        """Report information that needs no action."""
 
     def warn(self, text: str) -> None:
-        """Something that the user should act on."""
+        """Report a problem that the user should act on."""
 
 
 SILENT = Reporter()

@@ -1,4 +1,4 @@
-"""Where `matrix.yaml` and `templates/` are: inside an installed wheel, or at the top of a checkout."""
+"""The paths of `matrix.yaml` and `templates/`, which are inside an installed package or at the top of a checkout."""
 
 import hashlib
 import os
@@ -12,7 +12,7 @@ TEMPLATES = _DATA / "templates"
 
 
 def code_digest() -> str:
-    """Hash envbuild's own code and tables. Unlike the version number, the hash changes with every check or rule."""
+    """Hash envbuild's own code and data files. Unlike the version number, the hash changes with every edit."""
     digest = hashlib.sha256()
     for directory, subdirectories, names in os.walk(_PACKAGE):
         subdirectories[:] = sorted(set(subdirectories) - {"__pycache__"})

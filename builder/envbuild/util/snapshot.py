@@ -1,4 +1,4 @@
-"""Telling the files that envbuild wrote into a directory from those that the user has added or edited since."""
+"""Detects the files that the user has added or edited in a directory since envbuild wrote it."""
 
 import hashlib
 import os
@@ -7,9 +7,9 @@ from pathlib import Path
 
 
 def snapshot(root: Path, entries: Iterable[str], *, hash_up_to: int = 0) -> dict[str, str]:
-    """Return a fingerprint of each file and link in or below these entries of `root`, by relative path.
+    """Return a fingerprint of each file and link under the named `entries` of `root`, by relative path.
 
-    Files of up to `hash_up_to` bytes are identified by content, and larger ones by size and modification time.
+    Files of up to `hash_up_to` bytes are identified by content, and larger files by size and modification time.
     """
     return {
         path.relative_to(root).as_posix(): _fingerprint(path, hash_up_to)

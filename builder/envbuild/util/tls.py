@@ -1,4 +1,4 @@
-"""Accepting the certificates that Docker, curl and uv accept, on every Python."""
+"""Makes Python accept the same TLS certificates as Docker, curl and uv."""
 
 from urllib3.util import ssl_
 

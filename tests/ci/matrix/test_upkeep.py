@@ -14,6 +14,7 @@ from envbuild.errors import NetworkError
 from envbuild.locking.sources.addresses import Sources
 from envbuild.matrix import load
 from envbuild.matrix.loading import loads
+from envbuild.model.platform import LINUX_AMD64
 from envbuild.model.request import Request, Spec
 from envbuild.resolver.solver import solve
 from envbuild.util.resources import MATRIX
@@ -63,7 +64,7 @@ class LocalIndex:
         return page if path.endswith("/") else self.bodies.get(path)
 
     def reader(self):
-        return Index(Sources(matrix().addresses), "3.6")
+        return Index(Sources(matrix().addresses), "3.6", LINUX_AMD64)
 
 
 @pytest.fixture
@@ -152,7 +153,7 @@ def test_a_release_on_an_unknown_toolkit_is_left_for_a_person(pypi):
 @pytest.mark.parametrize(
     ("fault", "said"),
     [
-        ("short", "no full mirror"),
+        ("short", "not a full mirror"),
         ("ranges", "range requests"),
         ("garbage", "not a well-formed wheel"),
         ("gone", "404"),

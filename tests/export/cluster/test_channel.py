@@ -54,7 +54,7 @@ def test_a_job_that_is_lost_is_an_error_and_no_failed_check():
 
 def test_an_agent_that_hears_nothing_leaves(monkeypatch):
     """As after a connection that has died without closing."""
-    monkeypatch.setattr(channel, "_SILENCE", 1)
+    monkeypatch.setattr(channel, "_SILENCE_LIMIT", 1)
     monkeypatch.setattr(channel, "_HEARTBEAT", 600)
     with started() as node, pytest.raises(ClusterError, match="ended during the checks"):
         node.greeting(300)

@@ -114,5 +114,5 @@ def test_a_refusal_is_passed_on_without_the_users_token(envbuild, kubectl, regis
 
 def test_a_patch_cannot_put_the_job_where_it_would_not_be_deleted(kubectl, verify, tmp_path):
     (tmp_path / "patch.yaml").write_text("metadata: {namespace: default}")
-    read_until(verify("--patch", tmp_path / "patch.yaml"), "may not name the Job")
+    read_until(verify("--patch", tmp_path / "patch.yaml"), "may not set the Job")
     assert not kubectl.get("jobs", "--namespace=default")

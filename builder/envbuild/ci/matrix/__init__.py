@@ -1,1 +1,1 @@
-"""Checking and refreshing the matrix, comparing images, and freeing disk space."""
+"""Checks the compatibility matrix against PyPI, and adds new releases to it."""

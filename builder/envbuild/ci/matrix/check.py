@@ -1,4 +1,4 @@
-"""Holding the matrix against itself, and against PyPI."""
+"""Checks that the compatibility matrix is consistent, and that it agrees with PyPI."""
 
 import re
 from collections.abc import Iterator
@@ -19,22 +19,22 @@ from envbuild.resolver.stacks import cuda_accepted, cudnn_accepted, stacks_for
 
 
 def unresolvable(matrix: Matrix) -> Iterator[str]:
-    """The releases that give no plan for the CPU, or none for a GPU that some card can use."""
+    """Yield a message for each release that does not resolve, or whose GPU build has machine code for no GPU."""
     for name, framework in matrix.frameworks.items():
         for release in framework.releases:
             for gpu in devices_of(name, framework, release):
                 subject = f"{name} {release.version} ({'GPU' if gpu else 'CPU'})"
                 try:
-                    served = solve(Request((Spec(name, f"=={release.version}"),), gpu), matrix).environment.gpu
-                except ResolutionError as refusal:
-                    yield f"{subject} does not resolve: {refusal.message}"
+                    support = solve(Request((Spec(name, f"=={release.version}"),), gpu), matrix).environment.gpu
+                except ResolutionError as error:
+                    yield f"{subject} does not resolve: {error.message}"
                 else:
-                    if served and not served.native:
-                        yield f"{subject} has machine code for no card"
+                    if support and not support.native:
+                        yield f"{subject} has machine code for no GPU"
 
 
 def devices_of(name: str, framework: FrameworkEntry, release: Release) -> list[bool]:
-    """Whether for a GPU: each way in which the matrix says that a release can be had."""
+    """Return the values of `gpu` with which a release can be requested: False for the CPU, and True for a GPU."""
     has_cpu = not framework.needs_gpu and _usual_package(name, framework, release.version) not in release.without
     has_gpu = bool(framework.backends or framework.builds_of(release.version))
     return [gpu for gpu, has in ((False, has_cpu), (True, has_gpu)) if has]
@@ -45,7 +45,11 @@ def _usual_package(name: str, framework: FrameworkEntry, version: str) -> str:
 
 
 def own_packages(name: str, framework: FrameworkEntry, version: str) -> list[str]:
-    """The packages of a framework whose GPU builds have their own names. Each may lack a release. Else none."""
+    """Return the PyPI packages of a release, if the framework's GPU builds have their own package names.
+
+    An example is `cupy-cuda12x`. Any of these packages may have skipped a release. For other frameworks, the list is
+    empty.
+    """
     packages = [build.package for build in framework.builds if build.package and version in build.versions]
     if any(build.package for build in framework.builds) and not framework.needs_gpu:
         packages.append(_usual_package(name, framework, version))
@@ -53,7 +57,10 @@ def own_packages(name: str, framework: FrameworkEntry, version: str) -> list[str
 
 
 def uploads_of(name: str, framework: FrameworkEntry, index: Index) -> dict[str, Upload]:
-    """A framework's releases on PyPI, oldest first. Of several packages, the one that came first gives the date."""
+    """Return a framework's releases on PyPI by version, oldest first.
+
+    If several packages have the same version, the earliest upload gives the date.
+    """
     named = [build.package for build in framework.builds if build.package]
     named += own_packages(name, framework, framework.releases[-1].version)
     uploads = [pair for package in dict.fromkeys(named or [name]) for pair in index.uploads(package).items()]
@@ -62,7 +69,7 @@ def uploads_of(name: str, framework: FrameworkEntry, index: Index) -> dict[str, 
 
 
 def disagreements(matrix: Matrix, index: Index) -> Iterator[str]:
-    """Where the matrix and PyPI differ, a sentence each."""
+    """Yield a message for each difference between the matrix and PyPI."""
     for name, framework in matrix.frameworks.items():
         require_whole_listing(name, framework, index)
     rows = [(name, release) for name, framework in matrix.frameworks.items() for release in framework.releases]
@@ -76,17 +83,20 @@ def disagreements(matrix: Matrix, index: Index) -> Iterator[str]:
 
 
 def require_whole_listing(name: str, framework: FrameworkEntry, index: Index) -> None:
-    """Refuse an index that lacks most of a framework's releases."""
+    """Raise `NetworkError` if the index lacks most of a framework's releases, as a partial mirror does."""
     if framework.toolkit:
         return
     listed = len({release.version for release in framework.releases} & uploads_of(name, framework, index).keys())
     if listed * 2 < len(framework.releases):
-        cause = f"it lists only {listed} of the {len(framework.releases)} known releases, so it is no full mirror"
+        cause = f"it lists only {listed} of the {len(framework.releases)} known releases, so it is not a full mirror"
         raise http.unreachable("pypi", name, cause)
 
 
 def projects(name: str, framework: FrameworkEntry, release: Release, builds: list[FrameworkBuild]) -> dict[str, str]:
-    """Every project and version that a release needs on PyPI. The last one decides which Pythons it has."""
+    """Return the version of every PyPI project that a release needs.
+
+    The last project determines which versions of Python the release supports.
+    """
     rules = [rule for rule in framework.rules if release.version in rule.versions]
     names = own_packages(name, framework, release.version) or [*(rule.package for rule in rules if rule.package), name]
     own = dict.fromkeys([package for package in names if package not in release.without], release.version)
@@ -95,13 +105,13 @@ def projects(name: str, framework: FrameworkEntry, release: Release, builds: lis
 
 
 def release_disagreements(matrix: Matrix, index: Index, name: str, release: Release) -> Iterator[str]:
-    """Where one release's rows and PyPI differ."""
+    """Yield a message for each difference between one release's rows in the matrix and PyPI."""
     framework = matrix.frameworks[name]
     if framework.toolkit:
         yield from _absent_wheels(matrix, index, release.version)
         return
     builds = [build for build in framework.builds_of(release.version) if not build.index]
-    yield from (f"PyPI now has {one}" for one in release.without if release.version in index.uploads(one))
+    yield from (f"PyPI now has {package}" for package in release.without if release.version in index.uploads(package))
     needed = projects(name, framework, release, builds)
     absent = [f"{project} {version}" for project, version in needed.items() if version not in index.uploads(project)]
     if absent:
@@ -112,7 +122,7 @@ def release_disagreements(matrix: Matrix, index: Index, name: str, release: Rele
     if uploaded and abs((uploaded - release.date).days) > 14:
         yield f"it was uploaded on {uploaded}, not {release.date}"
     deciders = needed.items() if own_packages(name, framework, release.version) else list(needed.items())[-1:]
-    for python in dict.fromkeys(index.uploads(decider)[version].python for decider, version in deciders):
+    for python in dict.fromkeys(index.uploads(project)[version].python for project, version in deciders):
         if python != release.python:
             yield f"its files are for Python {python}, not {release.python}"
     for companion, version in release.companions.items():
@@ -135,7 +145,7 @@ def _absent_wheels(matrix: Matrix, index: Index, cuda: str) -> Iterator[str]:
 def gpu_contents(
     index: Index, name: str, *, framework: FrameworkEntry, release: Release, build: FrameworkBuild
 ) -> WheelContents:
-    """The contents of the wheel that declares a build's CUDA."""
+    """Return the metadata of the wheel that declares a build's CUDA requirements."""
     if build.plugin:
         plugin = index.contents(build.plugin, release.runtime or release.version)
         if nvidia_wheels(plugin, build):
@@ -145,20 +155,31 @@ def gpu_contents(
 
 
 def nvidia_wheels(contents: WheelContents, build: FrameworkBuild) -> list[Requirement]:
-    """The CUDA wheels that it declares. Early JAX lists those of two majors."""
+    """Return a wheel's requirements on NVIDIA's CUDA wheels.
+
+    Early JAX wheels list those of two CUDA major versions, and only the build's own are returned.
+    """
     other_major = re.compile(rf".*-cu(?!{major(build.cuda)}$)\d+")
-    wheels = [need for need in contents.requires if need.name.startswith(("nvidia-", "cuda-toolkit"))]
-    return wheels if build.brings else [need for need in wheels if not other_major.fullmatch(need.name)]
+    wheels = [
+        requirement for requirement in contents.requires if requirement.name.startswith(("nvidia-", "cuda-toolkit"))
+    ]
+    return (
+        wheels
+        if build.brings
+        else [requirement for requirement in wheels if not other_major.fullmatch(requirement.name)]
+    )
 
 
 def floor_of(wheels: list[Requirement], *prefixes: str) -> str | None:
-    """The lowest version that is admitted of the wheel with such a name."""
-    bounds = (bound for need in wheels if need.name.startswith(prefixes) for bound in need.specifier)
+    """Return the lowest version that `wheels` allow for a package whose name starts with one of `prefixes`."""
+    bounds = (
+        bound for requirement in wheels if requirement.name.startswith(prefixes) for bound in requirement.specifier
+    )
     return max((bound.version for bound in bounds if bound.operator in ("==", ">=", "~=")), key=numbers, default=None)
 
 
 def declared_stack(contents: WheelContents, build: FrameworkBuild) -> tuple[str | None, str | None]:
-    """The minor versions of CUDA and cuDNN that a wheel asks for."""
+    """Return the versions of CUDA and cuDNN, as major.minor, that a wheel requires. An unknown version is None."""
     wheels = nvidia_wheels(contents, build)
     cuda = contents.cuda or floor_of(wheels, "nvidia-cuda-runtime", "cuda-toolkit")
     cudnn = contents.cudnn or floor_of(wheels, "nvidia-cudnn")
@@ -166,7 +187,7 @@ def declared_stack(contents: WheelContents, build: FrameworkBuild) -> tuple[str 
 
 
 def build_disagreements(matrix: Matrix, build: FrameworkBuild, contents: WheelContents) -> Iterator[str]:
-    """Where a build's row and its wheel differ."""
+    """Yield a message for each difference between a build's row in the matrix and its wheel."""
     cuda, cudnn = declared_stack(contents, build)
     if contents.cuda and contents.cuda != build.cuda:
         yield f"the wheel was built with CUDA {contents.cuda}, not {build.cuda}"
@@ -175,7 +196,7 @@ def build_disagreements(matrix: Matrix, build: FrameworkBuild, contents: WheelCo
         yield f"the wheel lists code for {' '.join(contents.capabilities)}, not {' '.join(code)}"
     if build.brings:
         if bool(cudnn) != (build.brings == "wheels"):
-            yield f"the wheel declares {'' if cudnn else 'no '}CUDA wheels, against `brings: {build.brings}`"
+            yield f"the wheel declares {'' if cudnn else 'no '}CUDA wheels, which contradicts `brings: {build.brings}`"
         elif cudnn and cudnn != build.cudnn:
             yield f"the wheel pins cuDNN {cudnn}, not {build.cudnn}"
         return
@@ -184,12 +205,12 @@ def build_disagreements(matrix: Matrix, build: FrameworkBuild, contents: WheelCo
     for what, floor, accepted in floors:
         if floor and (major(floor) != major(accepted.low) or numbers(accepted.low) < numbers(floor)):
             yield f"the wheel needs {what} {floor} or a later {major(floor)}.x, and the matrix allows {accepted}"
-    for need in unmet_wheels(matrix, build, contents):
-        yield f"the wheel declares {need.name}{need.specifier}, which the matrix does not supply"
+    for requirement in unmet_wheels(matrix, build, contents):
+        yield f"the wheel declares {requirement.name}{requirement.specifier}, which the matrix does not supply"
 
 
 def unmet_wheels(matrix: Matrix, build: FrameworkBuild, contents: WheelContents) -> list[Requirement]:
-    """Declared wheels that the build's usual stack lacks, or has in too old a version."""
+    """Return the wheel's CUDA requirements that the build's default CUDA libraries do not satisfy."""
     stack = next(iter(stacks_for(matrix, (build,))), None)
     family = matrix.cuda.major_of(build.cuda)
     if not (stack and stack.packages and stack.packages[0].origin == "pypi" and family):
@@ -198,10 +219,11 @@ def unmet_wheels(matrix: Matrix, build: FrameworkBuild, contents: WheelContents)
     supplied = libraries.packages | ({cudnn.package: cudnn.version} if cudnn else {})
     supplied |= {pin.partition("==")[0]: pin.partition("==")[2] for pin in build.wheels}
     supplied |= dict.fromkeys(family.compiler, f"{max(stack.cuda, build.ptxas or '0', key=numbers)}.9999")
-    supplied |= {f"{name}-cu13": version for name, version in supplied.items()}  # a name that NVIDIA gave up
+    supplied |= {f"{name}-cu13": version for name, version in supplied.items()}  # NVIDIA later dropped this suffix
     return [
-        need
-        for need in nvidia_wheels(contents, build)
-        if need.name != "cuda-toolkit"  # it only names the others
-        if need.name not in supplied or numbers(supplied[need.name]) < numbers(floor_of([need], need.name) or "0")
+        requirement
+        for requirement in nvidia_wheels(contents, build)
+        if requirement.name != "cuda-toolkit"  # this package only depends on the others
+        if requirement.name not in supplied
+        or numbers(supplied[requirement.name]) < numbers(floor_of([requirement], requirement.name) or "0")
     ]

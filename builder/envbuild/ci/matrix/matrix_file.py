@@ -1,4 +1,4 @@
-"""`envbuild matrix refresh`: bringing a matrix file up to date."""
+"""Updates a matrix file with new releases, for `envbuild matrix refresh`."""
 
 from difflib import unified_diff
 from pathlib import Path
@@ -10,6 +10,7 @@ from envbuild.errors import BadInput
 from envbuild.locking.sources.addresses import Sources
 from envbuild.matrix import Matrix
 from envbuild.matrix.loading import loads, read
+from envbuild.model.platform import Platform
 from envbuild.util.files import replace_file
 from envbuild.util.reporter import Reporter
 from envbuild.util.resources import MATRIX
@@ -17,6 +18,8 @@ from envbuild.util.text import encoding_of
 
 
 class RefreshedFile(NamedTuple):
+    """The result of refreshing a matrix file: the releases that were added or left out, and a unified diff."""
+
     path: Path
     written: bool
     added: list[str]
@@ -24,8 +27,12 @@ class RefreshedFile(NamedTuple):
     diff: str
 
 
-def refresh_file(own: Path | None, reporter: Reporter, *, dry_run: bool) -> RefreshedFile:
-    """Add new releases to the user's own matrix, which starts as a copy of envbuild's; or to that of a checkout."""
+def refresh_file(own: Path | None, platform: Platform, reporter: Reporter, *, dry_run: bool) -> RefreshedFile:
+    """Add new releases for `platform` to a matrix file.
+
+    `own` is the user's matrix, which starts as a copy of envbuild's if it does not exist. If `own` is None, the matrix
+    of envbuild's source checkout is updated.
+    """
     if own is None and not dry_run and not MATRIX.with_name("pyproject.toml").exists():
         raise BadInput(
             "The matrix inside an installed envbuild is never changed. Refresh a copy of your own, and pass the same "
@@ -34,7 +41,7 @@ def refresh_file(own: Path | None, reporter: Reporter, *, dry_run: bool) -> Refr
         )
     path = own or MATRIX
     data = read(path if path.exists() else MATRIX)
-    index = index_for(loads(data, str(path)))
+    index = index_for(loads(data, str(path)), platform)
     encoding = encoding_of(data)
     before = data.decode(encoding)
     result = refresh(before, str(path), index, reporter)
@@ -46,6 +53,6 @@ def refresh_file(own: Path | None, reporter: Reporter, *, dry_run: bool) -> Refr
     return RefreshedFile(path, written, list(result.added), list(result.left_out), "\n".join(diff))
 
 
-def index_for(matrix: Matrix) -> Index:
-    """Return the reader of PyPI that a matrix is held against."""
-    return Index(Sources(matrix.addresses), matrix.python.versions.low)
+def index_for(matrix: Matrix, platform: Platform) -> Index:
+    """Return a reader of the PyPI index that the matrix is compared with."""
+    return Index(Sources(matrix.addresses), matrix.python.versions.low, platform)

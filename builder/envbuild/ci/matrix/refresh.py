@@ -1,4 +1,4 @@
-"""Adding the releases that PyPI has and a matrix lacks."""
+"""Adds the releases that are on PyPI but not yet in a matrix."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -18,7 +18,7 @@ from envbuild.util.reporter import SILENT, Reporter
 
 @dataclass(frozen=True)
 class Refreshed:
-    """A matrix's new text, and the releases that were added to it."""
+    """The new text of a matrix, and the releases that were added to it."""
 
     text: str
     added: tuple[str, ...]
@@ -31,7 +31,7 @@ class _NeedsReview(Exception):
 
 
 def refresh(text: str, origin: str, index: Index, reporter: Reporter = SILENT) -> Refreshed:
-    """The matrix's text with new rows in it. Everything else in it stays as it was written."""
+    """Insert a row for each new release into the text of a matrix. The rest of the text stays as it was written."""
     added, left_out = [], []
     matrix = loads(text, origin)
     for name, framework in matrix.frameworks.items():
@@ -52,30 +52,38 @@ def refresh(text: str, origin: str, index: Index, reporter: Reporter = SILENT) -
 
 
 def _new_toolkits(name: str, matrix: Matrix, index: Index) -> list[str]:
-    """The minors of CUDA after the last known one. No wheel says which driver and cards they need."""
+    """Return a message for each CUDA version on PyPI that is newer than the matrix.
+
+    These versions cannot be added automatically, since wheels do not say which driver and GPUs they need.
+    """
     newest = max(matrix.cuda.libraries, key=lambda row: numbers(row.cuda))
     runtimes = (index.uploads(wheel) for wheel in newest.packages if "runtime" in wheel)
     later = dict.fromkeys(
-        minor(one) for uploads in runtimes for one in uploads if numbers(one)[:2] > numbers(newest.cuda)
+        minor(release) for uploads in runtimes for release in uploads if numbers(release)[:2] > numbers(newest.cuda)
     )
     return [f"{name} {version}: it needs rows under cuda.toolkits and cuda.libraries" for version in later]
 
 
 def _with_release(text: str, origin: str, *, index: Index, name: str, version: str) -> str:
-    """The matrix's text with a release, and with builds like the last release's if none covers it."""
+    """Return the matrix's text with a release added.
+
+    If no build covers it, the previous release's builds are adapted.
+    """
     matrix = loads(text, origin)
     framework = matrix.frameworks[name]
     before = [release for release in framework.releases if numbers(release.version) < numbers(version)][-1]
     builds = [build for build in framework.builds_of(version) if not build.index]
     # The last release may have lacked a package that the ones before it had.
-    models = [] if builds else [one for one in framework.builds if before.version in one.versions and not one.index]
-    release = _release(matrix, index, name=name, version=version, builds=builds or models)
+    templates = (
+        [] if builds else [build for build in framework.builds if before.version in build.versions and not build.index]
+    )
+    release = _release(matrix, index, name=name, version=version, builds=builds or templates)
     text = insert_row(text, name, "releases", release)
-    for model in models:
+    for template in templates:
         contents = WheelContents()
-        if model.package not in release.without:
-            contents = check.gpu_contents(index, name, framework=framework, release=release, build=model)
-        text = insert_row(text, name, "builds", _build(matrix, version, model, contents))
+        if template.package not in release.without:
+            contents = check.gpu_contents(index, name, framework=framework, release=release, build=template)
+        text = insert_row(text, name, "builds", _build(matrix, version, template, contents))
     try:
         edited = loads(text, "the result")
     except InvalidMatrix as error:
@@ -86,17 +94,17 @@ def _with_release(text: str, origin: str, *, index: Index, name: str, version: s
 
 
 def _release(matrix: Matrix, index: Index, *, name: str, version: str, builds: list[FrameworkBuild]) -> Release:
-    """A release's row, as PyPI gives it."""
+    """Return the matrix row for a release, from its files on PyPI."""
     framework = matrix.frameworks[name]
     upload = check.uploads_of(name, framework, index)[version]
     if upload.date is None:
         raise http.unreachable("pypi", name, "the index gives no upload times, which a release's row needs")
-    if builds:  # as they will be once they cover it
+    if builds:  # extend the builds to the new release
         framework = replace(framework, builds=tuple(replace(build, versions=Span(minor(version))) for build in builds))
     own = check.own_packages(name, framework, version)
     absent = tuple(package for package in own if version not in index.uploads(package))
     if own and len(absent) == len(own):
-        raise _NeedsReview("it came only under a name that no build of its time has")
+        raise _NeedsReview("it was published only under a package name that none of its builds uses")
     release = Release(version=version, date=upload.date, python=upload.python, without=absent)
     for runtime in (rule.runtime for rule in framework.rules if rule.runtime and version in rule.versions):
         wanted = index.contents(name, version).specifier(runtime)
@@ -106,8 +114,8 @@ def _release(matrix: Matrix, index: Index, *, name: str, version: str, builds: l
     needed = check.projects(name, framework, release, builds)
     if late := [f"{project} {wanted}" for project, wanted in needed.items() if wanted not in index.uploads(project)]:
         raise _NeedsReview(f"PyPI has no usable file of {', '.join(late)} yet")
-    decider, decider_version = list(needed.items())[-1]
-    python = index.uploads(decider)[decider_version].python
+    project, project_version = list(needed.items())[-1]
+    python = index.uploads(project)[project_version].python
 
     matches = {other: _companion(index, other, name, release) for other in framework.companions}
     companions = {other: found for other, found in matches.items() if found}
@@ -119,9 +127,12 @@ def _release(matrix: Matrix, index: Index, *, name: str, version: str, builds: l
 
 
 def _companion(index: Index, companion: str, name: str, release: Release) -> str | None:
-    """The version that came out with the release; else the first later one, since companions no longer keep step."""
-    uploads, cut = index.uploads(companion), release.date + timedelta(days=7)
-    earlier = [version for version, upload in uploads.items() if upload.date and upload.date <= cut]
+    """Return the version of a companion package, such as torchvision, that goes with a release.
+
+    That is the compatible version that came out with the release, or else the first compatible later version.
+    """
+    uploads, cutoff = index.uploads(companion), release.date + timedelta(days=7)
+    earlier = [version for version, upload in uploads.items() if upload.date and upload.date <= cutoff]
     later = [version for version in uploads if version not in earlier]
     for version in [*reversed(earlier[-3:]), *later[:3]]:
         wanted = index.contents(companion, version).specifier(name)
@@ -130,29 +141,32 @@ def _companion(index: Index, companion: str, name: str, release: Release) -> str
     return None
 
 
-def _build(matrix: Matrix, version: str, model: FrameworkBuild, contents: WheelContents) -> FrameworkBuild:
-    """The previous release's build, changed in what the new wheel says is different."""
-    build = replace(model, versions=Span(minor(version)), source="wheel carried")
-    if contents.capabilities and list(contents.capabilities) != (model.code or "").replace("+PTX", "").split():
+def _build(matrix: Matrix, version: str, template: FrameworkBuild, contents: WheelContents) -> FrameworkBuild:
+    """Return a copy of the previous release's build, updated with what the new wheel's metadata says."""
+    build = replace(template, versions=Span(minor(version)), source="wheel carried")
+    if contents.capabilities and list(contents.capabilities) != (template.code or "").replace("+PTX", "").split():
         # Metadata does not say which PTX there is, so none is claimed.
         build = replace(build, code=" ".join(contents.capabilities), cards=None)
-    cuda, cudnn = check.declared_stack(contents, model)
-    if model.brings:
-        build = replace(build, cuda=cuda or model.cuda, cudnn=cudnn or model.cudnn, lacks=())
-        build = replace(build, wheels=model.wheels if build.cuda == model.cuda else ())
+    cuda, cudnn = check.declared_stack(contents, template)
+    if template.brings:
+        build = replace(build, cuda=cuda or template.cuda, cudnn=cudnn or template.cudnn, lacks=())
+        build = replace(build, wheels=template.wheels if build.cuda == template.cuda else ())
         return replace(build, source="wheel") if contents.capabilities and "PTX" not in (build.code or "") else build
     if cuda and (
-        contents.cuda not in (None, model.cuda) or numbers(cuda) > numbers(_lowest(model.cuda_accepts, model.cuda))
+        contents.cuda not in (None, template.cuda)
+        or numbers(cuda) > numbers(_lowest(template.cuda_accepts, template.cuda))
     ):
-        build = replace(build, cuda=contents.cuda or max(cuda, model.cuda, key=numbers), cuda_accepts=None)
-    if cudnn and numbers(cudnn) > numbers(_lowest(model.cudnn_accepts, model.cudnn)):
-        build = replace(build, cudnn=max(cudnn, model.cudnn, key=numbers), cudnn_accepts=None)
+        build = replace(build, cuda=contents.cuda or max(cuda, template.cuda, key=numbers), cuda_accepts=None)
+    if cudnn and numbers(cudnn) > numbers(_lowest(template.cudnn_accepts, template.cudnn)):
+        build = replace(build, cudnn=max(cudnn, template.cudnn, key=numbers), cudnn_accepts=None)
     pins = {pin.partition("==")[0]: pin for pin in build.wheels}
-    stocked = {name for row in matrix.cuda.libraries for name in row.packages}
-    stocked |= {row.package for row in matrix.cudnn.libraries} | {n for row in matrix.cuda.majors for n in row.compiler}
-    for need in check.unmet_wheels(matrix, build, contents):
-        if need.name not in stocked and (floor := check.floor_of([need], need.name)):
-            pins[need.name] = f"{need.name}=={floor}"
+    supplied = {name for row in matrix.cuda.libraries for name in row.packages}
+    supplied |= {row.package for row in matrix.cudnn.libraries} | {
+        n for row in matrix.cuda.majors for n in row.compiler
+    }
+    for requirement in check.unmet_wheels(matrix, build, contents):
+        if requirement.name not in supplied and (floor := check.floor_of([requirement], requirement.name)):
+            pins[requirement.name] = f"{requirement.name}=={floor}"
     return replace(build, wheels=tuple(pins.values()))
 
 

@@ -1,4 +1,4 @@
-"""What PyPI and the wheels themselves say about a release. A wheel is read by range requests, never downloaded."""
+"""Reads facts about a release from PyPI and from its wheels. Wheels are read by range requests, not downloaded."""
 
 import io
 import re
@@ -16,7 +16,7 @@ from envbuild.locking.sources import http
 from envbuild.locking.sources.addresses import Sources
 from envbuild.locking.sources.pages import IndexFile
 from envbuild.matrix.versions import Span, minor, numbers
-from envbuild.model.platform import LINUX_AMD64
+from envbuild.model.platform import Platform
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -27,40 +27,42 @@ _BUILD_FACTS = r"onnxruntime/capi/build_and_package_info\.py|paddle/version(/__i
 
 @dataclass(frozen=True)
 class Upload:
-    """The files of one release that our platform can use."""
+    """A summary of the files of one release that work on the target platform."""
 
     date: date | None
-    """None on an index that keeps no upload times."""
+    """The date of the first upload. None if the index does not record upload times."""
     python: Span
     wheel: IndexFile | None
 
 
 @dataclass(frozen=True)
 class WheelContents:
-    """What a wheel says of its requirements and its GPU code."""
+    """The requirements and GPU support that a wheel declares."""
 
     requires: tuple[Requirement, ...] = ()
-    """Those of every extra and platform."""
+    """The wheel's requirements, for all extras and platforms."""
     cuda: str | None = None
-    """The toolkit that it was built with."""
+    """The version of CUDA that the wheel was built with."""
     capabilities: tuple[str, ...] = ()
     cudnn: str | None = None
 
     def specifier(self, package: str) -> SpecifierSet | None:
-        """What it asks of a package, with no extra."""
-        found = (need for need in self.requires if need.name == package and "extra" not in str(need.marker))
-        return next((need.specifier for need in found), None)
+        """Return the versions of `package` that the wheel requires, ignoring extras. None if it does not require it."""
+        found = (
+            required for required in self.requires if required.name == package and "extra" not in str(required.marker)
+        )
+        return next((required.specifier for required in found), None)
 
 
 class Index:
-    """PyPI, as the matrix is checked against it."""
+    """Reads the releases that PyPI has for one platform, and remembers each project's list."""
 
-    def __init__(self, sources: Sources, oldest_python: str) -> None:
-        self._sources, self._oldest_python = sources, oldest_python
+    def __init__(self, sources: Sources, oldest_python: str, platform: Platform) -> None:
+        self._sources, self._oldest_python, self._platform = sources, oldest_python, platform
         self._uploads: dict[str, dict[str, Upload]] = {}
 
     def uploads(self, project: str) -> dict[str, Upload]:
-        """Final releases that are not yanked, oldest first."""
+        """Return a project's final releases by version, oldest first. Yanked releases are left out."""
         if project not in self._uploads:
             files: dict[str, list[IndexFile]] = {}
             for file in self._sources.project_files("pypi", project):
@@ -70,7 +72,7 @@ class Index:
         return self._uploads[project]
 
     def contents(self, project: str, version: str) -> WheelContents:
-        """What the wheel of a release holds. Empty if it has none."""
+        """Return what a release's wheel declares. The result is empty if the release has no wheel."""
         wheel = self.uploads(project)[version].wheel
         if wheel is None:
             return WheelContents()
@@ -79,7 +81,7 @@ class Index:
                 http.reaching("pypi", wheel.url),
                 zipfile.ZipFile(io.BufferedReader(_RemoteFile(self._sources, wheel))) as archive,
             ):
-                return _contents(archive)
+                return _contents(archive, self._platform)
         except (zipfile.BadZipFile, InvalidRequirement, StopIteration) as error:
             raise http.unreachable("pypi", wheel.url, "the file is not a well-formed wheel") from error
 
@@ -87,13 +89,13 @@ class Index:
         return file.kind == "sdist" or (file.kind == "wheel" and self._pythons(file) is not None)
 
     def _pythons(self, wheel: IndexFile) -> list[str] | None:
-        """The Pythons that a wheel is for. Empty for one that suits any Python 3, and None for one of no use."""
+        """Return the Python versions that a wheel is for: an empty list for any Python 3, or None if it is unusable."""
         try:
             tags = parse_wheel_filename(wheel.filename)[3]
         except ValueError:  # old indexes hold misnamed files
             return None
         for tag in sorted(tags, key=str):
-            if not re.fullmatch(rf"any|manylinux\w+_{LINUX_AMD64.machine}", tag.platform) or tag.abi.endswith("t"):
+            if not re.fullmatch(rf"any|manylinux\w+_{self._platform.machine}", tag.platform) or tag.abi.endswith("t"):
                 continue
             if tag.interpreter == "py3" or tag.abi == "abi3":
                 return []
@@ -108,11 +110,11 @@ class Index:
         else:
             floors = re.findall(r">=\s*(3\.\d+)", ",".join(file.requires_python or "" for file in files))
             python = Span(f"{max([self._oldest_python, *floors], key=numbers)}-")
-        days = [file.upload_time.date() for file in files if file.upload_time]
-        return Upload(min(days, default=None), python, wheels[-1] if wheels else None)
+        dates = [file.upload_time.date() for file in files if file.upload_time]
+        return Upload(min(dates, default=None), python, wheels[-1] if wheels else None)
 
 
-def _contents(wheel: zipfile.ZipFile) -> WheelContents:
+def _contents(wheel: zipfile.ZipFile, platform: Platform) -> WheelContents:
     def text(pattern: str) -> str:
         name = next(filter(re.compile(pattern).fullmatch, wheel.namelist()), None)
         return wheel.read(name).decode(errors="replace") if name else ""
@@ -131,7 +133,7 @@ def _contents(wheel: zipfile.ZipFile) -> WheelContents:
         return WheelContents(tuple(requires), versions.get("cuda"), cudnn=versions.get("cudnn"))
     cuda = minor(built[1])
     listed = re.search(r"define TF_CUDA_(?:COMPUTE_)?CAPABILITIES(.*)", header.replace("\\\n", "")) or re.search(
-        rf'(?s)PYTORCH_RELEASES_CODE_CC.*?"{cuda}": {{\s*"{LINUX_AMD64.machine}": {{(.*?)}}',
+        rf'(?s)PYTORCH_RELEASES_CODE_CC.*?"{cuda}": {{\s*"{platform.machine}": {{(.*?)}}',
         text(r"torch/cuda/__init__\.py"),
     )
     found = re.findall(r"(\d+)\.?(\d)\b", listed[1] if listed else "")
@@ -162,14 +164,14 @@ class _RemoteFile(io.RawIOBase):
         if count <= 0:
             return 0
         headers = {"Range": f"bytes={self._position}-{self._position + count - 1}", "Accept-Encoding": "identity"}
-        # Not left to the caller: zipfile would take a failed request, which is an OSError, for a damaged archive.
+        # Convert network errors here: they are OSErrors, which zipfile would report as a damaged archive.
         with (
             http.reaching("pypi", self._url),
             self._session.get(self._url, headers=headers, timeout=http.TIMEOUT, stream=True) as response,
         ):
             response.raise_for_status()
             if response.status_code != 206:
-                raise http.unreachable("pypi", self._url, "the server does not answer range requests")
+                raise http.unreachable("pypi", self._url, "the server does not support range requests")
             data = response.raw.read(count)
         view[: len(data)] = data
         self._position += len(data)

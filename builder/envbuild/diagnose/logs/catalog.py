@@ -1,4 +1,8 @@
-"""The causes, clues and kinds of name in data/, checked and compiled."""
+"""Loads the catalog of known failures from the YAML files in diagnose/data.
+
+A cause is a reason for failure, and its signs are the log messages that point to it. A clue is a fact that a log states
+about the machine or the build.
+"""
 
 import fnmatch
 import re
@@ -15,12 +19,12 @@ from envbuild.util.yaml_files import load_table
 
 Strength = Literal["fatal", "stated", "likely", "possible", "faint"]
 STRONGEST_FIRST = get_args(Strength)
-"""A cause is as strong as its strongest sign.
+"""The strengths of a sign. A cause has the strength of its strongest sign in the log.
 
 fatal     the program stopped, and the message has one cause
 stated    the message has one cause, but the program may have gone on
 likely    the usual cause of a message that has several
-possible  another cause of such a message, or a fault that programs mostly survive
+possible  another cause of such a message, or a problem that programs usually survive
 faint     a consequence that follows from many causes
 """
 _THEMES = (
@@ -41,34 +45,37 @@ _THEMES = (
     "surroundings",
     "noise",
 )
-"""The files in data/causes/. Between equally strong causes the first wins, so roots stand before consequences."""
+"""The files in data/causes. Among equally strong causes the first wins, so root causes come before consequences."""
 Source = Literal["PyPI", "Debian"]
 _File = TypeVar("_File")
 
 
 class Sign(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Something that a log may say, and how strongly that points to a cause."""
+    """A message that a log may contain, and how strongly it points to a cause."""
 
     strength: Strength
     says: tuple[str, ...] | str
-    """Phrases (see phrases.py), any of which will do; or the name of such a list in messages.yaml."""
+    """The phrases (see phrases.py), any of which is a match. A string is the name of such a list in messages.yaml."""
     when: tuple[str, ...] = ()
-    """Clues that the log must all give."""
+    """The sign applies only if the log gives all of these clues."""
     unless: tuple[str, ...] = ()
-    """Clues of which it must give none."""
+    """The sign applies only if the log gives none of these clues."""
     where: dict[str, str] = {}
-    """For a slot, the kinds (see names.yaml) of which its name must be one, with spaces between them."""
+    """For each slot, the space-separated categories (see names.yaml) of which the captured name must be in one."""
     but: dict[str, str] = {}
-    """The kinds of which it must be none."""
+    """For each slot, the categories that the captured name must not be in."""
     guess: bool = False
-    """It ranks as high as its strength says, but the message has other causes too."""
+    """Whether the message also has other causes. The sign keeps its rank, but is not reported as certain."""
     general: bool = False
-    """It goes by the shape of the message alone. It is a guess, and gives way to a sign that knows the very line."""
+    """Whether the sign matches only the general form of a message.
+
+    It is then a guess, and a specific sign on the same line replaces it.
+    """
     summary: str | None = None
-    """In place of the cause's own. Here and in `fix`, `<slot>` stands for the name in that slot."""
+    """Replaces the cause's summary. Here and in `fix`, `<slot>` stands for the name that the slot captured."""
     fix: str | None = None
     lacks: str | None = None
-    """The slot that names what is absent. The fix ends with the package that provides it, if names.yaml knows one."""
+    """The slot that names a missing module, file or program. If names.yaml lists its package, the fix names that."""
 
     @property
     def certain(self) -> bool:
@@ -76,11 +83,13 @@ class Sign(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class KnownCause(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A cause of failure in the catalog, with its advice and the log messages that point to it."""
+
     summary: str
     fix: str
     signs: tuple[Sign, ...]
     image: Literal["any", "native"] | None = None
-    """Whether an image cures it: any that resolves, or only one with machine code for the card."""
+    """Which image fixes the problem: `any` image that resolves, only one with `native` code for the GPU, or none."""
 
 
 class _CausesFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -107,20 +116,22 @@ class _NamesFile(msgspec.Struct, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class Catalog:
+    """The contents of all the data files, with the phrases compiled."""
+
     causes: dict[str, KnownCause]
-    """Roots before their consequences."""
+    """The known causes by id, with root causes before their consequences."""
     clues: dict[str, tuple[str, ...]]
     phrases: dict[str, Phrase]
     kinds: dict[str, str]
-    """Each kind of name, as shell patterns with spaces between them."""
+    """The space-separated glob patterns of each category of names."""
     providers: dict[Source, dict[str, str]]
-    """For each source of packages, its packages and the names that each provides, written as in `kinds`."""
+    """For PyPI and for Debian, the glob patterns of the names that each package provides."""
 
     def is_of_kind(self, name: str, kinds: str) -> bool:
         return any(_is_among(name, self.kinds[kind]) for kind in kinds.split())
 
     def provider(self, name: str) -> tuple[Source, str] | None:
-        """The source and the package that provide a module, library, header or program, where they are known."""
+        """Return the source and the package that provide a module, library, header or program, or None if unknown."""
         for source, packages in self.providers.items():
             for package, provided in packages.items():
                 if _is_among(name, provided):

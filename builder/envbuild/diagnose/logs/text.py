@@ -1,4 +1,4 @@
-"""A log as overlapping windows of clean text, so that memory does not grow with its size."""
+"""Reads a log as overlapping windows of cleaned text, so that memory use does not grow with the log's size."""
 
 import io
 import re
@@ -14,7 +14,7 @@ from envbuild.util.text import encoding_of, printable, without_escapes
 
 WINDOW = 1 << 18
 OVERLAP = 6000
-"""More than the longest text that a phrase can match."""
+"""How many characters consecutive windows share. It exceeds the longest text that a phrase can match."""
 _LONGEST_QUOTE = 600
 _LONGEST_NAME = 300
 _BLOCK = 256
@@ -41,25 +41,28 @@ _IGNORED = bytes(range(33)) + b"'\"`"
 
 
 def squeeze(text: str) -> bytes:
-    """The text that phrases are matched against. With no white space left, the wrapping of lines does not matter."""
+    """Normalise text for matching: lower-case ASCII with no white space or quotes, so line wrapping does not matter."""
     return text.encode("ascii", "ignore").translate(_LOWER, _IGNORED)
 
 
 def decode(stream: io.BufferedReader) -> TextIO:
-    """The stream as text: UTF-8, or the UTF-16 that Windows PowerShell's `>` writes."""
+    """Decode a log as UTF-8, or as the UTF-16 that Windows PowerShell's `>` writes."""
     start = stream.peek(4)[:4].lstrip(b"\0")  # log rotation can leave a run of zero bytes at the start
     return io.TextIOWrapper(stream, encoding=encoding_of(start), errors="replace")
 
 
 class Window:
-    """A stretch of a log. Its methods take places in `squeezed` and answer with the words as they were written."""
+    """A part of a log, in its original form (`text`) and normalised for matching (`squeezed`).
+
+    The methods take offsets into `squeezed`, and return the original text.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.squeezed = squeeze(text)
 
     def quote(self, start: int, end: int) -> str:
-        """The line or lines that hold `squeezed[start:end]`, shortened and without a URL's login."""
+        """Return the lines that contain `squeezed[start:end]`, shortened and with credentials redacted."""
         first, last = self._locate(start), self._locate(end - 1) + 1
         opening = self.text.rfind("\n", 0, first) + 1
         closing = self.text.find("\n", last)
@@ -72,15 +75,15 @@ class Window:
         return printable(lines, keep="\t\n").strip()
 
     def name_between(self, start: int, end: int) -> str:
-        """The name that is `squeezed[start:end]`, even if a line was wrapped inside it."""
+        """Return the name at `squeezed[start:end]` in its original case, even if a line break splits it."""
         return _shortened(_NOT_OF_A_NAME.sub("", self.text[self._locate(start) : self._locate(end - 1) + 1]))
 
-    def name_at(self, location: int) -> str:
-        """The module, file or symbol whose name covers `squeezed[place]`.
+    def name_at(self, offset: int) -> str:
+        """Return the name of the module, file or symbol that includes `squeezed[offset]`.
 
-        Only quotation marks tell that a name goes on in the next line, so a bare one ends with its line.
+        A quoted name may continue on the next line. An unquoted name ends with its line.
         """
-        middle = self._locate(location)
+        middle = self._locate(offset)
         backwards = self.text[max(0, middle - _LONGEST_NAME) : middle][::-1]
         forwards = self.text[middle : middle + _LONGEST_NAME]
         for pattern in (_QUOTED_NAME, _BARE_NAME):
@@ -91,20 +94,20 @@ class Window:
 
     @cached_property
     def _block_starts(self) -> list[int]:
-        """The place in `squeezed` at which each block of the text starts."""
+        """Return the offset in `squeezed` at which each block of the text starts."""
         blocks = (self.text[start : start + _BLOCK] for start in range(0, len(self.text), _BLOCK))
         return list(accumulate((len(squeeze(block)) for block in blocks), initial=0))
 
-    def _locate(self, location: int) -> int:
-        """The index in `text` of the character `squeezed[place]`."""
-        block = bisect_right(self._block_starts, location) - 1
+    def _locate(self, offset: int) -> int:
+        """Return the index in `text` of the character `squeezed[offset]`."""
+        block = bisect_right(self._block_starts, offset) - 1
         start = block * _BLOCK
-        within = location - self._block_starts[block]
+        within = offset - self._block_starts[block]
         return start + bisect_right(range(_BLOCK), within, key=lambda i: len(squeeze(self.text[start : start + i + 1])))
 
 
 def _shortened(name: str) -> str:
-    """A path from its package on, or else an absolute path's last part."""
+    """Shorten a path to the part after site-packages, or an absolute path elsewhere to its file name."""
     path = re.sub(r"[/\\]+", "/", name)
     if "-packages/" in path:
         return path.rpartition("-packages/")[2]
@@ -112,7 +115,7 @@ def _shortened(name: str) -> str:
 
 
 def windows(log: TextIO) -> Iterator[Window]:
-    """The log without colours and without what log collectors put before each line."""
+    """Yield the log's windows, without colour codes or the prefixes that log collectors add to each line."""
     tail = ""
     lead = "\n"
     while block := log.read(WINDOW) + log.readline(WINDOW):

@@ -1,1 +1,1 @@
-"""Jobs for Slurm and Kubernetes, and the checks run in one."""
+"""Writes jobs for Slurm and Kubernetes, and verifies an environment inside such a job."""

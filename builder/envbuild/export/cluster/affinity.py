@@ -1,6 +1,7 @@
-"""The nodes that an image serves, by the labels of NVIDIA's GPU feature discovery.
+"""Builds the Kubernetes node affinity that selects the nodes on which an image works.
 
-The names are those of internal/lm in NVIDIA/k8s-device-plugin, from release 0.15.
+Nodes are matched by the labels of NVIDIA's GPU feature discovery. The label names are those of internal/lm in
+NVIDIA/k8s-device-plugin, from release 0.15.
 """
 
 from collections import defaultdict
@@ -23,60 +24,68 @@ Expression = dict[str, Any]
 
 
 def node_affinity(environment: Environment, matrix: Matrix) -> dict[str, Any]:
-    """Admit the cards and drivers that `misfit` does, and prefer cards for which the driver need compile nothing."""
+    """Return a node affinity that requires a compatible GPU and driver, and prefers natively supported GPUs."""
     gpu = environment.gpu
     assert gpu
-    every = _served(environment, gpu.native + gpu.jit, matrix)
-    if not every:
-        raise BadInput(f"{environment.name} serves no known card, so no node can be chosen for it. Give --any-node.")
-    native = _served(replace(environment, gpu=replace(gpu, jit=())), gpu.native, matrix)
+    supported = _supported(environment, gpu.native + gpu.jit, matrix)
+    if not supported:
+        raise BadInput(f"{environment.name} supports no known GPU, so nodes cannot be selected for it. Add --any-node.")
+    native = _supported(replace(environment, gpu=replace(gpu, jit=())), gpu.native, matrix)
 
-    by_floor = defaultdict(set)
-    for card in every:
-        by_floor[driver_needed(gpu, matrix, by_ptx=card not in native)].add(card)
+    by_driver = defaultdict(set)
+    for capability in supported:
+        by_driver[driver_needed(gpu, matrix, by_ptx=capability not in native)].add(capability)
     terms = [
-        {"matchExpressions": [*of_cards, *of_driver]}
-        for floor, cards in sorted(by_floor.items())
-        for of_cards in _one_of(cards)
-        for of_driver in _at_least(floor)
+        {"matchExpressions": [*gpu_terms, *driver_terms]}
+        for driver, capabilities in sorted(by_driver.items())
+        for gpu_terms in _match_capabilities(capabilities)
+        for driver_terms in _match_drivers(driver)
     ]
     affinity: dict[str, Any] = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}
-    if native and native != every:
+    if native and native != supported:
         affinity["preferredDuringSchedulingIgnoredDuringExecution"] = [
-            {"weight": 100, "preference": {"matchExpressions": of_cards}} for of_cards in _one_of(native)
+            {"weight": 100, "preference": {"matchExpressions": gpu_terms}} for gpu_terms in _match_capabilities(native)
         ]
     return affinity
 
 
-def _served(environment: Environment, listed: tuple[str, ...], matrix: Matrix) -> set[tuple[int, int]]:
-    def serves(capability: str) -> bool:
+def _supported(environment: Environment, listed: tuple[str, ...], matrix: Matrix) -> set[tuple[int, int]]:
+    """Return the supported compute capabilities, as (major, minor), whose major version occurs in `listed`."""
+
+    def supports(capability: str) -> bool:
         return not incompatibility(environment, Machine((Gpu(capability, capability),)), matrix)
 
     majors = {numbers(capability)[0] for capability in listed}
-    return {(major, minor) for major in majors for minor in _MINORS if serves(f"{major}.{minor}")}
+    return {(major, minor) for major in majors for minor in _MINORS if supports(f"{major}.{minor}")}
 
 
-def _one_of(cards: set[tuple[int, int]]) -> Iterator[list[Expression]]:
-    """Alternatives that admit these capabilities. Majors that lack the same minors share one."""
+def _match_capabilities(capabilities: set[tuple[int, int]]) -> Iterator[list[Expression]]:
+    """Yield alternative selector terms that together match exactly these compute capabilities.
+
+    Major versions that lack the same minor versions share one term.
+    """
     majors = defaultdict(list)
-    for major in sorted({major for major, _ in cards}):
-        majors[tuple(minor for minor in _MINORS if (major, minor) not in cards)].append(major)
+    for major in sorted({major for major, _ in capabilities}):
+        majors[tuple(minor for minor in _MINORS if (major, minor) not in capabilities)].append(major)
     for lacking, group in majors.items():
         yield [_compare(_MAJOR, "In", *group), *([_compare(_MINOR, "NotIn", *lacking)] if lacking else [])]
 
 
-def _at_least(version: str) -> Iterator[list[Expression]]:
-    """Alternatives that admit this driver and later ones, in a language that has only "greater than".
+def _match_drivers(version: str) -> Iterator[list[Expression]]:
+    """Yield alternative selector terms that together match this driver version and all later ones.
 
-    From 450.80.02 on is: above 450; or above 449 with a minor above 80; or that with 79 and a revision above 1.
+    Selectors have only "greater than" for whole numbers, so 450.80.02 needs three terms: major > 450; major > 449 and
+    minor > 80; major > 449, minor > 79 and revision > 1.
     """
     parts = list(numbers(version)[: len(_DRIVER)])
     while len(parts) > 1 and not parts[-1]:
         parts.pop()
-    for location, part in enumerate(parts):
-        # -1 is no label's value, and every number reaches 0.
-        reached = [_compare(key, "Gt", one - 1) for key, one in zip(_DRIVER, parts[:location], strict=False) if one]
-        yield [*reached, _compare(_DRIVER[location], "Gt", part - 1 if location == len(parts) - 1 else part)]
+    for index, part in enumerate(parts):
+        # A part that is 0 needs no comparison, and "-1" would not be a valid label value.
+        reached = [
+            _compare(key, "Gt", number - 1) for key, number in zip(_DRIVER, parts[:index], strict=False) if number
+        ]
+        yield [*reached, _compare(_DRIVER[index], "Gt", part - 1 if index == len(parts) - 1 else part)]
 
 
 def _compare(key: str, operator: str, *values: int) -> Expression:

@@ -1,6 +1,6 @@
-"""Commands on a node, sent through the standard streams of one `srun` or `kubectl attach`.
+"""Runs commands on a cluster node through the standard streams of one `srun` or `kubectl attach`.
 
-So all checks share one place in the queue, one card and one start of the image, and the job ends with its input.
+All checks therefore share one wait in the queue, one GPU and one container start. The job ends when its input closes.
 """
 
 import base64
@@ -26,30 +26,33 @@ from envbuild.util import process
 T = TypeVar("T")
 
 ENDED = "@envbuild-ended"
-"""A line that stands for the end of the output, where something else keeps that open."""
+"""A marker line that signals the end of the job's output, in case another process keeps the stream open."""
 QUIT = "quit"
 
 _HEARTBEAT = 10
-_SILENCE = 120
+_SILENCE_LIMIT = 120
 _GRACE = 60
 _LOAD_AGENT = "import faulthandler, sys; faulthandler.dump_traceback_later(300, exit=True); exec(eval(input()))"
 
 
 class Greeting(msgspec.Struct):
-    """What Slurm has told the agent of where it runs."""
+    """The agent's first message, with the job id and node name that Slurm gave it. Both are None on Kubernetes."""
 
     job: str | None
     node: str | None
 
 
-class _Answer(msgspec.Struct):
+class _Reply(msgspec.Struct):
     status: int | None
     stdout: bytes
     stderr: bytes
 
 
 def agent_command(interpreter: str | None) -> tuple[str, ...]:
-    """What a job must run to be the far end of a channel. `interpreter` may be an environment's directory."""
+    """Return the command that a job must run so that a `Channel` can send commands to it.
+
+    `interpreter` is the path of a Python interpreter or environment on the node.
+    """
     path = quote_path(interpreter or "")
     pythons = f"{path}/bin/python {path}" if interpreter else "python3 python"
     script = (
@@ -60,33 +63,40 @@ def agent_command(interpreter: str | None) -> tuple[str, ...]:
 
 
 class Channel(Backend):
+    """A testinfra backend that sends commands to the agent in a cluster job (scripts/agent.py)."""
+
     NAME = "cluster"
 
-    def __init__(self, child: subprocess.Popen[bytes], errors: IO[bytes]) -> None:
+    def __init__(self, argv: Sequence[str], errors: IO[bytes]) -> None:
         super().__init__("node")
-        self._process, self._errors = child, errors
+        self._argv, self._errors = argv, errors
+        pipe = subprocess.PIPE
+        self._process = process.start(argv, stdin=pipe, stdout=pipe, stderr=errors, start_new_session=True)
         self._outbox: queue.SimpleQueue[str | None] = queue.SimpleQueue()
         self._inbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._greeted = False
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
         threading.Thread(target=self._write, daemon=True).start()
-        self._outbox.put(ascii(f"{Path(agent.__file__).read_text('utf-8')}\nserve({_SILENCE})"))
+        self._outbox.put(ascii(f"{Path(agent.__file__).read_text('utf-8')}\nserve({_SILENCE_LIMIT})"))
 
     def greeting(self, seconds: float) -> Greeting | None:
-        """Wait for the job to start, and return None if it has not yet."""
+        """Wait up to `seconds` for the job to start.
+
+        Return the agent's greeting, or None if the job has not started.
+        """
         greeting = self._receive(Greeting, seconds)
         self._greeted = greeting is not None
         return greeting
 
     def execute(self, command: str, stdin: bytes, stdout: IO[bytes], stderr: IO[bytes], deadline: float) -> int | None:
-        options = {"command": command, "stdin": base64.b64encode(stdin).decode(), "deadline": deadline}
-        self._outbox.put(json.dumps(options | {"keep": MAX_OUTPUT}))
-        if not (answer := self._receive(_Answer, deadline + _SILENCE)):
-            raise self._failure("The node stopped answering")
-        stdout.write(answer.stdout)
-        stderr.write(answer.stderr)
-        return answer.status
+        request = {"command": command, "stdin": base64.b64encode(stdin).decode(), "deadline": deadline}
+        self._outbox.put(json.dumps(request | {"keep": MAX_OUTPUT}))
+        if not (reply := self._receive(_Reply, deadline + _SILENCE_LIMIT)):
+            raise self._failure("The node stopped responding")
+        stdout.write(reply.stdout)
+        stderr.write(reply.stderr)
+        return reply.status
 
     def close(self) -> None:
         if self._greeted:  # a job that ends by itself is recorded as completed, and not as cancelled
@@ -105,7 +115,7 @@ class Channel(Backend):
         except queue.Empty:
             return None
         if message is None:
-            self.close()  # so that all which it has to say has arrived
+            self.close()  # wait until all of the program's error output has arrived
             raise self._failure(
                 "The job, or the connection to it, ended during the checks"
                 if self._greeted
@@ -114,13 +124,14 @@ class Channel(Backend):
         try:
             return msgspec.json.decode(message, type=kind)
         except msgspec.MsgspecError:
-            raise self._failure("The node's answer was cut short or garbled") from None
+            raise self._failure("The node's response was cut short or garbled") from None
 
     def _failure(self, what: str) -> ClusterError:
         self._errors.seek(0)
-        said = last_lines(self._errors.read().decode(errors="replace"))
-        advice = f"Fix what the cluster says, and run the command again:{said}" if said else "Run the command again."
-        return ClusterError(f"{what}, so nothing is proven. {advice}")
+        output = last_lines(self._errors.read().decode(errors="replace"))
+        process.log_failure(self._argv, self._process.poll(), output)
+        advice = f"Fix the error below, and run the command again:{output}" if output else "Run the command again."
+        return ClusterError(f"{what}, so the environment was not verified. {advice}")
 
     def _read(self) -> None:
         assert self._process.stdout
@@ -134,7 +145,7 @@ class Channel(Backend):
 
     def _write(self) -> None:
         assert self._process.stdin
-        with suppress(OSError), self._process.stdin as stream:  # the reader tells of a broken pipe
+        with suppress(OSError), self._process.stdin as stream:  # the reader reports a broken pipe
             while (line := self._next_line()) is not None:
                 stream.write(f"{line}\n".encode())
                 stream.flush()
@@ -147,11 +158,13 @@ class Channel(Backend):
 
 
 @contextmanager
-def open_channel(line: Sequence[str]) -> Iterator[Channel]:
-    """Start a program whose streams lead to `agent_command`. Signals do not reach it, so that it can clean up."""
+def open_channel(argv: Sequence[str]) -> Iterator[Channel]:
+    """Run `argv`, a program that connects to a job running `agent_command`, and yield a channel to that job.
+
+    The program gets its own session, so that Ctrl-C does not stop it before it has cleaned up.
+    """
     with tempfile.TemporaryFile("a+b") as errors:
-        pipe = subprocess.PIPE
-        channel = Channel(process.start(line, stdin=pipe, stdout=pipe, stderr=errors, start_new_session=True), errors)
+        channel = Channel(argv, errors)
         try:
             yield channel
         finally:

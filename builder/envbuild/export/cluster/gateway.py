@@ -1,4 +1,4 @@
-"""Where the user's `srun` or `kubectl` runs: on this machine, or on a login node over ssh."""
+"""Runs the user's `srun` or `kubectl`, either on this machine or on a login node over ssh."""
 
 import shlex
 import shutil
@@ -17,38 +17,50 @@ _LINES_SHOWN = 8
 
 @dataclass(frozen=True)
 class Gateway:
+    """The machine that has the cluster's client programs: the ssh host `ssh`, or this machine if `ssh` is None."""
+
     ssh: str | None = None
     ssh_config: Path | None = None
 
-    def line(self, words: Sequence[str]) -> list[str]:
+    def command(self, argv: Sequence[str]) -> list[str]:
+        """Return the local command that runs `argv` on the gateway."""
         if not self.ssh:
-            return list(words)
-        return [*ssh_line(self.ssh, str(self.ssh_config) if self.ssh_config else None), shlex.join(words)]
+            return list(argv)
+        return [*ssh_line(self.ssh, str(self.ssh_config) if self.ssh_config else None), shlex.join(argv)]
 
     def check_has(self, program: str) -> None:
+        """Raise `BadInput` if the gateway is this machine and `program` is not on PATH."""
         if not self.ssh and not shutil.which(program):
             raise BadInput(
-                f"There is no `{program}` command here. Run envbuild where it is, or name that machine with --ssh HOST."
+                f"There is no `{program}` command here. Run envbuild on a machine that has it, or name that machine "
+                "with --ssh HOST."
             )
 
-    def run(self, words: Sequence[str], stdin: str = "") -> str:
-        """Return what a short command prints. Errors name only the program, since its options may hold a token."""
-        name = f"`{words[0]}` on {self.ssh}" if self.ssh else f"`{words[0]}`"
+    def run(self, argv: Sequence[str], stdin: str = "") -> str:
+        """Run a short command and return its output.
+
+        Errors name only the program, since its options may hold a token.
+        """
+        name = f"`{argv[0]}` on {self.ssh}" if self.ssh else f"`{argv[0]}`"
         try:
-            done = process.run(
-                self.line(words),
+            result = process.run(
+                self.command(argv),
                 stdin=stdin,
                 timeout=_DEADLINE,
                 start_new_session=True,  # a terminal that closes must not end the command that cleans up
             )
         except subprocess.TimeoutExpired:
-            raise ClusterError(f"{name} gave no answer in {_DEADLINE} s. Check your way to the cluster.") from None
-        if done.returncode:
-            raise ClusterError(f"{name} failed. Fix what it says, and run the command again:{last_lines(done.stderr)}")
-        return done.stdout
+            raise ClusterError(
+                f"{name} did not finish in {_DEADLINE} s. Check your connection to the cluster."
+            ) from None
+        if result.returncode:
+            raise ClusterError(
+                f"{name} failed. Fix the error below, and run the command again:{last_lines(result.stderr)}"
+            )
+        return result.stdout
 
 
 def last_lines(output: str) -> str:
-    """The end of a program's output, as indented lines that follow a sentence."""
+    """Format the last lines of a program's output as an indented block that can be appended to a message."""
     lines = filter(str.strip, output.splitlines())
     return "".join(f"\n  {line[:600]}" for line in list(lines)[-_LINES_SHOWN:])

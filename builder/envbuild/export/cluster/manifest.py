@@ -1,4 +1,4 @@
-"""A job as a Kubernetes Job."""
+"""Renders a job as the manifest of a Kubernetes Job."""
 
 import re
 from collections.abc import Mapping
@@ -12,36 +12,40 @@ from envbuild.export.cluster.affinity import node_affinity
 from envbuild.export.cluster.job import ClusterJob
 from envbuild.image.render import workspace
 from envbuild.matrix import Matrix
-from envbuild.model.platform import LINUX_AMD64
 
 CONTAINER = "main"
 
 _GPU = "nvidia.com/gpu"
 _USER = 1000
-_SHARED_MEMORY = "16Gi"  # data loaders pass batches through it; only what they use is taken
+_SHARED_MEMORY = "16Gi"  # data loaders pass batches through it; only the used part takes memory
 
 
 @dataclass(frozen=True)
 class PodOptions:
+    """The user's settings for a job's pod."""
+
     pull_secret: str | None = None
-    """The name of a Secret that the cluster has."""
+    """The name of the Kubernetes Secret that holds the registry's credentials."""
     any_node: bool = False
+    """Whether to leave out the node affinity, for clusters whose nodes lack NVIDIA's labels."""
 
     def __post_init__(self) -> None:
         if self.pull_secret is not None and not re.fullmatch(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?", self.pull_secret):
-            # Not echoed: it may be the secret itself.
+            # The value is not shown, since it may be the secret itself.
             raise BadInput(
                 "--pull-secret takes the name of a Secret. `kubectl create secret docker-registry` makes one."
             )
 
 
 def manifest(job: ClusterJob, options: PodOptions, matrix: Matrix) -> dict[str, Any]:
-    """The Job. Its pod meets Kubernetes' "restricted" security standard."""
+    """Return the manifest of a Kubernetes Job. Its pod meets the "restricted" Pod Security Standard."""
     environment = job.source.environment
+    platform = environment.platform if environment else job.source.platform
+    assert platform
     volumes = {
         "shm": ("/dev/shm", {"medium": "Memory", "sizeLimit": _SHARED_MEMORY}),
         "tmp": ("/tmp", {}),
-        **({"home": (workspace.HOME, {})} if environment else {}),  # another's image may keep its Python there
+        **({"home": (workspace.HOME, {})} if environment else {}),  # a third-party image may keep its Python there
     }
     container = {
         "name": CONTAINER,
@@ -57,7 +61,7 @@ def manifest(job: ClusterJob, options: PodOptions, matrix: Matrix) -> dict[str, 
             "allowPrivilegeEscalation": False,
             "capabilities": {"drop": ["ALL"]},
         },
-        "volumeMounts": [{"name": name, "mountPath": location} for name, (location, _) in volumes.items()],
+        "volumeMounts": [{"name": name, "mountPath": path} for name, (path, _) in volumes.items()],
     }
     pod = {
         "restartPolicy": "Never",
@@ -69,7 +73,7 @@ def manifest(job: ClusterJob, options: PodOptions, matrix: Matrix) -> dict[str, 
             "seccompProfile": {"type": "RuntimeDefault"},
         },
         "automountServiceAccountToken": False,
-        "nodeSelector": {"kubernetes.io/os": "linux", "kubernetes.io/arch": LINUX_AMD64.architecture},
+        "nodeSelector": {"kubernetes.io/os": "linux", "kubernetes.io/arch": platform.architecture},
     }
     if options.pull_secret:
         pod["imagePullSecrets"] = [{"name": options.pull_secret}]
@@ -92,21 +96,21 @@ def manifest_text(document: Mapping[str, Any], comments: list[str]) -> str:
 
 def _variables(job: ClusterJob) -> dict[str, str]:
     environment = job.source.environment
-    # With no HOME or USER, Python looks the user's id up, and an image need not know it.
+    # Without HOME and USER, Python looks up the user id, which may have no account in the image.
     defaults = {"HOME": "/tmp", "USER": "user", **(workspace.variables(environment) if environment else {})}
     variables = {name: value for name, value in defaults.items() if name not in job.source.variables}
     if not job.gpus and "NVIDIA_VISIBLE_DEVICES" in job.source.variables:
-        variables["NVIDIA_VISIBLE_DEVICES"] = "void"  # the image's `all` would get it the cards of other pods
+        variables["NVIDIA_VISIBLE_DEVICES"] = "void"  # the image's `all` would expose the GPUs of other pods
     return variables
 
 
 def _literal(text: str) -> str:
-    """Kubernetes expands $(NAME), and reads $$ as $."""
+    """Escape `$`, since Kubernetes would expand $(NAME)."""
     return text.replace("$", "$$")
 
 
 class _Dumper(yaml.SafeDumper):
-    """Writes as a person would: no anchors, and a line for a list of words or for a comparison."""
+    """Writes readable YAML: no anchors, and one line for each list of strings or selector expression."""
 
     def ignore_aliases(self, data: object) -> bool:
         return True
@@ -117,7 +121,7 @@ class _Dumper(yaml.SafeDumper):
         return self.represent_scalar(self.DEFAULT_SCALAR_TAG, text, style=None if is_plain else '"')
 
     def sequence(self, items: list[object]) -> yaml.Node:
-        return self.represent_sequence(self.DEFAULT_SEQUENCE_TAG, items, all(isinstance(one, str) for one in items))
+        return self.represent_sequence(self.DEFAULT_SEQUENCE_TAG, items, all(isinstance(item, str) for item in items))
 
     def mapping(self, pairs: dict[str, object]) -> yaml.Node:
         return self.represent_mapping(self.DEFAULT_MAPPING_TAG, pairs, "operator" in pairs)

@@ -1,4 +1,4 @@
-"""The usual checks, in a job on a cluster."""
+"""Runs envbuild's checks inside a job on a cluster."""
 
 import secrets
 from dataclasses import dataclass, replace
@@ -21,17 +21,19 @@ from envbuild.model.report import Report
 from envbuild.util.reporter import Reporter
 
 _APPTAINERS_OWN = "/.singularity.d/"
-_OTHER_NODE = "Ask for a node with a card that it serves, or make an image for this one with --card."
+_OTHER_NODE = "Request a node with a GPU that the image supports, or make an image for this node's GPU with --card."
 _NO_DRIVER = "Check that the node has NVIDIA's driver, and on Kubernetes that the pod has NVIDIA's runtime class."
 
 
 @dataclass(frozen=True)
 class Proof:
+    """The report of the checks that ran on a cluster, with the job and the node where they ran."""
+
     report: Report
     job: str
     node: str
     lock: Lock | None
-    """The one that was found in the image."""
+    """The lock that the checks found in the image, if any."""
 
 
 def prove(
@@ -45,7 +47,7 @@ def prove(
     card: Gpu | None,
     reporter: Reporter,
 ) -> Proof:
-    """Verify an environment on a node, started as an exported job would start it."""
+    """Verify an environment on a cluster node. The environment is started in the same way as in an exported job."""
     job = ClusterJob(f"envbuild-verify-{secrets.token_hex(5)}", source, gpus, agent_command(interpreter))
     with cluster.start(job, reporter) as started:
         reporter.note(f"Job {started.job} runs on {started.node}.")
@@ -72,9 +74,12 @@ def verify_node(
     card: Gpu | None,
     reporter: Reporter,
 ) -> tuple[Report, Lock | None]:
-    """An image is held to all that it is held to here, though its one container has the GPU from the start."""
+    """Run the checks on a node, and return the report and the image's lock.
+
+    The checks are the same as for a local image, but they all run in one container, which has the GPU from the start.
+    """
     inventory = take_inventory(target, with_lock=with_lock)
-    at_hand, misfit = usable_gpus(Machine(inventory.cards if job.gpus else ()), inventory.lock, matrix)
+    available, incompatibility = usable_gpus(Machine(inventory.cards if job.gpus else ()), inventory.lock, matrix)
     source = job.source
     command = (
         check_command(target, source.command, source.variables) if source.code_directory and source.command else None
@@ -83,7 +88,7 @@ def verify_node(
     findings = without_gpu(
         target,
         inventory,
-        at_hand,
+        available,
         matrix=matrix,
         card=card,
         require_gpu=require_gpu,
@@ -94,14 +99,16 @@ def verify_node(
     )
     findings = replace(findings, checks=(*findings.checks, *checks))
     is_mounted = inventory.driver and inventory.driver.path.startswith(_APPTAINERS_OWN)
-    if job.gpus or is_mounted:  # then a driver library is the node's, and no stray copy in the image
+    if job.gpus or is_mounted:  # then the driver library comes from the node, and is not a stray copy
         stub = check_driver_stub(inventory, in_image=False)
-        findings = replace(findings, checks=tuple(stub if one.name == stub.name else one for one in findings.checks))
+        findings = replace(
+            findings, checks=tuple(stub if check.name == stub.name else check for check in findings.checks)
+        )
 
-    if not job.gpus:  # a card that it can see all the same is another job's
+    if not job.gpus:  # any GPU that the job can see belongs to another job
         report = no_gpu(findings, "the job asked for none")
-    elif misfit:
-        report = no_gpu(findings, misfit, fix=_OTHER_NODE)
+    elif incompatibility:
+        report = no_gpu(findings, incompatibility, fix=_OTHER_NODE)
     elif not inventory.driver:
         report = no_gpu(findings, "the job was given a GPU, but has no libcuda.so.1", fix=_NO_DRIVER)
     else:

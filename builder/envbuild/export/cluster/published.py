@@ -1,4 +1,4 @@
-"""Finding the image in a registry that a job is to name, and adding a report to it."""
+"""Finds the published image that a cluster job should use, and attaches reports to it."""
 
 import re
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from envbuild.image.registry.address import RegistryAddress, parse_address
 from envbuild.image.registry.repository import RemoteImage, Repository
 from envbuild.model import labels
 from envbuild.model.lock import Lock
+from envbuild.model.platform import Platform
 from envbuild.model.report import Report
 from envbuild.pipeline import Goal
 from envbuild.pipeline.code import with_code
@@ -19,14 +20,17 @@ from envbuild.pipeline.publish.pull import tags_to_try
 from envbuild.services import Services
 from envbuild.util.reporter import SILENT
 
-_PROMPT = ("python",)  # what an image runs if its project has no command
+_DEFAULT_COMMAND = ("python",)  # what an image runs if its project has no command
 _REFERENCE = re.compile(r"(.+/[^:@/]+)(?::(\w[\w.-]{0,127}))?(?:@(sha256:[0-9a-f]{64}))?", re.ASCII)
 
 
 @dataclass(frozen=True)
 class PublishedImage:
+    """An image in a registry, looked up for one platform."""
+
     repository: Repository
     image: RemoteImage
+    platform: Platform
 
     @property
     def source(self) -> JobImage:
@@ -35,56 +39,62 @@ class PublishedImage:
             "registry",
             f"{address}@{image.top.digest}",
             environment=labels.environment_in(image.labels),
-            command=() if image.command == _PROMPT else image.command,
+            command=() if image.command == _DEFAULT_COMMAND else image.command,
             code_directory=image.workdir if image.labels.get(labels.CARRIES) == "files" else None,
             variables=image.variables,
             plain_http=self.repository.is_plain_http,
+            platform=self.platform,
         )
 
     def check_takes_reports(self) -> None:
-        """Refuse now what would be refused after the wait in the queue."""
+        """Raise an error if a report cannot be attached to the image, so that the user learns this before the job
+        queues.
+        """
         if not self.source.environment:
-            raise BadInput(f"envbuild did not make {self.source.location}, so it has no reports. Leave --push out.")
+            raise BadInput(
+                f"envbuild did not make {self.source.location}, so a report cannot be attached to it. Leave --push out."
+            )
         self.repository.check_writable()
 
     def add_report(self, report: Report, lock: Lock | None) -> None:
-        """`lock` is the one that the checks found in the image."""
+        """Attach a report to the image. `lock` is the lock that the checks found in it, which must match its labels."""
         if not lock or not labels.describe(self.image.labels, lock):
-            raise RegistryError("The image's lock is not the one that its labels name. Make and push it again.")
+            raise RegistryError("The image's lock does not match its labels. Make and push the image again.")
         attach_report(self.repository, self.image, report)
 
 
-def by_name(name: str) -> PublishedImage:
-    """Look up `REPOSITORY[:TAG][@DIGEST]`."""
+def by_name(name: str, platform: Platform) -> PublishedImage:
+    """Look up the image `REPOSITORY[:TAG][@DIGEST]` in its registry."""
     if not (match := _REFERENCE.fullmatch(name)):
-        # Not echoed: it may hold a login.
+        # The name is not shown, since it may contain credentials.
         raise BadInput(
-            "A cluster's nodes cannot see this machine's images. Publish it with `envbuild push`, and give its whole "
-            "name in the registry, such as ghcr.io/team/images:TAG."
+            "A cluster's nodes cannot use this machine's local images. Publish the image with `envbuild push`, and "
+            "give its full name in the registry, such as ghcr.io/team/images:TAG."
         )
     repository, reference = open_repository(parse_address(match[1])), match[3] or match[2] or "latest"
     if not (image := repository.image(reference)) or not image.layers:
         raise UnknownVersion(
-            f"{repository.address} has no x86-64 image {reference}. "
+            f"{repository.address} has no {platform.title} image {reference}. "
             f"`envbuild list --registry {repository.address}` shows what it has."
         )
-    return PublishedImage(repository, image)
+    return PublishedImage(repository, image, platform)
 
 
 def by_goal(goal: Goal, address: RegistryAddress, services: Services, *, made_by: str) -> PublishedImage:
-    """Look up the image that `made_by` would publish now: that of this very request or lock, and code."""
+    """Look up the image that the command `made_by` would publish now, with exactly this request or lock and code."""
     if not goal.application:
         goal = with_code(goal, services.cache)
     elif goal.lock:
         goal = with_application(goal, services.cache, SILENT)
     else:
         raise BadInput(
-            f"With no lock, the image's tag cannot be told. Give --image the name that `{made_by} --push` prints."
+            f"The image's tag depends on the lock, and there is no lock. Give --image the name that `{made_by} "
+            "--push` prints."
         )
     repository, matcher = open_repository(address), Matcher(goal, services, exact=True)
     for tag, _ in tags_to_try(repository, matcher):
         if (image := repository.image(tag)) and not matcher.objection(image.labels):
-            return PublishedImage(repository, image)
+            return PublishedImage(repository, image, goal.environment.platform)
     what = " with the files, commit and settings that the project has now" if goal.packed else " as it is now"
     raise UnknownVersion(
         f"{address} has no image of {goal.environment.name}{what}. Publish it, or name an earlier one.",

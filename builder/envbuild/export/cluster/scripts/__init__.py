@@ -1,1 +1,1 @@
-"""What runs on a cluster's node. It keeps to Python 3.6, and imports nothing of envbuild's."""
+"""Scripts that run on a cluster node. They support Python 3.6, and import nothing from envbuild."""

@@ -1,6 +1,6 @@
-"""Runs the commands that arrive on standard input, and ends the job once nobody is there to send any.
+"""Runs the commands that arrive on standard input, and ends the job when envbuild is no longer connected.
 
-A line is a request as JSON, or empty as a sign of life. Any other line, or silence, ends it.
+Each line is a JSON request, or an empty heartbeat. Any other line, or a long silence, ends the job.
 """
 
 import base64
@@ -21,27 +21,28 @@ _running: Set[int] = set()
 
 
 def serve(silence: int) -> None:
-    faulthandler.cancel_dump_traceback_later()  # it guarded the wait for this file
-    for number in (signal.SIGALRM, signal.SIGTERM):  # a container's first process gets only those that it handles
-        signal.signal(number, lambda *_: _leave(1))
+    """Run requests until the input ends, or until no line arrives for `silence` seconds."""
+    faulthandler.cancel_dump_traceback_later()  # this timeout covered only the wait for this script's source
+    for number in (signal.SIGALRM, signal.SIGTERM):  # process 1 of a container ignores signals with no handler
+        signal.signal(number, lambda *_: _exit(1))
     signal.alarm(silence)
     _reply({"job": os.environ.get("SLURM_JOB_ID"), "node": os.environ.get("SLURMD_NODENAME")})
     for line in sys.stdin:
         signal.alarm(silence)
         if line.startswith("{"):
-            threading.Thread(target=_answer, args=(json.loads(line),)).start()
+            threading.Thread(target=_handle, args=(json.loads(line),)).start()
         elif line.strip():
             break
-    _leave(0)
+    _exit(0)
 
 
-def _answer(options: Dict[str, Any]) -> None:
+def _handle(request: Dict[str, Any]) -> None:
     try:
-        _reply(_run(**options))
+        _reply(_run(**request))
     except OSError as error:
         sys.stderr.write(f"A command could not be run on the node: {error}\n")
         sys.stderr.flush()
-        _leave(1)
+        _exit(1)
 
 
 def _run(command: str, stdin: str, deadline: float, keep: int) -> Dict[str, Any]:
@@ -73,7 +74,7 @@ def _kill(group: int) -> None:
         os.killpg(group, signal.SIGKILL)
 
 
-def _leave(status: int) -> None:
+def _exit(status: int) -> None:
     for group in _running.copy():
         _kill(group)
     os._exit(status)
