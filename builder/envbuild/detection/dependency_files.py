@@ -47,11 +47,8 @@ def choose_files(detection: Detection, evidence: Evidence, matrix: Matrix, *, fo
                 detection.doubts.append(f"{path} was skipped. {problem}")
     chosen = detection.read_files()
     read = {Path(entry.location.file) for entry in chosen.entries} | set(detection.options.files)
-    read |= {
-        path
-        for path in readable
-        if any(path.parent == root / local.package.directory for local in chosen.local_packages)
-    }
+    package_directories = {root / local.package.directory for local in chosen.local_packages}
+    read |= {path for path in readable if path.parent in package_directories}
     for path, contents in readable.items():
         files = {Path(entry.location.file) for entry in _packages(contents)}
         if path not in read and not files <= read:
@@ -116,9 +113,8 @@ def _best_files(readable: dict[Path, DependencyFiles], evidence: Evidence, matri
     listing = [path for path, contents in readable.items() if _packages(contents)]
     # A file in a subdirectory describes only part of the project, so it is used only if there is no project-wide file.
     project_wide = [path for path in listing if path in named or path.parent in (root, root / "requirements")]
-    listing = [
-        path for path in project_wide or listing if not _FOR_ANOTHER_PURPOSE.search(path.name.lower())
-    ] or project_wide
+    general = [path for path in project_wide or listing if not _FOR_ANOTHER_PURPOSE.search(path.name.lower())]
+    listing = general or project_wide
     with_framework = [path for path in listing if _names_framework(readable[path], matrix)]
     with_framework = with_framework or [path for path in listing if secondary_in(readable[path].entries, matrix)]
     environments = [path for path in readable if path.stem == "environment" and path.parent == root]

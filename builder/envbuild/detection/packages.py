@@ -39,9 +39,7 @@ class PackageDetector:
         given = {name_in(text) for text in (*detection.given.packages, *detection.given.also, *detection.given.without)}
         self._given = set(filter(None, given))
         self._listed = {self._name_of(entry) for entry in files.entries} | self._given
-        self._has_package_list = any(
-            self._name_of(entry) not in {*self._frameworks, "python"} for entry in files.entries
-        )
+        self._has_package_list = bool(set(map(self._name_of, files.entries)) - {*self._frameworks, "python"})
         names = [evidence.tree.root.resolve().name, *evidence.code.package_names]
         self._declared = files.own_names | detection.own_names | {local.package.name for local in files.local_packages}
         self._own = self._declared | {str(canonicalize_name(name)) for name in names}
@@ -84,9 +82,7 @@ class PackageDetector:
             if entry.constraint or entry.marker or entry.name in self._given:
                 continue
             if entry.name in tables().python_2_backports:
-                self._detection.conclude(
-                    "without", entry.name, f"{entry.location} lists it, but it is only for Python 2"
-                )
+                self._detection.conclude("without", entry.name, f"{entry.location} lists it for Python 2")
             elif entry.name in self._declared - installed and not entry.url:
                 self._detection.conclude("without", entry.name, "it is this repository's own package")
 
@@ -129,16 +125,14 @@ class PackageDetector:
         for found in self._needed():
             if any(map(self._is_covered, self._names_for(found))):
                 continue
+            module = found.top_level
             if requirement := self._provider(found):
                 self._add(requirement, f"{found.location} imports {found.module}")
-            elif found.top_level not in self._frameworks and not any(
-                _resembles(found.top_level, name) for name in self._listed
-            ):
-                unknown.setdefault(found.top_level, found)
+            elif module not in self._frameworks and not any(_resembles(module, name) for name in self._listed):
+                unknown.setdefault(module, found)
         if unknown:
-            names = ", ".join(
-                f"{top_level} ({found.location})" for top_level, found in list(unknown.items())[:_MAX_NAMES_SHOWN]
-            )
+            shown = list(unknown.values())[:_MAX_NAMES_SHOWN]
+            names = ", ".join(f"{found.top_level} ({found.location})" for found in shown)
             self._detection.questions.append(
                 f"The code imports modules that no file lists: {names}. They were not added, because a PyPI package "
                 "of the same name may be untrusted. Unless another package installs them, add them with --with."
@@ -162,10 +156,7 @@ class PackageDetector:
                 continue
             if api.since and written and written.is_certain and api.since <= written.day:
                 continue
-            guessed = next(
-                (conclusion for conclusion in self._detection.concluded("also") if name_in(conclusion.value) == name),
-                None,
-            )
+            guessed = next((added for added in self._detection.concluded("also") if name_in(added.value) == name), None)
             stated = [entry.versions for entry in self._files.entries if self._name_of(entry) == name]
             stated += [guessed.value.removeprefix(name)] if guessed and "[" not in guessed.value else []
             versions = SpecifierSet(",".join([*filter(None, stated), api.versions]))
@@ -180,9 +171,8 @@ class PackageDetector:
     def _from_debian(self) -> None:
         """Add the Debian packages that the instructions install, and those for the programs that the code runs."""
         # Use only the first two. Further Dockerfiles and scripts tend to be for other systems or parts of the project.
-        stated = [
-            document.findings.debian for document in self._evidence.documents.instructions if document.findings.debian
-        ][:2]
+        documents = self._evidence.documents.instructions
+        stated = [document.findings.debian for document in documents if document.findings.debian][:2]
         for written, location in (pair for packages in stated for pair in packages.items()):
             if name := debian_name(written):
                 self._detection.conclude("apt", name, f"{location} installs it")
@@ -190,9 +180,8 @@ class PackageDetector:
         for path in sorted(code.core):
             for program, line in code.sources[path].programs.items():
                 if path in code.main or program == "git":  # the others are large, and often for a minor script
-                    self._detection.conclude(
-                        "apt", tables().programs[program], f"{path.as_posix()}:{line} runs {program}"
-                    )
+                    why = f"{path.as_posix()}:{line} runs {program}"
+                    self._detection.conclude("apt", tables().programs[program], why)
 
     def _add(self, requirement: str, evidence: str) -> None:
         self._detection.conclude("also", requirement, evidence)
