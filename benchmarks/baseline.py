@@ -19,6 +19,7 @@ from envbuild.image.build.layers import LayerCache
 from envbuild.image.render import render
 from envbuild.locking.sources import settings
 from envbuild.locking.sources.addresses import Sources
+from envbuild.model.image_spec import with_ancestors
 from envbuild.model.lock import Lock
 from envbuild.model.options import Options
 from envbuild.pipeline import Goal, obtain_lock
@@ -103,10 +104,12 @@ def _buildx() -> list[str]:
 
 def _load_base(lock: Lock, cache: Cache, sources: Sources) -> str:
     image_spec, name = render(lock), "envbuild-baseline:base"
-    with connect() as engine, StepRunner(engine, partial(pack, cache), cache.identity) as runner:
+    layers = {layer.name: layer for layer in with_ancestors(image_spec.layers)}
+    with connect() as engine, StepRunner(engine, partial(pack, cache), cache.identity, image_spec.platform) as runner:
         layer_cache = LayerCache(cache, sources, lock.snapshots, SILENT, runner=runner)
-        paths = layer_cache.get_all([image_spec.layers[0], image_spec.context["installers.tar"]])
-        images.tag(engine, load(engine, [("base", path) for path in paths], {}, pack=partial(pack, cache)), name)
+        paths = layer_cache.get_all([layers["base"], layers["installers"]])
+        history, architecture = [("base", path) for path in paths], image_spec.platform.architecture
+        images.tag(engine, load(engine, history, {}, architecture=architecture, pack=partial(pack, cache)), name)
     return name
 
 

@@ -1,6 +1,6 @@
-"""Build the source that build.json describes, and install it below the directory that is given.
+"""Build the source package that build.json describes, and install it into the prefix given as the argument.
 
-There is no GPU and no network here. It runs on the image's Python, so it keeps to Python 3.6.
+The build has no GPU and no network. This script runs on the image's Python, so it must work on Python 3.6.
 """
 
 import json
@@ -21,24 +21,24 @@ def main():
     build = json.loads((HERE / "build.json").read_text())
     prefix = sys.argv[1]
     site = Path(sysconfig.get_path("purelib", vars={"base": prefix}))
-    site.mkdir(parents=True)
-    source = unpack(HERE / build["archive"]) / build["subdirectory"]
+    site.mkdir(parents=True, exist_ok=True)
+    source = unpack(HERE / build["archive"], Path(build["unpack_into"])) / build["subdirectory"]
 
-    def run(*words):
-        if subprocess.run([str(word) for word in words], cwd=str(source), env=variables(build)).returncode:
+    def run(*argv):
+        if subprocess.run([str(word) for word in argv], cwd=str(source), env=variables(build)).returncode:
             sys.exit("{} did not build.".format(build["name"]))
 
     def install():
         built = HERE / "built"
         run("uv", "build", "--wheel", *UV_OPTIONS, "--no-build-isolation", "--no-sources", "--out-dir", built)
         [wheel] = built.glob("*.whl")
-        # Given by its path, uv would parse the wheel's requirements, and refuse an old package's odd ones.
+        # Given the wheel's path, uv would parse its requirements, and reject an old package's non-standard ones.
         by_name = ("--find-links", built, wheel.name.partition("-")[0])
         run("uv", "pip", "install", *UV_OPTIONS, "--no-deps", "--no-installer-metadata", "--prefix", prefix, *by_name)
 
-    if build["metadata_only"] and (source / "setup.py").exists():
+    if build.get("metadata_only") and (source / "setup.py").exists():
         run(sys.executable, "-c", DESCRIBE, site)
-    elif build["directory"]:
+    elif "directory" in build:
         from local_package import building  # only the build of a local package has this script
 
         with building(build, variables(build), source, Path(prefix), site):
@@ -47,10 +47,9 @@ def main():
         install()
 
 
-def unpack(archive):
-    """Return the one directory that a source archive holds."""
-    target = HERE / "source"
-    target.mkdir()
+def unpack(archive, target):
+    """Unpack a source archive into `target`, and return its top directory. Compilers record this path in binaries."""
+    target.mkdir(parents=True)
     if archive.suffix == ".zip":
         shutil.unpack_archive(str(archive), str(target))
     else:
@@ -60,16 +59,16 @@ def unpack(archive):
 
 def variables(build):
     jobs = str(max(1, min(len(os.sched_getaffinity(0)), free_memory() // build["memory_per_job"])))
-    found = dict(os.environ, MAX_JOBS=jobs, PYTHONDONTWRITEBYTECODE="1", PYTHONUNBUFFERED="1")
-    found.update(build["variables"])
-    found.setdefault("CMAKE_BUILD_PARALLEL_LEVEL", found["MAX_JOBS"])
-    if "ENVBUILD_CAPABILITY" in found:
-        found["PYTHONPATH"] = os.pathsep.join([str(HERE / "site"), found["PYTHONPATH"]])
-    return found
+    env = dict(os.environ, MAX_JOBS=jobs, PYTHONDONTWRITEBYTECODE="1", PYTHONUNBUFFERED="1")
+    env.update(build["variables"])
+    env.setdefault("CMAKE_BUILD_PARALLEL_LEVEL", env["MAX_JOBS"])
+    if "ENVBUILD_CAPABILITY" in env:
+        env["PYTHONPATH"] = os.pathsep.join([str(HERE / "site"), env["PYTHONPATH"]])
+    return env
 
 
 def free_memory():
-    """In bytes: what the machine has to spare, or the container's limit if that is less."""
+    """Return the bytes of memory that the machine has free, or the container's limit if that is less."""
     sizes = dict(line.split()[:2] for line in Path("/proc/meminfo").read_text().splitlines())
     limits = [Path(path).read_text().strip() for path in MEMORY_LIMITS if Path(path).exists()]
     return min([int(sizes["MemAvailable:"]) * 1024] + [int(limit) for limit in limits if limit.isdigit()])

@@ -13,7 +13,7 @@ from planning import matrix
 from envbuild.ci.entries import plan_list
 from envbuild.ci.jobs import MOST_JOBS, jobs_for
 from envbuild.errors import BadInput, UnknownVersion
-from envbuild.image.render import render
+from envbuild.image.render.dockerfile import dockerfile
 from envbuild.image.render.pipelines import pipeline_files
 from envbuild.model import lockfile
 from envbuild.pipeline.publish.layout import fixed_tag
@@ -175,7 +175,7 @@ def test_our_images_match_the_list_and_the_templates():
     assert (ours.left_out, {entry.directory for entry in ours.entries}) == ((), set(ours.directory.iterdir()))
     for entry in ours.entries:
         assert entry.goal().lock, f"{entry.name} is stale"
-        assert (entry.directory / "Dockerfile").read_text() == render(entry.goal().lock).context["Dockerfile"]
+        assert (entry.directory / "Dockerfile").read_text() == dockerfile(entry.goal().lock)
         assert not entry.environment.gpu or "7.5" in entry.environment.gpu.native
 
 

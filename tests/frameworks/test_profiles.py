@@ -15,6 +15,7 @@ from envbuild import frameworks
 from envbuild.checks import verify_target
 from envbuild.errors import BadInput
 from envbuild.image.render import render, workspace
+from envbuild.image.render.dockerfile import dockerfile
 from envbuild.matrix import load
 from envbuild.model import lockfile
 from envbuild.model.environment import Framework
@@ -88,7 +89,7 @@ def test_a_directory_alone_has_a_framework_found_and_trained(toy, tmp_path, monk
 
 def test_a_directory_alone_shapes_the_image_and_the_workspace(toy):
     lock = lock_with("abacus")
-    assert "site-packages/abacus*" in render(lock).context["Dockerfile"]
+    assert "site-packages/abacus*" in dockerfile(lock)
     assert workspace.variables(lock.environment)["ABACUS_CACHE"] == "/home/user/.cache/abacus"
 
 

@@ -6,10 +6,8 @@
 #   docker build --network none --tag envbuild:tf2.9.3-cuda11.2-py3.10 .
 
 # Debian 12. debian.tar is the same packages merely unpacked: enough for dpkg to run and install them properly.
-FROM scratch AS unpacked
+FROM scratch AS base
 ADD debian.tar /
-
-FROM unpacked AS bootstrap
 COPY debian /tmp/debian
 RUN export DEBIAN_FRONTEND=noninteractive SOURCE_DATE_EPOCH=946684800 \
  && touch /var/lib/dpkg/status \
@@ -23,18 +21,17 @@ RUN export DEBIAN_FRONTEND=noninteractive SOURCE_DATE_EPOCH=946684800 \
  && rm -rf /tmp/* /usr/bin/sh.distrib /usr/share/info/* /usr/share/locale/* /usr/share/man/*/* \
            /var/cache/debconf/*-old /var/cache/ldconfig/* /var/lib/dpkg/*-old /var/log/*.log
 
-FROM scratch AS base
-COPY --from=bootstrap / /
-
 # CUDA 11.2, laid out under /usr/local/cuda. The driver comes from the host.
-FROM base AS cuda
+FROM scratch AS loader
 ADD cuda.tar /
 ADD cudnn.tar /
+COPY --from=base / /
 RUN ldconfig -X --ignore-aux-cache && rm -f /var/cache/ldconfig/aux-cache
 
 # Python 3.10, from conda-forge. Bytecode is compiled now, since only root could write it later.
 # compileall fails only on templates and Python 2 files, which nothing imports.
-FROM unpacked AS python
+FROM scratch AS python
+ADD debian.tar /
 ADD installers.tar /
 COPY conda /tmp/conda
 COPY scripts /tmp/scripts
@@ -50,7 +47,7 @@ RUN mkdir -p /opt/python/conda-meta \
     | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P 1 /opt/python/bin/python -B -m compileall -qq || true; } \
  && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /opt/python
 
-# The frameworks and what they need, gathered apart to become a layer of their own.
+# The frameworks and their dependencies, gathered apart to become a layer of their own.
 FROM python AS framework
 COPY wheels /tmp/wheels
 COPY scripts /tmp/scripts
@@ -66,7 +63,7 @@ RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --p
  && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
 
 # Your Debian packages.
-FROM cuda AS apt
+FROM loader AS apt
 COPY apt /tmp/apt
 RUN touch /tmp/start \
  && export DEBIAN_FRONTEND=noninteractive SOURCE_DATE_EPOCH=946684800 \
@@ -79,34 +76,44 @@ RUN touch /tmp/start \
   | tar --create --null --no-recursion --files-from - \
   | tar --extract --preserve-permissions --directory /tmp/layer
 
-# What changes least comes first, so that images share their largest layers.
-FROM cuda AS stack
+# Your Python packages.
+FROM loader AS packages
+COPY --from=python /opt/python /opt/python
+ADD installers.tar /
+COPY packages /tmp/packages
+COPY scripts /tmp/scripts
+RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/layer --no-installer-metadata \
+        --offline --no-cache --no-index --find-links /tmp/packages \
+        --no-deps --require-hashes --requirements /tmp/packages/requirements.txt \
+ && rm -f /tmp/layer/.lock \
+ && find /tmp/layer -name __pycache__ -prune -exec rm -r {} + \
+ && find /tmp/layer -name '*.py' -exec touch --date @946684800 {} + \
+ && { find /tmp/layer -name '*.py' -print0 | LC_ALL=C sort -z \
+    | PYTHONHASHSEED=0 xargs -0 -r -n 100 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
+ && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
+
+# Layers that several of the stages below start from.
+FROM loader AS with-packages
 COPY --from=python /opt/python /opt/python
 COPY --from=framework /tmp/layer /opt/python
 COPY --from=apt /tmp/layer /
+COPY --from=packages /tmp/layer /opt/python
 
-# Your Python packages. What builds them stays in this stage.
-FROM stack AS packages
+# Your Python packages that have no wheel. The tools that build them stay in this stage.
+FROM with-packages AS packages-sources
 ADD installers.tar /
-COPY packages /tmp/packages
-COPY sources /tmp/sources
 COPY compiler /tmp/compiler
 COPY builders /tmp/builders
+COPY sources/helper /tmp/sources/helper
 COPY scripts /tmp/scripts
-RUN mkdir -p /tmp/layer \
- && PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/layer --no-installer-metadata \
-        --offline --no-cache --no-index --find-links /tmp/packages \
-        --no-deps --require-hashes --requirements /tmp/packages/requirements.txt \
- && dpkg --force-depends --force-unsafe-io --unpack /tmp/compiler/*.deb > /dev/null \
+RUN dpkg --force-depends --force-unsafe-io --unpack /tmp/compiler/*.deb > /dev/null \
  && dpkg --configure --pending > /dev/null \
  && PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/tools --no-installer-metadata \
         --offline --no-cache --no-index --find-links /tmp/builders \
         --no-deps --require-hashes --requirements /tmp/builders/requirements.txt \
- && mkdir -p /tmp/build/helper && tar --extract --no-same-owner --file /tmp/sources/helper/5f2b82e5.tar --directory /tmp/build/helper \
  && export PATH=/tmp/tools/bin:/opt/python/bin:$PATH:/usr/local/cuda/bin \
-           PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=/tmp/tools/lib/python3.10/site-packages:/tmp/layer/lib/python3.10/site-packages \
- && SETUPTOOLS_SCM_PRETEND_VERSION=1.0 uv pip install --python /opt/python/bin/python --prefix /tmp/layer --no-installer-metadata \
-        --offline --no-cache --no-index --no-deps --no-build-isolation /tmp/build/helper/*/python \
+           PYTHONPATH=/tmp/tools/lib/python3.10/site-packages:/tmp/layer/lib/python3.10/site-packages \
+ && /opt/python/bin/python -B /tmp/sources/helper/build_source.py /tmp/layer \
  && rm -f /tmp/layer/.lock \
  && find /tmp/layer -name __pycache__ -prune -exec rm -r {} + \
  && find /tmp/layer -name '*.py' -exec touch --date @946684800 {} + \
@@ -117,9 +124,10 @@ RUN mkdir -p /tmp/layer \
 RUN cd /tmp/layer && ! find lib/python3.10/site-packages/tensorflow -type f ! -name '*.pyc' \
     -exec test -e /opt/python/{} \; ! -exec cmp --silent {} /opt/python/{} \; -print 2> /dev/null | grep .
 
-FROM stack
-COPY --from=packages /tmp/layer /opt/python
-COPY apptainer.sh /.singularity.d/env/95-envbuild.sh
+# The image itself. What changes least comes first, so that images share their largest layers.
+FROM with-packages
+COPY --from=packages-sources /tmp/layer /opt/python
+COPY 95-envbuild.sh /.singularity.d/env/95-envbuild.sh
 COPY envbuild.lock /etc/envbuild/envbuild.lock
 
 # Any user id can work here: the home is writable, and USER stands in for an entry in /etc/passwd.

@@ -5,9 +5,12 @@
 #
 #   docker build --network none --tag envbuild:tf2.9.3-cpu-py3.10 .
 
-# Your own image, company/base:1, prepared for the rest.
-FROM company/base@sha256:cae662172fd450bb0cd710a769079c05bfc5d8e35efa6576edc7d0377afdd4a2 AS prepare
+# Your own image, company/base:1.
+FROM company/base@sha256:cae662172fd450bb0cd710a769079c05bfc5d8e35efa6576edc7d0377afdd4a2 AS own-image
 USER root
+
+# What the environment needs from the system.
+FROM own-image AS base
 RUN touch /tmp/start \
  && echo /usr/local/cuda/lib64 > /etc/ld.so.conf.d/cuda.conf \
  && install --directory --mode 1777 /home/user /work \
@@ -15,13 +18,10 @@ RUN touch /tmp/start \
  && cp --archive --parents /etc/ld.so.conf.d/cuda.conf /tmp/layer \
  && install --directory --mode 1777 /tmp/layer/home/user /tmp/layer/work
 
-FROM company/base@sha256:cae662172fd450bb0cd710a769079c05bfc5d8e35efa6576edc7d0377afdd4a2 AS base
-USER root
-COPY --from=prepare /tmp/layer /
-
 # Python 3.10, from conda-forge. Bytecode is compiled now, since only root could write it later.
 # compileall fails only on templates and Python 2 files, which nothing imports.
-FROM base AS python
+FROM own-image AS python
+COPY --from=base /tmp/layer /
 ADD installers.tar /
 COPY conda /tmp/conda
 COPY scripts /tmp/scripts
@@ -37,7 +37,7 @@ RUN mkdir -p /opt/python/conda-meta \
     | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P 1 /opt/python/bin/python -B -m compileall -qq || true; } \
  && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /opt/python
 
-# The frameworks and what they need, gathered apart to become a layer of their own.
+# The frameworks and their dependencies, gathered apart to become a layer of their own.
 FROM python AS framework
 COPY wheels /tmp/wheels
 COPY scripts /tmp/scripts
@@ -52,8 +52,9 @@ RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --p
     | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
  && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
 
-# What changes least comes first, so that images share their largest layers.
-FROM base
+# The image itself. What changes least comes first, so that images share their largest layers.
+FROM own-image
+COPY --from=base /tmp/layer /
 COPY --from=python /opt/python /opt/python
 COPY --from=framework /tmp/layer /opt/python
 COPY envbuild.lock /etc/envbuild/envbuild.lock

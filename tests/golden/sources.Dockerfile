@@ -6,10 +6,8 @@
 #   docker build --network none --tag envbuild:tf2.9.3-cpu-py3.10 .
 
 # Debian 12. debian.tar is the same packages merely unpacked: enough for dpkg to run and install them properly.
-FROM scratch AS unpacked
+FROM scratch AS base
 ADD debian.tar /
-
-FROM unpacked AS bootstrap
 COPY debian /tmp/debian
 RUN export DEBIAN_FRONTEND=noninteractive SOURCE_DATE_EPOCH=946684800 \
  && touch /var/lib/dpkg/status \
@@ -23,12 +21,10 @@ RUN export DEBIAN_FRONTEND=noninteractive SOURCE_DATE_EPOCH=946684800 \
  && rm -rf /tmp/* /usr/bin/sh.distrib /usr/share/info/* /usr/share/locale/* /usr/share/man/*/* \
            /var/cache/debconf/*-old /var/cache/ldconfig/* /var/lib/dpkg/*-old /var/log/*.log
 
-FROM scratch AS base
-COPY --from=bootstrap / /
-
 # Python 3.10, from conda-forge. Bytecode is compiled now, since only root could write it later.
 # compileall fails only on templates and Python 2 files, which nothing imports.
-FROM unpacked AS python
+FROM scratch AS python
+ADD debian.tar /
 ADD installers.tar /
 COPY conda /tmp/conda
 COPY scripts /tmp/scripts
@@ -44,7 +40,7 @@ RUN mkdir -p /opt/python/conda-meta \
     | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P 1 /opt/python/bin/python -B -m compileall -qq || true; } \
  && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /opt/python
 
-# The frameworks and what they need, gathered apart to become a layer of their own.
+# The frameworks and their dependencies, gathered apart to become a layer of their own.
 FROM python AS framework
 COPY wheels /tmp/wheels
 COPY scripts /tmp/scripts
@@ -59,8 +55,14 @@ RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --p
     | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
  && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
 
+# Layers that several of the stages below start from.
+FROM scratch AS with-python
+COPY --from=base / /
+COPY --from=python /opt/python /opt/python
+
 # Your Python packages, in groups, so that a change to one leaves most as they are.
-FROM python AS packages-large-2
+FROM with-python AS packages-large-2
+ADD installers.tar /
 COPY packages/large-2 /tmp/packages/large-2
 COPY scripts /tmp/scripts
 RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/layer --no-installer-metadata \
@@ -73,7 +75,8 @@ RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --p
     | PYTHONHASHSEED=0 xargs -0 -r -n 100 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
  && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
 
-FROM python AS packages-small-7
+FROM with-python AS packages-small-7
+ADD installers.tar /
 COPY packages/small-7 /tmp/packages/small-7
 COPY scripts /tmp/scripts
 RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/layer --no-installer-metadata \
@@ -86,34 +89,32 @@ RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --p
     | PYTHONHASHSEED=0 xargs -0 -r -n 100 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
  && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
 
-FROM python AS packages-replaced
-COPY packages/replaced /tmp/packages/replaced
+# Placeholder metadata for the required packages that other packages replace.
+FROM with-python AS packages-replaced
+ADD installers.tar /
+COPY packages/replaced/big_too-1.0.dist-info /tmp/packages/replaced/big_too-1.0.dist-info
 RUN mkdir -p /tmp/layer/lib/python3.10/site-packages \
  && cp --recursive --no-preserve=mode /tmp/packages/replaced/* /tmp/layer/lib/python3.10/site-packages
 
-# What changes least comes first, so that images share their largest layers.
-FROM base AS stack
-COPY --from=python /opt/python /opt/python
+# Layers that several of the stages below start from.
+FROM with-python AS with-packages-replaced
 COPY --from=framework /tmp/layer /opt/python
 COPY --from=packages-large-2 /tmp/layer /opt/python
 COPY --from=packages-small-7 /tmp/layer /opt/python
 COPY --from=packages-replaced /tmp/layer /opt/python
 
-# Your Python packages that have no wheel. What builds them stays in this stage.
-FROM stack AS packages-sources
+# Your Python packages that have no wheel. The tools that build them stay in this stage.
+FROM with-packages-replaced AS packages-sources
 ADD installers.tar /
-COPY sources /tmp/sources
 COPY builders /tmp/builders
+COPY sources/docopt /tmp/sources/docopt
 COPY scripts /tmp/scripts
-RUN mkdir -p /tmp/layer \
- && PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/tools --no-installer-metadata \
+RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/tools --no-installer-metadata \
         --offline --no-cache --no-index --find-links /tmp/builders \
         --no-deps --require-hashes --requirements /tmp/builders/requirements.txt \
- && mkdir -p /tmp/build/docopt && tar --extract --no-same-owner --file /tmp/sources/docopt/docopt-1.0.tar.gz --directory /tmp/build/docopt \
  && export PATH=/tmp/tools/bin:/opt/python/bin:$PATH:/usr/local/cuda/bin \
-           PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=/tmp/tools/lib/python3.10/site-packages:/tmp/layer/lib/python3.10/site-packages \
- && uv pip install --python /opt/python/bin/python --prefix /tmp/layer --no-installer-metadata \
-        --offline --no-cache --no-index --no-deps --no-build-isolation /tmp/build/docopt/*/ \
+           PYTHONPATH=/tmp/tools/lib/python3.10/site-packages:/tmp/layer/lib/python3.10/site-packages \
+ && /opt/python/bin/python -B /tmp/sources/docopt/build_source.py /tmp/layer \
  && rm -f /tmp/layer/.lock \
  && find /tmp/layer -name __pycache__ -prune -exec rm -r {} + \
  && find /tmp/layer -name '*.py' -exec touch --date @946684800 {} + \
@@ -124,7 +125,8 @@ RUN mkdir -p /tmp/layer \
 RUN cd /tmp/layer && ! find lib/python3.10/site-packages/tensorflow -type f ! -name '*.pyc' \
     -exec test -e /opt/python/{} \; ! -exec cmp --silent {} /opt/python/{} \; -print 2> /dev/null | grep .
 
-FROM stack
+# The image itself. What changes least comes first, so that images share their largest layers.
+FROM with-packages-replaced
 COPY --from=packages-sources /tmp/layer /opt/python
 COPY envbuild.lock /etc/envbuild/envbuild.lock
 

@@ -10,6 +10,7 @@ from world import BINARY, RECIPE, adding
 
 from envbuild.errors import Conflict
 from envbuild.image.render import render
+from envbuild.image.render.dockerfile import dockerfile
 from envbuild.matrix.packages import SourceRule
 from envbuild.model.environment import Framework, GpuSupport
 from envbuild.model.lock_spec import BuildNeeds, CudaPart, LocalPackage, Toolchain
@@ -100,7 +101,7 @@ def test_a_users_variable_stays_text(world):
     value = "$(id) `id` \"; rm -rf / '"
     lock = world.lock(adding("kernels", lock_spec=ON_GPU, build_variables=(("FLAGS", value),)))
     assert lock.builds[0].variables["FLAGS"] == value
-    assert "rm -rf / " not in render(lock).context["Dockerfile"].replace("rm -rf /tmp", "")
+    assert "rm -rf / " not in dockerfile(lock).replace("rm -rf /tmp", "")
 
 
 def test_a_stack_with_no_nvcc_is_refused_unless_the_kernels_are_not_wanted(world):

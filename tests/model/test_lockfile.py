@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from packages import sha256
 
 from envbuild.errors import BadInput
-from envbuild.image.render import render
+from envbuild.image.render.dockerfile import dockerfile
 from envbuild.model import lockfile
 from envbuild.model.lock_spec import Installers, LockSpec, SourceRelease
 
@@ -76,7 +76,7 @@ def test_any_change_is_refused_or_adds_no_instruction(data, value):
     parent, key = data.draw(st.sampled_from(list(locations(document))))
     parent[key] = value
     with suppress(BadInput):
-        assert "evil" not in render(lockfile.loads(json.dumps(document).encode(), "x")).context["Dockerfile"]
+        assert "evil" not in dockerfile(lockfile.loads(json.dumps(document).encode(), "x"))
 
 
 def test_a_recipes_digest_is_that_of_its_stated_fields_alone():

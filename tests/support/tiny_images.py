@@ -25,7 +25,8 @@ def build_tiny(engine, cache, lock, *files, tagged=True):
     layers = [(name, cache.put([tar({name: random.Random(name).randbytes(999)})])) for name in files]
     last = cache.put([tar({LOCK_IN_IMAGE.lstrip("/"): lockfile.dumps(lock).encode()})])
     config = {"Labels": marks, "Cmd": ["python"], "Env": ["PATH=/bin"]}
-    image = load(engine, [*layers, (labels.signature(marks), last)], config, pack=partial(pack, cache), cache=cache)
+    layers.append((labels.signature(marks), last))
+    image = load(engine, layers, config, architecture="amd64", pack=partial(pack, cache), cache=cache)
     if tagged:
         engine.tag(image, "envbuild", labels.tag_of(marks))
     return image

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from envbuild.ci.entries import ListedImage
 from envbuild.ci.outcomes import ImageOutcome, for_each
-from envbuild.image.render import render
+from envbuild.image.render.dockerfile import dockerfile
 from envbuild.model import lockfile
 from envbuild.model.lock import LOCK_FILE, Lock
 from envbuild.model.lock_diff import changes
@@ -35,19 +35,15 @@ def lock_all(entries: Sequence[ListedImage], services: Services, *, upgrade: boo
 
 def _write(lock: Lock, directory: Path, services: Services) -> None:
     """Write a lock and its Dockerfile together."""
-    path, text = directory / "Dockerfile", _dockerfile(lock)
+    path, text = directory / "Dockerfile", dockerfile(lock)
     check_replaceable(path, FileKind("a Dockerfile that envbuild rendered", "Rendered by envbuild"))
     if path.is_file() and not has_text(path, text):
         earlier = read_if_valid(directory / LOCK_FILE)
         # An edit cannot be told from the output of another release's templates, so both are backed up.
-        if not (earlier and has_text(path, _dockerfile(earlier))):
+        if not (earlier and has_text(path, dockerfile(earlier))):
             backup = services.cache.put([path.read_bytes()])
             services.reporter.warn(f"{path} differs from its lock and is rendered again. It is backed up in {backup}.")
     replace_files({directory / LOCK_FILE: lockfile.dumps(lock).encode(), path: text.encode()})
-
-
-def _dockerfile(lock: Lock) -> str:
-    return str(render(lock).context["Dockerfile"])
 
 
 def _same_image(old: Lock, new: Lock) -> bool:

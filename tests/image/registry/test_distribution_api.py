@@ -13,8 +13,8 @@ from servers import authority
 
 from envbuild.errors import BadInput, RegistryError
 from envbuild.image.registry.address import parse_address
-from envbuild.image.registry.repository import GZIP_LAYER, Descriptor
 from envbuild.locking.sources import http
+from envbuild.model.oci import GZIP_LAYER, Descriptor
 from envbuild.model.report import Check, Report
 from envbuild.pipeline.publish import layout
 
@@ -38,7 +38,7 @@ def scripted(serve):
 
 
 def test_an_upload_that_fails_or_outlives_its_token_is_sent_again_whole(scripted, monkeypatch):
-    monkeypatch.setattr("envbuild.image.registry.repository._SECONDS_BEFORE_UPLOADS", (0, 0, 0))
+    monkeypatch.setattr("envbuild.image.registry.content._SECONDS_BEFORE_UPLOADS", (0, 0, 0))
     answers, bodies = iter([401, 502, 201, 404, 404, 404]), []
 
     def put(handler):
@@ -53,10 +53,10 @@ def test_an_upload_that_fails_or_outlives_its_token_is_sent_again_whole(scripted
         }
     )
     blob, content = Descriptor(GZIP_LAYER, f"sha256:{'0' * 64}", 5), io.BytesIO(b"layer")
-    repository.upload(blob, content)
+    repository.content.upload(blob, content)
     assert (bodies, server.paths.count("/v2/a/b/blobs/uploads/")) == ([b"layer"] * 3, 2)
     with pytest.raises(RegistryError, match="lost the upload"):
-        repository.upload(blob, content)
+        repository.content.upload(blob, content)
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_a_password_and_tls(secured, envbuild):
     authority().cert_pem.write_to_path(certificates / "ca.crt")
     assert listing({"DOCKER_CONFIG": secured.directory, "HOME": secured.directory}) == "listed"
     secured.log_in("wrong")
-    assert f"Check that your credentials may use it: `docker login {secured.host}`" in listing(secured.env)
+    assert f"Check that your credentials have access: `docker login {secured.host}`" in listing(secured.env)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the helper is a shell script")
@@ -177,8 +177,10 @@ def test_a_registry_that_takes_only_the_media_types_of_images_still_keeps_report
     """As GitLab's does."""
     registry.put_image("one", locks.GPU)
     repository = registry.repository()
-    put = repository._put_manifest
-    monkeypatch.setattr(repository, "_put_manifest", lambda *a: put(*a[:2], b"no" if b"artifactType" in a[2] else a[2]))
+    put = repository.content.put_manifest
+    monkeypatch.setattr(
+        repository.content, "put_manifest", lambda *a: put(*a[:2], b"no" if b"artifactType" in a[2] else a[2])
+    )
     layout.attach_report(repository, image := repository.image("one"), Report("gpu", card="T4"))
     assert layout.report_of(repository, image).card == "T4"
 
@@ -193,7 +195,7 @@ def test_a_limit_is_waited_out_but_not_for_hours(scripted, monkeypatch):
     answers = [429, 200, *[429] * 9]
     _, repository = scripted({TAGS: lambda request: request.reply(b"{}", answers.pop(0), Retry_After="21600")})
     assert repository.tags() == []
-    with pytest.raises(RegistryError, match="limits requests"):
+    with pytest.raises(RegistryError, match="limits the rate"):
         repository.tags()
 
 

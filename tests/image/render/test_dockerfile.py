@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -11,8 +12,9 @@ from hypothesis import strategies as st
 
 from envbuild.image.build.layers import key_of
 from envbuild.image.render import render
-from envbuild.model.image_spec import Text
-from envbuild.model.lock import Replacement
+from envbuild.image.render.dockerfile import build_context, dockerfile
+from envbuild.model.image_spec import BuildStep, Text, with_ancestors
+from envbuild.model.lock import Replacement, SourceBuild
 
 
 def wheel(name, size, tag="py3-none-any"):
@@ -41,14 +43,45 @@ CASES["sources"] = replace(
 )
 
 
+KERNELS = locks.file("kernels", "pypi", "kernels-1.0.tar.gz")
+TOOLCHAIN = (
+    locks.file("nvcc", "conda-forge", "linux-64/nvcc-1.0-0.conda", take=("devel",)),
+    locks.file("g++", "debian", "pool/main/g/gcc/g++_1.0_amd64.deb"),
+    wheel("setuptools", 9),
+)
+CASES["compiled"] = replace(
+    locks.GPU,
+    layers=locks.GPU.layers | {"toolchain": TOOLCHAIN, "packages": (KERNELS,)},
+    builds=(
+        SourceBuild("kernels", (TOOLCHAIN[2].filename,), architectures=("8.6",)),
+        SourceBuild("mine", (TOOLCHAIN[2].filename,), directory="."),
+    ),
+)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_stage_of_the_dockerfile_holds_the_layers_that_make_uses(name):
+    image_spec = render(CASES[name])
+    steps = {layer.name: layer for layer in with_ancestors(image_spec.layers) if isinstance(layer, BuildStep)}
+    stages = {"scratch": [], "own-image": []}
+    for stage in dockerfile(CASES[name]).split("\nFROM ")[1 + bool(image_spec.base_image) :]:
+        start, _, stage_name = stage.partition("\n")[0].partition(" AS ")
+        layers = stages[start] + re.findall(r"^(?:ADD |COPY --from=)([\w-]+)", stage, re.MULTILINE)
+        if step := steps.pop(stage_name, None):
+            assert layers == [parent.name for parent in step.parents]
+        stages[stage_name] = [*layers, stage_name] if step else layers
+    assert not steps
+    assert stages[""] == [layer.name for layer in lower_layers(CASES[name])]
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_the_whole_dockerfile(name, golden):
-    golden(f"{name}.Dockerfile", render(CASES[name]).context["Dockerfile"])
+    golden(f"{name}.Dockerfile", dockerfile(CASES[name]))
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_the_context_holds_just_what_the_dockerfile_copies(name):
-    context = render(CASES[name]).context
+    context = build_context(CASES[name])
     lines = [line.split() for line in context["Dockerfile"].splitlines() if line.startswith(("ADD ", "COPY "))]
     copied = {words[1] for words in lines if not words[1].startswith("--from")}
     holders = [copied & {path, *map(str, PurePosixPath(path).parents)} for path in context if path != "Dockerfile"]
@@ -68,7 +101,7 @@ def test_the_dockerfile_stops_if_a_source_would_overwrite_the_framework(tmp_path
     for root, file, content in (("opt/python", "core.py", "1"), ("tmp/layer", name, text)):
         (package := tmp_path / root / "lib/python3.10/site-packages/tensorflow").mkdir(parents=True)
         (package / file).write_text(content)
-    lines = render(CASES["sources"]).context["Dockerfile"].replace("\\\n", "").splitlines()
+    lines = dockerfile(CASES["sources"]).replace("\\\n", "").splitlines()
     [check] = [line.removeprefix("RUN ") for line in lines if "cmp" in line]
     moved = check.replace(" /tmp/", f" {tmp_path}/tmp/").replace(" /opt/", f" {tmp_path}/opt/")
     assert subprocess.run(moved, shell=True).returncode == status
@@ -83,7 +116,7 @@ def test_another_framework_shares_every_layer_below_its_own():
 def test_the_users_packages_leave_the_layers_below_alone():
     without, with_extras = lower_layers(locks.GPU), lower_layers(locks.EXTRAS)
     assert with_extras[: len(without)] == without
-    assert [layer.name for layer in with_extras[len(without) :]] == ["apt", "packages"]
+    assert [layer.name for layer in with_extras[len(without) :]] == ["apt", "packages", "packages-sources"]
 
 
 def test_cuda_lies_lowest_and_is_the_same_for_another_python_and_another_debian():
@@ -111,5 +144,5 @@ def test_debian_packages_leave_the_wheels_layers_alone():
 
 def test_two_sources_with_one_file_name_are_kept_apart():
     files = tuple(locks.file(name, "url", "master.zip", url=f"https://git.example/{name}") for name in "ab")
-    context = render(replace(locks.CPU, layers=locks.CPU.layers | {"packages": files})).context
+    context = build_context(replace(locks.CPU, layers=locks.CPU.layers | {"packages": files}))
     assert (context["sources/a/master.zip"], context["sources/b/master.zip"]) == files

@@ -12,7 +12,7 @@ import locks
 import pytest
 
 from envbuild.image.render import render
-from envbuild.image.render.runtime import triton_files
+from envbuild.image.render.support_files import triton_files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux" or not shutil.which("gcc"), reason="needs Linux and gcc")
 

@@ -16,7 +16,7 @@ def render(monkeypatch, cache, tmp_path):
     """Renders these texts in place of a lock's files, which would have to be downloaded."""
 
     def run(files):
-        monkeypatch.setattr(context, "render", lambda *_: SimpleNamespace(context=files))
+        monkeypatch.setattr(context, "build_context", lambda *_: files)
         monkeypatch.setattr(context, "Overlaps", lambda *_: SimpleNamespace(install_order=None))
         context.write_context(CPU, tmp_path / "out", cache=cache, sources=None, reporter=SILENT)
 

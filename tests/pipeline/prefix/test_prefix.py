@@ -59,7 +59,7 @@ def test_no_script_reaches_outside_the_directory(lock):
     plan = installation(lock, PurePosixPath("/tmp/opt/python"))
     steps = [layer for layer in plan.layers if isinstance(layer, BuildStep)]
     assert [step.name for step in steps][:2] == ["python", "framework"]
-    for script in (plan.moved(step.script) for step in steps):
+    for script in (step.script for step in steps):
         assert not re.search(r"\b(dpkg|apt|apt-get|ldconfig)\b", script)
         paths = re.findall(r"(?<![^\s=:>'\"])/\S*", script)
         assert all(re.match(r"/tmp/opt/python/(python|cuda|\.partial)\b", path) for path in paths), script

@@ -19,6 +19,7 @@ import yaml
 from docker.errors import NotFound
 from registries import PASSWORD, Registry
 
+from envbuild.image.registry import attachments
 from envbuild.model import lockfile
 from envbuild.model.lockfile import digest
 from envbuild.pipeline.publish import layout
@@ -109,8 +110,8 @@ def test_shared_layers_went_up_once(team):
 
 def test_the_sbom_is_attached(team):
     repository = team.registry.repository()
-    [attached] = repository.attachments(repository.image(team.names[0]), layout.SBOM)
-    assert json.loads(repository.read(attached)) == team.run("sbom", f"images/{team.names[0]}").json
+    [attached] = attachments.find(repository, repository.image(team.names[0]), layout.SBOM)
+    assert json.loads(attachments.read(repository, attached)) == team.run("sbom", f"images/{team.names[0]}").json
 
 
 def test_a_second_run_builds_nothing(team, nowhere):

@@ -28,7 +28,7 @@ THEIR_FILES = ["base", "framework", "six", "etc/envbuild/envbuild.lock"]
 @pytest.fixture(scope="module", params=["classic", "containerd"])
 def own(request, current_programs):
     with own_engine(current_programs, containerd=request.param == "containerd") as engine:
-        assert containerd.is_cache_of(engine.info()) == (request.param == "containerd")
+        assert containerd.is_used_by(engine.info()) == (request.param == "containerd")
         yield engine
 
 
@@ -72,7 +72,7 @@ def test_an_image_that_shares_layers_is_pulled_whole_pushed_and_pruned(team, own
     assert (made["source"], made["name"]) == ("pulled", THEIRS.environment.name)
     assert team.make(cache=cache)["source"] == "local"
     assert listed(team) == [MINE.environment.name, THEIRS.environment.name]
-    if cache == "cache" and containerd.is_cache_of(own.info()):  # the shared layers come from the cache
+    if cache == "cache" and containerd.is_used_by(own.info()):  # the shared layers come from the cache
         base = registry.repository().image(made["name"]).blobs[0]
         assert f"GET /v2/team/images/blobs/{base.digest}" not in registry.log
 
@@ -109,7 +109,9 @@ def test_a_layer_is_added_to_a_pulled_image_without_sending_its_layers_again(tea
         return pack(cache, files)
 
     top = cache.put([tar({"train.py": b""})])
-    image = load(own, [("project", top)], {"Cmd": ["x"]}, pack=watched, under=team.make()["image"])
+    image = load(
+        own, [("project", top)], {"Cmd": ["x"]}, architecture="amd64", pack=watched, base_image=team.make()["image"]
+    )
     assert (sent, files_when_saved(own, image)) == ([top], [*THEIR_FILES, "train.py"])
 
 
@@ -134,7 +136,7 @@ def test_earlier_edits_add_no_requests_to_the_engine(team, own, registry):
         missing = Matcher(Goal(lock=lock_named("tf2.9.3-cpu-py3.9")), team.services)
         assert pull_image(missing, registry.repository().address, team.services) is None
         layer = (labels.signature(marks), cache.put([tar({"train.py": bytes(number)})]))
-        load(own, [layer], {"Labels": marks}, pack=partial(pack, cache), under=team.mine)
+        load(own, [layer], {"Labels": marks}, architecture="amd64", pack=partial(pack, cache), base_image=team.mine)
         return len(requests)
 
     own.hooks["response"].append(lambda response, **_: requests.append(response.url))

@@ -18,7 +18,7 @@ from registries import Registry
 from envbuild.cache import uses
 from envbuild.errors import BuildFailed
 from envbuild.image.build.image import pack
-from envbuild.model import labels
+from envbuild.model import labels, oci
 from envbuild.runtime.engine import containerd, usage
 from envbuild.runtime.engine.client import images_directory, room_for
 from envbuild.runtime.engine.load import load
@@ -30,7 +30,7 @@ real = pytest.mark.engine
 @pytest.fixture(scope="module")
 def current(current_programs):
     with own_engine(current_programs, containerd=True) as engine:
-        assert containerd.is_cache_of(engine.info())
+        assert containerd.is_used_by(engine.info())
         yield engine
 
 
@@ -43,14 +43,16 @@ def layer(cache):
 def send(current, cache):
     """Loads layers, and gives the image with those of its layers that were sent."""
 
-    def run(*layers, under=None, config=CONFIG, line="test"):
+    def run(*layers, base_image=None, config=CONFIG, line="test"):
         sent = []
 
         def watched(files):
             sent.extend(file.name for file in files.values() if isinstance(file, Path))
             return pack(cache, files)
 
-        return load(current, [(line, one) for one in layers], config, pack=watched, under=under), sent
+        return load(
+            current, [(line, one) for one in layers], config, architecture="amd64", pack=watched, base_image=base_image
+        ), sent
 
     return run
 
@@ -62,7 +64,7 @@ def test_a_layer_is_sent_once_and_outlasts_the_image_that_brought_it(current, se
     current.tag(first, "envbuild", "first")
     second, sent = send(base, new)
     assert sent == [new.name]
-    third, sent = send(top := layer("top"), under=second)
+    third, sent = send(top := layer("top"), base_image=second)
     assert sent == [top.name]
     for image in ("envbuild:first", second):
         current.remove_image(image)
@@ -83,9 +85,9 @@ def test_the_layers_above_a_changed_one_are_not_sent_again(current, send, layer)
 @real
 def test_a_strangers_compressed_base_is_read_back_only_once(current, send, layer):
     base = json.loads(current.import_image_from_data(tar({"theirs": os.urandom(99)})))["status"]
-    _, sent = send(layer("first"), under=base)
+    _, sent = send(layer("first"), base_image=base)
     assert len(sent) == 2
-    image, sent = send(second := layer("second"), under=base)
+    image, sent = send(second := layer("second"), base_image=base)
     assert sent == [second.name]
     assert files_when_saved(current, image) == ["theirs", "second"]
 
@@ -190,8 +192,8 @@ def test_an_engine_whose_disk_fills_up(current_programs, is_current, envbuild):
 
 @pytest.mark.parametrize(("compress", "suffix"), [(bytes, ""), (gzip.compress, "+gzip"), (zstandard.compress, "+zstd")])
 def test_a_layer_is_labelled_with_its_own_compression(cache, compress, suffix):
-    blob = containerd.blob_of(cache.put([compress(tar({"file": b"x"}))]))
-    assert blob["mediaType"] == f"application/vnd.oci.image.layer.v1.tar{suffix}"
+    path = cache.put([compress(tar({"file": b"x"}))])
+    assert oci.describe_layer(path, path.name).media_type == f"application/vnd.oci.image.layer.v1.tar{suffix}"
 
 
 def test_the_systems_containerd_has_a_directory_of_its_own(monkeypatch, tmp_path):

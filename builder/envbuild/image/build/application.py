@@ -1,4 +1,4 @@
-"""Laying a project's files, command and variables on the image of its environment, and taking them off again."""
+"""Adding the application layer (a project's files, command and variables) to an image, and removing it again."""
 
 from functools import partial
 
@@ -6,8 +6,8 @@ import docker
 
 from envbuild.cache.content import Cache
 from envbuild.image.build.disk import check_room
-from envbuild.image.build.image import config_of, pack
-from envbuild.model import labels
+from envbuild.image.build.image import pack, settings_of
+from envbuild.model import labels, oci
 from envbuild.model.application import SCRATCH, WORKDIR, ApplicationLayer
 from envbuild.model.image_spec import ImageSpec
 from envbuild.runtime.engine import images
@@ -16,40 +16,55 @@ from envbuild.runtime.engine.load import load
 
 
 def add_application(
-    image: str, packed: ApplicationLayer, engine: docker.APIClient, cache: Cache, imports: str = ""
+    image: str, application: ApplicationLayer, engine: docker.APIClient, cache: Cache, imports: str = ""
 ) -> str:
-    """Return the id of a new, untagged image. It needs none of the environment's layers from the store.
+    """Add the application layer to an image in the engine, and return the ID of the new, untagged image.
 
-    `imports` is the value of the `envbuild.imports` label.
+    The environment's layers need not be in the cache. `imports` is the value of the `envbuild.imports` label.
     """
-    check_room(room_for(engine, packed.layer.size))
-    inherited = images.settings(engine, image)
-    entries = (entry.partition("=") for entry in inherited["Env"])
-    variables = {name: value for name, _, value in entries} | packed.variables
-    marks = inherited["Labels"] | labels.application_labels(packed)
-    if imports or labels.IMPORTS in marks:
-        marks[labels.IMPORTS] = imports
-    config = inherited | {
-        "Env": [f"{name}={value}" for name, value in variables.items()],
-        "WorkingDir": WORKDIR,
-        "Cmd": packed.command or images.inspect(engine, image)["Config"]["Cmd"],
-        "Volumes": inherited.get("Volumes", {}) | {location: {} for location in SCRATCH},
-        "Labels": marks,
-    }
-    layer = (labels.signature(marks), cache.path(packed.layer.sha256))
-    return load(engine, [layer], config, pack=partial(pack, cache), under=image, cache=cache)
+    check_room(room_for(engine, application.layer.size))
+    inspected = images.inspect(engine, image)
+    inherited = images.inherited_settings(inspected)
+    added_labels = labels.application_labels(application)
+    if imports or labels.IMPORTS in inherited["Labels"]:
+        added_labels[labels.IMPORTS] = imports
+    settings = oci.extend_settings(
+        inherited,
+        variables=application.variables,
+        workdir=WORKDIR,
+        command=application.command or inspected["Config"]["Cmd"],
+        labels=added_labels,
+    )
+    settings["Volumes"] = inherited.get("Volumes", {}) | {path: {} for path in SCRATCH}
+    return load(
+        engine,
+        [(labels.signature(settings["Labels"]), cache.path(application.layer.sha256))],
+        settings,
+        architecture=inspected["Architecture"],
+        pack=partial(pack, cache),
+        base_image=image,
+        cache=cache,
+    )
 
 
 def remove_application(
-    image: str, packed: ApplicationLayer, image_spec: ImageSpec, engine: docker.APIClient, cache: Cache
+    image: str, application: ApplicationLayer, image_spec: ImageSpec, engine: docker.APIClient, cache: Cache
 ) -> str:
-    """Return the id of a new, untagged image of the environment below a payload. The two share their layers."""
-    inherited = images.settings(engine, image)
-    added_labels = labels.application_labels(packed)
+    """Return the ID of a new, untagged image that has all of an image's layers except the application layer."""
+    inherited = images.inherited_settings(images.inspect(engine, image))
+    added_labels = labels.application_labels(application)
     inherited |= {
-        "Env": [entry for entry in inherited["Env"] if entry.partition("=")[0] not in packed.variables],
-        "Volumes": {location: {} for location in inherited.get("Volumes", ()) if location not in SCRATCH},
+        "Env": [entry for entry in inherited["Env"] if entry.partition("=")[0] not in application.variables],
+        "Volumes": {path: {} for path in inherited.get("Volumes", ()) if path not in SCRATCH},
         "Labels": {key: value for key, value in inherited["Labels"].items() if key not in added_labels},
     }
-    config, signature = config_of(image_spec, inherited), labels.signature(image_spec.labels)
-    return load(engine, [], config, pack=partial(pack, cache), under=image, cache=cache, without_top=signature)
+    return load(
+        engine,
+        [],
+        settings_of(image_spec, inherited),
+        architecture=image_spec.platform.architecture,
+        pack=partial(pack, cache),
+        base_image=image,
+        cache=cache,
+        without_top=labels.signature(image_spec.labels),
+    )

@@ -46,6 +46,6 @@ def inspect_base(engine: docker.APIClient, name: str, locked: BaseImage | None =
 def _pin(engine: docker.APIClient, name: str, locked: BaseImage | None) -> str:
     if locked and locked.name == name:
         with suppress(BadInput):  # it is gone, here and from its registry
-            images.pin(engine, locked.digest)
+            images.pin(engine, locked.digest, LINUX_AMD64)
             return locked.digest
-    return images.pin(engine, name)
+    return images.pin(engine, name, LINUX_AMD64)

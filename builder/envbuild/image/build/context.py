@@ -1,4 +1,4 @@
-"""Writing a directory that a plain `docker build` builds."""
+"""Writing a build context: a directory from which a plain `docker build` builds a lock's image."""
 
 import shutil
 import tempfile
@@ -11,7 +11,7 @@ from envbuild.errors import BadInput
 from envbuild.image.build.disk import check_room, size_of
 from envbuild.image.build.layers import LayerCache
 from envbuild.image.build.overlaps import Overlaps
-from envbuild.image.render import render
+from envbuild.image.render.dockerfile import build_context
 from envbuild.locking.sources.addresses import Sources
 from envbuild.model.application import ApplicationLayer
 from envbuild.model.location import some_of
@@ -20,12 +20,12 @@ from envbuild.util.reporter import Reporter
 from envbuild.util.snapshot import snapshot, user_changes
 
 _RECORD = ".envbuild-rendered"
-"""A snapshot of the files as they were rendered."""
+"""The file that records the state of the rendered files, so that the user's later edits can be found."""
 _HASH_UP_TO = 1 << 24
 
 
 def check_directory(directory: Path) -> None:
-    """Refuse a directory that holds anything but an unchanged rendering. An added file could end up in the image."""
+    """Reject a directory unless it is empty or an unedited build context. An added file could end up in the image."""
     if directory.exists() and not directory.is_dir():
         raise BadInput(f"{directory} is a file. Give -o a new or empty directory.")
     if not directory.exists() or not any(directory.iterdir()):
@@ -59,14 +59,14 @@ def write_context(
     code: Code | None = None,
     packed: ApplicationLayer | None = None,
 ) -> None:
-    """Write a lock's Dockerfile and all its files. An earlier rendering is replaced only once the new one is whole."""
-    items = [entry for entry in render(lock, code, packed).context.values() if not isinstance(entry, str)]
+    """Write a lock's Dockerfile and its input files. An earlier context is replaced once the new one is complete."""
+    items = [entry for entry in build_context(lock, code, packed).values() if not isinstance(entry, str)]
     layer_cache = LayerCache(cache, sources, lock.snapshots, reporter)
     check_room([(cache.root, sum(map(size_of, layer_cache.missing(items)))), (directory, sum(map(size_of, items)))])
     layer_cache.get_all(items)
-    context = render(lock, code, packed, Overlaps(lock, layer_cache).install_order).context
+    context = build_context(lock, code, packed, Overlaps(lock, layer_cache).install_order)
 
-    check_directory(directory)  # again, after what may have been minutes
+    check_directory(directory)  # again, since the downloads may have taken minutes
     directory.mkdir(parents=True, exist_ok=True)
     earlier = _entries(directory)
     with reporter.step(f"Write {directory}"), tempfile.TemporaryDirectory(prefix=".partial-", dir=directory) as staging:

@@ -1,4 +1,4 @@
-"""From a lock to an untagged image."""
+"""Building a lock's image: making its layers and loading them into the engine."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,13 +12,14 @@ import docker
 
 from envbuild.cache import tars
 from envbuild.cache.content import Cache
+from envbuild.cache.parallel import run_all
 from envbuild.errors import BuildFailed
 from envbuild.image.build.disk import check_room, size_of
-from envbuild.image.build.layers import LayerCache, drop_damaged
+from envbuild.image.build.layers import Item, LayerCache, drop_damaged
 from envbuild.image.build.overlaps import Overlaps
 from envbuild.image.render import render
 from envbuild.locking.sources.addresses import Sources
-from envbuild.model import lockfile
+from envbuild.model import lockfile, oci
 from envbuild.model.image_spec import BuildStep, ImageSpec, Layer
 from envbuild.model.labels import CARRIES, IMPORTS, signature
 from envbuild.model.lock import Code, Lock
@@ -40,103 +41,93 @@ def build(
     code: Code | None = None,
     project: Path | None = None,
 ) -> str:
-    """Make the layers of a lock, load them into the engine, and return the image's id.
+    """Make the layers of a lock, load them into the engine, and return the ID of the untagged image.
 
-    `code` holds the sources of the local packages, which come from the directory `project`.
+    `code` holds the source archives of the local packages, which come from the directory `project`.
     """
-    image_spec = render(lock, code)
+    is_retry = False
+    while True:
+        runner = StepRunner(engine, partial(pack, cache), cache.identity, lock.environment.platform)
+        layer_cache = LayerCache(
+            cache, sources, lock.snapshots, reporter, runner=runner, rebuild=rebuild, project=project
+        )
+        try:
+            with cache.in_use(), runner:
+                return _build(lock, code, layer_cache, runner)
+        except BuildFailed:
+            # The cache trusts a large file whose size and time are intact, so the engine may be first to find damage.
+            if is_retry or not drop_damaged(cache, layer_cache.used_layers):
+                raise
+        reporter.warn("A layer in the cache was damaged, so envbuild is building it again.")
+        is_retry = True
 
-    def plan(layer_cache: LayerCache) -> tuple[ImageSpec, Overlaps]:
-        nonlocal image_spec
+
+def _build(lock: Lock, code: Code | None, layer_cache: LayerCache, runner: StepRunner) -> str:
+    # The layers from the framework up depend on which wheels overlap, and finding that out means downloading them.
+    # Until then, a draft that assumes no overlaps gives the space needed and the lower layers, which start at once.
+    draft = render(lock, code)
+    missing = layer_cache.missing(draft.layers)
+    to_load = sum(size_of(layer) for layer in draft.layers if layer in missing)  # the engine may have the cached ones
+    check_room([(layer_cache.cache.root, sum(map(size_of, missing))), *room_for(runner.engine, to_load)])
+    lower = list(takewhile(lambda layer: layer.name != "framework", draft.layers))
+
+    def finish() -> str:
         overlaps = Overlaps(lock, layer_cache)
-        image_spec = render(lock, code, install_order=overlaps.install_order)
-        return image_spec, overlaps
+        image_spec = render(lock, code, install_order=overlaps.install_order) if overlaps.install_order else draft
+        new = [*(layer for layer in lower if layer in missing), *layer_cache.missing(image_spec.layers)]
+        return _make_and_load(image_spec, new, overlaps, layer_cache, runner)
 
-    def attempt() -> str:
-        with cache.in_use(), StepRunner(engine, partial(pack, cache), cache.identity) as runner:
-            layer_cache = LayerCache(
-                cache, sources, lock.snapshots, reporter, runner=runner, rebuild=rebuild, project=project
-            )
-            return _make_all(image_spec, plan, engine, layer_cache, runner)
-
-    try:
-        return attempt()
-    except BuildFailed:
-        # The engine refuses a layer that has rotted on the disk with its size and time intact.
-        if not drop_damaged(cache, image_spec.layers):
-            raise
-        reporter.warn("A layer in the store was damaged, and is made again.")
-        return attempt()
+    jobs: list[Callable[[], object]] = [finish, partial(layer_cache.get_all, lower)]
+    return str(run_all(jobs, layer_cache.cache)[0])
 
 
-def _make_all(
-    detection: ImageSpec,
-    plan: Callable[[LayerCache], tuple[ImageSpec, Overlaps]],
-    engine: docker.APIClient,
-    layer_cache: LayerCache,
-    runner: StepRunner,
+def _make_and_load(
+    image_spec: ImageSpec, new: Sequence[Item], overlaps: Overlaps, layer_cache: LayerCache, runner: StepRunner
 ) -> str:
-    """Start the layers below the framework while `plan` compares the wheels, then build the blueprint it returns."""
-    missing = layer_cache.missing(detection.layers)
-    # A layer that the store has may well be in the engine too.
-    to_load = sum(size_of(layer) for layer in detection.layers if layer in missing)
-    check_room([(layer_cache.cache.root, sum(map(size_of, missing))), *room_for(engine, to_load)])
-
-    lower = list(takewhile(lambda layer: layer.name != "framework", detection.layers))
-    new = [layer for layer in lower if layer in missing]
-    made: list[str] = []
-    layer_cache.get_all(
-        lower,
-        lambda: made.append(_assemble(*plan(layer_cache), new, engine=engine, layer_cache=layer_cache, runner=runner)),
-    )
-    return made[0]
-
-
-def _assemble(
-    image_spec: ImageSpec,
-    overlaps: Overlaps,
-    begun: Sequence[Layer],
-    *,
-    engine: docker.APIClient,
-    layer_cache: LayerCache,
-    runner: StepRunner,
-) -> str:
-    """Make and load all the layers. Those in `begun` are being made already, or have just been."""
-    config = config_of(image_spec, images.settings(engine, image_spec.under) if image_spec.under else {})
-    missing = [*begun, *layer_cache.missing(image_spec.layers)]
+    """Make all layers, sending each to the engine as it is ready. `new` lists what was not cached before the build."""
+    layers, base_image, cache = image_spec.layers, image_spec.base_image, layer_cache.cache
+    inherited = images.settings(runner.engine, base_image, image_spec.platform) if base_image else {}
 
     def loading(layer: Layer) -> AbstractContextManager[None]:
-        return layer_cache.reporter.step(f"Load {layer.name}") if layer in missing else nullcontext()
+        return layer_cache.reporter.step(f"Load {layer.name}") if layer in new else nullcontext()
 
-    # The last layer to be made goes with the image, and so do those above it.
-    last = max((number for number, layer in enumerate(image_spec.layers[:-1]) if layer in missing), default=0)
+    # The last new layer is sent with the finished image, and so are the layers above it.
+    last_new = max((index for index, layer in enumerate(layers[:-1]) if layer in new), default=0)
 
-    def send_as_ready() -> None:
+    def send_when_ready() -> None:
         ready: list[Path] = []
-        for layer in image_spec.layers[:last]:
+        for layer in layers[:last_new]:
             ready.append(layer_cache.get(layer))
             with loading(layer):
-                runner.send_ahead(ready, image_spec.under)
+                runner.send_ahead(ready, base_image)
 
-    paths = layer_cache.get_all(image_spec.layers, send_as_ready)
-    for layer, path in zip(image_spec.layers, paths, strict=True):
+    paths = layer_cache.get_all(layers, send_when_ready)
+    for layer, path in zip(layers, paths, strict=True):
         if isinstance(layer, BuildStep) and layer.builds_sources:
             overlaps.check_layer(path)
-    history = [f"envbuild: {layer.name}" for layer in image_spec.layers[:-1]] + [signature(image_spec.labels)]
-    layers = list(zip(history, paths, strict=True))
-    cache, under, known_layers = layer_cache.cache, image_spec.under, runner.known_layers
-    with loading(image_spec.layers[last]):
+    history = [f"envbuild: {layer.name}" for layer in layers[:-1]] + [signature(image_spec.labels)]
+    with loading(layers[last_new]):
         return load(
-            engine, layers, config, pack=partial(pack, cache), under=under, known_layers=known_layers, cache=cache
+            runner.engine,
+            list(zip(history, paths, strict=True)),
+            settings_of(image_spec, inherited),
+            architecture=image_spec.platform.architecture,
+            pack=partial(pack, cache),
+            base_image=base_image,
+            known_layers=runner.known_layers,
+            cache=cache,
         )
 
 
 def built_metadata(lock: Lock, cache: Cache, sources: Sources, reporter: Reporter) -> str:
-    """Build a lock's one source package in a container, and read what it turns out to require."""
+    """Build a lock's only source package in a container, and return the text of the METADATA file that it installs."""
     lockfile.check(lock)
-    layer = [step for step in render(lock).layers if isinstance(step, BuildStep) and step.builds_sources][-1]
-    with connect() as engine, StepRunner(engine, partial(pack, cache), cache.identity) as runner:
-        [path] = LayerCache(cache, sources, lock.snapshots, reporter, runner=runner).get_all([layer])
+    step = [layer for layer in render(lock).layers if isinstance(layer, BuildStep) and layer.builds_sources][-1]
+    with (
+        connect() as engine,
+        StepRunner(engine, partial(pack, cache), cache.identity, lock.environment.platform) as runner,
+    ):
+        [path] = LayerCache(cache, sources, lock.snapshots, reporter, runner=runner).get_all([step])
     with path.open("rb") as file:
         for info, content in tars.read(file):
             if content and re.search(r"/site-packages/[^/]+\.dist-info/METADATA$", info.name):
@@ -144,22 +135,21 @@ def built_metadata(lock: Lock, cache: Cache, sources: Sources, reporter: Reporte
     raise BuildFailed(f"{lock.layers['packages'][0].url} installs no Python package. Check the URL.")
 
 
-def config_of(image_spec: ImageSpec, inherited: dict[str, Any]) -> dict[str, Any]:
-    """Return the image's settings: the blueprint's, over those inherited from a base."""
-    entries = (entry.partition("=") for entry in inherited.get("Env", ()))
-    variables = {name: value for name, _, value in entries} | image_spec.variables
-    # A base may be an image that carries a project, which this one does not.
+def settings_of(image_spec: ImageSpec, inherited: Mapping[str, Any]) -> oci.Settings:
+    """Return an image's run-time settings: those in its spec, on top of those that it inherits from a base image."""
+    # The base may be an image that includes a project, which this image does not.
     labels = {key: value for key, value in inherited.get("Labels", {}).items() if key not in (CARRIES, IMPORTS)}
-    return inherited | {
-        "Env": [f"{name}={value}" for name, value in variables.items()],
-        "WorkingDir": image_spec.workdir,
-        "Cmd": image_spec.command,
-        "Labels": labels | image_spec.labels,
-    }
+    return oci.extend_settings(
+        {**inherited, "Labels": labels},
+        variables=image_spec.variables,
+        workdir=image_spec.workdir,
+        command=image_spec.command,
+        labels=image_spec.labels,
+    )
 
 
 def pack(cache: Cache, files: Mapping[str, bytes | Path]) -> Iterator[bytes]:
-    """Named files as a tar stream, which ends early in a worker that has been stopped."""
+    """Yield a tar stream of the named files. It raises `Abandoned` in a worker thread that has been stopped."""
     for chunk in tars.write(tars.of_files(files)):
         cache.check_wanted()
         yield chunk

@@ -1,6 +1,5 @@
-"""Making each layer once, as a tar file in the store, with downloads, unpacking and containers side by side."""
+"""Making layers as tar files in the cache. Downloads, unpacking and containers run concurrently."""
 
-import hashlib
 import os
 import posixpath
 import re
@@ -17,86 +16,90 @@ from envbuild.cache.content import Cache, sha256_of
 from envbuild.cache.parallel import run_all
 from envbuild.cache.tars import Member
 from envbuild.image.build.layouts import LAYOUT_VERSION, unpack
-from envbuild.image.build.stub_wheels import Hollower
+from envbuild.image.build.stub_wheels import StubWheels
 from envbuild.locking.sources.addresses import Sources
 from envbuild.locking.sources.download import download
 from envbuild.model.image_spec import Archive, BuildStep, Layer, Text
-from envbuild.model.layer_encoding import encode_layer
 from envbuild.model.lock import LockedFile
 from envbuild.runtime.engine.step_log import StepLog
 from envbuild.runtime.engine.steps import StepRunner
 from envbuild.util.reporter import Reporter
 
 Item = Layer | LockedFile
+"""Anything that a build keeps in the cache: a layer or a downloaded file."""
 
-DOWNLOADERS = 6  # beside a worker for each layer, which mostly waits
+DOWNLOADERS = 6  # in addition to one thread for each layer, which mostly waits
 
-# What the engine puts into every container, and `docker export` takes along.
+# The engine puts these files into every container, and `docker export` includes them.
 _ENGINE_FILES = re.compile(r"\.dockerenv|dev/.*|etc/(hostname|hosts|mtab|resolv\.conf)|run/\.containerenv")
 
 
 @dataclass
 class LayerCache:
-    """Gives the path in the store of any download or layer, making it first if need be."""
+    """Returns the cached file of any download or layer, after downloading or building it if necessary."""
 
     cache: Cache
     sources: Sources | None
-    """None when offline."""
+    """The package sources, or None when offline."""
     snapshots: Mapping[str, str]
     reporter: Reporter
     _: KW_ONLY
     runner: StepRunner | None = None
-    """Only steps need one."""
+    """Runs build steps in containers. Without it, only downloads, archives and texts can be made."""
     rebuild: bool = False
     project: Path | None = None
     """The directory of the project whose local packages are built. No other project shares its compile caches."""
-    _made: set[str] = field(default_factory=set)
-    """The keys of the layers that `rebuild` need not make once more."""
-    _compiling: AbstractContextManager[object] = field(default_factory=threading.Lock)
+    _used: dict[str, Layer] = field(default_factory=dict)
+    """The layers that `get` has returned, by key. `rebuild` does not make them a second time."""
+    _compiler_lock: AbstractContextManager[object] = field(default_factory=threading.Lock)
     _cores: threading.Semaphore = field(default_factory=lambda: threading.Semaphore((os.cpu_count() or 1) + 1))
 
+    @property
+    def used_layers(self) -> list[Layer]:
+        return list(self._used.values())
+
     def missing(self, items: Iterable[Item]) -> list[Item]:
-        """What the store lacks of these and of all that they are made from."""
+        """Return those of these items that are not cached, and the uncached items that they are made from."""
         found: dict[str, Item] = {}
         pending = deque(items)
         while pending:
             item = pending.popleft()
             key = key_of(item)
-            if key not in found and not self._kept(item):
+            if key not in found and not self._cached(item):
                 found[key] = item
-                pending += _ingredients(item)
+                pending += _inputs_of(item)
         return list(found.values())
 
-    def get_all(self, items: Sequence[Item], *beside: Callable[[], object]) -> list[Path]:
-        """The paths of all the items, made side by side.
+    def get_all(self, items: Sequence[Item], *other_jobs: Callable[[], object]) -> list[Path]:
+        """Return the paths of all the items, making the missing ones concurrently.
 
-        The jobs `beside` run meanwhile, and may ask for the same items.
+        `other_jobs` run at the same time, and may ask for the same items.
         """
         missing = self.missing(items)
         downloads = sorted((item for item in missing if isinstance(item, LockedFile)), key=lambda file: -file.size)
         layers = [item for item in missing if not isinstance(item, LockedFile)]
         jobs: list[Callable[[], object]] = [partial(self.get, item) for item in [*layers, *downloads]]
-        run_all([*beside, *jobs], self.cache, workers=len(beside) + len(layers) + DOWNLOADERS)
+        run_all([*other_jobs, *jobs], self.cache, workers=len(other_jobs) + len(layers) + DOWNLOADERS)
         return [self.get(item) for item in items]
 
     def get(self, item: Item) -> Path:
-        """The path of one item."""
+        """Return the path of one item, making it if it is missing."""
         if isinstance(item, LockedFile):
             return download(item, self.snapshots, sources=self.sources, cache=self.cache, reporter=self.reporter)
         key = key_of(item)
         with self.cache.producing(key):
-            path = self._kept(item) or self._make(item, key)
-            self._made.add(key)
+            path = self._cached(item) or self._make(item, key)
+            self._used[key] = item
         return path
 
-    def _kept(self, item: Item) -> Path | None:
+    def _cached(self, item: Item) -> Path | None:
         if isinstance(item, LockedFile):
             return self.cache.path(item.sha256) if self.cache.has(item.sha256) else None
         key = key_of(item)
-        if self.rebuild and key not in self._made:
+        if self.rebuild and key not in self._used:
             return None
         path = self.cache.named(key)
-        # With no engine to check its hash, it is read here.
+        # The engine checks the hash of each layer that it loads. With no engine, it is checked here.
         return path if path and (self.runner or self.cache.has(path.name)) else None
 
     def _make(self, layer: Layer, key: str) -> Path:
@@ -104,49 +107,58 @@ class LayerCache:
             case Text():
                 return self.cache.put(tars.write(tars.of_files({layer.location[1:]: layer.text.encode()})), key)
             case Archive():
-                with self.reporter.step(f"Unpack {layer.name}"):  # each file as it arrives
+                with self.reporter.step(f"Unpack {layer.name}"):  # unpacks each file as soon as it is downloaded
                     return self.cache.put(unpack(layer, map(self.get, layer.files)), key)
             case BuildStep():
-                assert self.runner
-                below = [self.get(other) for other in layer.on]
-                self.runner.send_ahead(below, layer.under)  # while the inputs are still on their way
-                inputs = {path: self.content(entry) for path, entry in layer.inputs.items()}
-                if layer.cache:
-                    inputs[f"{layer.cache}.tar"] = self._earlier_cache(layer) or b"".join(tars.write([]))
-                with (
-                    self._turn(layer),
-                    self.reporter.script(f"Build {layer.name}") as show,
-                    StepLog(self.cache, show) as log,
-                    Hollower(self.cache) as hollower,
-                ):
-                    inputs = hollower.hollowed(inputs) if layer.only_unpacks else inputs
-                    with self.runner.run(layer, below, inputs, log, partial(self._save_cache, layer)) as result:
-                        return self.cache.put(hollower.packed(_placed(tars.read(result), layer)), key)
+                return self._run(layer, key)
 
-    def _cache_name(self, step: BuildStep) -> str:
-        return answers.name_for("compiled", [str(self.project), step.name, *map(key_of, step.on)])
+    def _run(self, step: BuildStep, key: str) -> Path:
+        assert self.runner
+        parents = [self.get(parent) for parent in step.parents]
+        self.runner.send_ahead(parents, step.base_image)  # while the inputs are still downloading
+        inputs = {path: self.content(entry) for path, entry in step.inputs.items()}
+        if step.cache_directory:
+            inputs[f"{step.cache_directory}.tar"] = self._compile_cache(step) or b"".join(tars.write([]))
+        with (
+            self._resources_for(step),
+            self.reporter.script(f"Build {step.name}") as show,
+            StepLog(self.cache, show) as log,
+            StubWheels(self.cache) as stubs,
+        ):
+            inputs = stubs.with_stubs(inputs) if step.only_unpacks else inputs
+            with self.runner.run(step, parents, inputs, log, partial(self._save_compile_cache, step)) as result:
+                return self.cache.put(stubs.restore(_relocated(tars.read(result), step)), key)
 
-    def _earlier_cache(self, step: BuildStep) -> Path | None:
-        return self.cache.named(self._cache_name(step)) if step.cache and not self.rebuild else None
+    def _compile_cache_name(self, step: BuildStep) -> str:
+        return answers.name_for("compiled", [str(self.project), step.name, *map(key_of, step.parents)])
 
-    def _save_cache(self, step: BuildStep, stream: object) -> None:
-        self.cache.put(tars.write(tars.read(stream)), self._cache_name(step))
+    def _compile_cache(self, step: BuildStep) -> Path | None:
+        return self.cache.named(self._compile_cache_name(step)) if step.cache_directory and not self.rebuild else None
+
+    def _save_compile_cache(self, step: BuildStep, stream: object) -> None:
+        self.cache.put(tars.write(tars.read(stream)), self._compile_cache_name(step))
 
     @contextmanager
-    def _turn(self, step: BuildStep) -> Iterator[None]:
-        """Wait until no other step compiles, if this one does. Groups of wheels wait for a core."""
-        with self._compiling if step.compiles else nullcontext(), self._cores if step.only_unpacks else nullcontext():
-            if step.notice and not self._earlier_cache(step):  # with one, there may be nothing to compile
+    def _resources_for(self, step: BuildStep) -> Iterator[None]:
+        """Make a step that compiles wait until no other does, and a step that installs wheels wait for a core."""
+        with (
+            self._compiler_lock if step.compiles else nullcontext(),
+            self._cores if step.only_unpacks else nullcontext(),
+        ):
+            if step.notice and not self._compile_cache(step):  # with a cache, there may be nothing to compile
                 self.reporter.note(step.notice)
             yield
 
     def content(self, entry: str | Item) -> bytes | Path:
-        """What goes into a build's directory for an entry: a text's bytes, or an item's path."""
+        """Return the content of a build input: the bytes of a text, or the path of a cached item."""
         return entry.encode() if isinstance(entry, str) else self.get(entry)
 
 
 def forget(cache: Cache, items: Iterable[Item], *, keeping: Iterable[Item]) -> None:
-    """Remove these and all that they are made from, but for what `keeping` needs. Not while others use the store."""
+    """Delete these items and their inputs from the cache, except those that `keeping` needs.
+
+    Nothing is deleted while another process uses the cache.
+    """
     with cache.alone() as alone:
         if not alone:
             return
@@ -155,37 +167,50 @@ def forget(cache: Cache, items: Iterable[Item], *, keeping: Iterable[Item]) -> N
 
 
 def drop_damaged(cache: Cache, items: Iterable[Item]) -> bool:
-    """Remove those of these layers, and of those that they are made from, that are damaged. Whether any was."""
-    kept = filter(None, map(cache.named, _keys(items)))
-    damaged = [path for path in kept if sha256_of(path) != path.name]
+    """Delete the damaged files among these items and their inputs. Return whether there were any."""
+    cached = filter(None, map(cache.named, _keys(items)))
+    damaged = [path for path in cached if sha256_of(path) != path.name]
     for path in damaged:
         path.unlink(missing_ok=True)
     return bool(damaged)
 
 
 def _keys(items: Iterable[Item]) -> set[str]:
-    return {key for item in items for key in (key_of(item), *_keys(_ingredients(item)))}
+    return {key for item in items for key in (key_of(item), *_keys(_inputs_of(item)))}
 
 
 def key_of(item: Item) -> str:
-    """The name under which the store keeps an item. A layer's changes with anything that it is made from."""
-    if isinstance(item, LockedFile):
-        return item.sha256
-    return "layer-" + hashlib.sha256(f"({LAYOUT_VERSION}, {encode_layer(item)})".encode()).hexdigest()
+    """Return the name of an item in the cache. A layer's name is a hash of everything that determines its bytes."""
+    contents: list[object]
+    match item:
+        case LockedFile():
+            return item.sha256
+        case Text():
+            contents = [item.location, item.text]
+        case Archive():
+            files = [(file.name, file.source, file.filename, file.sha256, file.take) for file in item.files]
+            contents = [item.layout, item.site_packages, files]
+        case BuildStep():
+            inputs = [
+                (path, entry if isinstance(entry, str) else [entry.sha256]) for path, entry in item.inputs.items()
+            ]
+            parents = [item.base_image, *map(key_of, item.parents)]
+            contents = [parents, inputs, item.script, item.result, item.location]
+    return answers.name_for("layer", [LAYOUT_VERSION, item.name, *contents])
 
 
-def _ingredients(item: Item) -> list[Item]:
+def _inputs_of(item: Item) -> list[Item]:
     match item:
         case Archive():
             return list(item.files)
         case BuildStep():
-            return [*item.on, *(entry for entry in item.inputs.values() if not isinstance(entry, str))]
+            return [*item.parents, *(entry for entry in item.inputs.values() if not isinstance(entry, str))]
         case _:
             return []
 
 
-def _placed(result: Iterable[Member], step: BuildStep) -> Iterator[Member]:
-    """A step's result, with its members named from the root. The engine names them from the result's own name down."""
+def _relocated(result: Iterable[Member], step: BuildStep) -> Iterator[Member]:
+    """Yield a step's result with the paths that it has in the image. The engine's paths start at the result's name."""
 
     def moved(name: str) -> str:
         return posixpath.normpath(step.location + name.removeprefix(posixpath.basename(step.result))).lstrip("/")

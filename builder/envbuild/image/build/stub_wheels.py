@@ -1,7 +1,8 @@
-"""Keeping the large files of wheels out of a container that would only copy them.
+"""Stub wheels, which keep the large files of wheels out of a container that would only copy them.
 
-It installs wheels that have a token in place of each such file, and the files are put back as its result is packed.
-The layer has the same bytes, and gigabytes are spared the way in, a turn on the engine's disk, and the way out.
+A stub wheel has a short token in place of each large file. The container installs the stub, and the host puts the real
+files back as it packs the result. The layer has the same bytes, and gigabytes are not copied into the engine and out
+again.
 """
 
 import hashlib
@@ -30,8 +31,8 @@ class _LeftOut(NamedTuple):
     entry: zipfile.ZipInfo
 
 
-class Hollower(ExitStack):
-    """Serves one step. Its copies are removed on leaving."""
+class StubWheels(ExitStack):
+    """Makes the stub wheels for one build step, and deletes them when the `with` block ends."""
 
     def __init__(self, cache: Cache) -> None:
         super().__init__()
@@ -39,20 +40,20 @@ class Hollower(ExitStack):
         self._left_out: dict[bytes, _LeftOut] = {}
         self._reading = ""
 
-    def hollowed(self, inputs: Mapping[str, bytes | Path]) -> dict[str, bytes | Path]:
-        """The step's inputs, with a hollow copy for each large wheel, and its hash in the list beside it."""
+    def with_stubs(self, inputs: Mapping[str, bytes | Path]) -> dict[str, bytes | Path]:
+        """Return a step's inputs with a stub in place of each large wheel, and the stub's hash in requirements.txt."""
         found = dict(inputs)
         for name, wheel in inputs.items():
             if isinstance(wheel, Path) and name.endswith(".whl") and wheel.stat().st_size >= _LARGE_WHEEL:
                 directory, self._reading = posixpath.split(name)
-                with self._blaming():
-                    found[name] = copy = self._hollow_copy(wheel)
+                with self._naming_damaged_wheel():
+                    found[name] = copy = self._write_stub(wheel)
                 listing = found[listed := posixpath.join(directory, "requirements.txt")]
                 assert isinstance(listing, bytes)
-                found[listed] = listing.replace(wheel.name.encode(), sha256_of(copy).encode())  # its name is its hash
+                found[listed] = listing.replace(wheel.name.encode(), sha256_of(copy).encode())  # cached by sha256
         return found
 
-    def _hollow_copy(self, wheel: Path) -> Path:
+    def _write_stub(self, wheel: Path) -> Path:
         source, copy = self.enter_context(zipfile.ZipFile(wheel)), self.enter_context(self._cache.scratch())
         with zipfile.ZipFile(copy, "w") as target:
             for entry in source.infolist():
@@ -68,12 +69,12 @@ class Hollower(ExitStack):
                         target.writestr(stored, content.read())
         return copy
 
-    def packed(self, result: Iterable[Member]) -> Iterator[bytes]:
-        """The step's result as a tar stream, with each token's file in its place."""
-        with self._blaming():
-            yield from tars.write(self._filled(result))
+    def restore(self, result: Iterable[Member]) -> Iterator[bytes]:
+        """Return a step's result as a tar stream, with the real file in place of each token."""
+        with self._naming_damaged_wheel():
+            yield from tars.write(self._restored(result))
 
-    def _filled(self, result: Iterable[Member]) -> Iterator[Member]:
+    def _restored(self, result: Iterable[Member]) -> Iterator[Member]:
         self._reading = ""
         for info, content in result:
             if not content or info.size != _TOKEN_SIZE:
@@ -88,8 +89,8 @@ class Hollower(ExitStack):
                 self._reading = ""
 
     @contextmanager
-    def _blaming(self) -> Iterator[None]:
-        """Name the wheel that turns out to be damaged."""
+    def _naming_damaged_wheel(self) -> Iterator[None]:
+        """Convert an error from a damaged zip file into an error that names the wheel."""
         try:
             yield
         except packages.MALFORMED as error:

@@ -1,1 +1,1 @@
-"""The distribution API of a container registry."""
+"""A client for container registries, which speaks the OCI distribution API."""

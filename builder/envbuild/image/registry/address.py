@@ -1,4 +1,4 @@
-"""A repository's name, read as Docker reads it."""
+"""Parsing the name of a repository in a container registry, by Docker's rules."""
 
 import ipaddress
 import re
@@ -19,16 +19,16 @@ class RegistryAddress:
     host: str
     path: str
     scheme: str | None = None
-    """Where the user wrote one."""
+    """`http` or `https`, if the user wrote one."""
     from_project: bool = False
-    """A project file named it, and that may be a stranger's."""
+    """Whether the address comes from a project file, which may be untrusted."""
 
     def __str__(self) -> str:
         return f"{self.host}/{self.path}"
 
     @property
     def api_host(self) -> str:
-        """The host that answers the API, which for Docker Hub is another than its name."""
+        """The host that serves the registry's API. For Docker Hub it differs from the registry's name."""
         return "registry-1.docker.io" if self.host == _HUB else self.host
 
     @property
@@ -41,18 +41,17 @@ class RegistryAddress:
             return name == "localhost"
 
     def holds(self, reference: str) -> bool:
-        """Whether an engine's `NAME@sha256:...` is in this repository. Engines leave Docker Hub's name out."""
+        """Return whether an engine's `NAME@sha256:...` is in this repository. Engines omit Docker Hub's host."""
         return reference.partition("@")[0] in (str(self), str(self).removeprefix(f"{_HUB}/"))
 
 
 def parse_address(text: str) -> RegistryAddress:
-    """Read a repository's name.
-
-    Capitals are lowered: a GitHub owner's name may have them, and a repository's may not.
-    """
+    """Parse a repository's name. It is lowercased, since a GitHub owner may have capitals and a repository may not."""
     scheme, _, name = text.strip().lower().rpartition("://")
-    if "@" in name:  # not echoed
-        raise BadInput("A registry's name holds no credentials and no digest. Leave them out, and use `docker login`.")
+    if "@" in name:  # the message does not repeat the name, which may contain a password
+        raise BadInput(
+            "A repository's name cannot include credentials or a digest. Remove them, and use `docker login`."
+        )
     host, _, path = name.rstrip("/").partition("/")
     if not re.search(r"[.:]|^localhost$", host) and path:
         host, path = _HUB, f"{host}/{path}"

@@ -1,4 +1,4 @@
-"""Requests to one repository, with the login or token that it asks for."""
+"""An HTTP client for one repository in a container registry, with basic and token authentication."""
 
 import copy
 import io
@@ -19,7 +19,7 @@ from requests.auth import _basic_auth_str
 
 from envbuild.errors import RegistryError
 from envbuild.image.registry.address import RegistryAddress
-from envbuild.image.registry.logins import login_for, tls_context_for
+from envbuild.image.registry.credentials import credentials_for, tls_context_for
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ _MAX_BYTES = 8_000_000
 
 
 class Reply(NamedTuple):
-    """A registry's successful answer."""
+    """A successful response from a registry."""
 
     body: bytes
     headers: Mapping[str, str]
@@ -41,8 +41,8 @@ class _Token(msgspec.Struct):
     access_token: str = ""
 
 
-class _OwnAuthorityAdapter(HTTPAdapter):
-    """Also trusts a registry's own CAs, which must not apply to the storage that it redirects to."""
+class _RegistryCaAdapter(HTTPAdapter):
+    """Trusts a registry's own CA certificates, which must not apply to the storage hosts that it redirects to."""
 
     def __init__(self, context: ssl.SSLContext, retries: Retry) -> None:
         super().__init__(max_retries=retries)
@@ -59,16 +59,16 @@ class Client:
     def __init__(
         self, address: RegistryAddress, session: requests.Session, describe: Callable[[Exception], str]
     ) -> None:
-        """`session` has the user's proxy, certificates and retries. `describe` words a failure to connect."""
+        """`session` has the user's proxy, certificates and retries. `describe` gives the cause of a network error."""
         self.address, self._session, self._describe = address, session, describe
-        self._for_layers = copy.copy(session)  # with no retries, since a broken upload must begin at a new place
-        self._for_layers.adapters = requests.Session().adapters
+        self._upload_session = copy.copy(session)  # no retries: a failed upload must start at a new URL
+        self._upload_session.adapters = requests.Session().adapters
         if context := tls_context_for(address):
-            for one in (session, self._for_layers):
-                retries = cast(HTTPAdapter, one.get_adapter("https://")).max_retries
-                one.mount(f"https://{address.api_host}/", _OwnAuthorityAdapter(context, retries))
+            for each_session in (session, self._upload_session):
+                retries = cast(HTTPAdapter, each_session.get_adapter("https://")).max_retries
+                each_session.mount(f"https://{address.api_host}/", _RegistryCaAdapter(context, retries))
         self._authorization: str | None = None
-        self._login: dict[str, str] = {}
+        self._credentials: dict[str, str] = {}
 
     @property
     def is_plain_http(self) -> bool:
@@ -77,23 +77,20 @@ class Client:
     def call(
         self, method: str, path: str, *, headers: Mapping[str, str] | None = None, body: bytes | IO[bytes] | None = None
     ) -> Reply | None:
-        """Send a request for `path` below the repository.
-
-        None only if the registry itself says that there is no such thing.
-        """
-        with self._reaching(), self._request(method, path, headers=headers, data=body) as response:
+        """Send a request for a path below the repository. Return None only if the registry itself answers 404."""
+        with self._connection_errors(), self._request(method, path, headers=headers, data=body) as response:
             if response.status_code == 404 and self._is_own(response.url):
                 return None
             if not response.ok:
-                raise self._refusal(response)
+                raise self._rejection(response)
             return Reply(self._read(response), response.headers, response.links.get("next", {}).get("url"))
 
     @contextmanager
     def stream(self, path: str) -> Iterator[Iterator[bytes]]:
-        """Get a large file below the repository, in chunks."""
-        with self._reaching(), self._request("GET", path, headers={"Accept-Encoding": "identity"}) as response:
+        """Yield the chunks of a large file below the repository."""
+        with self._connection_errors(), self._request("GET", path, headers={"Accept-Encoding": "identity"}) as response:
             if not response.ok:
-                raise self._refusal(response)
+                raise self._rejection(response)
             yield response.iter_content(1 << 20)
 
     def _request(self, method: str, path: str, **options: object) -> requests.Response:
@@ -103,23 +100,23 @@ class Client:
             return self._send(method, url, self._authorization if self._is_own(url) else None, **options)
 
         response = send()
-        if response.status_code == 403 and self._is_own(response.url) and self._has_new_login():
-            response.close()  # ECR refuses expired credentials in this way, with no challenge
+        if response.status_code == 403 and self._is_own(response.url) and self._has_new_credentials():
+            response.close()  # ECR rejects expired credentials in this way, with no challenge
             self._authorization = None
             response = send()
-        # Also when a token has run out, or covers less than this request needs.
+        # A 401 also comes when a token has expired, or has too narrow a scope for this request.
         if response.status_code == 401 and self._is_own(response.url) and self._authenticate(response):
             response.close()
             response = send()
         return response
 
-    def _has_new_login(self) -> bool:
-        return bool(self._authorization) and login_for(self.address) != self._login
+    def _has_new_credentials(self) -> bool:
+        return bool(self._authorization) and credentials_for(self.address) != self._credentials
 
     def _is_own(self, url: str) -> bool:
-        """Whether an address is the registry's.
+        """Return whether a URL belongs to the registry itself.
 
-        A host that it redirects to may neither ask for the login nor say that an image is absent.
+        A host that the registry redirects to may neither ask for the credentials nor report that an image is missing.
         """
         return url.startswith((f"{self._root}/", f"{self._root.removesuffix(':443')}/"))
 
@@ -127,23 +124,24 @@ class Client:
     def _root(self) -> str:
         """The registry's scheme and host.
 
-        Like Docker, this takes plain HTTP unasked only on loopback; a TLS server answers that with 400.
+        Like Docker, envbuild tries plain HTTP by default only on loopback. A TLS server answers such a request with
+        400.
         """
         address = self.address
         schemes = ["http", "https"] if address.is_loopback else ["https"]
         if address.scheme:
             schemes = [address.scheme]
         for scheme in schemes:
-            with self._reaching(), self._send("GET", f"{scheme}://{address.api_host}/v2/", None) as response:
+            with self._connection_errors(), self._send("GET", f"{scheme}://{address.api_host}/v2/", None) as response:
                 if response.status_code in (200, 401):
                     return f"{scheme}://{address.api_host}"
                 if response.status_code not in (400, 404):
-                    raise self._refusal(response)
-        raise RegistryError(f"{address.host} answers, but not as a container registry. Check the name and the port.")
+                    raise self._rejection(response)
+        raise RegistryError(f"{address.host} responds, but is not a container registry. Check the name and the port.")
 
     def _send(self, method: str, url: str, authorization: str | None, **more: object) -> requests.Response:
         def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
-            # requests takes this off again when it is redirected to another host.
+            # requests removes this header when it is redirected to another host.
             if authorization:
                 request.headers["Authorization"] = authorization
             return request
@@ -151,84 +149,88 @@ class Client:
         session, timeout = self._session, _TIMEOUT
         if isinstance(layer := more.get("data"), io.IOBase):
             layer.seek(0)
-            session, timeout = self._for_layers, _UPLOAD_TIMEOUT
+            session, timeout = self._upload_session, _UPLOAD_TIMEOUT
         return session.request(method, url, auth=sign, verify=session.verify, timeout=timeout, stream=True, **more)  # type: ignore[arg-type]
 
     def _authenticate(self, challenged: requests.Response) -> bool:
-        """Get the login or token that a 401 asks for. Whether there is now one to send."""
+        """Obtain the credentials or token that a 401 response asks for. Return whether there is something to send."""
         scheme, _, rest = challenged.headers.get("WWW-Authenticate", "").partition(" ")
-        login = self._login = login_for(self.address)  # read each time, since a helper's token may be short-lived
-        user, password = login.get("username", "").encode(), login.get("password", "").encode()
+        credentials = self._credentials = credentials_for(self.address)  # a helper's token may have expired
+        user, password = credentials.get("username", "").encode(), credentials.get("password", "").encode()
         basic = _basic_auth_str(user, password) if password else None
         if scheme.lower() != "bearer":
             self._authorization = basic
             return bool(basic)
-        asked = parse_keqv_list([pair for pair in parse_http_list(rest) if re.search(".=.", pair)])
-        realm = asked.get("realm") or ""
+        challenge = parse_keqv_list([pair for pair in parse_http_list(rest) if re.search(".=.", pair)])
+        realm = challenge.get("realm") or ""
         if not realm.startswith(("https://", self._root.partition("//")[0] + "//")):
-            raise RegistryError(f"{self.address.host} wants credentials sent without TLS. Have its token URL fixed.")
-        scopes = (asked.get("scope") or f"repository:{self.address.path}:pull").split()
-        query = {"service": asked.get("service"), "scope": scopes}
-        if refresh := login.get("identitytoken"):
+            raise RegistryError(
+                f"{self.address.host} asks for credentials without TLS. Ask its administrator to fix its token URL."
+            )
+        scopes = (challenge.get("scope") or f"repository:{self.address.path}:pull").split()
+        query = {"service": challenge.get("service"), "scope": scopes}
+        if refresh := credentials.get("identitytoken"):
             form = {"grant_type": "refresh_token", "refresh_token": refresh, "client_id": "envbuild"}
             response = self._send("POST", realm, None, data=query | form, allow_redirects=False)
         else:
             response = self._send("GET", realm, basic, params=query)
         with response:
             if not response.ok:
-                raise self._refusal(response)
+                raise self._rejection(response)
             granted = self.decode(self._read(response), _Token)
         self._authorization = f"Bearer {granted.token or granted.access_token}"
         return True
 
     def decode(self, body: bytes, kind: type[T]) -> T:
-        """The JSON of an answer, as `kind`."""
+        """Decode the JSON body of a response as `kind`."""
         try:
             return msgspec.json.decode(body, type=kind)
         except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
-            raise self.garbled(str(error)) from error
+            raise self.bad_response(str(error)) from error
 
-    def garbled(self, how: str) -> RegistryError:
-        """The error for an answer that makes no sense."""
-        return RegistryError(f"{self.address} gave a bad answer: {how}. Check the registry and any proxy before it.")
+    def bad_response(self, problem: str) -> RegistryError:
+        """Return the error for a response that is malformed or inconsistent."""
+        return RegistryError(f"{self.address} sent a bad response: {problem}. Check the registry and its proxy.")
 
     def _read(self, response: requests.Response) -> bytes:
         body = bytearray()
         for chunk in response.iter_content(1 << 16):
             body += chunk
             if len(body) > _MAX_BYTES:
-                raise self.garbled(f"it is over {_MAX_BYTES // 10**6} MB")
+                raise self.bad_response(f"it is over {_MAX_BYTES // 10**6} MB")
         return bytes(body)
 
-    def _refusal(self, response: requests.Response) -> RegistryError:
+    def _rejection(self, response: requests.Response) -> RegistryError:
         host, status = self.address.host, response.status_code
-        said = re.search(rb'"message": ?"([ !#-~]{1,200})"', next(response.iter_content(2000), b""))
-        step = "Try again later." if status >= 500 or status == 408 else "Check the repository's settings and policies."
+        message = re.search(rb'"message": ?"([ !#-~]{1,200})"', next(response.iter_content(2000), b""))
+        advice = (
+            "Try again later." if status >= 500 or status == 408 else "Check the repository's settings and policies."
+        )
         if status in (401, 403):
-            which = (
-                "Check that your credentials may use it"
-                if self._login or login_for(self.address)
+            hint = (
+                "Check that your credentials have access"
+                if self._credentials or credentials_for(self.address)
                 else "You are not logged in"
             )
-            step = f"{which}: `docker login {host}`. Some registries answer so for a repository that does not exist."
+            advice = f"{hint}: `docker login {host}`. Some registries also send this if the repository does not exist."
             if host == "ghcr.io":
-                step += " A workflow needs the package's `Manage Actions access` to name its repository."
+                advice += " A workflow needs the package's `Manage Actions access` to name its repository."
         elif status == 413:
-            step = "It, or a proxy in front of it, limits the size of a request: raise that above the largest layer's."
+            advice = "The registry or its proxy limits the size of a request. Raise the limit above the largest layer."
         elif status == 429:
-            step = f"It limits requests: wait, or raise the limit with `docker login {host}`."
-        reason = said[1].decode() if said else response.reason
-        return RegistryError(f"{self.address} answered {status} ({reason}). {step}", status=status)
+            advice = f"The registry limits the rate of requests. Wait, or raise the limit with `docker login {host}`."
+        reason = message[1].decode() if message else response.reason
+        return RegistryError(f"{self.address} answered {status} ({reason}). {advice}", status=status)
 
     @contextmanager
-    def _reaching(self) -> Iterator[None]:
+    def _connection_errors(self) -> Iterator[None]:
         try:
             yield
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            step = "Check the name, the connection and HTTPS_PROXY."
+            advice = "Check the name, the connection and HTTPS_PROXY."
             if isinstance(error, requests.exceptions.SSLError):
-                step = (
-                    f"Its CA certificate can also go in /etc/docker/certs.d/{self.address.host}/ca.crt. "
-                    "If it has no TLS, write http:// before its name."
+                advice = (
+                    f"The registry's CA certificate can also go in /etc/docker/certs.d/{self.address.host}/ca.crt. "
+                    "If the registry has no TLS, write http:// before its name."
                 )
-            raise RegistryError(f"Cannot reach {self.address}: {self._describe(error)}. {step}") from error
+            raise RegistryError(f"Cannot reach {self.address}: {self._describe(error)}. {advice}") from error

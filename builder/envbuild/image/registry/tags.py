@@ -1,7 +1,7 @@
-"""The successors of a tag that cannot move.
+"""Successor tags, which stand in for a moving tag in a repository whose tags are immutable.
 
-A repository with immutable tags refuses to point a tag at another manifest. envbuild then writes `TAG--2`, `TAG--3`
-and so on, and the one with the highest number stands for the tag. This is part of the stored format.
+Such a repository refuses to point a tag at another manifest. envbuild then writes `TAG--2`, `TAG--3` and so on, and
+reads the one with the highest number. This is part of the stored format.
 """
 
 import re
@@ -16,7 +16,7 @@ def successor(tag: str, number: int) -> str:
 
 
 def number_of(name: str, tag: str) -> int:
-    """Return which successor of `tag` has this name, or 0 if none has."""
+    """Return the number of the successor of `tag` that has this name, or 0 if the name is not a successor."""
     if name == tag:
         return 1
     stem, _, number = name.rpartition("--")

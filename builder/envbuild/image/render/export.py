@@ -1,25 +1,22 @@
-"""Files that let other tools use an image."""
+"""The files with which Dev Containers, Compose and Apptainer use an image."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import jinja2
-
 from envbuild.errors import BadInput
-from envbuild.image.render import workspace
-from envbuild.image.render.quoting import compose_word, dockerfile_word
+from envbuild.image.render import templates, workspace
+from envbuild.model.application import WORKDIR
 from envbuild.model.environment import Environment
 from envbuild.model.image_spec import PYTHON_HOME
 from envbuild.model.machine import GPU_SELECTION
 from envbuild.project.files.kinds import JOB_MARK
-from envbuild.util.resources import TEMPLATES
-
-_WORKDIR = "/work"
 
 
 def devcontainer(environment: Environment, image: str, origin: str, env: Mapping[str, str]) -> dict[str, str]:
-    """The files of a .devcontainer directory. `origin` is a line on where the image comes from. `env` is the project's."""
+    """Return the files of a .devcontainer directory, by name.
+
+    `origin` is a line that says where the image comes from, and `env` holds the project's environment variables.
+    """
     values = _values(environment, image, origin, env)
     return {name: fill(f"devcontainer/{name}", values) for name in ("devcontainer.json", "Dockerfile")}
 
@@ -34,18 +31,18 @@ def compose(
     project: str,
     env: Mapping[str, str],
 ) -> str:
-    """A compose.yaml. `user` is UID:GID. `directory` is the one to mount, as seen from the file.
+    """Return the text of a compose.yaml that runs the image as `user` (UID:GID) with `directory` mounted.
 
-    `project` is the project's key, which goes into the home volume's name: Compose itself tells projects apart only
-    by the last part of their directory's path.
+    `directory` is relative to the file. `project` is a key that makes the name of the home volume unique, since Compose
+    tells projects apart only by the last part of their path.
     """
-    mount = f"{directory.replace('$', '$$')}:{_WORKDIR}"
+    mount = f"{directory.replace('$', '$$')}:{WORKDIR}"
     values = {"user": user, "mount": mount, "home_volume": f"home-{project}", "gpu_selection": GPU_SELECTION}
     return fill("compose.yaml", _values(environment, image, origin, env) | values)
 
 
 class Carried(NamedTuple):
-    """What an image that carries a project says of it."""
+    """The command and variables of an image that includes a project, and whether it has the project's files."""
 
     command: Sequence[str]
     variables: Mapping[str, str]
@@ -61,30 +58,24 @@ def apptainer(
     *,
     env: Mapping[str, str] | None = None,
 ) -> str:
-    """A definition file. `bootstrap` is how Apptainer gets at `image`: docker, docker-daemon or docker-archive."""
+    """Return an Apptainer definition file. `bootstrap` is docker, docker-daemon or docker-archive."""
     variables = workspace.cache_variables(environment, "$HOME") | workspace.memory_variables(environment)
     values = {"bootstrap": bootstrap, "carried": carried, "variables": variables | workspace.ISOLATED}
     return fill("apptainer.def", _values(environment, image, origin, env or {}) | values)
 
 
 def check_apptainer_takes(variables: Mapping[str, str]) -> None:
-    """Refuse those of an image's variables that Apptainer's shell would read as commands."""
+    """Reject an environment variable whose value Apptainer's shell would run as a command."""
     for name, value in variables.items():
         if "`" in value or "$(" in value:
             raise BadInput(
-                f"Apptainer cannot start an image whose variable {name!r} holds ` or $(. Take it out of `env`."
+                f"Apptainer cannot start an image whose variable {name!r} contains ` or $(. Remove it from `env`."
             )
 
 
 def fill(template: str, values: Mapping[str, object]) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES / "export"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    templates.filters.update(shell=shlex.quote, compose=compose_word, dockerfile=dockerfile_word)
-    return templates.get_template(f"{template}.j2").render(values)
+    """Render one of the templates in `templates/export`."""
+    return templates.fill(f"export/{template}", values)
 
 
 def _values(environment: Environment, image: str, origin: str, env: Mapping[str, str]) -> dict[str, object]:
@@ -94,7 +85,7 @@ def _values(environment: Environment, image: str, origin: str, env: Mapping[str,
         "image": image,
         "origin": " ".join(origin.splitlines()),  # it goes into a comment
         "home": workspace.HOME,
-        "workdir": _WORKDIR,
+        "workdir": WORKDIR,
         "python_home": PYTHON_HOME,
         "variables": {name: value for name, value in workspace.variables(environment).items() if name not in env},
         "env": env,

@@ -1,13 +1,11 @@
-"""The files of a CI pipeline. The user's words reach them only as the values of variables."""
+"""The files of a GitHub or GitLab pipeline. The user's text appears in them only as the values of variables."""
 
 import json
-from collections.abc import Mapping, Sequence
-
-import jinja2
+from collections.abc import Sequence
 
 from envbuild.errors import BadInput
+from envbuild.image.render.templates import fill
 from envbuild.model.job import PipelineJob
-from envbuild.util.resources import TEMPLATES
 
 STARTER_LIST = "images.yaml"
 _FILES = {
@@ -17,20 +15,20 @@ _FILES = {
 
 
 def pipeline_files(service: str, image_list: str, package: str) -> dict[str, str]:
-    """By their path in the repository. `package` is what pip installs envbuild from."""
+    """Return a CI service's files, by their path in the repository. pip installs envbuild from `package`."""
     directory = "/".join([*image_list.split("/")[:-1], "images"])
     for text in (image_list, package):
-        # Neither service has a way to escape these that holds everywhere.
+        # Neither service has a way of escaping these characters that works in every position.
         if "$" in text or not text.isprintable():
             raise BadInput(
-                f"{text!r} has a `$` or a control character, which a pipeline would not take as text. Rename it."
+                f"{text!r} contains a `$` or a control character, which a CI pipeline would misread. Rename it."
             )
     values = {"image_list": image_list, "directory": directory, "package": package}
-    return {path: _fill(template, values) for path, template in _FILES[service].items()}
+    return {path: fill(f"ci/{template}", values) for path, template in _FILES[service].items()}
 
 
 def starter_list() -> str:
-    return _fill(STARTER_LIST, {})
+    return fill(f"ci/{STARTER_LIST}", {})
 
 
 def github_matrix(jobs: Sequence[PipelineJob]) -> str:
@@ -39,17 +37,4 @@ def github_matrix(jobs: Sequence[PipelineJob]) -> str:
 
 
 def gitlab_child(jobs: Sequence[PipelineJob]) -> str:
-    return _fill("gitlab-child.yml", {"jobs": jobs})
-
-
-def _fill(template: str, values: Mapping[str, object]) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES / "ci"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-        variable_start_string="<<",  # GitHub has the braces
-        variable_end_string=">>",
-    )
-    templates.filters["text"] = lambda text: json.dumps(text, ensure_ascii=False)
-    return templates.get_template(f"{template}.j2").render(values)
+    return fill("ci/gitlab-child.yml", {"jobs": jobs})

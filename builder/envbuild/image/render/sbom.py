@@ -1,4 +1,4 @@
-"""A lock as a CycloneDX bill of materials. One lock always gives the same text."""
+"""The CycloneDX software bill of materials of a lock. The same lock always gives the same text."""
 
 from uuid import UUID
 
@@ -24,10 +24,10 @@ def sbom(lock: Lock) -> str:
     )
     parts = [_component(layer, file) for layer, files in lock.layers.items() for file in files]
     parts += [
-        Component(type=ComponentType.LIBRARY, name=own.name, bom_ref=f"project/{own.name}")
-        for own in lock.local_packages
+        Component(type=ComponentType.LIBRARY, name=package.name, bom_ref=f"project/{package.name}")
+        for package in lock.local_packages
     ]
-    if base := lock.base:  # what it holds is not in the lock
+    if base := lock.base:  # the lock does not list the base image's packages
         parts.append(Component(type=ComponentType.CONTAINER, name=base.name, version=base.digest, bom_ref="base"))
     bom = Bom(components=parts, serial_number=UUID(digest[:32], version=5))
     bom.metadata.component = image
@@ -51,17 +51,17 @@ def _component(layer: LayerName, file: LockedFile) -> Component:
 
 
 def _purl(file: LockedFile) -> PackageURL:
-    """What scanners look a package up by."""
+    """Return the package URL by which vulnerability scanners look up a locked file."""
     name, version = file.name, file.version
     if file.path.endswith(".deb"):
-        about = {"arch": file.path.removesuffix(".deb").rpartition("_")[2]}
+        qualifiers = {"arch": file.path.removesuffix(".deb").rpartition("_")[2]}
         if file.source.startswith("debian"):
-            return PackageURL("deb", "debian", name, version, about | {"distro": "debian-12"})
-        return PackageURL("deb", "nvidia", name, version, about)
+            return PackageURL("deb", "debian", name, version, qualifiers | {"distro": "debian-12"})
+        return PackageURL("deb", "nvidia", name, version, qualifiers)
     if file.source == "conda-forge":
         build = file.filename.removesuffix(".conda").removesuffix(".tar.bz2").rpartition("-")[2]
-        about = {"build": build, "channel": "conda-forge", "subdir": file.path.partition("/")[0]}
-        return PackageURL("conda", None, name, version, about)
+        qualifiers = {"build": build, "channel": "conda-forge", "subdir": file.path.partition("/")[0]}
+        return PackageURL("conda", None, name, version, qualifiers)
     if file.source == "git":
         return PackageURL("pypi", None, name, version, {"vcs_url": f"git+{file.url}@{file.path.removesuffix('.tar')}"})
     qualifier = "repository_url" if file.source == "index" else "download_url"

@@ -1,4 +1,4 @@
-"""What `run` and the exported files add to an image, so that people can work in it."""
+"""The home directory and environment variables that `run` and the exported files add to an image."""
 
 from envbuild.frameworks import profile
 from envbuild.model.environment import Environment
@@ -6,13 +6,13 @@ from envbuild.model.environment import Environment
 HOME = "/home/user"
 
 CHECKOUT_VARIABLE = "ENVBUILD_CHECKOUT"
-"""Where the Python files of the project's own packages are imported from, if not from /work."""
+"""The variable that names the directory from which local packages are imported, if that is not /work."""
 
 ISOLATED = {"PYTHONNOUSERSITE": "1"}
-"""Where the home is the user's real one, and the packages in its .local would shadow the verified ones."""
+"""Variables for running with the user's real home, whose ~/.local packages would shadow the verified ones."""
 
 PTX_CACHE_SIZE = {"CUDA_CACHE_MAXSIZE": str(4 * 2**30)}
-"""The driver's largest. What it compiles for one framework on a newer card overflows the default."""
+"""The largest kernel cache that the driver allows. Compiling one framework for a newer GPU overflows the default."""
 
 
 def home_name(environment: Environment) -> str:
@@ -27,7 +27,7 @@ def home_name(environment: Environment) -> str:
 
 
 def cache_variables(environment: Environment, home: str = HOME) -> dict[str, str]:
-    """The variables for compile caches that would otherwise be off, too small, or outside the home."""
+    """Return the variables for compile caches that would otherwise be disabled, too small, or outside the home."""
     variables: dict[str, str] = {}
     if environment.gpu:
         variables |= PTX_CACHE_SIZE
@@ -37,7 +37,7 @@ def cache_variables(environment: Environment, home: str = HOME) -> dict[str, str
 
 
 def memory_variables(environment: Environment) -> dict[str, str]:
-    """The variables with which a job takes a card's memory as it did when it was verified: only as it needs it."""
+    """Return the variables that make frameworks allocate GPU memory on demand, as they do during verification."""
     variables: dict[str, str] = {}
     if environment.gpu:
         for framework in environment.frameworks:
@@ -46,5 +46,6 @@ def memory_variables(environment: Environment) -> dict[str, str]:
 
 
 def variables(environment: Environment) -> dict[str, str]:
-    # In a home that lasts, one `pip install` would shadow the verified packages in every later run.
+    """Return the environment variables for a container that has a persistent home volume."""
+    # If ~/.local persisted, one `pip install` would shadow the verified packages in every later run.
     return cache_variables(environment) | memory_variables(environment) | {"PYTHONUSERBASE": "/tmp/python"}

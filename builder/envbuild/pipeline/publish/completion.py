@@ -11,7 +11,8 @@ from pathlib import Path
 from envbuild.errors import BuildFailed
 from envbuild.image.build.disk import check_room
 from envbuild.image.build.image import pack
-from envbuild.image.registry.repository import GZIP_LAYER, Descriptor, RemoteImage, Repository
+from envbuild.image.registry.repository import RemoteImage, Repository
+from envbuild.model.oci import GZIP_LAYER, Descriptor
 from envbuild.pipeline.publish.compression import compress
 from envbuild.runtime.engine import containerd, images
 from envbuild.runtime.engine.known_layers import KnownLayers
@@ -22,9 +23,9 @@ _DOCKER_LAYER = "application/vnd.docker.image.rootfs.diff.tar.gzip"
 
 
 def complete(repository: Repository, image: RemoteImage, downloaded: Set[str], services: Services) -> None:
-    """Give the engine the blobs that it lacks of an image that it has just pulled.
+    """Load the blobs that the engine skipped while pulling an image.
 
-    The engine also learns which blobs the image has, so that a later build on it sends only the new layers.
+    This also records which blobs the image has, so that a later build on top of it sends only the new layers.
     `downloaded` holds the short IDs of the blobs that the engine fetched itself.
     """
     engine, known_layers = services.engine, KnownLayers(services.engine)
@@ -37,8 +38,8 @@ def complete(repository: Repository, image: RemoteImage, downloaded: Set[str], s
 
     skipped = []
     if not is_complete():
-        held = known_layers.blobs
-        skipped = [blob for blob in image.blobs if blob.digest[7:19] not in downloaded and blob.digest not in held]
+        present = known_layers.blobs
+        skipped = [blob for blob in image.blobs if blob.digest[7:19] not in downloaded and blob.digest not in present]
     _add_blobs(reference, repository, image, skipped, services)
     if not is_complete():
         images.untag(engine, reference)
@@ -50,14 +51,13 @@ def _add_blobs(
 ) -> None:
     cache, layers = services.cache, dict(zip((blob.digest for blob in image.blobs), image.layers, strict=False))
     described = [
-        {"mediaType": blob.media_type.replace(_DOCKER_LAYER, GZIP_LAYER), "digest": blob.digest, "size": blob.size}
-        for blob in image.blobs
+        Descriptor(blob.media_type.replace(_DOCKER_LAYER, GZIP_LAYER), blob.digest, blob.size) for blob in image.blobs
     ]
     check_room([(cache.root, sum(blob.size for blob in blobs))])
     with cache.scratch() as directory:
         directory.mkdir()
         files = [_fetch(blob, layers.get(blob.digest, ""), directory, repository, services) for blob in blobs]
-        archive = containerd.supplement(reference, image.top.media_type, image.manifest, described, files)
+        archive = containerd.supplement_archive(reference, image.top.media_type, image.manifest, described, files)
         send_archive(services.engine, pack(cache, archive))
 
 
@@ -68,5 +68,5 @@ def _fetch(blob: Descriptor, layer: str, directory: Path, repository: Repository
     if cached.isalnum() and cache.has(cached) and compress(cache.path(cached), path, cache, reporter) == path.name:
         return path
     with reporter.transfer(f"Fetch {path.name[:12]}", blob.size) as advance:
-        repository.download(blob, path, advance)
+        repository.content.download(blob, path, advance)
     return path

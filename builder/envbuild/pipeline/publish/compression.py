@@ -19,13 +19,13 @@ _GZIP = 16 + zlib_ng.MAX_WBITS
 _CHUNK = 1 << 20
 
 
-def compress(layer: Path, packed: Path, cache: Cache, reporter: Reporter) -> str:
-    """Write a gzip file that holds no time or name, and return its sha256."""
+def compress(layer: Path, target: Path, cache: Cache, reporter: Reporter) -> str:
+    """Compress a layer into a gzip file that records no time or name, and return that file's sha256."""
     compressor = zlib_ng.compressobj(_LEVEL, wbits=_GZIP)
     with (
         reporter.transfer(f"Compress {layer.name[:12]}", layer.stat().st_size) as advance,
         watched(layer, cache, advance) as content,
-        packed.open("w+b") as output,
+        target.open("w+b") as output,
     ):
         while chunk := content.read(_CHUNK):
             output.write(compressor.compress(chunk))
@@ -35,7 +35,7 @@ def compress(layer: Path, packed: Path, cache: Cache, reporter: Reporter) -> str
 
 
 def watched(path: Path, cache: Cache, advance: Callable[[int], None]) -> io.BufferedReader:
-    """Open a file that reports how far it has been read, and ends a worker that has been stopped."""
+    """Open a file that reports how many bytes have been read, and raises `Abandoned` in a stopped worker thread."""
     return io.BufferedReader(_Watched(path, cache, advance), _CHUNK)
 
 

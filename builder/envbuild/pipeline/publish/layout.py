@@ -1,4 +1,4 @@
-"""How our images lie in a repository: their tags, and the reports attached to them. Part of the stored format."""
+"""The tags and reports of envbuild's images in a repository. They are part of the stored format."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -7,11 +7,14 @@ import msgspec
 
 from envbuild import __version__
 from envbuild.errors import RegistryError
+from envbuild.image.registry import attachments
 from envbuild.image.registry.address import RegistryAddress
+from envbuild.image.registry.attachments import Attachment
 from envbuild.image.registry.client import Client
-from envbuild.image.registry.repository import Attachment, Descriptor, RemoteImage, Repository
+from envbuild.image.registry.repository import RemoteImage, Repository
 from envbuild.locking.sources import http
 from envbuild.model import lockfile
+from envbuild.model.oci import Descriptor
 from envbuild.model.report import Level, Report
 from envbuild.util.text import printable
 
@@ -34,21 +37,17 @@ def open_repository(address: RegistryAddress) -> Repository:
 
 
 def fixed_tag(name: str, lock_digest: str, code: str | None = None) -> str:
-    """Return a lock's own tag. It is written last and never again, so where it exists that lock is published.
+    """Return the tag that identifies a lock's image. It is written last and once, so it shows a completed push.
 
-    A lock with own packages has one for each state of their `code`.
+    If the lock has local packages, the tag includes `code`, the hash of their source.
     """
     digest = lockfile.sha256(f"{lock_digest} {code}".encode()) if code else lock_digest
     return f"{name}-{digest[:12]}"
 
 
 def candidate_tag(name: str) -> str:
-    """Return the tag under which an image waits for its reports."""
+    """Return the tag that an image has after it is uploaded and before it is promoted."""
     return f"{name}-candidate"
-
-
-def is_attachment_list(tag: str) -> bool:
-    return tag.startswith("sha256-")
 
 
 def attach_report(repository: Repository, image: RemoteImage, report: Report, *others: Attachment) -> None:
@@ -56,20 +55,21 @@ def attach_report(repository: Repository, image: RemoteImage, report: Report, *o
     stored = _StoredReport(
         1, __version__, replace(report, checks=tuple(replace(check, log="") for check in report.checks))
     )
-    notes = {_LEVEL: report.level, _CREATED: datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
-    repository.attach(image, [*others, Attachment(REPORT, msgspec.json.encode(stored), notes)])
+    annotations = {_LEVEL: report.level, _CREATED: datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
+    attachments.attach(repository, image, [*others, Attachment(REPORT, msgspec.json.encode(stored), annotations)])
 
 
 def level_of(repository: Repository, image: RemoteImage) -> Level:
-    """Return the best level that any machine has proven of an image."""
+    """Return the highest verification level in any report that is attached to an image."""
     return _best(repository, image)[0]
 
 
 def report_of(repository: Repository, image: RemoteImage) -> Report:
+    """Return the newest of the reports with the highest level that are attached to an image."""
     if not (attachment := _best(repository, image)[1]):
         return Report("unverified")
     try:
-        document = _printable(msgspec.json.decode(repository.read(attachment)))
+        document = _printable(msgspec.json.decode(attachments.read(repository, attachment)))
         return msgspec.convert(document, _StoredReport).report
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         raise RegistryError(
@@ -78,13 +78,14 @@ def report_of(repository: Repository, image: RemoteImage) -> Report:
 
 
 def _best(repository: Repository, image: RemoteImage) -> tuple[Level, Descriptor | None]:
-    reports = sorted(repository.attachments(image, REPORT), key=lambda one: (one.annotations or {}).get(_CREATED, ""))
+    reports = attachments.find(repository, image, REPORT)
+    reports.sort(key=lambda report: (report.annotations or {}).get(_CREATED, ""))
     newest = {(report.annotations or {}).get(_LEVEL): report for report in reports}
     return next(((level, newest[level]) for level in reversed(_PASSING) if level in newest), ("unverified", None))
 
 
 def _printable(value: object) -> object:
-    """Take control codes out of a decoded report: it may be a stranger's, and goes to a terminal."""
+    """Remove control codes from a decoded report, which is untrusted and may be printed to a terminal."""
     if isinstance(value, dict):
         return {key: _printable(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""Our images in the engine and in a repository, from their labels alone."""
+"""Listing envbuild's images in the engine or in a repository, using only their labels."""
 
 import re
 from collections import defaultdict
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from packaging.specifiers import SpecifierSet
 
 from envbuild.cache import reports
+from envbuild.image.registry import attachments
 from envbuild.image.registry.repository import RemoteImage, Repository
 from envbuild.image.registry.tags import number_of
 from envbuild.matrix import Matrix
@@ -41,7 +42,7 @@ class ImageSummary:
 
 @dataclass(frozen=True)
 class ImageFilter:
-    """Keeps the images that have one of the request's frameworks, and suit the rest of it."""
+    """Selects the images that have one of the request's frameworks, and that satisfy the rest of the request."""
 
     request: Request
     matrix: Matrix
@@ -53,7 +54,7 @@ class ImageFilter:
         return not environment.gpu or not incompatibility(environment, self.request.target(), self.matrix)
 
     def may_keep(self, tag: str) -> bool:
-        """Whether the image with this tag is worth reading. Only a tag that envbuild chose can rule it out."""
+        """Return False if a tag already shows that its image does not match. Only envbuild's own tags can."""
         if not (name := _NAME.fullmatch(tag)):
             return True
         frameworks = {entry.short or key: key for key, entry in self.matrix.frameworks.items()}
@@ -75,11 +76,12 @@ class ImageFilter:
 
 
 def published(repository: Repository, wanted: ImageFilter, *, with_reports: bool) -> Iterator[ImageSummary]:
+    """Yield the repository's images that the filter keeps."""
     found: dict[str, RemoteImage] = {}
     tags = defaultdict(list)
     for tag in sorted(repository.tags()):
         # Docker Hub counts each manifest that is read, and allows an anonymous user 100 in six hours.
-        if layout.is_attachment_list(tag) or not wanted.may_keep(tag):
+        if attachments.is_index_tag(tag) or not wanted.may_keep(tag):
             continue
         if image := found.get(repository.digest(tag) or "") or repository.image(tag):
             found[image.top.digest] = image
@@ -101,18 +103,18 @@ def published(repository: Repository, wanted: ImageFilter, *, with_reports: bool
 
 
 def local(services: Services, wanted: ImageFilter, *, with_reports: bool) -> Iterator[ImageSummary]:
-    """Yield the engine's images, each with the level that was last proven on this machine."""
-    for about in images.ours(services.engine):
-        found = images.labels_of(about)
+    """Yield the engine's images that the filter keeps, each with its last verification level on this machine."""
+    for inspected in images.ours(services.engine):
+        found = images.labels_of(inspected)
         if (environment := labels.environment_in(found)) and wanted.keeps(environment):
-            report = reports.recall(services.cache, about["Id"], services.machine)
+            report = reports.recall(services.cache, inspected["Id"], services.machine)
             yield ImageSummary(
-                tags=tuple(images.tags_of(about)),
-                digest=about["Id"],
+                tags=tuple(images.tags_of(inspected)),
+                digest=inspected["Id"],
                 environment=environment,
                 lock=found[labels.LOCK],
                 level=report.level,
-                size=images.size(services.engine, about["Id"]),
-                created=images.created_of(about)[:10],
+                size=images.size(services.engine, inspected["Id"]),
+                created=images.created_of(inspected)[:10],
                 report=report if with_reports else None,
             )

@@ -106,7 +106,7 @@ def room_for(engine: docker.APIClient, size: int) -> list[tuple[Path, int]]:
     directory = images_directory(about)
     if about.get("Name") != socket.gethostname() or not os.access(directory, os.F_OK):
         return []
-    return [(directory, 2 * size if containerd.is_cache_of(about) else size)]  # it keeps each layer packed and unpacked
+    return [(directory, 2 * size if containerd.is_used_by(about) else size)]  # it keeps each layer packed and unpacked
 
 
 def images_directory(about: Mapping[str, Any]) -> Path:

@@ -15,6 +15,7 @@ from docker.errors import APIError, DockerException, NotFound
 from docker.utils.socket import STDOUT, frames_iter
 
 from envbuild.errors import BadInput, BuildFailed
+from envbuild.model import oci
 from envbuild.runtime.engine import images
 from envbuild.runtime.engine.client import engine_errors
 from envbuild.runtime.engine.creation import (
@@ -116,8 +117,7 @@ class Container:
 
 def image_variables(engine: docker.APIClient, image: str) -> dict[str, str]:
     """The environment variables that a local image sets."""
-    config = images.inspect(engine, image).get("Config") or {}
-    return {name: value for name, _, value in (entry.partition("=") for entry in config.get("Env") or ())}
+    return oci.parse_env((images.inspect(engine, image).get("Config") or {}).get("Env"))
 
 
 def copy_out(engine: docker.APIClient, image: str, path: str, *, most: int) -> bytes:

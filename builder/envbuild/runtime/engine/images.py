@@ -11,7 +11,7 @@ from docker.utils import parse_repository_tag
 
 from envbuild.errors import BadInput
 from envbuild.model import labels
-from envbuild.model.platform import LINUX_AMD64
+from envbuild.model.platform import LINUX_AMD64, Platform
 from envbuild.runtime.engine.client import engine_errors
 from envbuild.runtime.engine.creation import own_labels
 
@@ -173,29 +173,33 @@ def base_has_moved(engine: docker.APIClient, image: str, base: str) -> bool:
     return False
 
 
-def pin(engine: docker.APIClient, name: str) -> str:
+def pin(engine: docker.APIClient, name: str, platform: Platform = LINUX_AMD64) -> str:
     """A reference to the image that cannot move: its digest in a registry if it has one, else its id."""
-    about = _inspect_pulling(engine, name)
+    about = _inspect_pulling(engine, name, platform)
     repository = parse_repository_tag(name)[0]
     digests = sorted(about.get("RepoDigests") or (), key=lambda digest: not digest.startswith(f"{repository}@"))
     return str(digests[0] if digests else about["Id"])
 
 
-def settings(engine: docker.APIClient, name: str) -> dict[str, Any]:
-    """What an image built on this one inherits, as with FROM."""
-    about = _inspect_pulling(engine, name)
+def settings(engine: docker.APIClient, name: str, platform: Platform) -> dict[str, Any]:
+    """Return the settings that FROM inherits from a base image, pulling the image if the engine lacks it."""
+    return inherited_settings(_inspect_pulling(engine, name, platform))
+
+
+def inherited_settings(about: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the settings that FROM inherits from an inspected image."""
     require_layers(about)  # an incomplete image would seem to have no settings
     config = about.get("Config") or {}
     return {key: config[key] for key in _INHERITED if config.get(key)}
 
 
-def _inspect_pulling(engine: docker.APIClient, name: str) -> dict[str, Any]:
+def _inspect_pulling(engine: docker.APIClient, name: str, platform: Platform) -> dict[str, Any]:
     with engine_errors(f"looking for {name}"):
         with suppress(NotFound):
             return dict(engine.inspect_image(name))
         try:
             if not name.startswith("sha256:"):
-                engine.pull(name, platform=LINUX_AMD64.oci)
+                engine.pull(name, platform=platform.oci)
             return dict(engine.inspect_image(name))
         except APIError as error:
             raise BadInput(

@@ -42,7 +42,7 @@ def images_of_ours(engine: docker.APIClient, cache: str) -> Iterator[EngineImage
     with engine_errors("listing images"):
         remove_orphans(engine)
         in_containers = {container["ImageID"] for container in engine.containers(all=True)}
-        keeps_blobs = containerd.is_cache_of(describe(engine))
+        keeps_blobs = containerd.is_used_by(describe(engine))
         finished = {about["Id"]: about for about in images.ours(engine)}
         ours: list[About] = list(finished.values())
         others: list[About] = []
@@ -125,5 +125,5 @@ def _layers(engine: docker.APIClient, about: About) -> dict[str, int]:
 
 def _blobs(about: About) -> dict[str, int]:
     """What containerd's store keeps beside the unpacked layers. Only our annotation tells which blobs are shared."""
-    sizes = {f"blob {blob['digest']}": blob["size"] for blob in containerd.blobs_of(about)}
+    sizes = {f"blob {blob.digest}": blob.size for blob in containerd.blobs_of(about)}
     return sizes or {f"blobs of {about['Id']}": about.get("Size") or 0}

@@ -1,4 +1,4 @@
-"""Wheels that are installed hollow, by the real uv, and filled afterwards."""
+"""Wheels that are installed as stubs by the real uv, and restored afterwards."""
 
 import io
 import random
@@ -13,8 +13,8 @@ from uv import find_uv_bin
 
 from envbuild.cache import tars
 from envbuild.errors import BadInput
-from envbuild.image.build import stub_wheels as hollow
-from envbuild.image.build.stub_wheels import Hollower
+from envbuild.image.build import stub_wheels
+from envbuild.image.build.stub_wheels import StubWheels
 
 LARGE = random.Random(0).randbytes(50_000)
 FILES = {
@@ -30,8 +30,8 @@ FILES = {
 
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
-    monkeypatch.setattr(hollow, "_LARGE_WHEEL", 1000)
-    monkeypatch.setattr(hollow, "_LARGE_FILE", 1000)
+    monkeypatch.setattr(stub_wheels, "_LARGE_WHEEL", 1000)
+    monkeypatch.setattr(stub_wheels, "_LARGE_FILE", 1000)
 
 
 def inputs_for(cache, filename, data):
@@ -62,10 +62,10 @@ def installed(inputs, directory):
 def test_the_layer_is_the_same_to_the_byte(cache, tmp_path):
     filename, data = wheel("big", "1.0", files=FILES)
     inputs = inputs_for(cache, filename, deflated_and_executable(data))
-    with Hollower(cache) as hollower:
-        hollowed = hollower.hollowed(inputs)
-        assert LARGE[100:200] not in hollowed[filename].read_bytes()
-        filled = b"".join(hollower.packed(installed(hollowed, tmp_path / "hollow")))
+    with StubWheels(cache) as stubs:
+        stubbed = stubs.with_stubs(inputs)
+        assert LARGE[100:200] not in stubbed[filename].read_bytes()
+        filled = b"".join(stubs.restore(installed(stubbed, tmp_path / "stubbed")))
     assert filled == b"".join(tars.write(installed(inputs, tmp_path / "whole")))
     assert list((cache.root / "partial").iterdir()) == []
 
@@ -75,6 +75,6 @@ def test_a_damaged_wheel_is_refused_by_name(cache, tmp_path, damage):
     filename, data = wheel("big", "1.0", files={"big/libbig.so": LARGE.hex().encode()})
     data = bytearray({"no zip": LARGE, "stored": data, "deflated": deflated_and_executable(data)}[damage])
     data[60] ^= 0xFF
-    with Hollower(cache) as hollower, pytest.raises(BadInput, match=f"{filename} cannot be unpacked"):
-        hollowed = hollower.hollowed(inputs_for(cache, filename, bytes(data)))
-        list(hollower.packed(installed(hollowed, tmp_path / "hollow")))
+    with StubWheels(cache) as stubs, pytest.raises(BadInput, match=f"{filename} cannot be unpacked"):
+        stubbed = stubs.with_stubs(inputs_for(cache, filename, bytes(data)))
+        list(stubs.restore(installed(stubbed, tmp_path / "stubbed")))

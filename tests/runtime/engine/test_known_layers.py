@@ -15,4 +15,4 @@ def test_an_image_that_another_process_is_removing_is_passed_over():
 
     listed = [{"Id": image, "Labels": {"envbuild.format": "1"}} for image in ("going", "whole")]
     engine = SimpleNamespace(info=dict, images=lambda **filters: listed, inspect_image=inspect_image)
-    assert KnownLayers(engine).of(["a", "b", "c"]).layers == 2
+    assert KnownLayers(engine).of(["a", "b", "c"]).depth == 2

@@ -15,25 +15,26 @@ from envbuild.errors import BuildFailed
 from envbuild.runtime.engine.client import engine_errors, failure
 
 
-class Saved(NamedTuple):
-    """An image in files that are named by their sha256."""
+class SavedImage(NamedTuple):
+    """An image's configuration and layers, in files that are named by their sha256."""
 
     image: str
     config: Path
     layers: list[Path | None]
-    """As the engine keeps them, which may be compressed."""
+    """The layers as the engine stores them, possibly compressed. A layer that the engine did not export is None."""
 
     def layer(self, number: int) -> Path:
         if path := self.layers[number]:
             return path
-        # containerd's store has pulled it beside an image that shares the layer.
+        # containerd's store skips a layer in a pull if another image has it, and then cannot export it.
         raise BuildFailed(
             f"The engine cannot save all layers of {self.image}, which was pulled. Build it here with --rebuild; "
             "or for a base image, remove the images that share its layers and pull it again."
         )
 
 
-def save(engine: docker.APIClient, image: str, directory: Path) -> Saved:
+def save(engine: docker.APIClient, image: str, directory: Path) -> SavedImage:
+    """Export an image's configuration and layers into a directory."""
     files: dict[str, Path] = {}
     links: dict[str, str] = {}
     with tar_stream(engine, f"images/{image}/get", {}, f"reading {image}") as stream:
@@ -42,13 +43,13 @@ def save(engine: docker.APIClient, image: str, directory: Path) -> Saved:
                 files[info.name] = _write(content, directory)
             elif info.issym():  # a layer that the image has twice
                 links[info.name] = posixpath.normpath(posixpath.join(posixpath.dirname(info.name), info.linkname))
-    about = json.loads(files["manifest.json"].read_bytes())[0]
-    return Saved(image, files[about["Config"]], [files.get(links.get(name, name)) for name in about["Layers"]])
+    listing = json.loads(files["manifest.json"].read_bytes())[0]
+    return SavedImage(image, files[listing["Config"]], [files.get(links.get(name, name)) for name in listing["Layers"]])
 
 
 @contextmanager
 def tar_stream(engine: docker.APIClient, path: str, query: dict[str, str], doing: str) -> Iterator[object]:
-    """The API's answer as a file, which tarfile needs. docker-py gives only an iterator of chunks."""
+    """Yield the engine's response to a GET request as a file, which tarfile needs. docker-py gives only chunks."""
     url, headers = f"{engine.base_url}/v{engine.api_version}/{path}", {"Accept-Encoding": "identity"}
     with engine_errors(doing), engine.get(url, params=query, headers=headers, stream=True) as reply:
         if not reply.ok:

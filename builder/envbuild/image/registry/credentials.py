@@ -1,4 +1,4 @@
-"""What Docker has been told about a registry: its login and its authority."""
+"""Reading the credentials and CA certificates that Docker is configured with for a registry."""
 
 import os
 import ssl
@@ -13,23 +13,20 @@ from envbuild.errors import RegistryError
 from envbuild.image.registry.address import RegistryAddress
 
 
-def login_for(address: RegistryAddress) -> dict[str, str]:
-    """The login from `docker login` or a credential helper, in the form that the engine takes.
-
-    Empty if there is none.
-    """
+def credentials_for(address: RegistryAddress) -> dict[str, str]:
+    """Return the credentials from `docker login` or a credential helper, in the engine's format, or an empty dict."""
     try:
         found: dict[str, Any] | None = auth.load_config(os.environ.get("REGISTRY_AUTH_FILE")).resolve_authconfig(
             address.host
         )
     except (DockerException, ValueError, KeyError, AttributeError) as error:
         raise RegistryError(
-            f"Docker's login for {address.host} cannot be read. Check `auths`, `credsStore` and `credHelpers` in "
+            f"Docker's credentials for {address.host} cannot be read. Check `auths`, `credsStore` and `credHelpers` in "
             "~/.docker/config.json, and that the helper named there is installed and unlocked."
         ) from error
     # Helpers and the file spell the same keys with and without capitals.
-    login = {key.lower(): value for key, value in (found or {}).items() if isinstance(value, str) and value}
-    return login if login.keys() & {"password", "identitytoken"} else {}
+    credentials = {key.lower(): value for key, value in (found or {}).items() if isinstance(value, str) and value}
+    return credentials if credentials.keys() & {"password", "identitytoken"} else {}
 
 
 def tls_context_for(address: RegistryAddress) -> ssl.SSLContext | None:

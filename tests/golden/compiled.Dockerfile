@@ -1,0 +1,165 @@
+# tensorflow 2.9.3, Python 3.10, CUDA 11.2, cuDNN 8.1
+#
+# Rendered by envbuild from envbuild.lock, which gives the sha256 of every file that goes in.
+# It needs no network and no registry:
+#
+#   docker build --network none --tag envbuild:tf2.9.3-cuda11.2-py3.10 .
+
+# Debian 12. debian.tar is the same packages merely unpacked: enough for dpkg to run and install them properly.
+FROM scratch AS base
+ADD debian.tar /
+COPY debian /tmp/debian
+RUN export DEBIAN_FRONTEND=noninteractive SOURCE_DATE_EPOCH=946684800 \
+ && touch /var/lib/dpkg/status \
+ && dpkg --force-depends --install /tmp/debian/base-passwd_*.deb \
+ && dpkg --force-depends --force-unsafe-io --unpack /tmp/debian/*.deb \
+ && dpkg --configure --pending \
+ && grep '^deb ' /usr/share/doc/apt/examples/sources.list > /etc/apt/sources.list \
+ && echo /usr/local/cuda/lib64 > /etc/ld.so.conf.d/cuda.conf \
+ && install --directory --mode 1777 /home/user /work \
+ && find /usr/share/doc -type f ! -name copyright -delete \
+ && rm -rf /tmp/* /usr/bin/sh.distrib /usr/share/info/* /usr/share/locale/* /usr/share/man/*/* \
+           /var/cache/debconf/*-old /var/cache/ldconfig/* /var/lib/dpkg/*-old /var/log/*.log
+
+# CUDA 11.2, laid out under /usr/local/cuda. The driver comes from the host.
+FROM scratch AS loader
+ADD cuda.tar /
+ADD cudnn.tar /
+COPY --from=base / /
+RUN ldconfig -X --ignore-aux-cache && rm -f /var/cache/ldconfig/aux-cache
+
+# Python 3.10, from conda-forge. Bytecode is compiled now, since only root could write it later.
+# compileall fails only on templates and Python 2 files, which nothing imports.
+FROM scratch AS python
+ADD debian.tar /
+ADD installers.tar /
+COPY conda /tmp/conda
+COPY scripts /tmp/scripts
+RUN mkdir -p /opt/python/conda-meta \
+ && touch /opt/python/conda-meta/history \
+ && micromamba install --yes --quiet --offline --always-copy --root-prefix /tmp/mamba \
+        --prefix /opt/python --file /tmp/conda/explicit.txt \
+ && rm -rf /opt/python/conda-meta /opt/python/man \
+           /opt/python/share/doc /opt/python/share/info /opt/python/share/man \
+ && find /opt/python -name __pycache__ -prune -exec rm -r {} + \
+ && find /opt/python -name '*.py' -exec touch --date @946684800 {} + \
+ && { find /opt/python -name '*.py' -print0 | LC_ALL=C sort -z \
+    | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P 1 /opt/python/bin/python -B -m compileall -qq || true; } \
+ && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /opt/python
+
+# The frameworks and their dependencies, gathered apart to become a layer of their own.
+FROM python AS framework
+COPY wheels /tmp/wheels
+COPY scripts /tmp/scripts
+RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/layer --no-installer-metadata \
+        --offline --no-cache --no-index --find-links /tmp/wheels \
+        --no-deps --require-hashes --requirements /tmp/wheels/requirements.txt \
+ && rm -f /tmp/layer/.lock \
+ && /opt/python/bin/python -B /tmp/scripts/strip_symbols.py /tmp/layer/lib/python3*/site-packages/tensor[fb]* \
+ && find /tmp/layer -name __pycache__ -prune -exec rm -r {} + \
+ && find /tmp/layer -name '*.py' -exec touch --date @946684800 {} + \
+ && { find /tmp/layer -name '*.py' -print0 | LC_ALL=C sort -z \
+    | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
+ && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
+
+# The compiler, which stays out of the image.
+FROM loader AS gcc
+COPY gcc /tmp/gcc
+RUN touch /tmp/start \
+ && export DEBIAN_FRONTEND=noninteractive SOURCE_DATE_EPOCH=946684800 \
+ && dpkg --force-depends --force-unsafe-io --unpack /tmp/gcc/*.deb \
+ && dpkg --force-confold --configure --pending \
+ && rm -f /var/cache/debconf/*-old /var/cache/ldconfig/* /var/lib/dpkg/*-old /var/log/*.log \
+ && mkdir /tmp/layer \
+ && find / -xdev -mindepth 1 \( -path /dev -o -path /proc -o -path /sys -o -path /tmp \) -prune \
+        -o \( -type d -o -cnewer /tmp/start \) -print0 \
+  | tar --create --null --no-recursion --files-from - \
+  | tar --extract --preserve-permissions --directory /tmp/layer
+
+# Layers that several of the stages below start from.
+FROM loader AS with-framework
+COPY --from=python /opt/python /opt/python
+COPY --from=framework /tmp/layer /opt/python
+
+# Layers that several of the stages below start from.
+FROM with-framework AS with-gcc
+ADD installers.tar /
+COPY --from=gcc /tmp/layer /
+
+# kernels, built from source for capability 8.6.
+FROM with-gcc AS source-kernels
+ADD toolchain.tar /
+COPY builds/kernels /tmp/builds/kernels
+COPY scripts /tmp/scripts
+RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/tools --no-installer-metadata \
+        --offline --no-cache --no-index --find-links /tmp/builds/kernels/tools \
+        --no-deps --require-hashes --requirements /tmp/builds/kernels/tools/requirements.txt \
+ && export PATH=/tmp/tools/bin:/opt/python/bin:$PATH:/usr/local/cuda/bin \
+           PYTHONPATH=/tmp/tools/lib/python3.10/site-packages CUDA_HOME=/usr/local/cuda \
+ && /opt/python/bin/python -B /tmp/builds/kernels/build_source.py /tmp/layer \
+ && rm -f /tmp/layer/.lock \
+ && find /tmp/layer -name __pycache__ -prune -exec rm -r {} + \
+ && find /tmp/layer -name '*.py' -exec touch --date @946684800 {} + \
+ && { find /tmp/layer -name '*.py' -print0 | LC_ALL=C sort -z \
+    | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
+ && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
+# Fail if that would overwrite any of the framework's files, and list them.
+RUN cd /tmp/layer && ! find lib/python3.10/site-packages/tensorflow -type f ! -name '*.pyc' \
+    -exec test -e /opt/python/{} \; ! -exec cmp --silent {} /opt/python/{} \; -print 2> /dev/null | grep .
+
+# mine, built from source.
+FROM with-gcc AS source-mine
+COPY builds/mine /tmp/builds/mine
+COPY scripts /tmp/scripts
+RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --prefix /tmp/tools --no-installer-metadata \
+        --offline --no-cache --no-index --find-links /tmp/builds/mine/tools \
+        --no-deps --require-hashes --requirements /tmp/builds/mine/tools/requirements.txt \
+ && export PATH=/tmp/tools/bin:/opt/python/bin:$PATH:/usr/local/cuda/bin \
+           PYTHONPATH=/tmp/tools/lib/python3.10/site-packages \
+ && /opt/python/bin/python -B /tmp/builds/mine/build_source.py /tmp/layer \
+ && rm -f /tmp/layer/.lock \
+ && find /tmp/layer -name __pycache__ -prune -exec rm -r {} + \
+ && find /tmp/layer -name '*.py' -exec touch --date @946684800 {} + \
+ && { find /tmp/layer -name '*.py' -print0 | LC_ALL=C sort -z \
+    | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
+ && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
+# Fail if that would overwrite any of the framework's files, and list them.
+RUN cd /tmp/layer && ! find lib/python3.10/site-packages/tensorflow -type f ! -name '*.pyc' \
+    -exec test -e /opt/python/{} \; ! -exec cmp --silent {} /opt/python/{} \; -print 2> /dev/null | grep .
+
+# The image itself. What changes least comes first, so that images share their largest layers.
+FROM with-framework
+COPY --from=source-kernels /tmp/layer /opt/python
+COPY --from=source-mine /tmp/layer /opt/python
+COPY 95-envbuild.sh /.singularity.d/env/95-envbuild.sh
+COPY envbuild.lock /etc/envbuild/envbuild.lock
+
+# Any user id can work here: the home is writable, and USER stands in for an entry in /etc/passwd.
+# NVIDIA's container toolkit reads NVIDIA_*, and GKE mounts the driver at /usr/local/nvidia.
+ENV HOME=/home/user \
+    USER=user \
+    LANG=C.UTF-8 \
+    PATH=/opt/python/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/cuda/bin:/usr/local/nvidia/bin \
+    LD_LIBRARY_PATH=/usr/local/cuda/lib64:/usr/local/nvidia/lib:/usr/local/nvidia/lib64 \
+    NVIDIA_VISIBLE_DEVICES=all \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility \
+    NVIDIA_REQUIRE_CUDA="cuda>=11.0" \
+    XLA_FLAGS=--xla_gpu_cuda_data_dir=/usr/local/cuda
+
+WORKDIR /work
+CMD ["python"]
+LABEL org.opencontainers.image.title=envbuild \
+      org.opencontainers.image.version=tf2.9.3-cuda11.2-py3.10 \
+      org.opencontainers.image.description="tensorflow 2.9.3, Python 3.10, CUDA 11.2, cuDNN 8.1" \
+      envbuild.format=1 \
+      envbuild.builder=2 \
+      envbuild.name=tf2.9.3-cuda11.2-py3.10 \
+      envbuild.recipe=e1d8e552330911f9f779f85b6f2c00a15e790dcc3fbb3b28f5da1d660a30c5b8 \
+      envbuild.lock=074c8a1dc5c166745c862390e8cb2540fb1021ec5427c46df6fd947cd91dd467 \
+      envbuild.frameworks=tensorflow=2.9.3 \
+      envbuild.python=3.10 \
+      envbuild.cuda=11.2 \
+      envbuild.cudnn=8.1 \
+      envbuild.driver=450.80.02 \
+      envbuild.cards=7.5,8.6 \
+      envbuild.cards.jit=""
