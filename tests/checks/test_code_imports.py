@@ -47,7 +47,7 @@ def test_what_is_lacking_fails_with_a_fault_that_a_repair_can_use(check):
     assert "train.py:1: `from sci_kit import gone`" in verdicts.checks[0].detail
 
 
-@pytest.mark.parametrize("options", [{"essential": False}, {"named": None}], ids=["another script", "released lock"])
+@pytest.mark.parametrize("options", [{"essential": False}], ids=["another script"])
 def test_it_only_warns(check, options):
     verdicts = check("absent", **options)
     assert (verdicts.checks, verdicts.faults) == ((), ())

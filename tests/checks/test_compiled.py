@@ -6,7 +6,7 @@ from target_double import A10, T4, Double, checks, image_lock, verify_double, ve
 from envbuild.model.expectations import Expectations
 from envbuild.model.machine import Machine
 
-STRICT = image_lock(named=(), listed=())
+STRICT = image_lock()
 
 
 def verify(compiler, lock=STRICT, cards=(), **expected):
@@ -26,7 +26,7 @@ def test_with_no_gpu_a_kernel_is_compiled_for_the_planned_card():
 
 def test_a_missing_compiler_fails_only_an_image_whose_lock_promises_one():
     assert [check.name for check in verify(no_compiler).failures] == ["torch.compile"]
-    old = verify(no_compiler, image_lock(), (A10,))
+    old = verify(no_compiler, image_lock(compiler=False), (A10,))
     assert (old.level, "torch.compile-gpu" in checks(old)) == ("gpu", False)
     assert "lock --upgrade" in old.warnings[0]
     for lock in (None, STRICT):

@@ -24,7 +24,7 @@ class WithNvcc(Double):
 
 
 def devel(package="nvidia-cuda-toolkit"):
-    lock = image_lock(named=(), listed=())
+    lock = image_lock()
     return replace(
         lock, layers=lock.layers | {"devel": (LockedFile(package, "1", "pypi", "x", 1, "0" * 64, ("devel",)),)}
     )

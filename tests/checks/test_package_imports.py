@@ -124,17 +124,13 @@ def test_a_named_package_that_was_not_reached_does_not_pass(site, monkeypatch):
         ((), None, False, ("broken",)),
         ((), ("Broken>=1",), True, ()),
         (("broken",), (), False, ("broken",)),
-        (None, ("broken",), False, ()),
     ],
 )
-def test_the_request_decides_what_must_work_unless_the_lock_is_of_the_first_release(
-    site, in_lock, now, fatal, tolerated
-):
+def test_the_request_decides_what_must_work(site, in_lock, now, fatal, tolerated):
     site.add("broken", "import absent")
     verdicts = site.check(site.lock(in_lock), named=now)
     assert ([fault.fatal for fault in verdicts.faults], verdicts.tolerated) == ([fatal], tolerated)
     assert len(verdicts.warnings) == (not fatal)
-    assert any("lock --upgrade" in warning for warning in verdicts.warnings) == (in_lock is None)
 
 
 def test_without_a_lock_a_fault_is_a_warning_and_the_cure_is_pips(site):

@@ -34,19 +34,13 @@ RECIPE = LockSpec(
 def test_the_lock_keeps_who_asked(asked, named, listed):
     written = lockfile.dumps(record_asked(EXTRAS, replace(RECIPE, named=asked)))
     lock = lockfile.loads(written.encode(), "the lock")
-    assert (lock.named, lock.listed, lock.is_strict) == (named, listed, True)
+    assert (lock.required, lock.optional) == (named, listed)
 
 
 def test_naming_a_package_leaves_the_recipes_digest():
     assert lockfile.spec_digest(replace(RECIPE, named=("tqdm",))) == lockfile.spec_digest(RECIPE)
 
 
-def test_a_lock_of_the_first_release_has_no_record_and_gains_none():
-    written = lockfile.dumps(EXTRAS)
-    assert "named" not in written
-    assert not lockfile.loads(written.encode(), "the lock").is_strict
-
-
 def test_a_name_that_is_not_one_is_refused():
     with pytest.raises(BadInput, match="not a valid package name"):
-        lockfile.loads(lockfile.dumps(replace(EXTRAS, named=("a b",))).encode(), "the lock")
+        lockfile.loads(lockfile.dumps(replace(EXTRAS, required=("a b",))).encode(), "the lock")

@@ -86,7 +86,7 @@ def test_another_python_is_taken_only_where_one_is_open(world):
     usual = adding("fast")
     newer = replace(usual, environment=replace(usual.environment, python="3.11"))
     made = world.lock(newer, others=[usual])
-    assert (made.environment.python, made.recipe) == ("3.10", lockfile.spec_digest(usual))
+    assert (made.environment.python, made.spec_digest) == ("3.10", lockfile.spec_digest(usual))
     with pytest.raises(NoWheelForPython, match=r"fast 1 has wheels for Python 3\.10 only") as caught:
         world.lock(newer)
     assert "pin" not in caught.value.message
@@ -103,7 +103,7 @@ def test_repairs_are_recorded_and_carried_over_but_bring_no_strangers_package(wo
     repairs = tuple(Repair("mine", *value) for value in values)
     first = world.lock(lock_spec)
     repaired = world.lock(lock_spec, first, repairs=repairs)
-    assert (repaired.repairs, repaired.recipe) == (repairs, first.recipe)
+    assert (repaired.repairs, repaired.spec_digest) == (repairs, first.spec_digest)
     assert versions(repaired, "libgl1", "six", "dep", "stranger") == ["1"] * 4
     assert versions(world.lock(lock_spec, repaired), "libgl1", "six", "dep", "stranger") == ["1", "1", "1", None]
 

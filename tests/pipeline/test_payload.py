@@ -78,8 +78,8 @@ def test_options_replace_the_command_and_add_to_the_rest_and_the_lock_is_not_con
     carrying = goal("command: [a]\nenv: {A: 1, B: 2}", "--copy . --command 'b c' --env A=3")
     assert (carrying.application.command, carrying.application.variables) == (("b", "c"), {"A": "3", "B": "2"})
     assert plain.application is None
-    assert (carrying.fingerprint, carrying.label, carrying.lock_path) == (
-        plain.fingerprint,
+    assert (carrying.inputs, carrying.label, carrying.lock_path) == (
+        plain.inputs,
         plain.label,
         plain.lock_path,
     )
@@ -275,4 +275,4 @@ def test_tools_are_offered_and_give_another_environment(goal, write):
     plain, homely = goal(), goal("tools: true")
     assert {"git", "openssh-client"} <= set(homely.plan.lock_spec.user_packages.apt)
     assert homely.environment.name != plain.environment.name
-    assert homely.fingerprint != plain.fingerprint
+    assert homely.inputs != plain.inputs

@@ -185,7 +185,7 @@ def test_ordinary_variables_pass(project):
 
 
 def test_allowing_a_secret_leaves_the_lock_current(project):
-    assert project.pack("allow-secret: [a]").fingerprint == project.pack().fingerprint
+    assert project.pack("allow-secret: [a]").inputs == project.pack().inputs
 
 
 def test_a_secret_can_be_allowed_beside_a_lock_that_is_given_alone(project):

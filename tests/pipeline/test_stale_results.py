@@ -25,9 +25,9 @@ def locked(tmp_path, monkeypatch):
             services.machine = Machine(cards, "580.65" if cards else None)
             environment = load(Options(), services).environment
             Path("envbuild.yaml").write_text(project)
-            fingerprint = load(Options(), services).fingerprint
+            inputs = load(Options(), services).inputs
             layers = CPU.layers | {"framework": (*CPU.layers["framework"], *files)}
-            lock = replace(CPU, environment=environment, request=fingerprint, layers=layers)
+            lock = replace(CPU, environment=environment, inputs=inputs, layers=layers)
             lockfile.write(lock, Path("envbuild.lock"))
             goal = warn_of_misfit(load(Options(), services), services)
         assert goal.lock

@@ -10,10 +10,7 @@ import pytest
 from envbuild import pipeline as project
 from envbuild.matrix import loading
 from envbuild.model import lockfile
-from envbuild.model.lock import Lock
 from envbuild.model.options import Options
-from envbuild.pipeline.staleness import LockCheck
-from envbuild.resolver.planner import plan_request
 from envbuild.services import Services
 
 HERE = Path(__file__).parent
@@ -63,7 +60,7 @@ def enter(tmp_path, monkeypatch):
     def enter(name, *, recorded=False):
         monkeypatch.chdir(shutil.copytree(HERE / "projects" / name, tmp_path / name))
         if recorded:
-            lockfile.write(replace(lockfile.read(LOCK), request=load().fingerprint), LOCK)
+            lockfile.write(replace(lockfile.read(LOCK), inputs=load().inputs), LOCK)
         return lockfile.read(LOCK)
 
     return enter
@@ -126,9 +123,9 @@ def test_other_words_for_the_same_are_no_change(enter, recorded):
 def test_the_order_of_back_ends_counts(enter):
     enter("files")
     Path("requirements.txt").write_text("keras\njax\ntorch")
-    first = load().fingerprint
+    first = load().inputs
     Path("requirements.txt").write_text("keras\ntorch\njax")
-    assert load().fingerprint != first
+    assert load().inputs != first
 
 
 def test_a_matrix_for_one_command_never_writes_the_lock(enter):
@@ -164,22 +161,3 @@ def test_one_more_line_keeps_every_locked_file(enter, envbuild):
     assert set(old.files) < set(new.files)
     assert [file.name for file in new.layers["packages"] if file not in old.files] == ["einops"]
     assert envbuild("lock", "--locked").returncode == 0
-
-
-def test_a_directory_that_the_first_release_left_out_stays_out_until_an_upgrade(enter):
-    lock = enter("files")
-    edit("requirements.txt", "torchvision\n", "torchvision\n-e .\n")
-    Path("setup.py").write_text("setup(name='ours', install_requires=['torch<1.9'])")
-    goal = load()
-    assert (goal.lock, goal.warnings) == (lock, ("The lock was made without ours. `envbuild lock --upgrade` adds it.",))
-    assert load(packages=("jupyterlab",)).previous.layers == lock.layers
-
-
-def test_a_lock_from_when_condas_cupy_was_left_out_is_still_current(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("environment.yml").write_text("dependencies: [pytorch=2.3.1, pytorch-cuda=12.1, cupy]")
-    options = Options(files=(Path("environment.yml"),), card="any")
-    earlier = plan_request(options, matrix("the same")).environment
-    today = plan_request(options, matrix("today's"))
-    assert (earlier.title, today.environment.title) == ("torch 2.3.1", "torch 2.3.1, cupy 13.3.0")
-    assert LockCheck(options, matrix("today's")).is_current(Lock(earlier, "0" * 64, {}, {}), today)

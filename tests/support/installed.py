@@ -46,10 +46,10 @@ class Site:
         self.names.append(name)
 
     def lock(self, named, gpu=None):
-        """Its lock. With `named=None`, one of the first release."""
+        """Return a lock of these packages, in which the `named` ones are required."""
         files = [LockedFile(name, "1.0", "pypi", f"{name}.whl", 1, "0" * 64) for name in dict.fromkeys(self.names)]
         environment = Environment("x", (Framework("torch", "1.0"),), "3.12", gpu)
-        return Lock(environment, "0" * 64, {}, {"framework": files[:1], "packages": files[1:]}, named=named)
+        return Lock(environment, "0" * 64, {}, {"framework": files[:1], "packages": files[1:]}, required=named or ())
 
     def check(self, lock, **expected):
         """The verdicts on its packages."""

@@ -33,6 +33,6 @@ def lock_for():
 
     def make(line):
         lock_spec = plan(line).lock_spec
-        return replace(locks.CPU, environment=lock_spec.environment, recipe=spec_digest(lock_spec))
+        return replace(locks.CPU, environment=lock_spec.environment, spec_digest=spec_digest(lock_spec))
 
     return make

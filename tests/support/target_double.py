@@ -108,10 +108,12 @@ def checks(report):
     return {check.name: check for check in report.checks}
 
 
-def image_lock(gpu=GPU, **fields):
+def image_lock(gpu=GPU, *, compiler=True, **fields):
     environment = Environment("torch", (Framework("torch", "2.0.1"),), "3.10", gpu)
     files = (LockedFile("torch", "2.0.1", "pypi", "x.whl", 1, "0" * 64),)
     layers = dict.fromkeys(("installers", "base", "python", "framework"), files)
+    if compiler:
+        layers["base"] = (LockedFile("g++", "12", "pypi", "g++.deb", 1, "0" * 64),)
     return Lock(environment, "0" * 64, {}, layers, **fields)
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 import msgspec
 
 from envbuild.checks.inventory import Inventory
-from envbuild.checks.packages.cures import UPGRADE
 from envbuild.checks.target import SCRIPTS, Target
 from envbuild.checks.training import TOLERANCE, device_variables
 from envbuild.frameworks import Compiler, profile, release_of
@@ -143,12 +142,13 @@ def _try(
 def _faulty(name: str, compiler: Compiler, trial: CompileResult, inventory: Inventory, *, may_fail: bool) -> Check:
     """A failure where the lock promises the compiler, and otherwise a warning."""
     lock, fault = inventory.lock, str(trial.fault).rstrip(".")
-    if lock and not lock.is_strict:
-        cure = UPGRADE
+    lacks_compiler = lock and not lock.base and not any(file.name.startswith("g++") for file in lock.files)
+    if lacks_compiler:
+        cure = "The lock has no C++ compiler. To add one, run `envbuild lock --upgrade` or `envbuild make --rebuild`."
     elif trial.missing_program:
         cure = f"Install the system's {trial.missing_program}."
     else:
         cure = "An added package may have replaced one that it needs; if not, take another release of the framework."
-    if lock and lock.is_strict and may_fail:
+    if lock and not lacks_compiler and may_fail:
         return Check(name, "failed", f"{compiler.title} does not work: {fault}. {cure}", log=trial.log)
     return Check(name, "skipped", f"{compiler.title} does not work here", f"{compiler.title} fails: {fault}. {cure}")

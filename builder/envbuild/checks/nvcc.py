@@ -27,7 +27,7 @@ def check_nvcc(target: Target, lock: Lock | None, planned: Sequence[str], *, in_
     problem = outcome.facts.get("problem") or outcome.error
     if not problem and runs(outcome.facts["code"], outcome.facts["capability"]) != "native":
         problem = f"what it built has no machine code for {capability}"
-    if problem and in_image and lock.is_strict:
+    if problem and in_image:
         return [Check("nvcc", "failed", f"nvcc does not work: {problem}", log=outcome.log)]
     if problem:  # in a directory, the C++ compiler is not of envbuild's choosing
         return [Check("nvcc", "skipped", "nvcc does not work here", f"nvcc cannot build extensions: {problem}.")]

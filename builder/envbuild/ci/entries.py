@@ -19,6 +19,7 @@ from envbuild.pipeline import Goal
 from envbuild.pipeline.locking import read_if_valid
 from envbuild.pipeline.publish.layout import fixed_tag
 from envbuild.pipeline.staleness import LockCheck
+from envbuild.project.readers.files import read_files
 from envbuild.project.readers.image_list import Row, read_image_list
 from envbuild.project.readers.keys import nearest
 from envbuild.resolver.planner import plan_request
@@ -58,8 +59,8 @@ class ListedImage:
     def goal_with(self, lock: Lock | None) -> Goal:
         wanted = self.plan.lock_spec.architectures if self.plan else ()
         if lock and covers(lock.architectures, wanted) and self.check.is_current(lock, self.plan):
-            return Goal(self.plan, lock, fingerprint=self.check.fingerprint)
-        return Goal(self.plan, previous=lock, fingerprint=self.check.fingerprint)
+            return Goal(self.plan, lock, inputs=self.check.inputs)
+        return Goal(self.plan, previous=lock, inputs=self.check.inputs)
 
 
 class LeftOut(NamedTuple):
@@ -200,7 +201,8 @@ def _plan_row(row: Row, matrix: Matrix) -> _Planned:
     # On axes beside `gpu: [true, false]`, CUDA and the hardware are about the GPU images.
     options = row.options.on_cpu() if row.options.cpu else row.options
     try:
-        check = LockCheck(options, matrix, without_directories="a list of images holds none of a project's own code")
+        files = read_files(options, without_directories="a list of images holds none of a project's own code")
+        check = LockCheck(options, matrix, files)
         if check.files.local_packages:
             raise BadInput("a list of images holds none of a project's own code. Name the directory in envbuild.yaml.")
         return _Planned(row, check, _plan_or_refusal(check, matrix))

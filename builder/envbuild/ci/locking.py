@@ -47,4 +47,4 @@ def _write(lock: Lock, directory: Path, services: Services) -> None:
 
 
 def _same_image(old: Lock, new: Lock) -> bool:
-    return replace(new, snapshots=old.snapshots, recipe=old.recipe, request=old.request) == old
+    return replace(new, snapshots=old.snapshots, spec_digest=old.spec_digest, inputs=old.inputs) == old

@@ -15,4 +15,4 @@ def record_asked(lock: Lock, lock_spec: LockSpec) -> Lock:
         )
         - named
     )
-    return replace(lock, named=tuple(sorted(named)), listed=tuple(sorted(listed)), as_of=lock_spec.asked_as_of)
+    return replace(lock, required=tuple(sorted(named)), optional=tuple(sorted(listed)), as_of=lock_spec.asked_as_of)

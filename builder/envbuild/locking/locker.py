@@ -227,7 +227,7 @@ class _Locker:
         has_cuda = any(build.architectures for build in builds)
         return Lock(
             environment=narrowed(lock_spec.environment, builds),
-            recipe=spec_digest(lock_spec),
+            spec_digest=spec_digest(lock_spec),
             snapshots=self._debian.snapshots,
             layers=gather(placed),
             base=self._system.image,

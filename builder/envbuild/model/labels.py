@@ -47,7 +47,7 @@ def labels_for(lock: Lock) -> dict[str, str]:
         "format": "1",
         "builder": CURRENT_BUILDER,
         "name": environment.name,
-        "recipe": lock.recipe,
+        "recipe": lock.spec_digest,
         "lock": digest(lock),
         "frameworks": ",".join(f"{framework.name}={framework.version}" for framework in environment.frameworks),
         "python": environment.python,

@@ -129,7 +129,7 @@ class SourceBuild:
 @dataclass(frozen=True)
 class Lock:
     environment: Environment
-    recipe: str
+    spec_digest: str
     """The sha256 of the recipe that this was locked from."""
     snapshots: dict[str, str]
     """For each Debian source, a moment at which the snapshot archive held its files."""
@@ -137,11 +137,11 @@ class Lock:
     base: BaseImage | None = None
     repairs: tuple[Repair, ...] = ()
     """Their files are in the layers. They are no part of the recipe, so the lock stays current."""
-    request: str | None = None
+    inputs: tuple[str, ...] = ()
     """The fingerprint of what a project or a list of images asked for. The lock is current while that is the same."""
-    named: tuple[str, ...] | None = None
+    required: tuple[str, ...] = ()
     """The packages that the user named, which must work. None in a lock of the first release."""
-    listed: tuple[str, ...] | None = None
+    optional: tuple[str, ...] = ()
     """Those that a dependency file only lists."""
     as_of: date | None = None
     """The date that the user asked for. Its Python packages are kept while that is the same."""
@@ -163,11 +163,6 @@ class Lock:
     def url_contents(self) -> frozenset[str]:
         """The `content_id` of each package that was given by URL."""
         return frozenset(file.content_id for file in self.layers.get("packages", ()) if file.source in ("git", "url"))
-
-    @property
-    def is_strict(self) -> bool:
-        """Whether a fault of a package, or of the framework's compiler, can fail its image."""
-        return self.named is not None
 
     def packages_for(self, requirements: Iterable[str]) -> set[str]:
         """The normalised names of its Python packages that answer some requirements, names or addresses."""

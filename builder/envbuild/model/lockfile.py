@@ -39,11 +39,11 @@ def dumps(lock: Lock) -> str:
     environment = [f'"{key}": {json.dumps(value)}' for key, value in encode_environment(lock.environment).items()]
     layers = [f'"{name}": [{_block(map(_line, files), "    ")}]' for name, files in lock.layers.items()]
 
-    top = [f'"format": {FORMAT}', f'"environment": {{{_block(environment, "  ")}}}', f'"recipe": "{lock.recipe}"']
-    if lock.request:
-        top.append(f'"request": "{lock.request}"')
-    if lock.is_strict:
-        top += [f'"named": {json.dumps(lock.named)}', f'"listed": {json.dumps(lock.listed)}']
+    top = [f'"format": {FORMAT}', f'"environment": {{{_block(environment, "  ")}}}', f'"recipe": "{lock.spec_digest}"']
+    if lock.inputs:
+        top.append(f'"request": "{lock.inputs[0]}"')
+    if lock.required or lock.optional:
+        top += [f'"named": {json.dumps(lock.required)}', f'"listed": {json.dumps(lock.optional)}']
     if lock.as_of:
         top.append(f'"as_of": "{lock.as_of}"')
     if lock.repairs:
@@ -103,6 +103,9 @@ def loads(data: bytes, origin: str, *, renew_with: str = "envbuild lock") -> Loc
         for build in document.get("builds", ()):
             if "folder" in build:
                 build["directory"] = build.pop("folder")
+        document["spec_digest"] = document.get("recipe")
+        document["inputs"] = [document["request"]] if "request" in document else []
+        document["required"], document["optional"] = document.get("named", []), document.get("listed", [])
         lock = msgspec.convert(document, Lock)
         _check(lock)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
@@ -143,9 +146,9 @@ def _words(lock: Lock) -> Iterator[tuple[str, str, str]]:
     environment = lock.environment
     yield "environment name", environment.name, r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,110}"
     yield "Python version", environment.python, r"3\.\d+"
-    yield "sha256", lock.recipe, "[0-9a-f]{64}"
-    if lock.request is not None:
-        yield "sha256", lock.request, "[0-9a-f]{64}"
+    yield "sha256", lock.spec_digest, "[0-9a-f]{64}"
+    for line in lock.inputs:
+        yield "sha256", line, "[0-9a-f]{64}"
     for framework in environment.frameworks:
         yield "framework", framework.name, "[a-z][a-z0-9_]*"
         yield "version", framework.version, _WORD
@@ -153,7 +156,7 @@ def _words(lock: Lock) -> Iterator[tuple[str, str, str]]:
         for number in (gpu.cuda, gpu.driver, gpu.driver_cuda, *gpu.native, *gpu.jit):
             yield "version", number, _NUMBER
         yield "version", gpu.cudnn, f"({_NUMBER})?"
-    for name in (*(lock.named or ()), *(lock.listed or ())):
+    for name in (*lock.required, *lock.optional):
         yield "package name", name, _WORD
     for repair in lock.repairs:
         yield "package name", repair.package, _WORD

@@ -42,7 +42,7 @@ class Goal:
     """Whether envbuild has just chosen the lock, so that it may still be repaired."""
     previous: Lock | None = None
     """A lock that is not current. Locking starts from it, so that as few files move as can."""
-    fingerprint: str | None = None
+    inputs: tuple[str, ...] = ()
     """What a new lock records of the request, if it is to be kept with a project or a list of images."""
     project: Project | None = None
     survey: "Detection | None" = None

@@ -53,7 +53,7 @@ def repair_lock(goal: Goal, lock: Lock, repairs: Sequence[Repair], services: Ser
     with services.cache.in_use(), services.reporter.step("Lock"):
         repaired = _lock(plan, lock, services, repairs=repairs)
     lockfile.check(repaired)
-    return replace(repaired, request=lock.request)
+    return replace(repaired, inputs=lock.inputs)
 
 
 def keep_lock(goal: Goal, lock: Lock, services: Services) -> None:
@@ -120,7 +120,7 @@ def obtain_lock(goal: Goal, services: Services, *, quick: bool = False) -> Lock:
         )
     lockfile.check(lock)
     _remember(goal, lock, services)
-    return replace(lock, request=goal.fingerprint)
+    return replace(lock, inputs=goal.inputs)
 
 
 @contextmanager
@@ -225,9 +225,9 @@ def _base_has_moved(derived: Lock, projects: Lock, services: Services) -> bool:
 def _remember(goal: Goal, lock: Lock, services: Services) -> None:
     """Keep a lock in the store for the plan that was asked for, and for its own if that has another Python."""
     assert goal.plan
-    text = lockfile.dumps(replace(lock, request=None)).encode()
-    for digest in {lockfile.spec_digest(goal.plan.lock_spec), lock.recipe}:
-        services.cache.put([text], _store_name(digest, goal.previous, is_moved=digest != lock.recipe))
+    text = lockfile.dumps(replace(lock, inputs=())).encode()
+    for digest in {lockfile.spec_digest(goal.plan.lock_spec), lock.spec_digest}:
+        services.cache.put([text], _store_name(digest, goal.previous, is_moved=digest != lock.spec_digest))
 
 
 def _remembered(goal: Goal, services: Services) -> Lock | None:
@@ -242,7 +242,7 @@ def _remembered(goal: Goal, services: Services) -> Lock | None:
         or goal.contents - lock.url_contents
     ):
         return None
-    return replace(lock, request=goal.fingerprint)
+    return replace(lock, inputs=goal.inputs)
 
 
 def _remembered_on_other_python(goal: Goal, services: Services) -> Lock | None:

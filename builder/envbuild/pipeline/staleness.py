@@ -5,7 +5,6 @@ import hashlib
 import json
 from functools import cached_property
 
-import msgspec
 from packaging.specifiers import SpecifierSet
 
 from envbuild.errors import BadInput, ResolutionError
@@ -34,14 +33,14 @@ from envbuild.util.redact import redact
 class LockCheck:
     """Holds locks against one request, whose files it reads once."""
 
-    def __init__(self, options: Options, matrix: Matrix, *, without_directories: str | None = None) -> None:
+    def __init__(self, options: Options, matrix: Matrix, files: DependencyFiles | None = None) -> None:
         self.options = options
-        self.files = read_files(options, without_directories=without_directories)
+        self.files = files or read_files(options)
         self._matrix = matrix
         self._query_for = functools.cache(self._read)
 
     @cached_property
-    def fingerprint(self) -> str:
+    def inputs(self) -> tuple[str, ...]:
         """A digest of what is asked for. The matrix, comments, paths and the order of lines have no part in it.
 
         Locks store it, so its keys are those of the project file, and whatever is unset is left out.
@@ -66,7 +65,11 @@ class LockCheck:
             "index_pins": sorted(set(map(_encode_entry, self.files.index_pins))),
         }
         asked |= {key: values for key, values in lines.items() if values}
-        return hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
+        return (hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest(),)
+
+    def differences(self, lock: Lock) -> list[str]:
+        """Describe each input that was added, removed or changed since the lock was made, if that is known."""
+        return []
 
     def _backends_in_order(self) -> list[str]:
         """The frameworks' lines in their order, where it counts: the first is the back end of a front end."""
@@ -86,15 +89,15 @@ class LockCheck:
 
     def is_current(self, lock: Lock, plan: Plan | None) -> bool:
         """Whether a lock that is kept for this request is still its answer. `plan` is today's, if there is one."""
-        if plan and lock.request != self.fingerprint and not covers(lock.architectures, plan.lock_spec.architectures):
+        if plan and lock.inputs != self.inputs and not covers(lock.architectures, plan.lock_spec.architectures):
             return False
-        if plan and lock.recipe == spec_digest(plan.lock_spec):
+        if plan and lock.spec_digest == spec_digest(plan.lock_spec):
             return True
         if plan and _lacks_conda_package(lock, plan, self.files):
             return False
-        if not lock.request:
+        if not lock.inputs:
             return self.is_satisfied_by(lock, plan)
-        return lock.request == self.fingerprint or self._is_only_reworded(lock, plan)
+        return lock.inputs == self.inputs or self._is_only_reworded(lock, plan)
 
     def _is_only_reworded(self, lock: Lock, plan: Plan | None) -> bool:
         """Whether the request has other words now, such as `gpu: false`, and still comes to the lock's environment."""
@@ -107,27 +110,17 @@ class LockCheck:
         """Whether a lock holds what is asked for and no more, judged without any record of what it was made for."""
         environment = lock.environment
         queries = [self._query_for(environment.python)]
-        if not lock.request:
-            queries.append(self._read_as_first_release(environment.python))
         if plan and plan.environment.python == environment.python and plan.environment.has_stack_of(environment):
             queries.append(plan.request)  # in which a line may have given way
         return any(request and self._answers(lock, request, plan) for request in queries)
 
-    def _read_as_first_release(self, python: str) -> Request | None:
-        """It read some lines in another way, and to it the secondary frameworks were packages like any other."""
-        matrix = msgspec.structs.replace(self._matrix, frameworks=self._matrix.primary)
-        try:
-            return self._read(python, self.files.as_first_read(), matrix)
-        except BadInput:
-            return None
-
-    def _read(self, python: str, files: DependencyFiles | None = None, matrix: Matrix | None = None) -> Request | None:
+    def _read(self, python: str) -> Request | None:
         """Return what is asked for under one Python, or None if that Python is ruled out."""
-        matrix = matrix or self._matrix
+        matrix = self._matrix
         try:
             if not has_lines(self.options):
                 return parse_request(self.options, matrix)
-            search = FileSearch(self.options, files or self.files, FrameworkSolver(matrix))
+            search = FileSearch(self.options, self.files, FrameworkSolver(matrix))
             return search.read(python)[0] if search.allows_python(python) else None
         except ResolutionError:
             return None

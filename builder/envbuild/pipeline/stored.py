@@ -19,8 +19,6 @@ from envbuild.project.readers.project_file import ProjectFile, find_project, rea
 from envbuild.resolver.planner import plan_request
 from envbuild.services import Services
 
-_NOT_LOCKED = "the lock was made without it"
-
 
 def load_project(overrides: Options, services: Services, *, upgrade: bool, ships: bool = True) -> Goal:
     """Plan for the project with a command's options on top, keeping to its lock unless `upgrade` is set."""
@@ -34,13 +32,12 @@ def load_project(overrides: Options, services: Services, *, upgrade: bool, ships
     lock = None
     if file.lock_path.exists() and not upgrade:
         lock = lockfile.read(file.lock_path, renew_with="envbuild lock --upgrade")
-    check, warnings = _check_for(options, file.options, lock, services.matrix)
+    check = LockCheck(options, services.matrix)
     if lock and has_options:
         goal = _with_options(check, lock, file.options, services.matrix)
     else:
         goal = goal_for(check, lock, services.matrix)
 
-    goal = replace(goal, warnings=(*goal.warnings, *warnings))
     if options.matrix != file.options.matrix and not goal.lock:
         has_options = True  # a matrix for one command may find the lock current, but never writes it
 
@@ -67,7 +64,7 @@ def load_given_lock(options: Options, path: Path, services: Services, *, ships: 
     services.use_matrix(options.matrix)
     application = application_of(options, ships=ships)
     lock = lockfile.read(path)
-    check, warnings = _check_for(options, options, lock, services.matrix)
+    check = LockCheck(options, services.matrix)
     goal = goal_for(check, lock, services.matrix, accept_if_satisfied=True)
     if not goal.lock:
         raise BadInput(
@@ -80,7 +77,6 @@ def load_given_lock(options: Options, path: Path, services: Services, *, ships: 
         project=project,
         application=application,
         allowed_secrets=options.allowed_secrets,
-        warnings=(*goal.warnings, *warnings),
     )
 
 
@@ -94,13 +90,13 @@ def goal_for(check: LockCheck, lock: Lock | None, matrix: Matrix, *, accept_if_s
         plan = plan_request(check.options, matrix, kept=lock.environment if lock else None, files=check.files)
     except ResolutionError:
         if lock and is_current(lock, None):
-            return Goal(lock=lock, fingerprint=check.fingerprint, left_out_of_lock=check.left_out(lock))
+            return Goal(lock=lock, inputs=check.inputs, left_out_of_lock=check.left_out(lock))
         raise
     if not lock or not is_current(lock, plan):
-        return Goal(plan, previous=lock, fingerprint=check.fingerprint)
+        return Goal(plan, previous=lock, inputs=check.inputs)
 
     plan = _on_cuda_of(lock, plan, check, matrix)
-    goal = Goal(plan, lock, fingerprint=check.fingerprint, warnings=tuple(_index_warnings(lock, plan)))
+    goal = Goal(plan, lock, inputs=check.inputs)
     if plan.environment.name == lock.environment.name:
         return goal
     return replace(goal, plan=None, left_out_of_lock=check.left_out(lock))
@@ -144,7 +140,7 @@ def _with_options(check: LockCheck, lock: Lock, own: Options, matrix: Matrix) ->
     """Plan for a project with options on top. Options that leave its hardware alone leave it its CUDA too."""
     options = check.options
     try:
-        own_is_current = bool(goal_for(_check_for(own, own, lock, matrix)[0], lock, matrix).lock)
+        own_is_current = bool(goal_for(LockCheck(own, matrix), lock, matrix).lock)
     except ResolutionError:  # the options may be the way round it
         own_is_current = False
     goal = goal_for(check, lock, matrix, accept_if_satisfied=own_is_current)
@@ -164,30 +160,3 @@ def _on_cuda_of(lock: Lock, plan: Plan, check: LockCheck, matrix: Matrix) -> Pla
         with suppress(ResolutionError, BadInput):
             return plan_request(replace(check.options, cuda=held.cuda), matrix, kept=held, files=check.files)
     return plan
-
-
-def _check_for(options: Options, own: Options, lock: Lock | None, matrix: Matrix) -> tuple[LockCheck, tuple[str, ...]]:
-    """Read a request, and warn of what is passed over. `own` is the project's, without a command's options.
-
-    The first release left a file's directories out. They stay out for as long as a lock of that release is current.
-    """
-    check = LockCheck(options, matrix)
-    names = ", ".join(one.package.name for one in check.files.local_packages if not one.entry.typed)
-    if lock and not lock.is_strict and names:
-        with suppress(ResolutionError, BadInput):
-            if goal_for(LockCheck(own, matrix, without_directories=_NOT_LOCKED), lock, matrix).lock:
-                warning = f"The lock was made without {names}. `envbuild lock --upgrade` adds it."
-                return LockCheck(options, matrix, without_directories=_NOT_LOCKED), (warning,)
-    return check, ()
-
-
-def _index_warnings(lock: Lock, plan: Plan) -> list[str]:
-    """Warn of a lock from the first release, which asked PyPI before a project's own index."""
-    indexes = plan.lock_spec.user_packages.first_indexes
-    from_pypi = any(file.source == "pypi" for file in lock.layers.get("packages", ()))
-    if indexes and from_pypi and not lock.request and lock.recipe != lockfile.spec_digest(plan.lock_spec):
-        return [
-            f"The lock was made with PyPI before {indexes[0]}, so a package that both have came from PyPI. "
-            "`envbuild lock --upgrade` asks your index first."
-        ]
-    return []

@@ -33,13 +33,13 @@ def find(cache):
         cache.put([data])
         return locked(filename, data, "pypi", name)
 
-    def run(packages, *, framework=None, named=None):
+    def run(packages, *, framework=None, named=()):
         below = {"tensorflow": FRAMEWORK, **(framework or {})}
         layers = {
             layer: tuple(stored(name, files) for name, files in wheels.items())
             for layer, wheels in (("framework", below), ("packages", packages))
         }
-        lock, reporter, warnings = replace(locks.CPU, layers=locks.CPU.layers | layers, named=named), Reporter(), []
+        lock, reporter, warnings = replace(locks.CPU, layers=locks.CPU.layers | layers, required=named), Reporter(), []
         reporter.warn = warnings.append
         return lock, Overlaps(lock, LayerCache(cache, None, {}, reporter)), warnings
 

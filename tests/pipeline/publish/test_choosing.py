@@ -72,7 +72,7 @@ def test_labels_show_that_an_image_lacks_the_card(lock_for):
 
 
 def test_what_is_to_be_published_must_have_todays_recipe(lock_for):
-    older = labels.labels_for(replace(lock_for("tf==2.9"), recipe="0" * 64))
+    older = labels.labels_for(replace(lock_for("tf==2.9"), spec_digest="0" * 64))
     assert matcher("tf==2.9").objection(older) is None
     assert "another recipe" in replace(matcher("tf==2.9"), exact=True).objection(older)
 

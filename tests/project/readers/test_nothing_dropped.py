@@ -47,7 +47,7 @@ def test_an_unknown_python_package_with_a_librarys_name_is_neither_dropped_nor_g
 
 def test_a_lock_that_lacks_such_a_package_is_stale(write, facts):
     check = LockCheck(Options(files=(write("environment.yml", conda("libtmux")),)), facts)
-    today, lock = plan_request(check.options, facts), replace(CPU, request=check.fingerprint)
+    today, lock = plan_request(check.options, facts), replace(CPU, inputs=check.inputs)
     assert not check.is_current(lock, today)
     packages = (file("libtmux", "pypi", "libtmux-1.0-py3-none-any.whl"),)
     assert check.is_current(replace(lock, layers=lock.layers | {"packages": packages}), today)

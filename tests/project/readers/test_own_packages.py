@@ -111,7 +111,7 @@ def test_a_path_that_leads_nowhere_is_listed_in_a_file_and_refused_when_typed(pl
 
 def test_editing_code_changes_nothing_that_is_asked_until_it_needs_another_compiler(write, facts):
     def fingerprint():
-        return LockCheck(Options(specs=("torch",), packages=("./ops", "pybind11")), facts).fingerprint
+        return LockCheck(Options(specs=("torch",), packages=("./ops", "pybind11")), facts).inputs
 
     write("ops/setup.py", SETUP)
     write("ops/a.cpp", "")

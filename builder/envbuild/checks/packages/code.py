@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 
 from envbuild.checks.inventory import Inventory
 from envbuild.checks.packages.causes import Attempt, cause_of
-from envbuild.checks.packages.cures import UPGRADE, cure
+from envbuild.checks.packages.cures import cure
 from envbuild.checks.packages.verdicts import Verdicts
 from envbuild.checks.target import SCRIPTS, Target
 from envbuild.checks.training import device_variables
@@ -46,7 +46,6 @@ def check_code(
             return Verdicts((Check("code.imports", "failed", reason, log=outcome.log),))
         return Verdicts.skipped("code.imports", reason, f"The code's imports are unproven: {reason}.")
 
-    is_strict = bool(inventory.lock and inventory.lock.is_strict)
     checks: dict[str, Check] = {}
     faults, lacking, failed_tops = [], [], set()
     for number, facts in sorted(outcome.facts["failed"].items(), key=lambda pair: int(pair[0])):
@@ -58,7 +57,7 @@ def check_code(
         row = f"{package}.code"
         if not isinstance(cause, PackageFault):
             checks.setdefault(row, Check(row, "skipped", f"{_statement(one)} needs {cause}"))
-        elif one.is_essential and (is_strict or one.is_for_command):
+        elif one.is_essential and (inventory.lock or one.is_for_command):
             faults.append(replace(cause, fatal=True))
             detail = f"{one.location}: {_statement(one)} raises {cause.detail}. {_cure(cause, inventory)}"
             checks.setdefault(row, Check(row, "failed", detail))
@@ -69,7 +68,7 @@ def check_code(
     if sound:
         total = f"{len(sound)} of the {len(sound | failed_tops)} modules that the code imports have all that it takes"
         checks["code.imports"] = Check("code.imports", "passed", total)
-    return Verdicts(tuple(checks.values()), _warnings(lacking, is_strict=is_strict), tuple(faults))
+    return Verdicts(tuple(checks.values()), _warnings(lacking), tuple(faults))
 
 
 def _statement(one: CodeImport) -> str:
@@ -82,10 +81,9 @@ def _cure(fault: PackageFault, inventory: Inventory) -> str:
     return cure([fault], inventory)
 
 
-def _warnings(lacking: Sequence[CodeImport], *, is_strict: bool) -> tuple[str, ...]:
+def _warnings(lacking: Sequence[CodeImport]) -> tuple[str, ...]:
     if not lacking:
         return ()
     named = some_of([f"{_statement(one)} ({one.location})" for one in lacking], _MOST_NAMED)
     advice = "If you need those parts, add their packages with `--with`."
-    is_let_off = not is_strict and any(one.is_essential for one in lacking)
-    return (f"Some of the code's imports fail: {named}. {UPGRADE if is_let_off else advice}",)
+    return (f"Some of the code's imports fail: {named}. {advice}",)

@@ -6,11 +6,6 @@ from envbuild.checks.inventory import Inventory
 from envbuild.checks.packages.selection import local_packages
 from envbuild.model.report import PackageFault, is_gpu_library
 
-UPGRADE = (
-    "Its lock is from before envbuild checked this: `envbuild lock --upgrade`, or outside a project "
-    "`envbuild make --rebuild`, chooses afresh."
-)
-
 
 def cure(faults: Sequence[PackageFault], inventory: Inventory) -> str:
     """The next step for faults of one package and of one kind."""

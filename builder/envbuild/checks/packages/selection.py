@@ -41,8 +41,7 @@ class PackageSelection:
 
     def tolerates(self, name: str) -> bool:
         """Whether a package is let off only because it is not named."""
-        lock = self.inventory.lock
-        return bool(lock and lock.is_strict) and name not in self.named
+        return self.inventory.lock is not None and name not in self.named
 
     def with_dependencies(self, names: Iterable[str]) -> list[str]:
         """Some distributions and all that they need, dependencies first."""
@@ -89,9 +88,9 @@ def select(target: Target, inventory: Inventory, named: Collection[str] | None) 
 
 def with_needed_local(selection: PackageSelection, with_binaries: Collection[str]) -> PackageSelection:
     """Require the local packages, except extensions in a subdirectory: repositories often have optional ones."""
-    lock, local = selection.inventory.lock, local_packages(selection.inventory)
+    local = local_packages(selection.inventory)
     needed = (name for name, directory in local.items() if directory == "." or name not in with_binaries)
-    return replace(selection, needed_local=frozenset(needed)) if lock and lock.is_strict else selection
+    return replace(selection, needed_local=frozenset(needed))
 
 
 def local_packages(inventory: Inventory) -> dict[str, str]:
@@ -102,9 +101,9 @@ def local_packages(inventory: Inventory) -> dict[str, str]:
 
 
 def _must_work(lock: Lock | None, named: Collection[str] | None) -> set[str]:
-    if not (lock and lock.is_strict):
+    if not lock:
         return set()
-    return set(lock.named or ()) if named is None else lock.packages_for(named)
+    return set(lock.required) if named is None else lock.packages_for(named)
 
 
 def _as_installed(names: Iterable[str], inventory: Inventory) -> set[str]:
@@ -132,8 +131,8 @@ def _asked_in(lock: Lock | None) -> set[str]:
     if not lock:
         return set()
     return {
-        *(lock.named or ()),
-        *(lock.listed or ()),
+        *lock.required,
+        *lock.optional,
         *(build.name for build in lock.builds),
         *(canonicalize_name(file.name) for file in lock.layers.get("packages", ())),
     }

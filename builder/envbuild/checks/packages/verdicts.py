@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from envbuild.checks.packages.cures import UPGRADE, cure
+from envbuild.checks.packages.cures import cure
 from envbuild.checks.packages.selection import PackageSelection
 from envbuild.model.report import Check, PackageFault
 
@@ -61,7 +61,6 @@ class Verdicts:
 
 def judge(selection: PackageSelection, step: str, problems: Sequence[PackageProblem]) -> Verdicts:
     """Fail a check for each named package. The others get warnings, one for all that share a cause."""
-    lock = selection.inventory.lock
     checks: list[Check] = []
     faults: list[PackageFault] = []
     alike: dict[str, list[str]] = {}
@@ -77,7 +76,6 @@ def judge(selection: PackageSelection, step: str, problems: Sequence[PackageProb
         else:
             heading = _HEADINGS[step] if problem.is_essential else "may work only in part"
             alike.setdefault(f"{heading}: {told}", []).append(problem.package)
-    offer = f" {UPGRADE}" if lock and not lock.is_strict else ""
-    warnings = [f"{', '.join(packages)} {told}{offer}" for told, packages in alike.items()]
+    warnings = [f"{', '.join(packages)} {told}" for told, packages in alike.items()]
     tolerated = [problem.package for problem in problems if problem.is_essential]
     return Verdicts(tuple(checks), tuple(warnings), tuple(faults), tuple(filter(selection.tolerates, tolerated)))

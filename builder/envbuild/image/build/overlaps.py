@@ -111,7 +111,7 @@ class Overlaps:
         lock = self._lock
 
         def precedence(wheel: LockedFile) -> tuple[object, ...]:
-            is_named, is_listed = wheel.name in (lock.named or ()), wheel.name in (lock.listed or ())
+            is_named, is_listed = wheel.name in lock.required, wheel.name in lock.optional
             # Of two builds of one project, the larger usually has the other's features too.
             return is_held(wheel.name, lock.environment), is_named, is_listed, wheel.size, wheel.name
 

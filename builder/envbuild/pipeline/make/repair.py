@@ -37,7 +37,7 @@ def repair(image: Obtained, report: Report, goal: Goal, *, options: MakeOptions,
         return Repaired(image, report)
     if reason := _why_not(goal, options, services):
         return unrepaired(reason)
-    lock = goal.lock or replace(lock_in(services.engine, image.id), request=goal.fingerprint)
+    lock = goal.lock or replace(lock_in(services.engine, image.id), inputs=goal.inputs)
     if not lock.environment.has_stack_of(goal.environment):  # a published stand-in for the request
         return Repaired(image, report)
 

@@ -21,7 +21,7 @@ def expectations_of(goal: Goal, options: MakeOptions, services: Services) -> Exp
     cards = goal.plan.request.target(services.machine).gpus if goal.plan else ()
     named = goal.plan.lock_spec.named if goal.plan else None
     return Expectations(
-        named=goal.lock.named if goal.lock else named,
+        named=goal.lock.required if goal.lock else named,
         capabilities=tuple(sorted({card.capability for card in cards if card.capability})),
         gpus=options.gpus or ("none" if hides_every_gpu(os.environ.get("CUDA_VISIBLE_DEVICES")) else None),
     )
