@@ -1,4 +1,4 @@
-"""`envbuild ci`: the steps of an image pipeline, each of which also runs by hand."""
+"""The `envbuild ci` commands. Each is one step of a pipeline that publishes images, and can also be run by hand."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -33,13 +33,18 @@ def init(
     service: Annotated[Service, typer.Argument(metavar="[SERVICE]", help="github or gitlab.")] = Service.GITHUB,
     install: Annotated[
         str | None,
-        typer.Option(metavar="PKG", help="What pip installs envbuild from there. Else where this one came from."),
+        typer.Option(
+            metavar="PKG",
+            help="The pip requirement that installs envbuild in the pipeline. Default: this installation's source.",
+        ),
     ] = None,
-    images: Annotated[Path | None, typer.Option(metavar="FILE", help="In place of images.yaml.")] = None,
+    images: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The list of images. Default: images.yaml.")
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace pipeline files that exist.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Write a pipeline into this repository, and a list of images if it has none."""
+    """Write a CI pipeline into this repository, and a list of images if the repository has none."""
     written = write_pipeline(service, images, install, force=force)
     steps = ["envbuild ci plan", "envbuild ci lock"]
     if images:
@@ -57,17 +62,18 @@ def init(
 @with_options
 def lock(
     listing: ListOptions,
-    upgrade: Annotated[bool, typer.Option("--upgrade", "-U", help="Lock afresh what is locked already.")] = False,
+    upgrade: Annotated[bool, typer.Option("--upgrade", "-U", help="Also update the locks that already exist.")] = False,
     matrix: MatrixOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write each image's lock and Dockerfile into images/, beside the list."""
+    """Write each listed image's lock and Dockerfile into images/, next to the list."""
     with open_services() as services:
         listed = read_list(listing, matrix, services, must_be_yours=True, upgrade=upgrade)
         outcomes = list(lock_all(listed.entries, services, upgrade=upgrade))
     if not listing.only and (unlisted := listed.unlisted()):
         print_warning(
-            f"{listed.directory} also has {', '.join(unlisted)}, which the list does not. They can be deleted."
+            f"{listed.directory} also has {', '.join(unlisted)}, which the list no longer includes. You can delete "
+            "them."
         )
     print_outcomes("Locks", listed, outcomes, summary=listing.summary, as_json=as_json)
 
@@ -85,7 +91,7 @@ def plan(
     matrix: MatrixOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Expand the list, skip what the registry has, and share the rest out among jobs."""
+    """Expand the list of images, skip those that the registry already has, and divide the rest among CI jobs."""
     address = chosen_registry(registry)
     with open_services() as services:
         listed = read_list(listing, matrix, services)
@@ -122,15 +128,18 @@ def promote(
     listing: ListOptions,
     registry: RegistryOption = None,
     require_gpu: Annotated[
-        bool, typer.Option("--require-gpu", help="A GPU image must have a report of training on a GPU.")
+        bool, typer.Option("--require-gpu", help="Promote a GPU image only if it has a report of training on a GPU.")
     ] = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Also move tags back to these locks, if they were published earlier.")
+        bool,
+        typer.Option(
+            "--force", help="Also move tags back to these locks' images, even if newer images were published since."
+        ),
     ] = False,
     matrix: MatrixOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Give their tags to the candidates that `make --push --hold` has pushed."""
+    """Add the final tags to the candidate images that `make --push --hold` has pushed."""
     with open_services() as services:
         reporter = services.reporter
         repository = open_repository(needed_registry(registry, reporter))

@@ -1,4 +1,4 @@
-"""An error as text or JSON. A refusal's facts become advice here, and nowhere else."""
+"""Prints an error as text or JSON. The advice for a `ResolutionError` is composed here from the error's fields."""
 
 import os
 import sys
@@ -12,7 +12,7 @@ from envbuild.util.redact import redact
 
 
 def print_error(error: EnvbuildError, command: str, *, as_json: bool) -> None:
-    """Print an error of one of envbuild's commands, with the commands to try."""
+    """Print an error, followed by commands to try. `command` is the name of the envbuild command that failed."""
     if isinstance(error, BuildFailed) and error.log:
         from envbuild.cli.explain import print_causes_of
 
@@ -24,7 +24,7 @@ def print_error(error: EnvbuildError, command: str, *, as_json: bool) -> None:
         try:
             document = {"code": error.code, "message": message, "alternatives": suggestions, **error.details}
             print_json({"error": document})
-        except BrokenPipeError:  # or Python would try again as it ends, and complain
+        except BrokenPipeError:  # otherwise Python would flush the stream again at exit, and print a second error
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if sys.stdout.isatty():
             return
@@ -33,29 +33,30 @@ def print_error(error: EnvbuildError, command: str, *, as_json: bool) -> None:
 
 
 def describe(error: EnvbuildError) -> str:
-    """Return an error's cause, and for a refusal what to do about it."""
+    """Return an error's message. For a `ResolutionError`, add the conflicting lines and advice."""
     if not isinstance(error, ResolutionError):
         return error.message
     sentences = [error.message]
     if error.alternatives and isinstance(error, DriverTooOld):
-        sentences.append("Upgrade the driver, or take one of the alternatives.")
+        sentences.append("Upgrade the driver, or use one of the alternatives.")
     elif error.alternatives:
-        sentences.append("Take one of the alternatives.")
+        sentences.append("Use one of the alternatives.")
     if error.machine_note:
         sentences.append(error.machine_note)
 
     lines = [" ".join(sentences)]
     if error.lines:
-        lines.append(f"The lines that take part:{listing(error.lines)}")
-        lines.append(f"Loosen or remove one. Or keep the file as it is: {_overrides(error)}")
+        lines.append(f"These lines conflict:{listing(error.lines)}")
+        lines.append(f"Loosen or remove one of them. Or leave the file unchanged: {_overrides(error)}")
     if error.drops_files and error.alternatives:
-        lines.append("No one change makes the files work, so the alternatives have frameworks alone.")
+        lines.append("No single change makes the dependency files work, so the alternatives have only the frameworks.")
     return "\n".join(lines)
 
 
-def _overrides(refusal: ResolutionError) -> str:
-    if refusal.culprits and not refusal.alternatives:
+def _overrides(error: ResolutionError) -> str:
+    if error.culprits and not error.alternatives:
         return (
-            "`--with X` takes any version that fits, and `--without X` none. envbuild.yaml has keys of the same names."
+            "`--with X` allows any compatible version of X, and `--without X` leaves X out. envbuild.yaml has the "
+            "same keys."
         )
-    return "a spec, --with, --without, --python and --cuda override it."
+    return "a spec, --with, --without, --python and --cuda override the file."

@@ -1,4 +1,4 @@
-"""`envbuild list --registry` and `--local`: images that exist."""
+"""Lists the published or local images, for `envbuild list --registry` and `--local`."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ from envbuild.services import Services
 def list_images(
     request: Request, registry: RegistryAddress | None, services: Services, *, reports: bool, as_json: bool
 ) -> None:
-    """Print the images that suit a query: those in the registry, or with none those in the engine."""
+    """Print the images in `registry` that match the request, or the local images if `registry` is None."""
     wanted = ImageFilter(request, services.matrix)
     if registry:
         found = list(published(open_repository(registry), wanted, with_reports=reports))
@@ -31,7 +31,7 @@ def list_images(
     elif found:
         _print(found)
     else:
-        typer.echo(f"{where} has no such image of envbuild's.")
+        typer.echo(f"{where} has no matching image made by envbuild.")
 
 
 def _document(image: ImageSummary) -> dict[str, object]:
@@ -57,9 +57,10 @@ def _print(found: Sequence[ImageSummary]) -> None:
     rows = [("TAG", "LEVEL", "SIZE", "BUILT", "DRIVER", "CARDS", "OTHER TAGS")]
     for image in found:
         gpu, (tag, *others) = image.environment.gpu, image.tags or (image.digest[7:19],)
-        cards = sorted(gpu.native + gpu.jit, key=numbers) if gpu else []
+        capabilities = sorted(gpu.native + gpu.jit, key=numbers) if gpu else []
         driver = f"{major(gpu.driver)}+" if gpu else ""
-        rows.append((tag, image.level, gigabytes(image.size), image.created, driver, span(cards), ", ".join(others)))
+        size = gigabytes(image.size)
+        rows.append((tag, image.level, size, image.created, driver, span(capabilities), ", ".join(others)))
     print_table(rows)
     for image, row in zip(found, rows[1:], strict=True):
         if image.report:

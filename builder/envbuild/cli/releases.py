@@ -1,4 +1,4 @@
-"""`envbuild list`."""
+"""The `envbuild list` command."""
 
 from collections.abc import Iterator
 from typing import Annotated
@@ -22,24 +22,30 @@ from envbuild.resolver.parse import parse_request
 def list_releases(
     specs: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SPEC]...", help='Only these, such as tf or "torch>=2".', show_default=False),
+        typer.Argument(
+            metavar="[SPEC]...", help='Only these frameworks or versions, such as tf or "torch>=2".', show_default=False
+        ),
     ] = None,
     card: CardOption = None,
     driver: DriverOption = None,
     python: PythonOption = None,
     cuda: CudaOption = None,
-    every_patch: Annotated[bool, typer.Option("--all", help="Every patch, not just the best of each minor.")] = False,
-    local: Annotated[bool, typer.Option("--local", help="The images in the engine, in place of releases.")] = False,
-    published: Annotated[
-        bool, typer.Option("--published", help="The images in the registry that is set, in place of releases.")
+    every_patch: Annotated[
+        bool, typer.Option("--all", help="Show every patch release, and not only the best of each minor version.")
     ] = False,
-    registry: Annotated[str | None, typer.Option(metavar="REPO", help="The images in this registry.")] = None,
-    report: Annotated[bool, typer.Option("--report", help="With each image's checks.")] = False,
+    local: Annotated[bool, typer.Option("--local", help="List the local images, instead of releases.")] = False,
+    published: Annotated[
+        bool, typer.Option("--published", help="List the images in the configured registry, instead of releases.")
+    ] = False,
+    registry: Annotated[
+        str | None, typer.Option(metavar="REPO", help="List the images in this registry, instead of releases.")
+    ] = None,
+    report: Annotated[bool, typer.Option("--report", help="Also show each image's verification report.")] = False,
     matrix: MatrixOption = None,
     as_json: JsonOption = False,
 ) -> None:
     if local and (published or registry):
-        raise BadInput("--local and a registry are listed apart. Leave one of them out.")
+        raise BadInput("--local cannot be combined with --published or --registry. Leave one of them out.")
     with open_services() as services:
         services.use_matrix(matrix)
         names = tuple(specs or services.matrix.frameworks)
@@ -59,7 +65,9 @@ def list_releases(
     for warning in request.warnings:
         print_warning(warning)
     if not found:
-        typer.echo("No known release fits. `envbuild resolve` with the same words says why, and what would.")
+        typer.echo(
+            "No known release matches. Run `envbuild resolve` with the same arguments to see why, and what would work."
+        )
         return
     rows = [("FRAMEWORK", "VERSION", "DATE", "PYTHON", "CUDA", "CUDNN", "DRIVER", "CARDS", "NOTES")]
     print_table([*rows, *map(_row, found)])

@@ -1,4 +1,4 @@
-"""`envbuild verify`."""
+"""The `envbuild verify` command."""
 
 from pathlib import Path
 from typing import Annotated
@@ -36,16 +36,25 @@ def verify(
     ] = None,
     interpreter: Annotated[
         str | None,
-        typer.Option(metavar="PATH", help="A Python or its environment here; with IMAGE or --ssh, the Python there."),
+        typer.Option(
+            metavar="PATH",
+            help="A Python interpreter or environment: on this machine, inside IMAGE, or on the --ssh host.",
+        ),
     ] = None,
     ssh: Annotated[
-        str | None, typer.Option(metavar="HOST", help="A machine or a login node, as USER@HOST:PORT or any part.")
+        str | None, typer.Option(metavar="HOST", help="A machine or a login node, as [USER@]HOST[:PORT].")
     ] = None,
     ssh_config: Annotated[
-        Path | None, typer.Option(metavar="FILE", exists=True, dir_okay=False, help="In place of ~/.ssh/config.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", exists=True, dir_okay=False, help="The ssh configuration. Default: ~/.ssh/config."
+        ),
     ] = None,
     card: Annotated[
-        str | None, typer.Option(help="A card that it must serve: a name, a capability or a cloud instance.")
+        str | None,
+        typer.Option(
+            help="A GPU that the environment must support: a name, a compute capability or a cloud instance type."
+        ),
     ] = None,
     require_gpu: Annotated[bool, typer.Option("--require-gpu", help="Fail unless training ran on a GPU.")] = False,
     junit: Annotated[
@@ -61,16 +70,16 @@ def verify(
         subject = Subject(image, interpreter, ssh, ssh_config)
     with open_services() as services:
         services.use_matrix(matrix_file)
-        wanted = _wanted_card(services.matrix, card)
+        gpu = _required_gpu(services.matrix, card)
         if junit:
             check_replaceable(junit, JUNIT_FILE)
-            # Now, so that a bad path costs no wait and an earlier run's file cannot pass for this one's.
+            # Empty the file now, so that a bad path fails early and an earlier run's results cannot remain.
             replace_file(junit, b"")
             if not subject and junit.is_file() and not junit.is_symlink():
-                junit.unlink()  # or it would count among the files by which the project's image is found
+                junit.unlink()  # an extra file would change the hash that identifies the project's image
         if subject:
             report = subject.verify(
-                matrix=services.matrix, require_gpu=require_gpu, card=wanted, reporter=services.reporter
+                matrix=services.matrix, require_gpu=require_gpu, card=gpu, reporter=services.reporter
             )
             about: dict[str, object] = {"image": image, "source": "local", "target": subject.name}
         else:
@@ -85,7 +94,7 @@ def verify(
                 services,
                 passed_on=trailing_words(context),
                 require_gpu=require_gpu,
-                card=wanted,
+                card=gpu,
             )
     if junit:
         replace_file(junit, junit_xml(report, str(about["target"])))
@@ -100,10 +109,10 @@ def verify(
         raise typer.Exit(RegistryError.exit_status)
 
 
-def _wanted_card(matrix: Matrix, typed: str | None) -> Gpu | None:
+def _required_gpu(matrix: Matrix, typed: str | None) -> Gpu | None:
     if typed is None or typed.strip().lower() == "any":
         return None
-    card, warnings = find_gpu(matrix, typed)
+    gpu, warnings = find_gpu(matrix, typed)
     for warning in warnings:
         print_warning(warning)
-    return card
+    return gpu
