@@ -1,7 +1,7 @@
-# Builds, proves and publishes the images of a list. Written by `envbuild ci init github`.
+# Builds, verifies and publishes the images of a list. Written by `envbuild ci init github`.
 #
 # Optional repository variables:
-#   ENVBUILD_REGISTRY    in place of ghcr.io; its login goes in the secrets ENVBUILD_REGISTRY_USER and _PASSWORD
+#   ENVBUILD_REGISTRY    in place of ghcr.io; its credentials go in the secrets ENVBUILD_REGISTRY_USER and _PASSWORD
 #   ENVBUILD_GPU_RUNNER  the label of a runner with a GPU; a GPU image is then published only once it has trained there
 name: Images
 

@@ -1,4 +1,4 @@
-"""What the build of a local package adds: a compile cache, an editable install, and a list of the build's inputs."""
+"""The extra steps in building a local package: a compile cache, an editable install, and a record of the inputs."""
 
 import json
 import re
@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 
 @contextmanager
 def building(build, env, source, prefix, site):
-    """Surround the commands that build the package in `source` and install it into `prefix`."""
+    """Wrap the commands that build the package in `source` and install it into `prefix`."""
     originals = {path for path in source.rglob("*") if path.is_file()}
     earlier_objects = HERE / "compile-cache.tar"
     if earlier_objects.exists():  # a Dockerfile and --prefix build without it
@@ -68,7 +68,7 @@ def is_copy(installed, original):
 
 
 def importable_in(directory):
-    """Yield the packages and modules in a directory. A namespace may be shared, so it is looked into."""
+    """Yield the packages and modules in a directory, looking inside namespace packages, which may be shared."""
     for path in sorted(directory.iterdir()):
         if not path.stem.isidentifier() or path.suffix not in ("", ".py") or path.name == "__pycache__":
             continue
@@ -86,8 +86,8 @@ def origin_of(installed, originals):
     votes = Counter()
     for file in installed.rglob("*.py") if installed.is_dir() else [installed]:
         below = file.relative_to(installed).parts
-        for twin in by_name.get(file.name, ()):
-            cut = len(twin.parts) - len(below)
-            if twin.parts[cut:] == below and is_copy(file, twin):
-                votes[Path(*twin.parts[:cut])] += 1
-    return min(votes, key=lambda one: (one.name != installed.name, -votes[one], len(one.parts), one), default=None)
+        for original in by_name.get(file.name, ()):
+            cut = len(original.parts) - len(below)
+            if original.parts[cut:] == below and is_copy(file, original):
+                votes[Path(*original.parts[:cut])] += 1
+    return min(votes, key=lambda top: (top.name != installed.name, -votes[top], len(top.parts), top), default=None)

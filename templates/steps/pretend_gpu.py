@@ -1,4 +1,4 @@
-"""A build's sitecustomize.py: torch reports the planned card to a setup.py that looks for one."""
+"""A sitecustomize.py for source builds. It makes torch report the target GPU to a setup.py that looks for one."""
 
 import os
 import sys
@@ -24,13 +24,13 @@ class AfterTorch:
 
 def patch(cuda):
     major, minor = map(int, os.environ["ENVBUILD_CAPABILITY"].split("."))
-    card = SimpleNamespace(name="The planned card", major=major, minor=minor)
+    gpu = SimpleNamespace(name="The planned card", major=major, minor=minor)
     cuda.is_available = lambda: True
     cuda.device_count = lambda: 1
     cuda.current_device = lambda: 0
-    cuda.get_device_name = lambda device=None: card.name
+    cuda.get_device_name = lambda device=None: gpu.name
     cuda.get_device_capability = lambda device=None: (major, minor)
-    cuda.get_device_properties = lambda device=None: card
+    cuda.get_device_properties = lambda device=None: gpu
 
 
 sys.meta_path.insert(0, AfterTorch())

@@ -1,7 +1,7 @@
-"""Give the bytecode below a directory the same bytes in every build.
+"""Rewrite the .pyc files below a directory so that they have the same bytes in every build.
 
-Before 3.11, two things in it depend on addresses, which are random: the order of a constant set that holds None, and a
-flag on each name that says whether anything else, such as a cache, referred to it just then.
+Before Python 3.11, two things in a .pyc file depend on memory addresses, which are random: the order of a constant set
+that holds None, and a flag on each name that says whether another object referred to the name when it was written.
 """
 
 import marshal

@@ -1,6 +1,6 @@
-"""Cut debug data and local symbols off the x86-64 programs and libraries below some directories.
+"""Remove debug data and local symbols from the x86-64 programs and libraries below some directories.
 
-Only what lies behind the last loaded byte goes, so the code that runs is the same to the byte.
+Only data after the last byte that is loaded into memory is removed, so the code that runs does not change.
 """
 
 import struct

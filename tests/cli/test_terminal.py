@@ -89,7 +89,7 @@ def test_control_codes_in_a_project_file_do_not_reach_the_terminal(envbuild, tmp
 
 
 def test_an_engine_that_accepts_and_never_answers_is_given_up_on(monkeypatch, tmp_path):
-    monkeypatch.setattr(client, "_FIRST_ANSWER", 0.1)
+    monkeypatch.setattr(client, "_CONNECT_TIMEOUT", 0.1)
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/s")
     with socket.socket(socket.AF_UNIX) as silent:
         silent.bind(str(tmp_path / "s"))

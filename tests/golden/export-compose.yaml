@@ -11,9 +11,9 @@ services:
     init: true
     stdin_open: true
     tty: true
-    # The owner of the files that it writes. With rootless Docker or Podman, you are 0:0.
+    # The owner of the files that the container writes. With rootless Docker or Podman, you are 0:0.
     user: "${ENVBUILD_USER:-0:0}"
-    # Data loaders pass batches through it. Only what they use is taken.
+    # Data loaders pass batches through shared memory. It takes up only as much as they use.
     shm_size: 16gb
     working_dir: /work
     volumes:

@@ -12,7 +12,7 @@ from repositories import commit
 
 from envbuild.cache.content import Cache
 from envbuild.errors import BadInput
-from envbuild.image.render import render
+from envbuild.image.render.dockerfile import build_context
 from envbuild.model import labels
 from envbuild.model.machine import Machine
 from envbuild.model.options import Options
@@ -263,7 +263,7 @@ def test_an_uncommitted_edit_to_a_local_package_marks_the_revision(pack, write):
 
 def test_the_whole_dockerfile(pack, golden):
     packed = pack("copy: [.]\ncommand: [python, train.py, 'a \"b\" $c']\nenv: {NOTE: 'it''s \"$HOME\" \\'}").packed
-    context = render(locks.CPU, None, packed).context
+    context = build_context(locks.CPU, None, packed)
     golden("payload.Dockerfile", context["Dockerfile"])
     assert context["project.tar"] == packed.layer
 

@@ -85,7 +85,13 @@ def image(engine, cache):
         said = labels.labels_for(lock) | {labels.NAME: (name := f"test-{uuid4().hex}")}
         layer = cache.put([tar({"etc/envbuild/envbuild.lock": lockfile.dumps(lock).encode(), uuid4().hex: b"x"})])
         made.append(
-            load(engine, [(labels.signature(said), layer)], {"Labels": said, "Cmd": ["x"]}, pack=partial(pack, cache))
+            load(
+                engine,
+                [(labels.signature(said), layer)],
+                {"Labels": said, "Cmd": ["x"]},
+                architecture="amd64",
+                pack=partial(pack, cache),
+            )
         )
         engine.tag(made[-1], *(tag or f"envbuild:{name}").split(":"))
         return made[-1]

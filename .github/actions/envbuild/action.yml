@@ -3,7 +3,7 @@ description: Install envbuild, log in to a registry, and make room for GPU image
 
 inputs:
   package:
-    description: What pip installs envbuild from, such as a git address.
+    description: The source from which pip installs envbuild, such as a git URL.
     required: true
   registry:
     description: The repository to log in to, such as ghcr.io/team/images.
@@ -15,7 +15,7 @@ inputs:
     description: That user's password or token.
     default: ""
   make-room:
-    description: On a runner that GitHub hosts, delete the SDKs that no image needs. It promises only 14 GB.
+    description: On a runner that GitHub hosts, delete the SDKs that no image needs. GitHub guarantees only 14 GB.
     default: "false"
 
 runs:

@@ -1,1 +1,1 @@
-"""Images: their layers and Dockerfile, building them, and container registries."""
+"""Describing an image's layers, building them, and storing images in container registries."""

@@ -1,1 +1,1 @@
-"""Where images run: the container engine, and the GPUs of this machine."""
+"""The container engine that runs images, and the GPUs of this machine."""

@@ -13,6 +13,7 @@ from kubernetes_cluster import control_plane, node
 from registries import Registry
 from slurm_cluster import slurm_cluster
 
+from envbuild.image.registry import attachments
 from envbuild.pipeline.publish.layout import REPORT
 
 pytestmark = [pytest.mark.engine, pytest.mark.network]
@@ -50,7 +51,7 @@ def published(envbuild, small, tmp_path_factory):
             registry=registry,
             name=made.json["pushed"][0],
             by_digest=f"{registry.name}@{image.top.digest}",
-            reports=lambda: {report.digest for report in repository.attachments(image, REPORT)},
+            reports=lambda: {report.digest for report in attachments.find(repository, image, REPORT)},
         )
 
 

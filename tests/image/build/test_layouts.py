@@ -114,7 +114,7 @@ def test_debians_nvcc_is_taken_without_the_scripts_and_links_that_tie_it_to_usr(
     }
 
 
-def test_the_legacy_nvcc_ends_its_version_as_cuda_8_did_and_names_cards_unless_one_is_given(cache, tmp_path):
+def test_the_legacy_nvcc_ends_its_version_as_cuda_8_did_and_names_gpus_unless_one_is_given(cache, tmp_path):
     nvcc = b'#!/bin/sh\n[ "$1" = --version ] && printf "tools, release 11.8\\nBuild cuda_11.8\\n" || echo "$@"'
     data = deb({"usr/lib/nvidia-cuda-toolkit/bin/nvcc": nvcc})
     for name, content in unpack(cache, "cuda", "a.deb", data, take=("devel",), source="debian").items():
@@ -159,7 +159,7 @@ def test_debian_is_unpacked_with_usr_merged(cache):
         deb({"a": random.Random(1).randbytes(9999)})[:-5000],
     ],
 )
-def test_a_package_that_escapes_or_is_not_one_is_refused(cache, data):
+def test_a_package_that_escapes_or_is_not_one_is_rejected(cache, data):
     with pytest.raises(BadInput, match=r"a\.deb cannot be unpacked"):
         unpack(cache, "debian", "a.deb", data)
 

@@ -61,7 +61,7 @@ def order(overlaps):
         ({ENTRY_POINTS: "[console_scripts]\r\n  tflite=other:main\r\n"}, "bin/tflite"),
     ],
 )
-def test_a_wheel_that_would_overwrite_the_framework_is_refused(find, files, path):
+def test_a_wheel_that_would_overwrite_the_framework_is_rejected(find, files, path):
     with pytest.raises(Conflict, match=f"other would overwrite files of tensorflow: {path}"):
         find({"other": files})
 

@@ -71,7 +71,7 @@ def test_the_layer_is_the_same_to_the_byte(cache, tmp_path):
 
 
 @pytest.mark.parametrize("damage", ["no zip", "stored", "deflated"])
-def test_a_damaged_wheel_is_refused_by_name(cache, tmp_path, damage):
+def test_a_damaged_wheel_is_rejected_by_name(cache, tmp_path, damage):
     filename, data = wheel("big", "1.0", files={"big/libbig.so": LARGE.hex().encode()})
     data = bytearray({"no zip": LARGE, "stored": data, "deflated": deflated_and_executable(data)}[damage])
     data[60] ^= 0xFF

@@ -73,7 +73,7 @@ def test_a_name_is_read_as_docker_reads_it(typed, name):
 
 
 @pytest.mark.parametrize("typed", ["ghcr.io", "a.io/b:tag", "a.io/b c", "a.io/../b", "https://me:hunter2@a.io/b"])
-def test_a_bad_name_is_refused_and_shows_no_login(typed):
+def test_a_bad_name_is_rejected_and_shows_no_credentials(typed):
     with pytest.raises(BadInput) as caught:
         parse_address(typed)
     assert "hunter2" not in caught.value.message
@@ -162,7 +162,7 @@ def test_a_token_is_fetched_again_when_it_runs_out_and_follows_no_redirect(scrip
 
 
 @pytest.mark.parametrize("status", [401, 404])
-def test_a_host_that_it_redirects_to_gets_no_login_and_is_not_believed(scripted, serve, tmp_path, status):
+def test_a_host_that_it_redirects_to_gets_no_credentials_and_is_not_believed(scripted, serve, tmp_path, status):
     other = serve(lambda _: lambda r: r.reply(b"", status, WWW_Authenticate=f'Bearer realm="{other.url}/token"'))
     server, repository = scripted(
         {"/v2/a/b/manifests/one": lambda request: request.reply(b"", 307, Location=other.url)}
@@ -200,6 +200,6 @@ def test_a_limit_is_waited_out_but_not_for_hours(scripted, monkeypatch):
 
 
 @pytest.mark.parametrize(("status", "body"), [(401, b""), (403, b""), (200, b"<html>Sign in</html>")])
-def test_a_refusal_is_never_no_such_image(scripted, status, body):
+def test_a_rejection_is_never_no_such_image(scripted, status, body):
     with pytest.raises(RegistryError):
         scripted({"/v2/a/b/manifests/one": lambda request: request.reply(body, status)})[1].image("one")

@@ -39,7 +39,7 @@ def write_lock(directory, **changes):
         (["tf==2.9", "--no-such-flag"], 2, "bad-input", "--no-such-flag"),
         (["tf==2.9", "--python", "3.12"], 3, "no-wheel-for-python", "3.10"),
         (["theano==0.8.2", "--card", "GTX 765M"], 4, "build-failed", "nvcc"),
-        (["tf==2.9"], 4, "no-engine", "`lock` and `render` work without one"),
+        (["tf==2.9"], 4, "no-engine", "`lock` and `render` work without an engine"),
     ],
 )
 def test_it_is_said_before_any_source_is_asked(envbuild, nowhere, arguments, status, code, said):

@@ -7,7 +7,7 @@ from envbuild.runtime.engine import cdi
 FLAG = "--feature-flag no-additional-gids-for-device-nodes"
 
 
-def test_the_files_for_nvidias_cards_are_found_with_their_versions(tmp_path):
+def test_the_files_for_nvidias_gpus_are_found_with_their_versions(tmp_path):
     files = {
         "etc/cdi/nvidia.json": '{"cdiVersion":"0.5.0","kind":"nvidia.com/gpu"}',
         "etc/cdi/nvidia.yaml.backup": "cdiVersion: 0.5.0\nkind: nvidia.com/gpu\n",

@@ -83,7 +83,7 @@ def test_the_layers_above_a_changed_one_are_not_sent_again(current, send, layer)
 
 
 @real
-def test_a_strangers_compressed_base_is_read_back_only_once(current, send, layer):
+def test_another_tools_compressed_base_is_read_back_only_once(current, send, layer):
     base = json.loads(current.import_image_from_data(tar({"theirs": os.urandom(99)})))["status"]
     _, sent = send(layer("first"), base_image=base)
     assert len(sent) == 2

@@ -5,7 +5,7 @@ from docker.errors import APIError
 from envbuild.runtime.engine.known_layers import KnownLayers
 
 
-def test_an_image_that_another_process_is_removing_is_passed_over():
+def test_an_image_that_another_process_is_removing_is_skipped():
     """A double, since that moment cannot be brought about on a real engine."""
 
     def inspect_image(image):

@@ -18,6 +18,7 @@ import pytest
 from envbuild.errors import BadInput, NoEngine
 from envbuild.runtime.engine import cdi, client
 from envbuild.runtime.engine.container import GpuNotAttached, running
+from envbuild.runtime.engine.launch import runner_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Podman needs a virtual machine here")
 
@@ -181,6 +182,14 @@ def test_an_engine_that_is_named_and_absent_is_not_replaced(envbuild, tmp_path, 
     result = envbuild("make", "tf==1.10", env={name: value.format(here=tmp_path) for name, value in env.items()})
     assert result.returncode == status
     assert said in result.stderr
+
+
+@pytest.mark.engine
+def test_run_uses_the_podman_that_was_connected_to_and_not_docker_host(in_podman, monkeypatch, tmp_path):
+    monkeypatch.delenv("ENVBUILD_ENGINE")
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
+    with client.connect("podman") as engine:
+        assert runner_of(engine).client == ("podman",)
 
 
 def test_an_engine_given_as_an_argument_overrides_the_variable(monkeypatch, tmp_path):

@@ -39,8 +39,8 @@ def test_lines_come_while_it_runs_and_a_failure_keeps_them_all(container, cache)
 
 
 def test_silent_work_goes_on_and_a_hang_is_ended(container, cache, monkeypatch):
-    monkeypatch.setattr(script, "_SECONDS_BETWEEN_LOOKS", 0.3)
-    monkeypatch.setattr(script, "_IDLE_LOOKS", 3)
+    monkeypatch.setattr(script, "_SECONDS_BETWEEN_POLLS", 0.3)
+    monkeypatch.setattr(script, "_MAX_IDLE_POLLS", 3)
     monkeypatch.setattr(script, "_BUSY_TICKS", 4)
     message = failure_of("timeout 4 sh -c 'while :; do :; done'; echo worked; sleep 600", container, cache)
     assert "neither output nor use of the CPU" in message and "| worked" in message

@@ -22,12 +22,12 @@ def directory(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_no_nvidia_smi_is_no_card_and_no_problem(directory):
+def test_no_nvidia_smi_is_no_gpu_and_no_problem(directory):
     assert detect() == Machine()
 
 
 @pytest.mark.parametrize("field", ["driver_version", "kmd_version"])
-def test_a_new_driver_with_several_cards(directory, field):
+def test_a_new_driver_with_several_gpus(directory, field):
     fake_smi.install(directory, [H100 | {field: "610.43.02"}] * 2)
     assert detect() == Machine((Gpu("NVIDIA H100 80GB HBM3", "9.0", "GPU-1a2b", "2330"),) * 2, "610.43.02")
 
@@ -49,7 +49,7 @@ def test_wsl_keeps_nvidia_smi_off_the_path(directory, monkeypatch):
     assert (detect().wsl, detect().driver) == (True, "551.61")
 
 
-def test_one_fallen_card_does_not_hide_the_others(directory):
+def test_one_fallen_gpu_does_not_hide_the_others(directory):
     said = "Unable to determine the device handle for GPU0000:82:00.0: Unknown Error"
     fake_smi.install(directory, [K80], f"print({said!r}); sys.exit(15)")
     assert [card.name for card in detect().gpus] == ["Tesla K80"]

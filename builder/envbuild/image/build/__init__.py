@@ -1,1 +1,1 @@
-"""From a lock to an image, or to a directory that `docker build` builds."""
+"""Building a lock's image, or writing a directory from which `docker build` builds it."""

@@ -1,4 +1,4 @@
-"""The user's own base image: pinning it, and finding out what it can take."""
+"""Pinning the user's base image to a digest, and finding out which system it has."""
 
 import re
 from contextlib import suppress
@@ -20,9 +20,9 @@ _OLDEST_GLIBC = 17
 
 
 def inspect_base(engine: docker.APIClient, name: str, locked: BaseImage | None = None) -> BaseSystem:
-    """Pin a base image, and read its glibc and its Debian packages in a container.
+    """Pin a base image, and read its glibc version and its Debian packages in a container.
 
-    If an earlier lock pinned the same name, that image stays, though its tag may have moved.
+    If `locked` pins the same name, that image is kept even though its tag may have moved.
     """
     images.check_reference(name.partition("@")[0])
     digest = _pin(engine, name, locked)
@@ -33,8 +33,8 @@ def inspect_base(engine: docker.APIClient, name: str, locked: BaseImage | None =
     glibc = re.search(r"^glibc 2\.(\d+)", text, re.MULTILINE)
     if not glibc or int(glibc[1]) < _OLDEST_GLIBC or f"\n{LINUX_AMD64.machine}\n" not in text:
         raise BadInput(
-            f"{name} cannot be a base: the frameworks need {LINUX_AMD64.title} and glibc 2.{_OLDEST_GLIBC} or later, "
-            "which Alpine and BusyBox lack. Choose a Debian, Ubuntu or Red Hat image."
+            f"{name} cannot be a base image: the frameworks need {LINUX_AMD64.title} and glibc 2.{_OLDEST_GLIBC} "
+            "or later, which Alpine and BusyBox lack. Choose a Debian, Ubuntu or Red Hat image."
         )
     paths = {key: value for key, value in image_variables(engine, digest).items() if key in ("PATH", "LD_LIBRARY_PATH")}
     debs = None
@@ -45,7 +45,7 @@ def inspect_base(engine: docker.APIClient, name: str, locked: BaseImage | None =
 
 def _pin(engine: docker.APIClient, name: str, locked: BaseImage | None) -> str:
     if locked and locked.name == name:
-        with suppress(BadInput):  # it is gone, here and from its registry
+        with suppress(BadInput):  # neither the engine nor the registry has the locked image any more
             images.pin(engine, locked.digest, LINUX_AMD64)
             return locked.digest
     return images.pin(engine, name, LINUX_AMD64)

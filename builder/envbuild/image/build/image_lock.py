@@ -1,4 +1,4 @@
-"""The lock and other small files inside an image, read without running anything in it."""
+"""Reading the lock and other small files from an image, without running the image."""
 
 import io
 from contextlib import suppress

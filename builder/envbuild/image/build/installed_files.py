@@ -17,7 +17,7 @@ from envbuild.cache import packages
 from envbuild.cache.tars import Member
 
 SITE_PACKAGES = "site-packages/"
-"""Stands for `lib/python3.N/site-packages/` at the start of a path."""
+"""The abbreviation of `lib/python3.N/site-packages/` at the start of a path."""
 
 _UP_TO_PREFIX = "../../../"
 _SITE = re.compile(r"^lib/python3\.\d+t?/site-packages/")
@@ -29,19 +29,19 @@ _LARGEST_NAMESPACE_FILE = 2000
 
 
 class Content(NamedTuple):
-    """Enough of a file to tell it from another with the same path."""
+    """A summary of a file's content, enough to tell whether two files with the same path differ."""
 
     checksum: int
     size: int
     is_namespace: bool = False
-    """Whether it is an `__init__.py` that is empty or only declares a namespace package."""
+    """Whether the file is an `__init__.py` that is empty or only declares a namespace package."""
 
 
 Files = dict[str, Content]
 
 
 def files_of_wheel(path: Path, filename: str) -> Files:
-    """List what a wheel installs. Large files are not unpacked, since the archive's index has their checksums."""
+    """List the files that a wheel installs. Their checksums come from the zip index, so few need to be unpacked."""
     files: Files = {}
     try:
         with zipfile.ZipFile(path) as wheel:
@@ -91,7 +91,7 @@ def _target(member: str) -> str | None:
 
 
 def _scripts(entry_points: bytes) -> Iterator[tuple[str, Content]]:
-    """Yield the commands that an installer generates. Those that call the same function have the same content."""
+    """Yield the scripts that an installer generates for entry points. Those that call one function are equal."""
     parser = configparser.ConfigParser(delimiters=("=",), strict=False, interpolation=None, allow_no_value=True)
     parser.optionxform = str  # type: ignore[assignment, method-assign]
     lines = entry_points.decode("utf-8-sig", errors="replace").splitlines()

@@ -1,4 +1,4 @@
-"""Where the members of packages go in each kind of archive."""
+"""Repacking Debian, conda and wheel packages into archive layers, with each file at its path in the image."""
 
 import io
 import re
@@ -12,7 +12,7 @@ from envbuild.model.image_spec import CUDA_HOME, PYTHON_HOME, Archive
 from envbuild.model.lock import LockedFile
 
 LAYOUT_VERSION = 1
-"""Raise this when a layer would now get other bytes, so that those kept in stores are made again."""
+"""Increase this when the same inputs would now give a different layer, so that cached layers are made again."""
 
 _CUDA = CUDA_HOME.lstrip("/")
 _WHEEL_LIBRARIES = f"{PYTHON_HOME}/lib/nvidia-wheels"
@@ -24,7 +24,7 @@ _LICENCE = re.compile(r"licen[cs]e|eula|copyright|_sla", re.IGNORECASE)
 _UNUSED = ("libnpp", "libnvgraph", "libcusolverMg")
 _STATIC_RUNTIME = ("libcudart_static.a", "libcudadevrt.a", "libculibos.a")
 # Scripts that choose nvcc and gcc, links between Debian's directories, and 70 MB of debuggers.
-_DEBIANS_OWN = re.compile(
+_DEBIAN_WRAPPERS = re.compile(
     r"usr/bin/(nvcc|nvdisasm|compute-sanitizer|TreeLauncher)|usr/lib/cuda/"
     r"|usr/lib/nvidia-cuda-toolkit/(bin/(gcc|g\+\+|nvcc\.profile)|compute-sanitizer)"
 )
@@ -55,7 +55,7 @@ exec "$nvcc" -cudart=shared -Wno-deprecated-gpu-targets "$@"
 
 
 def unpack(archive: Archive, paths: Iterable[Path]) -> Iterator[bytes]:
-    """The archive as a tar stream. `paths` are where its files are."""
+    """Yield an archive layer as a tar stream. `paths` are the downloads of `archive.files`, in the same order."""
     reading = archive.name
 
     def arranged() -> Iterator[Member]:
@@ -72,7 +72,7 @@ def unpack(archive: Archive, paths: Iterable[Path]) -> Iterator[bytes]:
             elif archive.layout == "cuda-links":
                 yield from _linked_wheel(members, archive.site_packages or "")
             elif file.take and file.source == "debian":
-                yield from _debians_cuda_part(file, members)
+                yield from _debian_cuda_part(file, members)
             elif file.take:
                 yield from _cuda_part(file, members)
             else:
@@ -85,7 +85,7 @@ def unpack(archive: Archive, paths: Iterable[Path]) -> Iterator[bytes]:
 
 
 def _debian(members: Iterable[Member]) -> Iterator[Member]:
-    """Enough of a root for dpkg to run in, with the merged /usr that Debian 12 requires."""
+    """Move a Debian package's members from /bin and /lib into /usr, as Debian 12's merged /usr requires."""
 
     def merged(name: str) -> str:
         return f"usr/{name}" if name.partition("/")[0] in _MERGED_INTO_USR else name
@@ -105,9 +105,9 @@ def _installer(file: LockedFile, members: Iterable[Member]) -> Iterator[Member]:
 
 
 def _cuda_part(file: LockedFile, members: Iterable[Member]) -> Iterator[Member]:
-    """The wanted members of a package, in NVIDIA's usual /usr/local/cuda.
+    """Yield the members of a CUDA package that `file.take` selects, moved into /usr/local/cuda.
 
-    conda, apt and pip each have their own layout.
+    conda, apt and pip each use a different layout, and this gives all of them NVIDIA's usual one.
     """
     take = set(file.take)
     if "devel" in take:
@@ -125,7 +125,7 @@ def _cuda_part(file: LockedFile, members: Iterable[Member]) -> Iterator[Member]:
             info.name, info.mode = f"{_CUDA}/licenses/{file.name}/{path.name}", 0o644
         else:
             continue
-        if info.issym() or info.islnk():  # libraries are now side by side, wherever they were
+        if info.issym() or info.islnk():  # all libraries are now in one directory
             target = PurePosixPath(info.linkname).name
             if target != path.name:
                 yield _link(info.name, target)
@@ -135,30 +135,30 @@ def _cuda_part(file: LockedFile, members: Iterable[Member]) -> Iterator[Member]:
             yield _link(f"{_CUDA}/{location.partition('.so.')[0]}.so", path.name)
 
 
-def _debians_cuda_part(file: LockedFile, members: Iterable[Member]) -> Iterator[Member]:
-    for info, content in _cuda_part(file, _without_debians_wrappers(members)):
+def _debian_cuda_part(file: LockedFile, members: Iterable[Member]) -> Iterator[Member]:
+    for info, content in _cuda_part(file, _without_debian_wrappers(members)):
         yield info, content
         if info.name == f"{_CUDA}/bin/nvcc":
             legacy = tarfile.TarInfo(f"{_CUDA}/legacy/bin/nvcc")
             legacy.size, legacy.mode = len(_LEGACY_NVCC), 0o755
             yield legacy, io.BytesIO(_LEGACY_NVCC)
         elif info.name == f"{_CUDA}/lib64/libcudart_static.a":
-            # A framework with CUDA inside its wheel leaves no libcudart.so, and -lcudart then takes this.
+            # A framework with CUDA inside its wheel leaves no libcudart.so, so -lcudart must find this link.
             yield _link(f"{_CUDA}/lib64/libcudart.a", "libcudart_static.a")
 
 
-def _without_debians_wrappers(members: Iterable[Member]) -> Iterator[Member]:
-    """The members of Debian's CUDA packages, less what ties them to /usr."""
+def _without_debian_wrappers(members: Iterable[Member]) -> Iterator[Member]:
+    """Yield the members of Debian's CUDA packages, except those that only work below /usr."""
     for info, content in members:
         if info.name == "etc/nvcc.profile":
             info.name = "bin/nvcc.profile"
-        elif _DEBIANS_OWN.match(info.name):
+        elif _DEBIAN_WRAPPERS.match(info.name):
             continue
         yield info, content
 
 
 def _wheel_libraries(members: Iterable[Member]) -> Iterator[Member]:
-    """A wheel's libraries, which are nearly all its bytes, in a directory that is the same for every Python."""
+    """Yield a wheel's libraries, which are nearly all of its size, in a directory that no Python version affects."""
     for info, content in members:
         if _ANY_LIBRARY.search(info.name):
             info.name = _installed(info.name, _WHEEL_LIBRARIES).lstrip("/")
@@ -166,9 +166,9 @@ def _wheel_libraries(members: Iterable[Member]) -> Iterator[Member]:
 
 
 def _linked_wheel(members: Iterable[Member], site_packages: str) -> Iterator[Member]:
-    """A wheel in site-packages, where frameworks look for it, with a link in place of each library.
+    """Yield a wheel's files in site-packages, where frameworks look, with a symlink in place of each library.
 
-    The links from /usr/local/cuda lead there too, so that they follow if pip replaces the wheel.
+    The links in /usr/local/cuda also point into site-packages, so that they stay correct if pip replaces the wheel.
     """
     for info, content in members:
         installed = _installed(info.name, site_packages)
@@ -189,7 +189,7 @@ def _installed(member: str, directory: str) -> str:
 
 
 def _cuda_location(path: PurePosixPath) -> tuple[str | None, str]:
-    """What a file is, and its place below /usr/local/cuda."""
+    """Return the kind of a file in a CUDA package, and its path below /usr/local/cuda."""
     if "stubs" in path.parts:  # a stub on the loader path would shadow the real driver
         return "stub", ""
     if _LIBRARY.fullmatch(path.name):

@@ -1,7 +1,7 @@
-"""Finding the files that two distributions both install, before either is installed.
+"""Finding the paths that two distributions both install, before either is installed.
 
-uv installs wheels in parallel, so wheels that disagree about a file must be installed one at a time to give the same
-layer in every build. The lock does not record this, so that it holds for locks of every age.
+uv installs wheels in parallel, so wheels that have different content for one path must be installed one at a time to
+give the same layer in every build. The order is worked out at build time so that no lock needs to record it.
 """
 
 import re
@@ -48,11 +48,11 @@ class _Overlap:
     earlier: _Distribution
     later: _Distribution
     paths: list[str]
-    """The files of both whose contents differ."""
+    """The paths that both distributions install, with different contents."""
 
     @property
     def significant(self) -> list[str]:
-        """Those of the paths that can change how either distribution works."""
+        """The paths whose content can change how either distribution works."""
         return [
             path
             for path in self.paths
@@ -62,7 +62,7 @@ class _Overlap:
 
 
 class Overlaps:
-    """Refuses a lock whose added packages would overwrite a framework's files, and reports its other overlaps."""
+    """Rejects a lock whose packages would overwrite a framework's files, and warns about other shared files."""
 
     def __init__(self, lock: Lock, layer_cache: LayerCache) -> None:
         """Read the lock's wheels. A wheel is downloaded unless the cache has the list of its files."""
@@ -78,10 +78,13 @@ class Overlaps:
         jobs = [partial(read, layer, wheel) for layer, wheel in self._wheels()]
         self._installed = run_all(jobs, cache, workers=DOWNLOADERS)
         found = _overlaps(self._installed)
-        self._judge(found)
-        racing = {one for pair in found if pair.earlier.layer == pair.later.layer for one in (pair.earlier, pair.later)}
+        self._report(found)
+        racing = set()
+        for overlap in found:
+            if overlap.earlier.layer == overlap.later.layer:
+                racing |= {overlap.earlier, overlap.later}
         self.install_order: tuple[LockedFile, ...] = tuple(
-            one.wheel for one in self._installed if one.wheel and one in racing
+            distribution.wheel for distribution in self._installed if distribution.wheel and distribution in racing
         )
         """The wheels that must be installed one at a time, in this order."""
 
@@ -95,35 +98,35 @@ class Overlaps:
         self._check_built(recall(self._cache, "layer-files", layer.name, dict[str, Files], read))
 
     def check_directory(self, directory: Path) -> None:
-        """Do as `check_layer`, for a step that ran on the host and installed into this directory."""
+        """Check the files that a step which builds sources has installed into a directory of the host."""
         files = {path.relative_to(directory).as_posix(): path for path in directory.rglob("*") if path.is_file()}
         self._check_built(files_of_installation(tars.of_files(files)))
 
     def _check_built(self, installed: Mapping[str, Files]) -> None:
-        wheels = {one.name for one in self._installed if one.layer == "packages"}
+        wheels = {distribution.name for distribution in self._installed if distribution.layer == "packages"}
         listed = sorted(installed.items())
         built = [_Distribution(name, files, "packages") for name, files in listed if name not in wheels]
         self._installed += built
-        self._judge([overlap for overlap in _overlaps(self._installed) if overlap.later in built])
+        self._report([overlap for overlap in _overlaps(self._installed) if overlap.later in built])
 
     def _wheels(self) -> list[tuple[LayerName, LockedFile]]:
         """Return the wheels from the bottom layer up. Within a layer, the one whose files should win comes last."""
         lock = self._lock
 
         def precedence(wheel: LockedFile) -> tuple[object, ...]:
-            is_named, is_listed = wheel.name in lock.required, wheel.name in lock.optional
+            is_required, is_optional = wheel.name in lock.required, wheel.name in lock.optional
             # Of two builds of one project, the larger usually has the other's features too.
-            return is_held(wheel.name, lock.environment), is_named, is_listed, wheel.size, wheel.name
+            return is_held(wheel.name, lock.environment), is_required, is_optional, wheel.size, wheel.name
 
         layers: list[LayerName] = ["framework", "packages"]
-        if "packages" in lock.layers or lock.builds:  # or the frameworks' step need not wait for these downloads
+        if "packages" in lock.layers or lock.builds:  # otherwise the framework's step need not wait for CUDA's wheels
             layers = ["cuda", "cudnn", *layers]
         wheels = {
-            layer: [one for one in lock.layers.get(layer, ()) if one.is_wheel and not one.take] for layer in layers
+            layer: [file for file in lock.layers.get(layer, ()) if file.is_wheel and not file.take] for layer in layers
         }
         return [(layer, wheel) for layer in layers for wheel in sorted(wheels[layer], key=precedence)]
 
-    def _judge(self, overlaps: Sequence[_Overlap]) -> None:
+    def _report(self, overlaps: Sequence[_Overlap]) -> None:
         relevant = [overlap for overlap in overlaps if overlap.later.layer == "packages" and overlap.significant]
         for overlap in relevant:
             for owner, other in ((overlap.earlier, overlap.later), (overlap.later, overlap.earlier)):

@@ -1,1 +1,1 @@
-"""`make --prefix`: a lock installed into a directory, with no engine."""
+"""`make --prefix`, which installs a lock into a directory without a container engine."""

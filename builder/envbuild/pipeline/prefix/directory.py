@@ -1,4 +1,4 @@
-"""The directory of `make --prefix`: whether it is ours, and changing it all or not at all."""
+"""The target directory of `make --prefix`: checking that envbuild may write there, and replacing it atomically."""
 
 import json
 import os
@@ -21,15 +21,15 @@ from envbuild.util.snapshot import snapshot, user_changes
 FORMAT = 1
 
 _MARKER = ".envbuild-prefix"
-_LONGEST = 100  # the kernel long cut a #! line at 127 bytes, and conda's packages leave room for no more than 255
+_LONGEST = 100  # older kernels cut a #! line at 127 bytes, and conda's packages leave room for at most 255
 
 
 def check_directory(directory: Path) -> None:
-    """Refuse an absolute path that cannot take an installation."""
+    """Reject an absolute path at which an environment cannot be installed."""
     if odd := re.search(r"[^A-Za-z0-9_./+@-]", str(directory)):
         raise BadInput(
             f"{directory} has {odd[0]!r} in it. The path goes into #! lines, search paths and compiler flags, so give "
-            "--prefix one with only ASCII letters, digits and `._-+@`."
+            "--prefix a path with only ASCII letters, digits and `._-+@`."
         )
     if len(str(directory)) > _LONGEST:
         raise BadInput(f"{directory} is too long for a #! line. Give --prefix a path of at most {_LONGEST} characters.")
@@ -45,7 +45,7 @@ def check_directory(directory: Path) -> None:
 
 
 def installed_lock(directory: Path) -> Lock | None:
-    """Return the lock of a whole installation that is still where it was made."""
+    """Return the lock of the installation in a directory, or None if it is absent, unfinished or has been moved."""
     with suppress(BadInput, OSError):
         if _marker(directory).get("finished_at") == str(directory):
             return lockfile.read(directory / LOCK)
@@ -59,10 +59,11 @@ def installed_steps(directory: Path) -> object:
 
 @contextmanager
 def replacing(directory: Path, reporter: Reporter = SILENT, *, steps: str | None = None) -> Iterator[None]:
-    """Clear the way for an installation, which can only be made in place. If the block fails, all is as before.
+    """Move an earlier installation aside while the block installs a new one, and restore it if the block fails.
 
-    Only envbuild's own entries are replaced. Files that the user added to them or edited are first saved beside them.
-    `steps` is recorded for `installed_steps`.
+    An environment cannot be built elsewhere and moved, since it contains its own path. Only envbuild's entries are
+    replaced, and files that the user added to them or edited are first saved in `saved-N`. `steps` is recorded for
+    `installed_steps`.
     """
     created = [path for path in (directory / "bin", directory, *directory.parents) if not path.exists()]
     before = _marker(directory)
@@ -74,7 +75,7 @@ def replacing(directory: Path, reporter: Reporter = SILENT, *, steps: str | None
     try:
         directory.mkdir(parents=True, exist_ok=True)
         _save(directory, changed, saved)  # first, so that they also survive a process that is killed
-        _mark(directory, {"format": FORMAT})  # so that what a killed process leaves is known for ours, and unfinished
+        _mark(directory, {"format": FORMAT})  # marks the directory as envbuild's but unfinished, in case of a kill
         _remove(directory / SCRATCH)
         old.mkdir(parents=True)
         _move_entries(directory, old)

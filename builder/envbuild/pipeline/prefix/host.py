@@ -1,4 +1,4 @@
-"""What an image brings along, and a directory must get from its host."""
+"""Checking that the host supplies what an image would include: glibc and the Debian packages."""
 
 import platform
 import re
@@ -15,7 +15,7 @@ _OLDEST_GLIBC = 17
 
 
 def glibc_minor() -> int:
-    """Return the minor version of this machine's glibc, or refuse a machine that can run none of the locked files."""
+    """Return the minor version of this machine's glibc. Raise an error unless it is a supported Linux machine."""
     library, version = platform.libc_ver()
     if platform.system() != "Linux" or platform.machine() != LINUX_AMD64.machine or library != "glibc":
         raise BadInput(
@@ -26,7 +26,7 @@ def glibc_minor() -> int:
 
 
 def check_glibc(lock: Lock, minor: int) -> None:
-    """Refuse a lock whose wheels need a later glibc. A conda package that needs more fails the checks."""
+    """Reject a lock whose wheels need a newer glibc. For conda packages, verification finds the problem instead."""
     for file in lock.files:
         floors = [int(floor) for floor in re.findall(r"manylinux_2_(\d+)_", file.filename)]
         floor = min(floors, default=_OLDEST_GLIBC)
@@ -38,27 +38,27 @@ def check_glibc(lock: Lock, minor: int) -> None:
 
 
 def advice(lock: Lock, matrix: Matrix) -> list[str]:
-    """Warnings on the parts of the lock that cannot go into a directory."""
+    """Return warnings about the parts of a lock that cannot be installed into a directory."""
     warnings = []
     if lock.base:
-        warnings.append(f"Nothing of the base image {lock.base.name} is in a directory. This machine must stand in.")
+        warnings.append(f"--prefix does not install the base image {lock.base.name}, so this machine must replace it.")
     if wanted := _not_installed(debian_packages(lock, matrix)):
         warnings.append(
-            "Debian packages cannot be installed into a directory. This machine must supply these, or its own like "
-            f"them: {some_of(wanted)}."
+            "Debian packages cannot be installed into a directory. This machine must supply these packages, or "
+            f"their equivalents: {some_of(wanted)}."
         )
     return warnings
 
 
 def debian_packages(lock: Lock, matrix: Matrix) -> list[str]:
     """Return the Debian packages that the environment needs beyond what any Linux has."""
-    ruled = {name for framework in matrix.frameworks.values() for rule in framework.rules for name in rule.debian}
+    from_rules = {name for framework in matrix.frameworks.values() for rule in framework.rules for name in rule.debian}
     if lock.environment.gpu:
-        ruled.add("libgomp1")
-    names = [file.name for file in lock.layers.get("base", ()) if file.name in ruled]
+        from_rules.add("libgomp1")
+    names = [file.name for file in lock.layers.get("base", ()) if file.name in from_rules]
     if any(file.name == "g++" for layer in ("builders", "toolchain") for file in lock.layers.get(layer, ())):
         names += ["g++", "make"]
-    # A lock does not say which were asked for and which came along. Libraries mostly came along.
+    # A lock does not say which packages were requested. Libraries are mostly dependencies, so they come last.
     names += sorted((file.name for file in lock.layers.get("apt", ())), key=lambda name: name.startswith("lib"))
     return list(dict.fromkeys(names))
 

@@ -1,1 +1,1 @@
-"""Images in a registry: finding, pulling and publishing them."""
+"""Finding, pulling and publishing images in a container registry."""

@@ -1,1 +1,1 @@
-"""The container engine."""
+"""Docker and Podman, driven through Docker's API."""

@@ -1,6 +1,6 @@
-"""The CDI files from which Podman learns of NVIDIA's cards.
+"""Reading the Container Device Interface (CDI) files that describe NVIDIA's GPUs to Podman.
 
-Podman passes over a file that it cannot parse, and then says only that the device is unresolvable.
+Podman silently skips a file that it cannot parse, and then reports only that the device is unresolvable.
 """
 
 import re
@@ -20,7 +20,7 @@ _OLD_FORMAT_FLAG = "no-additional-gids-for-device-nodes"
 
 
 def gpu_files(root: Path = Path("/")) -> dict[str, str]:
-    """The CDI files that describe NVIDIA's cards, each with the version of its format."""
+    """Return the paths of the CDI files that describe NVIDIA's GPUs, each with the version of its format."""
     found = {}
     for file in sorted(file for directory in _DIRECTORIES for file in root.glob(f"{directory}/*")):
         with suppress(OSError):
@@ -32,20 +32,20 @@ def gpu_files(root: Path = Path("/")) -> dict[str, str]:
 
 
 def too_new(files: Mapping[str, str], podman: str) -> list[str]:
-    """The files that keep a version of Podman from the cards. None does as long as it can read another."""
+    """Return the CDI files if all of them are in a format too new for this version of Podman, or an empty list."""
     if _release(podman) >= _PODMAN_FOR_NEW_FORMAT:
         return []
     return list(files) if all(_release(version) >= _NEW_FORMAT for version in files.values()) else []
 
 
 def advice(files: Mapping[str, str], podman: str) -> str:
-    """How to give a version of Podman a file that it can read."""
+    """Return instructions for creating a CDI file that this version of Podman can read."""
     generate = "sudo nvidia-ctk cdi generate"
-    # A second file would describe each card twice, and an old one would still not parse.
+    # A second file would describe each GPU twice, and the first file would still not parse.
     output = f"--output={next(iter(files), '/etc/cdi/nvidia.yaml')}"
     if too_new(files, podman):
         return (
-            f"Upgrade to Podman 5.1, or run `{generate} --feature-flag {_OLD_FORMAT_FLAG} {output}`. To keep it so, "
+            f"Upgrade to Podman 5.1, or run `{generate} --feature-flag {_OLD_FORMAT_FLAG} {output}`. To keep that, "
             f"add NVIDIA_CTK_CDI_GENERATE_FEATURE_FLAGS={_OLD_FORMAT_FLAG} to "
             "/etc/nvidia-container-toolkit/nvidia-cdi-refresh.env."
         )

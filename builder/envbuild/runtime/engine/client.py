@@ -1,4 +1,4 @@
-"""Finding the engine, and saying why it cannot be used."""
+"""Connecting to the container engine, asking what kind it is, and converting its errors into envbuild's."""
 
 import os
 import socket
@@ -21,9 +21,9 @@ from envbuild.util.redact import redact
 from envbuild.util.tls import accept_common_private_cas
 
 _OLDEST_API = "1.41"  # Docker Engine 20.10, and Podman 4.1
-_FIRST_ANSWER = 30
+_CONNECT_TIMEOUT = 30
 _TIMEOUT = 600  # removing or inspecting a large image can keep a slow disk busy for minutes
-_WITHOUT_ENGINE = "`envbuild resolve`, `lock` and `render` work without one" + (
+_WITHOUT_ENGINE = "`envbuild resolve`, `lock` and `render` work without an engine" + (
     ", and `envbuild make` with `--prefix DIR` installs into a directory." if sys.platform == "linux" else "."
 )
 
@@ -36,8 +36,8 @@ def connect(name: str | None = None) -> docker.APIClient:
     If neither names an engine, use the engine that the `docker` command would use, and fall back to Podman.
     """
     accept_common_private_cas()
-    engine = _find(chosen(name))
-    with ExitStack() as on_failure, engine_errors("giving its version"):
+    engine = _find(_requested_engine(name))
+    with ExitStack() as on_failure, engine_errors("reporting its version"):
         on_failure.callback(engine.close)
         version = engine.version()
         if version_lt(version["ApiVersion"], _OLDEST_API):
@@ -50,23 +50,23 @@ def connect(name: str | None = None) -> docker.APIClient:
 
 
 def program_of(engine: docker.APIClient) -> Program:
-    """The command that goes with an engine. DOCKER_HOST may well lead to Podman."""
-    with engine_errors("giving its version"):
+    """Return the command-line program that matches an engine. DOCKER_HOST may lead to Podman."""
+    with engine_errors("reporting its version"):
         return "podman" if podman.is_podman(engine.version()) else "docker"
 
 
 def describe(engine: docker.APIClient) -> dict[str, Any]:
-    """What `docker info` shows."""
-    with engine_errors("describing itself"):
+    """Return what `docker info` shows info an engine."""
+    with engine_errors("reporting its settings"):
         return dict(engine.info())
 
 
-def is_rootless(about: Mapping[str, Any]) -> bool:
-    """Whether an engine that `describe` gave this for runs without root. Podman has a key of its own."""
-    return "name=rootless" in (about.get("SecurityOptions") or ()) or bool(about.get("Rootless"))
+def is_rootless(info: Mapping[str, Any]) -> bool:
+    """Return whether an engine runs without root, given the result of `describe`."""
+    return "name=rootless" in (info.get("SecurityOptions") or ()) or bool(info.get("Rootless"))
 
 
-def chosen(name: str | None = None) -> str:
+def _requested_engine(name: str | None = None) -> str:
     """Return the engine that `name` or ENVBUILD_ENGINE asks for, or an empty string if neither does."""
     if name:
         if name not in ("docker", "podman"):
@@ -82,16 +82,16 @@ def _find(choice: str) -> docker.APIClient:
     problem = Unusable("Podman was requested, but there is no `podman` command", "Install Podman.")
     if choice != "podman":
         try:
-            docker_engine = docker.from_env(timeout=_FIRST_ANSWER).api
+            docker_engine = docker.from_env(timeout=_CONNECT_TIMEOUT).api
             docker_engine.timeout = _TIMEOUT
             return docker_engine
         except (DockerException, OSError) as error:
             problem = _unreachable(error)
-            # Whoever names an engine means that one.
+            # If the user named an engine, do not fall back to another.
             if choice or os.environ.get("DOCKER_HOST") or os.environ.get("DOCKER_CONTEXT"):
                 raise problem from error
     try:
-        if engine := podman.reach(_TIMEOUT):
+        if engine := podman.connect(_TIMEOUT):
             return engine
     except Unusable as error:
         if choice:
@@ -101,26 +101,32 @@ def _find(choice: str) -> docker.APIClient:
 
 
 def room_for(engine: docker.APIClient, size: int) -> list[tuple[Path, int]]:
-    """Where on this machine the engine would put layers of this size, if it is here, and the bytes that they take."""
-    about = describe(engine)
-    directory = images_directory(about)
-    if about.get("Name") != socket.gethostname() or not os.access(directory, os.F_OK):
+    """Return the directory and the bytes that layers of this size would need in a local engine, for `check_room`.
+
+    The list is empty if the engine is on another machine.
+    """
+    info = describe(engine)
+    directory = images_directory(info)
+    if info.get("Name") != socket.gethostname() or not os.access(directory, os.F_OK):
         return []
-    return [(directory, 2 * size if containerd.is_used_by(about) else size)]  # it keeps each layer packed and unpacked
+    copies = 2 if containerd.is_used_by(info) else 1  # containerd keeps each layer both packed and unpacked
+    return [(directory, copies * size)]
 
 
-def images_directory(about: Mapping[str, Any]) -> Path:
-    """Where an engine that `describe` gave this for keeps its images."""
-    return containerd.own_directory(about) or Path(about.get("DockerRootDir") or "")
+def images_directory(info: Mapping[str, Any]) -> Path:
+    """Return the directory in which an engine keeps its images, given the result of `describe`."""
+    return containerd.own_directory(info) or Path(info.get("DockerRootDir") or "")
 
 
 def _unreachable(error: Exception) -> Unusable:
     where = redact(os.environ.get("DOCKER_HOST", "")) or "its default socket"
     if "paramiko" in str(error):
-        return Unusable("An engine over ssh needs one more library", "Run `pip install paramiko` beside envbuild.")
+        return Unusable(
+            "Reaching an engine over ssh needs paramiko", "Run `pip install paramiko` in envbuild's environment."
+        )
     if "Read timed out" in str(error):
         return Unusable(
-            f"The Docker engine at {where} accepts connections, and does not answer in {_FIRST_ANSWER} s",
+            f"The Docker engine at {where} accepts connections, but did not answer in {_CONNECT_TIMEOUT} s",
             "Restart it (`sudo systemctl restart docker`, or Docker Desktop), and try again.",
         )
     if "Permission denied" in str(error):
@@ -135,24 +141,24 @@ def _unreachable(error: Exception) -> Unusable:
     )
 
 
-def failure(doing: str, message: str, *, log: str | None = None) -> EnvbuildError:
-    """Return the error for something that the engine reported. `log` is a program's output, if `message` quotes it."""
+def failure(activity: str, message: str, *, log: str | None = None) -> EnvbuildError:
+    """Return the error for a failure that the engine reported. `log` is the program output that `message` quotes."""
     if "no space left on device" in message.lower():
         return DiskFull(
-            f"The engine's disk filled up while {doing}. Free some space (`docker system df` shows what holds it) "
+            f"The engine's disk filled up while {activity}. Free some space (`docker system df` shows what uses it) "
             "and run the command again."
         )
-    return BuildFailed(f"The engine failed while {doing}: {message}", log=message if log is None else log)
+    return BuildFailed(f"The engine failed while {activity}: {message}", log=message if log is None else log)
 
 
 @contextmanager
-def engine_errors(doing: str) -> Iterator[None]:
-    """Turn what docker-py raises into our errors. `doing` completes "while ..."."""
+def engine_errors(activity: str) -> Iterator[None]:
+    """Convert docker-py's exceptions into envbuild's errors. `activity` completes the phrase "failed while ..."."""
     try:
         yield
     except APIError as error:
-        raise failure(doing, str(error.explanation or error)) from error
+        raise failure(activity, str(error.explanation or error)) from error
     except (requests.RequestException, urllib3.exceptions.HTTPError, ConnectionError) as error:
         raise Unusable(
-            f"The engine stopped answering while {doing}", "Check that it runs (`docker info`) and try again."
+            f"The engine stopped answering while {activity}", "Check that it is running (`docker info`) and try again."
         ) from error

@@ -1,4 +1,4 @@
-"""A throwaway container, and commands in it that each have a deadline."""
+"""Starting a temporary container, and running commands in it with a timeout."""
 
 import socket
 import threading
@@ -22,8 +22,8 @@ from envbuild.runtime.engine.creation import (
     LABEL,
     OWNER_LABEL,
     WORK_DIRECTORY,
+    ContainerSettings,
     Owner,
-    Settings,
     create,
     new_name,
     own_labels,
@@ -65,12 +65,12 @@ class Container:
         deadline: float,
         renew: Callable[[], bool] = lambda: False,
     ) -> int | None:
-        """Run a shell command. Gives its exit status, or None if it was killed after `deadline` seconds.
+        """Run a shell command, and return its exit status, or None if it was killed after `deadline` seconds.
 
-        `renew` is asked at the deadline, in another thread, whether the command may have as long again.
+        When the time is up, `renew` is called in another thread. If it returns true, the command gets as long again.
         """
-        # The API can neither stop an exec nor close its input on every transport. So the shell records its process
-        # group, and `head` ends the input by count.
+        # The API cannot stop a command, and not every transport can close its input. So the shell records its process
+        # group for `kill`, and `head` ends the input after the right number of bytes.
         group = f"/dev/shm/envbuild-{uuid4().hex}"
         feed = f"head -c {len(stdin)} | " if stdin else ""
         wrapper = f'echo $$ >{group}; {feed}/bin/sh -c "$0"'
@@ -90,8 +90,8 @@ class Container:
             _hang_up(stream)
 
         with engine_errors("running a command in a container"):
-            run = self.engine.exec_create(self.name, ["/bin/sh", "-c", wrapper, command], stdin=bool(stdin))["Id"]
-            stream = self.engine.exec_start(run, socket=True)
+            exec_id = self.engine.exec_create(self.name, ["/bin/sh", "-c", wrapper, command], stdin=bool(stdin))["Id"]
+            stream = self.engine.exec_start(exec_id, socket=True)
             threading.Thread(target=watch, daemon=True).start()
             try:
                 _socket(stream).settimeout(None)
@@ -103,38 +103,41 @@ class Container:
             finally:
                 ended.set()
                 _close(stream)
-            return None if expired.is_set() else self._status(run)
+            return None if expired.is_set() else self._status(exec_id)
 
-    def _status(self, run: str) -> int:
-        """A command's exit status. The engine may close its output a moment before it knows that."""
+    def _status(self, exec_id: str) -> int:
+        """Return a command's exit status. The engine may close the output a moment before it knows the status."""
         for _ in range(_STATUS_POLLS):
-            state = self.engine.exec_inspect(run)
+            state = self.engine.exec_inspect(exec_id)
             if not state["Running"] and state["ExitCode"] is not None:
                 return int(state["ExitCode"])
             time.sleep(0.1)
-        raise BuildFailed("The connection to a command in a container broke before it ended. Try again.")
+        raise BuildFailed("The connection to a command in a container was lost before the command ended. Try again.")
 
 
 def image_variables(engine: docker.APIClient, image: str) -> dict[str, str]:
-    """The environment variables that a local image sets."""
+    """Return the environment variables that an image in the engine sets."""
     return oci.parse_env((images.inspect(engine, image).get("Config") or {}).get("Env"))
 
 
 def copy_out(engine: docker.APIClient, image: str, path: str, *, most: int) -> bytes:
-    """The start of a tar file of a path in an image, or nothing if it has none. The container is never started."""
+    """Return about the first `most` bytes of a tar file of a path in an image, without running the image.
+
+    The result is empty if the image has no such path.
+    """
     images.inspect(engine, image)
-    name, packed = new_name(), bytearray()
+    name, archive = new_name(), bytearray()
     try:
         with engine_errors(f"reading {path} in {image}"), suppress(NotFound):
             engine.create_container(image, name=name, entrypoint=["/none"], labels=own_labels())
             for chunk in engine.get_archive(name, path)[0]:
-                packed += chunk
-                if len(packed) > most:
+                archive += chunk
+                if len(archive) > most:
                     break
     finally:
         with suppress(DockerException, OSError):
             engine.remove_container(name, force=True, v=True)
-    return bytes(packed)
+    return bytes(archive)
 
 
 @contextmanager
@@ -149,13 +152,12 @@ def running(
     owner: Owner | None = None,
     name: str | None = None,
 ) -> Iterator[Container]:
-    """A container with no network. `directory`, from the host, becomes its working directory. `volumes` are
-    directories in it that get scratch space on the engine's own disk, which is faster than its layered file system.
-    `kept` gives the directory of each named volume, which outlasts it. `owner` runs in it in place of the image's user.
+    """Start a container with no network, and remove it when the block ends. `ContainerSettings` explains the options.
 
-    Its first process waits on our connection to its input, so it ends and is removed even if this process is killed.
+    The container's first process waits for input from this process, so the container ends and is removed even if this
+    process is killed.
     """
-    images.inspect(engine, image)  # for its error, if there is no such image
+    images.inspect(engine, image)  # raises a clear error if there is no such image
     name = name or new_name()
     stream = None
     try:
@@ -163,7 +165,7 @@ def running(
             try:
                 create(
                     engine,
-                    Settings(
+                    ContainerSettings(
                         name=name,
                         image=image,
                         gpu=gpu,
@@ -186,7 +188,7 @@ def running(
                 raise
         yield Container(engine, name)
     finally:
-        # By name, since Ctrl-C may come between the engine's creating it and our learning its id.
+        # Remove it by name, since Ctrl-C may come after the engine has created it and before its ID is known.
         with suppress(DockerException, OSError):
             engine.remove_container(name, force=True, v=True)
         if stream is not None:
@@ -194,10 +196,7 @@ def running(
 
 
 def _socket(stream: Any) -> Any:
-    """The socket under a stream.
-
-    docker-py wraps a Unix or TCP one in a file object, and gives the others as they are.
-    """
+    """Return the socket of a stream. docker-py wraps Unix and TCP sockets in a file object, but no others."""
     return getattr(stream, "_sock", None) or stream
 
 

@@ -1,4 +1,4 @@
-"""Creating a throwaway container on either engine, and removing those that a killed command left behind."""
+"""Creating a temporary container on Docker or Podman, and removing those that a killed process left behind."""
 
 import os
 import socket
@@ -36,39 +36,43 @@ class Owner:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """What one throwaway container is made of. `container.running` explains the fields."""
+class ContainerSettings:
+    """The settings of a temporary container."""
 
     name: str
     image: str
     gpu: bool
     directory: Path | None
+    """A directory of the host that is mounted as the working directory."""
     volumes: Sequence[str]
+    """Directories that get scratch space on the engine's disk, which is faster than its layered file system."""
     kept: Mapping[str, str] = field(default_factory=dict)
+    """The path in the container of each named volume. Named volumes outlast the container."""
     owner: Owner | None
+    """The user to run as, in place of the image's user."""
 
 
 def new_name() -> str:
-    """A name for a container that no other has."""
+    """Return a unique name for a container."""
     return f"envbuild-{uuid4().hex[:12]}"
 
 
 def own_labels() -> dict[str, str]:
-    """The labels that mark a container as this process's."""
+    """Return the labels that mark a container as temporary and as belonging to this process."""
     return {LABEL: "true", OWNER_LABEL: f"{socket.gethostname()}/{os.getpid()}"}
 
 
-def create(engine: docker.APIClient, settings: Settings) -> None:
-    """Create a container with no network, which waits on its input and is removed when it ends."""
+def create(engine: docker.APIClient, settings: ContainerSettings) -> None:
+    """Create a container that has no network, runs until its input closes, and is then removed."""
     if settings.gpu and program_of(engine) == "podman":
-        _create_with_podmans_api(engine, settings)
+        _create_with_podman_api(engine, settings)
     else:
-        _create_with_dockers_api(engine, settings)
+        _create_with_docker_api(engine, settings)
 
 
-def _create_with_dockers_api(engine: docker.APIClient, settings: Settings) -> None:
+def _create_with_docker_api(engine: docker.APIClient, settings: ContainerSettings) -> None:
     owner, directory = settings.owner, settings.directory
-    mounts = [Mount(location, volume) for volume, location in settings.kept.items()]
+    mounts = [Mount(target, volume) for volume, target in settings.kept.items()]
     if directory:
         mounts.append(Mount(WORK_DIRECTORY, str(directory.resolve()), type="bind"))
     engine.create_container(
@@ -97,8 +101,8 @@ def _create_with_dockers_api(engine: docker.APIClient, settings: Settings) -> No
     )
 
 
-def _create_with_podmans_api(engine: docker.APIClient, settings: Settings) -> None:
-    kept = [{"Name": volume, "Dest": location} for volume, location in settings.kept.items()]
+def _create_with_podman_api(engine: docker.APIClient, settings: ContainerSettings) -> None:
+    kept = [{"Name": volume, "Dest": target} for volume, target in settings.kept.items()]
     specification: dict[str, object] = {
         "name": settings.name,
         "image": settings.image,
@@ -108,7 +112,7 @@ def _create_with_podmans_api(engine: docker.APIClient, settings: Settings) -> No
         "labels": own_labels(),
         "netns": {"nsmode": "none"},
         "shm_size": _SHARED_MEMORY,
-        "volumes": [*({"Dest": location} for location in settings.volumes), *kept],
+        "volumes": [*({"Dest": target} for target in settings.volumes), *kept],
         "devices": [{"path": f"{cdi.GPU_DEVICE}=all"}],
         "selinux_opts": ["disable"],  # SELinux keeps a labelled container from the GPU's device files
     }
@@ -121,19 +125,19 @@ def _create_with_podmans_api(engine: docker.APIClient, settings: Settings) -> No
 
 
 def remove_orphans(engine: docker.APIClient) -> None:
-    """Remove the containers of commands that were killed between creating and starting them. Others end unaided."""
+    """Remove containers whose process was killed before it started them. Started containers end by themselves."""
     with engine_errors("looking for leftover containers"):
         for container in engine.containers(all=True, filters={"label": OWNER_LABEL, "status": "created"}):
             host, _, process = container["Labels"][OWNER_LABEL].rpartition("/")
-            is_dead = host == socket.gethostname() and process.isdecimal() and not _may_live(int(process))
+            is_dead = host == socket.gethostname() and process.isdecimal() and not _may_be_running(int(process))
             if is_dead or time.time() - container["Created"] > _SECONDS_TO_START:
                 with suppress(APIError):
                     engine.remove_container(container["Id"], v=True)
 
 
-def _may_live(process: int) -> bool:
+def _may_be_running(process: int) -> bool:
     try:
-        if sys.platform != "win32":  # where this would send Ctrl-C
+        if sys.platform != "win32":  # on Windows, signal 0 is Ctrl-C
             os.kill(process, 0)
     except OSError as error:
         return not isinstance(error, ProcessLookupError)

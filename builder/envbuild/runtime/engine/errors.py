@@ -1,10 +1,10 @@
-"""The error for an engine that cannot be used."""
+"""The error for a container engine that cannot be used."""
 
 from envbuild.errors import NoEngine
 
 
 class Unusable(NoEngine):
-    """No engine can be used. `doctor` shows the cause and the fix apart."""
+    """No container engine can be used. `cause` and `fix` are separate so that `doctor` can show them apart."""
 
     def __init__(self, cause: str, fix: str) -> None:
         super().__init__(f"{cause}. {fix}")

@@ -1,4 +1,4 @@
-"""An engine's refusal to give a container the GPU, and its cure."""
+"""The error for an engine that cannot attach a GPU to a container, with advice on fixing it."""
 
 import docker
 
@@ -14,7 +14,7 @@ _FOR_DOCKER = (
 
 
 class GpuNotAttached(BuildFailed):
-    """The engine would not start the container with a GPU. `reason` is what it said."""
+    """The engine could not start a container with a GPU. `reason` is the engine's own message."""
 
     def __init__(self, reason: str, fix: str = _FOR_DOCKER) -> None:
         self.reason = reason
@@ -23,11 +23,11 @@ class GpuNotAttached(BuildFailed):
 
 
 def not_attached(engine: docker.APIClient, reason: str) -> GpuNotAttached:
-    """The error for what an engine said, with the cure that suits that engine."""
+    """Return the error for an engine's failure to attach a GPU, with the fix for that kind of engine."""
     if program_of(engine) != "podman":
         return GpuNotAttached(reason)
     version = describe(engine)["ServerVersion"]
     files = {} if is_remote(engine) else cdi.gpu_files()
-    if unread := cdi.too_new(files, version):
-        reason += f", since Podman {version} cannot read {' or '.join(unread)}"
+    if unreadable := cdi.too_new(files, version):
+        reason += f", since Podman {version} cannot read {' or '.join(unreadable)}"
     return GpuNotAttached(reason, cdi.advice(files, version))

@@ -1,4 +1,4 @@
-"""Finding and naming our images."""
+"""Finding, inspecting and tagging images in the engine."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -24,7 +24,7 @@ _REFERENCE = re.compile(rf"([A-Za-z0-9.-]+(:\d+)?/)?{_PART}(/{_PART})*(:\w[\w.-]
 
 
 def check_reference(reference: str) -> None:
-    """Refuse a name that the engine would not take for an image."""
+    """Reject a name that the engine would not accept for an image."""
     if len(reference) > 255 or not _REFERENCE.fullmatch(reference):
         raise BadInput(
             f"{reference!r} cannot name an image. Use NAME or NAME:TAG, with NAME in lower case, and only letters, "
@@ -48,13 +48,16 @@ def _matching(engine: docker.APIClient, label: str) -> list[dict[str, Any]]:
 def find(
     engine: docker.APIClient, label: str, value: str, where: Callable[[Mapping[str, str]], bool] = bool
 ) -> list[str]:
-    """The complete images that were themselves given this label, newest first. `where` judges all their labels."""
+    """Return the IDs of the complete images that set this label themselves, newest first.
+
+    `where` filters the images by all their labels.
+    """
     candidates = labelled(engine, f"{label}={value}")
     return [image for image, found in candidates.items() if where(found) and was_given(engine, image, value)]
 
 
 def was_given(engine: docker.APIClient, image: str, value: str) -> bool:
-    """Whether a label's value is the image's own. A user's image built on top of ours only inherits it."""
+    """Return whether an image set a label's value itself. An image built on top of envbuild's only inherits it."""
     lines = history(engine, image)
     return bool(lines) and value in (lines[0].get("CreatedBy") or "")
 
@@ -67,7 +70,7 @@ def history(engine: docker.APIClient, image: str) -> list[dict[str, Any]]:
 
 
 def ours(engine: docker.APIClient, where: Callable[[Mapping[str, str]], bool] = bool) -> list[dict[str, Any]]:
-    """Inspect each finished image that envbuild made, here or elsewhere, and whose labels `where` accepts.
+    """Inspect each image that envbuild finished, here or elsewhere, and whose labels `where` accepts.
 
     The newest comes first. Incomplete images are included.
     """
@@ -75,15 +78,19 @@ def ours(engine: docker.APIClient, where: Callable[[Mapping[str, str]], bool] = 
     for image in _matching(engine, labels.LOCK):
         if image.get("Labels") and not where(image["Labels"]):
             continue
-        about = inspect_if_readable(engine, image["Id"]) or {}
-        marks = labels_of(about)
-        if labels.environment_in(marks) and where(marks) and was_given(engine, image["Id"], marks[labels.LOCK]):
-            found.append(about)
+        inspected = inspect_if_readable(engine, image["Id"]) or {}
+        image_labels = labels_of(inspected)
+        if (
+            labels.environment_in(image_labels)
+            and where(image_labels)
+            and was_given(engine, image["Id"], image_labels[labels.LOCK])
+        ):
+            found.append(inspected)
     return sorted(found, key=created_of, reverse=True)
 
 
 def inspect(engine: docker.APIClient, image: str) -> dict[str, Any]:
-    """What `docker inspect` shows of a local image."""
+    """Return what `docker inspect` shows inspected an image in the engine."""
     with engine_errors(f"inspecting {image}"):
         try:
             return _with_config(engine, engine.inspect_image(image or "''"))
@@ -91,7 +98,7 @@ def inspect(engine: docker.APIClient, image: str) -> dict[str, Any]:
             if not error.is_client_error():
                 raise
             raise BadInput(
-                f"The engine has no image {image!r}. `docker images` lists those it has, `docker pull` fetches one, "
+                f"The engine has no image {image!r}. `docker images` lists its images, `docker pull` fetches one, "
                 "and `envbuild make` builds one."
             ) from error
 
@@ -103,70 +110,71 @@ def inspect_if_readable(engine: docker.APIClient, image: str) -> dict[str, Any] 
     return None
 
 
-def _with_config(engine: docker.APIClient, about: dict[str, Any]) -> dict[str, Any]:
+def _with_config(engine: docker.APIClient, inspected: dict[str, Any]) -> dict[str, Any]:
     """Fill in the settings of an incomplete envbuild image, which the engine shows only for a container of it."""
-    if is_complete(about) or not was_given(engine, about["Id"], labels.LOCK):
-        return about
+    if is_complete(inspected) or not was_given(engine, inspected["Id"], labels.LOCK):
+        return inspected
     temporary = own_labels()
     with suppress(APIError):
-        container = engine.create_container(about["Id"], labels=temporary, use_config_proxy=False)
+        container = engine.create_container(inspected["Id"], labels=temporary, use_config_proxy=False)
         try:
             config = engine.inspect_container(container)["Config"]
         finally:
             engine.remove_container(container, force=True, v=True)
         config["Labels"] = {key: value for key, value in config["Labels"].items() if key not in temporary}
-        return about | {"Config": config}
-    return about
+        return inspected | {"Config": config}
+    return inspected
 
 
-def is_complete(about: Mapping[str, Any]) -> bool:
-    """Whether the engine can describe, save and build on an inspected image.
+def is_complete(inspected: Mapping[str, Any]) -> bool:
+    """Return whether the engine can describe, save and build on an inspected image.
 
-    containerd's image store reports no platform, labels or layers for an image that lacks a blob, although it runs
-    the image. `publish/completion.py` explains how that happens.
+    containerd's image store reports no platform, labels or layers for an image that lacks a blob, although it runs the
+    image. `pipeline/publish/completion.py` explains how that happens.
     """
-    return bool(about.get("Os") or layers_of(about))
+    return bool(inspected.get("Os") or layers_of(inspected))
 
 
-def layers_of(about: Mapping[str, Any]) -> list[str]:
+def layers_of(inspected: Mapping[str, Any]) -> list[str]:
     """Return the digests of an inspected image's unpacked layers, as far as the engine reports them."""
-    return list((about.get("RootFS") or {}).get("Layers") or ())
+    return list((inspected.get("RootFS") or {}).get("Layers") or ())
 
 
-def require_layers(about: Mapping[str, Any]) -> list[str]:
+def require_layers(inspected: Mapping[str, Any]) -> list[str]:
     """Return the digests of an inspected image's unpacked layers, or raise an error if the image is incomplete."""
-    if is_complete(about):
-        return layers_of(about)
+    if is_complete(inspected):
+        return layers_of(inspected)
+    name = next(iter(tags_of(inspected)), inspected["Id"])
     raise BadInput(
-        f"The engine has only part of {next(iter(tags_of(about)), about['Id'])}: Docker did not download the layers "
+        f"The engine has only part of {name}: Docker did not download the layers "
         "that it shares with another image. If envbuild made it, fetch it with `envbuild pull`. Otherwise upgrade "
         "Docker, or remove the images that share its layers, and pull it again."
     )
 
 
-def created_of(about: Mapping[str, Any]) -> str:
+def created_of(inspected: Mapping[str, Any]) -> str:
     """Return when an inspected image was made, in ISO 8601, or an empty string if it does not say."""
-    return str(about.get("Created") or "")
+    return str(inspected.get("Created") or "")
 
 
-def labels_of(about: dict[str, Any]) -> dict[str, str]:
-    """The labels of an inspected image."""
-    return dict((about.get("Config") or {}).get("Labels") or {})
+def labels_of(inspected: dict[str, Any]) -> dict[str, str]:
+    """Return the labels of an inspected image."""
+    return dict((inspected.get("Config") or {}).get("Labels") or {})
 
 
-def tags_of(about: Mapping[str, Any]) -> list[str]:
-    """The names of a listed or inspected image. containerd's store has a pulled one's digest among them."""
-    return [tag for tag in about.get("RepoTags") or () if "@" not in tag and "<none>" not in tag]
+def tags_of(inspected: Mapping[str, Any]) -> list[str]:
+    """Return the tags of a listed or inspected image, without the digests that containerd's store lists with them."""
+    return [tag for tag in inspected.get("RepoTags") or () if "@" not in tag and "<none>" not in tag]
 
 
-def was_pulled(about: dict[str, Any]) -> bool:
+def was_pulled(inspected: dict[str, Any]) -> bool:
     """Return whether an inspected image came from a registry. containerd's store gives local names a digest too."""
-    digests = about.get("RepoDigests") or ()
+    digests = inspected.get("RepoDigests") or ()
     return any(not re.match(f"{LOCAL_REPOSITORY}@", digest) for digest in digests)
 
 
 def base_has_moved(engine: docker.APIClient, image: str, base: str) -> bool:
-    """Whether the name `base` now stands for another image than the one that `image` was built on."""
+    """Return whether the name `base` now refers to a different image than the one that `image` was built on."""
     with engine_errors(f"inspecting {base}"), suppress(NotFound):
         below, layers = (require_layers(engine.inspect_image(name)) for name in (base, image))
         return layers[: len(below)] != below
@@ -174,11 +182,11 @@ def base_has_moved(engine: docker.APIClient, image: str, base: str) -> bool:
 
 
 def pin(engine: docker.APIClient, name: str, platform: Platform = LINUX_AMD64) -> str:
-    """A reference to the image that cannot move: its digest in a registry if it has one, else its id."""
-    about = _inspect_pulling(engine, name, platform)
+    """Return an immutable reference to an image: its registry digest, or else its ID. Pull the image if needed."""
+    inspected = _inspect_pulling(engine, name, platform)
     repository = parse_repository_tag(name)[0]
-    digests = sorted(about.get("RepoDigests") or (), key=lambda digest: not digest.startswith(f"{repository}@"))
-    return str(digests[0] if digests else about["Id"])
+    digests = sorted(inspected.get("RepoDigests") or (), key=lambda digest: not digest.startswith(f"{repository}@"))
+    return str(digests[0] if digests else inspected["Id"])
 
 
 def settings(engine: docker.APIClient, name: str, platform: Platform) -> dict[str, Any]:
@@ -186,10 +194,10 @@ def settings(engine: docker.APIClient, name: str, platform: Platform) -> dict[st
     return inherited_settings(_inspect_pulling(engine, name, platform))
 
 
-def inherited_settings(about: Mapping[str, Any]) -> dict[str, Any]:
+def inherited_settings(inspected: Mapping[str, Any]) -> dict[str, Any]:
     """Return the settings that FROM inherits from an inspected image."""
-    require_layers(about)  # an incomplete image would seem to have no settings
-    config = about.get("Config") or {}
+    require_layers(inspected)  # an incomplete image would appear to have no settings
+    config = inspected.get("Config") or {}
     return {key: config[key] for key in _INHERITED if config.get(key)}
 
 
@@ -209,7 +217,7 @@ def _inspect_pulling(engine: docker.APIClient, name: str, platform: Platform) ->
 
 
 def size(engine: docker.APIClient, image: str) -> int:
-    """The bytes of a local image, unpacked. For containerd's store, `inspect` gives those of its blobs."""
+    """Return the unpacked size of an image in bytes. With containerd's store, `inspect` gives the packed size."""
     return sum(int(line.get("Size") or 0) for line in history(engine, image))
 
 
@@ -220,12 +228,12 @@ def tag(engine: docker.APIClient, image: str, reference: str) -> None:
 
 
 def mark_used(engine: docker.APIClient, image: str) -> None:
-    """Tag an image again. The time of the last tagging is all that an engine records, and `prune` goes by it."""
+    """Tag an image again, so that `prune` sees it as recently used. Engines record no other time of use."""
     if references := tags_of(inspect(engine, image)):
         tag(engine, image, references[0])
 
 
 def untag(engine: docker.APIClient, reference: str) -> None:
-    """Drop a tag if it exists. The image goes with its last tag, unless a container uses it."""
+    """Remove a tag if it exists. Removing the last tag also removes the image, unless a container uses it."""
     with engine_errors(f"removing the tag {reference}"), suppress(APIError):
         engine.remove_image(reference)

@@ -1,4 +1,4 @@
-"""Podman, which answers Docker's API but has no daemon unless someone starts one."""
+"""Connecting to Podman, which implements Docker's API but runs no daemon unless one is started."""
 
 import json
 import os
@@ -23,29 +23,33 @@ _SECONDS_TO_START = 60
 _SECONDS_IDLE = 10
 
 
+class PodmanClient(docker.APIClient):
+    """A connection to the engine that the `podman` command uses by default."""
+
+
 def is_podman(version: Mapping[str, Any]) -> bool:
-    """Whether an engine's answer to /version is Podman's."""
+    """Return whether an engine is Podman, given its response to /version."""
     return any(part["Name"].startswith("Podman") for part in version.get("Components") or ())
 
 
-def reach(timeout: int) -> docker.APIClient | None:
-    """The engine that the `podman` command would use, or None if there is no such command."""
+def connect(timeout: int) -> PodmanClient | None:
+    """Connect to the engine that the `podman` command would use. Return None if there is no such command."""
     program = shutil.which("podman")
     try:
         if address := os.environ.get("CONTAINER_HOST"):
-            return docker.APIClient(address, timeout=timeout)
+            return PodmanClient(address, timeout=timeout)
         if not program:
             return None
         if sys.platform == "linux":
             return _Service(program, timeout)
-        return docker.APIClient(_machine(program), timeout=timeout)
+        return PodmanClient(_machine_address(program), timeout=timeout)
     except (DockerException, OSError) as error:
         fix = "Run `podman machine start`, or check CONTAINER_HOST if you have set it."
         raise Unusable("Podman does not answer", fix) from error
 
 
 def create_container(engine: docker.APIClient, specification: Mapping[str, object]) -> None:
-    """Create a container through Podman's own API. Its copy of Docker's drops a request for a GPU without a word."""
+    """Create a container through Podman's own API, since its Docker-compatible API silently ignores GPU requests."""
     reply = engine.post(
         f"{engine.base_url}/v4.0.0/libpod/containers/create", json=specification, timeout=engine.timeout
     )
@@ -55,8 +59,8 @@ def create_container(engine: docker.APIClient, specification: Mapping[str, objec
         create_api_error_from_http_exception(error)
 
 
-class _Service(docker.APIClient):
-    """A client with an API service of its own, on a private socket, which lasts until the client is closed."""
+class _Service(PodmanClient):
+    """A client that starts its own `podman system service` on a private socket, and stops it when closed."""
 
     def __init__(self, program: str, timeout: int) -> None:
         with ExitStack() as stack:
@@ -64,7 +68,7 @@ class _Service(docker.APIClient):
             address, log = f"unix://{directory / 'podman.sock'}", directory / "log"
             argv = [program, "system", "service", f"--time={_SECONDS_IDLE}", address]
             with log.open("wb") as output:
-                # In its own session, so that after Ctrl-C it is still there to remove our containers.
+                # The service gets its own session, so that it survives Ctrl-C and can remove our containers.
                 service = process.start(
                     argv,
                     stdin=subprocess.DEVNULL,
@@ -79,8 +83,10 @@ class _Service(docker.APIClient):
                 if service.poll() is not None or time.monotonic() > deadline:
                     text = log.read_text(errors="replace")
                     process.log_failure(argv, service.returncode, text)
-                    said = " ".join(text.splitlines()[-3:]) or "it gave no answer"
-                    raise Unusable(f"Podman does not start: {said.rstrip('.')}", "Make `podman info` work.")
+                    output_end = " ".join(text.splitlines()[-3:]) or "it printed nothing"
+                    raise Unusable(
+                        f"Podman does not start: {output_end.rstrip('.')}", "Check that `podman info` works."
+                    )
                 time.sleep(0.02)
             super().__init__(address, timeout=timeout)
             # An open request keeps the service from idling out. If this process is killed, the service then ends too.
@@ -92,14 +98,14 @@ class _Service(docker.APIClient):
         super().close()
 
 
-def _machine(program: str) -> str:
-    """Where the virtual machine listens that Podman uses on macOS and Windows."""
+def _machine_address(program: str) -> str:
+    """Return the API address of the virtual machine that Podman uses on macOS and Windows."""
     try:
         result = process.run([program, "machine", "inspect"], timeout=60)
         result.check_returncode()
-        ways = json.loads(result.stdout)[0]["ConnectionInfo"]
-        if pipe := ways.get("PodmanPipe"):
+        connections = json.loads(result.stdout)[0]["ConnectionInfo"]
+        if pipe := connections.get("PodmanPipe"):
             return "npipe://" + str(pipe["Path"]).replace("\\", "/")
-        return f"unix://{ways['PodmanSocket']['Path']}"
+        return f"unix://{connections['PodmanSocket']['Path']}"
     except (subprocess.SubprocessError, ValueError, LookupError, TypeError) as error:
         raise DockerException("Podman has no machine") from error

@@ -1,4 +1,4 @@
-"""What a build step prints: made safe to show, passed on line by line, and kept in case the step fails."""
+"""The output of a build step: cleaned for display, forwarded line by line, and saved in case the step fails."""
 
 import re
 import tempfile
@@ -21,7 +21,7 @@ _COMPILER_ERROR = re.compile(
     r"|\b(?:nvcc|ptxas|nvlink) (?:fatal|error) *:"
     r"|\bld: cannot find |: undefined reference to |\bCMake Error\b|Error compiling Cython file|\berror\[E\d+\]"
 )
-# What autoconf, numpy and CMake compile to learn about the system, and expect to fail at times.
+# autoconf, numpy and CMake compile test programs to learn about the system, and expect some of them to fail.
 _PROBE = re.compile(r"conftest\.c|_configtest\.c|CMakeTmp|CMakeScratch")
 _NO_MEMORY = re.compile(
     r"Killed signal terminated program|internal compiler error: Killed|died due to signal 9"
@@ -30,7 +30,7 @@ _NO_MEMORY = re.compile(
 
 
 class StepLog:
-    """Takes a script's output in pieces of any size. Only a few lines are held in memory."""
+    """Collects a script's output, in chunks of any size. Only a few lines are kept in memory."""
 
     def __init__(self, cache: Cache, show: Callable[[str], None]) -> None:
         self._cache, self._show = cache, show
@@ -40,9 +40,9 @@ class StepLog:
         self._first_error: list[tuple[int, str]] = []
         self._error_ends = 0
         self.size = 0
-        """How many bytes have come."""
+        """The number of bytes received so far."""
         self.lacked_memory = False
-        """Whether a line says that a program ran out of memory, or was killed as one that did is."""
+        """Whether a line suggests that a program ran out of memory."""
 
     def __enter__(self) -> Self:
         self._whole = tempfile.TemporaryFile(dir=self._cache.root / "partial")
@@ -53,7 +53,7 @@ class StepLog:
 
     def write(self, data: bytes) -> None:
         self.size += len(data)
-        # A progress bar ends its lines with a carriage return. One at the very end may be half of CR LF.
+        # A progress bar ends its lines with a carriage return. A carriage return at the very end may be half of CR LF.
         *lines, self._unfinished = re.split(rb"\r*+\n|\r++(?=.)", self._unfinished + data)
         for line in lines:
             self._add(line)
@@ -61,7 +61,7 @@ class StepLog:
             self.flush()
 
     def flush(self) -> None:
-        """Take what has come of a line as the whole of it."""
+        """Treat the unfinished last line as complete."""
         if self._unfinished:
             self._add(self._unfinished)
             self._unfinished = b""
@@ -81,7 +81,7 @@ class StepLog:
         self._show(line)
 
     def excerpt(self) -> list[str]:
-        """The compiler's first error, which a traceback usually pushes far from the end, and the last lines."""
+        """Return the last lines, preceded by the compiler's first error, which is usually far from the end."""
         lines: list[str] = []
         previous = 0
         for number, line in sorted({*self._first_error, *self._last}):
@@ -92,6 +92,6 @@ class StepLog:
         return lines
 
     def keep(self) -> Path:
-        """Put the whole log into the store, where it is pruned like any file."""
+        """Save the whole log in the cache, and return its path."""
         self._whole.seek(0)
         return self._cache.put(self._whole)

@@ -1,4 +1,4 @@
-"""Pulling through the engine, which reports a failure inside a successful response."""
+"""Pulling an image through the engine, which reports failures inside a successful HTTP response."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -15,32 +15,34 @@ def pull(
     engine: docker.APIClient, repository: str, *, digest: str, login: Mapping[str, str], advance: Callable[[int], None]
 ) -> set[str]:
     """Pull an image by its digest, with no tag. Return the short IDs of the layers that the engine downloaded."""
-    doing = f"pulling from {repository}"
+    activity = f"pulling from {repository}"
     arrived: dict[str, int] = {}
     downloaded = set()
-    with engine_errors(doing):
+    with engine_errors(activity):
         try:
             for event in engine.pull(repository, digest, stream=True, decode=True, auth_config=dict(login)):
                 if problem := (event.get("errorDetail") or {}).get("message") or event.get("error"):
-                    raise _failed(doing, problem)
+                    raise _failed(activity, problem)
                 if event.get("status") == "Downloading":
                     arrived[event.get("id", "")] = (event.get("progressDetail") or {}).get("current", 0)
                     advance(sum(arrived.values()))
                 elif event.get("status") == "Download complete":
                     downloaded.add(event.get("id", ""))
         except APIError as error:
-            raise _failed(doing, str(error.explanation or error)) from error
+            raise _failed(activity, str(error.explanation or error)) from error
     return downloaded
 
 
-def _failed(doing: str, message: str) -> EnvbuildError:
-    error = failure(doing, message)
+def _failed(activity: str, message: str) -> EnvbuildError:
+    error = failure(activity, message)
     if isinstance(error, DiskFull):
         return error
-    step = "Run the command again: layers that arrived whole are not moved twice."
+    advice = "Run the command again: layers that are complete will not be downloaded again."
     if re.search(r"denied|unauthorized|auth", message, re.IGNORECASE):
-        step = "Check that your `docker login` may do that."
+        advice = "Check that your `docker login` credentials allow pulling this image."
     elif re.search(r"x509|HTTP response to HTTPS", message):
-        step = "The engine has its own settings: see `insecure-registries` and /etc/docker/certs.d in Docker's docs."
-    said = redact(message)  # a layer's address may be signed
-    return RegistryError(f"The engine failed while {doing}: {said.rstrip('.')}. {step}")
+        advice = (
+            "The engine has its own TLS settings: see `insecure-registries` and /etc/docker/certs.d in Docker's docs."
+        )
+    message = redact(message)  # a layer's URL may include a signature
+    return RegistryError(f"The engine failed while {activity}: {message.rstrip('.')}. {advice}")

@@ -1,4 +1,4 @@
-"""Which images are ours to remove, when each was last used, and what keeps one."""
+"""Listing envbuild's images for `prune`, with their last use and any reason to keep them, and removing them."""
 
 import math
 import re
@@ -18,65 +18,71 @@ from envbuild.runtime.engine.client import describe, engine_errors
 from envbuild.runtime.engine.creation import LABEL, remove_orphans
 
 CACHE_LABEL = "envbuild.store"
-"""On a temporary image, which store's command made it."""
+"""The label of a temporary image that identifies the cache of the process that made it."""
 
 _DAY = 86_400
 
-About = dict[str, Any]
+Inspected = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class EngineImage:
-    """One of our images, as `prune` weighs it."""
+    """One of envbuild's images in the engine, with the facts that decide whether `prune` removes it."""
 
     id: str
     name: str
     used: float
+    """The time of the last use, in seconds since the epoch."""
     layers: dict[str, int]
+    """The size of each layer, under a key that is the same in all images that share the layer."""
     temporary: bool
     needed_because: str | None
 
 
 def images_of_ours(engine: docker.APIClient, cache: str) -> Iterator[EngineImage]:
-    """Our finished and temporary images. A temporary one of another store is left out until it is a day old."""
+    """Yield envbuild's finished and temporary images.
+
+    `cache` is the identity of this process's cache. Another cache's temporary images are skipped until they are a day
+    old, since a build may still need them.
+    """
     with engine_errors("listing images"):
         remove_orphans(engine)
         in_containers = {container["ImageID"] for container in engine.containers(all=True)}
         keeps_blobs = containerd.is_used_by(describe(engine))
-        finished = {about["Id"]: about for about in images.ours(engine)}
-        ours: list[About] = list(finished.values())
-        others: list[About] = []
+        finished = {inspected["Id"]: inspected for inspected in images.ours(engine)}
+        ours: list[Inspected] = list(finished.values())
+        others: list[Inspected] = []
         for image in dict.fromkeys(engine.images(quiet=True)):
-            if image not in finished and (about := images.inspect_if_readable(engine, image)):
-                is_temporary = CACHE_LABEL in images.labels_of(about) and images.was_given(engine, image, LABEL)
-                (ours if is_temporary else others).append(about)
-        for about in ours:
-            temporary, used = about["Id"] not in finished, _last_used(about)
-            if temporary and images.labels_of(about)[CACHE_LABEL] != cache and time.time() - used <= _DAY:
+            if image not in finished and (inspected := images.inspect_if_readable(engine, image)):
+                is_temporary = CACHE_LABEL in images.labels_of(inspected) and images.was_given(engine, image, LABEL)
+                (ours if is_temporary else others).append(inspected)
+        for inspected in ours:
+            temporary, used = inspected["Id"] not in finished, _last_used(inspected)
+            if temporary and images.labels_of(inspected)[CACHE_LABEL] != cache and time.time() - used <= _DAY:
                 continue
-            reason = _why_needed(about, ours, others, temporary=temporary)
+            reason = _why_needed(inspected, ours, others, temporary=temporary)
             yield EngineImage(
-                id=about["Id"],
-                name=_shown_name(about, temporary=temporary),
+                id=inspected["Id"],
+                name=_shown_name(inspected, temporary=temporary),
                 used=used,
-                layers=_layers(engine, about) | (_blobs(about) if keeps_blobs else {}),
+                layers=_layers(engine, inspected) | (_blobs(inspected) if keeps_blobs else {}),
                 temporary=temporary,
-                needed_because="a container uses it" if about["Id"] in in_containers else reason,
+                needed_because="a container uses it" if inspected["Id"] in in_containers else reason,
             )
 
 
 def remove(engine: docker.APIClient, image: str, unless_used_after: float = math.inf) -> bool:
-    """Remove an image, and say whether it is gone. Nothing is forced, so the engine too refuses one that is in use."""
+    """Remove an image, and return whether it is gone. An image that is in use or that the user tagged is kept."""
     with engine_errors("removing an image"):
         try:
-            about = engine.inspect_image(image)
-            if not images.is_complete(about):
-                about = images.inspect_if_readable(engine, image) or about
-            if _last_used(about) > unless_used_after:
+            inspected = engine.inspect_image(image)
+            if not images.is_complete(inspected):
+                inspected = images.inspect_if_readable(engine, image) or inspected
+            if _last_used(inspected) > unless_used_after:
                 return False
-            if _own_name(about) or engine.containers(all=True, filters={"ancestor": image}):
+            if _user_tag(inspected) or engine.containers(all=True, filters={"ancestor": image}):
                 return False
-            for reference in [*(about.get("RepoTags") or ()), *(about.get("RepoDigests") or ()), image]:
+            for reference in [*(inspected.get("RepoTags") or ()), *(inspected.get("RepoDigests") or ()), image]:
                 with suppress(NotFound):
                     engine.remove_image(reference)
         except APIError as error:
@@ -84,17 +90,17 @@ def remove(engine: docker.APIClient, image: str, unless_used_after: float = math
     return True
 
 
-def _shown_name(about: About, *, temporary: bool) -> str:
-    if tags := images.tags_of(about):
+def _shown_name(inspected: Inspected, *, temporary: bool) -> str:
+    if tags := images.tags_of(inspected):
         return tags[0]
-    return f"{about['Id'][7:19]} ({'temporary' if temporary else 'untagged'})"
+    return f"{inspected['Id'][7:19]} ({'temporary' if temporary else 'untagged'})"
 
 
-def _why_needed(about: About, ours: list[About], others: list[About], *, temporary: bool) -> str | None:
-    if name := _own_name(about):
+def _why_needed(inspected: Inspected, ours: list[Inspected], others: list[Inspected], *, temporary: bool) -> str | None:
+    if name := _user_tag(inspected):
         return f"you named it {name}"
-    layers = images.layers_of(about)
-    # One that carries a project is made anew after each edit, and its environment is in use for just as long.
+    layers = images.layers_of(inspected)
+    # An image that includes a project is rebuilt after each edit, so it is no reason to keep its environment.
     plain = (other for other in ours if not images.labels_of(other).get(labels.CARRIES))
     above = [*others, *(other for other in plain if len(images.layers_of(other)) > len(layers))]
     if layers and not temporary and any(images.layers_of(other)[: len(layers)] == layers for other in above):
@@ -102,28 +108,28 @@ def _why_needed(about: About, ours: list[About], others: list[About], *, tempora
     return None
 
 
-def _own_name(about: About) -> str | None:
-    """Return a tag that the user gave the image, if any. A `-candidate` tag is ours: a killed push leaves one."""
-    name = re.escape(labels.tag_of(images.labels_of(about)))
+def _user_tag(inspected: Inspected) -> str | None:
+    """Return a tag that the user gave the image, if any. A `-candidate` tag is left over from a killed push."""
+    name = re.escape(labels.tag_of(images.labels_of(inspected)))
     ours = rf"{images.LOCAL_REPOSITORY}:{name}(-[0-9a-f]{{12}})?|.+:{name}-candidate"
-    return next((tag for tag in images.tags_of(about) if not re.fullmatch(ours, tag)), None)
+    return next((tag for tag in images.tags_of(inspected) if not re.fullmatch(ours, tag)), None)
 
 
-def _last_used(about: About) -> float:
-    """When the image was made or last tagged, which `make` and `run` do each time. See also `store.uses`."""
-    moments = filter(None, [images.created_of(about), (about.get("Metadata") or {}).get("LastTagTime")])
+def _last_used(inspected: Inspected) -> float:
+    """Return when an image was created or last tagged. `make` and `run` tag an image each time they use it."""
+    moments = filter(None, [images.created_of(inspected), (inspected.get("Metadata") or {}).get("LastTagTime")])
     return max((datetime.fromisoformat(moment).timestamp() for moment in moments if moment > "1970"), default=0)
 
 
-def _layers(engine: docker.APIClient, about: About) -> dict[str, int]:
-    """The size of each layer, by its digest and all those below it: only then is a layer shared."""
-    digests, history = images.layers_of(about), images.history(engine, about["Id"])
-    if len(history) != len(digests):  # it is incomplete, or a builder made it and some of its steps have no layer
-        return {about["Id"]: about.get("Size") or 0}
+def _layers(engine: docker.APIClient, inspected: Inspected) -> dict[str, int]:
+    """Return the size of each layer, keyed by its digest and all those below it, which must match for sharing."""
+    digests, history = images.layers_of(inspected), images.history(engine, inspected["Id"])
+    if len(history) != len(digests):  # the image is incomplete, or some lines of its history have no layer
+        return {inspected["Id"]: inspected.get("Size") or 0}
     return {" ".join(digests[: count + 1]): line["Size"] for count, line in enumerate(reversed(history))}
 
 
-def _blobs(about: About) -> dict[str, int]:
-    """What containerd's store keeps beside the unpacked layers. Only our annotation tells which blobs are shared."""
-    sizes = {f"blob {blob.digest}": blob.size for blob in containerd.blobs_of(about)}
-    return sizes or {f"blobs of {about['Id']}": about.get("Size") or 0}
+def _blobs(inspected: Inspected) -> dict[str, int]:
+    """Return the sizes of the packed blobs that containerd's store keeps in addition to the unpacked layers."""
+    sizes = {f"blob {blob.digest}": blob.size for blob in containerd.blobs_of(inspected)}
+    return sizes or {f"blobs of {inspected['Id']}": inspected.get("Size") or 0}

@@ -1,4 +1,4 @@
-"""This machine's cards and driver."""
+"""Detecting this machine's GPUs and NVIDIA driver."""
 
 from envbuild.runtime.hardware.bus import has_card, nvidia_devices
 from envbuild.runtime.hardware.nvidia_smi import detect

@@ -1,4 +1,4 @@
-"""Cards that are there, whether or not their driver works."""
+"""Finding NVIDIA GPUs on the PCI bus, whether or not their driver works."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +10,7 @@ _DISPLAY_CLASS = "0x03"
 
 
 def nvidia_devices(root: Path = Path("/")) -> list[Path]:
-    """The directories in Linux's /sys of NVIDIA's cards on the PCI bus."""
+    """Return the /sys directories of the NVIDIA GPUs on the PCI bus."""
     found = []
     for device in sorted(root.glob("sys/bus/pci/devices/*")):
         with suppress(OSError):
@@ -21,8 +21,8 @@ def nvidia_devices(root: Path = Path("/")) -> list[Path]:
 
 
 def has_card(machine: Machine) -> bool:
-    """Whether a machine is set up for a card, though it may not work. Some have nvidia-smi and no card."""
+    """Return whether a machine has an NVIDIA GPU, working or not. Having nvidia-smi does not prove that it does."""
     if not machine.problem:
         return bool(machine.gpus)
-    # A version can only mismatch that of a kernel module, which does not load without a card.
+    # A version mismatch means that the kernel module is loaded, and it does not load without a GPU.
     return machine.wsl or "version mismatch" in machine.problem or bool(nvidia_devices())

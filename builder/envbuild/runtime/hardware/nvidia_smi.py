@@ -1,4 +1,4 @@
-"""Asking `nvidia-smi`, whose fields have come and gone over the years."""
+"""Reading the GPUs and the driver version from `nvidia-smi`, whose fields differ between versions."""
 
 import platform
 import re
@@ -18,39 +18,39 @@ _QUERIES = (
 
 
 def detect(deadline: float = 30) -> Machine:
-    """The cards as the driver reports them. `matrix.cards.identify` adds what an old driver leaves out."""
+    """Return this machine's GPUs as nvidia-smi reports them. `matrix.gpus.identify` adds what an old driver omits."""
     # On Windows itself containers run in WSL2, and the driver has a Windows version number either way.
     wsl = platform.system() == "Windows" or "microsoft" in platform.release().lower()
     program = shutil.which("nvidia-smi") or shutil.which("nvidia-smi", path=WSL_DRIVER_DIRECTORY)
     if not program:
         return Machine(wsl=wsl)
-    for request in _QUERIES:
+    for query in _QUERIES:
         try:
-            done = process.run([program, f"--query-gpu={request}", "--format=csv,noheader"], timeout=deadline)
+            done = process.run([program, f"--query-gpu={query}", "--format=csv,noheader"], timeout=deadline)
         except subprocess.TimeoutExpired:
             return Machine(wsl=wsl, problem=f"nvidia-smi gave no answer in {deadline:g} seconds")
         except OSError as error:
             return Machine(wsl=wsl, problem=f"nvidia-smi cannot be run: {error.strerror}")
-        said = done.stdout + done.stderr
-        if "not a valid field" not in said:
+        output = done.stdout + done.stderr
+        if "not a valid field" not in output:
             break
-    # A card that has fallen off the bus fails the command, yet the others are still listed.
+    # A GPU that has fallen off the bus fails the command, yet the others are still listed.
     rows, complaints = [], []
-    for line in said.splitlines():
-        if row := _row(line, request.count(",") + 1):
+    for line in output.splitlines():
+        if row := _row(line, query.count(",") + 1):
             rows.append(row)
         elif line.strip():
             complaints.append(line.strip())
     problem = " ".join(complaints)
     if not rows:
-        return Machine(wsl=wsl, problem=problem[:300] or f"nvidia-smi listed no card (exit status {done.returncode})")
+        return Machine(wsl=wsl, problem=problem[:300] or f"nvidia-smi listed no GPU (exit status {done.returncode})")
     processor = platform.machine().lower()
     foreign = None if processor in (LINUX_AMD64.machine, LINUX_AMD64.architecture) else processor
-    return Machine(tuple(card for card, _ in rows), driver=rows[0][1], wsl=wsl, processor=foreign)
+    return Machine(tuple(gpu for gpu, _ in rows), driver=rows[0][1], wsl=wsl, processor=foreign)
 
 
 def _row(line: str, width: int) -> tuple[Gpu, str] | None:
-    """The card and the driver's version in a line of `width` fields. None for any other line."""
+    """Parse a line of `width` fields into a GPU and the driver's version. Return None for any other line."""
     fields = [field.strip() for field in line.rsplit(",", width - 1)]
     if len(fields) < width or not re.fullmatch(r"\d+(\.\d+)+", fields[3]):
         return None
