@@ -1,4 +1,4 @@
-"""The target directory of `make --prefix`: checking that envbuild may write there, and replacing it atomically."""
+"""The directory of `make --prefix`: checking that envbuild may write there, and undoing a failed installation."""
 
 import json
 import os

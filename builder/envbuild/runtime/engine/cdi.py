@@ -45,8 +45,8 @@ def advice(files: Mapping[str, str], podman: str) -> str:
     output = f"--output={next(iter(files), '/etc/cdi/nvidia.yaml')}"
     if too_new(files, podman):
         return (
-            f"Upgrade to Podman 5.1, or run `{generate} --feature-flag {_OLD_FORMAT_FLAG} {output}`. To keep that, "
-            f"add NVIDIA_CTK_CDI_GENERATE_FEATURE_FLAGS={_OLD_FORMAT_FLAG} to "
+            f"Upgrade to Podman 5.1, or run `{generate} --feature-flag {_OLD_FORMAT_FLAG} {output}`. "
+            f"To make the flag permanent, add NVIDIA_CTK_CDI_GENERATE_FEATURE_FLAGS={_OLD_FORMAT_FLAG} to "
             "/etc/nvidia-container-toolkit/nvidia-cdi-refresh.env."
         )
     fix = f"Install nvidia-container-toolkit, and run `{generate} {output}`, also after each driver upgrade."

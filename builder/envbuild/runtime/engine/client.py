@@ -41,8 +41,8 @@ def connect(name: str | None = None) -> docker.APIClient:
         on_failure.callback(engine.close)
         version = engine.version()
         if version_lt(version["ApiVersion"], _OLDEST_API):
-            name, oldest = ("Podman", "4.3") if podman.is_podman(version) else ("Docker Engine", "20.10")
-            raise Unusable(f"{name} {version['Version']} is too old", f"Upgrade it to {oldest} or later.")
+            product, oldest = ("Podman", "4.3") if podman.is_podman(version) else ("Docker Engine", "20.10")
+            raise Unusable(f"{product} {version['Version']} is too old", f"Upgrade it to {oldest} or later.")
         if version["Os"] != "linux":
             raise Unusable("Docker is set to run Windows containers", "Switch Docker Desktop to Linux containers.")
         on_failure.pop_all()
@@ -56,7 +56,7 @@ def program_of(engine: docker.APIClient) -> Program:
 
 
 def describe(engine: docker.APIClient) -> dict[str, Any]:
-    """Return what `docker info` shows info an engine."""
+    """Return what `docker info` shows about an engine."""
     with engine_errors("reporting its settings"):
         return dict(engine.info())
 
@@ -66,7 +66,7 @@ def is_rootless(info: Mapping[str, Any]) -> bool:
     return "name=rootless" in (info.get("SecurityOptions") or ()) or bool(info.get("Rootless"))
 
 
-def _requested_engine(name: str | None = None) -> str:
+def _requested_engine(name: str | None) -> str:
     """Return the engine that `name` or ENVBUILD_ENGINE asks for, or an empty string if neither does."""
     if name:
         if name not in ("docker", "podman"):

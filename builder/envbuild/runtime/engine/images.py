@@ -90,7 +90,7 @@ def ours(engine: docker.APIClient, where: Callable[[Mapping[str, str]], bool] = 
 
 
 def inspect(engine: docker.APIClient, image: str) -> dict[str, Any]:
-    """Return what `docker inspect` shows inspected an image in the engine."""
+    """Return what `docker inspect` shows about an image in the engine."""
     with engine_errors(f"inspecting {image}"):
         try:
             return _with_config(engine, engine.inspect_image(image or "''"))

@@ -59,7 +59,7 @@ class KnownLayers:
                 self._images.append((digests, blobs))
 
     def include(self, image: str) -> None:
-        """Record the layers of an image on which another image is image to be built."""
+        """Record the layers of an image on which another image is about to be built."""
         with self._lock:
             self._images.extend(self._inspect([image]))
 

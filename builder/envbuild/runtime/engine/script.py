@@ -39,7 +39,7 @@ def run_script(container: Container, script: str, log: StepLog, activity: str) -
         ending = f"was stopped after {minutes:.0f} minutes with neither output nor use of the CPU"
     elif (was_killed := _was_killed_for_memory(container)) or log.lacked_memory or status == _KILLED:
         ending = "was killed for lack of memory" if was_killed else f"{ending}, most likely for lack of memory"
-        advice = "`--build-env MAX_JOBS=1` compiles one file at a time and needs less. Or give the engine more memory."
+        advice = "`--build-env MAX_JOBS=1` compiles one file at a time to save memory. Or give the engine more memory."
     lines = log.excerpt()
     shown = [line if len(line) <= _WIDEST_SHOWN else f"{line[:_WIDEST_SHOWN]} ..." for line in lines]
     message = "\n".join(
@@ -89,7 +89,7 @@ def _is_short_of_disk(container: Container) -> bool:
 
 
 def _read(container: Container, paths: str) -> str:
-    """Return the concatenated text of those of these files in a container that can be read."""
+    """Return the text of these files in a container, skipping any that cannot be read."""
     return _output(container, f"cat {paths}")
 
 

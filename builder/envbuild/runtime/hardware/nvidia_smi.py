@@ -26,12 +26,12 @@ def detect(deadline: float = 30) -> Machine:
         return Machine(wsl=wsl)
     for query in _QUERIES:
         try:
-            done = process.run([program, f"--query-gpu={query}", "--format=csv,noheader"], timeout=deadline)
+            result = process.run([program, f"--query-gpu={query}", "--format=csv,noheader"], timeout=deadline)
         except subprocess.TimeoutExpired:
             return Machine(wsl=wsl, problem=f"nvidia-smi gave no answer in {deadline:g} seconds")
         except OSError as error:
             return Machine(wsl=wsl, problem=f"nvidia-smi cannot be run: {error.strerror}")
-        output = done.stdout + done.stderr
+        output = result.stdout + result.stderr
         if "not a valid field" not in output:
             break
     # A GPU that has fallen off the bus fails the command, yet the others are still listed.
@@ -43,7 +43,7 @@ def detect(deadline: float = 30) -> Machine:
             complaints.append(line.strip())
     problem = " ".join(complaints)
     if not rows:
-        return Machine(wsl=wsl, problem=problem[:300] or f"nvidia-smi listed no GPU (exit status {done.returncode})")
+        return Machine(wsl=wsl, problem=problem[:300] or f"nvidia-smi listed no GPU (exit status {result.returncode})")
     processor = platform.machine().lower()
     foreign = None if processor in (LINUX_AMD64.machine, LINUX_AMD64.architecture) else processor
     return Machine(tuple(gpu for gpu, _ in rows), driver=rows[0][1], wsl=wsl, processor=foreign)
