@@ -94,7 +94,7 @@ def test_a_project_gives_the_same_plan_on_any_machine(write, envbuild, tmp_path)
     second = envbuild("resolve", "--json", env={"PATH": tmp_path}).json
     assert second["name"] == first.json["name"]
     assert any("470.82.01" in warning for warning in second["warnings"])
-    reason = "it is for Windows or macOS only"
+    reason = "this package is for Windows or macOS only"
     assert second["left_out"] == [{"file": "requirements.txt", "line": 2, "text": "pywin32", "reason": reason}]
     assert "--force" in envbuild("init").stderr
 
@@ -167,7 +167,7 @@ def test_a_range_in_a_one_line_list_stays_whole(write):
     [
         ("tensorflow: 2.9", "frameworks: [tensorflow==VERSION]"),
         ("frameworks:\n- tf: 2.9", "- tf==2.9"),
-        ("frameworks: [jax[cuda12]]", "put quotes round"),
+        ("frameworks: [jax[cuda12]]", "put quotes around"),
     ],
 )
 def test_a_framework_in_the_wrong_form_is_shown_the_right_one(write, text, said):

@@ -45,7 +45,7 @@ def rank(evidence: Evidence, given: Options, matrix: Matrix, machine: Machine) -
     dependencies = _interpret(detection, files, matrix)
 
     _conclude_python(detection, evidence, files, matrix)
-    pythons = [request.python] if request.python else allowed(files.entries, matrix.pythons)
+    pythons = [request.python] if request.python else allowed(files.entries, matrix.pythons, files.platform)
     # A README's Python version is often out of date, so it limits the releases only if the code's date is uncertain.
     if (stated := detection.concluded("python")) and not (evidence.written and evidence.written.is_certain):
         pythons = [stated[0].value]
@@ -89,13 +89,13 @@ def _interpret(detection: Detection, files: DependencyFiles, matrix: Matrix) -> 
 
 def _likely_python(files: DependencyFiles, matrix: Matrix) -> str:
     """Return a Python version with which to evaluate environment markers before a plan exists."""
-    return (allowed(files.entries, matrix.pythons) or matrix.pythons)[-1]
+    return (allowed(files.entries, matrix.pythons, files.platform) or matrix.pythons)[-1]
 
 
 def _conclude_python(detection: Detection, evidence: Evidence, files: DependencyFiles, matrix: Matrix) -> None:
     if not any(entry.name == "python" and "==" in entry.versions for entry in files.entries):
         for python, why in _pythons_stated(evidence):
-            if python in matrix.pythons and allowed(files.entries, [python]):
+            if python in matrix.pythons and allowed(files.entries, [python], files.platform):
                 detection.conclude("python", python, why)
                 return
 

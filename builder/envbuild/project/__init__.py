@@ -1,1 +1,4 @@
-"""A user's project: its files, its dependency files and its commands. Nothing here runs them or uses the network."""
+"""Reads a user's project: its dependency files, its other files and its commands.
+
+Nothing in this package runs the project's code or uses the network.
+"""

@@ -7,7 +7,7 @@ if necessary. One that comes from a pin such as `torch==1.12+cu113` is never dro
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
@@ -81,7 +81,7 @@ class FileSearch:
     def allows_python(self, python: str) -> bool:
         if self._request.python:
             return python == self._request.python
-        return bool(pythons.allowed(self.findings.entries, [python]))
+        return bool(pythons.allowed(self.findings.entries, [python], self.findings.platform))
 
     def read(self, python: str | None, *, lenient: bool = False) -> tuple[Request, Dependencies]:
         """Return the request that the options and the files make together on one Python, with the dependencies.
@@ -138,6 +138,7 @@ class FileSearch:
             self._matrix,
             kept=kept.python if kept else None,
             has_files=bool(self.options.files),
+            platform=self.findings.platform,
         )
         return FilePlan(plan, self._to_install(plan.environment.python, lenient=lenient))
 
@@ -157,7 +158,8 @@ class FileSearch:
     def _allowed_pythons(self) -> list[str]:
         """Return the Pythons that the files allow. If envbuild supplies none, return one so that the error names it."""
         entries = self.findings.entries
-        found = pythons.allowed(entries, self._matrix.pythons) or pythons.allowed(entries, pythons.EVERY_PYTHON)[:1]
+        allowed = partial(pythons.allowed, entries, platform=self.findings.platform)
+        found = allowed(self._matrix.pythons) or allowed(pythons.EVERY_PYTHON)[:1]
         if not found:
             lines = listing(entry.location for entry in entries if entry.name == "python")
             raise Conflict(f"No Python satisfies these lines:{lines}\nChange one of them, or override with --python.")

@@ -35,7 +35,7 @@ def plan_from_files(
     warnings = [
         f"{entry.location}: {entry.requirement} has no wheel for Python {python}, and may fail to build from source. "
         "Loosen the pin."
-        for entry in pythons.without_wheels(dependencies.packages, python)
+        for entry in pythons.without_wheels(dependencies.packages, python, options.platform)
         if not entry.constraint
     ]
     local_packages = [
@@ -111,10 +111,10 @@ def _why_python(found: FilePlan, search: FileSearch) -> str:
         return f"Python {python}: as requested."
     entries = search.findings.entries
     lines = " and ".join(dict.fromkeys(str(entry.location) for entry in entries if entry.name == "python"))
-    if pythons.allowed(entries, pythons.EVERY_PYTHON) == [python]:
+    if pythons.allowed(entries, pythons.EVERY_PYTHON, search.findings.platform) == [python]:
         return f"Python {python}: as required by {lines}."
     next_python = pythons.EVERY_PYTHON[pythons.EVERY_PYTHON.index(python) + 1]
-    if pins := pythons.without_wheels(found.dependencies.packages, next_python):
+    if pins := pythons.without_wheels(found.dependencies.packages, next_python, search.findings.platform):
         return f"Python {python}: {pins[0].requirement} has no wheel for a later version."
     within = f", among those allowed by {lines}" if lines else ""
     return (
@@ -134,7 +134,7 @@ def _overridden(found: FilePlan, search: FileSearch) -> Iterator[Note]:
     """Yield a note for each line whose Python, device or CUDA version the plan does not follow."""
     environment, hint = found.plan.environment, found.dependencies.device
     for entry in search.findings.entries:
-        if entry.name == "python" and not pythons.allowed([entry], [environment.python]):
+        if entry.name == "python" and not pythons.allowed([entry], [environment.python], search.findings.platform):
             yield Note(entry.location, f"the request asks for Python {environment.python}")
     if hint and hint.gpu != bool(environment.gpu):
         yield Note(hint.location, f"the request asks for a {'GPU' if environment.gpu else 'CPU'} image")

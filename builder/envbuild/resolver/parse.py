@@ -63,6 +63,7 @@ def parse_request(options: Options, matrix: Matrix, user_packages: UserPackages 
         warnings=(*hints.warnings, *gpu_warnings),
         user_packages=user_packages,
         as_of=None if options.as_of is None else _date(options.as_of),
+        platform=options.platform,
         options=options,
     )
 

@@ -19,6 +19,7 @@ from envbuild.errors import NoWheelForPython, ResolutionError
 from envbuild.matrix import Matrix
 from envbuild.matrix.versions import numbers
 from envbuild.model.plan import Plan
+from envbuild.model.platform import Platform
 from envbuild.resolver.candidates import Candidate, release_date, shared_pythons
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ def plan_on_best_python(
     *,
     kept: str | None,
     has_files: bool,
+    platform: Platform,
 ) -> Plan:
     """Return the plan for the best of the `allowed` Pythons that works with the user's dependency `entries`.
 
@@ -76,7 +78,7 @@ def plan_on_best_python(
     if len(allowed) == 1:
         return plan_on(allowed[0])
 
-    counts = {python: len(without_wheels(entries, python)) for python in allowed}
+    counts = {python: len(without_wheels(entries, python, platform)) for python in allowed}
     without_compiler = []
     try:
         default = plan_on(None).environment.python

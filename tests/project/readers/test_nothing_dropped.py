@@ -42,7 +42,7 @@ def test_an_unknown_python_package_with_a_librarys_name_is_neither_dropped_nor_g
         plan(text, "environment.yml")
     assert plan(text, "environment.yml", packages=("libother",)).packages == ["libother"]
     found = plan(text, "environment.yml", without=("libother",))
-    assert (found.packages, "built it for Python" in found.left_out[4]) == ([], True)
+    assert (found.packages, "name on PyPI is not known" in found.left_out[4]) == ([], True)
 
 
 def test_a_lock_that_lacks_such_a_package_is_stale(write, facts):
@@ -131,5 +131,5 @@ def test_a_project_that_another_request_replaces_is_named(envbuild, write, words
 def test_run_names_the_lines_that_are_left_out(envbuild, write, tmp_path):
     write("environment.yml", conda("libpng=1.6=h0_0", "zlib", "pywin32").replace("pytorch", "onnxruntime"))
     said = envbuild("run", "-f", "environment.yml", "--", "true", env={"DOCKER_HOST": f"unix://{tmp_path}/none"}).stderr
-    assert "Left out libpng, zlib: it is a system library" in said
+    assert "Left out libpng, zlib: this is a system library" in said
     assert "Left out pywin32: " in said

@@ -47,7 +47,9 @@ def test_python_and_extras(plan, name, text):
 
 
 def test_what_only_running_would_tell_is_said(plan):
-    assert "only running it" in plan("setup(install_requires=compute())", "setup.py", specs=("jax",)).left_out[1]
+    assert (
+        "envbuild does not run it" in plan("setup(install_requires=compute())", "setup.py", specs=("jax",)).left_out[1]
+    )
 
 
 @pytest.mark.parametrize(
@@ -58,7 +60,7 @@ def test_what_only_running_would_tell_is_said(plan):
         (
             "setup.py",
             "a0 = ['six']\n" + "".join(f"a{n + 1} = a{n} + a{n}\n" for n in range(40)) + "setup(install_requires=a40)",
-            "too involved",
+            "too complex",
         ),
     ],
     ids=["python 2", "no section", "doubling"],

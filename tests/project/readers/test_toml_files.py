@@ -1,7 +1,11 @@
+from pathlib import Path
+
 import pytest
 from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
 from envbuild.errors import BadInput
+from envbuild.model.options import Options
+from envbuild.project.readers.files import read_files
 from envbuild.project.readers.tables import pep440
 
 UV = """
@@ -164,3 +168,17 @@ def test_pipfile(plan):
 def test_bad_files(plan, name, text, message):
     with pytest.raises(BadInput, match=message):
         plan(text, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pyproject.toml", "[project]\ndependencies = ['mine @ git+file:///home/me/private']"),
+        ("pylock.toml", "[[packages]]\nname = 'mine'\nvcs = {url = 'file:///home/me/private', commit-id = 'abc'}"),
+    ],
+)
+def test_an_untrusted_file_cannot_name_a_repository_on_this_machine(write, name, text):
+    options = Options(files=(write(name, text),))
+    assert read_files(options).entries[0].url.startswith("git+file:")
+    with pytest.raises(BadInput, match="a repository on this machine"):
+        read_files(options, within=Path())

@@ -98,4 +98,4 @@ def test_a_dockerfile(write, plan):
     )
     assert (outcome.stack, outcome.packages) == (("tensorflow 2.4.2", "11.0"), ["six", "tqdm>=4.50"])
     assert outcome.extras.apt == ("ffmpeg", "hmmer")
-    assert "comes from an index" in outcome.left_out[6]
+    assert "comes from a custom index" in outcome.left_out[6]

@@ -1,1 +1,1 @@
-"""Reading what a project already says: its dependency files, and envbuild.yaml. No network, and none of its code."""
+"""Readers for dependency files, envbuild.yaml and images.yaml. They never run code or use the network."""

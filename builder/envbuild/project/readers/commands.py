@@ -1,4 +1,4 @@
-"""The install commands of pip, uv, conda and apt, wherever they are written. None is run."""
+"""Finds the install commands of pip, uv, conda and apt in a script or a README. The commands are never run."""
 
 import re
 import shlex
@@ -34,28 +34,29 @@ _SETS_INDEX = re.compile(
 
 @dataclass
 class Instructions:
-    """What the install commands of one file ask for."""
+    """The packages and files that the install commands in one file ask for."""
 
     findings: DependencyFiles = field(default_factory=DependencyFiles)
     files: list[tuple[str, Location]] = field(default_factory=list)
-    """The dependency files that they name, as written."""
+    """The dependency files that the commands install, with their paths as written."""
     elsewhere: list[Dependency] = field(default_factory=list)
-    """Packages that they take from an index other than PyPI and the frameworks' own, which is their `url`."""
+    """The packages that come from a custom index, with that index as their `url`."""
     files_elsewhere: list[tuple[str, Location]] = field(default_factory=list)
-    """Each such index with which a dependency file is installed."""
+    """The custom indexes that are used to install a dependency file."""
     unread: list[Note] = field(default_factory=list)
-    """The parts of the file that could not be used, each with the reason."""
+    """The parts of the file that were ignored, each with the reason."""
     _indexes: list[str] = field(default_factory=list)
-    """Those that a variable or pip's settings have given so far."""
+    """The indexes that environment variables or `pip config` have set so far."""
 
     def read_line(self, location: Location, line: str) -> None:
-        line = redact(line)  # before it is split, which could cut a password in two
+        """Add what the install commands in one line of shell code ask for."""
+        line = redact(line)  # before splitting, which could cut a password in two and leave half of it
         self._indexes += _SETS_INDEX.findall(line)
         for match in _INSTALL.finditer(re.sub(r"\$\([^()]*\)", "$_", line)):
             location = replace(location, text=match[0])
             words, options = _split(match["words"])
             for word in (word for word in words if "$" in word):
-                self.skip(location, word, "it has a variable whose value is not in the file")
+                self.skip(location, word, "this argument has a variable whose value is not set in the file")
             words = [word for word in words if "$" not in word]
             if match["pip"]:
                 self._pip(location, words, options)
@@ -68,7 +69,7 @@ class Instructions:
                     try:
                         conda_entry.add_spec(self.findings, location, word)
                     except BadInput:
-                        self.skip(location, word, "it is not a conda package")
+                        self.skip(location, word, "this argument is not a conda package")
             elif match["apt"]:
                 names = (word.partition("=")[0] for word in words)
                 self.findings.debian |= {
@@ -97,18 +98,20 @@ class Instructions:
         for option, value in options:
             if option in ("-c", "--constraint"):
                 self.skip(
-                    location, f"{option} {value}", "constraints count only when a requirements file includes them"
+                    location,
+                    f"{option} {value}",
+                    "a constraints file is used only when a requirements file includes it",
                 )
         for word in words:
-            one = DependencyFiles()
+            parsed = self.findings.empty_copy()
             try:
-                add_requirement(one, Dependency(location, ""), word)
+                add_requirement(parsed, Dependency(location, ""), word)
             except BadInput:  # a placeholder, or the rest of a sentence
-                self.skip(location, word, "it is not a requirement")
-            for note in one.left_out:
+                self.skip(location, word, "this argument is not a requirement")
+            for note in parsed.left_out:
                 self.skip(location, word, note.reason)
-            self.findings.paths += one.paths
-            for entry in one.entries:
+            self.findings.paths += parsed.paths
+            for entry in parsed.entries:
                 if others and not entry.url:
                     self.elsewhere.append(replace(entry, url=others[0]))
                 else:

@@ -1,4 +1,4 @@
-"""conda's environment.yml, written by hand or exported."""
+"""Reads conda's environment.yml, whether it was written by hand or exported."""
 
 import re
 from pathlib import Path
@@ -27,12 +27,14 @@ def read_environment(findings: DependencyFiles, path: Path) -> None:
         location = Location(file, node.line, node.value if isinstance(node.value, str) else "")
         line = "".join(lines[node.line - 1 : node.line])
         if _OTHER_SYSTEM.search(line):
-            findings.leave_out(Location(file, node.line, line.lstrip(" -")), "it is not for Linux on x86-64")
+            findings.leave_out(
+                Location(file, node.line, line.lstrip(" -")), f"this line is not for Linux on {findings.platform.title}"
+            )
         elif isinstance(node.value, str):
             if for_pip:
                 pip.line(path, node.line, unpasted(node.value))
             elif node.value.strip() and node.value.split()[-1] not in line and line.strip() != "-":
-                raise BadInput.at(location, "the line below it lacks the `- ` that starts each package. Add that.")
+                raise BadInput.at(location, "the next line lacks the `- ` that starts each package. Add it.")
             elif node.value:
                 add_spec(findings, location, unpasted(node.value))
         elif isinstance(node.value, dict) and all(key == "pip" or key.startswith("sel(") for key in node.value):
@@ -41,7 +43,7 @@ def read_environment(findings: DependencyFiles, path: Path) -> None:
                     add(item, for_pip=for_pip or key == "pip")
         else:
             raise BadInput.at(
-                location, "a dependency is a package, or `pip:` with a list. Write a version as numpy=1.21."
+                location, "each dependency must be a package, or `pip:` with a list. Write a version as numpy=1.21."
             )
 
     for key, node in top.items():
@@ -53,6 +55,9 @@ def read_environment(findings: DependencyFiles, path: Path) -> None:
                 if isinstance(item.value, str) and not is_public_channel(item.value):
                     findings.leave_out(Location(file, item.line, item.value), NOT_FROM_CHANNELS)
         elif key == "variables":
-            findings.leave_out(Location(file, node.line, key), "set them when you run the image")
+            findings.leave_out(
+                Location(file, node.line, key),
+                "conda's environment variables are not used; set them when you run the image",
+            )
         elif key not in ("name", "prefix"):
-            findings.leave_out(Location(file, node.line, key), "this key is not one of conda's")
+            findings.leave_out(Location(file, node.line, key), "this key is not part of conda's format")

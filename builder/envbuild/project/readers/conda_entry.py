@@ -1,4 +1,4 @@
-"""One of conda's match specs, in PEP 440's terms."""
+"""Converts one conda match spec, such as `numpy=1.21`, to a requirement with PEP 440 versions."""
 
 import re
 
@@ -11,7 +11,7 @@ from envbuild.project.readers.pip_entry import MAX_CHARACTERS
 from envbuild.project.readers.ranges import PARTLY_TAKEN, any_of
 from envbuild.util.redact import redact
 
-NOT_FROM_CHANNELS = "packages come from PyPI, not from a channel"
+NOT_FROM_CHANNELS = "packages come from PyPI, not from a conda channel"
 
 _PUBLIC_CHANNELS = {"anaconda", "conda-forge", "default", "defaults", "main", "nodefaults", "nvidia", "pytorch"}
 _FILE = re.compile(r"\w+://\S+/([^/]+)-([^/-]+)-([^/-]+)\.(?:tar\.bz2|conda)(?:#\w+)?")
@@ -23,11 +23,12 @@ _CLAUSE = re.compile(r"([=<>!~]*)v?(.*?)(\.?\*|\.x)?")
 
 
 def is_public_channel(channel: str) -> bool:
-    """Return whether a channel is one of the usual ones, whose Python packages PyPI has too."""
+    """Return whether a channel is a well-known public one, whose Python packages are also on PyPI."""
     return channel.rstrip("/").rpartition("/")[2] in _PUBLIC_CHANNELS
 
 
 def add_spec(findings: DependencyFiles, location: Location, text: str, *, conda: bool = True) -> None:
+    """Parse a conda match spec and add it to `findings`. If `conda` is false, the name is treated as a PyPI name."""
     if file := _FILE.fullmatch(text[:MAX_CHARACTERS]):
         text = "=".join(file.groups())
     text = re.sub(r" ?([=<>!~,|]+) ?", r"\1", " ".join(text.split()))
@@ -43,10 +44,10 @@ def add_spec(findings: DependencyFiles, location: Location, text: str, *, conda:
             location, f"`{location.text}` is two packages. Give each a line of its own that starts with `- `."
         )
     wanted, _, local = wanted.partition("+")
-    ranges = [_pep440(one, exact=bool(build) and "*" not in build) for one in wanted.split("|")]
+    ranges = [_pep440(alternative, exact=bool(build) and "*" not in build) for alternative in wanted.split("|")]
     versions = None
     if None not in ranges:
-        union = any_of([one or "" for one in ranges])
+        union = any_of([alternative or "" for alternative in ranges])
         versions = str(SpecifierSet(union.versions))
         if not union.is_whole:
             findings.change(location, PARTLY_TAKEN)
@@ -58,14 +59,19 @@ def add_spec(findings: DependencyFiles, location: Location, text: str, *, conda:
             variant=build or (local and f"+{local}"),
             channel=redact(match["channel"] or ""),
             conda=conda and build != "pypi_0",  # how conda lists what pip installed
-            origin=None if versions is not None else "its version has no equivalent on PyPI, so any is taken",
+            origin=None
+            if versions is not None
+            else "this conda version has no equivalent on PyPI, so any version is allowed",
             first_reading="" if len(ranges) > 1 else None,
         )
     )
 
 
 def _pep440(text: str, *, exact: bool) -> str | None:
-    """Translate conda's versions, or return None if PEP 440 cannot say them. `=1.2` is any 1.2, unless `exact`."""
+    """Convert a conda version range to PEP 440, or return None if that is impossible.
+
+    `=1.2` means any 1.2 release, unless `exact` is true.
+    """
     clauses = []
     for clause in filter(None, text.split(",")):
         match = _CLAUSE.fullmatch(clause)

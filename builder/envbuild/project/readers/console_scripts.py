@@ -1,4 +1,4 @@
-"""The programs that installing a package would add."""
+"""Finds the command-line programs that a local package installs."""
 
 import re
 from contextlib import suppress
@@ -12,7 +12,7 @@ _ENTRY_POINT = re.compile(r"""(?m)(?:^|["'=])[ \t]*([\w.-]+) *= *[\w.]+:[\w.]+""
 
 
 def console_scripts(directory: Path, file_cache: FileCache | None = None) -> set[str]:
-    """Return the names that a package's files declare. A file that cannot be read declares none."""
+    """Return the names of the console scripts that the package in `directory` declares, skipping unreadable files."""
     names: set[str] = set()
     file_cache = file_cache or FileCache()
     for keys in _TABLES:

@@ -1,4 +1,4 @@
-"""Whether a file means a GPU, and which CUDA. It says so in many places, which may disagree."""
+"""Infers from dependency files whether a project needs a GPU, and which CUDA version. The lines may disagree."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -17,7 +17,7 @@ PINNED, BUILD, TOOLKIT, INDEX, LEFTOVER = range(5, 0, -1)
 
 
 class Hint(NamedTuple):
-    """What one line says of the device. The hint of the highest rank counts."""
+    """What one line implies about the GPU and the CUDA version. The hint with the highest rank wins."""
 
     rank: int
     gpu: bool
@@ -26,15 +26,17 @@ class Hint(NamedTuple):
 
 
 def is_frameworks_index(url: str) -> bool:
+    """Return whether a URL is PyTorch's or JAX's official package index, or a mirror of one."""
     return bool(_FRAMEWORKS_INDEX.search(url))
 
 
 def hints(
     frameworks: Iterable[Dependency], others: Iterable[Dependency], indexes: Mapping[str, Location]
 ) -> Iterator[Hint]:
+    """Yield what each framework line, other package and index URL implies about the GPU and the CUDA version."""
     for entry in frameworks:
-        words = " ".join([entry.name, entry.variant, *entry.extras])
-        yield from _in_words(words, PINNED if entry.variant.startswith("+") else BUILD, entry.location)
+        text = " ".join([entry.name, entry.variant, *entry.extras])
+        yield from _hints_in(text, PINNED if entry.variant.startswith("+") else BUILD, entry.location)
     for entry in others:
         if entry.name in _TOOLKITS:
             rank = BUILD if entry.name == "pytorch-cuda" else TOOLKIT
@@ -44,20 +46,20 @@ def hints(
         elif entry.name == "cpuonly":
             yield Hint(BUILD, False, None, entry.location)
         elif re.fullmatch(r"jaxlib|jax-cuda.*|cuda\d+|_tflow-select|_?pytorch-(mutex|select)", entry.name):
-            # JAX's build is in these, and counts as much as the tensorflow-cpu that loads its data.
+            # These packages select JAX's build, so they rank as high as a tensorflow-cpu that only loads data.
             rank = BUILD if entry.name.startswith("jax") and "cuda" in entry.name + entry.variant else TOOLKIT
-            yield from _in_words(f"{entry.name} {entry.variant}", rank, entry.location)
+            yield from _hints_in(f"{entry.name} {entry.variant}", rank, entry.location)
         elif entry.name in ("cudnn", "pygpu") or entry.name.startswith("nvidia-cudnn-cu"):
             yield Hint(LEFTOVER, True, None, entry.location)
         elif entry.variant.startswith("+"):  # torch-scatter==2.0.9+pt17cu110
-            yield from _in_words(entry.variant, LEFTOVER, entry.location)
+            yield from _hints_in(entry.variant, LEFTOVER, entry.location)
     for url, location in indexes.items():
         if is_frameworks_index(url):
-            yield from _in_words(url.partition("://")[2].partition("/")[2], INDEX, location)
+            yield from _hints_in(url.partition("://")[2].partition("/")[2], INDEX, location)
 
 
 def strongest(found: Iterable[Hint]) -> Hint | None:
-    """Return the hint that counts, with the most exact CUDA that agrees with it."""
+    """Return the hint with the highest rank, refined by the most precise CUDA version that agrees with it."""
     ranked = sorted(found, key=lambda hint: (hint.rank, hint.gpu, numbers(hint.cuda or "")), reverse=True)
     if not ranked:
         return None
@@ -70,7 +72,7 @@ def strongest(found: Iterable[Hint]) -> Hint | None:
 
 
 def cuda_of_wheels(packages: Iterable[Dependency]) -> str | None:
-    """Return the one CUDA major that a file's packages, such as cupy-cuda12x, are named for."""
+    """Return the CUDA major version in package names such as cupy-cuda12x, if all such names agree."""
     listed = [entry.name for entry in packages if not (entry.constraint or entry.typed)]
     matches = (re.search(r"-cu(?:da)?(1\d)x?$", name) for name in listed)
     majors = {match[1] for match in matches if match}
@@ -78,7 +80,7 @@ def cuda_of_wheels(packages: Iterable[Dependency]) -> str | None:
 
 
 def _toolkit(entry: Dependency) -> str | None:
-    """Return the one CUDA, or the one major, that a pin, a channel's label or a range allows."""
+    """Return the CUDA version, or the major version, that a toolkit's pin, range or channel label narrows down to."""
     pin = re.match(r"(?:==|~=)(\d+(?:\.\d)?)", entry.versions) or re.search(r"/label/cuda-(\d+\.\d)", entry.channel)
     if pin:
         return pin[1]
@@ -92,13 +94,13 @@ def _toolkit(entry: Dependency) -> str | None:
     return None
 
 
-def _in_words(words: str, rank: int, location: Location) -> Iterator[Hint]:
-    if match := _CUDA.search(words):
+def _hints_in(text: str, rank: int, location: Location) -> Iterator[Hint]:
+    if match := _CUDA.search(text):
         digits = match[1]
         # cu113 is 11.3 and cu92 is 9.2, but cuda12 is any 12.
-        whole = "." in digits or (len(digits) == 2 and digits.startswith("1"))
-        yield Hint(rank, True, digits if whole else f"{digits[:-1]}.{digits[-1]}", location)
-    elif re.search(r"(?<![a-z])(gpu|cuda)(?![a-z])", words):
+        is_complete = "." in digits or (len(digits) == 2 and digits.startswith("1"))
+        yield Hint(rank, True, digits if is_complete else f"{digits[:-1]}.{digits[-1]}", location)
+    elif re.search(r"(?<![a-z])(gpu|cuda)(?![a-z])", text):
         yield Hint(min(rank, BUILD), True, None, location)
-    elif re.search(r"(?<![a-z])cpu(?![a-z])", words):
+    elif re.search(r"(?<![a-z])cpu(?![a-z])", text):
         yield Hint(min(rank, BUILD), False, None, location)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class FileCache:
-    """The files that have been read so far. It never notices a change, so create one for each command or API call."""
+    """A cache of the files read so far. It does not notice changes, so create one for each command or API call."""
 
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""Reading a dependency file of any kind, and finding those of a directory."""
+"""Finds a directory's dependency files, and passes each file to the reader for its format."""
 
 import os
 import re
@@ -23,13 +23,13 @@ from envbuild.project.readers.setup_cfg import read_setup_cfg
 from envbuild.project.readers.setup_py import read_setup_py
 from envbuild.project.readers.text import split_groups
 
-_UNREAD = {
-    r".*\.lock\.json|envbuild\.lock": "If it is envbuild's own lock, give it with --lock.",
-    r".*\.(ipynb|md)|(?!setup).*\.py": "`envbuild init` reads a directory's code and its README.",
-    r"pixi\.(toml|lock)": "pixi's files are not read. `pixi workspace export conda-environment` writes one that is.",
+_UNSUPPORTED_FILES = {
+    r".*\.lock\.json|envbuild\.lock": "If it is an envbuild lock, pass it with --lock.",
+    r".*\.(ipynb|md)|(?!setup).*\.py": "To detect dependencies from code and a README, run `envbuild init`.",
+    r"pixi\.(toml|lock)": "pixi's files are not read. Convert them with `pixi workspace export conda-environment`.",
 }
-# Most telling first. An environment.yml also gives Python and CUDA, and often includes the requirements.
-_USUAL = (
+# The most informative first. An environment.yml also gives Python and CUDA, and often includes requirements.txt.
+_USUAL_NAMES = (
     "uv.lock",
     "poetry.lock",
     "pdm.lock",
@@ -61,22 +61,22 @@ def read_files(
 
     `without_directories` is a reason to leave out those of their lines that name a directory.
     """
-    findings = DependencyFiles(within=within, file_cache=file_cache or FileCache())
+    findings = DependencyFiles(within=within, file_cache=file_cache or FileCache(), platform=options.platform)
     for given in options.files:
         path, groups = split_groups(given)
-        _check_kind(path)
+        _check_supported(path)
         count = findings.count
         try:
             known = _read(findings, path, groups, options)
         except (AttributeError, KeyError, TypeError, RecursionError):
-            # The tools' tables have a dozen shapes, and each tool explains its own mistakes best.
+            # The tables can be malformed in many ways, and the tool that owns the file explains them best.
             raise BadInput(
-                f"{path} has a dependency table of the wrong shape, such as a number in place of text. "
-                "Check it with the tool that it is written for."
+                f"{path} has a dependency table of the wrong shape, such as a number in place of text. Check the "
+                "file with its own tool, such as uv or Poetry."
             ) from None
         if unknown := [group for group in groups if group not in known]:
-            has = f"It has {', '.join(known)}." if known else "Leave the brackets out."
-            raise BadInput(f"{path} has no optional group named {unknown[0]}. {has}")
+            advice = f"It has {', '.join(known)}." if known else "Leave the brackets out."
+            raise BadInput(f"{path} has no optional group named {unknown[0]}. {advice}")
         if findings.count == count and findings.file_cache.text(path).strip():
             findings.leave_out(Location(str(path)), "envbuild found no dependencies in this file")
     _note_unread_locks(findings, [split_groups(given)[0] for given in options.files])
@@ -84,7 +84,7 @@ def read_files(
     if without_directories:
         findings.left_out += [Note(entry.location, without_directories) for entry in findings.paths]
         findings.paths = []
-    typed = DependencyFiles()
+    typed = DependencyFiles(platform=options.platform)
     for name in ("packages", "also"):
         for text in options.values(name):
             add_requirement(typed, Dependency(options.location(name, text), "", typed=True), text.strip())
@@ -97,32 +97,37 @@ def read_files(
 
 
 def usual_files(directory: Path) -> Iterator[Path]:
-    """Yield the files of a directory that are named like dependency files, the most telling first."""
-    found = (path for pattern in _USUAL for path in sorted(directory.glob(pattern), key=lambda p: (len(p.name), p)))
+    """Yield the files in a directory that are named like dependency files, the most informative first."""
+    found = (
+        path for pattern in _USUAL_NAMES for path in sorted(directory.glob(pattern), key=lambda p: (len(p.name), p))
+    )
     yield from (path for path in dict.fromkeys(found) if path.is_file() and not path.name.startswith("envbuild."))
 
 
 def find_named(written: str, directories: list[Path]) -> Path | None:
-    """Find a file that a command names. Its first directories may be those of a copy, as in /app/requirements.txt."""
+    """Find the file that an install command names, by searching `directories`.
+
+    Leading directories are dropped until a file matches, because a Dockerfile may call it /app/requirements.txt.
+    """
     parts = [part for part in written.split("/") if part not in ("", ".", "..")]
     paths = (directory.joinpath(*parts[start:]) for start in range(len(parts)) for directory in directories)
-    return next((path for path in paths if os.path.isfile(path)), None)  # noqa: PTH113  (it may be too long)
+    return next((path for path in paths if os.path.isfile(path)), None)  # noqa: PTH113  (no error on a long name)
 
 
 def _note_unread_locks(findings: DependencyFiles, paths: list[Path]) -> None:
-    """Name the lock of uv, Poetry, PDM or Pipenv that lies beside a file and is not among the files."""
+    """Add a note for each uv, Poetry, PDM or Pipenv lock that is next to one of the files and was not read."""
     for path in paths:
         locks = tool_locks.locks_of(path)
         if locks and not {lock.resolve() for lock in locks} & {other.resolve() for other in paths}:
-            reason = f"its versions are not taken; to take them, give it in place of {path.name}"
+            reason = f"the versions in this lock file are not used; to use them, pass it in place of {path.name}"
             findings.leave_out(Location(str(locks[0])), reason)
 
 
-def _check_kind(path: Path) -> None:
+def _check_supported(path: Path) -> None:
     if path.is_dir():
         example = next(usual_files(path), path / "requirements.txt")
         raise BadInput(f"{path} is a directory. Give a file in it, as in -f {example}.")
-    for pattern, advice in _UNREAD.items():
+    for pattern, advice in _UNSUPPORTED_FILES.items():
         if re.fullmatch(pattern, path.name.lower()):
             raise BadInput(f"{path} is not a dependency file, such as requirements.txt or pyproject.toml. {advice}")
 
@@ -150,7 +155,9 @@ def _read(findings: DependencyFiles, path: Path, groups: tuple[str, ...], option
         return Pyproject(findings, toml).read(groups, DeviceGroup(options.cpu, options.cuda))
     if scripts.is_script(path):
         _add_instructions(
-            findings, scripts.read_script(path, findings.file_cache), [options.project_directory, path.parent]
+            findings,
+            scripts.read_script(path, findings.file_cache, findings.platform),
+            [options.project_directory, path.parent],
         )
     elif name.endswith((".yml", ".yaml", ".yml.txt")):
         read_environment(findings, path)
@@ -160,35 +167,41 @@ def _read(findings: DependencyFiles, path: Path, groups: tuple[str, ...], option
 
 
 def _add_instructions(findings: DependencyFiles, instructions: Instructions, directories: list[Path]) -> None:
-    """Add what a script installs. Of several commands for one package the last counts, as it does when they run."""
-    stated = instructions.findings
-    pinned_by = {entry.name: entry.location for entry in stated.entries if entry.versions}
-    for entry in stated.entries:
+    """Add the packages that a script installs. If it pins a package twice, the last pin wins, as it would when run."""
+    installed = instructions.findings
+    pinned_by = {entry.name: entry.location for entry in installed.entries if entry.versions}
+    for entry in installed.entries:
         location = (
             replace(entry.location, text=entry.requirement) if " install" in entry.location.text else entry.location
         )
         if entry.versions and entry.location != pinned_by[entry.name]:
-            findings.leave_out(location, f"a later line installs another {entry.name} over it")
+            findings.leave_out(location, f"a later line installs another version of {entry.name}")
         else:
             findings.add(replace(entry, location=location))
-    findings.indexes |= stated.indexes
-    findings.changed += stated.changed
-    for note in [*stated.left_out, *instructions.unread]:
+    findings.indexes |= installed.indexes
+    findings.changed += installed.changed
+    for note in [*installed.left_out, *instructions.unread]:
         findings.leave_out(note.location, note.reason)
-    for entry in stated.paths:
+    for entry in installed.paths:
         findings.leave_out(entry.location, f"{entry.url} is a local path; --with ./DIRECTORY installs a local package")
     for entry in instructions.elsewhere:
-        findings.leave_out(entry.location, f"{entry.name} comes from an index; name both in a requirements file")
+        findings.leave_out(
+            entry.location,
+            f"{entry.name} comes from a custom index; list the package and the index in a requirements file",
+        )
     for index, location in instructions.files_elsewhere:
         findings.leave_out(replace(location, text=index), "this index is not used; add it to the requirements file")
-    for name, location in stated.debian.items():
-        if ours := debian_name(name):
-            findings.debian[ours] = location
+    for name, location in installed.debian.items():
+        if debian_package := debian_name(name):
+            findings.debian[debian_package] = location
         else:
-            findings.leave_out(replace(location, text=name), "a job rarely needs it; --apt, --tools or --devel adds it")
+            findings.leave_out(
+                replace(location, text=name),
+                "a training job rarely needs this system package; add it with --apt, --tools or --devel",
+            )
     for written, location in instructions.files:
         if not (path := find_named(written, directories)):
-            findings.leave_out(location, f"{written} is not here")
+            findings.leave_out(location, f"the file {written} was not found")
         elif path.suffix in (".yml", ".yaml"):
             read_environment(findings, path)
         else:

@@ -1,4 +1,4 @@
-"""Telling projects apart, so that each has its own writable volumes."""
+"""Gives each project a stable key, so that projects do not share their writable volumes."""
 
 import hashlib
 import os
@@ -13,7 +13,7 @@ from envbuild.project.readers.keys import nearest
 class ProjectIdentity(NamedTuple):
     directory: Path
     key: str
-    """16 hex digits. The content of the project's files has no part in it, so a repository cannot choose its key."""
+    """16 hex digits. The key does not depend on file contents, so a repository cannot claim another project's key."""
 
 
 def identify_project(start: Path) -> ProjectIdentity:
@@ -25,7 +25,7 @@ def identify_project(start: Path) -> ProjectIdentity:
 
 
 def _clone_time(directory: Path) -> int | None:
-    """Return when the enclosing repository was created, which tells it from an earlier one at the same path."""
+    """Return when the enclosing git repository was created, to distinguish it from an earlier clone at that path."""
     for git in (parent / ".git" for parent in (directory, *directory.parents)):
         # Git writes these files once: the first for a repository, the second for a worktree or a submodule.
         with suppress(OSError):

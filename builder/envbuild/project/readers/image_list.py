@@ -1,4 +1,4 @@
-"""The `images` section of a file: blocks of axes, each less its exclusions."""
+"""Reads the `images` section of images.yaml. Each block expands to one image for each combination of its values."""
 
 import math
 import re
@@ -16,13 +16,13 @@ from envbuild.project.readers.text import Node, parse_yaml, read_document
 FORMAT = 1
 MAX_IMAGES = 10_000
 
-# A block has the keys of envbuild.yaml, with `spec` for the frameworks. One matrix serves the whole list,
-# and its images carry no project.
+# A block has the keys of envbuild.yaml, with `spec` in place of `frameworks`. It has no `matrix` key, because the whole
+# list uses one matrix, and no keys for the application layer.
 _FIELDS = {"spec": "specs"} | {
     key: name for key, name in FIELDS.items() if name not in ("specs", "matrix") and not OPTIONS[name].is_application
 }
 _SHARED = [key for key, name in _FIELDS.items() if OPTIONS[name].kind == "list" and key != "spec"]
-"""Keys whose whole list goes to each image. The others are axes: each of their values makes an image."""
+"""The keys whose whole list applies to every image. The other keys are axes: each value makes a separate image."""
 _AXES = [key for key in _FIELDS if key not in _SHARED]
 _KEYS = (*_AXES, *_SHARED, "exclude")
 _EXAMPLE = "such as `- spec: [tf==2.9, torch]`"
@@ -31,11 +31,11 @@ Axes = dict[str, tuple[Any, ...]]
 
 
 class Row(NamedTuple):
-    """The request for one image."""
+    """One image of the list."""
 
     options: Options
     location: Location
-    """Its block, with its own values as the text."""
+    """The line of the block that defines the image. Its text lists the values that were chosen for this image."""
 
 
 def read_image_list(path: Path, directory: Path) -> list[Row]:
@@ -44,18 +44,18 @@ def read_image_list(path: Path, directory: Path) -> list[Row]:
     if not isinstance(top, dict) or "images" not in top:
         raise BadInput(f"{path} has no `images:` key. Under it, list what to build, {_EXAMPLE}.")
     check_format(top.get("format"), path, FORMAT)
-    if "hardware" not in top:  # a matrix has a list among its other sections
-        _refuse_stray_keys(top, path)
+    if "hardware" not in top:  # matrix.yaml also has an `images` section, next to other top-level keys
+        _check_top_level_keys(top, path)
     blocks = top["images"].value or []
     if not isinstance(blocks, list):
         raise BadInput.at(Location(str(path), top["images"].line), f"`images` takes a list of blocks, {_EXAMPLE}.")
     rows: list[Row] = []
     for block in blocks:
-        rows += _expand(block, path, directory, room=MAX_IMAGES - len(rows))
+        rows += _expand(block, path, directory, limit=MAX_IMAGES - len(rows))
     return rows
 
 
-def _refuse_stray_keys(top: dict[str, Node], path: Path) -> None:
+def _check_top_level_keys(top: dict[str, Node], path: Path) -> None:
     for key, node in top.items():
         if key in ("format", "images"):
             continue
@@ -64,28 +64,26 @@ def _refuse_stray_keys(top: dict[str, Node], path: Path) -> None:
             advice = f"Indent `{key}` under its block."
         elif key == "registry":
             advice = "A registry is set with --registry."
-        raise BadInput.at(
-            Location(str(path), node.line), f"only `format` and `images` stand at the left edge. {advice}"
-        )
+        raise BadInput.at(Location(str(path), node.line), f"only `format` and `images` can be top-level keys. {advice}")
 
 
-def _expand(block: Node, path: Path, directory: Path, room: int) -> Iterator[Row]:
+def _expand(block: Node, path: Path, directory: Path, limit: int) -> Iterator[Row]:
     location = Location(str(path), block.line)
     nodes = {"spec": block} if isinstance(block.value, str) else _keys(block, path, _KEYS)
     axes = {key: _values(nodes[key], path, key) for key in _AXES if key in nodes}
     shared = {_FIELDS[key]: _values(nodes[key], path, key) for key in _SHARED if key in nodes}
     if "spec" not in axes and "files" not in shared:
         raise BadInput.at(location, f"this block names no framework. Give it a `spec`, {_EXAMPLE}, or `files`.")
-    if math.prod(map(len, axes.values())) > room:
+    if math.prod(map(len, axes.values())) > limit:
         raise BadInput.at(
-            location, f"by here the list has over {MAX_IMAGES} images. Shorten an axis, or split the file."
+            location, f"with this block, the list has over {MAX_IMAGES} images. List fewer values, or split the file."
         )
 
     rules = nodes["exclude"].items if "exclude" in nodes else []
     exclusions = [_exclusion(rule, axes, path) for rule in rules]
     for values in product(*axes.values()):
         chosen = dict(zip(axes, values, strict=True))
-        if not any(all(chosen[key] in banned for key, banned in rule.items()) for rule in exclusions):
+        if not any(all(chosen[key] in excluded for key, excluded in rule.items()) for rule in exclusions):
             yield _row(chosen, shared, location, directory)
 
 
@@ -93,21 +91,27 @@ def _row(chosen: dict[str, Any], shared: Axes, block: Location, directory: Path)
     values = {_FIELDS[key]: value for key, value in chosen.items()}
     values["specs"] = tuple(chosen.get("spec", "").split())
     options = options_from(values | shared, directory)
-    words = [value if key == "spec" else f"{key}: {_shown(value)}" for key, value in chosen.items()]
-    text = ", ".join(words or [file.name for file in options.files])
+    labels = [value if key == "spec" else f"{key}: {_shown(value)}" for key, value in chosen.items()]
+    text = ", ".join(labels or [file.name for file in options.files])
     return Row(options, Location(block.file, block.line, text))
 
 
 def _exclusion(rule: Node, axes: Axes, path: Path) -> Axes:
-    """Read one exclusion. One that can match nothing is refused: it would publish what was meant to be left out."""
-    banned = {key: _values(node, path, key) for key, node in _keys(rule, path, list(axes)).items()}
+    """Read an `exclude` rule. One that matches nothing is an error, as a typo would publish an unwanted image."""
+    excluded = {key: _values(node, path, key) for key, node in _keys(rule, path, list(axes)).items()}
     location = Location(str(path), rule.line)
-    if not banned:
-        raise BadInput.at(location, "this exclusion is empty. Name an axis and a value, such as `python: 3.8`.")
-    for key, values in banned.items():
-        if stray := set(values) - set(axes[key]):
-            raise BadInput.at(location, f"this block's `{key}` has no {_shown(min(stray))}. Write it as it is there.")
-    return banned
+    if not excluded:
+        raise BadInput.at(
+            location, "this exclusion is empty. Give a key and a value to exclude, such as `python: 3.8`."
+        )
+    for key, values in excluded.items():
+        if unknown := set(values) - set(axes[key]):
+            raise BadInput.at(
+                location,
+                f"this block's `{key}` has no {_shown(min(unknown))}. Write the excluded value exactly as the block "
+                "lists it.",
+            )
+    return excluded
 
 
 def _keys(node: Node, path: Path, known: Sequence[str]) -> dict[str, Node]:
@@ -140,5 +144,5 @@ def _values(node: Node, path: Path, key: str) -> tuple[Any, ...]:
 
 
 def _shown(value: str | bool) -> str:
-    """Return a value as YAML has it, safe to print."""
+    """Format a value as it is written in YAML, without secrets or control codes."""
     return str(value).lower() if isinstance(value, bool) else Location("", text=value).text

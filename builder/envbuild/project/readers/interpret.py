@@ -1,4 +1,4 @@
-"""From what the files say to what they mean: frameworks for the resolver, and the user's own packages."""
+"""Splits the requirements from dependency files into frameworks, for the resolver, and user packages."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,23 +23,23 @@ _PRERELEASE = re.compile(r"(?i)(?<=\d)([-_.]?(dev|alpha|beta|preview|pre|rc|a|b|
 
 
 class FrameworkLine(NamedTuple):
-    """A line that asks for a framework or for one of its companions."""
+    """A line that requires a framework, or a companion package such as torchvision."""
 
     framework: str
     package: str
-    """The framework itself, or a companion."""
+    """The name of the framework or of the companion package."""
     versions: str
     entry: Dependency
 
 
 @dataclass(frozen=True)
 class Dependencies:
-    """What some files ask for, under one Python."""
+    """The frameworks and packages that the dependency files require for one Python version."""
 
     frameworks: tuple[FrameworkLine, ...]
     device: devices.Hint | None
     packages: tuple[Dependency, ...]
-    """The user's own packages, and the constraints on them."""
+    """The requirements and constraints for packages other than frameworks."""
     extras: UserPackages
     left_out: tuple[Note, ...]
     changed: tuple[Note, ...]
@@ -48,7 +48,7 @@ class Dependencies:
 def interpret(
     findings: DependencyFiles, matrix: Matrix, python: str, specs: Sequence[Spec] = (), *, for_cpu: bool = False
 ) -> Dependencies:
-    """Work out what the findings ask for. `specs` are the request's own: where they give a version, it wins."""
+    """Work out what the files require for one Python version. A version in `specs` overrides the files' version."""
     return _Interpreter(findings, matrix, python, specs, for_cpu).run()
 
 
@@ -62,11 +62,16 @@ class _Interpreter:
         self._frameworks = {
             package: name for name, framework in matrix.primary.items() for package in (name, *framework.companions)
         }
-        own = [pair for spec in specs for pair in [(spec.framework, spec.versions), *spec.companions]]
-        self._named = dict(own)
-        self._plan_secondary([entry for entry in findings.entries if applies(entry, python)])
-        self._overridden = {name for name, versions in own if versions}
-        self._overridden |= {self._package(e) for e in findings.entries if e.typed and e.name and applies(e, python)}
+        requested = [pair for spec in specs for pair in [(spec.framework, spec.versions), *spec.companions]]
+        self._named = dict(requested)
+        self._plan_secondary([entry for entry in findings.entries if self._applies(entry)])
+        self._overridden = {name for name, versions in requested if versions}
+        self._overridden |= {
+            self._package(entry) for entry in findings.entries if entry.typed and entry.name and self._applies(entry)
+        }
+
+    def _applies(self, entry: Dependency) -> bool:
+        return applies(entry, self._python, self._findings.platform)
 
     def _plan_secondary(self, entries: list[Dependency]) -> None:
         required = [entry for entry in entries if not entry.constraint]
@@ -80,21 +85,21 @@ class _Interpreter:
         self._package = partial(package_of, matrix=self._matrix, planned=planned)
 
     def run(self) -> Dependencies:
-        entries = self._without_overwritten(list(self._applying()))
-        own = [entry for entry in entries if self._package(entry) in self._frameworks]
+        entries = self._without_overwritten(list(self._applicable_entries()))
+        framework_entries = [entry for entry in entries if self._package(entry) in self._frameworks]
         others = [entry for entry in entries if self._package(entry) not in self._frameworks]
-        lines = list(self._framework_lines(own, others))
+        lines = list(self._framework_lines(framework_entries, others))
         lines = self._for_device(lines, others)
         framework_pins = [(line.package, replace(line.entry, versions=line.versions)) for line in lines]
-        packages = list(self._own_packages(others, quirks.pinned_by_wheel(framework_pins, self._named)))
-        _check_agreement([(line.package, line.versions, line.entry.location) for line in lines])
-        _check_agreement([(entry.name, entry.versions, entry.location) for entry in packages])
-        spoken = [line.entry for line in lines if line.entry.typed or line.framework not in self._overridden]
-        device = devices.strongest(devices.hints(spoken, others, self._findings.indexes))
-        extras = self._extras(packages)
+        packages = list(self._user_entries(others, quirks.pinned_by_wheel(framework_pins, self._named)))
+        _check_consistent([(line.package, line.versions, line.entry.location) for line in lines])
+        _check_consistent([(entry.name, entry.versions, entry.location) for entry in packages])
+        effective = [line.entry for line in lines if line.entry.typed or line.framework not in self._overridden]
+        device = devices.strongest(devices.hints(effective, others, self._findings.indexes))
+        extras = self._user_packages(packages)
         left_out, changed = (_in_order(notes) for notes in (self._notes.left_out, self._notes.changed))
-        gone = {note.location for note in left_out}
-        changed = tuple(note for note in changed if note.location not in gone)
+        dropped = {note.location for note in left_out}
+        changed = tuple(note for note in changed if note.location not in dropped)
         return Dependencies(
             frameworks=tuple(lines),
             device=device,
@@ -104,30 +109,38 @@ class _Interpreter:
             changed=changed,
         )
 
-    def _applying(self) -> Iterator[Dependency]:
+    def _applicable_entries(self) -> Iterator[Dependency]:
         for entry in self._findings.entries:
-            if not applies(entry, self._python):
+            if not self._applies(entry):
                 if not entry.quiet:
-                    self._notes.leave_out(entry.location, f"its marker rules out Linux with Python {self._python}")
+                    self._notes.leave_out(
+                        entry.location, f"the environment marker rules out Linux with Python {self._python}"
+                    )
             elif entry.name != "python":
                 yield entry
 
     def _without_overwritten(self, entries: list[Dependency]) -> list[Dependency]:
-        """Drop conda's packages that pip pins too. conda runs pip last, so pip's is the one that the author had."""
-        pinned = {self._package(e): e for e in entries if not e.conda and not e.constraint and (e.versions or e.url)}
+        """Drop conda packages that pip also pins. conda runs pip last, so pip's version is what the author used."""
+        pinned = {
+            self._package(entry): entry
+            for entry in entries
+            if not entry.conda and not entry.constraint and (entry.versions or entry.url)
+        }
         kept = []
         for entry in entries:
             if entry.conda and (later := pinned.get(self._package(entry))) and later.versions != entry.versions:
-                self._notes.leave_out(entry.location, f"pip installs {later.location.text} over it")
+                self._notes.leave_out(entry.location, f"pip installs {later.location.text} over this conda package")
             else:
                 kept.append(entry)
         return kept
 
-    def _framework_lines(self, own: list[Dependency], others: list[Dependency]) -> Iterator[FrameworkLine]:
-        required = {self._package(entry) for entry in own if not entry.constraint}
-        for stand_in in quirks.frameworks_by_binary(others, required):
-            own.append(stand_in)
-            required.add(stand_in.name)
+    def _framework_lines(
+        self, framework_entries: list[Dependency], others: list[Dependency]
+    ) -> Iterator[FrameworkLine]:
+        required = {self._package(entry) for entry in framework_entries if not entry.constraint}
+        for substitute in quirks.jax_from_jaxlib(others, required):
+            framework_entries.append(substitute)
+            required.add(substitute.name)
         if not (required or self._named):
             for entry in others:
                 implied = self._implied(entry)
@@ -135,30 +148,36 @@ class _Interpreter:
                     required.add(implied)
                     yield FrameworkLine(implied, implied, "", Dependency(entry.location, implied))
         required |= {self._frameworks[package] for package in required} | self._named.keys()
-        for entry in own:
+        for entry in framework_entries:
             package = self._package(entry)
             framework = self._frameworks[package]
             if package not in required:
                 continue
-            if not entry.typed and package not in self._named and (reason := self._unused(package, own, others)):
+            if (
+                not entry.typed
+                and package not in self._named
+                and (reason := self._unused(package, framework_entries, others))
+            ):
                 self._notes.leave_out(entry.location, reason)
                 continue
-            if not entry.typed and (own_say := self._overridden & {framework, package}):
+            if not entry.typed and (overriding := self._overridden & {framework, package}):
                 if entry.versions:
-                    self._notes.change(entry.location, f"the request's own {min(own_say)} decides its version")
+                    self._notes.change(
+                        entry.location, f"{min(overriding)} is given in the options, which override this line's version"
+                    )
                 yield FrameworkLine(framework, package, "", entry)
             else:
                 yield FrameworkLine(framework, package, self._release(entry, package), entry)
 
     def _for_device(self, lines: list[FrameworkLine], others: list[Dependency]) -> list[FrameworkLine]:
-        """Leave out what a file lists for a GPU alone, where the rest is for the CPU."""
+        """Leave out GPU-only frameworks if the rest of the environment is for the CPU."""
         rest = [line for line in lines if line.entry.typed or not self._matrix.frameworks[line.framework].needs_gpu]
         hint = devices.strongest(devices.hints([line.entry for line in rest], others, self._findings.indexes))
         if not (rest or self._named) or not (self._for_cpu or (hint and not hint.gpu)):
             return lines
         for line in lines:
             if line not in rest:
-                self._notes.leave_out(line.entry.location, "it needs a GPU, and the image is for the CPU")
+                self._notes.leave_out(line.entry.location, "this package needs a GPU, and the image is for the CPU")
         return rest
 
     def _implied(self, entry: Dependency) -> str | None:
@@ -166,34 +185,37 @@ class _Interpreter:
         names = [self._package(replace(entry, name=extra.replace("tf", "tensorflow"))) for extra in entry.extras]
         return by_package("imply").get(entry.name) or next(filter(None, map(self._frameworks.get, names)), None)
 
-    def _unused(self, package: str, own: list[Dependency], others: list[Dependency]) -> str | None:
-        frameworks = [(self._package(entry), entry) for entry in own]
+    def _unused(self, package: str, framework_entries: list[Dependency], others: list[Dependency]) -> str | None:
+        frameworks = [(self._package(entry), entry) for entry in framework_entries]
         return quirks.why_unused(package, frameworks, others, map(self._implied, others))
 
     def _release(self, entry: Dependency, package: str) -> str:
-        """Return a line's versions as a spec takes them: there `==2.9` is any 2.9, and to pip it is 2.9.0."""
+        """Convert a line's version range to a spec. `==2.9` becomes `==2.9.0`, since in a spec it means any 2.9."""
         versions = _PRERELEASE.sub("", entry.versions.replace("===", "=="))
         if entry.url and not versions:
             tag = re.search(r"[@/](?:v|r|rel-)?(\d+\.\d+\.\d+)(?:\.zip|\.tar\.gz)?$", entry.url)
             versions = f"=={tag[1]}" if tag else ""
         if entry.url or entry.origin or versions != entry.versions or "nightly" in entry.name:
-            self._notes.change(entry.location, f"a release, {package}{versions}, stands in for it")
+            self._notes.change(entry.location, f"the release {package}{versions} is installed in place of this build")
         elif entry.variant.startswith("+") and not re.search(r"cpu|cu(da)?\d", entry.variant):
             self._notes.change(
                 entry.location, f"envbuild has builds for CUDA and the CPU, and none for {entry.variant}"
             )
         elif entry.hashes:
-            self._notes.change(entry.location, "its hashes are not checked, since the plan may take another build")
+            self._notes.change(
+                entry.location,
+                "this line's hashes are not checked, since envbuild may choose another build of the framework",
+            )
         if "." not in versions:
             versions = re.sub(r"(==|!=|<=|>)(\d+)(?=,|$)", r"\1\2.0", versions)
         return re.sub(r"(==|!=|<=|>)(\d+\.\d+)(?=,|$)", r"\1\2.0", versions)
 
-    def _own_packages(self, entries: list[Dependency], pinned_by_wheel: set[str]) -> Iterator[Dependency]:
+    def _user_entries(self, entries: list[Dependency], pinned_by_wheel: set[str]) -> Iterator[Dependency]:
         conda = known()["conda"]
         for entry in entries:
             if not entry.typed and (reason := why_left_out(entry)):
                 if reason == UNKNOWN_ON_PYPI and entry.name not in self._overridden:
-                    _refuse_pure_python(entry)
+                    _reject_pure_python(entry)
                 if entry.versions or entry.name != "pip":
                     self._notes.leave_out(entry.location, reason)
                 continue
@@ -201,22 +223,27 @@ class _Interpreter:
             if entry.conda and entry.name in conda["renamed"]:
                 entry = replace(entry, name=conda["renamed"][entry.name])
             elif name := (conda["renumbered"] if entry.conda else known()["misnamed"]).get(entry.name):
-                entry, origin = replace(entry, name=name, versions=""), f"taken as {name}, in any version"
+                entry, origin = (
+                    replace(entry, name=name, versions=""),
+                    f"this package is installed as {name}, in any version",
+                )
             elif entry.variant.startswith("+") and not entry.url:
-                origin = f"taken without {entry.variant}, which PyPI does not have"
+                origin = f"this package is installed without {entry.variant}, because PyPI does not have that build"
             if entry.name in self._overridden and not entry.typed:
                 if entry.versions or entry.url:
-                    self._notes.change(entry.location, f"the request's own {entry.name} decides its version")
+                    self._notes.change(
+                        entry.location, f"{entry.name} is given in the options, which override this line's version"
+                    )
                 continue
             if entry.conda and entry.versions and entry.name in pinned_by_wheel:
-                entry, origin = replace(entry, versions=""), "TensorFlow's wheel on PyPI decides its version"
+                entry, origin = replace(entry, versions=""), "TensorFlow's wheel on PyPI decides this package's version"
             if origin:
                 self._notes.change(entry.location, origin)
             _check_version_form(entry)
             yield entry
 
-    def _extras(self, entries: list[Dependency]) -> UserPackages:
-        """Gather the user's own packages, sorted, so that moving a line makes no lock stale."""
+    def _user_packages(self, entries: list[Dependency]) -> UserPackages:
+        """Collect the user packages. They are sorted, so that reordering lines does not make the lock stale."""
         hashes = set()
         for entry in entries:
             digests = [text.removeprefix("sha256:").lower() for text in entry.hashes]
@@ -227,8 +254,8 @@ class _Interpreter:
                     entry.location, "a hash is not a sha256. Write each as --hash=sha256: and 64 hex digits."
                 )
         wanted = [entry for entry in entries if not entry.constraint]
-        indexes = tuple(self._further_indexes())
-        pins = {pin.name: pin.url or "" for pin in self._findings.index_pins if applies(pin, self._python)}
+        indexes = tuple(self._custom_indexes())
+        pins = {pin.name: pin.url or "" for pin in self._findings.index_pins if self._applies(pin)}
         return UserPackages(
             packages=tuple(sorted({entry.requirement for entry in wanted})),
             constraints=tuple(sorted({entry.requirement for entry in entries if entry.constraint})),
@@ -236,20 +263,22 @@ class _Interpreter:
             indexes=indexes,
             first_indexes=tuple(url for url in self._findings.first_indexes if url in indexes),
             package_indexes=tuple(sorted((name, url) for name, url in pins.items() if url in indexes)),
-            local_packages=tuple(sorted(self._project_packages(), key=lambda package: package.name)),
+            local_packages=tuple(sorted(self._local_packages(), key=lambda package: package.name)),
         )
 
-    def _project_packages(self) -> Iterator[LocalPackage]:
+    def _local_packages(self) -> Iterator[LocalPackage]:
         for entry, package in self._findings.local_packages:
-            if not applies(entry, self._python):
-                self._notes.leave_out(entry.location, f"its marker rules out Linux with Python {self._python}")
+            if not self._applies(entry):
+                self._notes.leave_out(
+                    entry.location, f"the environment marker rules out Linux with Python {self._python}"
+                )
             elif package.name in self._frameworks:
                 self._notes.leave_out(entry.location, f"envbuild installs {package.name} only as a release")
             else:
                 yield package
 
-    def _further_indexes(self) -> Iterator[str]:
-        """Yield the files' indexes, but for PyPI and the frameworks' own."""
+    def _custom_indexes(self) -> Iterator[str]:
+        """Yield the index URLs in the files, except PyPI and the frameworks' official indexes."""
         for url, location in self._findings.indexes.items():
             if devices.is_frameworks_index(url):
                 if re.search(r"/(rocm|xpu)", url):
@@ -260,14 +289,20 @@ class _Interpreter:
 
     def _role_of(self, index: str) -> str:
         if index in self._findings.first_indexes:
-            return "it is asked first; your usual index supplies the frameworks, and what this one lacks"
+            return (
+                "this index is searched first; your usual index supplies the frameworks and any package that is "
+                "missing here"
+            )
         if any(pin.url == index for pin in self._findings.index_pins):
-            return "it supplies the packages that name it, and those that your usual index lacks"
-        return "it is asked only for packages that your usual index lacks"
+            return "this index supplies the packages that are tied to it, and any that your usual index lacks"
+        return "this index is searched only for packages that your usual index lacks"
 
 
-def _refuse_pure_python(entry: Dependency) -> None:
-    """Refuse to leave out a conda package that is all Python. One that is compiled may be a part of another."""
+def _reject_pure_python(entry: Dependency) -> None:
+    """Raise BadInput for a pure-Python conda package with no known PyPI name.
+
+    A compiled package is only left out, because it may be a native library that a wheel already includes.
+    """
     if re.match(r"py(h[0-9a-f]{7}|_\d)", entry.variant):
         raise BadInput.at(
             entry.location,
@@ -277,7 +312,7 @@ def _refuse_pure_python(entry: Dependency) -> None:
 
 
 def _check_version_form(entry: Dependency) -> None:
-    """Refuse `===` with a version outside PEP 440, such as Ubuntu's own builds have. No installer can find one."""
+    """Reject `===` with a version that is not valid PEP 440, as Ubuntu's builds have. No index can supply it."""
     for version in re.findall(r"===([^,]+)", entry.versions):
         try:
             Version(version)
@@ -301,15 +336,18 @@ def _in_order(notes: list[Note]) -> tuple[Note, ...]:
     return tuple(sorted(dict.fromkeys(notes), key=lambda note: (note.location.file, note.location.line or 0)))
 
 
-def _check_agreement(lines: list[tuple[str, str, Location]]) -> None:
+def _check_consistent(lines: list[tuple[str, str, Location]]) -> None:
+    """Raise Conflict if no version of a package satisfies all the lines that name it."""
     pins: dict[str, dict[str, Location]] = {}
     for name, versions, location in lines:
         if versions:
             pins.setdefault(name, {}).setdefault(versions, location)
-    for name, said in pins.items():
-        if (len(said) > 1 or "," in next(iter(said))) and SpecifierSet(",".join(said)).is_unsatisfiable():
+    for name, locations in pins.items():
+        if (len(locations) > 1 or "," in next(iter(locations))) and SpecifierSet(
+            ",".join(locations)
+        ).is_unsatisfiable():
             raise Conflict(
-                f"No version of {name} satisfies these lines:{listing(said.values())}\n"
+                f"No version of {name} satisfies these lines:{listing(locations.values())}\n"
                 f"Change or remove one of them, or override them with --with {name}==VERSION.",
                 contested=name,
             )

@@ -1,4 +1,4 @@
-"""The keys and values of envbuild's own YAML files: envbuild.yaml and images.yaml."""
+"""Parses the keys and values that envbuild.yaml and images.yaml have in common."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from envbuild.model.options import OPTIONS, Options
 from envbuild.project.readers.text import Node, split_groups
 
 FIELDS = {option.key: name for name, option in OPTIONS.items() if option.key}
-"""The field of a request that each key sets."""
+"""Maps each YAML key to the field of `Options` that it sets."""
 
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _MISTAKEN = {word: option.key for option in OPTIONS.values() for word in option.mistaken_for if option.key}
@@ -33,50 +33,51 @@ def nearest(start: Path, *names: str) -> Path | None:
     return None
 
 
-def check_format(node: Node | None, file: Path, known: int) -> None:
-    if node and node.value != str(known):
+def check_format(node: Node | None, file: Path, supported: int) -> None:
+    """Raise BadInput if the file has a `format` key whose value is not the supported format."""
+    if node and node.value != str(supported):
         newer = isinstance(node.value, str) and re.fullmatch(r"[1-9]\d*", node.value)
-        advice = "Upgrade envbuild." if newer else f"Write `format: {known}`."
-        raise BadInput.at(Location(str(file), node.line), f"this envbuild reads format {known} only. {advice}")
+        advice = "Upgrade envbuild." if newer else f"Write `format: {supported}`."
+        raise BadInput.at(Location(str(file), node.line), f"this envbuild reads format {supported} only. {advice}")
 
 
 def items_of(node: Node) -> list[Node]:
-    """Return the items of a list, with those rejoined that YAML cut in two, as it does `[numpy>=1.20,<1.24]`."""
-    whole: list[Node] = []
+    """Return the items of a list, rejoining version ranges that YAML split at a comma, as in `[numpy>=1.20,<1.24]`."""
+    items: list[Node] = []
     for item in node.items:
-        if whole and isinstance(whole[-1].value, str) and isinstance(item.value, str) and re.match("[<=~]", item.value):
-            whole[-1] = Node(f"{whole[-1].value},{item.value}", whole[-1].line)
+        if items and isinstance(items[-1].value, str) and isinstance(item.value, str) and re.match("[<=~]", item.value):
+            items[-1] = Node(f"{items[-1].value},{item.value}", items[-1].line)
         else:
-            whole.append(item)
-    return whole
+            items.append(item)
+    return items
 
 
 def convert(name: str, text: str, location: Location) -> str | bool | Path:
-    """Turn one written value into what the request's field of that name holds."""
+    """Convert a value from a YAML file to the type of the `Options` field called `name`."""
     option = OPTIONS[name]
     if option.kind == "switch":
         if text.lower() not in _SWITCHES:
-            hint = " A card's name goes under `card`." if name == "gpu" else ""
+            hint = " A GPU's name goes under `card`." if name == "gpu" else ""
             raise BadInput.at(location, f"`{option.key}` is true or false.{hint}")
         return _SWITCHES[text.lower()]
     if option.is_path:
         file = Path(location.file)
         path = file.parent / text.replace("\\", "/")
         if "\0" in text or not split_groups(path)[0].exists():
-            raise BadInput.at(location, f"{text!r} does not exist. A path starts from the directory of {file.name}.")
+            raise BadInput.at(location, f"{text!r} does not exist. Paths are relative to the directory of {file.name}.")
         return path
     return text
 
 
 def options_from(values: Mapping[str, Any], directory: Path) -> Options:
-    """Make a request from converted values. A file has no key for the CPU: it says `gpu: false`."""
+    """Create options from converted values. The files have no `cpu` key, so `gpu: false` means the CPU."""
     return Options(**values, cpu=values.get("gpu") is False, directory=directory)
 
 
 def suggest_key(key: str, known: Sequence[str], mistaken: Mapping[str, str] | None = None) -> str:
-    """Return advice for an unknown key. `mistaken` maps further words that people reach for to ours."""
+    """Return a suggestion for an unknown key. `mistaken` maps more commonly mistyped keys to the correct ones."""
     from difflib import get_close_matches
 
-    meant = {word: ours for word, ours in {**_MISTAKEN, **(mistaken or {})}.items() if ours in known}
+    meant = {word: correct for word, correct in {**_MISTAKEN, **(mistaken or {})}.items() if correct in known}
     close = get_close_matches(key.lower(), [*known, *meant], n=1)
     return f"Did you mean `{meant.get(close[0], close[0])}`?" if close else f"The keys are {', '.join(known)}."

@@ -1,4 +1,4 @@
-"""The project's own packages, such as `-e .` or ./submodules/x: where each is, and what it requires."""
+"""Finds the local packages that lines such as `-e .` or `./submodules/x` name, and reads their requirements."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,7 +19,7 @@ from envbuild.project.readers.pyproject import DeviceGroup, Pyproject
 from envbuild.project.readers.setup_cfg import read_setup_cfg
 from envbuild.project.readers.setup_py import read_setup_py
 
-_MOST_PACKAGES = 50
+_MAX_PACKAGES = 50
 
 
 def read_local_packages(findings: DependencyFiles, options: Options) -> None:
@@ -27,7 +27,7 @@ def read_local_packages(findings: DependencyFiles, options: Options) -> None:
     root = options.project_directory.resolve()
     found: dict[Path, Dependency] = {}
     read: set[tuple[Path, tuple[str, ...]]] = set()
-    for entry in findings.paths:  # it grows as one package names another
+    for entry in findings.paths:  # the list grows when one package requires another
         try:
             directory = _directory_of(entry, root, options.directory, findings.file_cache)
             if (directory, entry.extras) not in read:
@@ -35,17 +35,22 @@ def read_local_packages(findings: DependencyFiles, options: Options) -> None:
                 name = _add_requirements(findings, entry, directory, root=root, options=options)
                 found.setdefault(directory, replace(entry, name=name))
         except BadInput as error:
-            _give_up(findings, entry, error)
-        if len(found) > _MOST_PACKAGES:
+            _report_failure(findings, entry, error)
+        if len(found) > _MAX_PACKAGES:
             raise BadInput.at(
-                entry.location, f"over {_MOST_PACKAGES} directories are installed by here. Join some of them."
+                entry.location, f"over {_MAX_PACKAGES} local packages are required up to this line. Merge some of them."
             )
 
     directories = {directory: directory.relative_to(root).as_posix() for directory in found}
     for directory, entry in found.items():
         try:
-            if twin := next((one.package for one in findings.local_packages if one.package.name == entry.name), None):
-                raise BadInput(f"it is named {entry.name}, as the package in {twin.directory} is.")
+            if duplicate := next(
+                (local.package for local in findings.local_packages if local.package.name == entry.name), None
+            ):
+                raise BadInput(
+                    f"the package is named {entry.name}, as is the package in {duplicate.directory}. Rename one of "
+                    "them."
+                )
             findings.local_packages.append(
                 LocalDependency(
                     entry,
@@ -53,17 +58,18 @@ def read_local_packages(findings: DependencyFiles, options: Options) -> None:
                 )
             )
         except BadInput as error:
-            _give_up(findings, entry, error)
+            _report_failure(findings, entry, error)
 
 
-def _give_up(findings: DependencyFiles, entry: Dependency, error: BadInput) -> None:
+def _report_failure(findings: DependencyFiles, entry: Dependency, error: BadInput) -> None:
+    """Raise an error for a package given with `--with`. For a line in a file, only note that it is left out."""
     if entry.typed:
         raise BadInput.at(entry.location, f"`{entry.location.text}` cannot be installed: {error.message}") from None
     findings.leave_out(entry.location, error.message.removesuffix("."))
 
 
 def _directory_of(entry: Dependency, root: Path, working_directory: Path, file_cache: FileCache) -> Path:
-    """Find the package that a line means. pip starts from where it is run, which may be above the file."""
+    """Find the directory that a line names. Parent directories are tried too, since pip may have been run from one."""
     start = Path(entry.location.file).resolve().parent if entry.location.line else working_directory.resolve()
     starts = [start, *(parent for parent in start.parents if parent.is_relative_to(root))]
     if not entry.url:
@@ -72,27 +78,29 @@ def _directory_of(entry: Dependency, root: Path, working_directory: Path, file_c
         ):
             return _inside(member, root)
         raise BadInput(f"no member of the workspace is named {entry.name}.")
-    with suppress(OSError, ValueError, RuntimeError):  # no file system takes such a name
+    with suppress(OSError, ValueError, RuntimeError):  # the path is too long, or invalid
         for directory in (start / entry.url for start in starts):
             if is_package(directory):
                 return _inside(directory, root)
         if (start / entry.url).is_file():
-            raise BadInput("it is a file on one machine. Give its URL, or the directory of its source.")
+            raise BadInput(
+                "the path is a local file, which other machines would not have. Give its URL, or its source directory."
+            )
         if (start / entry.url).is_dir() and not any((start / entry.url).iterdir()):
             raise BadInput(
-                "its directory is empty. If it is a submodule, run `git submodule update --init --recursive`."
+                "the directory is empty. If it is a submodule, run `git submodule update --init --recursive`."
             )
-    raise BadInput("it is a path on one machine, and has no setup.py or pyproject.toml here.")
+    raise BadInput("the path is not a directory with a setup.py or pyproject.toml on this machine.")
 
 
 def _inside(directory: Path, root: Path) -> Path:
     if not directory.resolve().is_relative_to(root):
-        raise BadInput("it is outside the project's directory. Move it inside, or give its git URL.")
+        raise BadInput("the package is outside the project's directory. Move it inside, or give its git URL.")
     return directory.resolve()
 
 
 def _members(directory: Path, file_cache: FileCache) -> dict[str, Path]:
-    """Return the packages of the uv workspace that starts at a directory, by name."""
+    """Return the members of the uv workspace whose root is `directory`, by package name."""
 
     def setting(directory: Path, *keys: str) -> object:
         path = directory / "pyproject.toml"
@@ -109,49 +117,49 @@ def _members(directory: Path, file_cache: FileCache) -> dict[str, Path]:
 def _add_requirements(
     findings: DependencyFiles, entry: Dependency, directory: Path, *, root: Path, options: Options
 ) -> str:
-    """Add what a package requires, and return its name."""
-    own = DependencyFiles(within=root, file_cache=findings.file_cache)
+    """Add a local package's requirements to `findings`, and return the package's name."""
+    declared = replace(findings.empty_copy(), within=root)
     start = options.directory.resolve()
     shown = options.directory / directory.relative_to(start) if directory.is_relative_to(start) else directory
     try:
-        extras = list(_read_metadata(own, shown, entry.extras, DeviceGroup(options.cpu, options.cuda)))
+        extras = list(_read_metadata(declared, shown, entry.extras, DeviceGroup(options.cpu, options.cuda)))
     except (AttributeError, KeyError, TypeError, RecursionError):
-        raise BadInput("its dependency table has the wrong shape.") from None
+        raise BadInput("the package's dependency table has the wrong shape. Check it with its build tool.") from None
     if unknown := [extra for extra in entry.extras if extra not in extras]:
-        findings.change(entry.location, f"no extra named {unknown[0]} can be read from it")
+        findings.change(entry.location, f"no extra named {unknown[0]} was found in the package's metadata")
 
-    name = min(own.own_names, default=entry.name) or _name_from(directory.relative_to(root).name)
-    # A member of a workspace needs no source of its own for another, and PyPI's package of that name is a stranger's.
-    above = [parent for parent in directory.parents if parent.is_relative_to(root)]
-    members = {member for parent in above for member in _members(parent, findings.file_cache)}
-    for one in own.entries:
-        if one.name in members and not one.url:
-            findings.paths.append(replace(one, versions=""))
-        elif one not in findings.entries:
-            findings.add(replace(one, marker=_both(one.marker, entry.marker), owner=name))
-    findings.paths += own.paths
-    findings.left_out += [note for note in own.left_out if note not in findings.left_out]
-    findings.changed += own.changed
-    findings.index_pins += own.index_pins
-    findings.indexes |= {url: location for url, location in own.indexes.items() if url not in findings.indexes}
-    findings.first_indexes += [url for url in own.first_indexes if url not in findings.first_indexes]
+    name = min(declared.own_names, default=entry.name) or _name_from(directory.relative_to(root).name)
+    # A requirement on another workspace member means that member, not PyPI's unrelated package of the same name.
+    parents = [parent for parent in directory.parents if parent.is_relative_to(root)]
+    members = {member for parent in parents for member in _members(parent, findings.file_cache)}
+    for requirement in declared.entries:
+        if requirement.name in members and not requirement.url:
+            findings.paths.append(replace(requirement, versions=""))
+        elif requirement not in findings.entries:
+            findings.add(replace(requirement, marker=_both(requirement.marker, entry.marker), owner=name))
+    findings.paths += declared.paths
+    findings.left_out += [note for note in declared.left_out if note not in findings.left_out]
+    findings.changed += declared.changed
+    findings.index_pins += declared.index_pins
+    findings.indexes |= {url: location for url, location in declared.indexes.items() if url not in findings.indexes}
+    findings.first_indexes += [url for url in declared.first_indexes if url not in findings.first_indexes]
     return name
 
 
 def _read_metadata(
-    own: DependencyFiles, directory: Path, extras: tuple[str, ...], device: DeviceGroup
+    declared: DependencyFiles, directory: Path, extras: tuple[str, ...], device: DeviceGroup
 ) -> Iterator[str]:
-    """Read every file in which a package may describe itself, and yield the names of its extras."""
+    """Read a package's pyproject.toml, setup.cfg and setup.py, and yield the names of its extras."""
     for path in (
         directory / name for name in ("pyproject.toml", "setup.cfg", "setup.py") if (directory / name).is_file()
     ):
-        own.check_within(path)
+        declared.check_within(path)
         if path.name == "setup.py":
-            yield from read_setup_py(own, path, extras)
+            yield from read_setup_py(declared, path, extras)
         elif path.name == "setup.cfg":
-            yield from read_setup_cfg(own, path, extras)
+            yield from read_setup_cfg(declared, path, extras)
         else:
-            yield from Pyproject(own, own.file_cache.toml(path)).read(extras, device)
+            yield from Pyproject(declared, declared.file_cache.toml(path)).read(extras, device)
 
 
 def _both(marker: str | None, other: str | None) -> str | None:
@@ -159,7 +167,10 @@ def _both(marker: str | None, other: str | None) -> str | None:
 
 
 def _name_from(directory: str) -> str:
-    """Name a package whose own name only running it would tell. The checkout's name differs between machines."""
+    """Choose a name for a package whose real name is computed at build time.
+
+    The root package is called `project`, because the name of the checkout differs between machines.
+    """
     with suppress(ValueError):
         return canonicalize_name(directory, validate=True)
     return "project"

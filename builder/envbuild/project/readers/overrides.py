@@ -1,4 +1,4 @@
-"""`--with`, `--also` and `--without`, applied to what the files say."""
+"""Applies `--with`, `--also` and `--without` to the requirements from the dependency files."""
 
 from dataclasses import replace
 
@@ -15,21 +15,22 @@ from envbuild.project.readers.pip_entry import add_requirement
 
 
 def with_overrides(files: DependencyFiles, options: Options, matrix: Matrix) -> DependencyFiles:
-    """Return the findings less what the request does without, and with the packages that it adds."""
-    entries, own, left_out = files.entries, files.local_packages, [*files.left_out]
+    """Return the requirements with the `--without` packages removed, and the `--with` and `--also` packages added."""
+    entries, local_packages, left_out = files.entries, files.local_packages, [*files.left_out]
     for text in options.without:
-        wanted = Dependency(options.location("without", text), canonicalize_name(text.strip()))
-        gone = [entry for entry in entries if _names(entry, matrix) & {wanted.name, package_of(wanted, matrix)}]
-        gone += [one.entry for one in own if one.package.name == wanted.name]
-        if not gone:
+        unwanted = Dependency(options.location("without", text), canonicalize_name(text.strip()))
+        removed = [entry for entry in entries if _names(entry, matrix) & {unwanted.name, package_of(unwanted, matrix)}]
+        removed += [local.entry for local in local_packages if local.package.name == unwanted.name]
+        if not removed:
             raise BadInput.at(
-                wanted.location, f"no file asks for `{wanted.location.text}`. Give a package's name, with no version."
+                unwanted.location,
+                f"no file asks for `{unwanted.location.text}`. Give a package's name, with no version.",
             )
-        left_out += [Note(entry.location, "the request does without it") for entry in gone]
-        entries = [entry for entry in entries if entry not in gone]
-        own = [one for one in own if one.entry not in gone]
+        left_out += [Note(entry.location, "this package is skipped with --without") for entry in removed]
+        entries = [entry for entry in entries if entry not in removed]
+        local_packages = [local for local in local_packages if local.entry not in removed]
 
-    typed = DependencyFiles()
+    typed = DependencyFiles(platform=files.platform)
     for text in options.packages:
         add_requirement(typed, Dependency(options.location("packages", text), "", typed=True), text.strip())
     named = {entry.name for entry in typed.entries}
@@ -39,14 +40,21 @@ def with_overrides(files: DependencyFiles, options: Options, matrix: Matrix) -> 
     if typed.left_out:
         note = typed.left_out[0]
         raise BadInput.at(note.location, f"`{note.location.text}` cannot be installed: {note.reason}.")
-    # A release that the request names replaces a file's directory, and a directory replaces every other line of its name.
-    own = [one for one in own if one.entry.typed or one.package.name not in {entry.name for entry in typed.entries}]
-    names = {one.package.name for one in own}
-    entries = [one for one in entries + typed.entries if one.name not in names and one.owner in ("", *names)]
-    return replace(files, entries=entries, local_packages=own, left_out=left_out, changed=files.changed + typed.changed)
+    # A release given with --with replaces a local package from a file. Otherwise a local package replaces every other
+    # requirement of the same name.
+    local_packages = [
+        local
+        for local in local_packages
+        if local.entry.typed or local.package.name not in {entry.name for entry in typed.entries}
+    ]
+    names = {local.package.name for local in local_packages}
+    entries = [entry for entry in entries + typed.entries if entry.name not in names and entry.owner in ("", *names)]
+    return replace(
+        files, entries=entries, local_packages=local_packages, left_out=left_out, changed=files.changed + typed.changed
+    )
 
 
 def _names(entry: Dependency, matrix: Matrix) -> set[str]:
-    """Return the file's name for an entry, and the one that envbuild shows."""
+    """Return the names by which `--without` can refer to an entry: its name in the file, and its name on PyPI."""
     tables = [known()["conda"]["renamed"], known()["conda"]["renumbered"]] if entry.conda else [known()["misnamed"]]
     return {package_of(entry, matrix), *(table.get(entry.name, entry.name) for table in tables), entry.name}

@@ -1,6 +1,6 @@
-# What envbuild knows about the names in dependency files. Names are normalised, and lists are separated by spaces.
+# Facts about the package names in dependency files. Names are normalised, and lists are separated by spaces.
 
-# Other packages of a framework. The matrix has the usual ones.
+# More names under which each framework is published. The usual names are in the matrix.
 frameworks:
   tensorflow: tensorflow-base tensorflow-mkl tensorflow-eigen tensorflow-macos tensorflow-intel tensorflow-aarch64
     tensorflow-cpu-aws tensorflow-rocm intel-tensorflow nvidia-tensorflow tf-nightly tf-nightly-gpu tf-nightly-cpu
@@ -9,7 +9,7 @@ frameworks:
   keras: keras-gpu keras-base
   theano: theano-gpu
 
-# Packages that tell the framework, in a file that names none.
+# Packages that imply a framework when a file names none.
 imply:
   torch: accelerate diffusers fastai lightning pytorch-ignite pytorch-lightning sentence-transformers stable-baselines3
     timm torch-geometric torchmetrics torchtext ultralytics
@@ -17,10 +17,10 @@ imply:
   tensorflow: dm-sonnet tensorflow-addons tensorflow-hub tensorflow-probability tensorflow-text tf-agents tf-keras tflearn
   theano: lasagne
 
-# Names that people write, and that are not the package's. Their versions mean nothing.
+# Wrong names that people write, with the real package's name. Versions given for them are ignored.
 misnamed: {sklearn: scikit-learn, skimage: scikit-image, cv2: opencv-python, pil: pillow, yaml: pyyaml}
 
-# Installed from git, and frozen by name.
+# Packages that are installed from git, although `pip freeze` lists them by name.
 unpublished: apex clip detectron2 diff-gaussian-rasterization maskrcnn-benchmark simple-knn tinycudann
 
 conda:
@@ -34,71 +34,71 @@ conda:
     pytorch-geometric: torch-geometric, pytorch-scatter: torch-scatter, pytorch-sparse: torch-sparse,
     pytorch-spline-conv: torch-spline-conv, pysoundfile: soundfile, qtconsole-base: qtconsole, redis-py: redis,
     seaborn-base: seaborn}
-  # PyPI's packages of these are numbered differently, and skip versions.
+  # conda packages whose PyPI counterparts have different version numbers, or skip versions.
   renumbered: {opencv: opencv-python-headless, opencv3: opencv-python-headless, py-opencv: opencv-python-headless,
     pyqt: pyqt5, psycopg2: psycopg2-binary}
-  # What TensorFlow's wheels pin narrowly, by release. conda's builds of it allow others, so conda's pins would clash.
+  # Packages that TensorFlow's wheels pin tightly, by release. conda allows other versions, so its pins would conflict.
   pinned_by_tensorflow:
     1.0-: gast tensorboard tensorboard-data-server
     2.1-2.2: scipy
     2.2-2.3: astunparse
     2.4-2.6: absl-py flatbuffers grpcio opt-einsum six termcolor typing-extensions wrapt
     2.7-2.15: flatbuffers wrapt
-  # Python packages that a pattern below, or a build string without `py`, would take for something else.
+  # Python packages that a pattern below, or a build string without `py`, would mistake for native libraries.
   # Each is the same project on PyPI.
   python: charset-normalizer cuda-bindings cuda-core cuda-pathfinder cuda-python dask jupyter libarchive-c libcst
     libensemble libertem libneuroml libpysal librosa libsass libsvm-official libtmux libusb1
     matplotlib qt-material qt-py seaborn
 
-# The first that matches counts. `conda` holds only for conda's packages, and `pip` only for the others.
-# In a row with `native`, a pattern is only a guess from the name, which a build string for Python overrules.
+# Packages that are not installed. The first matching row applies. `conda` matches conda packages, `pip` the others.
+# In a row with `native`, a pattern is only a guess, and a build string that mentions Python overrides it.
 left_out:
-  - reason: the plan brings its own CUDA and cuDNN
+  - reason: envbuild chooses and installs its own CUDA and cuDNN
     native: true
     any: cuda cudatoolkit cudatoolkit-dev cuda-toolkit cudnn cupti nccl pytorch-cuda nvidia-cublas nvidia-cublas-cu* nvidia-cudnn
       nvidia-cudnn-cu* nvidia-cufft* nvidia-cufile* nvidia-curand* nvidia-cusolver* nvidia-cusparse* nvidia-nccl*
       nvidia-nvjitlink* nvidia-nvshmem* nvidia-nvtx* nvidia-nvvm* nvidia-cuda-*
     conda: cuda-* cuda[0-9]* libcublas* libcudnn* libcufft* libcufile* libcurand* libcusolver* libcusparse*
       libnpp* libnv* magma* nsight-* nvcc* gds-tools cutensor
-  - reason: the framework brings the one that it needs
+  - reason: the framework installs the version of this package that it needs
     any: jaxlib jax-cuda*-plugin jax-cuda*-pjrt triton pytorch-triton* torchtriton keras-nightly
       tf-estimator-nightly
     conda: libtorch libtensorflow* tensorflow-estimator pygpu libgpuarray
-  # CuPy comes here only as a part of conda's, or with a matrix that lacks it.
-  - reason: PyPI has it under a name for each CUDA, such as cupy-cuda12x; add that with --with
+  # CuPy reaches this row only as conda's cupy-core, or if the matrix lacks CuPy.
+  - reason: PyPI has a separate package for each CUDA version, such as cupy-cuda12x; add the right one with --with
     conda: cupy cupy-core faiss-gpu
-  - reason: it only steers conda's choice of builds
+  - reason: this package only steers conda's choice of builds
     conda: _* *-mutex python-abi python-abi3 python-gil cpuonly nomkl blas blas-devel cpython *-with-css *-with-format*
-  - reason: the image has its own
+  - reason: the image already includes this package
     any: pip
     conda: setuptools wheel ca-certificates
-  - reason: it is an artefact of Debian's and Ubuntu's `pip freeze`
+  - reason: this line is an artefact of Debian's and Ubuntu's `pip freeze`
     any: pkg-resources
-  - reason: it belongs to Ubuntu's own Python, and is not on PyPI
+  - reason: this package belongs to Ubuntu's own Python, and is not on PyPI
     pip: apturl brlapi cloud-init command-not-found cupshelpers defer distro-info language-selector louis python-apt
       screen-resolution-extra ssh-import-id systemd-python ubuntu-* ufw unattended-upgrades unity-scope-* usb-creator xkit
-  - reason: it is ROS's package; for TensorFlow write tensorflow
+  - reason: this is ROS's package; for TensorFlow write tensorflow
     any: tf
-  - reason: it is part of Python
+  - reason: this package is part of Python
     any: collections copy csv glob itertools json logging math os pickle random re shutil sqlite3 sys time tkinter
       warnings cpickle functools gzip hashlib io multiprocessing operator queue socket string struct subprocess tempfile
       threading urllib zipfile
-  - reason: it is for Windows or macOS only
+  - reason: this package is for Windows or macOS only
     any: appnope applaunchservices appscript comtypes icc-rt m2-* m2w64-* menuinst msys2-* powershell-shortcut
       console-shortcut pyobjc* pypiwin32 pyreadline pyreadline3 python-app pywin32 pywinpty tensorflow-deps
       tensorflow-directml* tensorflow-metal triton-windows ucrt vc vc14-runtime vcomp14 vs20* win-inet-pton
       win-unicode-console win32-setctime wincertstore windows-curses winpty xlwings
-  - reason: it exists for conda only
+  - reason: this package exists for conda only
     any: anaconda anaconda-* clyent conda conda-* libmambapy mamba micromamba mkl-fft mkl-random mkl-service mkl-umath
       navigator-updater nb-conda* pycosat
     conda: nbconvert-pandoc pyqt5-sip pyqt-impl sip pybind11-abi ruamel-yaml-conda backports
-  - reason: it is a program, not a Python package; add Debian's with --apt
+  - reason: this is a program, not a Python package; add Debian's with --apt
     conda: autoconf automake bash bazel binutils* cmake curl ffmpeg git git-lfs go graphviz htop imagemagick make mpich
       nodejs openjdk openmpi openssh pandoc perl pkg-config rsync rust sox swig tmux unzip vim wget zip r r-*
-  - reason: it is a compiler; --devel adds one
+  - reason: this is a compiler; --devel adds one
     native: true
     conda: c-compiler cxx-compiler fortran-compiler compilers clang* gcc* gfortran* gxx* kernel-headers* sysroot*
-  - reason: it is a system library, and PyPI's wheels bring those that they need
+  - reason: this is a system library, and PyPI's wheels bundle the libraries that they need
     native: true
     conda: lib* xorg-* xcb-* font-* fonts-* aws-c-* aws-crt-cpp aws-checksums aws-sdk-cpp azure-*-cpp ld-impl-* llvm llvm-*
       abseil-cpp alsa-lib aom arrow-cpp at-spi2-* atk* attr blosc boost boost-cpp brotli brotli-bin brunsli bzip2 c-ares
@@ -113,8 +113,8 @@ left_out:
       glslang gstreamer-* imath intel-gmmlib intel-media-driver jack level-zero minizip muparser nlohmann-json onemkl-*
       opencl-headers openexr openjph prometheus-cpp rav1e sdl2 sdl3 shaderc soxr spirv-tools uriparser wayland-*
 
-# Debian packages that a wheel loads and does not bring. They are part of an image's name, by which a stored lock is
-# judged, so this table is closed: further rows go in the matrix.
+# Debian packages that a wheel needs and does not bundle. They are part of an image's name, so a new row here would
+# make existing locks stale. Add new rows to the matrix instead.
 apt:
   opencv-python: libgl1 libglib2.0-0
   opencv-contrib-python: libgl1 libglib2.0-0
@@ -123,14 +123,14 @@ apt:
 scripts:
   renamed: {libgl1-mesa-glx: libgl1, libgl1-mesa-dev: libgl1, libsndfile1-dev: libsndfile1, libsndfile-dev: libsndfile1,
     libxrender-dev: libxrender1, libglib2.0-dev: libglib2.0-0, libosmesa6-dev: libosmesa6, libav-tools: ffmpeg}
-  # They serve the build, the driver or a person at the shell.
+  # Build tools, driver packages and interactive tools.
   not_for_jobs: "*-dev *-devel python* libpython* cuda* libcu* libnccl* libnv* nvidia-* linux-* docker* containerd* build-essential
     gcc* g++* gfortran* clang* llvm* make cmake ninja* auto* libtool pkg-config swig patchelf rustc cargo apt-*
     software-properties-* ca-certificates gnupg* gpg* lsb-* locales tzdata sudo systemd* curl wget aria2 rsync ssh
     openssh-* git git-lfs subversion mercurial *zip* unrar tar xz-utils vim* nano emacs* tmux screen htop less tree zsh
     bash* net-tools iputils-* procps psmisc man* nodejs npm"
 
-# The day that each Python came out.
+# The release date of each Python version.
 pythons: {3.6: 2016-12-23, 3.7: 2018-06-27, 3.8: 2019-10-14, 3.9: 2020-10-05, 3.10: 2021-10-04, 3.11: 2022-10-24,
   3.12: 2023-10-02, 3.13: 2024-10-07, 3.14: 2025-10-07, 3.15: 2026-10-01}
 

@@ -1,4 +1,4 @@
-"""One requirement as pip takes it: PEP 508, or a bare address or path."""
+"""Parses one requirement in any form that pip accepts: PEP 508 text, a URL or a path."""
 
 import re
 from dataclasses import replace
@@ -9,18 +9,17 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from envbuild.errors import BadInput
-from envbuild.model.platform import LINUX_AMD64
 from envbuild.project.readers.findings import Dependency, DependencyFiles
 from envbuild.util.redact import redact
 
 MAX_CHARACTERS = 4000
-_ADDRESS = re.compile(
+_URL = re.compile(
     r"(?:(?P<name>[\w.-]+(?:\s*\[[^]]*])?)\s*@\s*)?(?P<url>[a-z+]+://.*?|git\+git@.*?|file:.*?)"
     r"(?:;\s*(?P<marker>\W*[a-z_.]+\W*(?:[=<>!~ ]).*))?"
 )
 _PATH = re.compile(r"(?:[\w.-]+\s*@\s*)?(?:[./\\~$]|[A-Za-z]:[/\\]|[\w.-]+[/\\]|\S+\.(?:whl|zip|tar\.gz)(?:$|[\[;\s]))")
 _WHEEL = re.compile(
-    r"(?P<name>[\w.]+)-(?P<version>\d[^-]*)(?:-\d[^-]*)?-(?P<python>[^-]+)-(?P<abi>[^-]+)-(?P<on>.+)\.whl"
+    r"(?P<name>[\w.]+)-(?P<version>\d[^-]*)(?:-\d[^-]*)?-(?P<python>[^-]+)-(?P<abi>[^-]+)-(?P<platform>.+)\.whl"
 )
 _CONDA_BUILD = re.compile(r"/work(/.*)?$|/conda-bld/|/croot/|/feedstock_root/")
 _DIRECTORY = re.compile(
@@ -30,35 +29,38 @@ _DIRECTORY = re.compile(
 )
 
 
-def add_requirement(findings: DependencyFiles, like: Dependency, text: str) -> None:
-    """Add one requirement. `like` has what its surroundings say: the place, hashes, whether it is a constraint."""
+def add_requirement(findings: DependencyFiles, template: Dependency, text: str) -> None:
+    """Parse a requirement and add it to `findings`. `template` supplies its location, hashes and other context."""
     if len(text) > MAX_CHARACTERS:
-        raise BadInput.at(like.location, f"this is over {MAX_CHARACTERS} characters long, so it is not a requirement.")
-    if match := _ADDRESS.fullmatch(text):
+        raise BadInput.at(
+            template.location, f"this is over {MAX_CHARACTERS} characters long, so it is not a requirement."
+        )
+    if match := _URL.fullmatch(text):
         egg = re.search(r"[#&]egg=([\w.-]+(?:\[[^]]*])?)", match["url"])
         # setuptools wrote eggs as NAME-VERSION.
         name = match["name"] or (egg and re.sub(r"-(\d+\.[\w.]*|dev|master)$", "", egg[1]))
-        named = _parsed(like, name) if name else like
-        _add_address(findings, with_marker(named, match["marker"]), match["url"].strip())
+        named = _parse(template, name) if name else template
+        _add_url(findings, with_marker(named, match["marker"]), match["url"].strip())
     elif _PATH.match(text):
-        _add_path(findings, like, text)
+        _add_path(findings, template, text)
     else:
-        findings.add(_parsed(like, text))
+        findings.add(_parse(template, text))
 
 
 def with_marker(entry: Dependency, marker: str | None) -> Dependency:
+    """Return the entry with `marker` added to any marker that it already has."""
     if not marker:
         return entry
     try:
         both = f"({entry.marker}) and ({Marker(marker)})" if entry.marker else str(Marker(marker))
     except InvalidMarker:
         raise BadInput.at(
-            entry.location, "its marker is malformed. Write one like `; sys_platform == 'linux'`."
+            entry.location, "the environment marker is malformed. Write it like `; sys_platform == 'linux'`."
         ) from None
     return replace(entry, marker=both)
 
 
-def _parsed(like: Dependency, text: str) -> Dependency:
+def _parse(template: Dependency, text: str) -> Dependency:
     requirement, _, marker = text.partition(";")
     # The local version is taken off first, since PEP 440 forbids the `>=1.7+cu110` that people write.
     local = re.search(r"(?<=[\w*])\+([\w.-]+)", requirement)
@@ -67,13 +69,15 @@ def _parsed(like: Dependency, text: str) -> Dependency:
     except InvalidRequirement:
         parsed = None
     if parsed is None or parsed.url:
-        raise BadInput.at(like.location, f"`{like.location.text}` is not a requirement. {_advice(like.location.text)}")
+        raise BadInput.at(
+            template.location, f"`{template.location.text}` is not a requirement. {_advice(template.location.text)}"
+        )
     entry = replace(
-        like,
+        template,
         name=canonicalize_name(parsed.name),
         versions=str(parsed.specifier),
         extras=tuple(sorted(map(canonicalize_name, parsed.extras))),
-        variant=f"+{local[1]}" if local else like.variant,
+        variant=f"+{local[1]}" if local else template.variant,
     )
     return with_marker(entry, marker.strip())
 
@@ -86,17 +90,17 @@ def _advice(text: str) -> str:
     if match := re.fullmatch(r"([\w.-]+)[ :=]+v?(\d[\w.+]*)", text):
         return f"Write {match[1]}=={match[2]}."
     if text.startswith(("<<<<<<<", "=======", ">>>>>>>")):
-        return "Finish the merge that left it there."
-    return "Write one at a time, like pandas or pandas>=1.5."
+        return "This is a git conflict marker. Finish the merge."
+    return "Write one requirement at a time, like pandas or pandas>=1.5."
 
 
-def _add_address(findings: DependencyFiles, entry: Dependency, url: str) -> None:
+def _add_url(findings: DependencyFiles, entry: Dependency, url: str) -> None:
     if url.startswith("file:"):
         _add_path(findings, entry, url)
         return
     if findings.within and url.startswith("git+file:"):
         raise BadInput.at(
-            entry.location, "this is a repository on this machine. If you trust it, give the file with -f."
+            entry.location, "this line names a repository on this machine. If you trust the file, pass it with -f."
         )
     url = findings.address(entry.location, re.sub(r"^git\+git@([^:/]+)[:/]", r"git+ssh://git@\1/", url))
     url = re.sub(r"^git://", "git+git://", url)
@@ -106,14 +110,16 @@ def _add_address(findings: DependencyFiles, entry: Dependency, url: str) -> None
     url = "#".join(filter(None, [address, "&".join(p for p in fragment.split("&") if not p.startswith("egg="))]))
     if not re.match(r"(git\+(https?|ssh|git|file)|https?)://", url):
         findings.leave_out(
-            entry.location, "envbuild fetches from git and over https only; name a release or an archive"
+            entry.location, "envbuild downloads only from git and over https; name a release or an archive"
         )
     elif re.search(r"[$\s]", url):
-        findings.leave_out(entry.location, "its URL has a variable or a space, and a lock needs the URL in full")
+        findings.leave_out(entry.location, "the URL has a variable or a space, and a lock needs the URL in full")
     elif wheel := _WHEEL.fullmatch(unquote(address.rpartition("/")[2])):
-        entry = _parsed(replace(entry, variant=address), f"{wheel['name']}=={wheel['version']}")
-        if not re.search(f"any|linux.*{LINUX_AMD64.machine}", wheel["on"]):
-            findings.add(replace(entry, origin="its wheel is for another system, so the index's is taken"))
+        entry = _parse(replace(entry, variant=address), f"{wheel['name']}=={wheel['version']}")
+        if not re.search(f"any|linux.*{findings.platform.machine}", wheel["platform"]):
+            findings.add(
+                replace(entry, origin="the wheel is for another system, so the same version is taken from the index")
+            )
             return
         findings.add(replace(entry, url=url))
         if wheel["abi"] != "abi3" and (tag := re.fullmatch(r"cp(\d)(\d+)", wheel["python"])):
@@ -125,13 +131,20 @@ def _add_address(findings: DependencyFiles, entry: Dependency, url: str) -> None
 
 
 def _add_path(findings: DependencyFiles, entry: Dependency, path: str) -> None:
-    """Add a directory, or a package by its name. In a conda environment, `pip freeze` prints where each was built."""
+    """Add a requirement that names a local path.
+
+    A wheel's path, or a conda build directory as `pip freeze` prints it, is replaced by the package's name.
+    """
     wheel = _WHEEL.fullmatch(unquote(re.split(r"[/\\]", redact(path).partition("#")[0])[-1]))
     if entry.name and wheel:
-        entry = _parsed(entry, f"{entry.name}=={wheel['version']}")
-        findings.add(replace(entry, origin="its wheel is on one machine, so the index's is taken"))
+        entry = _parse(entry, f"{entry.name}=={wheel['version']}")
+        findings.add(replace(entry, origin="the wheel is a local file, so the same version is taken from the index"))
     elif entry.name and _CONDA_BUILD.search(path):
-        findings.add(replace(entry, origin="the path is where conda built it, so it is taken by name, in any version"))
+        findings.add(
+            replace(
+                entry, origin="the path is where conda built the package, so it is taken from the index, in any version"
+            )
+        )
     else:
         match = _DIRECTORY.fullmatch(unquote(path).replace("///${", "${"))
         assert match

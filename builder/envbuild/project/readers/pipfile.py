@@ -1,4 +1,4 @@
-"""Pipenv's Pipfile."""
+"""Reads Pipenv's Pipfile."""
 
 from envbuild.errors import BadInput
 from envbuild.project.readers.findings import Dependency, DependencyFiles
@@ -9,7 +9,7 @@ _SETTINGS = ("source", "requires", "scripts", "pipenv")
 
 
 def read_pipfile(findings: DependencyFiles, toml: Toml, groups: tuple[str, ...]) -> list[str]:
-    """Read a Pipfile with these optional groups, and return the names of all that it has."""
+    """Read a Pipfile with the selected optional groups, and return the names of all its optional groups."""
     indexes = {}
     for number, source in enumerate(toml.get("source") or ()):
         url = indexes[source.get("name")] = source["url"]
@@ -29,10 +29,10 @@ def read_pipfile(findings: DependencyFiles, toml: Toml, groups: tuple[str, ...])
             findings.skip_group(toml.location(group), group)
             continue
         for name, value in (toml.get(group) or {}).items():
-            like = Dependency(toml.location(group, name, text=shown(name, value)), "")
+            template = Dependency(toml.location(group, name, text=shown(name, value)), "")
             add_table(
                 findings,
-                like,
+                template,
                 name=name,
                 table=value if isinstance(value, dict) else {"version": value},
                 indexes=indexes,

@@ -1,4 +1,4 @@
-"""envbuild.yaml: a request, kept in the project."""
+"""Reads and writes envbuild.yaml, the file in which a project keeps its options."""
 
 import json
 import re
@@ -20,7 +20,7 @@ from envbuild.util.redact import redact
 FORMAT = 1
 _KEYS = ["format", *FIELDS, "registry"]
 _NICKNAMES = ("tf", "pytorch")
-_OFFERS = {
+_COMMENTED_EXAMPLES = {
     "tools": "tools: true  # git, curl, ssh, ps, less, unzip and an editor",
     "copy": "copy: [.]  # `envbuild make` puts the project into the image",
     "command": "command: [python, train.py]  # what that image runs",
@@ -28,6 +28,8 @@ _OFFERS = {
 
 
 class ProjectFile(NamedTuple):
+    """The contents of an envbuild.yaml."""
+
     path: Path
     options: Options
     registry: str | None
@@ -47,7 +49,8 @@ def read_project(path: Path, directory: Path) -> ProjectFile:
     top = parse_yaml(read_document(path), str(path)).value
     if not isinstance(top, dict):
         raise BadInput(
-            f"{path} must hold keys, such as `frameworks: [tf==2.9]`. `envbuild init --force` writes it anew."
+            f"{path} must be a YAML mapping with keys such as `frameworks: [tf==2.9]`. Fix it, or rewrite it with "
+            "`envbuild init --force`."
         )
     check_format(top.get("format"), path, FORMAT)
 
@@ -60,7 +63,7 @@ def read_project(path: Path, directory: Path) -> ProjectFile:
         if node.is_null or key not in FIELDS:
             continue
         name = FIELDS[key]
-        node = _as_typed(name, node, path)
+        node = _as_option_value(name, node, path)
         if OPTIONS[name].kind == "list":
             values[name] = ()
             for item in items_of(node):
@@ -79,7 +82,7 @@ def read_project(path: Path, directory: Path) -> ProjectFile:
 
 
 def read_registry(path: Path) -> str | None:
-    """Read a project's registry alone, for commands to which a mistake in its other keys does not matter."""
+    """Read only the `registry` key of an envbuild.yaml, so that mistakes in other keys are not errors."""
     top = parse_yaml(read_document(path), str(path)).value
     return _registry(top, path) if isinstance(top, dict) else None
 
@@ -87,9 +90,9 @@ def read_registry(path: Path) -> str | None:
 def project_text(
     options: Options, comments: Mapping[tuple[str, str], str] | None = None, notes: Sequence[str] = ()
 ) -> str:
-    """Return the project file for a request, whose paths start from the project's directory.
+    """Return the text of an envbuild.yaml for `options`, whose paths are relative to the project's directory.
 
-    `comments` are for single values, by the field's name and the value. `notes` end the file.
+    `comments` maps an option's name and value to a comment for that line. `notes` become comments at the end.
     """
 
     def commented(name: str, value: str) -> str:
@@ -107,23 +110,23 @@ def project_text(
             others.append(f"{key}: {commented(name, values[0])}")
         elif name == "gpu":
             others.append("gpu: false")
-    heading = f"# `envbuild make` builds this, and pins every file of it in {LOCK_FILE}. Commit both."
-    unsure = [
+    heading = f"# `envbuild make` builds this environment, and pins its packages in {LOCK_FILE}. Commit both files."
+    note_lines = [
         line for note in notes for line in wrap(one_line(note), 118, initial_indent="# - ", subsequent_indent="#   ")
     ]
-    offers = [f"# {line}" for name, line in _OFFERS.items() if not options.values(name)]
-    ending = ["", "# Unsure:", *unsure] if notes else []
-    return "\n".join([heading, f"format: {FORMAT}", *lists, *others, *offers, *ending, ""])
+    examples = [f"# {line}" for name, line in _COMMENTED_EXAMPLES.items() if not options.values(name)]
+    ending = ["", "# Unsure:", *note_lines] if notes else []
+    return "\n".join([heading, f"format: {FORMAT}", *lists, *others, *examples, *ending, ""])
 
 
-def _as_typed(name: str, node: Node, path: Path) -> Node:
-    """Turn the list of `command` and the mapping of `env` into what their options take."""
+def _as_option_value(name: str, node: Node, path: Path) -> Node:
+    """Convert a `command` list or an `env` mapping to the form that the command-line option takes."""
 
     def scalar(part: Node) -> str:
         if not isinstance(part.value, str):
             raise BadInput.at(
                 Location(str(path), part.line),
-                f"`{OPTIONS[name].key}` takes plain values. Put one in quotes if it has `: `, [ or {{ in it.",
+                f"`{OPTIONS[name].key}` takes plain values. Put a value in quotes if it contains `: `, [ or {{.",
             )
         return part.value
 
@@ -142,11 +145,11 @@ def _registry(top: dict[str, Node], path: Path) -> str | None:
 def _text(node: Node, path: Path, key: str) -> str:
     if isinstance(node.value, str) and node.value.strip():
         return node.value.strip()
-    takes = "one plain value"
+    expected = "one plain value"
     if key in FIELDS and (option := OPTIONS[FIELDS[key]]).kind == "list":
-        takes = f"a list of plain values, such as `- {option.example}`"
+        expected = f"a list of plain values, such as `- {option.example}`"
     raise BadInput.at(
-        Location(str(path), node.line), f"`{key}` takes {takes}. Put a value in quotes if it has `: ` in it."
+        Location(str(path), node.line), f"`{key}` takes {expected}. Put a value in quotes if it contains `: `."
     )
 
 
@@ -158,6 +161,6 @@ def _suggestion(key: str) -> str:
 
 def _scalar(value: str) -> str:
     text = redact(value)
-    # Other readers of YAML take a plain 3.10 for a number.
+    # Other YAML parsers read an unquoted 3.10 as a number.
     is_plain = re.fullmatch(r"[A-Za-z][\w./=<>!~+ -]*(?<! )", text) and text != "null"
     return text if is_plain else json.dumps(text, ensure_ascii=not text.isprintable())

@@ -1,4 +1,4 @@
-"""The ways in which real dependency files mislead about particular frameworks. Most frameworks have none."""
+"""Corrects the ways in which real dependency files are misleading about JAX, Theano and TensorFlow."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -10,11 +10,11 @@ from envbuild.project.readers.findings import Dependency
 from envbuild.project.readers.known import known
 
 FrameworkEntries = Sequence[tuple[str, Dependency]]
-"""The entries that ask for frameworks, each with the matrix's name for its package."""
+"""The entries that require frameworks, each paired with the package's name in the matrix."""
 
 
-def frameworks_by_binary(others: Iterable[Dependency], required: Collection[str]) -> Iterator[Dependency]:
-    """Yield an entry for JAX where a file lists only jaxlib, whose version is then JAX's too."""
+def jax_from_jaxlib(others: Iterable[Dependency], required: Collection[str]) -> Iterator[Dependency]:
+    """Yield an entry for jax, with the same version, if the files list jaxlib and not jax."""
     if "jax" not in required:
         yield from (replace(entry, name="jax") for entry in others if entry.name == "jaxlib" and not entry.constraint)
 
@@ -22,9 +22,10 @@ def frameworks_by_binary(others: Iterable[Dependency], required: Collection[str]
 def why_unused(
     package: str, frameworks: FrameworkEntries, others: Iterable[Dependency], implied: Iterable[str | None]
 ) -> str | None:
-    """Say why a listed framework was never used. `implied` are the frameworks that the other packages need.
+    """Return a reason to leave out a framework that is listed but was probably never used, or else None.
 
-    Early Keras installed Theano whatever it ran on, so freezes list one that never had the GPU.
+    Early Keras always installed Theano, so `pip freeze` lists it even in projects that trained on TensorFlow. `implied`
+    are the frameworks that the other packages need.
     """
     if package != "theano" or not any(name == "keras" for name, _ in frameworks):
         return None
@@ -32,12 +33,12 @@ def why_unused(
     tensorflow_has_gpu = any(hint.gpu for hint in devices.hints(tensorflow, [], {}))
     theano_is_used = "theano" in implied or any(entry.name == "pygpu" for entry in others)
     if tensorflow_has_gpu and not theano_is_used:
-        return "Keras runs on TensorFlow here; the spec `theano` keeps this too"
+        return "Keras runs on TensorFlow here; to install Theano too, name `theano` as a framework"
     return None
 
 
 def pinned_by_wheel(frameworks: FrameworkEntries, specs: Mapping[str, str]) -> set[str]:
-    """Return the packages whose conda pins were solved for conda's build of TensorFlow, and not for the wheel."""
+    """Return the packages whose conda pins must be dropped, because TensorFlow's PyPI wheel pins other versions."""
     tensorflow = [entry for name, entry in frameworks if name == "tensorflow"]
     if not any(entry.conda for entry in tensorflow):
         return set()

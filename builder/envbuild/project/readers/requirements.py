@@ -1,4 +1,4 @@
-"""pip's requirements files, and the lists that `conda list` saves under the same name."""
+"""Reads pip's requirements files, and the output of `conda list`, which is often saved as requirements.txt."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _CONDA_TABLE = re.compile(r"(?m)^# (packages in environment at|Name +Version +Bu
 
 
 class Requirements:
-    """Reads lines into `findings`, following includes."""
+    """Reads requirement lines into `findings`, following `-r` and `-c` includes."""
 
     def __init__(self, findings: DependencyFiles) -> None:
         self._findings = findings
@@ -45,7 +45,7 @@ class Requirements:
         self._open.pop()
 
     def line(self, path: Path, number: int, line: str, *, constraint: bool = False) -> None:
-        """Read one of pip's lines, which may also stand in a file of another kind."""
+        """Read one line in pip's syntax. The line may come from another kind of file, such as environment.yml."""
         if len(line) > _MAX_LINE:
             raise BadInput.at(
                 Location(str(path), number), "this line is far too long. Check that this is a dependency file."
@@ -57,14 +57,16 @@ class Requirements:
         ]
         location = Location(str(path), number, re.sub(r"--hash[= ]\S+", "", line))
         hashes = tuple(value for name, value in options if name == "--hash")
-        # People keep a build that pip could not find as `torch==1.8.2 #+cu111`.
-        aside = re.match(r"\s*\+(cu\d+)\b", "".join(comment))
-        like = Dependency(location, "", variant=aside[1] if aside else "", hashes=hashes, constraint=constraint)
+        # People comment out a local version that pip could not find, as in `torch==1.8.2 #+cu111`.
+        commented_build = re.match(r"\s*\+(cu\d+)\b", "".join(comment))
+        template = Dependency(
+            location, "", variant=commented_build[1] if commented_build else "", hashes=hashes, constraint=constraint
+        )
         if requirement:
-            add_requirement(self._findings, like, requirement)
+            add_requirement(self._findings, template, requirement)
         for name, value in options:
             if name == "--editable":
-                add_requirement(self._findings, like, value if "://" in value or "@" in value else f"./{value}")
+                add_requirement(self._findings, template, value if "://" in value or "@" in value else f"./{value}")
             elif name in ("--requirement", "--constraint"):
                 self._include(location, path.parent, value, constraint=constraint or name == "--constraint")
             elif name in ("--index-url", "--extra-index-url"):
@@ -72,18 +74,20 @@ class Requirements:
             elif name == "--find-links":
                 add_links(self._findings, location, value)
             elif name not in ("--hash", "--require-hashes"):
-                self._findings.leave_out(location, f"pip's option {name} has no counterpart here")
+                self._findings.leave_out(location, f"pip's option {name} is not supported")
 
     def _conda_line(self, location: Location, line: str, from_conda: bool) -> None:
         spec = line.partition(" #")[0].strip()
         if spec != "@EXPLICIT":
-            # A lone `numpy=1.19` among pip's lines is a slip of the pen, and the name is PyPI's.
+            # A single `numpy=1.19` among pip's lines is a typo for `==`, so the name is a PyPI name.
             conda = from_conda or spec.count("=") != 1
             conda_entry.add_spec(self._findings, location, spec, conda=conda)
 
     def _include(self, location: Location, directory: Path, name: str, *, constraint: bool) -> None:
         if re.match(r"https?://", name):
-            self._findings.leave_out(location, "files are not fetched; save it in the project and include that")
+            self._findings.leave_out(
+                location, "included files are not downloaded; save the file in the project and include it from there"
+            )
             return
         path = directory / re.sub(r"^file:(//)?", "", name).replace("\\", "/")
         if "\0" in name or not path.is_file():
@@ -92,19 +96,19 @@ class Requirements:
             )
         if path.resolve() in [opened.resolve() for opened in self._open]:
             loop = " -> ".join(map(str, [*self._open, path]))
-            raise BadInput.at(location, f"the includes go round in a loop: {loop}. Remove this line.")
+            raise BadInput.at(location, f"the includes form a loop: {loop}. Remove this line.")
         if len(self._read) >= _MAX_INCLUDES:
-            raise BadInput.at(location, f"over {_MAX_INCLUDES} files are included by here. Join some of them.")
+            raise BadInput.at(location, f"over {_MAX_INCLUDES} files are included up to this line. Merge some of them.")
         if (path.resolve(), constraint) not in self._read:
             self.read(path, constraint=constraint)
 
 
 def add_links(findings: DependencyFiles, location: Location, url: str) -> None:
-    """Take a page of links. The frameworks' own say which build is meant; other pages are no index."""
+    """Handle a `--find-links` URL. A framework's official page selects its build, and other pages are left out."""
     if is_frameworks_index(url):
         findings.add_index(location, url)
     else:
-        findings.leave_out(location, "a page of links is not searched; name the wheel by its URL, or give an index")
+        findings.leave_out(location, "a --find-links page is not searched; give the wheel's URL, or an index")
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -116,6 +120,6 @@ def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
             line = line.rstrip("\\")  # a Windows path, or half of a character in Shift JIS
         parts.append(line.removesuffix("\\"))
         if not line.endswith("\\"):
-            if whole := "".join(parts).strip():
-                yield number - len(parts) + 1, whole
+            if joined := "".join(parts).strip():
+                yield number - len(parts) + 1, joined
             parts = []

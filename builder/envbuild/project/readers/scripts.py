@@ -1,20 +1,22 @@
-"""Dockerfiles, cog.yaml and install scripts: what they install, and what their base image brings."""
+"""Reads the packages and the base image from Dockerfiles, cog.yaml and install scripts."""
 
 import re
 from pathlib import Path
 
 from envbuild.model.location import Location
+from envbuild.model.options import Options
+from envbuild.model.platform import Platform
 from envbuild.project.readers.commands import Instructions, logical_lines, other_commands
 from envbuild.project.readers.file_cache import FileCache
-from envbuild.project.readers.findings import Dependency
+from envbuild.project.readers.findings import Dependency, DependencyFiles
 
 _NAMES = re.compile(r"(.*\.)?(docker|container)file([._-].*)?|cog\.yaml|.*\.sh")
 _LONGEST_LINE = 20_000
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _ASSIGNMENT = re.compile(r"(?:ARG|ENV|export)? ?(\w+)=[\"']?([\w.+-]+)[\"']?")
-# The makers' own images, whose tags start with the release.
+# The frameworks' official images, whose tags start with the framework's version.
 _BASES = {"tensorflow/tensorflow": "tensorflow", "pytorch/pytorch": "torch"}
-_UNKNOWN_BASE = "nothing of this base image is taken; name its framework in a spec, or build on it with --base"
+_UNKNOWN_BASE = "this base image is not recognised; name its framework, such as torch==2.4, or build on it with --base"
 # Commands that add nothing to an environment.
 _HOUSEKEEPING = re.compile(
     r"(RUN +)?(--mount\S+ +)*((sudo|then|else|do) +)*"
@@ -25,13 +27,16 @@ _HOUSEKEEPING = re.compile(
 
 
 def is_script(path: Path) -> bool:
+    """Return whether a file is named like a Dockerfile, a shell script or cog.yaml."""
     return bool(_NAMES.fullmatch(path.name.lower())) and path.suffix.lower() != ".txt"
 
 
-def read_script(path: Path, file_cache: FileCache) -> Instructions:
+def read_script(path: Path, file_cache: FileCache, platform: Platform = Options.platform) -> Instructions:
+    """Return what a Dockerfile, a shell script or a cog.yaml installs."""
+    instructions = Instructions(DependencyFiles(platform=platform))
     if path.name.lower() == "cog.yaml":
-        return _read_cog(path, file_cache)
-    instructions = Instructions()
+        _read_cog(instructions, path, file_cache)
+        return instructions
     variables: dict[str, str] = {}
     for number, written in logical_lines(file_cache.text(path)):
         line = _VARIABLE.sub(lambda match: variables.get(match[1] or match[2], match[0]), written[:_LONGEST_LINE])
@@ -53,7 +58,9 @@ def _skip_other_commands(instructions: Instructions, location: Location, line: s
             instructions.skip(location, command, _UNKNOWN_BASE)
         elif setting := re.match(r"(ENV|export) (\w+)|(COPY|ADD|CMD|ENTRYPOINT) ", command):
             text = setting[0] if setting[2] else command  # a variable's value may be a secret
-            instructions.skip(location, text, "`env`, `copy` and `command` in envbuild.yaml do this")
+            instructions.skip(
+                location, text, "this instruction is not read; use `env`, `copy` and `command` in envbuild.yaml"
+            )
         elif not _HOUSEKEEPING.match(command):
             # Only the program and its first argument, since a later one may be a secret.
             text = " ".join(re.sub(r"\b(\w+)=\S+", r"\1=", command).removeprefix("RUN ").split()[:2])
@@ -73,8 +80,7 @@ def _add_base(instructions: Instructions, location: Location, *, image: str, tag
         add(Dependency(location, "cudatoolkit", f"=={cuda[1]}.*", conda=True, quiet=True))
 
 
-def _read_cog(path: Path, file_cache: FileCache) -> Instructions:
-    instructions = Instructions()
+def _read_cog(instructions: Instructions, path: Path, file_cache: FileCache) -> None:
     top = file_cache.yaml(path).value
     build = top["build"].value if isinstance(top, dict) and "build" in top else None
     for key, node in build.items() if isinstance(build, dict) else ():
@@ -93,4 +99,3 @@ def _read_cog(path: Path, file_cache: FileCache) -> Instructions:
             instructions.read_line(location, commands.get(key, ""))
             if key == "run":
                 _skip_other_commands(instructions, location, text)
-    return instructions

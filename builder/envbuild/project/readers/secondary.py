@@ -1,6 +1,7 @@
-"""Which of the secondary frameworks that some files list are planned as frameworks.
+"""Decides which secondary frameworks in the dependency files are resolved as frameworks, not as ordinary packages.
 
-Many projects list ONNX Runtime or MXNet for a side task, and must not be refused because it cannot share their CUDA.
+Many projects list ONNX Runtime or MXNet for a side task. They should not fail just because that package cannot use the
+same CUDA version as their main framework.
 """
 
 from collections.abc import Collection, Iterable
@@ -22,14 +23,17 @@ def secondary_in(entries: Iterable[Dependency], matrix: Matrix) -> dict[str, lis
 
 
 def to_plan(entries: Iterable[Dependency], matrix: Matrix, named: Collection[str], *, has_other: bool) -> set[str]:
-    """Return those to plan. `named` are the request's own frameworks, and `has_other` says that there is any."""
+    """Return the secondary frameworks to resolve as frameworks.
+
+    `named` are the frameworks that the options name. `has_other` is true if the options or files have a main framework.
+    """
     listed = secondary_in(entries, matrix)
     planned = {name for name in named if name in matrix.frameworks and matrix.frameworks[name].secondary}
     if not has_other:
         planned.update(list(listed)[:1])
-        # The first one's CUDA need not suit another's GPU build.
+        # A GPU build must be resolved too, since it may not support the first framework's CUDA version.
         planned.update(name for name, lines in listed.items() if any(hint.gpu for hint in devices.hints(lines, [], {})))
     planned.update([backend for name in planned for backend in matrix.frameworks[name].backends])
-    # With no build for the CPU, the bare name is only source, and says nothing of which CUDA it is for.
+    # A GPU-only framework has only source under its plain name, so envbuild must choose a build for the CUDA version.
     bare = (name for name, lines in listed.items() if any(entry.name == name for entry in lines))
     return planned.union(name for name in bare if matrix.frameworks[name].needs_gpu)

@@ -1,4 +1,4 @@
-"""setuptools' setup.cfg."""
+"""Reads the requirements in a setup.cfg."""
 
 import configparser
 from pathlib import Path
@@ -14,7 +14,7 @@ _EXTRAS = "options.extras_require"
 
 
 def read_setup_cfg(findings: DependencyFiles, path: Path, groups: tuple[str, ...]) -> list[str]:
-    """Read the file with these extras, and return the names of all that it has."""
+    """Read a setup.cfg with the selected extras, and return the names of all its extras."""
     text = findings.file_cache.text(path)
     settings = configparser.ConfigParser(interpolation=None, strict=False)
     try:

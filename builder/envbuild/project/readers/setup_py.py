@@ -1,4 +1,4 @@
-"""setup.py, read as syntax. Nothing in it is run."""
+"""Finds the requirements in a setup.py by analysing its syntax. The script is never run."""
 
 import ast
 import re
@@ -15,13 +15,13 @@ from envbuild.project.readers.findings import Dependency, DependencyFiles
 from envbuild.project.readers.pip_entry import add_requirement, with_marker
 from envbuild.project.readers.requirements import Requirements
 
-_MOST_STEPS = 50_000
+_MAX_STEPS = 50_000
 _LIST_FILE = re.compile(r"[\w./-]+\.(txt|in)")
 
 
 def read_setup_py(findings: DependencyFiles, path: Path, groups: tuple[str, ...]) -> list[str]:
-    """Read the arguments of `setup()` with these extras, and return the names of all the extras that it has."""
-    script = _Script(path, findings.file_cache.setup_script(path))
+    """Read the arguments of `setup()` with the selected extras, and return the names of all its extras."""
+    script = _Evaluator(path, findings.file_cache.setup_script(path))
     arguments = script.setup_arguments()
     for name in script.strings(arguments.get("name")):
         findings.own_names.add(canonicalize_name(str(name.value)))
@@ -44,8 +44,8 @@ def read_setup_py(findings: DependencyFiles, path: Path, groups: tuple[str, ...]
     return extras
 
 
-class _Script:
-    """Follows names back to the literals that they were given."""
+class _Evaluator:
+    """Evaluates simple expressions in a setup.py by tracing variables back to the literals assigned to them."""
 
     def __init__(self, path: Path, script: SetupScript) -> None:
         if script.error:
@@ -78,15 +78,17 @@ class _Script:
             for line in filter(
                 None, (re.sub(r"(^|\s)#.*", "", line).strip() for line in str(string.value).split("\n"))
             ):
-                like = with_marker(Dependency(Location(str(self._path), string.lineno, line), ""), marker)
-                add_requirement(findings, like, line)
+                template = with_marker(Dependency(Location(str(self._path), string.lineno, line), ""), marker)
+                add_requirement(findings, template, line)
         is_empty = isinstance(node, ast.List | ast.Tuple) and not node.elts
         if not (files or listed or is_empty):
             location = Location(str(self._path), node.lineno, "setup()")
-            findings.leave_out(location, "only running it would tell its requirements; add them with --with")
+            findings.leave_out(
+                location, "setup.py computes its requirements, and envbuild does not run it; add them with --with"
+            )
 
     def strings(self, node: ast.expr | None, seen: frozenset[str] = frozenset()) -> Iterator[ast.Constant]:
-        """Yield the literals that an expression comes to, as far as that shows without running it."""
+        """Yield the string literals in an expression's value, as far as they can be found without running code."""
         self._step()
         match node:
             case ast.Constant(value=str()):
@@ -106,7 +108,7 @@ class _Script:
                 if item := self.table(node.value).get(key):
                     yield from self.strings(item, seen | {key})
                 else:
-                    yield from self._stated(key)
+                    yield from self._requirement_named(key)
             case ast.Call(func=ast.Attribute(attr="split" | "splitlines" | "strip", value=inner)):
                 yield from self.strings(inner, seen)
             case ast.Call(func=ast.Name(id="list" | "sorted" | "tuple"), args=[inner]):
@@ -114,7 +116,7 @@ class _Script:
             case ast.Call(func=ast.Name(id=name)) if name in self._functions:
                 for argument in node.args:
                     if isinstance(argument, ast.Constant) and isinstance(argument.value, str):
-                        yield from self._stated(argument.value)
+                        yield from self._requirement_named(argument.value)
 
     def table(self, node: ast.expr | None, seen: frozenset[str] = frozenset()) -> dict[str, ast.expr]:
         """Return the items of a dictionary whose keys are literals."""
@@ -136,8 +138,8 @@ class _Script:
             found |= {keyword.arg: keyword.value} if keyword.arg else self.table(keyword.value, seen)
         return found
 
-    def _stated(self, name: str) -> Iterator[ast.Constant]:
-        """Yield a package's line in a list of all requirements, from which scripts pick by name."""
+    def _requirement_named(self, name: str) -> Iterator[ast.Constant]:
+        """Yield the requirement for a package from any list in the script. Some scripts look them up by name."""
         lists = (value for values in self._values.values() for value in values if isinstance(value, ast.List))
         for element in (element for listed in lists for element in listed.elts):
             self._step()
@@ -146,17 +148,17 @@ class _Script:
                 return
 
     def _files_behind(self, node: ast.expr) -> list[Path]:
-        """Find the requirements files that an expression names, itself or through variables and functions."""
-        waiting: list[ast.AST] = [node]
+        """Find the requirements files that an expression names, directly or through variables and functions."""
+        pending: list[ast.AST] = [node]
         seen: set[str] = set()
-        while waiting:
-            nodes = [inner for outer in waiting for inner in ast.walk(outer)]
+        while pending:
+            nodes = [inner for outer in pending for inner in ast.walk(outer)]
             if files := self._files_named([inner for inner in nodes if isinstance(inner, ast.Constant)]):
                 return files
             names = {inner.id for inner in nodes if isinstance(inner, ast.Name)} - seen
             seen |= names
-            waiting = [value for name in sorted(names) for value in self._values.get(name, ())]
-            waiting += [self._functions[name] for name in sorted(names) if name in self._functions]
+            pending = [value for name in sorted(names) for value in self._values.get(name, ())]
+            pending += [self._functions[name] for name in sorted(names) if name in self._functions]
         return []
 
     def _files_named(self, strings: list[ast.Constant]) -> list[Path]:
@@ -166,7 +168,10 @@ class _Script:
         return [path for path in dict.fromkeys(paths) if path.is_file()]
 
     def _bind(self, statements: list[ast.stmt], *, is_certain: bool = True) -> None:
-        """Note what each name is given. What an `if` adds to a list is for some other system or option."""
+        """Record the values assigned to each variable.
+
+        Items that an `if` appends to a list are ignored, since they are usually for another system or option.
+        """
         for statement in statements:
             match statement:
                 case (
@@ -174,7 +179,7 @@ class _Script:
                     | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value)
                 ):
                     self._values.setdefault(name, [value])
-                    if is_certain and name not in {one.id for one in ast.walk(value) if isinstance(one, ast.Name)}:
+                    if is_certain and name not in {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}:
                         self._values[name] = [value]
                     elif is_certain:
                         self._values[name].append(value)
@@ -201,8 +206,11 @@ class _Script:
 
     def _step(self) -> None:
         self._steps += 1
-        if self._steps > _MOST_STEPS:
-            raise BadInput(f"{self._path} is too involved to be read as text. List its requirements in a file.")
+        if self._steps > _MAX_STEPS:
+            raise BadInput(
+                f"{self._path} is too complex to analyse without running it. List its requirements in a "
+                "requirements file."
+            )
 
 
 def _called(call: ast.Call) -> str | None:

@@ -1,4 +1,4 @@
-"""A file's text, and YAML and TOML that remember their lines."""
+"""Reads a dependency file's text, and parses YAML and TOML with line numbers for error messages."""
 
 import re
 import tomllib
@@ -17,7 +17,7 @@ from envbuild.util.yaml_files import YAML_LOADER
 MAX_BYTES = 5_000_000
 _MAX_NODES = 50_000
 _MAX_DEPTH = 20
-# What copying from a web page or a chat leaves behind.
+# Characters that text picks up when it is copied from a web page or a chat.
 _INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff")
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013", "''\"\"-")
 
@@ -40,23 +40,23 @@ def split_groups(given: Path) -> tuple[Path, tuple[str, ...]]:
 
 
 def unpasted(text: str) -> str:
-    """Undo the curly quotes and dashes that copying from a web page leaves behind."""
+    """Replace the curly quotes and en dashes of text copied from a web page with their ASCII equivalents."""
     return text.translate(_TYPOGRAPHY)
 
 
 @dataclass(frozen=True)
 class Node:
-    """A value of a YAML file. Scalars stay text, so that `python: 3.10` is not 3.1."""
+    """A value in a YAML file. Scalars are kept as strings, so that `python: 3.10` is not read as 3.1."""
 
     value: "str | list[Node] | dict[str, Node]"
     line: int
-    """For the value of a key, the line of the key."""
+    """The line number. For a value in a mapping, this is the line of its key."""
     size: int = 1
-    """How many values it holds, with every alias written out."""
+    """The number of values in this node, after expanding aliases."""
 
     @property
     def items(self) -> "list[Node]":
-        """Its items. One value counts as a list of one."""
+        """The items of a list. Any other value is treated as a list of one item."""
         return self.value if isinstance(self.value, list) else [self]
 
     @property
@@ -65,6 +65,7 @@ class Node:
 
 
 def parse_yaml(text: str, file: str) -> Node:
+    """Parse one YAML document. Duplicate keys, and documents that aliases make huge, are errors."""
     anchors: dict[str | None, Node] = {}
     opened: list[tuple[Any, list[Node]]] = [(None, [])]
     total = 0
@@ -93,8 +94,8 @@ def parse_yaml(text: str, file: str) -> Node:
             if total > _MAX_NODES or len(opened) > _MAX_DEPTH:
                 raise BadInput.at(
                     Location(file, line),
-                    f"with its aliases written out, the file has over {_MAX_NODES} values or {_MAX_DEPTH} levels. "
-                    "Check that it is the right file.",
+                    f"with its aliases expanded, the file has over {_MAX_NODES} values or {_MAX_DEPTH} levels of "
+                    "nesting. Check that it is the right file.",
                 )
     except yaml.YAMLError as error:
         # The parser's own message would quote the line, and that may hold a password.
@@ -102,14 +103,18 @@ def parse_yaml(text: str, file: str) -> Node:
         advice = "Check the indentation, and that it has no tabs."
         if "flow" in (getattr(error, "context", None) or ""):
             advice = (
-                "Close each bracket, and inside [ ] put quotes round a value that has brackets or signs of its own."
+                "Close each bracket. Inside [ ], put quotes around any value that contains brackets or other "
+                "punctuation."
             )
         raise BadInput.at(
             Location(file, mark and mark.line + 1), f"this is not valid YAML: {cause}. {advice}"
         ) from None
     documents = [node for node in opened[0][1] if node.value]
     if len(documents) > 1:
-        raise BadInput.at(Location(file, documents[1].line), "a second YAML document starts here. Keep one.")
+        raise BadInput.at(
+            Location(file, documents[1].line),
+            "a second YAML document starts here, and only one is allowed. Remove it, or merge the two.",
+        )
     return documents[0] if documents else Node({}, 1)
 
 
@@ -120,21 +125,21 @@ def _mapping(items: list[Node], file: str) -> dict[str, Node]:
             raise BadInput.at(Location(file, key.line), "this key is not text. Put the line's value in quotes.")
         if key.value in mapping:
             raise BadInput.at(
-                Location(file, key.line), f"line {mapping[key.value].line} has this key too. Join the two."
+                Location(file, key.line), f"line {mapping[key.value].line} has this key too. Merge the two entries."
             )
         mapping[key.value] = Node(node.value, key.line, node.size)
     return mapping
 
 
 class Toml:
-    """A TOML document. tomllib reports no lines, so a value's is found by searching below its table's heading."""
+    """A TOML document. tomllib gives no line numbers, so they are found by searching below a table's heading."""
 
     def __init__(self, text: str, file: str) -> None:
         self.file = file
         try:
             self.document = tomllib.loads(text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise BadInput(f"{file} is not valid TOML: {error}. Fix it there.") from None
+            raise BadInput(f"{file} is not valid TOML: {error}. Fix the file.") from None
         self._text = re.sub(r"(?m)^[ \t]*#.*", "", text)
         self._starts = [0, *(match.end() for match in re.finditer("\n", self._text))]
         self._headings: dict[str, int] = {}
@@ -142,13 +147,14 @@ class Toml:
             self._headings.setdefault(re.sub("[\"' ]", "", match[1]), match.start())
 
     def get(self, *path: str) -> Any:
+        """Return the value at a path of keys, or None if it is missing."""
         value: Any = self.document
         for key in path:
             value = value.get(key) if isinstance(value, dict) else None
         return value
 
     def location(self, *path: str, value: str | None = None, text: str | None = None) -> Location:
-        """Where the key at `path` is, or the string `value` under it."""
+        """Return the location of the key at `path`, or of the string `value` under that key."""
         depth = next((n for n in range(len(path), 0, -1) if ".".join(path[:n]) in self._headings), 0)
         position = self._headings[".".join(path[:depth])] if depth else 0
         patterns = [rf"(?<![\w-]){re.escape(key)}[\"']?[ \t]*[=.]" for key in path[depth:]]

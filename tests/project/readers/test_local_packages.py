@@ -94,11 +94,16 @@ def test_of_two_with_one_name_the_second_is_left_out(plan, write):
     for directory in ("v1", "v2"):
         write(f"{directory}/setup.py", SETUP)
     outcome = plan("torch\n./v1\n./v2")
-    assert (own(outcome), "as the package in v1 is" in outcome.left_out[3]) == ({"my-ops": "v1"}, True)
+    assert (own(outcome), "as is the package in v1" in outcome.left_out[3]) == ({"my-ops": "v1"}, True)
 
 
 @pytest.mark.parametrize(
-    ("path", "reason"), [("../outside", "outside the project"), ("./empty", "git submodule"), ("./none", "no setup.py")]
+    ("path", "reason"),
+    [
+        ("../outside", "outside the project"),
+        ("./empty", "git submodule"),
+        ("./none", "not a directory with a setup.py"),
+    ],
 )
 def test_a_path_that_leads_nowhere_is_listed_in_a_file_and_refused_when_typed(plan, write, monkeypatch, path, reason):
     write("outside/setup.py", SETUP)
