@@ -14,7 +14,7 @@ import sys
 import time
 from pathlib import Path
 
-from envbuild.checks import compiled
+from envbuild.checks import model_compiler
 from envbuild.checks.inventory import Inventory, take_inventory
 from envbuild.checks.packages import check_packages
 from envbuild.checks.packages.imports import attempt_all
@@ -64,7 +64,9 @@ def seconds_of_checks(target: Target, inventory: Inventory) -> tuple[float, floa
     check_packages(target, inventory, AS_LOCKED, stub=None, reporter=SILENT)
     middle = time.perf_counter()
     for framework in inventory.frameworks:
-        compiled.check_without_gpu(target, inventory, framework, () if inventory.planned else None, in_image=True)
+        model_compiler.check_without_gpu(
+            target, inventory, framework, () if inventory.locked_gpu_support else None, in_image=True
+        )
     return middle - start, time.perf_counter() - middle
 
 

@@ -14,8 +14,8 @@ from envbuild.errors import EnvbuildError
 if TYPE_CHECKING:
     from testinfra.host import Host
 
-    from envbuild.checks.subject import Subject
     from envbuild.checks.target import Target
+    from envbuild.checks.target_spec import TargetSpec
     from envbuild.model.report import Report
 
 
@@ -31,7 +31,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.fixture(scope="session")
 def envbuild_target(pytestconfig: pytest.Config) -> Iterator["Target"]:
     """Open the environment under test. Its `python` attribute is the path or name of the interpreter."""
-    with _as_test_failure(), _subject(pytestconfig).open() as target:
+    with _as_test_failure(), _target_spec(pytestconfig).open() as target:
         yield target
 
 
@@ -47,18 +47,18 @@ def envbuild_report(pytestconfig: pytest.Config) -> "Report":
     from envbuild.matrix import load
 
     with _as_test_failure():
-        return _subject(pytestconfig).verify(matrix=load())
+        return _target_spec(pytestconfig).verify(matrix=load(), directory=pytestconfig.invocation_params.dir)
 
 
-def _subject(config: pytest.Config) -> "Subject":
-    from envbuild.checks.subject import Subject
+def _target_spec(config: pytest.Config) -> "TargetSpec":
+    from envbuild.checks.target_spec import TargetSpec
 
     image, interpreter, ssh = (config.getoption(f"envbuild_{name}") for name in ("image", "interpreter", "ssh"))
     if not (image or interpreter or ssh):
         pytest.fail(
             "No target to test. Pass --envbuild-image, --envbuild-interpreter or --envbuild-ssh.", pytrace=False
         )
-    return Subject(image, interpreter, ssh)
+    return TargetSpec(image, interpreter, ssh)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The verdict on a command, against what happens when the command really runs in the image."""
+"""The command check agrees with what happens when the command really runs in the image."""
 
 import shlex
 import sys
@@ -7,7 +7,7 @@ import pytest
 
 from envbuild.checks.command import check_command
 from envbuild.checks.inventory import take_inventory
-from envbuild.checks.packages.code import check_code
+from envbuild.checks.packages.project_imports import check_project_imports
 from envbuild.checks.target import open_image
 from envbuild.util.reporter import SILENT
 
@@ -132,7 +132,7 @@ def target(engine, small, tmp_path_factory):
 def test_a_command_passes_only_if_it_starts(target, line):
     opened, inventory = target
     checks, imports = check_command(opened, shlex.split(line), {})
-    checks += check_code(opened, inventory, imports, stub=None, reporter=SILENT).checks
+    checks += check_project_imports(opened, inventory, imports, stub=None, reporter=SILENT).checks
     failures = [check.detail for check in checks if check.status == "failed"]
     assert "could not be" not in " ".join(failures)
     really = opened.host.run(f"env PYTHONDONTWRITEBYTECODE=1 {line}")
@@ -172,7 +172,7 @@ def test_a_module_of_the_project_is_not_taken_for_a_package(target):
 def test_what_a_mount_or_an_earlier_step_may_provide_is_not_required(target, line):
     opened, inventory = target
     checks, imports = check_command(opened, shlex.split(line), {})
-    checks += check_code(opened, inventory, imports, stub=None, reporter=SILENT).checks
+    checks += check_project_imports(opened, inventory, imports, stub=None, reporter=SILENT).checks
     assert [check.detail for check in checks if check.status == "failed"] == []
 
 

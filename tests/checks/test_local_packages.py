@@ -33,7 +33,7 @@ EXCUSED = {
 
 
 @pytest.fixture(scope="module")
-def verdicts(tmp_path_factory):
+def report(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("site"))
     (site.path / "optional").mkdir()
     shutil.copy(msgspec._core.__file__, site.path / "optional" / "_ops.so")
@@ -43,14 +43,12 @@ def verdicts(tmp_path_factory):
     return site.check(replace(site.lock(()), builds=builds))
 
 
-def test_only_a_package_that_is_broken_in_itself_fails(verdicts):
-    assert {check.name for check in verdicts.checks if check.status == "failed"} == {
-        f"{name}.import" for name in BROKEN
-    }
+def test_only_a_package_that_is_broken_in_itself_fails(report):
+    assert {check.name for check in report.checks if check.status == "failed"} == {f"{name}.import" for name in BROKEN}
 
 
-def test_the_advice_is_for_the_users_own_code(verdicts):
-    assert any("at syntax/__init__.py:1" in check.detail for check in verdicts.checks)
-    assert "python-unsupported" not in [cause.id for cause in explain(Report("failed", verdicts.checks).failure_log)]
-    texts = [*(check.detail for check in verdicts.checks if check.status == "failed"), *verdicts.warnings]
+def test_the_advice_is_for_the_users_own_code(report):
+    assert any("at syntax/__init__.py:1" in check.detail for check in report.checks)
+    assert "python-unsupported" not in [cause.id for cause in explain(Report("failed", report.checks).failure_log)]
+    texts = [*(check.detail for check in report.checks if check.status == "failed"), *report.warnings]
     assert all(" is built from " in text and "another release" not in text for text in texts)

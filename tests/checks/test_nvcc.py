@@ -1,4 +1,4 @@
-"""What nvcc's results mean for the level."""
+"""How the results of nvcc affect the verification level."""
 
 from dataclasses import dataclass, replace
 
@@ -6,7 +6,7 @@ import pytest
 from installed import bare_python
 from target_double import Double, checks, image_lock, verify_double, verify_target
 
-from envbuild.checks.nvcc import check_convolution, check_nvcc
+from envbuild.checks.cuda_compilers import check_convolution, check_nvcc
 from envbuild.checks.target import ScriptResult
 from envbuild.model.environment import Framework
 from envbuild.model.expectations import Expectations
@@ -16,11 +16,11 @@ from envbuild.model.machine import Machine
 
 @dataclass
 class WithNvcc(Double):
-    said: dict | None = None
+    message: dict | None = None
 
     def _nvcc(self, arguments):
         known = next(one for one in arguments["capabilities"] if float(one) <= 8.6)
-        return self.said or {"capability": known, "code": [f"sm_{known.replace('.', '')}"]}
+        return self.message or {"capability": known, "code": [f"sm_{known.replace('.', '')}"]}
 
 
 def devel(package="nvidia-cuda-toolkit"):
@@ -37,18 +37,18 @@ def verify(double, lock, *capabilities):
 @pytest.mark.parametrize(
     ("planned", "built", "warned"), [(("7.0", "7.5"), "7.5", 0), ((), "8.6", 0), (("8.9",), "8.6", 1)]
 )
-def test_a_devel_image_builds_a_library_for_the_planned_card(planned, built, warned):
+def test_a_devel_image_builds_a_library_for_the_planned_gpu(planned, built, warned):
     check = checks(verify(WithNvcc(), devel(), *planned))["nvcc"]
     assert (check.status, bool(check.warning)) == ("passed", warned)
-    assert f"kernel for {built}" in check.detail
+    assert f"kernel for compute capability {built}" in check.detail
 
 
 @pytest.mark.parametrize(
-    "said", [{"problem": "unsupported GNU version"}, {"capability": "8.6", "code": ["compute_86"]}]
+    "message", [{"problem": "unsupported GNU version"}, {"capability": "8.6", "code": ["compute_86"]}]
 )
-def test_a_fault_fails_an_image_and_is_a_warning_in_a_directory(said):
-    assert [check.name for check in verify(WithNvcc(said=said), devel()).failures] == ["nvcc"]
-    directory = verify_target(WithNvcc(said=said), lock=devel())
+def test_an_nvcc_problem_fails_an_image_and_is_a_warning_in_a_directory(message):
+    assert [check.name for check in verify(WithNvcc(message=message), devel()).failures] == ["nvcc"]
+    directory = verify_target(WithNvcc(message=message), lock=devel())
     assert (directory.level, checks(directory)["nvcc"].status) == ("gpu-ready", "skipped")
 
 
@@ -56,7 +56,7 @@ def test_a_lock_with_headers_alone_promises_no_nvcc():
     assert "nvcc" not in checks(verify(WithNvcc(), devel("nvidia-cuda-nvcc-cu11")))
 
 
-def test_the_compilers_own_error_is_told(tmp_path, monkeypatch):
+def test_the_compilers_own_error_is_reported(tmp_path, monkeypatch):
     nvcc = tmp_path / "nvcc"
     nvcc.write_text(
         '#!/bin/sh\n[ $1 = --list-gpu-code ] && echo sm_86 && exit\necho In file; echo "error: gcc 12"; exit 1\n'
@@ -76,7 +76,7 @@ def test_the_compilers_own_error_is_told(tmp_path, monkeypatch):
         ("1.0.5", [], None, []),
     ],
 )
-def test_a_framework_that_runs_nvcc_must_get_machine_code_for_the_card(version, code, error, statuses):
+def test_a_framework_that_runs_nvcc_must_get_machine_code_for_the_gpu(version, code, error, statuses):
     target = Double()
     target.run_script = lambda *_: ScriptResult({"operation": "GpuCorrMM", "code": code}, error, "")
     assert [check.status for check in check_convolution(target, Framework("theano", version), "6.1")] == statuses

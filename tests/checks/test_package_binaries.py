@@ -49,12 +49,12 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def verdicts(site):
+def report(site):
     return site.check(site.lock(tuple(site.names), GPU))
 
 
-def faults(verdicts, name):
-    return [(one.kind, one.missing, one.about, one.fatal) for one in verdicts.faults if one.package == name]
+def faults(report, name):
+    return [(one.kind, one.missing, one.about, one.fatal) for one in report.faults if one.package == name]
 
 
 @pytest.mark.parametrize(
@@ -69,22 +69,22 @@ def faults(verdicts, name):
         ("ampere", [("gpu-code", "7.5,9.0", None, False)]),
     ],
 )
-def test_a_fault_is_fatal_if_the_package_cannot_do_its_work(verdicts, name, expected):
-    assert faults(verdicts, name) == expected
+def test_a_fault_is_fatal_if_the_package_cannot_do_its_work(report, name, expected):
+    assert faults(report, name) == expected
 
 
 @pytest.mark.parametrize("name", ["variants", "extension", "python", "driven"])
-def test_what_links_when_it_is_used_is_no_fault(verdicts, name):
-    assert faults(verdicts, name) == []
+def test_what_links_when_it_is_used_is_no_fault(report, name):
+    assert faults(report, name) == []
 
 
-def test_the_cure_for_a_cuda_library_names_what_the_image_has(verdicts):
-    assert "CUDA 12.4 and cuDNN 9.1" in next(row.detail for row in verdicts.checks if row.name == "runtime.binaries")
+def test_the_advice_for_a_cuda_library_names_what_the_image_has(report):
+    assert "CUDA 12.4 and cuDNN 9.1" in next(row.detail for row in report.checks if row.name == "runtime.binaries")
 
 
-def test_gpu_code_must_serve_the_planned_card(site):
-    verdicts = site.check(site.lock(("ampere", "variants"), GPU), capabilities=("9.0",))
-    assert [check.name for check in verdicts.checks if check.status == "failed"] == ["ampere.gpu-code"]
+def test_gpu_code_must_support_the_planned_gpu(site):
+    report = site.check(site.lock(("ampere", "variants"), GPU), capabilities=("9.0",))
+    assert [check.name for check in report.checks if check.status == "failed"] == ["ampere.gpu-code"]
 
 
 @pytest.mark.parametrize(
@@ -96,11 +96,11 @@ def test_gpu_code_must_serve_the_planned_card(site):
         ("interpreted", ("interpreted",), [("no-kernels", None, None, False)]),
     ],
 )
-def test_what_was_compiled_here_must_have_code_for_every_card_of_the_lock(site, name, named, expected):
+def test_what_was_compiled_here_must_have_code_for_every_gpu_of_the_lock(site, name, named, expected):
     lock = replace(site.lock(named, GPU), builds=(SourceBuild(name, (), architectures=("7.5", "8.0", "9.0")),))
     assert faults(site.check(lock), name) == expected
 
 
 def test_a_cpu_image_needs_no_cuda_library_and_no_gpu_code(site):
-    verdicts = site.check(site.lock(("runtime", "kepler")))
-    assert [check.name for check in verdicts.checks if check.status == "failed"] == []
+    report = site.check(site.lock(("runtime", "kepler")))
+    assert [check.name for check in report.checks if check.status == "failed"] == []

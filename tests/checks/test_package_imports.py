@@ -12,7 +12,7 @@ from envbuild.model.report import Report
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="packages are imported on Linux only")
 
-# A package's source; then the fault's kind, `missing`, `raised_in` and `about`, and a part of its cure.
+# A package's source, then the expected fault's kind, `missing`, `raised_in` and `about`, and part of the advice.
 FAULTY = {
     "gl": ("import ctypes; ctypes.CDLL('libnone.so.1')", "missing-library", "libnone.so.1", "gl", None, "--apt"),
     "above-gl": ("import torch, gl", "missing-library", "libnone.so.1", "gl", None, "--apt"),
@@ -25,21 +25,21 @@ FAULTY = {
         "import traceback; traceback.TracebackException = None; import absent",
         *("missing-module", "absent", "unprintable", None, "--with"),
     ),
-    "moved": ("import torch.gone", "missing-module", "torch.gone", "moved", "torch", "does not suit torch 1.0"),
-    "dropped": ("from sound import gone", "import-error", "gone", "dropped", "sound", "does not suit sound 1.0"),
+    "moved": ("import torch.gone", "missing-module", "torch.gone", "moved", "torch", "is incompatible with torch 1.0"),
+    "dropped": ("from sound import gone", "import-error", "gone", "dropped", "sound", "is incompatible with sound 1.0"),
     "abi": ("raise ValueError('numpy.dtype size changed')", "binary-incompatible", None, "abi", "numpy", "numpy=="),
     "runner": ("import subprocess; subprocess.run('no-tool')", "missing-program", "no-tool", "runner", None, "--apt"),
     "crasher": ("import os; os.abort()", "crash", None, None, None, "SIGABRT"),
     "leaver": ("import os; os._exit(0)", "crash", None, None, None, "another release"),
     "quitter": ("raise SystemExit(0)", "import-error", None, "quitter", None, "another release"),
 }
-NEEDY = {
+NEEDS_RESOURCE = {
     "driver": ("import ctypes; ctypes.CDLL('libnvidia-none.so.1')", "a GPU"),
     "window": ("raise KeyError('DISPLAY')", "a display"),
     "online": ("import socket; raise socket.gaierror(-3, 'Temporary failure')", "a network"),
     "member": ("raise OSError('You must authenticate first')", "an account"),
 }
-SOUND = {
+WORKING = {
     "sound": "import sys; assert 'torch' not in sys.modules and 'rival' not in sys.modules",
     "rival": "import sys; assert 'sound' not in sys.modules; print('@envbuild-facts {}')",
     "prober": "import importlib.util, sys; importlib.util.find_spec('torch'); assert 'torch' not in sys.modules",
@@ -54,11 +54,11 @@ def site(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def all_named(tmp_path_factory):
+def all_required(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("site"))
-    for name, (source, *_) in (FAULTY | NEEDY).items():
+    for name, (source, *_) in (FAULTY | NEEDS_RESOURCE).items():
         site.add(name, source)
-    for name, source in SOUND.items():
+    for name, source in WORKING.items():
         site.add(name, source)
     site.add("lazy", files={"lazy/lazy.py": "import absent"})
     site.add("adapters", files={"adapter_for_x.py": "import x", "tests/__init__.py": "raise SystemExit"})
@@ -66,35 +66,35 @@ def all_named(tmp_path_factory):
     return site.check(site.lock(tuple(site.names[1:])))
 
 
-def rows(verdicts):
-    return {check.name: check for check in verdicts.checks}
+def rows(report):
+    return {check.name: check for check in report.checks}
 
 
 @pytest.mark.parametrize("name", FAULTY)
-def test_a_named_package_that_cannot_be_imported_fails_with_cause_and_cure(all_named, name):
-    *expected, cure = FAULTY[name][1:]
-    (fault,) = [fault for fault in all_named.faults if fault.package == name]
+def test_a_required_package_that_cannot_be_imported_fails_with_cause_and_advice(all_required, name):
+    *expected, advice = FAULTY[name][1:]
+    (fault,) = [fault for fault in all_required.faults if fault.package == name]
     assert [fault.kind, fault.missing, fault.raised_in, fault.about, fault.fatal] == [*expected, True]
-    row = rows(all_named)[f"{name}.import"]
+    row = rows(all_required)[f"{name}.import"]
     assert row.status == "failed"
-    assert cure in row.detail
+    assert advice in row.detail
 
 
-@pytest.mark.parametrize("name", NEEDY)
-def test_what_verification_does_not_give_is_skipped(all_named, name):
-    row = rows(all_named)[f"{name}.import"]
-    assert (row.status, row.detail) == ("skipped", f"it needs {NEEDY[name][1]} in order to be imported")
+@pytest.mark.parametrize("name", NEEDS_RESOURCE)
+def test_what_verification_does_not_give_is_skipped(all_required, name):
+    row = rows(all_required)[f"{name}.import"]
+    assert (row.status, row.detail) == ("skipped", f"importing {name} needs {NEEDS_RESOURCE[name][1]}")
 
 
-@pytest.mark.parametrize("name", SOUND)
-def test_a_sound_package_passes_and_finds_nothing_else_loaded(all_named, name):
-    assert rows(all_named)[f"{name}.import"].status == "passed"
+@pytest.mark.parametrize("name", WORKING)
+def test_a_working_package_passes_and_finds_nothing_else_loaded(all_required, name):
+    assert rows(all_required)[f"{name}.import"].status == "passed"
 
 
-def test_only_the_module_that_people_use_decides(all_named):
-    assert rows(all_named)["lazy.import"].status == "failed"
-    assert rows(all_named)["meta.import"].status == "skipped"
-    assert [fault.fatal for fault in all_named.faults if fault.package == "adapters"] == [False]
+def test_only_the_module_that_people_use_decides(all_required):
+    assert rows(all_required)["lazy.import"].status == "failed"
+    assert rows(all_required)["meta.import"].status == "skipped"
+    assert [fault.fatal for fault in all_required.faults if fault.package == "adapters"] == [False]
 
 
 def test_a_framework_is_imported_once_for_all_its_users(site):
@@ -110,12 +110,12 @@ def test_an_import_that_hangs_is_stopped(site, monkeypatch):
     assert [(fault.kind, fault.fatal) for fault in site.check(site.lock(("sleeper",))).faults] == [("timeout", True)]
 
 
-def test_a_named_package_that_was_not_reached_does_not_pass(site, monkeypatch):
+def test_a_required_package_that_was_not_reached_does_not_pass(site, monkeypatch):
     monkeypatch.setattr(imports, "BUDGET", 0)
     site.add("late")
     site.add("later")
-    verdicts = site.check(site.lock(("late",)))
-    assert (rows(verdicts)["late.import"].status, verdicts.tolerated) == ("failed", ("later",))
+    report = site.check(site.lock(("late",)))
+    assert (rows(report)["late.import"].status, report.tolerated) == ("failed", ("later",))
 
 
 @pytest.mark.parametrize(
@@ -128,16 +128,16 @@ def test_a_named_package_that_was_not_reached_does_not_pass(site, monkeypatch):
 )
 def test_the_request_decides_what_must_work(site, in_lock, now, fatal, tolerated):
     site.add("broken", "import absent")
-    verdicts = site.check(site.lock(in_lock), named=now)
-    assert ([fault.fatal for fault in verdicts.faults], verdicts.tolerated) == ([fatal], tolerated)
-    assert len(verdicts.warnings) == (not fatal)
+    report = site.check(site.lock(in_lock), named=now)
+    assert ([fault.fatal for fault in report.faults], report.tolerated) == ([fatal], tolerated)
+    assert len(report.warnings) == (not fatal)
 
 
-def test_without_a_lock_a_fault_is_a_warning_and_the_cure_is_pips(site):
+def test_without_a_lock_a_fault_is_a_warning_and_the_advice_is_pips(site):
     site.add("broken", "import absent")
-    verdicts = site.check(None)
-    assert "failed" not in [check.status for check in verdicts.checks]
-    assert "pip install" in verdicts.warnings[0]
+    report = site.check(None)
+    assert "failed" not in [check.status for check in report.checks]
+    assert "pip install" in report.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -151,8 +151,8 @@ def test_requirements_must_agree(site):
     site.add("old")
     site.add("content", requires=["OLD>=1", "x; python_version < '3'", "y; extra == 'all'", "no requirement"])
     site.add("demanding", requires=["old>=2", "absent", "odd (>=2011k)"])
-    verdicts = site.check(site.lock(("content", "demanding")))
-    assert [(fault.package, fault.missing, fault.fatal) for fault in verdicts.faults] == [
+    report = site.check(site.lock(("content", "demanding")))
+    assert [(fault.package, fault.missing, fault.fatal) for fault in report.faults] == [
         ("demanding", "old>=2", True),
         ("demanding", "absent", True),
         ("demanding", "odd>=2011", True),
@@ -171,5 +171,5 @@ def test_requirements_must_agree(site):
         ("types-x", "x-stubs/__init__.pyi", []),
     ],
 )
-def test_modules_are_told_from_the_files(name, files, modules):
+def test_modules_are_inferred_from_the_files(name, files, modules):
     assert top_level_modules(name, files.split()) == modules

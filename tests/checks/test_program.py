@@ -41,6 +41,6 @@ def test_a_script(write, text, mode, problem):
     assert problem_of("./job") == problem
 
 
-def test_a_name_is_sought_on_the_path_alone(write):
+def test_a_name_is_looked_up_on_the_path_alone(write):
     write("job", "#!/bin/sh\n").chmod(0o755)
     assert [problem_of(name) for name in ("job", "sh")] == ["no-program", None]

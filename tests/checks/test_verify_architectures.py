@@ -2,8 +2,8 @@
 
 import pytest
 
-from envbuild.checks.architectures import check_architectures, check_card, gpu_code
-from envbuild.checks.libraries import Binaries, LoadedLibrary
+from envbuild.checks.architectures import check_architectures, check_gpu_model, gpu_code
+from envbuild.checks.libraries import CudaLibrary, FrameworkBinaries
 from envbuild.matrix import load
 from envbuild.matrix.code import runs
 from envbuild.model.environment import GpuSupport
@@ -16,8 +16,8 @@ CUDNN_9_29 = "sm_75 sm_80 sm_90a sm_100f sm_120f compute_120f"
 
 
 def code_of(own, *, framework="tensorflow", embedded="", **libraries):
-    found = tuple(LoadedLibrary(f"lib{name}.so.1", "x", code=tuple(code.split())) for name, code in libraries.items())
-    binaries = Binaries(code=tuple(own.split()), embedded_code=tuple(embedded.split()), libraries=found)
+    found = tuple(CudaLibrary(f"lib{name}.so.1", "x", code=tuple(code.split())) for name, code in libraries.items())
+    binaries = FrameworkBinaries(code=tuple(own.split()), embedded_code=tuple(embedded.split()), libraries=found)
     return gpu_code(framework, binaries, load().architectures)
 
 
@@ -48,7 +48,7 @@ def planned(native, jit=()):
         ("compute_100f", "12.0", "none"),
     ],
 )
-def test_what_a_target_serves(targets, capability, verdict):
+def test_what_a_target_supports(targets, capability, verdict):
     assert runs(targets.split(), capability) == verdict
 
 
@@ -57,26 +57,28 @@ def test_what_a_target_serves(targets, capability, verdict):
     [
         (CUDA_11_2, "8.9", "passed", "natively"),
         (CUDA_11_2, "9.0", "failed", "too new for these binaries: cuBLAS has"),
-        (CUDA_11_8, "9.0", "passed", "by PTX"),
+        (CUDA_11_8, "9.0", "passed", "through PTX"),
         (CUDA_11_8, "3.0", "failed", "too old"),
         (CUDNN_9_29, "6.1", "failed", "too old"),
     ],
 )
-def test_the_libraries_limit_a_card_as_the_framework_does(libraries, capability, status, says):
-    check = check_card(code_of(TF_2_9, cublas=libraries, cudnn_ops=libraries), Gpu(capability, capability), anything)
+def test_the_libraries_limit_a_gpu_as_the_framework_does(libraries, capability, status, says):
+    check = check_gpu_model(
+        code_of(TF_2_9, cublas=libraries, cudnn_ops=libraries), Gpu(capability, capability), anything
+    )
     assert check.status == status
     assert says in check.detail
-    assert bool(check.warning) == (says == "by PTX")
+    assert bool(check.warning) == (says == "through PTX")
 
 
 def test_ptx_does_not_carry_a_statically_linked_cudnn_to_a_later_generation():
     code = code_of("sm_37 compute_37 sm_70", framework="torch", embedded="sm_37 compute_37 sm_70 sm_75")
-    assert check_card(code, Gpu("RTX 3090", "8.6"), anything).status == "failed"
+    assert check_gpu_model(code, Gpu("RTX 3090", "8.6"), anything).status == "failed"
 
 
 def test_a_pairing_that_has_the_code_can_still_be_ruled_out():
-    check = check_card(code_of(TF_2_9), Gpu("RTX 5080", "12.0"), lambda capability: False)
-    assert (check.status, "matrix.yaml rules the pairing out" in check.detail) == ("failed", True)
+    check = check_gpu_model(code_of(TF_2_9), Gpu("RTX 5080", "12.0"), lambda capability: False)
+    assert (check.status, "matrix.yaml lists this combination as unsupported" in check.detail) == ("failed", True)
 
 
 @pytest.mark.parametrize(
@@ -93,5 +95,5 @@ def test_a_lock_may_promise_less_than_the_binaries_hold_but_not_more(gpu, status
     assert check_architectures(code_of(TF_2_9, cublas=CUDA_11_8), gpu).status == status
 
 
-def test_components_with_no_card_in_common_fail():
+def test_components_with_no_gpu_in_common_fail():
     assert check_architectures(code_of("sm_37 sm_50", cudnn_ops=CUDNN_9_29), None).status == "failed"

@@ -11,8 +11,8 @@ from installed import bare_python
 from libraries import compile_library, fatbin, needs_gcc
 
 from envbuild.checks import verify_target
-from envbuild.checks.inventory import check_driver_stub, take_inventory
-from envbuild.checks.libraries import check_generation, check_loading, read_binaries
+from envbuild.checks.inventory import take_inventory
+from envbuild.checks.libraries import check_driver_stub, check_generation, check_loading, read_binaries
 from envbuild.checks.scripts import stub
 from envbuild.checks.target import open_interpreter
 from envbuild.frameworks.scripts.elf import Library, Unreadable
@@ -47,7 +47,7 @@ def sample(tmp_path_factory):
 
 
 @given(st.data())
-def test_a_library_cut_anywhere_is_called_cut_short(sample, data):
+def test_a_library_cut_anywhere_is_reported_as_truncated(sample, data):
     whole = sample.read_bytes()
     (cut := sample.with_name("cut.so")).write_bytes(whole[: data.draw(st.integers(0, len(whole) - 1))])
     with pytest.raises(Unreadable, match="is truncated"):
@@ -71,7 +71,7 @@ def test_a_linker_script_is_not_a_library(tmp_path):
         Library(str(tmp_path / "libx.so"))
 
 
-def test_the_driver_stub_loads_and_answers_no_device(tmp_path):
+def test_the_driver_stub_loads_and_returns_no_device(tmp_path):
     names = [f"cuCall{number}" for number in range(300)]
     (tmp_path / "stub.so").write_bytes(stub.library("libenvbuildtest.so.1", names, stub._NO_DEVICE))
     ctypes.CDLL(str(tmp_path / "stub.so"))
@@ -87,7 +87,7 @@ def test_libraries_that_link_the_driver_load_without_one(site, tmp_path):
     compile_library(site / "torch/lib/libtorch_cuda.so", calls, links=[driver, fft])
     binaries = read_torch()
     assert (binaries.links_driver, binaries.driver_symbols) == (True, ("cuInit",))
-    assert check_loading(binaries).detail == "all 1 load: libcufft.so.99"
+    assert check_loading(binaries).detail == "every CUDA library loads: libcufft.so.99"
 
 
 def test_a_framework_that_links_the_driver_is_imported_with_the_stub(site, tmp_path):
@@ -102,7 +102,7 @@ def test_a_framework_that_links_the_driver_is_imported_with_the_stub(site, tmp_p
     if take_inventory(target).driver:
         pytest.skip("this machine has a driver")
     imported = next(check for check in verify_target(target, matrix=load()).checks if check.name == "torch.import")
-    assert imported.detail == "version 100, with a temporary stub for the driver library that it links"
+    assert imported.detail == "version 100, using a temporary stub in place of the NVIDIA driver"
 
 
 @pytest.mark.parametrize(("tags", "winner"), [("--disable-new-dtags", "own"), ("--enable-new-dtags", "configured")])
@@ -136,7 +136,8 @@ def test_a_library_that_crashes_as_it_loads_is_named(site):
     fft = compile_library(site / "nvidia/cufft/lib/libcufft.so.99", crash)
     compile_library(site / "torch/lib/libtorch_cuda.so", links=[fft])
     assert (
-        check_loading(read_torch()).detail == "Loading libcufft.so.99 failed: Python was ended by a segmentation fault"
+        check_loading(read_torch()).detail
+        == "Loading libcufft.so.99 failed: Python was terminated by a segmentation fault"
     )
 
 
@@ -176,13 +177,13 @@ def inventory_with_driver(tmp_path, monkeypatch):
     return take
 
 
-def test_cards_are_read_from_the_driver(inventory_with_driver):
-    cards = inventory_with_driver(0).cards
+def test_gpus_are_read_from_the_driver(inventory_with_driver):
+    cards = inventory_with_driver(0).gpus
     assert [(card.name, card.capability) for card in cards] == [("NVIDIA A10", "8.6"), ("Tesla T4", "7.5")]
 
 
 @pytest.mark.parametrize(("status", "verdict"), [(34, "failed"), (-1, "failed"), (100, "passed"), (803, "passed")])
-def test_a_stub_is_told_from_a_driver_with_no_card(inventory_with_driver, status, verdict):
+def test_a_stub_is_distinguished_from_a_driver_with_no_gpu(inventory_with_driver, status, verdict):
     inventory = inventory_with_driver(status)
     assert inventory.driver.error == f"cuInit returned CUDA_ERROR_TEST ({status})"
     assert check_driver_stub(inventory, in_image=False).status == verdict

@@ -1,6 +1,7 @@
-"""A real image, damaged in each way that a check exists for."""
+"""Each check detects the corresponding damage to a real image."""
 
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -8,8 +9,9 @@ from uv import find_uv_bin
 
 from envbuild.checks import verify_image
 from envbuild.checks.inventory import take_inventory
+from envbuild.checks.levels import NO_GPU, report_without_gpu
 from envbuild.checks.scripts.stub import library
-from envbuild.checks.suite import NO_GPU, no_gpu, without_gpu
+from envbuild.checks.suite import check_without_gpu
 from envbuild.checks.target import open_image
 from envbuild.checks.training import check_gpu, train
 from envbuild.locking.sources.addresses import Sources
@@ -47,17 +49,24 @@ def damaged(engine, tf29_gpu, tmp_path):
                 subprocess.run([*install, *where, *python, wheel], check=True)
             target.host.check_output(command)
             inventory = take_inventory(target, with_lock=True)
-            findings = without_gpu(
-                target, inventory, (), matrix=load(), card=None, require_gpu=False, reporter=SILENT, in_image=True
+            findings = check_without_gpu(
+                target,
+                inventory,
+                (),
+                matrix=load(),
+                requested_gpu=None,
+                require_gpu=False,
+                reporter=SILENT,
+                in_image=True,
             )
-        report = no_gpu(findings, NO_GPU)
+        report = report_without_gpu(findings, NO_GPU)
         assert report.level == "failed"
         return {check.name: f"{check.detail}\n{check.log}" for check in report.failures}
 
     return verify
 
 
-def test_a_part_of_cudnn_removed_and_a_library_cut_short(damaged):
+def test_a_part_of_cudnn_removed_and_a_truncated_library(damaged):
     failed = damaged(f"rm {CUDA}/lib64/libcudnn_cnn_train.so*; {cut_short(f'{CUDA}/lib64/libcufft.so.10')}")
     assert list(failed) == ["tensorflow.libraries"]
     assert "'libcudnn_cnn_train.so.8': No such file" in failed["tensorflow.libraries"]
@@ -85,7 +94,7 @@ def test_compilers_that_are_there_but_broken_and_a_lock_that_promises_too_much(d
         """sed -i 's/"native": \\[/&"9.0", /' /etc/envbuild/envbuild.lock"""
     )
     assert list(failed) == ["tensorflow.architectures", "tensorflow.ptxas", "tensorflow.libdevice"]
-    assert "promises more for 9.0" in failed["tensorflow.architectures"]
+    assert "claims support for compute capability 9.0" in failed["tensorflow.architectures"]
     assert "wrote no code" in failed["tensorflow.ptxas"]
     assert "is truncated" in failed["tensorflow.libdevice"]
 
@@ -130,11 +139,13 @@ def test_training_for_a_gpu_does_not_fall_back_to_the_cpu(engine, tf29_gpu):
     assert "GPU:0" in check_gpu(run, run, "card").detail
 
 
-def test_the_whole_image_with_a_card_that_the_engine_cannot_attach(engine, tf29_gpu):
+def test_the_whole_image_with_a_gpu_that_the_engine_cannot_attach(engine, tf29_gpu):
     if detect().gpus:
         pytest.skip("this machine has a GPU")
-    report = verify_image(engine, tf29_gpu.image, matrix=load(), machine=Machine((Gpu("RTX 4090", "8.9"),), "550.54"))
+    report = verify_image(
+        engine, tf29_gpu.image, matrix=load(), directory=Path(), machine=Machine((Gpu("RTX 4090", "8.9"),), "550.54")
+    )
     assert report.level == "gpu-ready"
     assert [check.name for check in report.checks if check.status != "passed"] == ["gpu"]
-    assert "the engine cannot give a container the RTX 4090" in report.warnings[0]
+    assert "the container engine cannot attach the RTX 4090" in report.warnings[0]
     assert " ".join(report.gpu_code[0].targets["tensorflow"]) == "sm_35 sm_50 sm_60 sm_70 sm_75 sm_80 compute_80"

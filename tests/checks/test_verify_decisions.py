@@ -1,4 +1,4 @@
-"""Levels and the GPU branch. No GPU is needed: the target is a double that answers as the scripts would."""
+"""Verification levels and the GPU stage, with a fake target that returns what the scripts would. No GPU is needed."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from envbuild.model.lock import Lock, LockedFile
 from envbuild.model.machine import Gpu, Machine
 
 
-def test_training_on_a_gpu_names_the_card_and_the_time_lost():
+def test_training_on_a_gpu_names_the_gpu_and_the_time_lost():
     rounded = [loss * 1.003 for loss in LOSSES]
     report = verify_target(Double((A10,), on_gpu={"losses": rounded}))
     assert (report.level, report.card, report.warnings) == ("gpu", "NVIDIA A10", ())
@@ -31,7 +31,7 @@ def test_training_on_a_gpu_names_the_card_and_the_time_lost():
         ),
         ({"on_gpu": {"losses": [*LOSSES[:19], LOSSES[19] * 1.05]}}, "wrong numbers: the loss at step 20"),
         ({"on_gpu": {"losses": [*LOSSES[:5], *[float("nan")] * 15]}}, "the loss is nan at step 6"),
-        ({"on_gpu": {"losses": [LOSSES[0]] * 20}}, "did not learn"),
+        ({"on_gpu": {"losses": [LOSSES[0]] * 20}}, "did not reduce the loss"),
         ({"gpu_error": "RuntimeError: no kernel image is available"}, "no kernel image"),
     ],
 )
@@ -51,22 +51,22 @@ def test_without_a_gpu_the_step_is_skipped_or_if_required_failed():
     ("visible", "asked", "device", "name"),
     [(None, None, "1", A10.name), ("4,GPU-ab,6", None, "GPU-ab", A10.name), (None, T4, "2", T4.name)],
 )
-def test_of_several_cards_one_that_fits_is_used(visible, asked, device, name):
+def test_of_several_gpus_one_that_fits_is_used(visible, asked, device, name):
     double = Double((B200, A10, T4), inventory={"visible_devices": visible})
-    assert verify_target(double, card=asked).card == name
+    assert verify_target(double, requested_gpu=asked).card == name
     assert double.devices == ["-1", device]
 
 
-def test_a_card_that_the_binaries_lack_fails_without_being_tried():
+def test_a_gpu_that_the_binaries_lack_fails_without_being_tried():
     double = Double((B200,))
     assert [check.name for check in verify_target(double).failures] == ["torch.card"]
     assert double.devices == ["-1"]
 
 
-def test_a_card_newer_than_nvrtc_is_a_warning():
-    report = verify_target(Double(), card=Gpu("RTX 4090", "8.9"))
+def test_a_gpu_newer_than_nvrtc_is_a_warning():
+    report = verify_target(Double(), requested_gpu=Gpu("RTX 4090", "8.9"))
     assert report.level == "gpu-ready"
-    assert "NVRTC does not know capability 8.9" in report.warnings[0]
+    assert "NVRTC does not support compute capability 8.9" in report.warnings[0]
 
 
 def test_a_broken_driver_is_a_warning():
@@ -81,7 +81,7 @@ def test_a_broken_driver_is_a_warning():
     [
         ({"cuda_build": False}, {}, "cpu", []),
         ({"cuda_build": False, "cards": (A10,)}, {}, "cpu", []),
-        ({"cuda_build": False}, {"card": A10}, "failed", ["torch.gpu-build"]),
+        ({"cuda_build": False}, {"requested_gpu": A10}, "failed", ["torch.gpu-build"]),
         ({"libraries_installed": False}, {}, "cpu", []),
         ({"libraries_installed": False, "cards": (A10,)}, {}, "failed", ["torch.libraries", "torch.cudnn"]),
     ],
@@ -97,7 +97,7 @@ def test_windows_trains_and_skips_the_binary_checks():
     skipped = {check.name for check in report.checks if check.status == "skipped"}
     assert report.level == "gpu"
     assert {"torch.libraries", "torch.cudnn", "torch.architectures", "torch.card", "driver-stub"} <= skipped
-    assert "Little of the GPU path is proven" in verify_target(Double(system="Windows")).warnings[0]
+    assert "Most GPU checks were skipped" in verify_target(Double(system="Windows")).warnings[0]
 
 
 def test_keras_with_its_back_end_missing_fails():
@@ -115,7 +115,7 @@ def verify_locked(machine, *, gpu=GPU, **options):
     return report, [container["gpu"] for container in opened]
 
 
-def test_an_image_gets_the_machines_card():
+def test_an_image_gets_the_machines_gpu():
     report, opened = verify_locked(Machine((A10,), "535.54"))
     assert (report.level, report.card, opened) == ("gpu", A10.name, [False, True])
 
@@ -129,32 +129,32 @@ def test_an_image_gets_the_machines_card():
         (Machine((A10,), "535.54"), "could not select device driver", "Container Toolkit"),
     ],
 )
-def test_a_card_that_cannot_be_used_counts_as_none_and_is_said(machine, refusal, warning):
+def test_a_gpu_that_cannot_be_used_counts_as_none_and_is_reported(machine, refusal, warning):
     report, _ = verify_locked(machine, refusal=refusal)
     assert (report.level, checks(report)["gpu"].status) == ("gpu-ready", "skipped")
     assert warning in report.warnings[0]
     assert verify_locked(machine, refusal=refusal, require_gpu=True)[0].level == "failed"
 
 
-def test_a_card_that_has_the_code_but_is_not_in_the_plan_is_passed_over():
+def test_a_gpu_that_has_the_code_but_is_not_in_the_plan_is_skipped():
     report, _ = verify_locked(Machine((T4, A10), "535.54"), gpu=replace(GPU, native=("8.0", "8.6")))
     assert (report.level, report.card) == ("gpu", A10.name)
 
 
-def test_a_card_that_the_matrix_has_not_heard_of_goes_by_its_major():
+def test_a_gpu_that_the_matrix_has_not_heard_of_goes_by_its_major():
     assert verify_locked(Machine((Gpu("Next", "8.8"),), "535.54"))[0].level == "gpu"
 
 
 @pytest.mark.parametrize(
     ("installed", "detail"),
     [
-        ({"torch": ["2.0.1+cu117"], "numpy": ["1.21.0"]}, "2 packages are as locked"),
+        ({"torch": ["2.0.1+cu117"], "numpy": ["1.21.0"]}, "2 packages match the lock"),
         ({"torch": ["2.0.1"], "numpy": ["1.24.0"]}, "numpy is 1.24.0, not 1.21"),
         ({"torch": ["2.0.1", "2.1.0"], "numpy": ["1.21.0"]}, "torch is 2.1.0, not 2.0.1"),
         ({"numpy": ["1.21.0"]}, "torch 2.0.1 is not installed"),
     ],
 )
-def test_versions_are_held_against_the_topmost_layer(installed, detail):
+def test_versions_are_compared_with_the_topmost_layer(installed, detail):
     def wheel(name, version, take=()):
         return LockedFile(name, version, "pypi", "x.whl", 1, "0" * 64, take)
 

@@ -46,7 +46,7 @@ def test_a_script_gets_its_neighbours_arguments_and_variables(target, script, tm
         "import os\nfrom .helper import twice\n"
         "def main(text):\n print('noise', end='')\n return {'text': twice(text), 'flag': os.environ['FLAG']}"
     )
-    outcome = target.run_script(job, {"text": "é'\"$(x)%s\\"}, variables={"FLAG": "a", "+FLAG": ",b"})
+    outcome = target.run_script(job, {"text": "é'\"$(x)%s\\"}, env={"FLAG": "a", "+FLAG": ",b"})
     assert (outcome.facts, outcome.error) == ({"text": "é'\"$(x)%s\\" * 2, "flag": "a,b"}, None)
     assert "noise" in outcome.log
 
@@ -55,9 +55,9 @@ def test_a_script_gets_its_neighbours_arguments_and_variables(target, script, tm
     ("ending", "error"),
     [
         ("raise ValueError('the cause\\nand advice')", "ValueError: the cause"),
-        ("os.kill(os.getpid(), 4)", "Python was ended by an illegal instruction"),
-        ("sys.exit(0)", "Python ended before the script did"),
-        ("time.sleep(600)", "stopped at the deadline of 3 s"),
+        ("os.kill(os.getpid(), 4)", "Python was terminated by an illegal instruction"),
+        ("sys.exit(0)", "Python exited before the check script finished"),
+        ("time.sleep(600)", "the check script was stopped at the deadline of 3 s"),
     ],
 )
 def test_facts_outlive_a_script_that_ends_early(target, script, ending, error):
@@ -83,7 +83,7 @@ def test_a_file_in_the_working_directory_is_not_the_framework(envbuild, tmp_path
     assert "has none of TensorFlow" in result.json["error"]["message"]
 
 
-def test_an_interpreter_in_the_working_directory_is_not_sought_on_path(tmp_path, monkeypatch):
+def test_an_interpreter_in_the_working_directory_is_not_looked_up_on_path(tmp_path, monkeypatch):
     (tmp_path / "python").symlink_to(sys.executable)
     monkeypatch.chdir(tmp_path)
     assert open_interpreter("./python").python == str(tmp_path / "python")
@@ -107,12 +107,12 @@ def test_ssh_that_is_refused_is_a_network_error(envbuild, ssh_config):
 @pytest.mark.parametrize(
     ("arguments", "says"),
     [
-        ([], "Say what to verify"),
+        ([], "Nothing to verify"),
         ([""], "is empty"),
         (["image", "--ssh", "box"], "not both"),
         (["--interpreter", "/no/such/python"], "is not a Python interpreter"),
         (["--interpreter", shutil.which("true") or "true"], "does not run as Python"),
-        (["--ssh", "me:secret@box"], "and no password"),
+        (["--ssh", "me:secret@box"], "without a password"),
         (["--ssh=-oBatchMode=no"], "--ssh takes"),
         (["--interpreter", sys.executable, "--card", "Radeon"], "'Radeon' is not one"),
         pytest.param(["envbuild-test:absent"], "has no image", marks=pytest.mark.engine),

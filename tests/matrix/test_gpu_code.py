@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from planning import matrix, options, plan
 
-from envbuild.checks import architectures, planned
+from envbuild.checks import architectures, gpus
 from envbuild.matrix.code import narrowed, runs
 from envbuild.matrix.compatibility import incompatibility
 from envbuild.matrix.schema import FrameworkBuild
@@ -80,7 +80,7 @@ def test_planning_locking_and_verification_agree(code, gpu):
 
     assert architectures.support({"kernels": in_binary}, gpu).runs == verdict
     claims_every_gpu = replace(locks.GPU, environment=EVERY_GPU, builds=builds)
-    assert planned.admits(claims_every_gpu, gpu, matrix()) == (verdict != "none")
+    assert gpus.lock_supports(claims_every_gpu, gpu, matrix()) == (verdict != "none")
     assert Goal(lock=claims_every_gpu).environment == locked
 
 

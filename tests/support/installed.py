@@ -55,4 +55,4 @@ class Site:
         """The verdicts on its packages."""
         target = open_interpreter(str(self.directory))
         inventory = replace(take_inventory(target), lock=lock)
-        return check_packages(target, inventory, Expectations(**expected), stub=None, reporter=SILENT).verdicts
+        return check_packages(target, inventory, Expectations(**expected), stub=None, reporter=SILENT).report

@@ -1,7 +1,8 @@
-"""A target that answers as the scripts would, so that no GPU is needed."""
+"""A fake target that returns what the check scripts would, so that tests need no GPU."""
 
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from unittest import mock
 
 from envbuild.checks import image, suite, verify_image
@@ -37,27 +38,27 @@ class Double:
     """By device, the GiB that are free each time it is asked, of 24. None is a card that others hold."""
     compiler: object = None
     """A function of `gpu` and `capability` that gives the compiler's facts, or an error, where it is not sound."""
-    variables: dict = field(default_factory=dict)
+    env: dict = field(default_factory=dict)
     given: list = field(default_factory=list)
     """The variables of each training on a GPU."""
     name = python = "double"
 
-    def run_script(self, script, arguments, variables=None, deadline=None):
+    def run_script(self, script, arguments, env=None, deadline=None):
         if script.stem == "memory":
-            return self._memory(variables["CUDA_VISIBLE_DEVICES"])
-        if script.stem == "compiled":
-            return self._compiled(arguments["gpu"], arguments["capability"])
+            return self._memory(env["CUDA_VISIBLE_DEVICES"])
+        if script.stem == "model_compiler":
+            return self._model_compiler(arguments["gpu"], arguments["capability"])
         if script.stem == "train":
             if arguments["gpu"]:
-                self.given.append(self.variables | variables)
-            return self._train(arguments["gpu"], variables["CUDA_VISIBLE_DEVICES"])
+                self.given.append(self.env | env)
+            return self._train(arguments["gpu"], env["CUDA_VISIBLE_DEVICES"])
         return ScriptResult(getattr(self, f"_{script.stem}")(arguments), None, "")
 
     def _inventory(self, arguments):
         facts = {"python": "3.10.4", "system": self.system, "distributions": {"torch": ["2.0.1"]}, "modules": ["torch"]}
         if self.cards:
-            facts["driver"] = {"path": "/usr/lib/libcuda.so.1", "cards": [vars(card) for card in self.cards]}
-        return facts | {"visible_devices": self.variables.get("CUDA_VISIBLE_DEVICES")} | self.inventory
+            facts["driver"] = {"path": "/usr/lib/libcuda.so.1", "gpus": [vars(card) for card in self.cards]}
+        return facts | {"visible_devices": self.env.get("CUDA_VISIBLE_DEVICES")} | self.inventory
 
     def _memory(self, device):
         free = self.free[device].pop(0) if device in self.free else 24
@@ -65,12 +66,12 @@ class Double:
             {"status": 46} if free is None else {"free": int(free * 2**30), "total": 24 * 2**30}, None, ""
         )
 
-    def _compiled(self, gpu, capability):
-        said = self.compiler and self.compiler(gpu, capability)
-        if isinstance(said, str):
-            return ScriptResult({}, said, "")
+    def _model_compiler(self, gpu, capability):
+        message = self.compiler and self.compiler(gpu, capability)
+        if isinstance(message, str):
+            return ScriptResult({}, message, "")
         sound = {"losses": LOSSES, "expected": LOSSES, "compiler": "g++", "kernel": capability and "Triton 2.0.0"}
-        return ScriptResult(said or sound, None, "")
+        return ScriptResult(message or sound, None, "")
 
     def _requirements(self, arguments):
         return {}
@@ -87,7 +88,7 @@ class Double:
         libraries = [{"name": f"lib{name}.so", "needed_by": "torch", **state} for name in ("cudnn", "nvrtc")]
         return {"code": CODE, "libraries": libraries} if self.cuda_build else {}
 
-    def _compilers(self, arguments):
+    def _cuda_compilers(self, arguments):
         known = next(c for c in arguments["capabilities"] if float(c) <= float(self.nvrtc_knows))
         return {"nvrtc": {"path": "/lib/x", "capability": known}}
 
@@ -130,4 +131,4 @@ def verify_double(double, machine, lock, *, refusal=None, **options):
 
     of_engine = dict.fromkeys(("image_variables", "inspect", "keep_home"), lambda *_: {})
     with mock.patch.multiple(image, open_image=open_image, **of_engine):
-        return verify_image(None, "image", matrix=MATRIX, machine=machine, **options), opened
+        return verify_image(None, "image", matrix=MATRIX, machine=machine, directory=Path(), **options), opened

@@ -1,6 +1,9 @@
-"""testinfra backends whose commands take input and have a deadline, which testinfra's own do not.
+"""testinfra backends that run commands locally, in a container or over ssh.
 
-host.run("sort", stdin=b"b\\na\\n", deadline=5)
+Unlike testinfra's own backends, these accept standard input and a timeout in seconds:
+
+    host.run("sort", stdin=data, deadline=5)
+
 """
 
 import os
@@ -21,15 +24,17 @@ from envbuild.util import process
 
 DEADLINE = 300.0
 TIMED_OUT = 124
-"""The exit status of a command that ran past its deadline, as with timeout(1)."""
+"""The exit status of a command that ran past its deadline. timeout(1) uses the same value."""
 MAX_OUTPUT = 16_000_000
-"""Of each stream, only this many last bytes are kept."""
+"""The number of bytes kept from the end of a command's standard output, and likewise of its standard error."""
 
 _SSH_FAILED = 255
 _SSH_HOST = re.compile(r"(?:ssh://)?((?:[\w.\\][\w.@\\-]*@)?)(?:\[([\w:.%]+)\]|(\w[\w.-]*))(?::(\d{1,5}))?")
 
 
 class Backend(BaseBackend):  # type: ignore[misc]
+    """The base class of testinfra backends that support standard input and a deadline."""
+
     def run(self, command: str, *args: str, stdin: bytes = b"", deadline: float = DEADLINE) -> CommandResult:
         command = self.get_command(command, *args)
         with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
@@ -40,7 +45,7 @@ class Backend(BaseBackend):  # type: ignore[misc]
             return self.result(status, command.encode(), _tail(stdout), _tail(stderr))
 
     def execute(self, command: str, stdin: bytes, stdout: IO[bytes], stderr: IO[bytes], deadline: float) -> int | None:
-        """The exit status, or None after the deadline."""
+        """Run a shell command and return its exit status, or None if the command was stopped at the deadline."""
         raise NotImplementedError
 
     def decode(self, data: bytes) -> str:
@@ -61,16 +66,16 @@ class ContainerBackend(Backend):
 class LocalBackend(Backend):
     NAME = "local"
 
-    def __init__(self, variables: dict[str, str]) -> None:
+    def __init__(self, env: dict[str, str]) -> None:
         super().__init__("local")
-        self._variables = variables
+        self._env = env
 
     def execute(self, command: str, stdin: bytes, stdout: IO[bytes], stderr: IO[bytes], deadline: float) -> int | None:
-        return _spawn(command, stdin, deadline, stdout=stdout, stderr=stderr, env=self._variables)
+        return _spawn(command, stdin, deadline, stdout=stdout, stderr=stderr, env=self._env)
 
 
 class SshBackend(Backend):
-    """The user's own `ssh`, with its configuration, keys and agent. It never asks for a password."""
+    """Runs commands with the user's own `ssh`, including its configuration, keys and agent. It never prompts."""
 
     NAME = "ssh"
 
@@ -81,28 +86,28 @@ class SshBackend(Backend):
     def execute(self, command: str, stdin: bytes, stdout: IO[bytes], stderr: IO[bytes], deadline: float) -> int | None:
         status = _spawn([*self._ssh, command], stdin, deadline, stdout=stdout, stderr=stderr)
         if status == _SSH_FAILED:
-            said = " ".join(self.decode(_tail(stderr)).strip().splitlines()[-2:])
+            message = " ".join(self.decode(_tail(stderr)).strip().splitlines()[-2:])
             raise NetworkError(
-                f"ssh to {self.hostname} failed: {said.rstrip('.')}. Make `ssh` reach it without asking anything "
-                "(a known host key, and a key of yours or an agent), then run the command again."
+                f"ssh to {self.hostname} failed: {message.rstrip('.')}. Set up `ssh` to connect without prompting "
+                "(accept the host key, and use an SSH key or agent), then run the command again."
             )
         return status
 
 
 def ssh_line(destination: str, config: str | None) -> list[str]:
-    """The words that run one more word, a shell command, on another machine."""
+    """Return the `ssh` command line for a destination. The caller appends the remote shell command as one argument."""
     if not (match := _SSH_HOST.fullmatch(destination)):
-        # Not echoed: it may hold a password.
-        raise BadInput("--ssh takes [USER@]HOST[:PORT], or a name from your ssh configuration, and no password.")
+        # The destination is left out of the message because it may contain a password.
+        raise BadInput("--ssh takes [USER@]HOST[:PORT], or a name from your ssh configuration, without a password.")
     if not (ssh := shutil.which("ssh")):
         raise BadInput("--ssh needs the `ssh` command. Install OpenSSH's client.")
     user, address, name, port = match.groups()
-    line = [ssh, "-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=20", "-o", "ServerAliveInterval=30"]
+    argv = [ssh, "-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=20", "-o", "ServerAliveInterval=30"]
     if config:
-        line += ["-F", config]
+        argv += ["-F", config]
     if port:
-        line += ["-p", port]
-    return [*line, user + (address or name)]
+        argv += ["-p", port]
+    return [*argv, user + (address or name)]
 
 
 def _spawn(

@@ -1,21 +1,25 @@
-"""Verifying an image: first in a container with no GPU, then in one with this machine's, if it can be of use."""
+"""Verifies an image: first in a container without a GPU, then in a second container with this machine's GPUs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import docker
 
+from envbuild.checks import framework, levels
 from envbuild.checks.command import check_image_command
-from envbuild.checks.gpus import visible_variables
+from envbuild.checks.gpus import usable_gpus, visible_variables
 from envbuild.checks.inventory import take_inventory
-from envbuild.checks.planned import usable_gpus
-from envbuild.checks.suite import NO_GPU, NOT_TRIED, REMAKE, SuiteResults, no_gpu, passed_over, with_gpu, without_gpu
+from envbuild.checks.levels import SuiteResults, report_with_gpu_postponed, report_without_gpu
+from envbuild.checks.packages.problems import PartialReport
+from envbuild.checks.packages.project_imports import check_project_imports
+from envbuild.checks.suite import check_on_gpu, check_without_gpu
 from envbuild.checks.target import Target, open_image
+from envbuild.frameworks import profile, release_of
 from envbuild.image.render.workspace import PTX_CACHE_SIZE
 from envbuild.matrix import Matrix
-from envbuild.model.expectations import AS_LOCKED, Expectations
+from envbuild.model.expectations import AS_LOCKED, CodeImport, Expectations
 from envbuild.model.machine import Gpu, Machine
 from envbuild.model.report import Report
 from envbuild.project.readers.identity import identify_project
@@ -24,11 +28,12 @@ from envbuild.runtime.engine.images import inspect
 from envbuild.runtime.engine.launch import keep_home
 from envbuild.util.reporter import SILENT, Reporter
 
-_GPU_IMAGE_VARIABLES = ("NVIDIA_REQUIRE_CUDA", "NVIDIA_DRIVER_CAPABILITIES", "CUDA_VERSION")
 PTX_VOLUME = "envbuild-ptx-cache"
+"""The name prefix of the volumes that keep the GPU code which the driver compiles from PTX."""
 
 _PTX_DIRECTORY = "/var/cache/envbuild-ptx"
-_NO_DRIVER = "NVIDIA_DRIVER_CAPABILITIES must include `compute`. `envbuild doctor` checks the rest."
+_GPU_IMAGE_VARIABLES = ("NVIDIA_REQUIRE_CUDA", "NVIDIA_DRIVER_CAPABILITIES", "CUDA_VERSION")
+_NO_DRIVER_FIX = "Make sure that NVIDIA_DRIVER_CAPABILITIES includes `compute`, then run `envbuild doctor`."
 
 
 def verify_image(
@@ -37,72 +42,97 @@ def verify_image(
     *,
     matrix: Matrix,
     machine: Machine,
+    directory: Path,
     require_gpu: bool = False,
-    card: Gpu | None = None,
+    requested_gpu: Gpu | None = None,
     reporter: Reporter = SILENT,
     interpreter: str | None = None,
     expected: Expectations = AS_LOCKED,
 ) -> Report:
-    """Verify a local image. `card` is one that the image must serve; it need not be in `machine`."""
-    says_gpu = is_gpu_image(image_variables(engine, image))
+    """Run all checks on a local image and return the report.
+
+    `requested_gpu` is a GPU model that the image must support, whether or not `machine` has one. `directory` is any
+    directory of the user's project. It selects the project's own volume for caching compiled GPU code.
+    """
+    wants_gpu = is_gpu_image(image_variables(engine, image))
     with open_image(engine, image, interpreter=interpreter) as target:
         inventory = take_inventory(target, with_lock=interpreter is None)
-        at_hand, misfit = usable_gpus(machine, inventory.lock, matrix)
-        command = check_image_command(target, inspect(engine, image).get("Config") or {})
-        findings = without_gpu(
+        usable = usable_gpus(machine, inventory.lock, matrix)
+        results = check_without_gpu(
             target,
             inventory,
-            at_hand,
+            usable.gpus,
             matrix=matrix,
-            card=card,
+            requested_gpu=requested_gpu,
             require_gpu=require_gpu,
             reporter=reporter,
-            expected=replace(expected, imports=(*expected.imports, *command.imports)),
+            expected=expected,
+            command=check_image_command(target, inspect(engine, image).get("Config") or {}),
             in_image=True,
-            says_gpu=says_gpu,
+            is_gpu_image=wants_gpu,
         )
-        findings = replace(findings, checks=(*findings.checks, *command.checks))
-    if misfit:
-        return no_gpu(findings, misfit, fix=REMAKE)
-    if not findings.ready_for_gpu:
-        return no_gpu(findings, NOT_TRIED if at_hand else NO_GPU)
-    if expected.gpus == "none" and at_hand:
-        return passed_over(findings, "no card was asked for")
-    # With --require-gpu the engine is asked anyway: it may be on another machine.
-    if at_hand or require_gpu:
+    if usable.incompatibility:
+        return report_without_gpu(results, usable.incompatibility, fix=levels.REBUILD_FOR_THIS_MACHINE)
+    if not results.is_ready_for_gpu:
+        return report_without_gpu(results, levels.OTHER_CHECKS_FAILED if usable.gpus else levels.NO_GPU)
+    if expected.gpus == "none" and usable.gpus:
+        return report_with_gpu_postponed(results, "`--gpus none` or CUDA_VISIBLE_DEVICES hides every GPU")
+    # With --require-gpu, ask the engine for a GPU even if this machine has none, since the engine may be remote.
+    if usable.gpus or require_gpu:
         try:
-            with _open_with_gpu(engine, image, findings, interpreter, expected.gpus) as target:
+            with _open_with_gpu(engine, image, results, interpreter, expected.gpus, directory) as target:
                 inventory = take_inventory(target)
-                if at_hand and not inventory.driver:
-                    reason = f"a container that was given the {at_hand[0].name} has no libcuda.so.1"
-                    return no_gpu(findings, reason, fix=_NO_DRIVER)
-                return with_gpu(findings, target, inventory, reporter)
+                if usable.gpus and not inventory.driver:
+                    reason = f"a container that was given the {usable.gpus[0].name} has no libcuda.so.1"
+                    return report_without_gpu(results, reason, fix=_NO_DRIVER_FIX)
+                return check_on_gpu(results, target, inventory, reporter)
         except GpuNotAttached as error:
-            if at_hand:
-                reason = f"the engine cannot give a container the {at_hand[0].name}: {error.reason}"
-                return no_gpu(findings, reason, fix=REMAKE if "unsatisfied condition" in error.reason else error.fix)
+            if usable.gpus:
+                reason = f"the container engine cannot attach the {usable.gpus[0].name}: {error.reason}"
+                fix = levels.REBUILD_FOR_THIS_MACHINE if "unsatisfied condition" in error.reason else error.fix
+                return report_without_gpu(results, reason, fix=fix)
     if machine.problem:
-        return no_gpu(findings, f"nvidia-smi fails: {machine.problem}", fix="`envbuild doctor` finds the cause.")
-    return no_gpu(findings, NO_GPU)
+        return report_without_gpu(results, f"nvidia-smi fails: {machine.problem}", fix=levels.RUN_DOCTOR)
+    return report_without_gpu(results, levels.NO_GPU)
 
 
-def is_gpu_image(variables: Mapping[str, str]) -> bool:
-    """Whether an image with these variables presents itself as a GPU image."""
-    asks_for_cards = variables.get("NVIDIA_VISIBLE_DEVICES", "") not in ("", "void", "none")
-    return asks_for_cards or any(variables.get(name) for name in _GPU_IMAGE_VARIABLES)
+def verify_imports(
+    engine: docker.APIClient, image: str, imports: Sequence[CodeImport], matrix: Matrix, reporter: Reporter
+) -> PartialReport:
+    """Try a project's new imports in an image that has already passed verification, without repeating other checks."""
+    with open_image(engine, image) as target:
+        inventory = take_inventory(target, with_lock=True)
+        backends = inventory.frameworks if inventory.locked_gpu_support else ()
+        need_driver = [
+            backend for backend in backends if profile(backend.name).links_driver(release_of(backend.version))
+        ]
+        stub = framework.examine(target, inventory, need_driver[0], matrix).stub if need_driver else None
+        return check_project_imports(target, inventory, imports, stub=stub, reporter=reporter)
+
+
+def is_gpu_image(env: Mapping[str, str]) -> bool:
+    """Return whether an image's environment variables show that it is meant for a GPU."""
+    requests_gpus = env.get("NVIDIA_VISIBLE_DEVICES", "") not in ("", "void", "none")
+    return requests_gpus or any(env.get(name) for name in _GPU_IMAGE_VARIABLES)
 
 
 @contextmanager
 def _open_with_gpu(
-    engine: docker.APIClient, image: str, findings: SuiteResults, interpreter: str | None, gpus: str | None
+    engine: docker.APIClient,
+    image: str,
+    results: SuiteResults,
+    interpreter: str | None,
+    gpus: str | None,
+    directory: Path,
 ) -> Iterator[Target]:
-    """A container whose scripts see the user's cards. For our own images, what the driver compiles from PTX lasts."""
-    variables = visible_variables(gpus)
-    kept = {}
-    if findings.inventory.lock:
-        project = identify_project(Path())  # the cache holds code, and the project's packages can write to it
+    """Start a container with the user's GPUs. An image built by envbuild also gets the project's PTX cache volume."""
+    env = visible_variables(gpus)
+    volumes = {}
+    if results.inventory.lock:
+        # The cache holds executable code that the project's packages can modify, so each project has its own.
+        project = identify_project(directory)
         keep_home(engine, volume := f"{PTX_VOLUME}-{project.key}", project.directory)
-        kept[volume] = _PTX_DIRECTORY
-        variables |= {"CUDA_CACHE_PATH": _PTX_DIRECTORY, **PTX_CACHE_SIZE}
-    with open_image(engine, image, gpu=True, interpreter=interpreter, kept=kept) as target:
-        yield replace(target, variables=variables)
+        volumes[volume] = _PTX_DIRECTORY
+        env |= {"CUDA_CACHE_PATH": _PTX_DIRECTORY, **PTX_CACHE_SIZE}
+    with open_image(engine, image, gpu=True, interpreter=interpreter, kept=volumes) as target:
+        yield replace(target, env=env)

@@ -1,10 +1,8 @@
-"""What a target holds, learnt without importing a framework."""
+"""Collects the Python version, packages, frameworks and NVIDIA driver of a target, without importing a framework."""
 
 from dataclasses import dataclass, field
 
 import msgspec
-from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
 
 from envbuild.checks.target import SCRIPTS, Target
 from envbuild.errors import BadInput
@@ -14,154 +12,104 @@ from envbuild.model import lockfile
 from envbuild.model.environment import Framework, GpuSupport
 from envbuild.model.lock import LOCK_IN_IMAGE, Lock
 from envbuild.model.machine import Gpu
-from envbuild.model.report import Check
 
-_STUB_ANSWERS = (34, -1)  # from cuInit: CUDA_ERROR_STUB_LIBRARY, and what stubs gave before that code existed
-_NO_CARD = (100, 101)  # CUDA_ERROR_NO_DEVICE and CUDA_ERROR_INVALID_DEVICE
+_STUB_ERRORS = (34, -1)  # from cuInit: CUDA_ERROR_STUB_LIBRARY, and what older stubs return
+_NO_GPU_ERRORS = (100, 101)  # CUDA_ERROR_NO_DEVICE and CUDA_ERROR_INVALID_DEVICE
 
 
 @dataclass(frozen=True)
-class Driver:
-    """The `libcuda` that the loader finds."""
+class DriverLibrary:
+    """The NVIDIA driver library, libcuda, that the dynamic loader finds in the target."""
 
     path: str
-    cards: tuple[Gpu, ...] = ()
+    gpus: tuple[Gpu, ...] = ()
     status: int | None = None
+    """The error code that `cuInit` returned, if it failed."""
     error: str | None = None
 
     @property
     def has_no_gpu(self) -> bool:
-        return self.status in _NO_CARD
+        return self.status in _NO_GPU_ERRORS
 
     @property
     def is_stub(self) -> bool:
-        return self.status in _STUB_ANSWERS or "/stubs/" in self.path
+        return self.status in _STUB_ERRORS or "/stubs/" in self.path
 
 
 @dataclass(frozen=True)
 class Inventory:
-    """The Python, packages and driver of a target."""
+    """The Python version, installed packages and NVIDIA driver of the environment under test."""
 
     python: str
     system: str
-    """Linux, Windows or Darwin."""
+    """The name of the operating system: Linux, Windows or Darwin."""
     distributions: dict[str, list[str]]
+    """The installed versions of each package, keyed by normalized name."""
     modules: list[str]
+    """The modules of known frameworks that are installed."""
     backends: dict[str, str | None] = field(default_factory=dict)
-    """For each front end, the back end that the user has configured."""
+    """The back end that the user has configured for each front end, such as Keras."""
     visible_devices: str | None = None
-    driver: Driver | None = None
+    driver: DriverLibrary | None = None
     lock: Lock | None = None
 
     @property
-    def cards(self) -> tuple[Gpu, ...]:
-        return self.driver.cards if self.driver else ()
+    def gpus(self) -> tuple[Gpu, ...]:
+        return self.driver.gpus if self.driver else ()
 
     @property
-    def planned(self) -> GpuSupport | None:
-        """The CUDA stack of the lock, if there is a lock and it is for a GPU."""
+    def locked_gpu_support(self) -> GpuSupport | None:
+        """The lock's CUDA versions and supported GPUs. None if there is no lock or the lock is for the CPU."""
         return narrowed(self.lock.environment, self.lock.builds).gpu if self.lock else None
 
     @property
-    def why_unread(self) -> str:
-        return f"binaries are read on Linux only, and this is {self.system}"
+    def linux_only_reason(self) -> str:
+        return f"envbuild can inspect binaries only on Linux, not on {self.system}"
 
     @property
     def frameworks(self) -> tuple[Framework, ...]:
-        """Those of the lock; or else the primary ones that are installed, and failing those the secondary."""
+        """The frameworks to verify: the lock's, else the installed primary ones, else the installed secondary ones."""
         if self.lock:
             return self.lock.environment.frameworks
         return self._installed(secondary=False) or self._installed(secondary=True)
 
     @property
-    def secondary(self) -> tuple[Framework, ...]:
-        """Where there is no lock, those that are installed beside `frameworks`."""
+    def secondary_frameworks(self) -> tuple[Framework, ...]:
+        """The secondary frameworks that are installed next to a primary framework. Empty if there is a lock."""
         return self._installed(secondary=True) if not self.lock and self._installed(secondary=False) else ()
 
     def _installed(self, *, secondary: bool) -> tuple[Framework, ...]:
-        found = [known for module, known in importable().items() if {module, *known.binaries} <= set(self.modules)]
-        found.sort(key=lambda known: known.is_front_end)
-        return tuple(self._framework(known) for known in found if known.is_secondary == secondary)
+        found = [traits for module, traits in importable().items() if {module, *traits.binaries} <= set(self.modules)]
+        found.sort(key=lambda traits: traits.is_front_end)
+        return tuple(self._framework(traits) for traits in found if traits.is_secondary == secondary)
 
-    def _framework(self, known: Profile) -> Framework:
+    def _framework(self, traits: Profile) -> Framework:
         # A build with a longer name, such as a GPU one, is installed over the plain one.
-        names = [*reversed(known.distributions), *known.other_builds]
+        names = [*reversed(traits.distributions), *traits.other_builds]
         versions = [version for name in names for version in self.distributions.get(name, ())]
         version = versions[0].partition("+")[0] if versions else "unknown"
-        backend = known.backend_of(release_of(version), self.backends.get(known.name)) if known.backend_of else None
-        return Framework(known.name, version, backend)
+        backend = traits.backend_of(release_of(version), self.backends.get(traits.name)) if traits.backend_of else None
+        return Framework(traits.name, version, backend)
 
 
 def take_inventory(target: Target, *, with_lock: bool = False) -> Inventory:
-    """Ask a target what it holds. `with_lock` is for an image's own Python: a lock says nothing of any other."""
+    """Collect the inventory of a target. If `with_lock` is true, also read the lock that is stored in the image.
+
+    The lock describes only the image's default Python, so `with_lock` must be false for any other interpreter.
+    """
     arguments = {
-        "modules": [name for module, known in importable().items() for name in (module, *known.binaries)],
-        "front_ends": {known.name: known.backend_variable for known in profiles() if known.is_front_end},
+        "modules": [name for module, traits in importable().items() for name in (module, *traits.binaries)],
+        "front_ends": {traits.name: traits.backend_variable for traits in profiles() if traits.is_front_end},
         "lock_path": LOCK_IN_IMAGE if with_lock else None,
         "lock_limit": lockfile.MAX_BYTES,
     }
-    outcome = target.run_script(SCRIPTS / "inventory.py", arguments, deadline=120)
-    facts = dict(outcome.facts)
+    result = target.run_script(SCRIPTS / "inventory.py", arguments, deadline=120)
+    facts = dict(result.facts)
     if "python" not in facts:
         raise BadInput(
-            f"The Python of {target.name} cannot run a script that uses only its standard library: {outcome.error}. "
-            "Repair it, or name another with --interpreter PATH."
+            f"The Python of {target.name} cannot run a script that uses only its standard library: {result.error}. "
+            "Repair that Python, or choose another with --interpreter PATH."
         )
     if "lock" in facts:
         facts["lock"] = lockfile.loads(facts["lock"].encode(), f"{LOCK_IN_IMAGE} in {target.name}")
     return msgspec.convert(facts, Inventory)
-
-
-def check_versions(inventory: Inventory) -> Check:
-    """That Python and every Python package are those of the lock."""
-    lock = inventory.lock
-    if not lock:
-        return Check("versions", "skipped", "there is no envbuild lock to compare with")
-    locked = {
-        canonicalize_name(file.name): file.version
-        for layer in ("cuda", "cudnn", "framework", "packages")  # a later layer's version replaces an earlier one's
-        for file in lock.layers.get(layer, ())
-        if (file.from_python_index or layer == "packages") and not file.take
-    }
-    wrong = []
-    if not inventory.python.startswith(f"{lock.environment.python}."):
-        wrong.append(f"Python is {inventory.python}, not {lock.environment.python}")
-    for name, version in locked.items():
-        installed = inventory.distributions.get(name, [])
-        if others := [found for found in installed if not same_version(found, version)]:
-            wrong.append(f"{name} is {others[0]}, not {version}")
-        elif not installed:
-            wrong.append(f"{name} {version} is not installed")
-    if wrong:
-        return Check("versions", "failed", f"it differs from its lock: {'; '.join(wrong)}")
-    return Check("versions", "passed", f"Python {inventory.python} and {len(locked)} packages are as locked")
-
-
-def check_driver_stub(inventory: Inventory, *, in_image: bool) -> Check:
-    """That nothing would shadow the real driver.
-
-    `in_image` means a container that was given no GPU, where any driver library must have come with the image.
-    """
-    if inventory.system != "Linux":
-        return Check("driver-stub", "skipped", inventory.why_unread)
-    driver = inventory.driver
-    if driver and (driver.is_stub or (in_image and "/compat/" not in driver.path)):
-        return Check(
-            "driver-stub",
-            "failed",
-            f"{driver.path} is a stub or a stray copy of the driver, and would shadow the real one ({driver.error}). "
-            "Remove it, or take its directory off the loader's path",
-        )
-    if driver and in_image:
-        warning = f"{driver.path} replaces the host's driver library, which works only on data-centre cards."
-        return Check("driver-stub", "passed", f"{driver.path} is NVIDIA's forward-compatible driver", warning)
-    return Check("driver-stub", "passed", "no stub of libcuda.so.1 is on the loader's path")
-
-
-def same_version(installed: str, locked: str) -> bool:
-    try:
-        found, wanted = Version(installed), Version(locked)
-    except InvalidVersion:
-        return installed == locked
-    # Some wheels have a build tag, such as +cu117, in only one of their name and their metadata.
-    return found == wanted if found.local and wanted.local else Version(found.public) == Version(wanted.public)

@@ -1,4 +1,4 @@
-"""A report as JUnit XML, which CI services draw."""
+"""Formats verification reports as JUnit XML, which CI services can display."""
 
 import re
 from collections.abc import Iterable
@@ -14,11 +14,12 @@ _LOG_TAIL = 20_000
 
 
 def junit_xml(report: Report, name: str) -> bytes:
+    """Return one report as a JUnit XML document."""
     return junit_of_all([(name, report)])
 
 
 def junit_of_all(reports: Iterable[tuple[str, Report]]) -> bytes:
-    """A suite for each name."""
+    """Return a JUnit XML document with one test suite for each pair of a name and a report."""
     root = ElementTree.Element("testsuites")
     for name, report in reports:
         _add_suite(root, name, report)
@@ -42,5 +43,5 @@ def _add_suite(root: ElementTree.Element, name: str, report: Report) -> None:
 
 
 def _text(text: str) -> str:
-    """XML cannot hold control characters, such as a log's colour codes, even escaped."""
+    """Remove control characters, such as a log's color codes, which XML cannot hold even when escaped."""
     return _NOT_XML.sub("", text)

@@ -1,12 +1,13 @@
-"""The CUDA libraries behind a framework: that each loads, that all are of one generation, and that cuDNN suits."""
+"""Checks a framework's CUDA libraries: that they load, that their versions match, and that no stub hides the driver."""
 
 import re
 from dataclasses import dataclass, field
 
 import msgspec
 
+from envbuild.checks.inventory import Inventory
 from envbuild.checks.target import SCRIPTS, Target
-from envbuild.checks.training import Run
+from envbuild.checks.training import TrainingRun
 from envbuild.matrix.schema import FrameworkBuild
 from envbuild.matrix.versions import numbers
 from envbuild.model.environment import GpuSupport
@@ -14,8 +15,8 @@ from envbuild.model.report import Check
 
 
 @dataclass(frozen=True)
-class LoadedLibrary:
-    """A CUDA library that a framework needs, found or not."""
+class CudaLibrary:
+    """A CUDA library that a framework needs. `path` is None if the library was not found."""
 
     name: str
     needed_by: str
@@ -23,31 +24,32 @@ class LoadedLibrary:
     problem: str | None = None
     code: tuple[str, ...] = ()
     cuda: str | None = None
-    """The CUDA version that it says it belongs to."""
+    """The version of CUDA that the library reports."""
     version: str | None = None
 
     @property
     def stem(self) -> str:
-        """`nvrtc` for libnvrtc.so.12, and for a wheel's own copy, libnvrtc-08c4863f.so.10.2."""
+        """The library's short name: `nvrtc` for both libnvrtc.so.12 and a wheel's libnvrtc-08c4863f.so.10.2."""
         return re.split("[-.]", self.name)[0].removeprefix("lib")
 
 
 @dataclass(frozen=True)
-class Binaries:
-    """A framework's native code and the CUDA libraries behind it."""
+class FrameworkBinaries:
+    """The facts about a framework's native code and the CUDA libraries that it needs."""
 
     site: str = ""
-    """The directory that holds the framework's package."""
+    """The directory that contains the framework's package, usually site-packages."""
     code: tuple[str, ...] = ()
-    """What the framework's own kernels were compiled for."""
+    """The GPU targets, such as sm_80, that the framework's own kernels were compiled for."""
     embedded_code: tuple[str, ...] = ()
-    """The same, with the libraries that are linked into it statically."""
-    libraries: tuple[LoadedLibrary, ...] = ()
+    """The GPU targets of all code in the framework's binaries, including statically linked libraries."""
+    libraries: tuple[CudaLibrary, ...] = ()
     built_cudnn: str | None = None
     toolkit: str | None = None
     links_driver: bool = False
     driver_symbols: tuple[str, ...] = ()
     loading: str | None = None
+    """The library that was being loaded when the script stopped, if it crashed."""
     error: str | None = None
     log: str = field(default="", repr=False)
 
@@ -56,85 +58,111 @@ class Binaries:
         return bool(self.code or self.libraries)
 
     @property
-    def incomplete(self) -> bool:
+    def is_incomplete(self) -> bool:
         return bool(self.error or any(library.problem for library in self.libraries))
 
-    def library(self, *stems: str) -> LoadedLibrary | None:
+    def library(self, *stems: str) -> CudaLibrary | None:
         return next((found for stem in stems for found in self.libraries if found.stem == stem), None)
 
 
 def read_binaries(
     target: Target, framework: str, *, cudnn: str | None, have_driver: bool, runs_nvcc: bool = False
-) -> Binaries:
-    """Find and load a framework's CUDA libraries. `cudnn` is the version to look for where its files do not say."""
+) -> FrameworkBinaries:
+    """Find and load a framework's CUDA libraries. `cudnn` is the version to look for if the framework records none."""
     arguments = {"framework": framework, "cudnn_major": cudnn and cudnn.split(".")[0], "have_driver": have_driver}
-    outcome = target.run_script(SCRIPTS / "binaries.py", arguments | {"runs_nvcc": runs_nvcc})
-    return msgspec.convert(outcome.facts | {"error": outcome.error, "log": outcome.log}, Binaries)
+    result = target.run_script(SCRIPTS / "binaries.py", arguments | {"runs_nvcc": runs_nvcc})
+    return msgspec.convert(result.facts | {"error": result.error, "log": result.log}, FrameworkBinaries)
 
 
-def check_loading(binaries: Binaries) -> Check:
-    """That every CUDA library is found, is whole, and loads."""
-    # Worded as the loader and the frameworks word it, which is what people search for and what `explain` knows.
+def check_loading(binaries: FrameworkBinaries) -> Check:
+    """Check that every CUDA library that the framework needs is found, is intact and loads."""
+    # This is the frameworks' own wording, which people search for and which `envbuild explain` recognizes.
     problems = [
         f"Could not load dynamic library '{library.name}': {library.problem}"
         for library in binaries.libraries
         if library.problem
     ]
     if binaries.error:
-        doing = f"Loading {binaries.loading}" if binaries.loading else "Reading the framework's binaries"
-        problems.append(f"{doing} failed: {binaries.error}")
+        action = f"Loading {binaries.loading}" if binaries.loading else "Reading the framework's binaries"
+        problems.append(f"{action} failed: {binaries.error}")
     if problems:
         return Check("libraries", "failed", "; ".join(problems), log=binaries.log)
     if not binaries.libraries:
         return Check("libraries", "skipped", "this build does not record which CUDA libraries it opens")
     names = ", ".join(library.name for library in binaries.libraries)
-    return Check("libraries", "passed", f"all {len(binaries.libraries)} load: {names}")
+    return Check("libraries", "passed", f"every CUDA library loads: {names}")
 
 
-def check_generation(binaries: Binaries) -> Check:
-    """That the CUDA libraries are of versions that work together."""
-    stated = [library for library in binaries.libraries if library.cuda]
-    if len(stated) < 2:
-        return Check("cuda-generation", "skipped", "fewer than two libraries loaded that state their CUDA version")
-    listing = ", ".join(f"{library.name} is for CUDA {library.cuda}" for library in stated)
-    generations = {_generation(library.cuda) for library in stated if library.cuda}
+def check_generation(binaries: FrameworkBinaries) -> Check:
+    """Check that the CUDA libraries come from versions of CUDA that work together."""
+    versioned = [library for library in binaries.libraries if library.cuda]
+    if len(versioned) < 2:
+        return Check("cuda-generation", "skipped", "fewer than two libraries report a CUDA version to compare")
+    listing = ", ".join(f"{library.name} is for CUDA {library.cuda}" for library in versioned)
+    generations = {_generation(library.cuda) for library in versioned if library.cuda}
     if len(generations) > 1:
-        return Check("cuda-generation", "failed", f"the libraries are of different CUDA generations: {listing}")
-    names = ", ".join(library.stem for library in stated)
+        return Check("cuda-generation", "failed", f"the libraries come from incompatible CUDA versions: {listing}")
+    names = ", ".join(library.stem for library in versioned)
     return Check("cuda-generation", "passed", f"{names} are all for CUDA {generations.pop()}")
 
 
-def check_cudnn(binaries: Binaries, run: Run, build: FrameworkBuild | None, gpu: GpuSupport | None) -> Check:
-    """That cuDNN suits the one that the framework was compiled with. Where it does not say which, `build` does."""
+def check_cudnn(
+    binaries: FrameworkBinaries, run: TrainingRun, build: FrameworkBuild | None, locked: GpuSupport | None
+) -> Check:
+    """Check that the installed cuDNN is compatible with the version that the framework was compiled with.
+
+    If the framework does not record that version, the matrix's `build` supplies it.
+    """
     built = binaries.built_cudnn or run.built_cudnn
     library = binaries.library("cudnn")
     if not library:
-        return Check("cudnn", "skipped", "the framework names no separate cuDNN library")
+        return Check("cudnn", "skipped", "the framework does not load a separate cuDNN library")
     found = library.version
     if not found:
         return Check("cudnn", "failed", f"Could not load dynamic library '{library.name}', so its version is unknown")
     if wanted := built or (build and build.cudnn):
-        span = None if built or not build else build.cudnn_accepts
+        accepted = None if built or not build else build.cudnn_accepts
         (major, minor), (wanted_major, wanted_minor) = numbers(found)[:2], numbers(wanted)[:2]
-        suits = found in span if span else (major == wanted_major and minor >= wanted_minor)
-        if not suits:
+        is_compatible = found in accepted if accepted else (major == wanted_major and minor >= wanted_minor)
+        if not is_compatible:
             return Check(
                 "cudnn",
                 "failed",
                 f"Loaded runtime CuDNN library: {found} but source was compiled with: {wanted}. "
                 f"The first convolution on a GPU would fail. Replace {library.path}",
             )
-    if gpu and gpu.cudnn and not found.startswith(f"{gpu.cudnn}."):
-        return Check("cudnn", "failed", f"{library.path} is cuDNN {found}, and the lock says {gpu.cudnn}")
+    if locked and locked.cudnn and not found.startswith(f"{locked.cudnn}."):
+        return Check("cudnn", "failed", f"{library.path} is cuDNN {found}, but the lock has {locked.cudnn}")
     if run.cudnn_problem:
         return Check("cudnn", "failed", " ".join(run.cudnn_problem.split())[:500], log=run.cudnn_problem)
     if run.links_cudnn:
         return Check("cudnn", "passed", f"the framework compiles and links a program against cuDNN {found}")
     if not wanted:
-        return Check("cudnn", "skipped", f"cuDNN {found} loads, but the framework does not say which it accepts")
-    return Check("cudnn", "passed", f"cuDNN {found} suits a build for {wanted}")
+        return Check("cudnn", "skipped", f"cuDNN {found} loads, but the version that the framework needs is unknown")
+    return Check("cudnn", "passed", f"cuDNN {found} is compatible with {wanted}, which the framework was built with")
+
+
+def check_driver_stub(inventory: Inventory, *, in_image: bool) -> Check:
+    """Check that no stub or stray copy of libcuda would be loaded instead of the real NVIDIA driver.
+
+    `in_image` means that the target is a container without a GPU, so any driver library must have come with the image.
+    """
+    if inventory.system != "Linux":
+        return Check("driver-stub", "skipped", inventory.linux_only_reason)
+    driver = inventory.driver
+    if driver and (driver.is_stub or (in_image and "/compat/" not in driver.path)):
+        return Check(
+            "driver-stub",
+            "failed",
+            f"{driver.path} is a stub or a stray copy of the driver, and would hide the real one ({driver.error}). "
+            "Delete the file, or remove its directory from the library search path",
+        )
+    if driver and in_image:
+        warning = f"{driver.path} replaces the host's driver library, which works only on data center GPUs."
+        return Check("driver-stub", "passed", f"{driver.path} is NVIDIA's forward-compatible driver", warning)
+    return Check("driver-stub", "passed", "no stub of libcuda.so.1 is on the library search path")
 
 
 def _generation(cuda: str) -> str:
-    """What libraries must have in common to work together: from CUDA 11 the major, and before it the minor too."""
+    """Return the part of a CUDA version that libraries must share: the major version, and before CUDA 11 the minor."""
     return cuda if numbers(cuda)[0] < 11 else cuda.partition(".")[0]

@@ -1,60 +1,34 @@
-"""Which checks a target gets, and the level that they earn.
+"""Runs the checks in order.
 
-There are two stages, `without_gpu` and then `with_gpu` or `no_gpu`, because an image gets a container for each.
+Verification has two stages, because an image gets a separate container for each. `check_without_gpu` runs everything
+that needs no GPU. `check_on_gpu` then trains on a GPU, if one can be used. The `levels` module builds the report.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from envbuild.checks import beside, compiled, nvcc
-from envbuild.checks import gpus as cards
-from envbuild.checks.inventory import Inventory, check_driver_stub, check_versions, take_inventory
-from envbuild.checks.packages import PackageChecks, Verdicts, check_packages, check_packages_on_gpu
-from envbuild.checks.packages.code import check_code
-from envbuild.checks.planned import usable_gpus
-from envbuild.checks.stack import BackendChecks, cpu_checks, examine, gpu_checks, gpu_path_checks
+from envbuild.checks import cuda_compilers, framework, gpus, levels, model_compiler
+from envbuild.checks.command import NO_COMMAND, CommandChecks
+from envbuild.checks.framework import BackendResults
+from envbuild.checks.inventory import Inventory, take_inventory
+from envbuild.checks.levels import SuiteResults, report_with_gpu, report_with_gpu_postponed, report_without_gpu
+from envbuild.checks.libraries import check_driver_stub
+from envbuild.checks.packages import PackageResults, check_packages, check_packages_on_gpu
+from envbuild.checks.packages.problems import PartialReport
+from envbuild.checks.packages.project_imports import check_project_imports
 from envbuild.checks.target import Target
+from envbuild.checks.versions import check_versions
 from envbuild.errors import BadInput
-from envbuild.frameworks import importable, profile, titles
+from envbuild.frameworks import importable, profile, require_profile, titles
 from envbuild.matrix import Matrix
-from envbuild.matrix.versions import numbers
 from envbuild.model.environment import Framework
 from envbuild.model.expectations import AS_LOCKED, Expectations
 from envbuild.model.lock import Lock
 from envbuild.model.machine import VISIBLE, Gpu, Machine
-from envbuild.model.report import Check, Level, Report
+from envbuild.model.report import Check, Report
 from envbuild.util.reporter import SILENT, Reporter
 
-NO_GPU = "none is at hand"
-NOT_TRIED = "it was not tried, since other checks failed"
-REMAKE = "`envbuild make` with `--gpu` and no `--card` or `--driver` builds one for this machine."
-_WHEN_FREE = "Verify again when `nvidia-smi` shows a card with room."
-
-
-@dataclass(frozen=True)
-class SuiteResults:
-    """What the checks that need no GPU found."""
-
-    inventory: Inventory
-    checks: tuple[Check, ...]
-    for_gpu: tuple[BackendChecks, ...]
-    """The back ends that are meant to use a GPU."""
-    warnings: tuple[str, ...]
-    require_gpu: bool
-    card: Gpu | None
-    packages: PackageChecks
-    compiling: tuple[str, ...]
-    """The back ends whose own compiler may work on a GPU."""
-    beside: tuple[BackendChecks, ...] = ()
-
-    @property
-    def ready_for_gpu(self) -> bool:
-        return bool(self.for_gpu) and all(check.status != "failed" for check in self.checks)
-
-    def candidates(self, present: Sequence[Gpu]) -> list[int]:
-        """Which of a machine's cards it may train on: those like the one asked about, if there are any."""
-        usable = [index for index, card in enumerate(present) if all(stack.serves(card) for stack in self.for_gpu)]
-        return [index for index in usable if self.card and present[index].capability == self.card.capability] or usable
+_RETRY_WHEN_FREE = "Verify again when `nvidia-smi` shows a GPU with free memory."
 
 
 def verify_target(
@@ -62,238 +36,210 @@ def verify_target(
     *,
     matrix: Matrix,
     require_gpu: bool = False,
-    card: Gpu | None = None,
+    requested_gpu: Gpu | None = None,
     reporter: Reporter = SILENT,
     lock: Lock | None = None,
     expected: Expectations = AS_LOCKED,
 ) -> Report:
-    """Verify an environment on this machine or over ssh, with whatever GPU its own driver shows.
+    """Verify a Python environment on this machine or over ssh, using any GPU that the driver there reports.
 
-    `lock` is the one that it was installed from, if any.
+    `requested_gpu` is a GPU model that the environment must support. `lock` is the lock that the environment was
+    installed from, if any.
     """
     inventory = replace(take_inventory(target), lock=lock)
-    at_hand, misfit = usable_gpus(Machine(inventory.cards), inventory.lock, matrix)
-    findings = without_gpu(
+    usable = gpus.usable_gpus(Machine(inventory.gpus), lock, matrix)
+    results = check_without_gpu(
         target,
         inventory,
-        at_hand,
+        usable.gpus,
         matrix=matrix,
-        card=card,
+        requested_gpu=requested_gpu,
         require_gpu=require_gpu,
         reporter=reporter,
         expected=expected,
     )
-    return no_gpu(findings, misfit, fix=REMAKE) if misfit else with_gpu(findings, target, inventory, reporter)
+    if usable.incompatibility:
+        return report_without_gpu(results, usable.incompatibility, fix=levels.REBUILD_FOR_THIS_MACHINE)
+    return check_on_gpu(results, target, inventory, reporter)
 
 
-def without_gpu(
+def check_without_gpu(
     target: Target,
     inventory: Inventory,
-    at_hand: Sequence[Gpu],
+    available_gpus: Sequence[Gpu],
     *,
     matrix: Matrix,
-    card: Gpu | None,
+    requested_gpu: Gpu | None,
     require_gpu: bool,
     reporter: Reporter,
     expected: Expectations = AS_LOCKED,
+    command: CommandChecks = NO_COMMAND,
     in_image: bool = False,
-    says_gpu: bool = False,
+    is_gpu_image: bool = False,
 ) -> SuiteResults:
     """Run every check that needs no GPU.
 
-    `card` is the one that the user asks about. `says_gpu` is for an image that presents itself as a GPU image.
+    `command` holds the results of checking the image's command, whose imports are tried here. `is_gpu_image` means that
+    the image's environment variables ask for a GPU.
     """
-    stacks = []
-    for backend in _backends(target, inventory, matrix):
-        with reporter.step(_step(backend, None)):
-            stacks.append(examine(target, inventory, backend, matrix))
-    checks = [check_versions(inventory), *(check for stack in stacks for check in cpu_checks(stack))]
-    checks += _front_ends_without_backend(inventory, stacks)
+    # 1. Compare the installed versions with the lock, then import each framework and train on the CPU.
+    backends = []
+    for installed in _backends_to_check(target, inventory, matrix):
+        with reporter.step(_step_title(installed, None)):
+            backends.append(framework.examine(target, inventory, installed, matrix))
+    checks = [check_versions(inventory), *(check for backend in backends for check in framework.cpu_checks(backend))]
+    checks += framework.check_front_ends(inventory, backends)
 
-    for_gpu = _meant_for_gpu(inventory, stacks, wanted=says_gpu or require_gpu or bool(card), at_hand=bool(at_hand))
-    fitting = [local for local in at_hand if all(stack.serves(local) for stack in for_gpu)]
-    subject = card or next(iter([*fitting, *at_hand]), None)
-    expected = replace(expected, capabilities=_capabilities(expected, card, subject) if for_gpu else ())
-    for stack in for_gpu:
-        with reporter.step(f"Checking the GPU path of {stack.backend.name}"):
-            checks += gpu_path_checks(target, inventory, stack, card=subject, matrix=matrix)
-            if stack.cuda_build and (capability := _newest_served(stack, expected.capabilities)):
-                checks += nvcc.check_convolution(target, stack.backend, capability)
-    if for_gpu:
-        checks += nvcc.check_nvcc(target, inventory.lock, expected.capabilities, in_image=in_image)
+    # 2. If the environment is meant for a GPU, check its CUDA libraries, GPU code and CUDA compilers.
+    wants_gpu = is_gpu_image or require_gpu or bool(requested_gpu)
+    gpu_backends = _gpu_backends(inventory, backends, wants_gpu=wants_gpu, has_gpu=bool(available_gpus))
+    supported = [gpu for gpu in available_gpus if all(backend.supports(gpu) for backend in gpu_backends)]
+    gpu = requested_gpu or next(iter([*supported, *available_gpus]), None)
+    capabilities = _required_capabilities(expected, requested_gpu, gpu) if gpu_backends else ()
+    for backend in gpu_backends:
+        with reporter.step(f"Checking the GPU support of {backend.name}"):
+            checks += framework.gpu_support_checks(target, inventory, backend, gpu=gpu, matrix=matrix)
+            if backend.is_cuda_build and (capability := backend.newest_supported(capabilities)):
+                checks += cuda_compilers.check_convolution(target, backend.framework, capability)
+    if gpu_backends:
+        checks += cuda_compilers.check_nvcc(target, inventory.lock, capabilities, in_image=in_image)
         checks.append(check_driver_stub(inventory, in_image=in_image))
-    elif require_gpu or card:
+    elif require_gpu or requested_gpu:
         checks.append(Check("gpu", "failed", "this is a CPU environment, which cannot use a GPU"))
 
-    compiling = []
-    for stack in stacks:
-        if stack.imports:
-            planned = expected.capabilities if stack in for_gpu and stack.cuda_build else None
-            found = compiled.check_without_gpu(target, inventory, stack.backend, planned, in_image=in_image)
-            checks += found
-            if not any(check.warning for check in found):
-                compiling.append(stack.backend.name)
+    # 3. Test model compilers, such as torch.compile.
+    with_model_compiler = []
+    for backend in (backend for backend in backends if backend.is_importable):
+        compile_for = capabilities if backend in gpu_backends and backend.is_cuda_build else None
+        compiled = model_compiler.check_without_gpu(
+            target, inventory, backend.framework, compile_for, in_image=in_image
+        )
+        checks += compiled
+        if not any(check.warning for check in compiled):
+            with_model_compiler.append(backend.name)
 
-    found, secondary = beside.without_gpu(
-        target, inventory, for_gpu=bool(for_gpu), card=subject, matrix=matrix, reporter=reporter
+    # 4. Check any secondary frameworks, whose failures are only warnings.
+    secondary = framework.check_secondary(
+        target, inventory, for_gpu=bool(gpu_backends), gpu=gpu, matrix=matrix, reporter=reporter
     )
-    checks += found
 
-    packages = PackageChecks()
-    if stacks and all(stack.imports for stack in stacks):  # or each package would repeat the framework's fault
-        stub = next((stack.stub for stack in stacks if stack.stub is not None), None)
-        packages = check_packages(target, inventory, expected, stub=stub, reporter=reporter)
-        of_code = check_code(target, inventory, expected.imports, stub=stub, reporter=reporter)
-        packages = replace(packages, verdicts=packages.verdicts + of_code)
-    checks += packages.verdicts.checks
+    # 5. Check the user's packages, and the imports of the project's code and command.
+    expected = replace(expected, capabilities=capabilities, imports=(*expected.imports, *command.imports))
+    packages = _check_packages_and_imports(target, inventory, backends, expected, reporter)
 
-    others = [] if inventory.lock else [stack for stack in stacks if stack not in for_gpu]
-    warnings = [_cpu_only(stack) for stack in others if stack.cuda_build or at_hand or for_gpu]
+    cpu_backends = [] if inventory.lock else [backend for backend in backends if backend not in gpu_backends]
+    may_expect_gpu = bool(available_gpus or gpu_backends)
     return SuiteResults(
-        inventory,
-        checks=tuple(checks),
-        for_gpu=tuple(for_gpu),
-        warnings=tuple(warnings),
-        require_gpu=require_gpu,
-        card=card,
+        inventory=inventory,
+        checks=(*checks, *secondary.checks, *packages.report.checks, *command.checks),
+        warnings=tuple(_cpu_only_warning(cpu) for cpu in cpu_backends if cpu.is_cuda_build or may_expect_gpu),
         packages=packages,
-        compiling=tuple(compiling),
-        beside=secondary,
+        gpu_backends=tuple(gpu_backends),
+        secondary_gpu_backends=secondary.gpu_backends,
+        with_model_compiler=tuple(with_model_compiler),
+        require_gpu=require_gpu,
+        requested_gpu=requested_gpu,
     )
 
 
-def with_gpu(findings: SuiteResults, target: Target, inventory: Inventory, reporter: Reporter) -> Report:
-    """Train on a card. `target` is the same environment where a GPU can be reached, and `inventory` is taken there."""
-    if inventory.driver and inventory.driver.has_no_gpu and inventory.visible_devices is not None:
-        return passed_over(findings, f"{VISIBLE} is {inventory.visible_devices!r}, which leaves no card")
-    if inventory.driver and inventory.driver.error:
-        reason = f"the NVIDIA driver shows no GPU: {inventory.driver.error}"
-        return no_gpu(findings, reason, fix="`envbuild doctor` finds the cause.")
-    if not inventory.cards:
-        return no_gpu(findings, NO_GPU)
-    if not findings.ready_for_gpu:
-        return no_gpu(findings, NOT_TRIED)
-    indexes = findings.candidates(inventory.cards)
+def check_on_gpu(results: SuiteResults, target: Target, inventory: Inventory, reporter: Reporter) -> Report:
+    """Train on a GPU if one can be used, and return the final report.
+
+    `target` is the same environment as in the first stage, now with access to the GPUs. `inventory` describes `target`.
+    """
+    driver = inventory.driver
+    if driver and driver.has_no_gpu and inventory.visible_devices is not None:
+        return report_with_gpu_postponed(results, f"{VISIBLE} is {inventory.visible_devices!r}, which hides every GPU")
+    if driver and driver.error:
+        return report_without_gpu(results, f"the NVIDIA driver shows no GPU: {driver.error}", fix=levels.RUN_DOCTOR)
+    if not inventory.gpus:
+        return report_without_gpu(results, levels.NO_GPU)
+    if not results.is_ready_for_gpu:
+        return report_without_gpu(results, levels.OTHER_CHECKS_FAILED)
+    indexes = _candidate_gpus(results, inventory.gpus)
     if not indexes:
-        reason = f"the environment cannot use the {inventory.cards[0].name}"
-        return no_gpu(findings, reason, fix=REMAKE)
-    device = cards.freest(target, inventory, indexes)
-    if device.is_busy:
-        return passed_over(findings, device.why_busy, fix=_WHEN_FREE)
+        reason = f"the environment cannot use the {inventory.gpus[0].name}"
+        return report_without_gpu(results, reason, fix=levels.REBUILD_FOR_THIS_MACHINE)
+    chosen = gpus.least_busy(target, inventory, indexes)
+    if chosen.is_busy:
+        return report_with_gpu_postponed(results, chosen.busy_reason, fix=_RETRY_WHEN_FREE)
 
-    card = device.card
-    checks = [Check("gpu", "passed", f"{card.name}, capability {card.capability}")]
-    for stack in findings.for_gpu:
-        with reporter.step(_step(stack.backend, card)):
-            checks += gpu_checks(target, stack, device.name, card, share=bool(findings.inventory.lock))
-            if stack.backend.name in findings.compiling:
-                checks += compiled.check_on_gpu(target, findings.inventory, stack.backend, device.name, card)
-    checks += beside.with_gpu(target, findings.beside, device.name, card)
-    if taken := cards.taken_meanwhile(target, inventory, device, checks):
-        return passed_over(findings, taken.why_busy, fix=_WHEN_FREE)
-    imports = check_packages_on_gpu(target, findings.packages, device.name)
-    return _report(findings, [*checks, *imports.checks], "gpu", card=card.name, on_gpu=imports)
-
-
-def passed_over(findings: SuiteResults, reason: str, *, fix: str | None = None) -> Report:
-    """Conclude with no GPU for a reason that holds only for now."""
-    return replace(no_gpu(findings, reason, fix=fix), awaits_gpu=findings.ready_for_gpu)
+    gpu, device = chosen.gpu, chosen.device
+    checks = [Check("gpu", "passed", f"{gpu.name}, compute capability {gpu.capability}")]
+    for backend in results.gpu_backends:
+        with reporter.step(_step_title(backend.framework, gpu)):
+            checks += framework.gpu_checks(target, backend, device, gpu, share_memory=bool(results.inventory.lock))
+            if backend.name in results.with_model_compiler:
+                checks += model_compiler.check_on_gpu(target, results.inventory, backend.framework, device, gpu)
+    checks += framework.check_secondary_on_gpu(target, results.secondary_gpu_backends, device, gpu)
+    if busy_reason := gpus.why_busy_now(target, inventory, chosen, checks):
+        return report_with_gpu_postponed(results, busy_reason, fix=_RETRY_WHEN_FREE)
+    imports = check_packages_on_gpu(target, results.packages, device)
+    return report_with_gpu(results, gpu, PartialReport(tuple(checks)) + imports)
 
 
-def no_gpu(findings: SuiteResults, reason: str, *, fix: str | None = None) -> Report:
-    """Conclude with no GPU. `fix` is for one that is there but cannot be used, which the user must not overlook."""
-    if not findings.for_gpu:
-        return _report(findings, [], "cpu")
-    warning = f"Nothing ran on a GPU: {reason.rstrip('.')}. {fix}" if fix else None
-    if findings.require_gpu:
-        return _report(findings, [Check("gpu", "failed", f"a GPU is required, but {reason}", warning)], "failed")
-    if findings.inventory.system != "Linux":
-        warning = warning or f"Little of the GPU path is proven: {findings.inventory.why_unread}."
-    return _report(findings, [Check("gpu", "skipped", f"nothing ran on a GPU: {reason}", warning)], "gpu-ready")
-
-
-def _step(backend: Framework, card: Gpu | None) -> str:
-    known = profile(backend.name)
-    if known.needs_gpu and not card:
-        return f"Loading {backend.name}"
-    return f"{'Training' if known.trains else 'Computing'} with {backend.name} on the {card.name if card else 'CPU'}"
-
-
-def _meant_for_gpu(
-    inventory: Inventory, stacks: list[BackendChecks], *, wanted: bool, at_hand: bool
-) -> list[BackendChecks]:
-    if inventory.lock:
-        return stacks if inventory.planned else []
-    # PyPI's TensorFlow is a CUDA build, and many install it with no CUDA at all, for a machine with no GPU.
-    wanted = wanted or all(profile(stack.backend.name).needs_gpu for stack in stacks)
-    capable = [stack for stack in stacks if stack.cuda_build and (wanted or at_hand or stack.may_have_libraries)]
-    return capable or (stacks if wanted else [])
-
-
-def _capabilities(expected: Expectations, asked: Gpu | None, subject: Gpu | None) -> tuple[str, ...]:
-    """The cards that added code must serve: the one asked about, else those of the plan, else the one at hand."""
-    if expected.capabilities and not asked:
-        return expected.capabilities
-    return (subject.capability,) if subject and subject.capability else ()
-
-
-def _newest_served(stack: BackendChecks, planned: Sequence[str]) -> str | None:
-    """The newest of the planned cards, or of all, that the stack's binaries serve. None if they could not be read."""
-    if not stack.code:
-        return None
-    every = planned or [row.capability for row in stack.code.cards if row.runs == "native"]
-    return max((one for one in every if stack.serves(Gpu(one, one))), key=numbers, default=None)
-
-
-def _cpu_only(stack: BackendChecks) -> str:
-    why = "none of the CUDA libraries that it needs is installed" if stack.cuda_build else "it is a CPU-only build"
-    return f"{stack.backend.name} was verified for the CPU alone: {why}."
-
-
-def _front_ends_without_backend(inventory: Inventory, stacks: list[BackendChecks]) -> list[Check]:
-    backends = [stack.backend.name for stack in stacks]
-    checks = []
-    for framework in inventory.frameworks:
-        known = profile(framework.name)
-        if known.backend_variable and framework.backend not in backends:
-            detail = f"its back end, {framework.backend}, is not installed. Set {known.backend_variable} to one that is"
-            checks.append(Check(f"{framework.name}.import", "failed", detail))
-    return checks
-
-
-def _backends(target: Target, inventory: Inventory, matrix: Matrix) -> list[Framework]:
-    """The frameworks to train with. It is an error if there is none, or one that envbuild cannot train."""
+def _backends_to_check(target: Target, inventory: Inventory, matrix: Matrix) -> list[Framework]:
+    """Return the frameworks that run on no other. Raise `BadInput` if there is no framework, or an unsupported one."""
     if not inventory.lock:
         for name in sorted(matrix.frameworks.keys() & inventory.distributions.keys()):
-            profile(name)  # raises for one that is in the matrix alone
+            require_profile(name)
     if not inventory.frameworks:
         raise BadInput(
-            f"The Python of {target.name} ({target.python}) has none of {titles(importable().values())}. "
-            "Name the environment's own Python with --interpreter PATH."
+            f"The Python of {target.name} ({target.python}) has none of {titles(importable().values())} installed. "
+            "If the environment uses another Python, pass its path with --interpreter PATH."
         )
-    # A front end that is told its back end cannot do without one. Another runs alone where it has none.
-    return [one for one in inventory.frameworks if not (one.backend or profile(one.name).backend_variable)]
+    # Keras, which has a variable to select its back end, cannot run without one. Chainer can run alone.
+    return [found for found in inventory.frameworks if not (found.backend or profile(found.name).backend_variable)]
 
 
-def _report(
-    findings: SuiteResults,
-    last: Sequence[Check],
-    earned: Level,
-    *,
-    card: str | None = None,
-    on_gpu: Verdicts | None = None,
-) -> Report:
-    checks = (*findings.checks, *last)
-    packages = findings.packages.verdicts + (on_gpu or Verdicts())
-    of_checks = dict.fromkeys(check.warning for check in checks if check.warning)
-    return Report(
-        level="failed" if any(check.status == "failed" for check in checks) else earned,
-        checks=checks,
-        card=card,
-        warnings=(*findings.warnings, *of_checks, *packages.warnings),
-        faults=packages.faults,
-        tolerated=packages.tolerated,
-        python=findings.inventory.python,
-        frameworks=findings.inventory.frameworks,
-        gpu_code=tuple(stack.code for stack in findings.for_gpu if stack.code),
-    )
+def _gpu_backends(
+    inventory: Inventory, backends: list[BackendResults], *, wants_gpu: bool, has_gpu: bool
+) -> list[BackendResults]:
+    """Return the frameworks that are expected to use a GPU. A lock decides this; without a lock, it is inferred."""
+    if inventory.lock:
+        return backends if inventory.locked_gpu_support else []
+    # Being a CUDA build is not enough: PyPI's TensorFlow is one, and is often installed without CUDA for CPU use.
+    wants_gpu = wants_gpu or all(profile(backend.name).needs_gpu for backend in backends)
+    capable = [
+        backend
+        for backend in backends
+        if backend.is_cuda_build and (wants_gpu or has_gpu or backend.may_have_cuda_libraries)
+    ]
+    return capable or (backends if wants_gpu else [])
+
+
+def _required_capabilities(expected: Expectations, requested_gpu: Gpu | None, gpu: Gpu | None) -> tuple[str, ...]:
+    """Return the compute capabilities to check: the requested GPU's, else the plan's, else the available GPU's."""
+    if expected.capabilities and not requested_gpu:
+        return expected.capabilities
+    return (gpu.capability,) if gpu and gpu.capability else ()
+
+
+def _check_packages_and_imports(
+    target: Target, inventory: Inventory, backends: list[BackendResults], expected: Expectations, reporter: Reporter
+) -> PackageResults:
+    if not (backends and all(backend.is_importable for backend in backends)):
+        return PackageResults()  # every package that imports the broken framework would repeat its error
+    stub = next((backend.stub for backend in backends if backend.stub is not None), None)
+    packages = check_packages(target, inventory, expected, stub=stub, reporter=reporter)
+    imports = check_project_imports(target, inventory, expected.imports, stub=stub, reporter=reporter)
+    return replace(packages, report=packages.report + imports)
+
+
+def _candidate_gpus(results: SuiteResults, present: Sequence[Gpu]) -> list[int]:
+    """Return the indexes of the GPUs that every framework supports, preferring those like the requested GPU."""
+    usable = [i for i, gpu in enumerate(present) if all(backend.supports(gpu) for backend in results.gpu_backends)]
+    requested = results.requested_gpu
+    return [i for i in usable if requested and present[i].capability == requested.capability] or usable
+
+
+def _step_title(backend: Framework, gpu: Gpu | None) -> str:
+    traits = profile(backend.name)
+    if traits.needs_gpu and not gpu:
+        return f"Loading {backend.name}"
+    return f"{'Training' if traits.trains else 'Computing'} with {backend.name} on the {gpu.name if gpu else 'CPU'}"
+
+
+def _cpu_only_warning(backend: BackendResults) -> str:
+    why = "none of the CUDA libraries that it needs is installed" if backend.is_cuda_build else "it is a CPU-only build"
+    return f"{backend.name} was verified only for the CPU, because {why}."

@@ -1,4 +1,4 @@
-"""A Python environment in an image, here, over ssh or on a node, and scripts run in it with a deadline."""
+"""Runs scripts in the environment under test, which may be in an image, on this machine, over ssh or on a cluster."""
 
 import json
 import os
@@ -24,68 +24,68 @@ from envbuild.runtime.engine.creation import Owner
 
 SCRIPTS = Path(launch.__file__).parent
 
-_SIGNALS = {4: "an illegal instruction", 6: "an abort", 7: "a bus error", 9: "a kill", 11: "a segmentation fault"}
+_SIGNALS = {4: "an illegal instruction", 6: "an abort", 7: "a bus error", 9: "SIGKILL", 11: "a segmentation fault"}
 _EXCEPTION = re.compile(r"^[A-Za-z_][\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
 _OLDEST_PYTHON = (3, 6)
-# A numpy.py or a json.py in the working directory must not stand in for the real one.
-_LEAVE_OUT_CWD = "import sys; sys.path[:] = filter(None, sys.path)"
+# A numpy.py or json.py in the working directory must not shadow the real module.
+_REMOVE_CWD_FROM_PATH = "import sys; sys.path[:] = filter(None, sys.path)"
 
 
 @dataclass(frozen=True)
 class ScriptResult:
-    """What came of running a script."""
+    """The result of running a script in the environment under test."""
 
     facts: dict[str, Any]
-    """All that the script returned or yielded, up to where it stopped."""
+    """All the dictionaries that the script returned or yielded before it stopped, merged into one."""
     error: str | None
-    """One line on why it stopped early."""
+    """A one-line explanation of why the script stopped early, or None if it finished."""
     log: str
-    """Everything else that it printed."""
+    """The script's other output, from both standard output and standard error."""
 
 
 @dataclass(frozen=True)
 class Target:
-    """An environment in which commands and scripts can be run."""
+    """A Python environment under test, in which commands and scripts can be run."""
 
     name: str
     host: Host
-    """`host.run` also takes `stdin=` and `deadline=`."""
+    """The testinfra host that runs commands. Its `run` method also accepts `stdin` and `deadline`."""
     python: str
-    variables: Mapping[str, str] = field(default_factory=dict)
-    """What every script gets."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """The environment variables that are set for every script."""
 
     def run_script(
         self,
         script: Path,
         arguments: Mapping[str, object] | None = None,
         *,
-        variables: Mapping[str, str] | None = None,
+        env: Mapping[str, str] | None = None,
         deadline: float = DEADLINE,
     ) -> ScriptResult:
-        """Call the script's `main(**arguments)`, which returns or yields dictionaries that JSON can hold.
+        """Call a script's `main(**arguments)` in the target. `main` returns or yields JSON-compatible dictionaries.
 
-        The files beside it and the scripts of verification and of every framework travel with it, for relative
-        imports. A variable named `+NAME` is appended to NAME.
+        The script is sent along with the files in its directory and all check and framework scripts, so that its
+        relative imports work. In `env`, the value of a key `+NAME` is appended to the variable NAME.
         """
         job = {
             "script": f"{_package_of(script.parent)}.{script.stem}",
             "sources": _sources(script.parent),
             "arguments": dict(arguments or {}),
-            "variables": {**self.variables, **(variables or {})},
+            "env": {**self.env, **(env or {})},
             "deadline": deadline + 5,
         }
         launcher = (SCRIPTS / "launch.py").read_text("utf-8")
-        program = f"{_LEAVE_OUT_CWD}\n{launcher}\nlaunch(json.loads({json.dumps(job)!r}))\n"
-        done = self.host.run(_reading_stdin(self.python), stdin=program.encode(), deadline=deadline)
+        program = f"{_REMOVE_CWD_FROM_PATH}\n{launcher}\nlaunch(json.loads({json.dumps(job)!r}))\n"
+        result = self.host.run(_stdin_command(self.python), stdin=program.encode(), deadline=deadline)
         facts: dict[str, Any] = {}
         printed = []
-        for line in done.stdout.splitlines():
+        for line in result.stdout.splitlines():
             if line.startswith(launch.MARK) and line.endswith("}"):
                 facts |= json.loads(line.removeprefix(launch.MARK))
             elif line:
                 printed.append(line)
-        error = None if facts.pop(launch.FINISHED, False) else _why_stopped(done.rc, done.stderr, deadline)
-        return ScriptResult(facts, error, "\n".join([*printed, done.stderr]))
+        error = None if facts.pop(launch.FINISHED, False) else _why_stopped(result.rc, result.stderr, deadline)
+        return ScriptResult(facts, error, "\n".join([*printed, result.stderr]))
 
 
 @contextmanager
@@ -99,38 +99,41 @@ def open_image(
     owner: Owner | None = None,
     kept: Mapping[str, str] | None = None,
 ) -> Iterator[Target]:
-    """A container that lasts as long as the block. Raises GpuNotAttached if the engine cannot honour `gpu`."""
+    """Start a container from an image for the duration of a `with` block.
+
+    Raises `GpuNotAttached` if `gpu` is true and the container engine cannot provide a GPU.
+    """
     with running(engine, image, gpu=gpu, directory=directory, owner=owner, kept=kept) as container:
         yield _target(image, ContainerBackend(container), interpreter, f"in {image}")
 
 
 def open_interpreter(interpreter: str) -> Target:
-    """A Python on this machine: its path, its name on PATH, or the directory of its environment."""
-    path = os.path.expanduser(interpreter)  # noqa: PTH111  (Path would turn ./python into a name to seek on PATH)
-    locations = [f"{path}/{name}" for name in ("bin/python", "Scripts/python.exe", "python.exe")]
-    found = next(filter(None, map(shutil.which, [*locations, path])), None)
+    """Return a target for a local Python, given its path, its name on PATH or the directory of its environment."""
+    path = os.path.expanduser(interpreter)  # noqa: PTH111  (Path would turn ./python into a name to look up on PATH)
+    candidates = [f"{path}/{name}" for name in ("bin/python", "Scripts/python.exe", "python.exe")]
+    found = next(filter(None, map(shutil.which, [*candidates, path])), None)
     if not found:
-        raise BadInput(f"{interpreter} is not a Python interpreter. Give the path of one, such as .venv/bin/python.")
-    # Links are not followed: a virtual environment's Python is a link out of it.
+        raise BadInput(f"{interpreter} is not a Python interpreter. Pass a path such as .venv/bin/python.")
+    # Symbolic links are not resolved, because a virtual environment's Python links to one outside the environment.
     python = Path(found).absolute()
-    variables = os.environ | {"PATH": os.pathsep.join([str(python.parent), *os.get_exec_path()])}
-    return _target(interpreter, LocalBackend(variables), str(python), "on this machine")
+    env = os.environ | {"PATH": os.pathsep.join([str(python.parent), *os.get_exec_path()])}
+    return _target(interpreter, LocalBackend(env), str(python), "on this machine")
 
 
 def open_ssh(host: str, interpreter: str | None = None, *, config: Path | None = None) -> Target:
-    """A Python on another machine. `host` is `[USER@]HOST[:PORT]`, or a name from the ssh configuration."""
+    """Return a target for a Python on another machine. `host` is `[USER@]HOST[:PORT]` or an ssh configuration name."""
     return _target(host, SshBackend(host, str(config) if config else None), interpreter, f"on {host}")
 
 
 def open_node(name: str, backend: Backend, interpreter: str | None) -> Target:
-    """A Python on a cluster's node. `interpreter` may be the directory of its environment."""
+    """Return a target for a Python on a cluster node. `interpreter` may also be the directory of an environment."""
     if interpreter and backend.run(f"test -d {quote_path(interpreter)}", deadline=60).succeeded:
         interpreter = f"{interpreter.rstrip('/')}/bin/python"
     return _target(name, backend, interpreter, "on the node")
 
 
 def _sources(own_directory: Path) -> dict[str, str]:
-    """The text of each script, by a dotted name under which its relative imports mean what they do here."""
+    """Return the source of every script, keyed by a dotted module name that keeps its relative imports valid."""
     packages = {
         f"frameworks.{name}.scripts": directory / "scripts" for name, directory in frameworks.directories().items()
     }
@@ -153,22 +156,22 @@ def _target(name: str, backend: Backend, interpreter: str | None, where: str) ->
     problem = f"{interpreter} does not run as Python {where}" if interpreter else f"There is no Python on PATH {where}"
     candidates = [interpreter] if interpreter else ["python", "python3"]
     for python in candidates:
-        ask = b"import sys; print('python %d %d' % sys.version_info[:2])"
-        answer = host.run(_reading_stdin(python), stdin=ask, deadline=60).stdout
-        if match := re.search(r"python (\d+) (\d+)", answer):
+        program = b"import sys; print('python %d %d' % sys.version_info[:2])"
+        output = host.run(_stdin_command(python), stdin=program, deadline=60).stdout
+        if match := re.search(r"python (\d+) (\d+)", output):
             if (int(match[1]), int(match[2])) >= _OLDEST_PYTHON:
                 return Target(name, host, python)
-            problem = f"{python} {where} is Python {match[1]}.{match[2]}, and envbuild needs 3.6 or later there"
-    raise BadInput(f"{problem}. Name the environment's Python with --interpreter PATH.")
+            problem = f"{python} {where} is Python {match[1]}.{match[2]}, but verification needs 3.6 or later"
+    raise BadInput(f"{problem}. Pass the environment's Python with --interpreter PATH.")
 
 
-def _reading_stdin(python: str) -> str:
-    # With a second command the shell stays, and turns a crash into an exit status. ssh would report it as its own.
+def _stdin_command(python: str) -> str:
+    # The second command keeps the shell alive to turn a crash into an exit status. Otherwise ssh reports its own error.
     return f"{quote_path(python)} - && exit"
 
 
 def quote_path(path: str) -> str:
-    """A path as one word for the target's shell, in which a leading `~/` still means the home."""
+    """Quote a path for the target's shell, so that a leading `~/` still expands to the home directory."""
     if re.fullmatch(r'[A-Za-z]:[\\/][^"$`%]*', path):  # for cmd.exe
         return f'"{path}"'
     return "~/" + shlex.quote(path[2:]) if path.startswith("~/") else shlex.quote(path)
@@ -176,11 +179,11 @@ def quote_path(path: str) -> str:
 
 def _why_stopped(status: int, stderr: str, deadline: float) -> str:
     if status == 0:
-        return "Python ended before the script did"
+        return "Python exited before the check script finished"
     if status == TIMED_OUT:
-        return f"stopped at the deadline of {deadline:g} s"
+        return f"the check script was stopped at the deadline of {deadline:g} s"
     if crash := _SIGNALS.get(-status if status < 0 else status - 128):
-        return f"Python was ended by {crash}"
-    # The first line of the last exception: frameworks append pages of advice and C++ frames to it.
+        return f"Python was terminated by {crash}"
+    # Use only the first line of the last exception, because frameworks append pages of advice and C++ frames.
     raised = _EXCEPTION.findall(stderr) or stderr.strip().splitlines() or [f"exit status {status}"]
     return str(raised[-1]).strip()[:500]

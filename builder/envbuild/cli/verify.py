@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from envbuild.checks.junit import JUNIT_FILE, junit_xml
-from envbuild.checks.subject import Subject
+from envbuild.checks.target_spec import TargetSpec
 from envbuild.cli.cluster_options import ClusterOptions, JobOptions
 from envbuild.cli.options import MatrixOption, with_options
 from envbuild.cli.output import JsonOption, print_json, print_warning
@@ -67,7 +67,7 @@ def verify(
     if not (cluster.slurm or cluster.kubernetes):
         if cluster != ClusterOptions() or job != JobOptions():
             raise BadInput("The options under `On a cluster` in --help need --slurm or --kubernetes.")
-        subject = Subject(image, interpreter, ssh, ssh_config)
+        subject = TargetSpec(image, interpreter, ssh, ssh_config)
     with open_services() as services:
         services.use_matrix(matrix_file)
         gpu = _required_gpu(services.matrix, card)
@@ -79,7 +79,11 @@ def verify(
                 junit.unlink()  # an extra file would change the hash that identifies the project's image
         if subject:
             report = subject.verify(
-                matrix=services.matrix, require_gpu=require_gpu, card=gpu, reporter=services.reporter
+                matrix=services.matrix,
+                require_gpu=require_gpu,
+                directory=Path(),
+                requested_gpu=gpu,
+                reporter=services.reporter,
             )
             about: dict[str, object] = {"image": image, "source": "local", "target": subject.name}
         else:

@@ -38,6 +38,6 @@ def test_a_stub_fails_and_so_does_a_driver_in_a_job_with_no_gpu(gpus, status):
 
 
 def test_a_card_that_the_job_did_not_ask_for_is_left_alone():
-    driver = {"path": "/.singularity.d/libs/libcuda.so.1", "cards": [vars(A10)]}
+    driver = {"path": "/.singularity.d/libs/libcuda.so.1", "gpus": [vars(A10)]}
     report = verify(A10, gpus=0, driver=driver, devices=(devices := []))
     assert (report.level, devices) == ("gpu-ready", ["-1"])

@@ -80,7 +80,7 @@ def test_run_checks_new_imports_and_nothing_else(envbuild, write, small, tmp_pat
         return (
             result.returncode,
             result.stdout.strip(),
-            "Checking the code" in result.stderr,
+            "Checking the project's imports" in result.stderr,
             "Verifying" in result.stderr,
         )
 
@@ -100,7 +100,7 @@ def test_run_checks_new_imports_and_nothing_else(envbuild, write, small, tmp_pat
 def test_run_checks_the_command_of_an_explicit_request(envbuild, write, small):
     def run():
         result = envbuild("run", small.options, "--", "python", "fit.py")
-        return result.returncode, result.stdout.strip(), "Checking the code" in result.stderr
+        return result.returncode, result.stdout.strip(), "Checking the project's imports" in result.stderr
 
     write("fit.py", "import helper\nprint(1)")
     write("helper.py", "import numpy")

@@ -1,27 +1,25 @@
-"""The checks of what was added to the frameworks: requirements, imports, binaries and GPU code."""
+"""Checks the packages that the user added to the frameworks: their requirements, imports, binaries and GPU code."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from envbuild.checks.inventory import Inventory
-from envbuild.checks.packages import binaries, gpu_code, imports, requirements
-from envbuild.checks.packages.selection import PackageSelection, select, with_needed_local
-from envbuild.checks.packages.verdicts import PackageProblem, Verdicts, judge
+from envbuild.checks.packages import binaries, imports, requirements
+from envbuild.checks.packages.problems import PackageProblem, PartialReport, report_problems
+from envbuild.checks.packages.selection import PackageSelection, select, with_required_local
 from envbuild.checks.target import Target
 from envbuild.model.expectations import Expectations
 from envbuild.util.reporter import Reporter
 
-__all__ = ["PackageChecks", "Verdicts", "check_packages", "check_packages_on_gpu"]
-
 
 @dataclass(frozen=True)
-class PackageChecks:
-    """What was learnt of the added packages without a GPU."""
+class PackageResults:
+    """The results of checking the user's packages without a GPU."""
 
     selection: PackageSelection | None = None
-    verdicts: Verdicts = Verdicts()  # noqa: RUF009  (it is frozen)
+    report: PartialReport = PartialReport()  # noqa: RUF009  (it is frozen)
     need_gpu: tuple[str, ...] = ()
-    """Those that could not be imported without one."""
+    """The packages that cannot be imported without a GPU, and so are tried again if a GPU is available."""
 
 
 def check_packages(
@@ -31,47 +29,49 @@ def check_packages(
     *,
     stub: Sequence[str] | None,
     reporter: Reporter,
-) -> PackageChecks:
-    """Check every added package. `stub` is the frameworks' driver stub."""
+) -> PackageResults:
+    """Check every package that the user added. `stub` lists the symbols for a stub NVIDIA driver, if one is needed."""
     selection = select(target, inventory, expected.named)
     if not selection.packages:
-        return PackageChecks()
-    verdicts = requirements.check(selection)
+        return PackageResults()
+    report = requirements.check(selection)
     if inventory.system != "Linux":
-        return PackageChecks(selection, verdicts + Verdicts.skipped("packages.import", inventory.why_unread))
+        return PackageResults(selection, report + PartialReport.skipped("packages.import", inventory.linux_only_reason))
 
     with reporter.step(f"Checking the added packages ({len(selection.packages)})"):
-        attempts = imports.attempt_all(target, selection, stub=stub)
-        found = binaries.read(target, selection, attempts.loaded)
-    selection = with_needed_local(selection, [name for name, files in found.files.items() if files])
-    problems = [_completed(problem, found) for problem in attempts.problems]
-    verdicts += imports.summary(selection, attempts) + judge(selection, "import", problems)
+        imported = imports.attempt_all(target, selection, stub=stub)
+        shared_objects = binaries.read(target, selection, imported.loaded)
+    selection = with_required_local(selection, [name for name, files in shared_objects.files.items() if files])
+    problems = [_with_link_details(problem, shared_objects) for problem in imported.problems]
+    report += imports.summary(selection, imported) + report_problems(selection, "import", problems)
 
     broken = {problem.package for problem in problems if problem.is_essential}
-    verdicts += binaries.check(selection, found, passing_over=broken)
-    verdicts += gpu_code.check(selection, found, expected.capabilities)
-    return PackageChecks(selection, verdicts, attempts.need_gpu)
+    report += binaries.check_linking(selection, shared_objects, skip=broken)
+    report += binaries.check_gpu_code(selection, shared_objects, expected.capabilities)
+    return PackageResults(selection, report, imported.need_gpu)
 
 
-def check_packages_on_gpu(target: Target, packages: PackageChecks, device: str) -> Verdicts:
-    """Import those that needed a GPU, now with the one that CUDA_VISIBLE_DEVICES calls `device`."""
+def check_packages_on_gpu(target: Target, packages: PackageResults, device: str) -> PartialReport:
+    """Import the packages that need a GPU, with CUDA_VISIBLE_DEVICES set to `device`."""
     if not (packages.selection and packages.need_gpu):
-        return Verdicts()
+        return PartialReport()
     selection = replace(packages.selection, packages=packages.need_gpu)
-    attempts = imports.attempt_all(target, selection, device=device)
-    return imports.summary(selection, attempts, "import-gpu") + judge(selection, "import-gpu", attempts.problems)
+    imported = imports.attempt_all(target, selection, device=device)
+    return imports.summary(selection, imported, "import-gpu") + report_problems(
+        selection, "import-gpu", imported.problems
+    )
 
 
-def _completed(problem: PackageProblem, found: binaries.Found) -> PackageProblem:
-    """Add to a failed import what the loader knows of the binary at fault.
+def _with_link_details(problem: PackageProblem, shared_objects: binaries.SharedObjects) -> PackageProblem:
+    """Add the dynamic loader's findings to a failed import's problem.
 
-    An import stops at the first library that is missing, and one repair should bring them all.
+    An import stops at the first missing library, but a single repair should install all of the missing libraries.
     """
     fault = problem.faults[0]
-    files = found.files.get(fault.raised_in or "", ())
+    files = shared_objects.files.get(fault.raised_in or "", ())
     if fault.kind == "missing-library":
-        lacking = [file.missing for file in files if fault.missing in file.missing]
-        others = [name for name in min(lacking, key=len, default=()) if name != fault.missing]
+        missing = [file.missing for file in files if fault.missing in file.missing]
+        others = [name for name in min(missing, key=len, default=()) if name != fault.missing]
         return replace(problem, faults=(fault, *(replace(fault, missing=name) for name in others)))
     if fault.kind == "undefined-symbol":
         linked = (name for file in files if fault.missing in file.undefined for name in file.links)

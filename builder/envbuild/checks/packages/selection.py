@@ -1,4 +1,4 @@
-"""Which packages are checked, and which of them must work."""
+"""Selects the packages to check, and decides which of them are required to work."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -19,32 +19,36 @@ _CUDA_WHEEL = re.compile(r"nvidia-(cu(?!df|ml)|nccl|nv(jitlink|shmem|tx|vm)).*")
 
 @dataclass(frozen=True)
 class PackageSelection:
-    """The added packages of an environment. Every name is normalised."""
+    """The packages that the user added to an environment's frameworks. All names are normalized."""
 
     inventory: Inventory
     packages: tuple[str, ...] = ()
-    """Dependencies come before what needs them."""
-    named: frozenset[str] = frozenset()
-    """Those whose faults fail verification."""
+    """The packages to check, with each dependency before the packages that need it."""
+    required: frozenset[str] = frozenset()
+    """The packages that must work. A problem with any other package is only a warning."""
     frameworks: frozenset[str] = frozenset()
-    """The distributions that training has checked."""
+    """The frameworks' own packages, which training has already checked."""
     requires: Mapping[str, list[Requirement]] = field(default_factory=dict)
-    """What each installed distribution requires here, without its extras."""
-    needed_local: frozenset[str] = frozenset()
-    """The local packages whose own faults fail verification."""
+    """The requirements of each installed package that apply in this environment, not counting extras."""
+    required_local: frozenset[str] = frozenset()
+    """The local packages that fail verification if their own code is broken."""
 
     @property
     def compiled(self) -> set[str]:
-        """Those that envbuild built from CUDA source."""
+        """The packages that envbuild compiled from CUDA source."""
         lock = self.inventory.lock
-        return _as_installed((one.name for one in lock.builds if one.architectures), self.inventory) if lock else set()
+        return (
+            _as_installed((build.name for build in lock.builds if build.architectures), self.inventory)
+            if lock
+            else set()
+        )
 
-    def tolerates(self, name: str) -> bool:
-        """Whether a package is let off only because it is not named."""
-        return self.inventory.lock is not None and name not in self.named
+    def is_optional(self, name: str) -> bool:
+        """Return whether a package in a locked environment may be broken without failing verification."""
+        return self.inventory.lock is not None and name not in self.required
 
     def with_dependencies(self, names: Iterable[str]) -> list[str]:
-        """Some distributions and all that they need, dependencies first."""
+        """Return the given packages and all of their installed dependencies, with dependencies first."""
         ordered: list[str] = []
         seen = set()
 
@@ -61,36 +65,39 @@ class PackageSelection:
         return ordered
 
 
-def select(target: Target, inventory: Inventory, named: Collection[str] | None) -> PackageSelection:
-    """Choose all that is installed beside the frameworks and their own dependencies, and all that was asked for."""
+def select(target: Target, inventory: Inventory, required: Collection[str] | None) -> PackageSelection:
+    """Select the packages that the user requested, and any others that were not installed for a framework.
+
+    `required` lists the requirements that must work. If it is None, the lock's list is used.
+    """
     lock, installed = inventory.lock, set(inventory.distributions)
     frameworks, companions = _framework_distributions(inventory)
-    must_work = _as_installed(_must_work(lock, named), inventory)
-    asked = companions | must_work | _asked_in(lock)
-    unasked = installed - _below_in(lock) - _INSTALLERS
-    chosen = (asked & installed | {name for name in unasked if not _CUDA_WHEEL.fullmatch(name)}) - frameworks
+    required_names = _as_installed(_required(lock, required), inventory)
+    requested = companions | required_names | _requested_in(lock)
+    others = installed - _preinstalled_in(lock) - _INSTALLERS
+    chosen = (requested & installed | {name for name in others if not _CUDA_WHEEL.fullmatch(name)}) - frameworks
     if not chosen:
         return PackageSelection(inventory)
 
     facts = target.run_script(SCRIPTS / "requirements.py", {}).facts
     # If the metadata cannot be read, the packages are still imported.
-    stated = {name: _parse(facts.get("requires", {}).get(name, ())) for name in installed}
+    declared = {name: _parse(facts.get("requires", {}).get(name, ())) for name in installed}
     markers = facts.get("markers", {}) | {"extra": ""}
-    requires = {name: [one for one in stated[name] if _applies(one, markers)] for name in installed}
+    requires = {name: [item for item in declared[name] if _applies(item, markers)] for name in installed}
     graph = PackageSelection(inventory, requires=requires)
     if not lock:
         # A framework's GPU support is often one of its extras.
-        brought = [requirement.name for name in frameworks & installed for requirement in stated[name]]
-        chosen -= set(graph.with_dependencies(brought)) - asked
+        dependencies = [requirement.name for name in frameworks & installed for requirement in declared[name]]
+        chosen -= set(graph.with_dependencies(dependencies)) - requested
     ordered = tuple(name for name in graph.with_dependencies(chosen) if name in chosen)
-    return PackageSelection(inventory, ordered, frozenset(must_work), frozenset(frameworks & installed), requires)
+    return PackageSelection(inventory, ordered, frozenset(required_names), frozenset(frameworks & installed), requires)
 
 
-def with_needed_local(selection: PackageSelection, with_binaries: Collection[str]) -> PackageSelection:
-    """Require the local packages, except extensions in a subdirectory: repositories often have optional ones."""
+def with_required_local(selection: PackageSelection, with_binaries: Collection[str]) -> PackageSelection:
+    """Mark the local packages as required, except compiled extensions in subdirectories, which are often optional."""
     local = local_packages(selection.inventory)
     needed = (name for name, directory in local.items() if directory == "." or name not in with_binaries)
-    return replace(selection, needed_local=frozenset(needed))
+    return replace(selection, required_local=frozenset(needed))
 
 
 def local_packages(inventory: Inventory) -> dict[str, str]:
@@ -100,34 +107,37 @@ def local_packages(inventory: Inventory) -> dict[str, str]:
     return guessed | {build.name: str(build.directory) for build in builds}
 
 
-def _must_work(lock: Lock | None, named: Collection[str] | None) -> set[str]:
+def _required(lock: Lock | None, required: Collection[str] | None) -> set[str]:
     if not lock:
         return set()
-    return set(lock.required) if named is None else lock.packages_for(named)
+    return set(lock.required) if required is None else lock.packages_for(required)
 
 
 def _as_installed(names: Iterable[str], inventory: Inventory) -> set[str]:
-    """Follow an own package to its real name, which only building it may tell: one that the lock does not have."""
+    """Add the installed names of local packages whose real name was not known until they were built.
+
+    Those are assumed to be the installed packages that the lock does not list.
+    """
     found, lock, installed = set(names), inventory.lock, inventory.distributions.keys()
     if lock and found & {build.name for build in lock.local_packages} - installed:
-        return found | installed - _below_in(lock) - _asked_in(lock) - _INSTALLERS
+        return found | installed - _preinstalled_in(lock) - _requested_in(lock) - _INSTALLERS
     return found
 
 
 def _framework_distributions(inventory: Inventory) -> tuple[set[str], set[str]]:
-    """Those of the frameworks themselves, and those of their companions."""
-    own: set[str] = set()
+    """Return the package names of the frameworks themselves, and those of their companions, such as torchvision."""
+    distributions: set[str] = set()
     companions: set[str] = set()
     for framework in inventory.frameworks:
-        known = profile(framework.name)
-        own.update(known.distributions, known.other_builds, known.binaries)
-        companions.update(known.companions)
-        if bundled := known.bundled_front_end(release_of(framework.version)):
-            own.update(profile(bundled).distributions)
-    return own, companions
+        traits = profile(framework.name)
+        distributions.update(traits.distributions, traits.other_builds, traits.binaries)
+        companions.update(traits.companions)
+        if bundled := traits.bundled_front_end(release_of(framework.version)):
+            distributions.update(profile(bundled).distributions)
+    return distributions, companions
 
 
-def _asked_in(lock: Lock | None) -> set[str]:
+def _requested_in(lock: Lock | None) -> set[str]:
     if not lock:
         return set()
     return {
@@ -138,8 +148,8 @@ def _asked_in(lock: Lock | None) -> set[str]:
     }
 
 
-def _below_in(lock: Lock | None) -> set[str]:
-    """What a lock installs below the user's packages."""
+def _preinstalled_in(lock: Lock | None) -> set[str]:
+    """Return the packages that a lock installs in the layers below the user's packages."""
     if not lock:
         return set()
     layers: tuple[LayerName, ...] = ("cuda", "cudnn", "python", "framework", "devel")

@@ -56,7 +56,7 @@ def _query_driver(path: str) -> Optional[Dict[str, Any]]:
             return {"path": path, "status": status, "error": error}
         count = ctypes.c_int()
         driver.cuDeviceGetCount(ctypes.byref(count))
-        return {"path": path, "cards": [_describe_gpu(driver, ordinal) for ordinal in range(count.value)]}
+        return {"path": path, "gpus": [_describe_gpu(driver, ordinal) for ordinal in range(count.value)]}
     except (OSError, AttributeError) as failure:
         return None if os.name == "nt" else {"path": path, "error": str(failure)}
 

@@ -44,7 +44,7 @@ def launch(job: Dict[str, Any]) -> None:
     # This ends the process even if it hangs inside a driver and the host has disconnected.
     faulthandler.dump_traceback_later(job["deadline"], exit=True)
     sys.meta_path.insert(0, _Sources(job["sources"]))
-    for name, value in job["variables"].items():
+    for name, value in job["env"].items():
         if name.startswith("+"):
             os.environ[name[1:]] = os.environ.get(name[1:], "") + value
         else:

@@ -98,7 +98,7 @@ def compare(target: Target, *, framework: str | None, gpu: bool, seconds: float,
             cpu = _time(target, backend, device=None, seconds=seconds, stub=symbols)
     known = profile(backend.name)
     cpu_only = Comparison(f"{backend.name} {backend.version}", cpu, None, known.timed, known.trains)
-    if not (gpu or inventory.cards) or cpu.error:
+    if not (gpu or inventory.gpus) or cpu.error:
         return cpu_only
     with reporter.step(f"Timing {backend.name} on the GPU"):
         # Keep the user's CUDA_VISIBLE_DEVICES even if it hides every GPU, since that may be the problem.
@@ -121,7 +121,7 @@ def _choose(inventory: Inventory, wanted: str | None, where: str) -> Framework:
 
     A front end such as Keras is timed through its back end, which is then preferred.
     """
-    installed = {framework.name: framework for framework in (*inventory.frameworks, *inventory.secondary)}
+    installed = {framework.name: framework for framework in (*inventory.frameworks, *inventory.secondary_frameworks)}
     backends = [known for known in profiles() if has_script(known.name, "timing")]
     through = {name: framework.backend for name, framework in installed.items() if not has_script(name, "timing")}
     if wanted is None:
@@ -147,7 +147,7 @@ def _time(
     outcome = target.run_script(
         _SCRIPTS / "timing.py",
         {"framework": backend.name, "seconds": seconds, "stub": stub},
-        variables=device_variables(backend, device),
+        env=device_variables(backend, device),
         deadline=_DEADLINE,
     )
     return msgspec.convert(outcome.facts | {"error": outcome.error, "log": outcome.log}, DeviceRun)

@@ -3,18 +3,19 @@
 import secrets
 from dataclasses import dataclass, replace
 
-from envbuild.checks.command import CommandFindings, check_command
+from envbuild.checks.command import NO_COMMAND, check_command
+from envbuild.checks.gpus import usable_gpus
 from envbuild.checks.image import is_gpu_image
-from envbuild.checks.inventory import check_driver_stub, take_inventory
-from envbuild.checks.planned import usable_gpus
-from envbuild.checks.suite import no_gpu, with_gpu, without_gpu
+from envbuild.checks.inventory import take_inventory
+from envbuild.checks.levels import report_without_gpu
+from envbuild.checks.libraries import check_driver_stub
+from envbuild.checks.suite import check_on_gpu, check_without_gpu
 from envbuild.checks.target import Target, open_node
 from envbuild.export.cluster.channel import agent_command
 from envbuild.export.cluster.job import ClusterJob, JobImage
 from envbuild.export.cluster.kubernetes import Kubernetes
 from envbuild.export.cluster.slurm import Slurm
 from envbuild.matrix import Matrix
-from envbuild.model.expectations import Expectations
 from envbuild.model.lock import Lock
 from envbuild.model.machine import Gpu, Machine
 from envbuild.model.report import Report
@@ -79,38 +80,32 @@ def verify_node(
     The checks are the same as for a local image, but they all run in one container, which has the GPU from the start.
     """
     inventory = take_inventory(target, with_lock=with_lock)
-    available, incompatibility = usable_gpus(Machine(inventory.cards if job.gpus else ()), inventory.lock, matrix)
+    available, incompatibility = usable_gpus(Machine(inventory.gpus if job.gpus else ()), inventory.lock, matrix)
     source = job.source
-    command = (
-        check_command(target, source.command, source.variables) if source.code_directory and source.command else None
-    )
-    checks, imports = command or CommandFindings()
-    findings = without_gpu(
+    has_command = source.code_directory and source.command
+    results = check_without_gpu(
         target,
         inventory,
         available,
         matrix=matrix,
-        card=card,
+        requested_gpu=card,
         require_gpu=require_gpu,
         reporter=reporter,
-        expected=Expectations(imports=imports),
+        command=check_command(target, source.command, source.variables) if has_command else NO_COMMAND,
         in_image=job.source.kind != "directory",
-        says_gpu=is_gpu_image(job.source.variables),
+        is_gpu_image=is_gpu_image(job.source.variables),
     )
-    findings = replace(findings, checks=(*findings.checks, *checks))
     is_mounted = inventory.driver and inventory.driver.path.startswith(_APPTAINERS_OWN)
     if job.gpus or is_mounted:  # then the driver library comes from the node, and is not a stray copy
         stub = check_driver_stub(inventory, in_image=False)
-        findings = replace(
-            findings, checks=tuple(stub if check.name == stub.name else check for check in findings.checks)
-        )
+        results = replace(results, checks=tuple(stub if check.name == stub.name else check for check in results.checks))
 
     if not job.gpus:  # any GPU that the job can see belongs to another job
-        report = no_gpu(findings, "the job asked for none")
+        report = report_without_gpu(results, "the job asked for none")
     elif incompatibility:
-        report = no_gpu(findings, incompatibility, fix=_OTHER_NODE)
+        report = report_without_gpu(results, incompatibility, fix=_OTHER_NODE)
     elif not inventory.driver:
-        report = no_gpu(findings, "the job was given a GPU, but has no libcuda.so.1", fix=_NO_DRIVER)
+        report = report_without_gpu(results, "the job was given a GPU, but has no libcuda.so.1", fix=_NO_DRIVER)
     else:
-        report = with_gpu(findings, target, inventory, reporter)
+        report = check_on_gpu(results, target, inventory, reporter)
     return report, inventory.lock

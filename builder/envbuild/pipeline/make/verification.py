@@ -6,6 +6,7 @@ The checks load their libraries when they are needed, since asking again should 
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from envbuild.cache import reports
 from envbuild.cache.passes import Passes
@@ -58,6 +59,7 @@ def verify(image: str, goal: Goal | None, options: MakeOptions, services: Servic
         image,
         matrix=services.matrix,
         machine=services.machine,
+        directory=Path(),
         require_gpu=options.require_gpu,
         reporter=services.reporter,
         expected=expected,
@@ -84,7 +86,7 @@ def failing_imports(image: str, imports: Sequence[CodeImport], services: Service
     passes = _passes(image, services)
     if not (untried := passes.untried(imports)):
         return ()
-    from envbuild.checks.imports import verify_imports
+    from envbuild.checks.image import verify_imports
 
     verdicts = verify_imports(services.engine, image, untried, services.matrix, services.reporter)
     failures = tuple(check for check in verdicts.checks if check.status == "failed")

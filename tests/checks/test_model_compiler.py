@@ -1,4 +1,4 @@
-"""What a fault of torch.compile means for the level."""
+"""How a torch.compile problem affects the verification level."""
 
 import pytest
 from target_double import A10, T4, Double, checks, image_lock, verify_double, verify_target
@@ -18,10 +18,10 @@ def no_compiler(gpu, capability):
     return {"missing_program": "g++"}
 
 
-def test_with_no_gpu_a_kernel_is_compiled_for_the_planned_card():
+def test_with_no_gpu_a_kernel_is_compiled_for_the_planned_gpu():
     rows = checks(verify(None, capabilities=("8.9",)))
     assert (rows["torch.compile"].status, "torch.compile-gpu" in rows) == ("passed", False)
-    assert rows["torch.compile"].detail.endswith("a kernel for 8.9")
+    assert rows["torch.compile"].detail.endswith("a kernel for compute capability 8.9")
 
 
 def test_a_missing_compiler_fails_only_an_image_whose_lock_promises_one():
@@ -32,7 +32,7 @@ def test_a_missing_compiler_fails_only_an_image_whose_lock_promises_one():
     for lock in (None, STRICT):
         outside = verify_target(Double(compiler=no_compiler), lock=lock)
         assert (outside.level, checks(outside)["torch.compile"].status) == ("gpu-ready", "skipped")
-        assert "Install the system's g++" in outside.warnings[0]
+        assert "Install g++ with the system's package manager" in outside.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -43,14 +43,14 @@ def test_a_missing_compiler_fails_only_an_image_whose_lock_promises_one():
         (None, "6.1", "capability 6.1"),
     ],
 )
-def test_a_python_or_a_card_that_it_cannot_serve_is_a_warning(compiler, card, warning):
+def test_a_python_or_a_gpu_that_it_does_not_support_is_a_warning(compiler, card, warning):
     report = verify(compiler, capabilities=(card,))
     assert (report.level, checks(report)["torch.compile"].status) == ("gpu-ready", "skipped")
     assert warning in report.warnings[0]
 
 
 @pytest.mark.parametrize(("card", "level"), [(A10, "failed"), (T4, "gpu")])
-def test_wrong_numbers_from_a_compiled_step_fail_on_a_card_that_triton_supports(card, level):
+def test_wrong_numbers_from_a_compiled_step_fail_on_a_gpu_that_triton_supports(card, level):
     assert checks(verify(None, cards=(card,)))["torch.compile-gpu"].status == "passed"
     report = verify(lambda gpu, capability: gpu and {"losses": [1, 2], "expected": [1, 1]}, cards=(card,))
     assert report.level == level
@@ -61,7 +61,7 @@ def test_wrong_numbers_from_a_compiled_step_fail_on_a_card_that_triton_supports(
     ("error", "advice"),
     [
         ("RuntimeError: Triton Error [CUDA]: device kernel image is invalid", "lock --upgrade"),
-        ("ptxas fatal : Value 'sm_90a' is not defined for option 'gpu-name'", "Update the driver"),
+        ("ptxas fatal : Value 'sm_90a' is not defined for option 'gpu-name'", "Update the NVIDIA driver"),
     ],
 )
 def test_a_driver_that_no_ptxas_of_the_image_suits_does_not_fail_an_image_that_trains(error, advice):

@@ -1,4 +1,4 @@
-"""The version that a framework reports as it is imported, against the lock's."""
+"""Comparing the version that a framework reports on import with the lock."""
 
 import base64
 import hashlib
@@ -8,9 +8,9 @@ import pytest
 from installed import Site
 from target_double import Double, checks, image_lock, verify_double
 
-from envbuild.checks.imported_version import why_not_as_locked
 from envbuild.checks.inventory import take_inventory
 from envbuild.checks.target import open_interpreter
+from envbuild.checks.versions import imported_version_problem
 from envbuild.model.lock import LockedFile
 from envbuild.model.machine import Machine
 
@@ -27,7 +27,7 @@ def problem(site, locked, imported, *, overwritten):
     (site.path / "torch/__init__.py").write_bytes(b"__version__ = 'another'" if overwritten else source)
     lock = replace(site.lock(()), layers={"framework": (LockedFile("torch", locked, "pypi", "x.whl", 1, "0" * 64),)})
     target = open_interpreter(str(site.directory))
-    return why_not_as_locked(target, replace(take_inventory(target), lock=lock), "torch", imported)
+    return imported_version_problem(target, replace(take_inventory(target), lock=lock), "torch", imported)
 
 
 @pytest.mark.parametrize(
@@ -43,11 +43,11 @@ def test_a_local_version_on_one_side_is_the_same_release(site, locked, imported)
     [("1.22.1", "1.20.0"), ("2.0.1", "2.0.0"), ("2.0.1+cu118", "2.0.1+cpu"), ("0.4.1.post2", "0.4.1"), ("1.0", "dev")],
 )
 def test_another_version_counts_only_if_the_files_are_not_the_locked_ones(site, locked, imported):
-    assert f"gives version {imported}, and the lock has {locked}" in problem(site, locked, imported, overwritten=True)
+    assert f"gives version {imported}, but the lock has {locked}" in problem(site, locked, imported, overwritten=True)
     assert problem(site, locked, imported, overwritten=False) is None
 
 
-def test_it_fails_the_image():
+def test_a_wrong_imported_version_fails_the_image():
     class Overwritten(Double):
         def _provenance(self, arguments):
             return {"is_intact": False}

@@ -1,4 +1,4 @@
-"""What the user asked to verify, on the command line or on pytest's."""
+"""The `TargetSpec` type, which names the environment that `envbuild verify` or the pytest plugin checks."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -20,8 +20,8 @@ from envbuild.util.reporter import SILENT, Reporter
 
 
 @dataclass(frozen=True)
-class Subject:
-    """An image, an interpreter or a machine, as the user named it."""
+class TargetSpec:
+    """The environment to verify, as the user named it: an image, a Python interpreter or an ssh host."""
 
     image: str | None = None
     interpreter: str | None = None
@@ -30,12 +30,14 @@ class Subject:
 
     def __post_init__(self) -> None:
         if "" in (self.image, self.interpreter, self.ssh):
-            raise BadInput("The image, interpreter or host is empty. If it comes from a shell variable, set that.")
+            raise BadInput(
+                "The image, interpreter or host is empty. If it comes from a shell variable, set the variable."
+            )
         if self.image and self.ssh:
-            raise BadInput("Give an image or an ssh host, not both. DOCKER_HOST chooses an engine on another machine.")
+            raise BadInput("Pass an image or an ssh host, not both. To verify a remote image, set DOCKER_HOST.")
         if not self.name:
             raise BadInput(
-                "Say what to verify: an image, an environment or a machine.",
+                "Nothing to verify. Name an image, a Python interpreter or an ssh host.",
                 ["envbuild verify IMAGE", "envbuild verify --interpreter python", "envbuild verify --ssh HOST"],
             )
 
@@ -44,26 +46,36 @@ class Subject:
         return self.image or self.ssh or self.interpreter or ""
 
     def verify(
-        self, *, matrix: Matrix, require_gpu: bool = False, card: Gpu | None = None, reporter: Reporter = SILENT
+        self,
+        *,
+        matrix: Matrix,
+        directory: Path,
+        require_gpu: bool = False,
+        requested_gpu: Gpu | None = None,
+        reporter: Reporter = SILENT,
     ) -> Report:
+        """Run all checks on the environment and return the report. The parameters are those of `verify_image`."""
         if not self.image:
             with self.open() as target:
-                return verify_target(target, matrix=matrix, require_gpu=require_gpu, card=card, reporter=reporter)
+                return verify_target(
+                    target, matrix=matrix, require_gpu=require_gpu, requested_gpu=requested_gpu, reporter=reporter
+                )
         with connect() as engine:
             return verify_image(
                 engine,
                 self.image,
                 matrix=matrix,
                 machine=identify(matrix, detect()),
+                directory=directory,
                 require_gpu=require_gpu,
-                card=card,
+                requested_gpu=requested_gpu,
                 reporter=reporter,
                 interpreter=self.interpreter,
             )
 
     @contextmanager
     def open(self) -> Iterator[Target]:
-        """The subject as a target. An image's container gets this machine's GPU if the engine can attach one."""
+        """Open the environment as a target. An image's container gets this machine's GPUs if the engine allows it."""
         if self.ssh:
             yield open_ssh(self.ssh, self.interpreter, config=self.ssh_config)
             return

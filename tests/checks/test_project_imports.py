@@ -6,7 +6,7 @@ import pytest
 from installed import Site
 
 from envbuild.checks.inventory import take_inventory
-from envbuild.checks.packages.code import check_code
+from envbuild.checks.packages.project_imports import check_project_imports
 from envbuild.checks.target import open_interpreter
 from envbuild.model.expectations import CodeImport
 from envbuild.util.reporter import SILENT
@@ -23,35 +23,37 @@ def check(tmp_path_factory):
 
     def run(*statements, essential=True, named=()):
         imports = [CodeImport(*[*text.split(), ""][:2], "train.py:1", essential) for text in statements]
-        return check_code(target, replace(inventory, lock=site.lock(named)), imports, stub=None, reporter=SILENT)
+        return check_project_imports(
+            target, replace(inventory, lock=site.lock(named)), imports, stub=None, reporter=SILENT
+        )
 
     return run
 
 
-def statuses(verdicts):
-    return {check.name: check.status for check in verdicts.checks}
+def statuses(report):
+    return {check.name: check.status for check in report.checks}
 
 
 def test_names_and_submodules_that_are_there_pass(check):
-    verdicts = check("sci_kit here", "sci_kit below", "sci_kit.below")
-    assert (statuses(verdicts), verdicts.warnings) == ({"code.imports": "passed"}, ())
+    report = check("sci_kit here", "sci_kit below", "sci_kit.below")
+    assert (statuses(report), report.warnings) == ({"code.imports": "passed"}, ())
 
 
 def test_what_is_lacking_fails_with_a_fault_that_a_repair_can_use(check):
-    verdicts = check("sci_kit gone", "absent.below", "absent")
-    assert statuses(verdicts) == {"sci-kit.code": "failed", "absent.code": "failed"}
-    assert [(one.package, one.kind, one.missing, one.about, one.fatal) for one in verdicts.faults] == [
+    report = check("sci_kit gone", "absent.below", "absent")
+    assert statuses(report) == {"sci-kit.code": "failed", "absent.code": "failed"}
+    assert [(one.package, one.kind, one.missing, one.about, one.fatal) for one in report.faults] == [
         ("sci-kit", "import-error", "gone", "sci-kit", True),
         ("absent", "missing-module", "absent", None, True),
     ]
-    assert "train.py:1: `from sci_kit import gone`" in verdicts.checks[0].detail
+    assert "train.py:1: `from sci_kit import gone`" in report.checks[0].detail
 
 
 @pytest.mark.parametrize("options", [{"essential": False}], ids=["another script"])
-def test_it_only_warns(check, options):
-    verdicts = check("absent", **options)
-    assert (verdicts.checks, verdicts.faults) == ((), ())
-    assert "`import absent` (train.py:1)" in verdicts.warnings[0]
+def test_an_optional_import_only_warns(check, options):
+    report = check("absent", **options)
+    assert (report.checks, report.faults) == ((), ())
+    assert "`import absent` (train.py:1)" in report.warnings[0]
 
 
 def test_a_crash_is_traced_to_its_package_and_a_display_is_no_fault(check):

@@ -1,10 +1,10 @@
-"""Frameworks that do not train, or do nothing without a GPU: what is judged, and what the report then says."""
+"""The checks and report for frameworks that cannot train, or that only run on a GPU."""
 
 import pytest
 from installed import bare_python
 
 from envbuild.checks import verify_target
-from envbuild.checks.training import Run, check_cpu, check_results
+from envbuild.checks.training import TrainingRun, check_cpu, check_results
 from envbuild.cli.report import print_report
 from envbuild.frameworks import profile
 from envbuild.matrix import load
@@ -16,7 +16,7 @@ LOSSES = tuple(0.9**step for step in range(20))
 
 
 @pytest.mark.parametrize(
-    ("device", "results", "said"),
+    ("device", "results", "message"),
     [
         ("CUDAExecutionProvider", (1.001, -0.5, 0.0), None),
         ("CPUExecutionProvider", RIGHT, "fell back to the CPU"),
@@ -28,16 +28,16 @@ LOSSES = tuple(0.9**step for step in range(20))
         ("CUDAExecutionProvider", (), "gave 0 results"),
     ],
 )
-def test_inference_passes_on_a_card_only_with_every_operator_there_and_right_results(device, results, said):
-    run = Run("1.20.0", device=device, results=results, expected=RIGHT)
+def test_inference_passes_on_a_gpu_only_with_every_operator_there_and_right_results(device, results, message):
+    run = TrainingRun("1.20.0", device=device, results=results, expected=RIGHT)
     check = check_results(run, "A10")
-    assert (check.name, check.status) == ("run-gpu", "failed" if said else "passed")
-    assert (said or "agree") in check.detail
+    assert (check.name, check.status) == ("run-gpu", "failed" if message else "passed")
+    assert (message or "agree") in check.detail
 
 
 def test_numpys_reference_is_no_pass_for_cupy_and_a_broken_one_is_a_failure():
-    assert check_cpu(Run("13.3.0", device="cpu", losses=LOSSES), profile("cupy")).status == "skipped"
-    assert check_cpu(Run("13.3.0", error="ValueError"), profile("cupy")).status == "failed"
+    assert check_cpu(TrainingRun("13.3.0", device="cpu", losses=LOSSES), profile("cupy")).status == "skipped"
+    assert check_cpu(TrainingRun("13.3.0", error="ValueError"), profile("cupy")).status == "failed"
 
 
 @pytest.mark.parametrize(
