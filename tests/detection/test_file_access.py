@@ -93,3 +93,12 @@ def test_detection_and_every_fallback_open_each_dependency_file_once(root, servi
     assert list(on_other_pythons(plan, services.matrix))
     assert toolchain_alternatives(plan, services.matrix)
     assert {name: opened[str(root / name)] for name in DEPENDENCY_FILES} == dict.fromkeys(DEPENDENCY_FILES, 1)
+
+
+def test_a_local_package_is_listed_once_however_often_it_is_planned(root, services, opened):
+    (root / "src/app/weights.bin").write_bytes(b"0")
+    opened.clear()
+    plan = detect(root, services).plan(services.matrix)
+    assert plan.lock_spec.user_packages.local_packages
+    assert list(on_other_pythons(plan, services.matrix))
+    assert opened[str(root / "src/app/weights.bin")] == 1

@@ -2,7 +2,8 @@
 
 import copy
 import os
-from pathlib import Path
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Self
 
 from envbuild.project.readers.text import Node, Toml, parse_yaml, read_document
@@ -19,6 +20,7 @@ class FileCache:
         self._tomls: dict[str, Toml] = {}
         self._yamls: dict[str, Node] = {}
         self._setup_scripts: dict[str, SetupScript] = {}
+        self._package_files: dict[tuple[Path, str, tuple[str, ...]], list[PurePosixPath]] = {}
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # its contents are never modified, so copies of its owner can share it
@@ -46,3 +48,11 @@ class FileCache:
         if (key := os.path.realpath(path)) not in self._setup_scripts:
             self._setup_scripts[key] = SetupScript(self.text(path))
         return self._setup_scripts[key]
+
+    def package_files(self, root: Path, directory: str, others: Sequence[str]) -> list[PurePosixPath]:
+        """Return the files of a local package. Listing them opens every file, to leave out secrets."""
+        from envbuild.project.files.package import package_files
+
+        if (key := (root, directory, tuple(others))) not in self._package_files:
+            self._package_files[key] = package_files(root, directory, others)
+        return self._package_files[key]

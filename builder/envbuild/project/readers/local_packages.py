@@ -12,7 +12,7 @@ from envbuild.model.lock_spec import LocalPackage
 from envbuild.model.options import Options
 from envbuild.model.setup_script import SetupScript
 from envbuild.model.source import build_needs
-from envbuild.project.files.package import is_package, package_files
+from envbuild.project.files.package import is_package
 from envbuild.project.readers.file_cache import FileCache
 from envbuild.project.readers.findings import Dependency, DependencyFiles, LocalDependency
 from envbuild.project.readers.pyproject import DeviceGroup, Pyproject
@@ -183,8 +183,7 @@ def _package(
     settings = file_cache.toml(pyproject).document if pyproject.is_file() else {}
     script = file_cache.setup_script(setup_py) if setup_py.is_file() else SetupScript("")
     try:
-        return LocalPackage(
-            entry.name, directory, build_needs(package_files(root, directory, directories), settings, script)
-        )
+        files = file_cache.package_files(root, directory, directories)
+        return LocalPackage(entry.name, directory, build_needs(files, settings, script))
     except (ValueError, TypeError, AttributeError) as error:
         raise BadInput(f"{pyproject} has a [build-system] that cannot be read: {error}. Fix it.") from None
