@@ -12,8 +12,8 @@ from envbuild.matrix import Matrix
 from envbuild.project.readers import scripts
 from envbuild.project.readers.files import find_named, usual_files
 from envbuild.project.readers.findings import Dependency, DependencyFiles
+from envbuild.project.readers.framework_rules import secondary_in
 from envbuild.project.readers.known import by_package, package_of
-from envbuild.project.readers.secondary import secondary_in
 from envbuild.project.readers.tool_locks import NAMES as LOCKS
 
 _MAX_FILES = 40

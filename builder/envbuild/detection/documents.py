@@ -15,8 +15,8 @@ from envbuild.errors import BadInput
 from envbuild.model.location import Location
 from envbuild.project.command import MountedDirectory, is_interpreter_or_launcher, parse_shell
 from envbuild.project.readers import scripts
-from envbuild.project.readers.commands import Instructions, logical_lines
-from envbuild.project.readers.text import read_document, unpasted
+from envbuild.project.readers.install_commands import Instructions, logical_lines
+from envbuild.project.readers.text import plain_punctuation, read_document
 
 _MAX_FILES = 12
 _LONGEST_LINE = 2000
@@ -103,7 +103,7 @@ def _read_notebook(path: Path) -> Instructions:
 
 def _read_prose(documents: Documents, path: Path, root: Path) -> None:
     instructions, mount = Instructions(), MountedDirectory(root, documents.consulted)
-    for number, full_line in logical_lines(unpasted(read_document(path))):
+    for number, full_line in logical_lines(plain_punctuation(read_document(path))):
         line, location = _NEGATED_CLAUSE.sub("", full_line[:_LONGEST_LINE]), Location(path.as_posix(), number)
         for command in _commands_in(line):
             instructions.read_line(location, command)

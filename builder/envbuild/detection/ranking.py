@@ -114,7 +114,7 @@ def _pythons_stated(evidence: Evidence) -> Iterator[tuple[str, str]]:
             yield minor(mention.version), f'{mention.location} says "{mention.location.text}"'
 
 
-def _conclude_device(detection: Detection, hint: devices.Hint | None, matrix: Matrix, machine: Machine) -> None:
+def _conclude_device(detection: Detection, hint: devices.DeviceHint | None, matrix: Matrix, machine: Machine) -> None:
     given = detection.given
     if asks_for_cpu(given) or (hint and not hint.gpu and not given.gpu):
         return

@@ -148,7 +148,7 @@ class FileSearch:
             return _only_gpu_frameworks(hint, dependencies)
         return dependencies
 
-    def _device_hint(self, python: str | None) -> devices.Hint | None:
+    def _device_hint(self, python: str | None) -> devices.DeviceHint | None:
         return None if asks_for_cpu(self.options) else self.dependencies(python).device
 
     def _dependencies(self, python: str | None) -> Dependencies:
@@ -199,7 +199,7 @@ def _pinned_to(request: Request, kept: Environment | None) -> Request:
     return replace(request, specs=tuple(specs))
 
 
-def _only_gpu_frameworks(hint: devices.Hint, dependencies: Dependencies) -> Dependencies:
+def _only_gpu_frameworks(hint: devices.DeviceHint, dependencies: Dependencies) -> Dependencies:
     """Drop the frameworks that the files do not ask to run on a GPU.
 
     They cannot share the pinned CUDA version, so the project's author cannot have used them on a GPU either.

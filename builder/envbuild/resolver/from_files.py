@@ -10,7 +10,7 @@ from envbuild.model.location import Note
 from envbuild.model.options import OPTIONS, Options
 from envbuild.model.plan import PackageLine, Plan, Reason
 from envbuild.project.readers import pythons
-from envbuild.project.readers.devices import Hint
+from envbuild.project.readers.devices import DeviceHint
 from envbuild.project.readers.findings import DependencyFiles
 from envbuild.resolver.file_errors import explain_with_lines, with_files
 from envbuild.resolver.file_search import FilePlan, FileSearch, debian_needs
@@ -99,7 +99,7 @@ def _why_files(found: FilePlan, options: Options) -> Iterator[str]:
         yield "The image is for the CPU, because no line of your files asks for a GPU. For a GPU image, use --gpu."
 
 
-def _device(hint: Hint) -> str:
+def _device(hint: DeviceHint) -> str:
     if hint.cuda:
         return f"CUDA {hint.cuda}"
     return "a GPU" if hint.gpu else "the CPU"

@@ -122,9 +122,9 @@ def _more_mature_pythons(plan: Plan, matrix: Matrix) -> list[str]:
     The release date is that of the plan's newest framework. Compiled packages take about a year to publish wheels for
     a new Python. The list is empty if the plan's Python was already that old.
     """
-    from envbuild.project.readers.pythons import is_settled
+    from envbuild.project.readers.pythons import is_year_old
 
     released = max(release_date(matrix, framework.name, framework.version) for framework in plan.environment.frameworks)
     pythons = matrix.pythons
-    start = max((index for index, python in enumerate(pythons) if is_settled(python, released)), default=0)
+    start = max((index for index, python in enumerate(pythons) if is_year_old(python, released)), default=0)
     return pythons[start : pythons.index(plan.environment.python)]

@@ -1,7 +1,7 @@
-"""Removing secrets from text before it is printed or stored.
+"""Removes credentials from URLs in text before the text is printed or stored.
 
-Logins are often written with `@` or `/` unescaped, so no URL parser can be asked where one ends. Where an address can
-be read in two ways, it is read in the way that hides more.
+Passwords often contain an unescaped `@` or `/`, so a URL parser cannot tell where they end. If a URL is ambiguous, the
+reading that hides more is used.
 """
 
 import re
@@ -11,7 +11,7 @@ _WORD = re.compile(rf"(?:{_OPTION})?\S+")
 
 _PORT = r":\d+"
 _ANY_HOST = rf"(?:[\w.-]*+|\[[\da-fA-F:.]++\])(?:{_PORT})?"
-# A git branch or a piece of a password seldom looks like this.
+# Text that is clearly a host name. A git branch or a part of a password rarely looks like this.
 _CLEAR_HOST = rf"(?:(?:[\w-]++\.)++[a-zA-Z]{{2,}}+|\d++(?:\.\d++){{3}}|localhost|\[[\da-fA-F:.]++\])(?:{_PORT})?"
 _HOST_ENDS = r"""(?=[/?#"'`>]|[.,:;)\]]*+$)"""
 
@@ -38,10 +38,10 @@ _SORTED_BY_LETTER = re.compile(r"/(?:packages|pool)/(?:[\w.-]++/){1,2}t/t")
 
 
 def redact(text: str, *, mask: str = "") -> str:
-    """`text` without the logins, query strings and known tokens of the addresses in it.
+    """Return `text` with the credentials, query strings and known tokens removed from its URLs.
 
-    What is left of an address still works for someone whose login is in ~/.netrc, so it may be stored. In text that
-    is only shown, `mask` can stand where a login followed `://`.
+    The remaining URL still works for a user with credentials in ~/.netrc, so it can be stored. For text that is only
+    displayed, `mask` is inserted where credentials followed `://`.
     """
     text = _LOGIN_WITH_SPACES.sub(lambda login: login[0].replace(" ", "%20"), text)
     return _WORD.sub(lambda word: _redact_word(word[0], mask), text)
@@ -51,7 +51,7 @@ def _redact_word(word: str, mask: str) -> str:
     cleaned = _without_secrets(word, mask)
     if cleaned == word or _without_secrets(cleaned, mask) == cleaned:
         return cleaned
-    return "***"  # so tangled that removing one secret uncovered another
+    return "***"  # removing one secret uncovered another, so hide the whole word
 
 
 def _without_secrets(word: str, mask: str) -> str:
@@ -80,7 +80,7 @@ def _without_logins(word: str, mask: str) -> str:
 
 
 def _host_start(address: str, *, has_revision: bool) -> int:
-    """Where the host begins in what follows `://`. `has_revision` says that a last `@` may name a branch."""
+    """Return where the host starts in the text after `://`. With `has_revision`, a last `@` may name a branch."""
     before_path = _ends_of(rf"@(?={_CLEAR_HOST}/)", address)
     address = _DIGEST.split(address)[0]
     if plain := re.match(_ANY_HOST + _HOST_ENDS, address):
@@ -99,7 +99,7 @@ def _host_start(address: str, *, has_revision: bool) -> int:
 
 
 def _without_bare_login(match: re.Match[str]) -> str:
-    """`me:password@host`, with no scheme. `image:tag@sha256:...` and `github:team/repo@main` are not that."""
+    """Remove the credentials from `me:password@host`. Leave `image:tag@sha256:...` and `github:team/repo@main`."""
     address = _DIGEST.split(match[0])[0]
     start = max(_ends_of(rf"@(?={_ANY_HOST}{_HOST_ENDS})", address), default=0)
     login, rest = address[:start], address[start:]
@@ -121,12 +121,12 @@ def _without_query(word: str) -> str:
 
 
 def _closing_punctuation(query: re.Match[str]) -> str:
-    """What ends the sentence or the quotation around an address, or starts a marker."""
+    """Return the punctuation at the end of a query string, which belongs to the surrounding text and not the URL."""
     return query[0][len(query[0].rstrip("'.,:;)]?")) :]
 
 
 def _without_conda_token(word: str) -> str:
-    """`/t/TOKEN` is left where it is a repository, a forum's thread, or a directory of packages whose names start so."""
+    """Remove conda's `/t/TOKEN` from a URL, unless it is a git repository, a forum thread or a package directory."""
     has_host = "://" in word or re.search(rf"{_WORD_START}{_CLEAR_HOST}/", word)
     if not has_host or "file://" in word or _VCS.search(word) or _SORTED_BY_LETTER.search(word):
         return word

@@ -108,7 +108,7 @@ def test_a_surprising_size_is_refused_with_the_largest_files(write, monkeypatch)
     with pytest.raises(BadInput, match=r"are:\n.* runs/last\.ckpt\n.* a\.py\n"):
         taken()
     assert taken(".", "runs/last.ckpt") == ["a.py", "runs/last.ckpt"]
-    monkeypatch.setattr(copying, "MOST_FILES", 1)
+    monkeypatch.setattr(copying, "MAX_FILES", 1)
     with pytest.raises(BadInput, match="over 1 files"):
         taken()
 

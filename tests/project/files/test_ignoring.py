@@ -8,7 +8,7 @@ import pytest
 from repositories import listing
 
 from envbuild.project.files.copying import select
-from envbuild.project.files.ignoring import DockerIgnore
+from envbuild.project.files.ignore_rules import DockerIgnore
 
 PARTS = ["a", "b", "*", "**", "*.py", "x.py", "?.log", "[ab]", "[^a]", "[!b]*", "x\\.py", "a*"]
 FILES = [f"{directory}{name}" for directory in ("", "a/", "b/", "a/a/", "a/b/", "b/a/b/") for name in ("x.py", "y.log")]

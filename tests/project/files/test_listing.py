@@ -44,7 +44,7 @@ def packaged(*allowed, shipped=True):
 
 
 def test_committed_package_data_is_kept_whatever_its_name_or_size(project, monkeypatch):
-    monkeypatch.setattr(package, "MOST_BYTES", 100)
+    monkeypatch.setattr(package, "MAX_BYTES", 100)
     data = {
         "pkg/bos_token.txt": "<s>",
         "pkg/cacert.pem": CERTIFICATE,
@@ -68,7 +68,7 @@ def test_committed_package_data_is_kept_whatever_its_name_or_size(project, monke
 
 
 def test_a_committed_dataset_stays_out_of_a_package_unless_a_build_file_names_it(project, monkeypatch):
-    monkeypatch.setattr(package, "MOST_DATASET_BYTES", 10)
+    monkeypatch.setattr(package, "MAX_DATASET_BYTES", 10)
     project({"MANIFEST.in": "graft assets", "assets/a.png": "x" * 20, "images/a.png": "x" * 20})
     commit("2020-01-01")
     selection = select_package(listing(), ".", shipped=True)

@@ -6,7 +6,7 @@ from pypi_simple import PYPI_SIMPLE_ENDPOINT
 from envbuild.errors import BadInput
 from envbuild.model.options import Options
 from envbuild.project.readers.files import read_files
-from envbuild.project.readers.tables import pep440
+from envbuild.project.readers.requirement_tables import pep440
 
 UV = """
     [project]

@@ -1,6 +1,6 @@
-"""The one parser of commands: which programs, scripts and modules a command starts. Nothing is executed.
+"""Parses a command to find the programs, scripts and modules that it starts. Nothing is executed.
 
-Detection and `copy` parse a command against the project's directory, and verification parses it against the image.
+Detection and `copy` look the files up in the project's directory, and verification looks them up in the image.
 """
 
 from envbuild.project.command.launchers import is_interpreter_or_launcher

@@ -1,4 +1,4 @@
-"""The options of interpreters and launchers, as far as they decide what is started."""
+"""Parses the options of interpreters and launchers, such as python and torchrun, to find what they start."""
 
 import re
 import shlex
@@ -13,7 +13,7 @@ SHELLS = frozenset({"sh", "bash", "dash", "ash", "ksh", "zsh"})
 
 
 class Invocation(NamedTuple):
-    """What an interpreter or a launcher starts."""
+    """The program, script, module or code that an interpreter or a launcher starts."""
 
     kind: Literal["program", "script", "module", "code", "stdin"]
     argv: Sequence[str]
@@ -27,12 +27,12 @@ class Invocation(NamedTuple):
 
 @dataclass(frozen=True)
 class Launcher:
-    """A program that starts another. Option names are separated by spaces, and written with `-` for `_`."""
+    """Describes a program that starts another. Lists of options are space-separated, with `-` in place of `_`."""
 
     starts: Literal["program", "script"] = "program"
     subcommand: str | None = None
     flags: str = ""
-    """The options that take no value. Any other is assumed to take one."""
+    """The options that take no value. Any other option is assumed to take one."""
     valued: str = ""
     """The options that are known to take a value."""
     pairs: str = ""
@@ -42,7 +42,9 @@ class Launcher:
     switches: dict[str, Literal["program", "module"]] = field(default_factory=dict)
     """The options that change what kind of target follows."""
     chdir: str = ""
+    """The options that set the working directory."""
     exports: str = ""
+    """The options that set an environment variable."""
     has_own_environment: bool = False
     """Whether the command runs with packages that the launcher installs or activates."""
 
@@ -168,7 +170,7 @@ def shell_invocation(arguments: Sequence[str]) -> Invocation | None:
 
 
 def launcher_invocation(launcher: Launcher, arguments: Sequence[str]) -> Invocation | None:
-    """Return what a launcher starts, or None if its arguments do not tell that for certain."""
+    """Return what a launcher starts, or None if that cannot be determined from its arguments."""
     remaining = list(arguments)
     if launcher.subcommand and (not remaining or remaining.pop(0) != launcher.subcommand):
         return None

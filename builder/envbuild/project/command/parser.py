@@ -1,4 +1,4 @@
-"""Following a command through launchers, shells and shell scripts to the steps that it consists of."""
+"""Breaks a command into steps, by following it through launchers, shells and shell scripts."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from envbuild.model.application import WORKDIR
 from envbuild.project.command import launchers
 from envbuild.project.command.launchers import MODULES, PROGRAMS, PYTHON, SHELLS, Invocation, Launcher
-from envbuild.project.command.steps import LOGIN_PATH, CommandStep, Files, Kind, in_workdir
-from envbuild.project.command.words import UNKNOWN, Context, ShellScope
+from envbuild.project.command.steps import LOGIN_PATH, CommandStep, Files, StepKind, in_workdir
+from envbuild.project.command.words import UNKNOWN, CommandContext, ShellScope
 
 if TYPE_CHECKING:
-    from envbuild.project.command.shell import Walker
+    from envbuild.project.command.shell import ShellWalker
 
 _MAX_COMMANDS = 2000
 _MAX_DEPTH = 12
@@ -43,12 +43,12 @@ def parse_command(argv: Sequence[str], files: Files, env: Mapping[str, str] | No
     parser = _Parser(files)
     if argv:
         with suppress(RecursionError):
-            parser.program(argv, ShellScope(WORKDIR, dict(env or {})), Context(), caller=None)
+            parser.program(argv, ShellScope(WORKDIR, dict(env or {})), CommandContext(), caller=None)
     return parser.steps
 
 
 def parse_shell(line: str, files: Files) -> list[CommandStep]:
-    """Return the steps of a line that is typed into a shell, as a README shows one."""
+    """Return the steps of a line of shell code, such as a command in a README."""
     return parse_command(["sh", "-c", line], files)[1:]
 
 
@@ -63,7 +63,7 @@ class _Parser:
         self._found: dict[CommandStep, None] = {}
         self._commands = self._depth = 0
         # What the steps so far may have changed in the container.
-        self._named: set[str] = set()
+        self._mentioned_names: set[str] = set()
         self._made_executable: set[str] = set()
         self._scripts_run: list[str] = []
         self._has_created_files = self._has_installed = False
@@ -73,13 +73,13 @@ class _Parser:
         return list(self._found)
 
     @cached_property
-    def _walker(self) -> "Walker":
-        from envbuild.project.command.shell import Walker  # most commands need no shell parser
+    def _walker(self) -> "ShellWalker":
+        from envbuild.project.command.shell import ShellWalker  # most commands need no shell parser
 
-        return Walker(self._shell_command, lambda path: self._named.add(_basename(path)))
+        return ShellWalker(self._shell_command, lambda path: self._mentioned_names.add(_basename(path)))
 
-    def program(self, argv: Sequence[str], scope: ShellScope, context: Context, *, caller: str | None) -> None:
-        """Follow a program. `caller` is the shell or launcher that starts it."""
+    def program(self, argv: Sequence[str], scope: ShellScope, context: CommandContext, *, caller: str | None) -> None:
+        """Add the steps of running a program. `caller` is the shell or launcher that starts it, if any."""
         program, arguments, name = argv[0], argv[1:], _basename(argv[0])
         if UNKNOWN in program:
             if arguments and arguments[0].endswith(".py"):  # as in `$PYTHON train.py`
@@ -92,10 +92,10 @@ class _Parser:
         is_required = context.always_runs and (context.is_decisive or is_job)
         if name not in self._made_executable:
             # The arguments of an interpreter or a wrapper belong to the step that it starts.
-            passes_on = (
+            forwards_arguments = (
                 PROGRAMS[name].starts == "program" if name in PROGRAMS else launchers.is_interpreter_or_launcher(name)
             )
-            self._add("program", program, scope, is_required, caller, arguments=() if passes_on else arguments)
+            self._add("program", program, scope, is_required, caller, arguments=() if forwards_arguments else arguments)
         if PYTHON.fullmatch(name):
             self._python(program, launchers.python_invocation(arguments), scope, context)
         elif name in SHELLS:
@@ -106,8 +106,8 @@ class _Parser:
             self._executable(argv, scope, context._replace(always_runs=is_required), caller)
         self._note_effects(argv)
 
-    def _executable(self, argv: Sequence[str], scope: ShellScope, context: Context, caller: str | None) -> None:
-        """Follow a program that may be a script."""
+    def _executable(self, argv: Sequence[str], scope: ShellScope, context: CommandContext, caller: str | None) -> None:
+        """Add the steps of a program that may be a Python or shell script."""
         program = argv[0]
         path = scope.resolve(program) if "/" in program else self._files.locate(program)
         text = self._files.read(path) if path else None
@@ -122,28 +122,28 @@ class _Parser:
         if _basename(program) in _SERVERS:
             self._server("python", argv[1:], scope, context)
 
-    def _server(self, python: str, arguments: Sequence[str], scope: ShellScope, context: Context) -> None:
+    def _server(self, python: str, arguments: Sequence[str], scope: ShellScope, context: CommandContext) -> None:
         if application := next(filter(_APPLICATION.fullmatch, arguments), None):
             is_elsewhere = any(word.startswith(_MOVES_APPLICATION) for word in arguments)
             code = f"import {application.partition(':')[0]}"
             self._add("code", code, scope, context.always_runs and not is_elsewhere, python)
 
-    def _python(self, python: str, started: Invocation | None, scope: ShellScope, context: Context) -> None:
-        if not started:
+    def _python(self, python: str, invocation: Invocation | None, scope: ShellScope, context: CommandContext) -> None:
+        if not invocation:
             return
-        if started.kind == "stdin":
+        if invocation.kind == "stdin":
             if context.stdin:
                 self._add("code", context.stdin, scope, context.always_runs, python)
             return
-        target, *arguments = started.argv
-        if target == UNKNOWN and arguments and arguments[0].endswith(".py") and started.kind == "script":
+        target, *arguments = invocation.argv
+        if target == UNKNOWN and arguments and arguments[0].endswith(".py") and invocation.kind == "script":
             target, context = arguments[0], context._replace(always_runs=False)  # the variable may hold options
-        self._add(started.kind, target, scope, context.always_runs, python, arguments=arguments)
-        if started.kind == "module" and target in MODULES:
+        self._add(invocation.kind, target, scope, context.always_runs, python, arguments=arguments)
+        if invocation.kind == "module" and target in MODULES:
             self._launcher(MODULES[target], python, arguments, scope, context, python=python)
-        elif started.kind == "module" and target in _SERVERS:
+        elif invocation.kind == "module" and target in _SERVERS:
             self._server(python, arguments, scope, context)
-        elif started.kind == "script" and (path := scope.resolve(target)):
+        elif invocation.kind == "script" and (path := scope.resolve(target)):
             self._scripts_run.append(path)
 
     def _launcher(
@@ -152,41 +152,41 @@ class _Parser:
         name: str,
         arguments: Sequence[str],
         scope: ShellScope,
-        context: Context,
+        context: CommandContext,
         python: str = "python",
     ) -> None:
-        if not (started := launchers.launcher_invocation(launcher, arguments)):
+        if not (invocation := launchers.launcher_invocation(launcher, arguments)):
             return
         self._has_installed |= launcher.has_own_environment
-        scope = _with_variables(scope, started.variables)
-        if started.directory:
-            scope.directory = scope.resolve(started.directory)
-        if started.kind == "program":
-            self.program(started.argv, scope, context._replace(is_decisive=True), caller=name)
+        scope = _with_variables(scope, invocation.variables)
+        if invocation.directory:
+            scope.directory = scope.resolve(invocation.directory)
+        if invocation.kind == "program":
+            self.program(invocation.argv, scope, context._replace(is_decisive=True), caller=name)
         else:
-            self._python(python, started, scope, context)
+            self._python(python, invocation, scope, context)
 
-    def _shell(self, shell: str, started: Invocation | None, scope: ShellScope, context: Context) -> None:
-        if not started:
+    def _shell(self, shell: str, invocation: Invocation | None, scope: ShellScope, context: CommandContext) -> None:
+        if not invocation:
             return
-        text, argv = context.stdin, [shell, *started.argv]
-        if started.kind == "code":
-            text, argv = started.argv[0], [*started.argv[1:]] or [shell]
+        text, argv = context.stdin, [shell, *invocation.argv]
+        if invocation.kind == "code":
+            text, argv = invocation.argv[0], [*invocation.argv[1:]] or [shell]
             self._add("shell-code", text, scope, context.always_runs, shell)
-        elif started.kind == "script":
-            self._add("shell", started.argv[0], scope, context.always_runs, shell)
-            text, argv = self._read(started.argv[0], scope), [*started.argv]
-        inner = ShellScope(scope.directory, dict(scope.variables), argv, exits_on_error=started.exits_on_error)
-        if started.is_login:
+        elif invocation.kind == "script":
+            self._add("shell", invocation.argv[0], scope, context.always_runs, shell)
+            text, argv = self._read(invocation.argv[0], scope), [*invocation.argv]
+        inner = ShellScope(scope.directory, dict(scope.variables), argv, exits_on_error=invocation.exits_on_error)
+        if invocation.is_login:
             inner.variables["PATH"] = LOGIN_PATH
-        self._run_text(text, inner, Context(context.always_runs, context.always_runs))
+        self._run_text(text, inner, CommandContext(context.always_runs, context.always_runs))
 
     def _read(self, script: str, scope: ShellScope) -> str | None:
-        """Return a script of the project. Those of the system are trusted, and not followed."""
+        """Return the text of a script in the project. System scripts are trusted and are not analysed."""
         path = scope.resolve(script)
         return self._files.read(path) if path and in_workdir(path) else None
 
-    def _run_text(self, text: str | None, scope: ShellScope, context: Context) -> None:
+    def _run_text(self, text: str | None, scope: ShellScope, context: CommandContext) -> None:
         if text is None or self._depth >= _MAX_DEPTH:  # code that is not read may change anything
             self._has_installed = self._has_created_files = True
             return
@@ -195,9 +195,9 @@ class _Parser:
         self._depth -= 1
 
     def _shell_command(
-        self, argv: Sequence[str], variables: Sequence[str], scope: ShellScope, context: Context
+        self, argv: Sequence[str], variables: Sequence[str], scope: ShellScope, context: CommandContext
     ) -> None:
-        """Follow one simple command of a shell."""
+        """Add the steps of one simple shell command, and apply its effect on the shell's state."""
         self._commands += 1
         name, *arguments = argv
         operands = [word for word in arguments if not word.startswith("-")]
@@ -245,23 +245,23 @@ class _Parser:
             case _:
                 self.program(argv, _with_variables(scope, variables), context, caller="sh")
 
-    def _call(self, function: str, arguments: Sequence[str], scope: ShellScope, context: Context) -> None:
+    def _call(self, function: str, arguments: Sequence[str], scope: ShellScope, context: CommandContext) -> None:
         body, outer = scope.functions.pop(function), scope.arguments  # removed so that it cannot recurse
         scope.arguments = [outer[0], *arguments]
         may_return = bool(re.search(rb"\breturn\b", body.text or b""))
-        self._walker.run(body, scope, Context(always_runs=False, is_decisive=False) if may_return else context)
+        self._walker.run(body, scope, CommandContext(always_runs=False, is_decisive=False) if may_return else context)
         scope.arguments, scope.functions[function] = outer, body
 
     def _note_effects(self, argv: Sequence[str]) -> None:
-        """Record what a program that has run may have left for later steps."""
+        """Record the files that a program may create and whether it may install packages, for later steps."""
         name = _basename(argv[0])
         names = {_basename(word.rpartition("=")[2]) for word in argv[1:]}
         if name == "chmod":
             self._made_executable |= names
         elif name == "mkdir":
-            self._named.update(part for word in argv[1:] for part in word.split("/"))
+            self._mentioned_names.update(part for word in argv[1:] for part in word.split("/"))
         elif name not in _READ_ONLY:
-            self._named |= names
+            self._mentioned_names |= names
         copies_unnamed = name in ("cp", "mv", "ln") and any(UNKNOWN in word or word.endswith("/.") for word in argv)
         is_generator = not {"nbconvert", "grpc_tools.protoc"}.isdisjoint(argv)
         self._has_created_files |= copies_unnamed or bool(_CREATES_ANY_FILE.fullmatch(name)) or is_generator
@@ -269,7 +269,7 @@ class _Parser:
 
     def _add(
         self,
-        kind: Kind,
+        kind: StepKind,
         target: str,
         scope: ShellScope,
         is_required: bool,
@@ -281,7 +281,7 @@ class _Parser:
             return
         entries = [scope.resolve(entry or ".") for entry in _entries(scope.variables.get("PYTHONPATH", ""))]
         parts = {target.partition(".")[0] + ".py"} if kind == "module" else {*(scope.resolve(target) or "").split("/")}
-        is_named = not self._named.isdisjoint(parts - {"", WORKDIR[1:]})
+        is_named = not self._mentioned_names.isdisjoint(parts - {"", WORKDIR[1:]})
         is_named = is_named or self._may_be_generated(scope.resolve(target) if kind in _WRITTEN_KINDS else None)
         step = CommandStep(
             kind,
@@ -298,7 +298,7 @@ class _Parser:
         self._found[step] = None
 
     def _may_be_generated(self, path: str | None) -> bool:
-        """Return whether a string in a Python script that has run names a path that is not a file yet."""
+        """Return whether a missing file is mentioned in an earlier Python script, which may then create it."""
         if not path or not self._scripts_run or self._files.read(path) is not None:
             return False
         mention = re.compile(rf"""["'/]{re.escape(_basename(path))}["'/]""")
@@ -306,7 +306,7 @@ class _Parser:
 
     def _may_be_written(self, argument: str) -> bool:
         value = argument.rpartition("=")[2]
-        return UNKNOWN in argument or (not value.startswith("-") and _basename(value) in self._named)
+        return UNKNOWN in argument or (not value.startswith("-") and _basename(value) in self._mentioned_names)
 
 
 def _entries(search_path: str) -> list[str]:
@@ -327,6 +327,6 @@ def _basename(path: str) -> str:
 def _shebang(text: str) -> _Shebang | None:
     words = text[2:].partition("\n")[0].split() if text.startswith("#!") else []
     if words and _basename(words[0]) == "env":
-        started = launchers.launcher_invocation(PROGRAMS["env"], words[1:])
-        words = list(started.argv) if started else []
+        invocation = launchers.launcher_invocation(PROGRAMS["env"], words[1:])
+        words = list(invocation.argv) if invocation else []
     return _Shebang(words[0], words[1:]) if words else None

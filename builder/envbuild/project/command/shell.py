@@ -1,4 +1,4 @@
-"""Walking a shell script in the order in which it runs, and deciding which of its commands always run."""
+"""Walks a shell script in execution order, and decides which of its commands always run."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,15 +7,23 @@ from functools import cache
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from envbuild.project.command.words import CARRIAGE_RETURN, UNKNOWN, Context, ShellScope, expand, expand_all, text_of
+from envbuild.project.command.words import (
+    CARRIAGE_RETURN,
+    UNKNOWN,
+    CommandContext,
+    ShellScope,
+    expand,
+    expand_all,
+    text_of,
+)
 
 _TESTS = re.compile(r"\[|!|\(\(|(test|command|which|type|hash|grep|false)\s|\$\{?\w+}?$")
 _SEQUENCES = ("program", "compound_statement", "do_group")
 
 
-_CONDITIONAL = Context(always_runs=False, is_decisive=False)
-Execute = Callable[[Sequence[str], Sequence[str], ShellScope, Context], None]
-"""Receives each simple command: its arguments, the assignments before it, its scope and its context."""
+_CONDITIONAL = CommandContext(always_runs=False, is_decisive=False)
+Execute = Callable[[Sequence[str], Sequence[str], ShellScope, CommandContext], None]
+"""A callback for each simple command. It receives the arguments, variable assignments, scope and context."""
 
 
 @cache
@@ -23,16 +31,18 @@ def _parser() -> Parser:
     return Parser(Language(tree_sitter_bash.language()))
 
 
-class Walker:
+class ShellWalker:
+    """Walks a script's syntax tree, and calls `execute` for each simple command."""
+
     def __init__(self, execute: Execute, note_output: Callable[[str], None]) -> None:
         """`note_output` receives the path of each file that a redirection writes."""
         self._execute, self._note_output = execute, note_output
 
-    def run_text(self, text: str, scope: ShellScope, context: Context) -> None:
+    def run_text(self, text: str, scope: ShellScope, context: CommandContext) -> None:
         source = text.replace("\r", CARRIAGE_RETURN).encode(errors="replace")
         self.run(_parser().parse(source).root_node, scope, context)
 
-    def run(self, node: Node, scope: ShellScope, context: Context) -> None:
+    def run(self, node: Node, scope: ShellScope, context: CommandContext) -> None:
         children = [child for child in node.named_children if child.type != "comment"]
         if scope.has_exited:
             return
@@ -64,13 +74,17 @@ class Walker:
             case _:  # `if`, `case`, `while`, and whatever tree-sitter could not parse
                 self._sequence(children, scope, _CONDITIONAL)
 
-    def _sequence(self, nodes: Sequence[Node], scope: ShellScope, context: Context) -> None:
+    def _sequence(self, nodes: Sequence[Node], scope: ShellScope, context: CommandContext) -> None:
         for node in nodes:
             is_decisive = scope.exits_on_error or (context.is_decisive and node == nodes[-1])
             self.run(node, scope, context._replace(is_decisive=is_decisive and context.always_runs))
 
     def _list(
-        self, node: Node, scope: ShellScope, context: Context, run_last: Callable[[Context], None] | None = None
+        self,
+        node: Node,
+        scope: ShellScope,
+        context: CommandContext,
+        run_last: Callable[[CommandContext], None] | None = None,
     ) -> None:
         """Run `A && B` or `A || B`."""
         left, right = node.named_children[0], node.named_children[-1]
@@ -87,7 +101,7 @@ class Walker:
         else:
             self.run(right, scope, context)
 
-    def _redirected(self, node: Node, scope: ShellScope, context: Context) -> None:
+    def _redirected(self, node: Node, scope: ShellScope, context: CommandContext) -> None:
         arguments, following = [], []
         redirects = node.children_by_field_name("redirect")
         for heredoc in [redirect for redirect in redirects if redirect.type == "heredoc_redirect"]:
@@ -104,7 +118,7 @@ class Walker:
             self._with_arguments(body, arguments, scope, context)
         self._sequence(following, scope, context._replace(stdin=None))
 
-    def _with_arguments(self, node: Node, arguments: list[Node], scope: ShellScope, context: Context) -> None:
+    def _with_arguments(self, node: Node, arguments: list[Node], scope: ShellScope, context: CommandContext) -> None:
         if node.type == "command" and not scope.has_exited:
             self._command(node, arguments, scope, context)
         elif node.type == "list":
@@ -113,7 +127,7 @@ class Walker:
         else:
             self.run(node, scope, context._replace(stdin=None))
 
-    def _command(self, node: Node, more: list[Node], scope: ShellScope, context: Context) -> None:
+    def _command(self, node: Node, more: list[Node], scope: ShellScope, context: CommandContext) -> None:
         words = [*node.children_by_field_name("name"), *node.children_by_field_name("argument"), *more]
         assignments = [child for child in node.children if child.type == "variable_assignment"]
         # An unquoted variable in the place of the program may hold several words.

@@ -1,4 +1,4 @@
-"""What the parser returns, and how it reads the files that a command names."""
+"""The steps that the command parser returns, and the interface through which it reads files."""
 
 import posixpath
 from contextlib import suppress
@@ -9,18 +9,18 @@ from typing import Literal, Protocol
 from envbuild.model.application import WORKDIR
 from envbuild.util.text import read_text
 
-Kind = Literal["program", "directory", "shell", "shell-code", "script", "module", "code"]
+StepKind = Literal["program", "directory", "shell", "shell-code", "script", "module", "code"]
 MAX_SCRIPT_BYTES = 200_000
 LOGIN_PATH = "\ue001"
-"""Stands in `search_path` for the PATH that a login shell's profile sets."""
+"""A placeholder in `search_path` for the PATH that a login shell's profile sets."""
 
 
 @dataclass(frozen=True)
 class CommandStep:
-    """One thing that a command needs in order to start."""
+    """One program, script, module or directory that a command needs in order to start."""
 
-    kind: Kind
-    """`shell` and `script` are a shell's and Python's files. `shell-code` and `code` are what follows their `-c`."""
+    kind: StepKind
+    """What the target is. `shell` is a shell script, `script` a Python script; `shell-code` and `code` follow `-c`."""
     target: str
     """The path, name or source, after variables are expanded."""
     directory: str | None = WORKDIR
@@ -32,17 +32,17 @@ class CommandStep:
     search_path: str | None = None
     """PATH, if the container or the command sets it."""
     is_required: bool = True
-    """False if the step runs only under a condition, or if the command goes on after its failure."""
+    """False if the step runs only under a condition, or if the command continues when the step fails."""
     may_be_created: bool = False
     """Whether an earlier step, such as a download, may create the target."""
     may_be_installed: bool = False
     """Whether the step may find packages that the image lacks, for example after `pip install`."""
     arguments: tuple[str, ...] = ()
-    """What follows the target, if the target reads it itself. A file that an earlier step may write is blanked."""
+    """The target's own arguments. An argument that names a file which an earlier step may write is left empty."""
 
     @property
     def path(self) -> str | None:
-        """Return the target's absolute path, or None if the target is not a path or its directory is unknown."""
+        """The target's absolute path, or None if the target is not a path or the working directory is unknown."""
         if self.kind in ("module", "code", "shell-code") or (self.kind == "program" and "/" not in self.target):
             return None
         return absolute(self.directory, self.target)
@@ -70,7 +70,7 @@ class Files(Protocol):
 
 @dataclass
 class MountedDirectory:
-    """A directory on the host, seen as a container that has it at /work would see it."""
+    """A host directory, presented as it appears in a container that mounts it at /work."""
 
     root: Path
     consulted: set[Path] = field(default_factory=set)

@@ -1,4 +1,4 @@
-"""Expanding a shell's words as far as is possible without running anything."""
+"""Expands variables and quotes in shell words, as far as that is possible without running anything."""
 
 import posixpath
 import re
@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 UNKNOWN = "\0"
-"""Stands in a word for text that is known only at run time."""
+"""A placeholder, inside a word, for text that is known only at run time."""
 CARRIAGE_RETURN = "\ue000"
-"""Replaces a carriage return during parsing. A shell keeps it in the word, and tree-sitter would skip it."""
+"""Replaces a carriage return during parsing. A shell keeps that character in the word, but tree-sitter skips it."""
 
 _PARAMETER = re.compile(r"\$\{?(\w+|[@*])(?:\[0])?(?:(:?[-=]|%/\*)(.*))?(?<!})}?", re.DOTALL)
 _MAX_VALUE = 10_000
@@ -21,7 +21,7 @@ _MAX_VALUE = 10_000
 
 @dataclass
 class ShellScope:
-    """The state of one process."""
+    """The state of one shell process: its working directory, variables, arguments and functions."""
 
     directory: str | None
     variables: dict[str, str]
@@ -40,14 +40,14 @@ class ShellScope:
         return None if UNKNOWN in path else absolute(self.directory, path)
 
 
-class Context(NamedTuple):
-    """Where in a script a command stands."""
+class CommandContext(NamedTuple):
+    """How a command's position in a script affects it: whether it always runs, and whether its failure matters."""
 
     always_runs: bool = True
     is_decisive: bool = True
-    """Whether its failure ends the script, or is the script's exit status."""
+    """Whether the command's failure ends the script, or becomes the script's exit status."""
     stdin: str | None = None
-    """The here-document that it reads."""
+    """The here-document that the command reads, if any."""
 
 
 def text_of(node: "Node | None") -> str:
@@ -68,7 +68,7 @@ def expand_all(nodes: "list[Node]", scope: ShellScope) -> list[str]:
 
 
 def expand(node: "Node | None", scope: ShellScope) -> str:
-    """Return the value of one word."""
+    """Return the value of one shell word, with `UNKNOWN` for the parts that cannot be expanded."""
     text = text_of(node)
     match node.type if node else "number":
         case "number":

@@ -1,1 +1,1 @@
-"""A user's directory: which of its files a build or an image gets, and what git says of them."""
+"""Selects which of a project's files go into a package build or an image, and asks git about them."""

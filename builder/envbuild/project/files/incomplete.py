@@ -1,4 +1,4 @@
-"""What a clone lacks until the user fetches it: the content of Git LFS files, and submodules."""
+"""Detects an incomplete clone: Git LFS files that were not fetched, and submodules that were not checked out."""
 
 import os
 import re
@@ -18,7 +18,7 @@ _SUBMODULE_PATH = re.compile(r'(?m)^\s*path\s*=\s*"?(.+?)"?\s*$')
 
 
 def refuse_lfs_pointers(root: Path, files: Iterable[Path]) -> None:
-    """Raise BadInput if any of the files is a pointer."""
+    """Raise BadInput if any of the files is a Git LFS pointer instead of the real content."""
     if names := sorted({path.relative_to(root).as_posix() for path in files if is_lfs_pointer(path)}):
         raise BadInput(
             f"The image would get Git LFS pointers in place of these files: {some_of(names, 5)}. Fetch their content, "
@@ -34,7 +34,7 @@ def is_lfs_pointer(path: Path) -> bool:
 
 
 def empty_submodules(root: Path) -> list[Path]:
-    """Return the submodules below a resolved directory that are not checked out."""
+    """Return the submodules below `root`, a resolved path, that are not checked out."""
     top = next((path for path in (root, *root.parents) if os.path.lexists(path / ".git")), root)
     return sorted(path for path in _empty_below(top) if path.is_relative_to(root))
 

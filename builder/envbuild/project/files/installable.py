@@ -1,4 +1,4 @@
-"""Estimating, without running a build, which files of a local package can reach its wheel."""
+"""Estimates, without running a build, which files of a local package can end up in its wheel."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from envbuild.util.text import read_text
 
 _BUILD_SCRIPTS = (*BUILD_FILES, "CMakeLists.txt", "meson.build", "Makefile", "Cargo.toml")
 _LICENSE = r"(?i)(licen[cs]e|copying|notice|authors).*"
-"""Build backends add these files by themselves."""
+"""Build backends add files with these names to a wheel automatically."""
 _NOT_ABOUT_CONTENTS = (
     r"(?s:^\[(?:tool[.:])?(?:pytest|ruff|mypy|pyright|pylint|black|isort|flake8|coverage|tox|codespell)\b.*?(?=^\[|\Z))",
     r"""^[ \t]*(?:#|prune |(?:recursive-|global-)?exclude [^=]).*""",
@@ -21,7 +21,7 @@ _NOT_ABOUT_CONTENTS = (
 
 
 def installable_files(top: Path, distribution: str, files: Collection[PurePosixPath]) -> set[PurePosixPath]:
-    """Return those of the files in `top` that the wheel may hold or its build may need. A doubtful file is included."""
+    """Return the `files` under `top` that the wheel may contain or the build may need, including doubtful ones."""
     text = "\n".join(read_text(top / name) for name in _BUILD_SCRIPTS if (top / name).is_file())
     text = re.sub("|".join(_NOT_ABOUT_CONTENTS), "", text, flags=re.MULTILINE)
     installed = _installed_entries(text, distribution, files)
@@ -41,12 +41,12 @@ def installable_files(top: Path, distribution: str, files: Collection[PurePosixP
 def _installed_entries(text: str, distribution: str, files: Collection[PurePosixPath]) -> set[str]:
     """Return the top-level files and directories that are import packages, or that the build files name."""
     # A word before `=` is the name of a setting or of a console script.
-    words = set(re.findall(r"\*\.\w+|(?<![\w.])[\w.]++(?! *=(?!=))", _normalized(f"{text}\n{distribution}")))
-    words |= {word.partition(".")[0] for word in words}
+    names = set(re.findall(r"\*\.\w+|(?<![\w.])[\w.]++(?! *=(?!=))", _normalized(f"{text}\n{distribution}")))
+    names |= {word.partition(".")[0] for word in names}
 
     def is_named(entry: str) -> bool:
         name = _normalized(entry)
-        return not words.isdisjoint({name, name.removesuffix(".py"), f"*{PurePosixPath(name).suffix}"})
+        return not names.isdisjoint({name, name.removesuffix(".py"), f"*{PurePosixPath(name).suffix}"})
 
     excluded = NOT_THE_PACKAGE - {distribution}
     candidates = [file for file in files if file.parts[0] not in excluded]

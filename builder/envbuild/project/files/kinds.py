@@ -1,4 +1,4 @@
-"""Telling what a user's file is: code, the output of a tool, or a link that can be copied."""
+"""Classifies a project's files: source code, the output of tools, and links that are safe to copy."""
 
 import os
 import re
@@ -11,7 +11,7 @@ COMPILED = re.compile(
     r".*\.(pyx|px[di]|tp|[ch](c|h|pp|xx|\+\+)?|cuh?|hip|ptx|in[cl]|[it]pp|[is]|asm|f(\d\d)?|rs|proto|cmake|in|so|a)",
     re.IGNORECASE,
 )
-"""What a build compiles, links or fills in."""
+"""The names of files that a build compiles, links or uses as templates."""
 CODE = re.compile(rf".*\.pyi?|{COMPILED.pattern}", re.IGNORECASE)
 
 BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "MANIFEST.in")
@@ -22,14 +22,14 @@ _TOOL_SETTINGS = r"\.(git(ignore|attributes|modules)|dockerignore)"
 _GENERATED = re.compile(rf"{_TOOL_STATE}|slurm-.*\.(out|err)|nohup\.out")
 _GENERATED_UNLESS_PACKAGE_DATA = re.compile(rf"node_modules|.*\.sif|{_TOOL_SETTINGS}")
 _JOB_LOG = re.compile(r".*\d{2}\.(out|err)|.*\.[oe]\d{3,}(\.\d+)?|core\.\d+")
-"""The logs of Slurm with a custom --output, of PBS, SGE and LSF, and core dumps."""
+"""The names of core dumps, and of job logs from PBS, SGE, LSF, and Slurm with a custom --output."""
 _OUTPUT_START = re.compile(
     rb".{0,200}?%b|\{\s+\"format\": \d+,\s+\"environment\": \{\s+\"name\"" % re.escape(JOB_MARK.encode()), re.DOTALL
 )
 
 
 def has_generated_name(name: str, *, is_committed: bool, is_package_data: bool) -> bool:
-    """Return whether a name is that of a tool's own file, a cache or a scheduler's log."""
+    """Return whether a file is named like a tool's state, a cache or a scheduler's log."""
     return bool(
         _GENERATED.fullmatch(name)
         or (not is_package_data and _GENERATED_UNLESS_PACKAGE_DATA.fullmatch(name))
@@ -38,7 +38,7 @@ def has_generated_name(name: str, *, is_committed: bool, is_package_data: bool) 
 
 
 def is_routine(name: str) -> bool:
-    """Return whether a name is that of version control, a cache or envbuild's own file, which nobody would miss."""
+    """Return whether a file belongs to version control, a cache or envbuild, so that leaving it out needs no note."""
     return bool(re.fullmatch(rf"{_TOOL_STATE}|{_TOOL_SETTINGS}|\.?venv", name))
 
 
@@ -49,7 +49,7 @@ def is_generated_directory(names: Collection[str]) -> bool:
 
 
 def is_envbuild_output(start: bytes) -> bool:
-    """Return whether a file is an export, a lock or an SBOM. These describe the image, so they cannot be part of it."""
+    """Return whether a file is an export, a lock or an SBOM. These describe the image, so they cannot be in it."""
     return bool(_OUTPUT_START.match(start)) or (start.startswith(b"{") and b'"name": "envbuild.layer"' in start)
 
 
@@ -58,5 +58,5 @@ def has_code(names: Collection[str]) -> bool:
 
 
 def stays_inside(link: Path, directory: Path) -> bool:
-    """Whether a link would lead to the same file in a copy of the directory."""
+    """Return whether a link is relative and points inside `directory`, so that it still works in a copy."""
     return Path(os.path.realpath(link)).is_relative_to(directory.resolve()) and not link.readlink().is_absolute()

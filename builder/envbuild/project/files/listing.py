@@ -1,4 +1,4 @@
-"""The one list of a project's files, from which detection, local packages and `copy` all select."""
+"""Lists a project's files. Detection, local packages and `copy` all select from this one list."""
 
 import copy
 import os
@@ -10,23 +10,25 @@ from pathlib import Path, PurePosixPath
 from typing import Literal, Self
 
 from envbuild.project.files import kinds
-from envbuild.project.files.ignoring import DockerIgnore, GitIgnore, Parts
+from envbuild.project.files.ignore_rules import DockerIgnore, GitIgnore, Parts
 from envbuild.util.credentials import is_allowed
 from envbuild.util.credentials.files import START_BYTES, file_is_secret, file_suspicion, is_certificate
 from envbuild.util.credentials.names import Suspicion
 
+FileKind = Literal["file", "directory", "link", "special"]
 Reason = Literal["secret", "hidden", "link", "unreadable", "ignored", "dockerignore", "generated", "data"]
+"""Why a file or directory is left out."""
 
 
 class Purpose(Enum):
-    """What the files are listed for. Each purpose leaves out all that the one before it does."""
+    """What the files are listed for. Each purpose excludes everything that the previous one does, and more."""
 
     DETECT = auto()
-    """They are only read, so hidden files such as .python-version count."""
+    """The files are only read, so hidden files such as .python-version are included."""
     BUILD = auto()
-    """They go into an image that stays on this machine, so hidden files and secrets are left out."""
+    """The files go into an image that stays on this machine, so hidden files and secrets are left out."""
     SHIP = auto()
-    """They go into an image that may be published, so .dockerignore applies too."""
+    """The files go into an image that may be published, so .dockerignore applies too."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,10 @@ class ListedFile:
 
     path: str
     parts: Parts
-    kind: Literal["file", "directory", "link", "special"]
+    kind: FileKind
     is_committed: bool
     in_package: bool
-    """Whether it lies in a Python package, or below a directory named src."""
+    """Whether the entry is inside a Python package, or below a directory named src."""
 
     @property
     def name(self) -> PurePosixPath:
@@ -68,7 +70,7 @@ class FileSelection:
     named_secrets: list[PurePosixPath] = field(default_factory=list)
     """Secrets that are included only because `copy` names them."""
     forced: set[PurePosixPath] = field(default_factory=set)
-    """The files that are included whatever .dockerignore says."""
+    """The files that are included even if .dockerignore excludes them."""
 
 
 class ProjectFiles:
@@ -85,9 +87,9 @@ class ProjectFiles:
         self._content_reasons: dict[Parts, Reason | None] = {}
 
     def view(self, *, shipped: bool = True) -> Self:
-        """Return the project with an empty `left_out`, for another selection that reads nothing from the disk again.
+        """Return a copy with an empty `left_out`, for making another selection without reading the disk again.
 
-        Unless it is `shipped`, .dockerignore does not apply.
+        If `shipped` is false, the copy disregards .dockerignore.
         """
         view = copy.copy(self)
         view.left_out, view._docker = {}, self._docker if shipped else None
@@ -104,14 +106,14 @@ class ProjectFiles:
         *,
         lifted: Collection[Reason] = (),
     ) -> Iterator[ListedFile]:
-        """Yield the files and links below a directory, its own first. `skip` drops more files or directories.
+        """Yield the files and links below a directory, each directory's files before its subdirectories.
 
-        `lifted` are the ignore files that do not apply.
+        Entries for which `skip` returns true are dropped. `lifted` names the ignore files to disregard.
         """
-        waiting = [start]
-        while waiting:
+        pending = [start]
+        while pending:
             directories = []
-            for entry in self._entries(waiting.pop()):
+            for entry in self._entries(pending.pop()):
                 if reason := self.reason_for(entry, lifted=lifted):
                     self.left_out[entry.parts] = reason
                 elif entry.kind == "special" or skip(entry):
@@ -120,7 +122,7 @@ class ProjectFiles:
                     directories.append(entry)
                 else:
                     yield entry
-            waiting += reversed(directories)
+            pending += reversed(directories)
 
     def entries_along(self, path: Path) -> list[ListedFile]:
         """Return the entries from the project's directory down to an existing, resolved path inside it."""
@@ -136,7 +138,7 @@ class ProjectFiles:
         return entries
 
     def reason_for(self, entry: ListedFile, *, lifted: Collection[Reason] = ()) -> Reason | None:
-        """Return why an entry is left out, if it is. The directories above it are not judged."""
+        """Return why an entry is left out, or None if it is included. Its parent directories are not checked."""
         name = entry.parts[-1]
         if kinds.has_generated_name(name, is_committed=entry.is_committed, is_package_data=entry.is_package_data):
             return "generated"
@@ -152,7 +154,7 @@ class ProjectFiles:
             return None if kinds.stays_inside(Path(entry.path), self.root) else "link"
         try:
             return self._directory_reason(entry) if entry.kind == "directory" else self._file_reason(entry)
-        except OSError:  # such as what a container once wrote as root, or a path that is too long
+        except OSError:  # such as a file that a container wrote as root, or a path that is too long
             return "unreadable"
 
     def ignore_reasons(self, entry: ListedFile) -> Iterator[Reason]:
@@ -165,7 +167,7 @@ class ProjectFiles:
             yield "dockerignore"
 
     def is_secret(self, entry: ListedFile, start: bytes = b"") -> bool:
-        """Judge an entry by its name and by `start`, its first bytes."""
+        """Return whether an entry looks like a secret, from its name and its first bytes (`start`)."""
         return _is_secret(entry, start) and not is_allowed("/".join(entry.parts), self._allowed)
 
     def _directory_reason(self, entry: ListedFile) -> Reason | None:
@@ -187,11 +189,11 @@ class ProjectFiles:
             return "generated"
         if self.is_secret(entry, start):
             return "secret"
-        # An empty hidden file, such as .project-root, only marks a place.
+        # An empty hidden file, such as .project-root, is only a marker and cannot hold a secret.
         return "hidden" if self._is_hidden(entry) and entry.size else None
 
     def _is_hidden(self, entry: ListedFile) -> bool:
-        """Credentials live in hidden files of many names, so only package data may be hidden."""
+        """Return whether an entry is left out for being hidden. Hidden files often hold credentials."""
         is_hidden = entry.parts[-1].startswith(".") and not entry.is_package_data
         return is_hidden and not is_allowed("/".join(entry.parts), self._allowed)
 
@@ -207,20 +209,21 @@ class ProjectFiles:
         in_package = parent.in_package or (
             bool(parent.parts) and ("__init__.py" in parent.children or parent.parts[-1] == "src")
         )
-        kind: Literal["file", "directory", "link", "special"] = (
-            "link"
-            if child.is_symlink()
-            else "directory"
-            if child.is_dir()
-            else "file"
-            if child.is_file()
-            else "special"
+        return ListedFile(
+            child.path, parts, _kind_of(child), is_committed=self._git.tracks(parts), in_package=in_package
         )
-        return ListedFile(child.path, parts, kind, is_committed=self._git.tracks(parts), in_package=in_package)
+
+
+def _kind_of(entry: os.DirEntry[str]) -> FileKind:
+    if entry.is_symlink():
+        return "link"
+    if entry.is_dir():
+        return "directory"
+    return "file" if entry.is_file() else "special"
 
 
 def start_of(entry: ListedFile) -> bytes:
-    """Return the first bytes of a file that is not code. Code is never left out for its content."""
+    """Return the first bytes of a file, or nothing for source code, which is never left out for its content."""
     if entry.kind != "file" or kinds.CODE.fullmatch(entry.parts[-1]):
         return b""
     with open(entry.path, "rb") as file:  # noqa: PTH123  (pathlib doubles the time of a walk)

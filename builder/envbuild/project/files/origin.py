@@ -1,4 +1,4 @@
-"""Which repository and commit some files come from."""
+"""Finds the repository and the commit that a project's files come from."""
 
 import hashlib
 import os
@@ -17,35 +17,35 @@ _REMOTE = re.compile(
 
 
 def source_of(directory: Path) -> str | None:
-    """Return the web address of the remote `origin`, with no login. One on this machine has none."""
+    """Return the https URL of the remote `origin`, without credentials, or None if it is missing or local."""
     remote = git(directory, "config", "--get", "remote.origin.url").strip()
     match = _REMOTE.fullmatch(redact(remote) if "://" in remote else remote)
     return match and f"https://{match['web'] or match['ssh'] or match['scp']}/{match['path']}"
 
 
 def revision_of(directory: Path, files: Collection[PurePosixPath]) -> str | None:
-    """Return the current commit, with `-dirty` after it if one of the files differs from it or a file was deleted.
+    """Return the current commit, followed by `-dirty` if one of the files was changed or any file was deleted.
 
-    `git status` is not asked, since it would run the filters that the repository's settings name.
+    `git status` is not used, because it would run the filter programs that the repository's configuration names.
     """
     commit = git(directory, "rev-parse", "--verify", "HEAD").strip()
     rows = (row.split("\t", 1) for row in listed(directory, "ls-files", "--stage", "--recurse-submodules"))
-    blobs = {name: about.split()[1] for about, name in rows if not about.startswith("160000")}
+    blobs = {name: details.split()[1] for details, name in rows if not details.startswith("160000")}
     if not (commit and blobs):
         return None
     staged = listed(
         directory, "diff-index", "--cached", "--relative", "--name-only", "--ignore-submodules=dirty", "HEAD"
     )
     committed = blobs | dict.fromkeys(staged, "")
-    is_whole = all(os.path.lexists(directory / name) for name in committed)
-    is_clean = is_whole and all(_is_blob(directory / file, committed.get(str(file))) for file in files)
+    none_deleted = all(os.path.lexists(directory / name) for name in committed)
+    is_clean = none_deleted and all(_is_blob(directory / file, committed.get(str(file))) for file in files)
     return commit if is_clean else f"{commit}-dirty"
 
 
 def converted_to_crlf(directory: Path) -> list[str]:
     """Return the files that are committed with LF and checked out with CRLF, unless their attributes ask for that."""
     rows = (row.split("\t", 1) for row in listed(directory, "ls-files", "--eol"))
-    return [name for about, name in rows if about.split()[:2] == ["i/lf", "w/crlf"] and "eol=crlf" not in about]
+    return [name for details, name in rows if details.split()[:2] == ["i/lf", "w/crlf"] and "eol=crlf" not in details]
 
 
 def _is_blob(path: Path, blob: str | None) -> bool:

@@ -1,4 +1,4 @@
-"""The files that a local package's build gets: the project's files in its directory, less data and build output."""
+"""Selects the files for building a local package: the files in its directory, without datasets and build output."""
 
 import os
 import re
@@ -13,11 +13,11 @@ from envbuild.project.files.kinds import BUILD_FILES, CODE, COMPILED, NOT_THE_PA
 from envbuild.project.files.listing import FileSelection, ListedFile, ProjectFiles, Purpose, Reason
 from envbuild.util.text import read_text
 
-MOST_FILES = 100_000
-MOST_BYTES = 500 * 10**6
-"""These limits count only files that are not committed."""
-MOST_DATASET_BYTES = 50 * 10**6
-"""Committed data that lies outside the Python packages, and that no build file names, is a dataset if it is larger."""
+MAX_FILES = 100_000
+MAX_BYTES = 500 * 10**6
+"""These two limits apply only to files that are not committed to git."""
+MAX_DATASET_BYTES = 50 * 10**6
+"""Data files outside the Python packages are left out if they total more than this and no build file names them."""
 
 _BUILD_OUTPUT = re.compile(r"build|dist|.*\.(so|o|a|pyd)")
 _DATA_DIRECTORY = re.compile(r"data(sets?)?|checkpoints|weights|outputs?|results|logs|runs|wandb", re.IGNORECASE)
@@ -39,19 +39,20 @@ def is_package(directory: Path) -> bool:
 
 
 def package_files(root: Path, directory: str, others: Collection[str] = ()) -> list[PurePosixPath]:
-    """Return the files of the package in `root/directory`, whatever .dockerignore says. A lock depends on these alone."""
+    """Return the files of the package in `root/directory`, disregarding .dockerignore, which must not affect a lock."""
     return sorted(_Package(ProjectFiles(root, Purpose.BUILD), directory, others, shipped=False).sizes())
 
 
 def select_package(
     project: ProjectFiles, directory: str, others: Collection[str] = (), *, shipped: bool
 ) -> FileSelection:
-    """List what the build of the project's package in `directory` gets, with paths relative to that directory.
+    """Select the files for building the local package in `directory`. Paths are relative to that directory.
 
     `others` are the directories of the project's other packages, which are built separately.
 
-    A `shipped` package follows .dockerignore. A package for `run` follows it too, so that `run` can use a published
-    image. However, if .dockerignore excludes a file that the build may need, `run` disregards it.
+    If `shipped` is true, the image may be published, and .dockerignore applies. Otherwise the package is for `run`.
+    .dockerignore then applies too, so that `run` can use a published image, unless it excludes a file that the build
+    may need.
     """
 
     @cache
@@ -77,15 +78,18 @@ class _Package:
         root = project.root
         self._top = top = (root / directory).resolve()
         if not (top.is_relative_to(root) and is_package(top)):
-            raise BadInput(f"{root / directory} holds no package. Run this in the project that the lock belongs to.")
+            raise BadInput(
+                f"{root / directory} holds no package (no setup.py or pyproject.toml). Run this command in the "
+                "project that the lock belongs to."
+            )
         self._project, self._shipped = project.view(shipped=shipped), shipped
         self._others = {PurePosixPath(other).parts for other in others}
         self._start = self._project.entries_along(top)[-1]
         self._depth = len(self._start.parts)
 
     @cached_property
-    def _named(self) -> set[str]:
-        """The words of the build files, among which are the files and directories that they name."""
+    def _words_in_build_files(self) -> set[str]:
+        """The words in the build files, which include the name of every file and directory that they mention."""
         paths = (self._top / name for name in BUILD_FILES)
         text = "\n".join(read_text(path) for path in paths if path.is_file())
         return set(re.findall(r"\*\.\w+|[\w.]+", _word(text)))
@@ -99,7 +103,7 @@ class _Package:
             PurePosixPath(*parts[self._depth :]): reason for parts, reason in sorted(self._project.left_out.items())
         }
         for name in [
-            name for name, why in left_out.items() if why == "dockerignore" and self._is_needed_to_build(name)
+            name for name, reason in left_out.items() if reason == "dockerignore" and self._is_needed_to_build(name)
         ]:
             sizes[name] = (self._top / name).stat().st_size
             del left_out[name]
@@ -113,12 +117,12 @@ class _Package:
             if not file.is_committed:
                 uncommitted.append(file)
                 total += file.size
-            if len(uncommitted) > MOST_FILES:
+            if len(uncommitted) > MAX_FILES:
                 break
-        if len(uncommitted) > MOST_FILES or total > MOST_BYTES:
+        if len(uncommitted) > MAX_FILES or total > MAX_BYTES:
             largest = ", ".join(str(file.name) for file in sorted(uncommitted, key=lambda file: -file.size)[:3])
             raise BadInput(
-                f"The package in {self._top} has over {MOST_FILES} files or {MOST_BYTES // 10**6} MB that are not "
+                f"The package in {self._top} has over {MAX_FILES} files or {MAX_BYTES // 10**6} MB that are not "
                 f"committed; the largest are {largest}. Commit what its build needs, and add the rest to .gitignore."
             )
         return files
@@ -141,7 +145,7 @@ class _Package:
         if entry.kind == "directory":
             is_data = not entry.in_package and _DATA_DIRECTORY.fullmatch(entry.parts[-1]) and not has_code(names)
         else:  # `run` reads a package's data from the checkout, so its build can do without large files
-            is_data = self._is_loose_data(entry) or (not self._shipped and entry.size > MOST_DATASET_BYTES)
+            is_data = self._is_loose_data(entry) or (not self._shipped and entry.size > MAX_DATASET_BYTES)
         return "data" if is_data else None
 
     def _is_loose_data(self, file: ListedFile) -> bool:
@@ -155,22 +159,22 @@ class _Package:
     def _without_datasets(self, files: list[ListedFile]) -> list[ListedFile]:
         """Drop large committed data that the package cannot install, which would slow every build."""
         loose = [file for file in files if self._is_loose_data(file)]
-        if sum(file.size for file in loose) <= MOST_DATASET_BYTES:
+        if sum(file.size for file in loose) <= MAX_DATASET_BYTES:
             return files
         for file in loose:
-            ways = (file.parts[self._depth], file.parts[-1], f"*{file.name.suffix}")
-            if self._named.isdisjoint(map(_word, ways)):
+            spellings = (file.parts[self._depth], file.parts[-1], f"*{file.name.suffix}")
+            if self._words_in_build_files.isdisjoint(map(_word, spellings)):
                 self._project.left_out[file.parts] = "data"
         return [file for file in files if file.parts not in self._project.left_out]
 
     def _is_shared_file(self, link: ListedFile) -> bool:
-        """Return whether a link leads to one of the project's files, such as the README of a whole workspace."""
+        """Return whether a link points to an included file of the project, such as a workspace's README."""
         target = Path(os.path.realpath(link.path))
         return target.is_file() and not any(map(self._project.reason_for, self._project.entries_along(target)[1:]))
 
     def _is_needed_to_build(self, name: PurePosixPath) -> bool:
         """Return whether the build reads a file for the package's metadata, so that it cannot be left out."""
-        is_named = _METADATA_FILE.fullmatch(str(name)) and _word(str(name)) in self._named
+        is_named = _METADATA_FILE.fullmatch(str(name)) and _word(str(name)) in self._words_in_build_files
         if not (str(name) in BUILD_FILES or is_named) or not (self._top / name).is_file():
             return False
         target = (self._top / name).resolve()
@@ -183,11 +187,13 @@ class _Package:
         """Return whether the package may build or import differently without a file, with the checkout mounted."""
         if name.parts[0] in NOT_THE_PACKAGE and not COMPILED.fullmatch(name.name):
             return False
-        is_named = not self._named.isdisjoint({_word(name.parts[0].removesuffix(".py")), _word(name.name)})
+        is_named = not self._words_in_build_files.isdisjoint(
+            {_word(name.parts[0].removesuffix(".py")), _word(name.name)}
+        )
         return is_named or _marks_import_package(name) or bool(COMPILED.fullmatch(name.name))
 
     def check_code_remains(self, shipped: Collection[PurePosixPath], everything: Callable[[], FileSelection]) -> None:
-        """Refuse to build an empty package because .dockerignore excludes its code."""
+        """Raise BadInput if .dockerignore excludes the package's code, which would make the package empty."""
         for is_code in (_marks_import_package, _is_module):
             if any(map(is_code, shipped)):
                 return

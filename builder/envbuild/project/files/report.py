@@ -1,4 +1,4 @@
-"""Telling the user which files were left out."""
+"""Reports to the user which files were left out of an image or a build, and why."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
@@ -9,7 +9,7 @@ from envbuild.project.files.kinds import is_routine
 from envbuild.project.files.listing import Reason
 from envbuild.util.reporter import Reporter
 
-_MOST_PER_DIRECTORY = 12
+_MAX_PER_DIRECTORY = 12
 _EXPLANATIONS: dict[Reason, str] = {
     "secret": "they look like secrets",
     "hidden": "they are hidden",
@@ -23,7 +23,7 @@ _EXPLANATIONS: dict[Reason, str] = {
 
 
 class LeftOutReport:
-    """Shows what `copy` and the local packages leave out, each path once. Routine files are only counted."""
+    """Shows each path that `copy` or a local package leaves out, once. Caches and git's files are only counted."""
 
     def __init__(self, reporter: Reporter) -> None:
         self._reporter = reporter
@@ -31,9 +31,9 @@ class LeftOutReport:
         self._routine = 0
 
     def show(self, heading: str, top: Path, left_out: Mapping[PurePosixPath, Reason]) -> None:
-        new = {name: why for name, why in left_out.items() if top / name not in self._shown}
+        new = {name: reason for name, reason in left_out.items() if top / name not in self._shown}
         self._shown.update(top / name for name in new)
-        notable = {name: why for name, why in new.items() if not is_routine(name.name)}
+        notable = {name: reason for name, reason in new.items() if not is_routine(name.name)}
         self._routine += len(new) - len(notable)
         for line in left_out_lines(heading, notable):
             self._reporter.note(line)
@@ -54,13 +54,13 @@ def left_out_lines(heading: str, left_out: Mapping[PurePosixPath, Reason]) -> It
 
 
 def _grouped(names: Collection[PurePosixPath]) -> list[str]:
-    """Count a name that recurs, such as __pycache__, and the files of a directory that has many."""
+    """Return labels for a list of paths, with a count in place of a repeated name or of a directory's many files."""
     by_name, by_parent = Counter(name.name for name in names), Counter(name.parent for name in names)
 
     def label(name: PurePosixPath) -> str:
         if by_name[name.name] > 2:
             return f"{name.name} ({by_name[name.name]})"
-        is_crowded = name.parent.parts and by_parent[name.parent] > _MOST_PER_DIRECTORY
+        is_crowded = name.parent.parts and by_parent[name.parent] > _MAX_PER_DIRECTORY
         return f"{by_parent[name.parent]} in {name.parent}/" if is_crowded else str(name)
 
     return list(dict.fromkeys(map(label, names)))

@@ -7,8 +7,8 @@ from envbuild.errors import BadInput
 from envbuild.model.location import Location
 from envbuild.project.readers.conda_entry import NOT_FROM_CHANNELS, add_spec, is_public_channel
 from envbuild.project.readers.findings import DependencyFiles
-from envbuild.project.readers.requirements import Requirements
-from envbuild.project.readers.text import Node, unpasted
+from envbuild.project.readers.requirements import RequirementsReader
+from envbuild.project.readers.text import Node, plain_punctuation
 
 _OTHER_SYSTEM = re.compile(r"(?:#\s*\[|sel\()(?:(?:win|osx|arm64|aarch64)\w*(?: or )?|not (?:linux|unix)\w*)+[])]")
 
@@ -18,7 +18,7 @@ def read_environment(findings: DependencyFiles, path: Path) -> None:
     top = findings.file_cache.yaml(path).value
     if not isinstance(top, dict) or "dependencies" not in top or not isinstance(top["dependencies"].value, list):
         raise BadInput(f"{path} has no list under `dependencies:`, so it is not a conda environment. Check the path.")
-    lines, pip = text.split("\n"), Requirements(findings)
+    lines, pip = text.split("\n"), RequirementsReader(findings)
 
     def items(node: Node) -> list[Node]:
         return node.items if node.value else []
@@ -32,11 +32,11 @@ def read_environment(findings: DependencyFiles, path: Path) -> None:
             )
         elif isinstance(node.value, str):
             if for_pip:
-                pip.line(path, node.line, unpasted(node.value))
+                pip.line(path, node.line, plain_punctuation(node.value))
             elif node.value.strip() and node.value.split()[-1] not in line and line.strip() != "-":
                 raise BadInput.at(location, "the next line lacks the `- ` that starts each package. Add it.")
             elif node.value:
-                add_spec(findings, location, unpasted(node.value))
+                add_spec(findings, location, plain_punctuation(node.value))
         elif isinstance(node.value, dict) and all(key == "pip" or key.startswith("sel(") for key in node.value):
             for key, below in node.value.items():
                 for item in items(below):

@@ -16,7 +16,7 @@ _TOOLKITS = {"pytorch-cuda", "cudatoolkit", "cudatoolkit-dev", "cuda-version", "
 PINNED, BUILD, TOOLKIT, INDEX, LEFTOVER = range(5, 0, -1)
 
 
-class Hint(NamedTuple):
+class DeviceHint(NamedTuple):
     """What one line implies about the GPU and the CUDA version. The hint with the highest rank wins."""
 
     rank: int
@@ -32,7 +32,7 @@ def is_frameworks_index(url: str) -> bool:
 
 def hints(
     frameworks: Iterable[Dependency], others: Iterable[Dependency], indexes: Mapping[str, Location]
-) -> Iterator[Hint]:
+) -> Iterator[DeviceHint]:
     """Yield what each framework line, other package and index URL implies about the GPU and the CUDA version."""
     for entry in frameworks:
         text = " ".join([entry.name, entry.variant, *entry.extras])
@@ -40,17 +40,17 @@ def hints(
     for entry in others:
         if entry.name in _TOOLKITS:
             rank = BUILD if entry.name == "pytorch-cuda" else TOOLKIT
-            yield Hint(rank, True, _toolkit(entry), entry.location)
+            yield DeviceHint(rank, True, _toolkit(entry), entry.location)
         elif entry.name.startswith("nvidia-cuda-runtime"):
-            yield Hint(LEFTOVER, True, _toolkit(entry), entry.location)
+            yield DeviceHint(LEFTOVER, True, _toolkit(entry), entry.location)
         elif entry.name == "cpuonly":
-            yield Hint(BUILD, False, None, entry.location)
+            yield DeviceHint(BUILD, False, None, entry.location)
         elif re.fullmatch(r"jaxlib|jax-cuda.*|cuda\d+|_tflow-select|_?pytorch-(mutex|select)", entry.name):
             # These packages select JAX's build, so they rank as high as a tensorflow-cpu that only loads data.
             rank = BUILD if entry.name.startswith("jax") and "cuda" in entry.name + entry.variant else TOOLKIT
             yield from _hints_in(f"{entry.name} {entry.variant}", rank, entry.location)
         elif entry.name in ("cudnn", "pygpu") or entry.name.startswith("nvidia-cudnn-cu"):
-            yield Hint(LEFTOVER, True, None, entry.location)
+            yield DeviceHint(LEFTOVER, True, None, entry.location)
         elif entry.variant.startswith("+"):  # torch-scatter==2.0.9+pt17cu110
             yield from _hints_in(entry.variant, LEFTOVER, entry.location)
     for url, location in indexes.items():
@@ -58,7 +58,7 @@ def hints(
             yield from _hints_in(url.partition("://")[2].partition("/")[2], INDEX, location)
 
 
-def strongest(found: Iterable[Hint]) -> Hint | None:
+def strongest(found: Iterable[DeviceHint]) -> DeviceHint | None:
     """Return the hint with the highest rank, refined by the most precise CUDA version that agrees with it."""
     ranked = sorted(found, key=lambda hint: (hint.rank, hint.gpu, numbers(hint.cuda or "")), reverse=True)
     if not ranked:
@@ -94,13 +94,13 @@ def _toolkit(entry: Dependency) -> str | None:
     return None
 
 
-def _hints_in(text: str, rank: int, location: Location) -> Iterator[Hint]:
+def _hints_in(text: str, rank: int, location: Location) -> Iterator[DeviceHint]:
     if match := _CUDA.search(text):
         digits = match[1]
         # cu113 is 11.3 and cu92 is 9.2, but cuda12 is any 12.
         is_complete = "." in digits or (len(digits) == 2 and digits.startswith("1"))
-        yield Hint(rank, True, digits if is_complete else f"{digits[:-1]}.{digits[-1]}", location)
+        yield DeviceHint(rank, True, digits if is_complete else f"{digits[:-1]}.{digits[-1]}", location)
     elif re.search(r"(?<![a-z])(gpu|cuda)(?![a-z])", text):
-        yield Hint(min(rank, BUILD), True, None, location)
+        yield DeviceHint(min(rank, BUILD), True, None, location)
     elif re.search(r"(?<![a-z])cpu(?![a-z])", text):
-        yield Hint(min(rank, BUILD), False, None, location)
+        yield DeviceHint(min(rank, BUILD), False, None, location)

@@ -10,15 +10,15 @@ from envbuild.errors import BadInput
 from envbuild.model.location import Location, Note
 from envbuild.model.options import Options
 from envbuild.project.readers import scripts, tool_locks
-from envbuild.project.readers.commands import Instructions
 from envbuild.project.readers.conda import read_environment
 from envbuild.project.readers.file_cache import FileCache
 from envbuild.project.readers.findings import Dependency, DependencyFiles
+from envbuild.project.readers.install_commands import Instructions
 from envbuild.project.readers.known import debian_name
 from envbuild.project.readers.pip_entry import add_requirement
 from envbuild.project.readers.pipfile import read_pipfile
 from envbuild.project.readers.pyproject import DeviceGroup, Pyproject
-from envbuild.project.readers.requirements import Requirements
+from envbuild.project.readers.requirements import RequirementsReader
 from envbuild.project.readers.setup_cfg import read_setup_cfg
 from envbuild.project.readers.setup_py import read_setup_py
 from envbuild.project.readers.text import split_groups
@@ -162,7 +162,7 @@ def _read(findings: DependencyFiles, path: Path, groups: tuple[str, ...], option
     elif name.endswith((".yml", ".yaml", ".yml.txt")):
         read_environment(findings, path)
     else:
-        Requirements(findings).read(path)
+        RequirementsReader(findings).read(path)
     return []
 
 
@@ -205,4 +205,4 @@ def _add_instructions(findings: DependencyFiles, instructions: Instructions, dir
         elif path.suffix in (".yml", ".yaml"):
             read_environment(findings, path)
         else:
-            Requirements(findings).read(path)
+            RequirementsReader(findings).read(path)

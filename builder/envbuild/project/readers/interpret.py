@@ -14,7 +14,8 @@ from envbuild.matrix import Matrix
 from envbuild.model.location import Location, Note, listing
 from envbuild.model.lock_spec import LocalPackage, UserPackages
 from envbuild.model.request import Spec
-from envbuild.project.readers import devices, quirks, secondary
+from envbuild.project.readers import devices
+from envbuild.project.readers import framework_rules as secondary
 from envbuild.project.readers.findings import Dependency, DependencyFiles
 from envbuild.project.readers.known import UNKNOWN_ON_PYPI, by_package, known, package_of, why_left_out
 from envbuild.project.readers.pythons import applies
@@ -37,7 +38,7 @@ class Dependencies:
     """The frameworks and packages that the dependency files require for one Python version."""
 
     frameworks: tuple[FrameworkLine, ...]
-    device: devices.Hint | None
+    device: devices.DeviceHint | None
     packages: tuple[Dependency, ...]
     """The requirements and constraints for packages other than frameworks."""
     extras: UserPackages
@@ -91,7 +92,7 @@ class _Interpreter:
         lines = list(self._framework_lines(framework_entries, others))
         lines = self._for_device(lines, others)
         framework_pins = [(line.package, replace(line.entry, versions=line.versions)) for line in lines]
-        packages = list(self._user_entries(others, quirks.pinned_by_wheel(framework_pins, self._named)))
+        packages = list(self._user_entries(others, secondary.pinned_by_wheel(framework_pins, self._named)))
         _check_consistent([(line.package, line.versions, line.entry.location) for line in lines])
         _check_consistent([(entry.name, entry.versions, entry.location) for entry in packages])
         effective = [line.entry for line in lines if line.entry.typed or line.framework not in self._overridden]
@@ -138,7 +139,7 @@ class _Interpreter:
         self, framework_entries: list[Dependency], others: list[Dependency]
     ) -> Iterator[FrameworkLine]:
         required = {self._package(entry) for entry in framework_entries if not entry.constraint}
-        for substitute in quirks.jax_from_jaxlib(others, required):
+        for substitute in secondary.jax_from_jaxlib(others, required):
             framework_entries.append(substitute)
             required.add(substitute.name)
         if not (required or self._named):
@@ -187,7 +188,7 @@ class _Interpreter:
 
     def _unused(self, package: str, framework_entries: list[Dependency], others: list[Dependency]) -> str | None:
         frameworks = [(self._package(entry), entry) for entry in framework_entries]
-        return quirks.why_unused(package, frameworks, others, map(self._implied, others))
+        return secondary.why_unused(package, frameworks, others, map(self._implied, others))
 
     def _release(self, entry: Dependency, package: str) -> str:
         """Convert a line's version range to a spec. `==2.9` becomes `==2.9.0`, since in a spec it means any 2.9."""

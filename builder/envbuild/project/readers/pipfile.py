@@ -2,7 +2,7 @@
 
 from envbuild.errors import BadInput
 from envbuild.project.readers.findings import Dependency, DependencyFiles
-from envbuild.project.readers.tables import add_table, shown
+from envbuild.project.readers.requirement_tables import add_table, shown
 from envbuild.project.readers.text import Toml
 
 _SETTINGS = ("source", "requires", "scripts", "pipenv")

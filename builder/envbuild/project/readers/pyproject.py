@@ -14,8 +14,8 @@ from envbuild.model.location import Location
 from envbuild.project.readers.devices import is_frameworks_index
 from envbuild.project.readers.findings import Dependency, DependencyFiles
 from envbuild.project.readers.pip_entry import add_requirement, with_marker
-from envbuild.project.readers.requirements import Requirements, add_links
-from envbuild.project.readers.tables import add_table, pep440, shown
+from envbuild.project.readers.requirement_tables import add_table, pep440, shown
+from envbuild.project.readers.requirements import RequirementsReader, add_links
 from envbuild.project.readers.text import Toml
 
 _UV, _POETRY, _DYNAMIC = ("tool", "uv"), ("tool", "poetry"), ("tool", "setuptools", "dynamic")
@@ -191,7 +191,7 @@ class Pyproject:
     def _read_files(self, *path: str) -> None:
         for name in _as_list(self._toml.get(*path, "file")):
             location = self._toml.location(*path, value=name)
-            Requirements(self._findings).line(Path(location.file), location.line or 1, f"-r {name}")
+            RequirementsReader(self._findings).line(Path(location.file), location.line or 1, f"-r {name}")
 
     def _read_poetry(self, *path: str, optional: list[str] | None = None) -> None:
         """Read the required packages in a Poetry table, or else the optional packages that `optional` names."""

@@ -56,7 +56,7 @@ def without_wheels(entries: Iterable[Dependency], python: str, platform: Platfor
     ]
 
 
-def is_settled(python: str, on_date: date) -> bool:
+def is_year_old(python: str, on_date: date) -> bool:
     """Return whether a Python version was a year old on a date. Compiled packages need that long to publish wheels."""
     released = known()["pythons"].get(python)
     return bool(released) and date.fromisoformat(released) + timedelta(days=365) <= on_date

@@ -10,7 +10,7 @@ from envbuild.project.readers import conda_entry
 from envbuild.project.readers.devices import is_frameworks_index
 from envbuild.project.readers.findings import Dependency, DependencyFiles
 from envbuild.project.readers.pip_entry import add_requirement
-from envbuild.project.readers.text import unpasted
+from envbuild.project.readers.text import plain_punctuation
 
 _MAX_INCLUDES = 100
 _MAX_LINE = 200_000  # the hashes of a package with many wheels
@@ -20,7 +20,7 @@ _CONDA = re.compile(r"[\w.:/-]+ ?= ?\d[\w.*+!]*(=[\w.*]+)?|https?://\S+\.(tar\.b
 _CONDA_TABLE = re.compile(r"(?m)^# (packages in environment at|Name +Version +Build)")
 
 
-class Requirements:
+class RequirementsReader:
     """Reads requirement lines into `findings`, following `-r` and `-c` includes."""
 
     def __init__(self, findings: DependencyFiles) -> None:
@@ -32,7 +32,7 @@ class Requirements:
         self._findings.check_within(path)
         self._read.add((path.resolve(), constraint))
         self._open.append(path)
-        text = unpasted(self._findings.file_cache.text(path))
+        text = plain_punctuation(self._findings.file_cache.text(path))
         from_conda = bool(re.search(r"(?m)^(@EXPLICIT|# \$ conda create)", text))
         is_conda_table = bool(_CONDA_TABLE.search(text))
         for number, line in _logical_lines(text):

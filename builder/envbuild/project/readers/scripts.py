@@ -6,9 +6,9 @@ from pathlib import Path
 from envbuild.model.location import Location
 from envbuild.model.options import Options
 from envbuild.model.platform import Platform
-from envbuild.project.readers.commands import Instructions, logical_lines, other_commands
 from envbuild.project.readers.file_cache import FileCache
 from envbuild.project.readers.findings import Dependency, DependencyFiles
+from envbuild.project.readers.install_commands import Instructions, logical_lines, other_commands
 
 _NAMES = re.compile(r"(.*\.)?(docker|container)file([._-].*)?|cog\.yaml|.*\.sh")
 _LONGEST_LINE = 20_000

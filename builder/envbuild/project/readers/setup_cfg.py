@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 from envbuild.errors import BadInput
 from envbuild.model.location import Location
 from envbuild.project.readers.findings import DependencyFiles
-from envbuild.project.readers.requirements import Requirements
+from envbuild.project.readers.requirements import RequirementsReader
 
 _EXTRAS = "options.extras_require"
 
@@ -24,7 +24,7 @@ def read_setup_cfg(findings: DependencyFiles, path: Path, groups: tuple[str, ...
         raise BadInput.at(location, "this is not a valid setup.cfg. Check its sections and its indentation.") from None
     numbers = {line.strip(): number for number, line in reversed(list(enumerate(text.split("\n"), start=1)))}
     keys = {line.partition("=")[0].strip().lower(): number for line, number in numbers.items()}
-    pip = Requirements(findings)
+    pip = RequirementsReader(findings)
 
     def add(section: str, key: str) -> None:
         value = settings.get(section, key, fallback="").strip()

@@ -13,7 +13,7 @@ from envbuild.model.lock import name_in
 from envbuild.model.setup_script import SetupScript
 from envbuild.project.readers.findings import Dependency, DependencyFiles
 from envbuild.project.readers.pip_entry import add_requirement, with_marker
-from envbuild.project.readers.requirements import Requirements
+from envbuild.project.readers.requirements import RequirementsReader
 
 _MAX_STEPS = 50_000
 _LIST_FILE = re.compile(r"[\w./-]+\.(txt|in)")
@@ -72,7 +72,7 @@ class _Evaluator:
         strings = list(self.strings(node))
         files = [] if strings and not self._files_named(strings) else self._files_behind(node)
         for file in files:
-            Requirements(findings).read(file)
+            RequirementsReader(findings).read(file)
         listed = [string for string in strings if not _LIST_FILE.fullmatch(str(string.value))]
         for string in listed:
             for line in filter(

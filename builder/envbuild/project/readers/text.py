@@ -39,7 +39,7 @@ def split_groups(given: Path) -> tuple[Path, tuple[str, ...]]:
     return Path(match[1]), tuple(re.findall(r"[\w.-]+", match[2].lower().replace("_", "-")))
 
 
-def unpasted(text: str) -> str:
+def plain_punctuation(text: str) -> str:
     """Replace the curly quotes and en dashes of text copied from a web page with their ASCII equivalents."""
     return text.translate(_TYPOGRAPHY)
 

@@ -1,16 +1,16 @@
-"""Recognizing credentials. Nothing here returns a credential's value, so no message can repeat one.
+"""Recognises credentials. No function here returns a credential's value, so no message can repeat one.
 
-Each place that can hold a credential has a module:
+There is a module for each place that can hold a credential:
 
-- `commands`: variables and command lines
+- `commands`: environment variables and command lines
 - `files`: files that are credentials as a whole, such as `id_rsa`
-- `content`: the lines of any other file, with the rules in `tokens`, `contexts`, `settings` and `kubernetes`
-- `archives`: the members of small archives
+- `content`: the lines of any other file, using the rules in `patterns`, `settings` and `kubernetes`
+- `archives`: the files inside small archives
 
-`settings` judges the pairs of a name and a value that `syntax` finds. All share `names` and `values`, which judge
-the two halves of a setting, and `allowing`, the user's exceptions.
+`syntax` finds name and value pairs for `settings`. `heuristics` judges a name and a value, and `allowlist` applies the
+user's exceptions.
 
-Patterns are compiled on first use, and only what most commands need is imported here.
+To keep start-up fast, patterns are compiled on first use, and this file imports only what most commands need.
 """
 
 from envbuild.util.credentials.allowing import is_allowed

@@ -1,15 +1,15 @@
-"""The ways in which a user lets something ship that looks like a credential."""
+"""The user's exceptions, which allow something into an image although it looks like a credential."""
 
 import posixpath
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 
 ALLOW_COMMENT = "pragma: allowlist secret"
-"""Marks a line as safe to ship. It is detect-secrets' comment, and gitleaks' is accepted too."""
+"""The comment that marks a line as not secret. It comes from detect-secrets; gitleaks' comment is accepted too."""
 
 
 def is_allowed(name: str, allowed: Collection[str]) -> bool:
-    """Return whether the user's `allow-secret` covers a variable, an option, or a path from the project's directory."""
+    """Return whether an `allow-secret` pattern matches a variable, an option, or a path relative to the project."""
     patterns = (posixpath.normpath(pattern.replace("\\", "/")).removeprefix("--") for pattern in allowed)
     return any(name == pattern or fnmatchcase(name, pattern) or name.startswith(f"{pattern}/") for pattern in patterns)
 

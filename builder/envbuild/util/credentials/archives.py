@@ -1,4 +1,4 @@
-"""Scanning the members of small zip, tar and gzip archives. They are unpacked in memory, within fixed limits."""
+"""Scans the files in small zip, tar and gzip archives for credentials. They are unpacked in memory, within limits."""
 
 import gzip
 import io
@@ -15,12 +15,12 @@ from envbuild.util.credentials.files import START_BYTES, file_is_secret, file_su
 from envbuild.util.credentials.names import Suspicion
 
 _LARGEST_ARCHIVE = 5 * 10**6
-_MOST_UNPACKED_BYTES = 20 * 10**6
-_MOST_MEMBERS = 2000
-_DEEPEST = 4
-"""A .tar.gz counts as two levels."""
+_MAX_UNPACKED_BYTES = 20 * 10**6
+_MAX_MEMBERS = 2000
+_MAX_DEPTH = 4
+"""The deepest nesting of archives that is unpacked. A .tar.gz counts as two levels."""
 _UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
-"""What a damaged or encrypted archive raises."""
+"""The exceptions that a damaged or encrypted archive raises."""
 
 _Members = Iterator[tuple[str, IO[bytes]]]
 
@@ -33,7 +33,7 @@ def is_small_archive(file: BinaryIO) -> bool:
 
 
 def scan_archive(archive: bytes, name: str) -> list[SecretFinding]:
-    """Return the findings in the members of an archive."""
+    """Return the credentials found in the files of an archive."""
     findings = []
     for member, content in _Unpacker().files_in(archive):
         found = _scan_member(content, member or name.removesuffix(".gz"))
@@ -42,7 +42,7 @@ def scan_archive(archive: bytes, name: str) -> list[SecretFinding]:
 
 
 def _scan_member(content: bytes, path: str) -> list[SecretFinding]:
-    """A member cannot be left out for its name alone, so its content must confirm what the name suggests."""
+    """Scan one file of an archive. A suspicious name is not enough, since the file cannot simply be left out."""
     if findings := scan(content, path):
         return findings
     name = PurePosixPath(path).name
@@ -53,14 +53,14 @@ def _scan_member(content: bytes, path: str) -> list[SecretFinding]:
 
 
 class _Unpacker:
-    """Unpacks one archive and those inside it, until their shared limits are used up."""
+    """Unpacks an archive and the archives inside it, until a shared limit on bytes or files is reached."""
 
     def __init__(self) -> None:
-        self._bytes_left, self._members_left = _MOST_UNPACKED_BYTES, _MOST_MEMBERS
+        self._bytes_left, self._members_left = _MAX_UNPACKED_BYTES, _MAX_MEMBERS
 
     def files_in(self, content: bytes, path: str = "", depth: int = 0) -> Iterator[tuple[str, bytes]]:
         """Yield the path and content of each file. Content that is not an archive is itself the only file."""
-        if depth == _DEEPEST or not (reader := _reader_for(content)):
+        if depth == _MAX_DEPTH or not (reader := _reader_for(content)):
             yield path, content
             return
         with suppress(*_UNREADABLE):

@@ -1,4 +1,4 @@
-"""Credentials in variables and command lines."""
+"""Finds credentials in environment variables and command lines."""
 
 import re
 from collections.abc import Sequence

@@ -1,29 +1,30 @@
-"""Scanning a file's content with all the rules."""
+"""Scans a file's content for credentials, using all the rules."""
 
 import codecs
 from pathlib import PurePosixPath
 from typing import BinaryIO, NamedTuple
 
 from envbuild.util.credentials.allowing import has_allow_comment
-from envbuild.util.credentials.contexts import credentials_in_context
 from envbuild.util.credentials.kubernetes import secret_manifest_values
+from envbuild.util.credentials.patterns import credentials_in_context, issued_tokens
 from envbuild.util.credentials.settings import secret_settings
-from envbuild.util.credentials.tokens import issued_tokens
 
 _CHUNK_BYTES = 16 * 2**20
 _OVERLAP_BYTES = 4096
 
 
 class SecretFinding(NamedTuple):
+    """A line that contains a credential."""
+
     line: int
     kind: str
-    """Such as "a Hugging Face token"."""
+    """The kind of credential, such as "a Hugging Face token"."""
     member: str | None = None
-    """In an archive, the path of the file that has the line."""
+    """For a finding in an archive, the path of the file inside the archive."""
 
 
 def scan_file(file: BinaryIO, name: str) -> list[SecretFinding]:
-    """Scan a file in overlapping chunks, since a model may be larger than memory."""
+    """Scan a file for credentials. It is read in overlapping chunks, since a model may be larger than memory."""
     found: dict[int, str] = {}
     lines_before, carried = 0, b""
     while chunk := file.read(_CHUNK_BYTES):
@@ -55,7 +56,7 @@ def scan(content: bytes, name: str = "") -> list[SecretFinding]:
 
 
 def as_utf8(content: bytes) -> bytes:
-    """Convert UTF-16, which PowerShell writes, so that the patterns match."""
+    """Convert UTF-16 to UTF-8, so that the patterns match. Other content may be binary, so it is not decoded."""
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return content.decode("utf-16", errors="replace").encode()
     return content.removeprefix(codecs.BOM_UTF8)

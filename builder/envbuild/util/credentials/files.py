@@ -1,17 +1,23 @@
-"""Files that are credentials as a whole, judged by their name and their first bytes."""
+"""Recognises credential files, such as `id_rsa`, from their name and their first bytes."""
 
 import re
 
 from envbuild.util.credentials.content import as_utf8, scan
-from envbuild.util.credentials.names import ORDINARY_WORDS, Suspicion, is_secret_setting, words_of
-from envbuild.util.credentials.tokens import PRIVATE_KEYS
-from envbuild.util.credentials.values import looks_chosen, looks_random
+from envbuild.util.credentials.names import (
+    ORDINARY_WORDS,
+    Suspicion,
+    is_secret_setting,
+    looks_chosen,
+    looks_random,
+    words_of,
+)
+from envbuild.util.credentials.patterns import PRIVATE_KEYS
 
 START_BYTES = 20_000
 """How much of a file is read in order to classify it. A key file is smaller than this."""
 
 _COPY_SUFFIX = r" ?\(\d+\)| copy( \d+)?| - Copy|(~|\.(bak|backup|old|orig|save))$"
-"""What browsers, file managers and editors add to the name of a second copy."""
+"""The suffixes that browsers, file managers and editors add to the name of a file's copy."""
 _CREDENTIAL_FILE = (
     r"id_(rsa|dsa|ecdsa|ed25519)([-_][\w-]+)?|[._]?netrc|rclone\.conf|kaggle\.json|client_secret.*\.json"
     r"|(.*[-_.])?kubeconfig(\.ya?ml)?|.*_accesskeys\.csv|env\.(local|prod(uction)?)"
@@ -41,7 +47,7 @@ def is_certificate(start: bytes) -> bool:
 
 
 def file_is_secret(name: str, start: bytes, *, suspicion: Suspicion) -> bool:
-    """Return whether the start of a file confirms what its name suggests. A private key needs no suggestive name."""
+    """Return whether a file's first bytes confirm the suspicion about its name. A private key is always a secret."""
     text = as_utf8(start)
     if any(re.search(pattern, text) for pattern in PRIVATE_KEYS):
         return True

@@ -1,4 +1,4 @@
-"""The values in a Kubernetes Secret, which are credentials whatever their names are."""
+"""Finds the values in a Kubernetes Secret manifest, which are credentials regardless of their names."""
 
 import base64
 import re
@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from envbuild.util.credentials.names import words_of
-from envbuild.util.credentials.values import is_placeholder
+from envbuild.util.credentials.names import is_placeholder, words_of
 
 if TYPE_CHECKING:
     from yaml import Node
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
 _KIND = rb"""kind["']?: *+["']?Secret\b"""
 _LARGEST_MANIFEST = 2**20
 _PUBLIC_ENTRIES = {"user", "username", "host", "port", "database", "region", "bucket", "name", "crt"}
-"""An entry whose name ends with one of these only accompanies a credential."""
+"""A Secret's entry whose name ends with one of these words is not itself a credential."""
 
 
 def secret_manifest_values(text: bytes) -> Iterator[tuple[int, str]]:
@@ -25,6 +24,7 @@ def secret_manifest_values(text: bytes) -> Iterator[tuple[int, str]]:
     import yaml  # slow to load, and few files need it
 
     source = text.decode(errors="replace")
+    # This uses the pure-Python loader, because deeply nested input can overflow the C loader's stack.
     with suppress(yaml.YAMLError, RecursionError):  # a template, or another language, is left to the other rules
         for document in yaml.compose_all(source, yaml.SafeLoader):
             items = _fields(document).get("items")

@@ -1,22 +1,30 @@
-"""Settings in a file whose name and value both suggest a credential.
+"""Finds settings in a file whose name and value both suggest a credential.
 
-Files are full of defaults, examples and data, so a value must look more like a secret here than in a command.
+Files are full of defaults, examples and data, so the test for a value is stricter here than for a command line.
 """
 
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from envbuild.util.credentials.names import SERVICES, Suspicion, is_secret_setting, name_suspicion, words_of
+from envbuild.util.credentials.names import (
+    SERVICES,
+    Suspicion,
+    is_placeholder,
+    is_secret_setting,
+    looks_chosen,
+    looks_random,
+    name_suspicion,
+    words_of,
+)
 from envbuild.util.credentials.syntax import PROGRAMS, Setting, section_of, suggestive_settings
-from envbuild.util.credentials.values import is_placeholder, looks_chosen, looks_random
 
 _SETTINGS_FILES = {
     *("", ".sh", ".bash", ".sbatch", ".slurm"),
     *(".env", ".ini", ".cfg", ".conf", ".yaml", ".yml", ".toml", ".xml"),
 }
 _NOT_A_LITERAL = r"[()\[\]]|://|^arn:|\.(json|ya?ml|txt|pem)$"
-"""An expression, or where a credential is kept: a URL, an AWS resource or a file."""
+"""Matches a value that is an expression, or that only points to a credential: a URL, an AWS resource or a file."""
 _NEARBY_BYTES = 2000
 
 
@@ -34,7 +42,7 @@ def secret_settings(text: bytes, path: PurePosixPath) -> Iterator[tuple[int, str
 
 
 def _qualified_name(setting: Setting, text: bytes) -> str:
-    """Return `wandb.key` for a `key` in the section of a service such as `wandb`, and any other name as it is."""
+    """Return a setting's name, prefixed with the service whose section contains it, as in `wandb.key`."""
     if setting.name.lower() in ("key", "token") and looks_random(setting.value):
         for word in words_of(section_of(text, setting.position)):
             if word in SERVICES:
@@ -71,7 +79,7 @@ def _repeats_a_name(setting: Setting, text: bytes) -> bool:
 
 
 def _is_lone_key(file_name: str, content: str) -> bool:
-    """Return whether a file's name and its only word make a secret setting, as in `wandb_key` or `wandb.txt`."""
+    """Return whether a file such as `wandb_key` or `wandb.txt` contains nothing but a credential."""
     name = file_name.lower().removesuffix(".txt")
     is_suggestive = name_suspicion(name) is not Suspicion.NONE or not SERVICES.isdisjoint(words_of(name)[-1:])
     return is_suggestive and looks_random(content) and not is_placeholder(content)

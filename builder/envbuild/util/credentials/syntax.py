@@ -1,11 +1,10 @@
-"""Finding settings, which are pairs of a name and a literal value, in code and configuration of any language."""
+"""Finds settings (a name with a literal value) in source code and configuration files of any language."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from envbuild.util.credentials.names import Suspicion, name_suspicion
-from envbuild.util.credentials.values import looks_chosen
+from envbuild.util.credentials.names import Suspicion, looks_chosen, name_suspicion
 
 PROGRAMS = {".py", ".pyi", ".pyx", ".js", ".ts", ".c", ".cc", ".cpp", ".h", ".cu", ".rs", ".go", ".java", ".lua"}
 
@@ -14,18 +13,18 @@ class Setting(NamedTuple):
     name: str
     value: str
     position: int
-    """Where the value starts."""
+    """The offset in the file at which the value starts."""
 
 
 class _Form(NamedTuple):
-    """One way to write a setting."""
+    """One syntax for writing a setting, such as `NAME=VALUE`."""
 
     separator: bytes
-    """What stands between the name and the value."""
+    """The pattern for the text between the name and the value."""
     needs_before: bytes = b""
-    """What must precede a name that is not an option, since the separator also occurs in lists and prose."""
+    """The pattern that must precede the name, unless it is an option. It rules out lists and prose."""
     is_fallback: bool = False
-    """Whether the value is only a default. A plain word is then meant for a developer's own machine."""
+    """Whether the value is only a default. A plain word is then a development password, not a secret."""
 
 
 _QUOTE = rb"""\\?["']"""  # escaped in a notebook
@@ -67,7 +66,7 @@ _FORMS = {
     "space": _Form(rb"[ \t]++", needs_before=rb"\b(?:env|setenv|setx|set(?: -\w+)*)[ \t]+\Z"),
 }
 _NAME_WORDS = (b"pass", b"pwd", b"secret", b"token", b"key", b"auth")
-"""The search starts from these words, which is much faster than looking at every name."""
+"""Words that a credential's name contains. Searching for these is much faster than checking every name."""
 _AFTER_WORD = rb"""(?=[\w.-]{0,30}+(?P<name_end>)(?:%b\]?)?+(?:%b)(?P<quote>%b)?+(?P<value>[^\s"'\\]{1,500}+))""" % (
     _QUOTE,
     b"|".join(b"(?P<%b>%b)" % (name.encode(), form.separator) for name, form in _FORMS.items()),
@@ -80,9 +79,9 @@ _VALUE_THEN_NAME = (
     + rb"name[\\\"']*+ ?[:=][ \t\\\"']*+(?P<name>[\w.-]++)"
 )
 _PUBLIC_LINK = rb"(?:alt=media&|(?:badge|shields\.io|\.svg)[^\s\"']*[?&])\Z"
-"""What precedes the token of a Firebase download link or a README's badge, which are made to be published."""
+"""Matches the text before a token that is meant to be public: in a Firebase download link or a README's badge."""
 _NOT_A_SETTING = rb"(?:(?<![\w.-])PASS: |\barn:[\w:/.-]*)\Z"
-"""A line of a test log, or a part of an AWS resource's name."""
+"""Matches text that only looks like a setting: a line of a test log, or part of an AWS resource name."""
 _SHORTEST_VALUE = 6
 
 
@@ -153,5 +152,5 @@ def _is_in_string(before: bytes) -> bool:
 
 
 def _takes_bare_values(name: str, suffix: str) -> bool:
-    """Return whether a value with no quotes is text, and not a number or a variable. A notebook has shell lines."""
+    """Return whether an unquoted value is a string in this kind of file. In a notebook, it is only on shell lines."""
     return name.isupper() if suffix == ".ipynb" else suffix not in (*PROGRAMS, ".json", ".jsonl")

@@ -1,6 +1,6 @@
-"""What .gitignore and .dockerignore leave out.
+"""Matches paths against .gitignore and .dockerignore.
 
-pathspec is not used: its patterns also match all below a directory, so that `!logs/` would undo `*.log` there.
+pathspec is not used: its patterns also match everything below a directory, so `!logs/` would undo `*.log` there.
 """
 
 import fnmatch
@@ -14,11 +14,11 @@ from envbuild.project.files.git import git, listed
 from envbuild.util.text import read_text
 
 Parts = tuple[str, ...]
-"""The components of a path, from the project's directory."""
+"""The components of a path, relative to the project's directory."""
 
 
 class _Rule:
-    """One line of an ignore file. Its glob starts from the file's directory, and `**` stands for any number of directories."""
+    """One line of an ignore file. The glob is relative to the file, and `**` matches any number of directories."""
 
     def __init__(self, glob: str, *, ignores: bool, only_directories: bool = False) -> None:
         self.ignores, self.only_directories = ignores, only_directories
@@ -37,23 +37,23 @@ class _Rule:
         return any(count < len(self._parts) for count in [*self._progress(names)][-1])
 
     def _progress(self, names: Sequence[str]) -> Iterator[set[int]]:
-        """Yield, after each name of a path, how many of the glob's parts it may have used up."""
+        """Yield, after each component of a path, the possible numbers of glob components matched so far."""
         counts = {0}
         for name in names:
             before, counts = set(counts), set()
-            for at, part in enumerate(self._parts):
-                if at in before and part is None:
-                    counts.add(at)
-                    before.add(at + 1)
-                elif at in before and part and part.match(name):
-                    counts.add(at + 1)
+            for index, part in enumerate(self._parts):
+                if index in before and part is None:
+                    counts.add(index)
+                    before.add(index + 1)
+                elif index in before and part and part.match(name):
+                    counts.add(index + 1)
             yield counts
             if not counts:
                 return
 
 
 class GitIgnore:
-    """What git ignores in a project, also where there is no repository. Paths are relative to the project."""
+    """Applies git's ignore rules to a project, even if it is not a repository. Paths are relative to the project."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -62,7 +62,7 @@ class GitIgnore:
         self._rules: dict[Parts, list[tuple[int, _Rule]]] = {}
 
     def enter(self, directory: Parts, names: Collection[str]) -> None:
-        """Read the rules of a directory that holds `names`. Its parent must have been entered."""
+        """Load the rules of a directory whose entries are `names`. Call this for its parent directory first."""
         if directory in self._rules:
             return
         path = self._root.joinpath(*directory)
@@ -70,15 +70,15 @@ class GitIgnore:
         self._rules[directory] = [*self._rules.get(directory[:-1], ()), *((len(directory), rule) for rule in rules)]
         if directory and ".git" not in names:
             return
-        # A file that was committed in spite of a pattern stays, as a hand-written .c beside Cython's does.
+        # A committed file is kept even if a pattern matches it, such as a hand-written .c file next to Cython's output.
         tracked = listed(path, "ls-files", "--recurse-submodules")
         for name in tracked:
             parts = (*directory, *name.split("/"))
             while parts and parts not in self._tracked:
                 self._tracked.add(parts)
                 parts = parts[:-1]
-        # git also knows the user's own patterns, and those of a repository that starts further up. A project that such
-        # a repository ignores as a whole is not part of it.
+        # git also knows the user's global patterns, and those of an enclosing repository. If that repository ignores
+        # the whole project, the project is not part of it, and its patterns do not apply.
         ignored = listed(path, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
         if ignored and (tracked or ".git" in names or not git(path, "check-ignore", str(path))):
             self._ignored.update((*directory, *name.rstrip("/").split("/")) for name in ignored)
@@ -87,7 +87,7 @@ class GitIgnore:
         return parts in self._tracked
 
     def ignores(self, parts: Parts, *, is_directory: bool) -> bool:
-        """Judge an entry of a directory that has been entered."""
+        """Return whether git ignores an entry. `enter` must have been called for the entry's directory."""
         if self.tracks(parts):
             return False
         if parts in self._ignored:
@@ -99,7 +99,7 @@ class GitIgnore:
 
 
 class DockerIgnore:
-    """A .dockerignore. Unlike git's, its patterns start at the top, and `!` reaches into an ignored directory."""
+    """Applies a .dockerignore. Unlike in git, patterns start at the root, and `!` works inside an ignored directory."""
 
     def __init__(self, root: Path) -> None:
         self._rules = list(_docker_rules(root))
@@ -130,7 +130,9 @@ def _lines(path: Path) -> list[str]:
     try:
         lines = read_text(path).splitlines() if path.is_file() else []
     except PermissionError:
-        raise BadInput(f"{path} says which files to leave out, and you may not read it. Fix its permissions.") from None
+        raise BadInput(
+            f"{path} says which files to leave out, but you do not have permission to read it. Fix its permissions."
+        ) from None
     return [line for line in lines if line.strip() and not line.startswith("#")]
 
 
