@@ -21,13 +21,13 @@ EDITS = 5
 TIMED = """
 import sys, time
 from envbuild.cli.entry import main
-from envbuild.pipeline.make import image
-def timed(*arguments, verify=image.verify):
+from envbuild.pipeline import make
+def timed(*arguments, verify=make.with_report):
     start = time.monotonic()
     report = verify(*arguments)
     print(f"Checks took {time.monotonic() - start:.3f} s", file=sys.stderr)
     return report
-image.verify = timed
+make.with_report = timed
 main()
 """
 

@@ -14,9 +14,9 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from envbuild.ci.entries import plan_list
-from envbuild.matrix import load
 from envbuild.model import lockfile
 from envbuild.model.lockfile import spec_digest
+from envbuild.services import Services
 
 SPECS = [f"tf==2.{minor}" for minor in range(8, 13)] + [f"torch==2.{minor}" for minor in range(1, 6)]
 REAL_LOCK = next((Path(__file__).parents[1] / "images").glob("tf*-cuda*/envbuild.lock"))
@@ -28,7 +28,7 @@ def seconds_for(count: int, options: list[str]) -> float:
     with tempfile.TemporaryDirectory() as directory:
         (path := Path(directory, "images.yaml")).write_text(json.dumps({"images": [block]}))
         lock = lockfile.read(REAL_LOCK)
-        for entry in plan_list(path, load()).entries:
+        for entry in plan_list(path, Services()).entries:
             own = replace(lock, environment=entry.environment, recipe=spec_digest(entry.plan.lock_spec))
             lockfile.write(own, entry.directory / "envbuild.lock")
         command = [Path(sys.executable).with_name("envbuild"), "ci", "plan", "--images", path, "--json", *options]

@@ -12,7 +12,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from envbuild.model.options import Options
-from envbuild.pipeline.surveying import survey
+from envbuild.pipeline.detect import detect
 from envbuild.services import Services
 
 LIMIT = 3.0
@@ -35,7 +35,7 @@ def seconds(count: int) -> tuple[float, int]:
                 file.write("\nimport numpy as np\nnp.zeros(1)\n")
             lines += path.read_bytes().count(b"\n")
         start = time.perf_counter()
-        survey(Options(), services)
+        detect(Options(), services)
         taken = time.perf_counter() - start
         os.chdir("..")
     return taken, lines

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, ClassVar, Final, Literal, Self, TypeVar
 if TYPE_CHECKING:
     from envbuild.model.location import Location
     from envbuild.model.options import Options
+    from envbuild.model.report import Report
 
 Topic = Literal["input", "release", "python", "cuda", "hardware", "packages", "base"]
 """The subject of a plan's reason or of a resolution error."""
@@ -202,6 +203,19 @@ class ClusterError(OutsideFailure):
     """A cluster rejected a job, did not start it, or lost it."""
 
     code = "cluster"
+
+
+@dataclass(eq=False, kw_only=True)
+class VerificationFailed(EnvbuildError):
+    """An image failed one of its checks."""
+
+    code = "verification-failed"
+    exit_status = VERIFICATION_FAILED
+
+    image: Final[str]
+    """The name under which the image can be inspected."""
+    report: Final[Report]
+    """The result of every check."""
 
 
 class Abandoned(Exception):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 import yaml
-from planning import matrix
 
 from envbuild.ci.entries import plan_list
 from envbuild.ci.jobs import MOST_JOBS, jobs_for
@@ -17,6 +16,7 @@ from envbuild.image.render.dockerfile import dockerfile
 from envbuild.image.render.pipelines import pipeline_files
 from envbuild.model import lockfile
 from envbuild.pipeline.publish.layout import fixed_tag
+from envbuild.services import Services
 
 ROOT = Path(__file__).parents[2]
 LIST = """\
@@ -34,7 +34,7 @@ images:
 def listed(tmp_path):
     def read(text, encoding="utf-8"):
         (tmp_path / "images.yaml").write_bytes(text.encode(encoding))
-        return plan_list(tmp_path / "images.yaml", matrix())
+        return plan_list(tmp_path / "images.yaml", Services())
 
     return read
 
@@ -83,7 +83,7 @@ def test_a_file_may_name_its_groups(listed, tmp_path):
         '[project]\nname = "a"\ndependencies = ["torch==2.4"]\noptional-dependencies = {train = ["tqdm"]}'
     )
     [entry] = listed("images:\n- files: pyproject.toml[train]").entries
-    assert entry.goal().plan.lock_spec.user_packages.packages == ("tqdm",)
+    assert entry.resolve().plan.lock_spec.user_packages.packages == ("tqdm",)
 
 
 def test_a_pair_that_is_left_out_points_at_no_missing_alternatives(listed, envbuild, tmp_path):
@@ -171,11 +171,11 @@ def test_init_refuses_what_would_not_stay_text_or_secret(envbuild, tmp_path, pac
 
 def test_our_images_match_the_list_and_the_templates():
     """`envbuild ci lock` writes them again."""
-    ours = plan_list(ROOT / "matrix.yaml", matrix())
+    ours = plan_list(ROOT / "matrix.yaml", Services())
     assert (ours.left_out, {entry.directory for entry in ours.entries}) == ((), set(ours.directory.iterdir()))
     for entry in ours.entries:
-        assert entry.goal().lock, f"{entry.name} is stale"
-        assert (entry.directory / "Dockerfile").read_text() == dockerfile(entry.goal().lock)
+        assert entry.resolve().lock, f"{entry.name} is stale"
+        assert (entry.directory / "Dockerfile").read_text() == dockerfile(entry.resolve().lock)
         assert not entry.environment.gpu or "7.5" in entry.environment.gpu.native
 
 

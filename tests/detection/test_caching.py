@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 from repositories import commit, git
+from stages import resolved
 
 from envbuild import services as services_module
 from envbuild.detection import reconcile, scanner
 from envbuild.model.application import Application
 from envbuild.model.options import Options
-from envbuild.pipeline import load
-from envbuild.pipeline.imports import imports_of
+from envbuild.pipeline.imports import project_imports
 from envbuild.services import Services
 from envbuild.util.resources import MATRIX
 
@@ -28,7 +28,7 @@ def detect(write, monkeypatch, tmp_path_factory):
 
     def detect(*command, **options):
         job = Application(command=command)
-        return load(Options(**options), Services(), may_survey=True, job=job)
+        return resolved(Options(**options), Services(), job=job)
 
     detect.tries = 0
     monkeypatch.setattr(reconcile._Reconciler, "check_packages", check_packages)
@@ -36,8 +36,10 @@ def detect(write, monkeypatch, tmp_path_factory):
     return detect
 
 
-def found(goal):
-    return [one.name for one in goal.environment.frameworks] + sorted(goal.survey.options.also)
+def found(resolution):
+    return [one.name for one in resolution.environment.frameworks] + sorted(
+        resolution.project.origin.detection.options.also
+    )
 
 
 def test_a_new_import(detect, write):
@@ -87,7 +89,7 @@ def test_the_matrix_and_envbuilds_own_code(detect, write, monkeypatch, tmp_path_
     matrix.write_text(matrix.read_text("utf-8").replace("scikit-learn", "scikit-other"), "utf-8")
     assert found(detect(matrix=matrix)) == ["onnxruntime", "scikit-other"]
     monkeypatch.setattr(services_module, "code_digest", lambda: "a later envbuild")
-    assert detect(matrix=matrix).is_survey_new
+    assert detect(matrix=matrix).project.origin.is_new
 
 
 @pytest.mark.parametrize(
@@ -106,9 +108,9 @@ def test_the_command(detect, write, command):
     write("scratch/old.py", "import tensorflow")
     write(".gitignore", "scratch/")
     assert found(detect("bash")) == ["onnxruntime"]
-    goal = detect(*command)
-    assert found(goal) == ["onnxruntime", "scikit-learn"]
-    assert [one.module for one in imports_of(goal, Services()).command] == ["sklearn"]
+    resolution = detect(*command)
+    assert found(resolution) == ["onnxruntime", "scikit-learn"]
+    assert [one.module for one in project_imports(resolution.project).command] == ["sklearn"]
     for name in ("examples/fit.py", "scratch/helper.py"):
         write(name, "import scipy")
     assert found(detect(*command)) == ["onnxruntime", "scikit-learn" if "sklearn" in command[-1] else "scipy"]
@@ -116,16 +118,18 @@ def test_the_command(detect, write, command):
 
 def test_a_command_that_imports_nothing_new_costs_no_detection(detect):
     detect("bash")
-    assert not any(detect(*line.split()).is_survey_new for line in ("python train.py", "python -m pip list", "ls"))
+    assert not any(
+        detect(*line.split()).project.origin.is_new for line in ("python train.py", "python -m pip list", "ls")
+    )
 
 
 def test_in_a_project_the_command_is_checked_and_changes_no_plan(detect, write, monkeypatch):
     write("envbuild.yaml", "frameworks: [onnxruntime]")
     write("examples/fit.py", "import sklearn")
     monkeypatch.chdir("examples")
-    goal = detect("python", "fit.py")
-    assert goal.plan.lock_spec == detect().plan.lock_spec
-    imports = imports_of(goal, Services())
+    resolution = detect("python", "fit.py")
+    assert resolution.plan.lock_spec == detect().plan.lock_spec
+    imports = project_imports(resolution.project)
     assert [[one.module for one in part] for part in imports] == [["onnxruntime"], ["sklearn"]]
 
 
@@ -138,9 +142,9 @@ def test_an_ordinary_edit_scans_one_file_and_asks_no_index(detect, write, monkey
     scanned, scan = [], scanner.scan
     monkeypatch.setattr(scanner, "scan", lambda path, watched: scanned.append(path.name) or scan(path, watched))
 
-    assert "evidence" not in vars(detect("python", "train.py", "--epochs", "2").repository)
+    assert "evidence" not in vars(detect("python", "train.py", "--epochs", "2").project.scanner)
     write("model.py", "# a comment\nimport scipy\n")
     second = detect("python", "train.py")
-    assert (second.plan.lock_spec, second.is_survey_new) == (first.plan.lock_spec, False)
+    assert (second.plan.lock_spec, second.project.origin.is_new) == (first.plan.lock_spec, False)
     assert (scanned, detect.tries) == (["model.py"], 1)
-    assert "model.py:2 imports scipy" in [one.evidence for one in second.survey.conclusions]
+    assert "model.py:2 imports scipy" in [one.evidence for one in second.project.origin.detection.conclusions]

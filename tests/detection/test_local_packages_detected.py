@@ -10,7 +10,7 @@ from envbuild.detection.ranking import rank
 from envbuild.model.application import Application
 from envbuild.model.machine import Machine
 from envbuild.model.options import Options
-from envbuild.pipeline.imports import open_repository
+from envbuild.pipeline.imports import open_scanner
 from envbuild.services import Services
 
 EXTENSION = "setup(name='{}', ext_modules=[CUDAExtension('x', ['k.cu'])])"
@@ -57,7 +57,7 @@ def test_a_package_whose_script_is_the_command_is_installed(write, file, text):
     services.matrix, services.machine = matrix(), Machine()
 
     def installed(*command):
-        evidence = open_repository(Path(), services, Application(command=command)).evidence
+        evidence = open_scanner(Path(), services, Application(command=command)).evidence
         return [one.value for one in rank(evidence, Options(), matrix(), Machine()).concluded("also")]
 
     assert (installed("sh", "-c", "svc --fast"), installed("other")) == (["."], [])

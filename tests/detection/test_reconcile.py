@@ -2,10 +2,10 @@
 
 import pytest
 from repositories import commit, surveyed
+from stages import resolved
 
 from envbuild.errors import Conflict
 from envbuild.model.options import Options
-from envbuild.pipeline.surveying import load_surveyed
 from envbuild.services import Services
 
 
@@ -33,10 +33,10 @@ def test_a_detection_is_cached_only_once_the_packages_were_tried(write, world, s
     services = Services()
     services.sources = sources
     files, world.files = world.files, dict.fromkeys(world.files, b"<html>Please sign in</html>")
-    assert "not checked for conflicts" in " ".join(load_surveyed(Options(), services).warnings)
+    assert "not checked for conflicts" in " ".join(resolved(Options(), services).warnings)
     world.files = files
-    assert "The pin numpy==1.22 is ignored" in " ".join(load_surveyed(Options(), services).warnings)
-    assert not load_surveyed(Options(), services).is_survey_new
+    assert "The pin numpy==1.22 is ignored" in " ".join(resolved(Options(), services).warnings)
+    assert not resolved(Options(), services).project.origin.is_new
 
 
 def test_the_users_own_pin_never_moves(write, sources):

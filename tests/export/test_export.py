@@ -121,7 +121,8 @@ def test_a_sif_file_that_could_not_start_is_refused_before_anything_is_built(exp
 
 
 def test_a_sif_file_is_told_by_the_image_that_it_holds(project, monkeypatch):
-    ready = Mock(**{"made.image": "envbuild:tf-code-0123"})
+    ready = Mock()
+    ready.name = "envbuild:tf-code-0123"
     monkeypatch.setattr("envbuild.cli.export.ready_image", lambda *_: ready)
     for name in ("find_apptainer", "write_sif"):
         monkeypatch.setattr(f"envbuild.cli.export.{name}", Mock())

@@ -6,6 +6,7 @@ from pathlib import Path
 import locks
 import msgspec
 import pytest
+import stages
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from planning import matrix, options, plan
@@ -19,7 +20,6 @@ from envbuild.model import lockfile
 from envbuild.model.environment import Environment, Framework, GpuSupport
 from envbuild.model.lock import SourceBuild
 from envbuild.model.machine import Gpu, Machine
-from envbuild.pipeline import Goal
 from envbuild.resolver.catalog import entries
 
 COMMITTED = sorted((Path(__file__).parents[2] / "images").glob("*/envbuild.lock"))
@@ -81,7 +81,7 @@ def test_planning_locking_and_verification_agree(code, gpu):
     assert architectures.support({"kernels": in_binary}, gpu).runs == verdict
     claims_every_gpu = replace(locks.GPU, environment=EVERY_GPU, builds=builds)
     assert gpus.lock_supports(claims_every_gpu, gpu, matrix()) == (verdict != "none")
-    assert Goal(lock=claims_every_gpu).environment == locked
+    assert stages.locked(claims_every_gpu).environment == locked
 
 
 @pytest.mark.parametrize(("code", "is_usable"), [("10.0", True), ("10.0f", True), ("10.0a", False)])

@@ -6,13 +6,16 @@ from pathlib import Path
 
 import locks
 import pytest
+from stages import locked, planned
 
-from envbuild.cache.content import Cache
 from envbuild.model import labels
-from envbuild.pipeline import Goal
-from envbuild.pipeline.code import local_sources, with_code
-from envbuild.pipeline.editable import remember_builds, with_earlier_code
-from envbuild.pipeline.tags import own_tag
+from envbuild.pipeline.packing import pack
+from envbuild.pipeline.packing.editable import earlier_archives, record_builds
+from envbuild.pipeline.packing.local_packages import local_sources
+from envbuild.pipeline.query import ImageQuery
+from envbuild.pipeline.tags import unique_tag
+from envbuild.services import Services
+from envbuild.util.reporter import SILENT
 
 FILES = ["setup.py", "a/__init__.py", "a/model.py", "a/version.py", "k.cpp", "bin/train", "single.py", "notes.txt"]
 READ = ["setup.py", "a/version.py", "k.cpp", "bin/train"]
@@ -25,14 +28,16 @@ def read(plan, write, tmp_path):
         write(name, "")
 
     def read():
-        return with_code(read.goal, read.cache)
+        return pack(read.resolution, SILENT)
 
-    read.goal, read.cache = Goal(plan("torch\n./a\n./b").plan), Cache(tmp_path / ".store")
+    read.services = Services(cache=tmp_path / ".cache")
+    read.resolution = planned(plan("torch\n./a\n./b").plan, read.services)
     return read
 
 
 def reusable(read):
-    return [goal.code for goal in with_earlier_code(read.goal, local_sources(read.goal, live=True), read.cache)]
+    sources = local_sources(read.resolution, editable=True)
+    return [archives.packages for archives in earlier_archives(read.resolution, sources)]
 
 
 @pytest.mark.parametrize(
@@ -59,72 +64,72 @@ def reusable(read):
 )
 def test_make_takes_every_edit_and_run_those_that_the_build_used(read, write, edited, is_reused):
     before = read()
-    remember_builds(before, read.cache, lambda path: RECORD)
+    record_builds(read.resolution, before, lambda path: RECORD)
     write(edited, "# edited")
-    assert [name for name in "ab" if read().code[name] != before.code[name]] == [edited[0]]
-    assert reusable(read) == [before.code] * is_reused
+    assert [name for name in "ab" if read().packages[name] != before.packages[name]] == [edited[0]]
+    assert reusable(read) == [before.packages] * is_reused
 
 
 @pytest.mark.parametrize(("deleted", "is_reused"), [("a/model.py", True), ("single.py", False), ("bin/train", False)])
 def test_run_does_not_keep_a_deleted_file_that_the_checkout_cannot_hide(read, deleted, is_reused):
-    remember_builds(read(), read.cache, lambda path: RECORD)
+    record_builds(read.resolution, read(), lambda path: RECORD)
     Path("a", deleted).unlink()
     assert bool(reusable(read)) is is_reused
 
 
 def test_what_a_build_read_in_one_environment_says_nothing_of_another(read, plan):
-    remember_builds(read(), read.cache, lambda path: RECORD)
+    record_builds(read.resolution, read(), lambda path: RECORD)
     assert reusable(read)
-    read.goal = Goal(plan("torch\n./a\n./b", build_env=("FAST=1",)).plan)
+    read.resolution = planned(plan("torch\n./a\n./b", build_env=("FAST=1",)).plan, read.services)
     assert reusable(read) == []
 
 
 def test_an_edit_during_the_build_is_not_taken_for_built(read, write):
     built = read()
     write("a/k.cpp", "// edited")
-    remember_builds(built, read.cache, lambda path: RECORD)
+    record_builds(read.resolution, built, lambda path: RECORD)
     assert reusable(read) == []
     write("a/k.cpp", "")
-    assert reusable(read) == [built.code]
+    assert reusable(read) == [built.packages]
 
 
 @pytest.mark.parametrize("record", [None, b"[]", b"\0"])
 def test_an_image_with_no_record_of_its_inputs_serves_only_the_same_files(read, record):
-    remember_builds(read(), read.cache, lambda path: record)
+    record_builds(read.resolution, read(), lambda path: record)
     assert reusable(read) == []
 
 
-def test_each_lock_has_its_own_tag():
+def test_each_lock_has_its_unique_tag():
     other = replace(locks.CPU, layers=locks.CPU.layers | {"python": ()})
     assert other.environment.name == locks.CPU.environment.name
-    assert own_tag(Goal(lock=other)) != own_tag(Goal(lock=locks.CPU))
+    assert unique_tag(locked(other)) != unique_tag(locked(locks.CPU))
 
 
-def test_each_gpu_that_packages_may_be_compiled_for_has_its_own_tag(plan):
+def test_each_gpu_that_packages_may_be_compiled_for_has_its_unique_tag(plan):
     def tags(text):
-        return {own_tag(Goal(plan(text, gpu=True, card=card).plan)) for card in ("8.0", "8.6", "9.0")}
+        return {unique_tag(planned(plan(text, gpu=True, card=card).plan)) for card in ("8.0", "8.6", "9.0")}
 
     assert len(tags("torch==2.4.1\ntorch-scatter")) == 3
-    assert tags("torch==2.4.1") == {Goal(plan("torch==2.4.1", gpu=True).plan).environment.name}
+    assert tags("torch==2.4.1") == {planned(plan("torch==2.4.1", gpu=True).plan).environment.name}
 
 
-def test_each_checkout_of_a_local_package_has_its_own_tag_which_edits_keep(read, write, monkeypatch):
-    first = own_tag(read())
+def test_each_checkout_of_a_local_package_has_its_unique_tag_which_edits_keep(read, write, monkeypatch):
+    first = unique_tag(read.resolution)
     write("a/k.cpp", "// edited")
-    assert own_tag(read()) == first
+    assert unique_tag(read.resolution) == first
     monkeypatch.chdir("a")
-    assert own_tag(read.goal) != first
+    assert unique_tag(read.resolution) != first
 
 
 def test_an_image_of_other_code_does_not_answer(read, write):
-    found = {labels.CODE: labels.code_label(read().code)}
-    assert read().accepts_builds(found)
+    found = {labels.CODE: labels.code_label(read().packages)}
+    assert ImageQuery(read.resolution, read()).matches_code(found)
     write("b/k.cpp", "// edited")
-    assert not read().accepts_builds(found)
+    assert not ImageQuery(read.resolution, read()).matches_code(found)
 
 
 @pytest.mark.parametrize(("card", "accepted"), [("8.6", True), ("9.0", False), ("any", False)])
 def test_nor_does_one_that_was_compiled_for_other_cards(plan, card, accepted):
-    goal = Goal(plan("torch==2.4.1", gpu=True, card=card).plan)
-    assert goal.accepts_builds({labels.ARCHITECTURES: "8.0,8.6"}) is accepted
-    assert goal.accepts_builds({})
+    resolution = planned(plan("torch==2.4.1", gpu=True, card=card).plan)
+    assert ImageQuery(resolution).matches_code({labels.ARCHITECTURES: "8.0,8.6"}) is accepted
+    assert ImageQuery(resolution).matches_code({})

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from containers import run_in
 from packages import sha256, wheel
+from stages import resolved
 
 from envbuild.errors import NetworkError
 from envbuild.locking import BaseSystem
@@ -12,8 +13,9 @@ from envbuild.locking.direct import current_content, pin
 from envbuild.model import labels
 from envbuild.model.lock import BaseImage
 from envbuild.model.options import Options
-from envbuild.pipeline import load, sync
-from envbuild.pipeline.make import MakeOptions
+from envbuild.pipeline.image import MakeSettings
+from envbuild.pipeline.lock import sync
+from envbuild.pipeline.query import ImageQuery
 from envbuild.services import Services
 from envbuild.util.resources import MATRIX
 
@@ -59,7 +61,7 @@ def test_make_follows_a_branch_unless_it_is_offline(remote, envbuild, new_tag, t
 
 
 @pytest.fixture
-def goal_for(world, monkeypatch, tmp_path):
+def resolution_for(world, monkeypatch, tmp_path):
     """Load and sync a request, in a directory of its own and against the test's package sources."""
     monkeypatch.setenv("ENVBUILD_CACHE", str(tmp_path / "cache"))
     (directory := tmp_path / "project").mkdir()
@@ -74,7 +76,7 @@ def goal_for(world, monkeypatch, tmp_path):
             services.sources = world.sources()
             if warnings is not None:
                 monkeypatch.setattr(services.reporter, "warn", warnings.append)
-            return sync(load(Options(**fields), services), services)
+            return sync(resolved(Options(**fields), services))
 
     return synced
 
@@ -82,74 +84,74 @@ def goal_for(world, monkeypatch, tmp_path):
 PROJECT = "frameworks: [onnxruntime==1.17.0]\npython: '3.11'\n"
 
 
-def test_a_projects_lock_keeps_its_commit_also_under_options(remote, goal_for, world, tmp_path):
+def test_a_projects_lock_keeps_its_commit_also_under_options(remote, resolution_for, world, tmp_path):
     world.release("six", "1", "2020-01-01")
     (tmp_path / "project/envbuild.yaml").write_text(f"{PROJECT}with: ['{remote.requirement}']\n")
     first = remote.commit("first")
-    assert goal_for().lock.url_contents == {first}
+    assert resolution_for().lock.url_contents == {first}
     remote.commit("second")
-    assert goal_for().lock.url_contents == goal_for(packages=("six",)).lock.url_contents == {first}
+    assert resolution_for().lock.url_contents == resolution_for(packages=("six",)).lock.url_contents == {first}
 
 
-def test_a_branch_that_an_option_adds_to_a_project_is_followed(remote, goal_for, tmp_path):
+def test_a_branch_that_an_option_adds_to_a_project_is_followed(remote, resolution_for, tmp_path):
     (tmp_path / "project/envbuild.yaml").write_text(PROJECT)
-    goal_for()
+    resolution_for()
     for value in ("first", "second"):
         commit = remote.commit(value)
-        assert goal_for(packages=(remote.requirement,)).lock.url_contents == {commit}
+        assert resolution_for(packages=(remote.requirement,)).lock.url_contents == {commit}
 
 
-def test_a_base_image_that_an_option_adds_to_a_project_is_followed(goal_for, tmp_path, monkeypatch):
+def test_a_base_image_that_an_option_adds_to_a_project_is_followed(resolution_for, tmp_path, monkeypatch):
     (tmp_path / "project/envbuild.yaml").write_text(PROJECT)
-    goal_for()
+    resolution_for()
     monkeypatch.setattr(Services, "engine", None)
     for digest in (f"sha256:{sha256(text)}" for text in (b"first", b"second")):
         system = BaseSystem(BaseImage("company:1", digest, {}), 36, None)
         monkeypatch.setattr("envbuild.runtime.engine.images.pin", lambda *_, digest=digest: digest)
         monkeypatch.setattr("envbuild.image.build.base_image.inspect_base", lambda *_, system=system: system)
-        assert goal_for(base="company:1").lock.base.digest == digest
+        assert resolution_for(base="company:1").lock.base.digest == digest
 
 
-def test_only_an_image_of_the_current_commit_answers_a_request(remote, goal_for, world):
+def test_only_an_image_of_the_current_commit_answers_a_request(remote, resolution_for, world):
     options = {"specs": ("onnxruntime==1.17.0",), "python": "3.11", "packages": (remote.requirement,)}
     remote.commit("first")
-    goal = goal_for(**options)
-    lock = world.lock(goal.plan.lock_spec)
-    assert goal.is_labelled(found := labels.labels_for(lock))
+    resolution = resolution_for(**options)
+    lock = world.lock(resolution.plan.lock_spec)
+    assert ImageQuery(resolution).matches_exactly(found := labels.labels_for(lock))
     remote.commit("second")
-    assert not goal_for(**options).is_labelled(found)
+    assert not ImageQuery(resolution_for(**options)).matches_exactly(found)
 
     remote.directory.rename(remote.directory.with_name("gone"))
-    assert goal_for(warnings := [], **options).is_labelled(found)
+    assert ImageQuery(resolution_for(warnings := [], **options)).matches_exactly(found)
     assert "may be outdated" in warnings[-1]
     # An image from before this label existed is still that of its lock.
     assert labels.describe({key: value for key, value in found.items() if key != labels.CONTENTS}, lock)
 
 
-def test_a_branch_that_cannot_be_looked_up_is_not_pushed(remote, goal_for):
+def test_a_branch_that_cannot_be_looked_up_is_not_pushed(remote, resolution_for):
     options = {"specs": ("onnxruntime==1.17.0",), "packages": (remote.requirement,)}
     remote.commit("first")
-    MakeOptions(push=True).check_for(goal_for(**options), offline=False)
+    MakeSettings(push=True).check_for(resolution_for(**options))
     remote.directory.rename(remote.directory.with_name("gone"))
     with pytest.raises(NetworkError, match="Nothing is pushed"):
-        MakeOptions(push=True).check_for(goal_for(**options), offline=False)
+        MakeSettings(push=True).check_for(resolution_for(**options))
 
 
-def test_an_edit_to_the_package_rules_of_a_users_matrix_is_followed(goal_for, world, tmp_path):
+def test_an_edit_to_the_package_rules_of_a_users_matrix_is_followed(resolution_for, world, tmp_path):
     for name in ("six", "tqdm"):
         world.release(name, "1", "2020-01-01")
     (tmp_path / "project/envbuild.yaml").write_text(PROJECT)
     (matrix := tmp_path / "matrix.yaml").write_bytes(MATRIX.read_bytes())
-    goal_for()
+    resolution_for()
     plain = {"specs": ("onnxruntime==1.17.0",), "packages": ("six",)}
-    before = goal_for(**plain, matrix=matrix).label
-    assert before == goal_for(**plain).label
-    assert "tqdm" not in {file.name for file in goal_for(packages=("six",), matrix=matrix).lock.files}
+    before = resolution_for(**plain, matrix=matrix).label
+    assert before == resolution_for(**plain).label
+    assert "tqdm" not in {file.name for file in resolution_for(packages=("six",), matrix=matrix).lock.files}
 
     head, rules, tail = MATRIX.read_text().rpartition("\n  rules:\n")
     matrix.write_text(f"{head}{rules}    - {{names: [six], requires: [tqdm], why: a test, source: wheel}}\n{tail}")
-    assert goal_for(**plain, matrix=matrix).label != before
-    assert "tqdm" in {file.name for file in goal_for(packages=("six",), matrix=matrix).lock.files}
+    assert resolution_for(**plain, matrix=matrix).label != before
+    assert "tqdm" in {file.name for file in resolution_for(packages=("six",), matrix=matrix).lock.files}
 
 
 def test_a_commit_is_not_looked_up(cache, world):

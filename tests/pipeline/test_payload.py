@@ -1,7 +1,6 @@
 """`copy`, `command`, `env` and `tools`, from the project file to the packed layer."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -9,6 +8,7 @@ import locks
 import pytest
 from planning import matrix, typed
 from repositories import commit
+from stages import resolved
 
 from envbuild.cache.content import Cache
 from envbuild.errors import BadInput
@@ -17,9 +17,9 @@ from envbuild.model import labels
 from envbuild.model.machine import Machine
 from envbuild.model.options import Options
 from envbuild.model.report import Check
-from envbuild.pipeline import load
-from envbuild.pipeline.make.advice import with_advice
-from envbuild.pipeline.packing import with_application
+from envbuild.pipeline.packing import pack as pack_project
+from envbuild.pipeline.query import ImageQuery
+from envbuild.pipeline.verify import with_advice
 from envbuild.project.files.origin import converted_to_crlf
 from envbuild.project.readers.application import application_of
 from envbuild.project.readers.image_list import read_image_list
@@ -29,25 +29,30 @@ from envbuild.util.reporter import SILENT
 
 
 @pytest.fixture
-def goal(write):
-    """Loads a project that has these keys beside its framework."""
-
-    def goal(keys="", options=""):
-        write("envbuild.yaml", f"frameworks: [torch==2.4.1]\n{keys}")
-        services = Services(offline=True)
-        services.matrix, services.machine = matrix(), Machine()
-        return load(typed(options), services)
-
-    write("train.py", "")
-    return goal
+def cache_directory(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
 
 
 @pytest.fixture
-def pack(goal, tmp_path_factory):
-    def pack(keys="copy: [.]"):
-        return with_application(goal(keys), pack.cache, SILENT)
+def resolution(write, cache_directory):
+    """Loads a project that has these keys beside its framework."""
 
-    pack.cache = Cache(tmp_path_factory.mktemp("store"))
+    def resolution(keys="", options=""):
+        write("envbuild.yaml", f"frameworks: [torch==2.4.1]\n{keys}")
+        services = Services(offline=True, cache=cache_directory)
+        services.matrix, services.machine = matrix(), Machine()
+        return resolved(typed(options), services)
+
+    write("train.py", "")
+    return resolution
+
+
+@pytest.fixture
+def pack(resolution, cache_directory):
+    def pack(keys="copy: [.]"):
+        return pack_project(resolution(keys), SILENT)
+
+    pack.cache = Cache(cache_directory)
     return pack
 
 
@@ -58,8 +63,8 @@ def pack(goal, tmp_path_factory):
         "command: python train.py --note 'a && b' ''\r\nenv: [A=1.10, B=, C=$HOME é]\r\n",
     ],
 )
-def test_words_and_values_stay_as_they_were_written(goal, write, keys):
-    application = goal(keys).application
+def test_words_and_values_stay_as_they_were_written(resolution, write, keys):
+    application = resolution(keys).project.application
     assert application.command == ("python", "train.py", "--note", "a && b", "")
     assert application.variables == {"A": "1.10", "B": "", "C": "$HOME é"}
     options = read_project(Path("envbuild.yaml"), Path()).options
@@ -68,20 +73,23 @@ def test_words_and_values_stay_as_they_were_written(goal, write, keys):
 
 
 @pytest.mark.parametrize("style", ["|", ">", ""])
-def test_a_command_may_go_on_after_a_backslash(goal, style):
+def test_a_command_may_go_on_after_a_backslash(resolution, style):
     keys = f"command: {style}\n  python train.py \\\n  --note 'a \\ b' \\\n  last\n"
-    assert goal(keys).application.command == ("python", "train.py", "--note", "a \\ b", "last")
+    assert resolution(keys).project.application.command == ("python", "train.py", "--note", "a \\ b", "last")
 
 
-def test_options_replace_the_command_and_add_to_the_rest_and_the_lock_is_not_concerned(goal):
-    plain = goal()
-    carrying = goal("command: [a]\nenv: {A: 1, B: 2}", "--copy . --command 'b c' --env A=3")
-    assert (carrying.application.command, carrying.application.variables) == (("b", "c"), {"A": "3", "B": "2"})
-    assert plain.application is None
-    assert (carrying.inputs, carrying.label, carrying.lock_path) == (
+def test_options_replace_the_command_and_add_to_the_rest_and_the_lock_is_not_concerned(resolution):
+    plain = resolution()
+    carrying = resolution("command: [a]\nenv: {A: 1, B: 2}", "--copy . --command 'b c' --env A=3")
+    assert (carrying.project.application.command, carrying.project.application.variables) == (
+        ("b", "c"),
+        {"A": "3", "B": "2"},
+    )
+    assert plain.project.application is None
+    assert (carrying.inputs, carrying.label, carrying.project.lock_path) == (
         plain.inputs,
         plain.label,
-        plain.lock_path,
+        plain.project.lock_path,
     )
 
 
@@ -106,22 +114,22 @@ def test_options_replace_the_command_and_add_to_the_rest_and_the_lock_is_not_con
         ("copy: [missing]", "does not exist"),
     ],
 )
-def test_a_mistake_is_told_with_its_line_and_without_its_value(goal, keys, cause):
+def test_a_mistake_is_told_with_its_line_and_without_its_value(resolution, keys, cause):
     with pytest.raises(BadInput, match=rf"^envbuild\.yaml:2: .*{cause}") as error:
-        goal(keys)
+        resolution(keys)
     assert "hunter2" not in error.value.message
 
 
-def test_a_secret_may_come_from_the_job(goal):
+def test_a_secret_may_come_from_the_job(resolution):
     keys = "command: [sh, -c, 'python train.py --api-key \"$KEY\"']\nenv: {HF_TOKEN_PATH: /run/token}"
-    assert goal(keys).application.variables == {"HF_TOKEN_PATH": "/run/token"}
+    assert resolution(keys).project.application.variables == {"HF_TOKEN_PATH": "/run/token"}
 
 
 @pytest.mark.parametrize(
     "word", ["HF_TOKEN=$MINE", "HF_TOKEN_PATH=/run/a", "model.eos_token=end", "--token=cls", "use_auth_token=True"]
 )
-def test_what_only_speaks_of_a_token_is_no_secret(goal, word):
-    assert goal(f"command: [env, {word}, python]").application.command == ("env", word, "python")
+def test_what_only_speaks_of_a_token_is_no_secret(resolution, word):
+    assert resolution(f"command: [env, {word}, python]").project.application.command == ("env", word, "python")
 
 
 def test_a_list_of_images_carries_nothing(write):
@@ -129,21 +137,23 @@ def test_a_list_of_images_carries_nothing(write):
         read_image_list(write("images.yaml", "images:\n  - {spec: torch, copy: [.]}"), Path())
 
 
-def test_only_the_same_files_command_and_variables_give_the_same_image(pack, write):
+def test_only_the_same_files_command_and_variables_give_the_same_image(resolution, pack, write):
     first = pack()
     os.utime("train.py", (0, 0))
     write(".env", "left out")
-    assert pack().packed.digest == first.packed.digest
+    assert pack().application.digest == first.application.digest
     others = [pack("copy: [.]\ncommand: [python]"), pack("copy: [.]\nenv: {A: 1}")]
     Path("train.py").chmod(0o755)
     others.append(pack())
     write("train.py", "edited")
     others.append(pack())
 
-    found = labels.application_labels(first.packed)
-    assert first.accepts_builds(found)
-    assert not first.accepts_builds({})
-    assert not any(other.accepts_builds(found) for other in [*others, replace(first, packed=None)])
+    found = labels.application_labels(first.application)
+    assert ImageQuery(resolution(), first).matches_code(found)
+    assert not ImageQuery(resolution(), first).matches_code({})
+    assert not any(
+        ImageQuery(resolution(), other).matches_code(found) for other in [*others, first.without_application()]
+    )
 
 
 @pytest.mark.parametrize(
@@ -161,7 +171,7 @@ def test_a_command_that_lacks_a_file_is_refused(pack, write, keys, cause):
     write("local.py", "")
     with pytest.raises(BadInput, match=cause):
         pack(keys)
-    assert pack("copy: [train.py, lib]\ncommand: [python, train.py]").packed.files == ("lib/model.py", "train.py")
+    assert pack("copy: [train.py, lib]\ncommand: [python, train.py]").application.files == ("lib/model.py", "train.py")
 
 
 @pytest.mark.parametrize(
@@ -190,7 +200,7 @@ def test_a_file_that_the_command_reads_must_be_copied(pack, write, command, is_r
         with pytest.raises(BadInput, match=r"names \S+, which `copy` does not take"):
             pack(f"copy: [.]\ncommand: {command}")
     named = ", ".join(files) if is_refused else ""
-    assert ("outputs/m.pt" in pack(f"copy: [., {named}]\ncommand: {command}").packed.files) is is_refused
+    assert ("outputs/m.pt" in pack(f"copy: [., {named}]\ncommand: {command}").application.files) is is_refused
 
 
 @pytest.mark.parametrize("keys", ["copy: [.]", "copy: [train.py]\nwith: [./ops]"])
@@ -201,23 +211,23 @@ def test_a_git_lfs_pointer_is_not_shipped(pack, write, keys):
     with pytest.raises(BadInput, match=r"LFS pointers .* ops/ops/m\.onnx"):
         pack(keys)
     write(".dockerignore", "**/*.onnx")
-    assert "train.py" in pack(keys).packed.files
+    assert "train.py" in pack(keys).application.files
 
 
-def test_an_empty_submodule_is_shown_and_named_when_an_import_fails(goal, pack, write):
+def test_an_empty_submodule_is_shown_and_named_when_an_import_fails(resolution, pack, write):
     write(".gitmodules", '[submodule "a"]\r\n\tpath = libs/a\r\n[submodule "b"]\r\n\tpath = libs/b\r\n')
     write("libs/b/b.py", "")
     Path("libs/a").mkdir()
     reporter, advice = Mock(), "not checked out: libs/a. Run `git submodule update"
-    with_application(goal("copy: [.]"), pack.cache, reporter)
+    pack_project(resolution("copy: [.]"), reporter)
     assert advice in reporter.warn.call_args[0][0]
-    assert advice in with_advice([Check("a.code", "failed", "")], goal())[0].detail
+    assert advice in with_advice([Check("a.packages", "failed", "")], resolution())[0].detail
 
 
-def test_a_missing_script_of_the_project_suggests_installing_it(goal, write):
+def test_a_missing_script_of_the_project_suggests_installing_it(resolution, write):
     write("pyproject.toml", '[tool.poetry.scripts]\nsvc = "app.cli:main"')
     checks = [Check("command", "failed", f"{name} is not in the image. Add its package") for name in ("svc", "other")]
-    assert ["`with: [.]`" in check.detail for check in with_advice(checks, goal())] == [True, False]
+    assert ["`with: [.]`" in check.detail for check in with_advice(checks, resolution())] == [True, False]
 
 
 def test_files_that_git_gave_crlf_are_found(write):
@@ -245,9 +255,9 @@ def test_a_local_package_is_shipped_as_it_is_now(pack, write, copy, edited):
     before = pack(keys)
     write(edited, "# edited")
     after = pack(keys)
-    assert after.code != before.code
-    assert after.packed.digest != before.packed.digest
-    assert ("ENVBUILD_CHECKOUT" in after.packed.variables) is copy.startswith("ops/")
+    assert after.packages != before.packages
+    assert after.application.digest != before.application.digest
+    assert ("ENVBUILD_CHECKOUT" in after.application.variables) is copy.startswith("ops/")
 
 
 def test_an_uncommitted_edit_to_a_local_package_marks_the_revision(pack, write):
@@ -256,23 +266,23 @@ def test_an_uncommitted_edit_to_a_local_package_marks_the_revision(pack, write):
     keys = "with: [./ops]\ncopy: [train.py]"
     pack(keys)
     commit("2020-01-01")
-    clean = pack(keys).packed.revision
+    clean = pack(keys).application.revision
     write("ops/ops/__init__.py", "# edited")
-    assert pack(keys).packed.revision == f"{clean}-dirty"
+    assert pack(keys).application.revision == f"{clean}-dirty"
 
 
 def test_the_whole_dockerfile(pack, golden):
-    packed = pack("copy: [.]\ncommand: [python, train.py, 'a \"b\" $c']\nenv: {NOTE: 'it''s \"$HOME\" \\'}").packed
+    packed = pack("copy: [.]\ncommand: [python, train.py, 'a \"b\" $c']\nenv: {NOTE: 'it''s \"$HOME\" \\'}").application
     context = build_context(locks.CPU, None, packed)
     golden("payload.Dockerfile", context["Dockerfile"])
     assert context["project.tar"] == packed.layer
 
 
-def test_tools_are_offered_and_give_another_environment(goal, write):
+def test_tools_are_offered_and_give_another_environment(resolution, write):
     offered = project_text(Options(specs=("torch",)))
     assert not read_project(write("envbuild.yaml", offered), Path()).options.tools
     assert read_project(write("envbuild.yaml", offered.replace("# tools:", "tools:")), Path()).options.tools
-    plain, homely = goal(), goal("tools: true")
+    plain, homely = resolution(), resolution("tools: true")
     assert {"git", "openssh-client"} <= set(homely.plan.lock_spec.user_packages.apt)
     assert homely.environment.name != plain.environment.name
     assert homely.inputs != plain.inputs

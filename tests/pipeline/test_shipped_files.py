@@ -12,16 +12,17 @@ import locks
 import pytest
 from planning import matrix, typed
 from repositories import commit, git
+from stages import resolved
 
 from envbuild.cache.content import Cache
 from envbuild.cli.failure import print_error
 from envbuild.errors import BadInput
 from envbuild.model import lockfile
 from envbuild.model.machine import Machine
-from envbuild.pipeline import load, scanning
-from envbuild.pipeline.code import local_sources, with_code
-from envbuild.pipeline.editable import with_earlier_code
-from envbuild.pipeline.packing import with_application
+from envbuild.pipeline.packing import credentials as scanning
+from envbuild.pipeline.packing import pack
+from envbuild.pipeline.packing.editable import earlier_archives
+from envbuild.pipeline.packing.local_packages import local_sources
 from envbuild.services import Services
 from envbuild.util.reporter import Reporter
 
@@ -39,14 +40,12 @@ class Project(Reporter):
     def note(self, text):
         self.notes.append(text)
 
-    def pack(self, keys="", options="", *, live=False):
+    def pack(self, keys="", options="", *, editable=False):
         self.write("envbuild.yaml", f"frameworks: [torch==2.4.1]\nwith: [.]\n{keys}")
-        services = Services(offline=True)
+        services = Services(offline=True, cache=self.cache.root.parent)
         services.matrix, services.machine = matrix(), Machine()
-        goal = load(typed(options), services, ships=not live)
-        if goal.application and not live:
-            return with_application(goal, self.cache, self)
-        return with_code(goal, self.cache, self, live=live)
+        self.resolution = resolved(typed(options), services, ships=not editable)
+        return pack(self.resolution.without_application() if editable else self.resolution, self, editable=editable)
 
     def modes(self, archive):
         with tarfile.open(self.cache.path(archive.sha256)) as tar:
@@ -64,9 +63,9 @@ def test_a_credential_stops_shipping_but_not_run_and_can_be_allowed(project, key
     with pytest.raises(BadInput, match=r"(?s)\n  app/hub\.py:2: a Hugging Face token\n.*allow-secret") as error:
         project.pack(keys)
     assert "hunter" not in error.value.message
-    assert "app/hub.py" in project.modes(project.pack(keys, live=True).code["app"])
+    assert "app/hub.py" in project.modes(project.pack(keys, editable=True).packages["app"])
     for allowed in (project.pack(f"{keys}\nallow-secret: [app/hub.py]"), project.pack(keys, "--allow-secret app")):
-        assert "app/hub.py" in project.modes(allowed.code["app"])
+        assert "app/hub.py" in project.modes(allowed.packages["app"])
         assert bool(allowed.application) == bool(keys)
 
 
@@ -93,11 +92,15 @@ def test_a_credential_that_cannot_reach_the_wheel_is_left_out_unless_it_is_copie
         project.write(file, text)
     for keys in ("", "copy: [app]"):
         project.notes.clear()
-        goal = project.pack(keys)
-        assert project.modes(goal.code["app"]).keys() == {"app/__init__.py", "pyproject.toml", "tests/__init__.py"}
+        archives = project.pack(keys)
+        assert project.modes(archives.packages["app"]).keys() == {
+            "app/__init__.py",
+            "pyproject.toml",
+            "tests/__init__.py",
+        }
         assert f"Not in the package app, since they look like secrets: {name}" in project.notes
-    assert project.pack(live=True).code == goal.code
-    assert name in project.modes(project.pack(f"allow-secret: [{name}]").code["app"])
+    assert project.pack(editable=True).packages == archives.packages
+    assert name in project.modes(project.pack(f"allow-secret: [{name}]").packages["app"])
     with pytest.raises(BadInput, match=f"{name}:1"):
         project.pack("copy: [.]")
 
@@ -175,24 +178,30 @@ def test_a_secret_setting_stops_shipping_but_not_run_and_can_be_allowed(project,
     with pytest.raises(BadInput, match=f"--allow-secret {name}") as error:
         project.pack(keys)
     assert "swordfish" not in error.value.message
-    assert "swordfish" in repr(project.pack(keys, live=True).application)
-    assert "swordfish" in repr(project.pack(keys, f"--allow-secret {name}").packed)
+    project.pack(keys, editable=True)
+    assert "swordfish" in repr(project.resolution.project.application)
+    assert "swordfish" in repr(project.pack(keys, f"--allow-secret {name}").application)
 
 
 def test_ordinary_variables_pass(project):
-    goal = project.pack("env: {MAX_TOKEN_LEN: 512, PAD_TOKEN: pad, SORT_KEY: loss}\nbuild-env: [MAX_TOKEN_LEN=512]")
-    assert goal.packed.variables == {"MAX_TOKEN_LEN": "512", "PAD_TOKEN": "pad", "SORT_KEY": "loss"}
+    archives = project.pack("env: {MAX_TOKEN_LEN: 512, PAD_TOKEN: pad, SORT_KEY: loss}\nbuild-env: [MAX_TOKEN_LEN=512]")
+    assert archives.application.variables == {"MAX_TOKEN_LEN": "512", "PAD_TOKEN": "pad", "SORT_KEY": "loss"}
 
 
 def test_allowing_a_secret_leaves_the_lock_current(project):
-    assert project.pack("allow-secret: [a]").inputs == project.pack().inputs
+    project.pack("allow-secret: [a]")
+    inputs = project.resolution.inputs
+    project.pack()
+    assert project.resolution.inputs == inputs
 
 
 def test_a_secret_can_be_allowed_beside_a_lock_that_is_given_alone(project):
     lockfile.write(locks.CPU, Path("other.lock"))
     project.write("app/hub.py", TOKEN)
-    goal = load(typed("--copy app --allow-secret app/hub.py"), Services(offline=True), lock_file=Path("other.lock"))
-    assert "app/hub.py" in with_application(goal, project.cache, project).packed.files
+    resolution = resolved(
+        typed("--copy app --allow-secret app/hub.py"), Services(offline=True), lock_file=Path("other.lock")
+    )
+    assert "app/hub.py" in pack(resolution, project).application.files
 
 
 def test_the_refusal_names_every_file_and_its_json_has_every_finding(project, capsys):
@@ -214,7 +223,7 @@ def test_a_credential_in_an_archive_stops_shipping(project):
         archive.writestr("a/hub.py", f"\nlogin('{TOKEN}')")
     with pytest.raises(BadInput, match=r"hub\.py\.gz:1: a Hugging Face token\n  old\.zip/a/hub\.py:2: a Hugging"):
         project.pack("copy: [.]")
-    assert "old.zip" in project.pack("copy: [.]\nallow-secret: [old.zip, '*.gz']").packed.files
+    assert "old.zip" in project.pack("copy: [.]\nallow-secret: [old.zip, '*.gz']").application.files
 
 
 @pytest.mark.parametrize("others", [[], ["assets/a.bin", "assets/v1/b.bin"]])
@@ -224,7 +233,7 @@ def test_a_directory_is_not_reported_as_left_out_if_part_of_it_is_copied(project
     commit("2020-01-01")
     for name in ("assets/v1/m/m.onnx", *others):
         project.write(name, "a")
-    packed = project.pack("copy: [.]", f"--copy {named}").packed
+    packed = project.pack("copy: [.]", f"--copy {named}").application
     assert "assets/v1/m/m.onnx" in packed.files
     assert [name for name, reason in packed.left_out.items() if reason == "ignored"] == others
     assert project.notes[0].startswith("Project files for /work (3 files, ")
@@ -246,9 +255,9 @@ def test_a_clean_file_is_scanned_again_only_once_it_changes(project, monkeypatch
 def test_what_is_left_out_is_in_no_archive_and_is_shown_once(project):
     for name, text in {"app/kubeconfig": "a", "app/private.txt": "a", ".dockerignore": "**/private.txt"}.items():
         project.write(name, text)
-    goal = project.pack("copy: [.]")
-    assert project.modes(goal.code["app"]) == project.modes(goal.packed.layer)
-    assert project.modes(goal.code["app"]).keys() == {"app/__init__.py", "pyproject.toml"}
+    archives = project.pack("copy: [.]")
+    assert project.modes(archives.packages["app"]) == project.modes(archives.application.layer)
+    assert project.modes(archives.packages["app"]).keys() == {"app/__init__.py", "pyproject.toml"}
     project.pack()
     assert [note for note in project.notes if "app/kubeconfig" in note or "private.txt" in note] == [
         "Not copied, since they look like secrets: app/kubeconfig",
@@ -264,24 +273,24 @@ def test_version_control_caches_and_envbuilds_files_are_counted_in_one_line(proj
         project.write(name, "")
     commit("2020-01-01")
     project.write("ops/kernel.so", "")
-    goal = project.pack(keys, "--with ./ops")
+    archives = project.pack(keys, "--with ./ops")
     assert [note for note in project.notes if not note.startswith("Project files")] == [
         "Not in the package ops, since they belong to tools: kernel.so",
         "Left out 5 files and directories of version control, caches and envbuild. `make --json` names them.",
     ]
-    assert goal.code_left_out["ops"] == {".ruff_cache": "generated", "kernel.so": "generated"}
+    assert archives.left_out["ops"] == {".ruff_cache": "generated", "kernel.so": "generated"}
 
 
 def test_run_reads_the_checkout_once_for_all_packages(project, monkeypatch):
     for name in (".dockerignore", "ops/setup.py"):
         project.write(name, "")
     commit("2020-01-01")
-    goal = project.pack(options="--with ./ops", live=True)
+    archives = project.pack(options="--with ./ops", editable=True)
     commands, run = [], subprocess.run
     monkeypatch.setattr(subprocess, "run", lambda argv, **options: commands.append(argv) or run(argv, **options))
-    sources = local_sources(goal, live=True)
-    assert list(with_earlier_code(goal, sources, project.cache)) == []
-    assert with_code(goal, project.cache, live=True, sources=sources).code == goal.code
+    sources = local_sources(project.resolution, editable=True)
+    assert list(earlier_archives(project.resolution, sources)) == []
+    assert pack(project.resolution, project, editable=True, sources=sources).packages == archives.packages
     assert sum("ls-files" in argv for argv in commands) == 2  # the tracked files, and the ignored ones
 
 
@@ -295,5 +304,5 @@ def test_git_gives_the_modes_where_the_file_system_has_none(project, mode_on_dis
     expected = {"bin/train": 0o755, "bin/new": 0o755, "app/__init__.py": 0o644, "pyproject.toml": 0o644}
     for name in expected:
         Path(name).chmod(mode_on_disk)
-    goal = project.pack("copy: [.]")
-    assert project.modes(goal.packed.layer) == project.modes(goal.code["app"]) == expected
+    archives = project.pack("copy: [.]")
+    assert project.modes(archives.application.layer) == project.modes(archives.packages["app"]) == expected

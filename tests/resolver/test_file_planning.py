@@ -4,11 +4,11 @@ import re
 import shlex
 
 import pytest
+from stages import planned
 
 from envbuild.cli.failure import describe
 from envbuild.cli.plan import plan_document
 from envbuild.errors import BadInput, Conflict, GpuTooNew, NoWheelForPython, ResolutionError, UnknownVersion
-from envbuild.pipeline import Goal
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_no_secret_outlives_the_reading(plan, address):
     }
     for name, text in files.items():
         try:
-            told = repr(plan_document(Goal(plan(text, name, packages=(f"c @ git+{address}",)).plan)))
+            told = repr(plan_document(planned(plan(text, name, packages=(f"c @ git+{address}",)).plan)))
         except (BadInput, ResolutionError) as error:
             told = repr((describe(error), [other.as_command() for other in error.alternatives]))
         assert "cret" not in told, name
@@ -162,7 +162,7 @@ def test_a_conda_token_does_not_outlive_the_reading(plan):
         "requirements.txt": f"torch\n-i {address}\n-f {address}",
         "env.yml": f"channels: ['{address}']\ndependencies: [pytorch, '{address}::six']",
     }.items():
-        assert "cret" not in repr(plan_document(Goal(plan(text, name).plan))), name
+        assert "cret" not in repr(plan_document(planned(plan(text, name).plan))), name
 
 
 @pytest.mark.parametrize(

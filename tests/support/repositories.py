@@ -8,7 +8,7 @@ from planning import matrix
 
 from envbuild.model.machine import Machine
 from envbuild.model.options import Options
-from envbuild.pipeline.surveying import survey
+from envbuild.pipeline.detect import detect
 from envbuild.project.files.listing import ProjectFiles, Purpose
 from envbuild.services import Services
 
@@ -26,7 +26,7 @@ def surveyed(*, machine=None, sources=None, **options):
     services.matrix, services.machine = matrix(), machine or Machine()
     if sources:
         services.sources = sources
-    return Surveyed(*survey(Options(**options), services))
+    return Surveyed(*detect(Options(**options), services))
 
 
 def listing(root=".", allowed=()):

@@ -15,14 +15,17 @@ from envbuild.model.environment import Environment
 from envbuild.model.location import Location
 from envbuild.model.lock import LOCK_FILE, Lock, covers, name_in
 from envbuild.model.plan import Plan
-from envbuild.pipeline import Goal
-from envbuild.pipeline.locking import read_if_valid
+from envbuild.pipeline.lock_cache import read_if_valid
+from envbuild.pipeline.project import Project
 from envbuild.pipeline.publish.layout import fixed_tag
+from envbuild.pipeline.query import ImageQuery
+from envbuild.pipeline.resolution import Locked, Planned, Resolution, check_buildable
 from envbuild.pipeline.staleness import LockCheck
 from envbuild.project.readers.files import read_files
 from envbuild.project.readers.image_list import Row, read_image_list
 from envbuild.project.readers.keys import nearest
 from envbuild.resolver.planner import plan_request
+from envbuild.services import Services
 from envbuild.util.resources import MATRIX
 
 LIST_FILE = Path("images.yaml")
@@ -35,6 +38,7 @@ class ListedImage:
     environment: Environment
     plan: Plan | None
     """None where its stored lock holds another environment than today's matrix would choose."""
+    project: Project
     check: LockCheck
     directory: Path
     """Where its lock and Dockerfile are kept."""
@@ -51,16 +55,17 @@ class ListedImage:
         name = f"cuda{gpu.cuda}-cudnn{gpu.cudnn or 'less'}" if gpu else "cpu"
         return f"{name}-own-base" if self.check.options.base else name
 
-    def goal(self) -> Goal:
-        """Read and judge its lock. That is done anew each time, so that a long list takes little memory."""
+    def resolve(self) -> Resolution:
+        """Read the image's lock and decide whether it is current. Nothing is kept, so a long list uses little memory."""
         path = self.directory / LOCK_FILE
-        return self.goal_with(lockfile.read(path, renew_with="envbuild ci lock") if path.exists() else None)
+        return self.resolve_with(lockfile.read(path, renew_with="envbuild ci lock") if path.exists() else None)
 
-    def goal_with(self, lock: Lock | None) -> Goal:
+    def resolve_with(self, lock: Lock | None) -> Resolution:
         wanted = self.plan.lock_spec.architectures if self.plan else ()
         if lock and covers(lock.architectures, wanted) and self.check.is_current(lock, self.plan):
-            return Goal(self.plan, lock, inputs=self.check.inputs)
-        return Goal(self.plan, previous=lock, inputs=self.check.inputs)
+            return Locked(project=self.project, lock=lock, plan=self.plan)
+        assert self.plan
+        return Planned(project=self.project, plan=self.plan, previous=lock, inputs=self.check.inputs)
 
 
 class LeftOut(NamedTuple):
@@ -117,13 +122,13 @@ def find_list(given: Path | None, matrix: Path | None) -> Path:
     return nearest(Path(), LIST_FILE.name, "images.yml") or matrix or MATRIX
 
 
-def plan_list(path: Path, matrix: Matrix, *, upgrade: bool = False) -> ImageList:
+def plan_list(path: Path, services: Services, *, upgrade: bool = False) -> ImageList:
     """Plan each image of a list, never for this machine.
 
     A value that no pairing could mend is an error, and an impossible pair is left out. An image whose stored lock is
     current keeps to it, whatever today's matrix would choose, unless `upgrade` is set.
     """
-    directory = _directory_of(path)
+    directory, matrix = _directory_of(path), services.matrix
     planned = [_plan_row(row, matrix) for row in read_image_list(path, Path())]
     stored = _stored_names(directory)
     unclaimed = stored - {one.answer.environment.name for one in planned if isinstance(one.answer, Plan)}
@@ -151,8 +156,16 @@ def plan_list(path: Path, matrix: Matrix, *, upgrade: bool = False) -> ImageList
             continue
 
         name = environment.name
+        project = Project(
+            options=check.options, root=check.options.project_directory, dependencies=check.files, services=services
+        )
         entry = ListedImage(
-            environment=environment, plan=plan, check=check, directory=directory / name, location=row.location
+            environment=environment,
+            plan=plan,
+            project=project,
+            check=check,
+            directory=directory / name,
+            location=row.location,
         )
         earlier = entries.setdefault(name, entry).plan
         shared = _for_both(earlier, plan, matrix) if earlier and plan else None
@@ -186,13 +199,13 @@ def already_published(entries: Sequence[ListedImage], repository: Repository) ->
 
     def is_there(entry: ListedImage) -> bool:
         try:
-            goal = entry.goal()
+            resolution = entry.resolve()
         except InvalidLock:  # its own build will say so, and the others go on
             return False
-        if goal.lock:
-            return fixed_tag(entry.name, lockfile.digest(goal.lock)) in tags
+        if isinstance(resolution, Locked):
+            return fixed_tag(entry.name, lockfile.digest(resolution.lock)) in tags
         image = repository.image(repository.latest(entry.name)) if entry.name in tags else None
-        return image is not None and goal.is_labelled(image.labels)
+        return image is not None and ImageQuery(resolution).matches_exactly(image.labels)
 
     return {entry.name for entry in entries if is_there(entry)}
 
@@ -213,7 +226,7 @@ def _plan_row(row: Row, matrix: Matrix) -> _Planned:
 def _plan_or_refusal(check: LockCheck, matrix: Matrix) -> Plan | EnvbuildError:
     try:
         plan = plan_request(check.options, matrix, files=check.files)
-        Goal(plan).check_buildable()
+        check_buildable(plan)
     except (ResolutionError, BuildFailed) as error:
         return error
     return plan

@@ -10,8 +10,9 @@ from envbuild.image.render.dockerfile import dockerfile
 from envbuild.model import lockfile
 from envbuild.model.lock import LOCK_FILE, Lock
 from envbuild.model.lock_diff import changes
-from envbuild.pipeline import obtain_lock
-from envbuild.pipeline.locking import read_if_valid
+from envbuild.pipeline.lock import with_lock
+from envbuild.pipeline.lock_cache import read_if_valid
+from envbuild.pipeline.resolution import Locked
 from envbuild.services import Services
 from envbuild.util.files import FileKind, check_replaceable, has_text, replace_files
 
@@ -20,8 +21,8 @@ def lock_all(entries: Sequence[ListedImage], services: Services, *, upgrade: boo
     def lock(entry: ListedImage) -> ImageOutcome:
         path = entry.directory / LOCK_FILE
         old = read_if_valid(path)
-        new = obtain_lock(entry.goal_with(None if upgrade else old), services)
-        if old and entry.goal_with(old).lock and _same_image(old, new):
+        new = with_lock(entry.resolve_with(None if upgrade else old)).lock
+        if old and isinstance(entry.resolve_with(old), Locked) and _same_image(old, new):
             new = old  # a later snapshot time alone would publish the same files again
         name = new.environment.name  # not the entry's, if its packages need another Python
         directory = entry.directory.with_name(name)

@@ -12,9 +12,11 @@ from envbuild.image.build.layers import forget
 from envbuild.image.render import render
 from envbuild.model.image_spec import Layer
 from envbuild.model.lock import Lock
-from envbuild.pipeline import lock_goal
-from envbuild.pipeline.make import Made, MakeOptions, make
+from envbuild.pipeline.image import Image, MakeSettings
+from envbuild.pipeline.lock import with_lock
+from envbuild.pipeline.make import make_image
 from envbuild.pipeline.publish.push import open_for_writing
+from envbuild.pipeline.resolution import Locked
 from envbuild.runtime.engine import usage
 from envbuild.services import Services
 from envbuild.util.files import check_replaceable, replace_file
@@ -22,7 +24,7 @@ from envbuild.util.files import check_replaceable, replace_file
 
 def make_list(
     entries: Sequence[ListedImage],
-    options: MakeOptions,
+    settings: MakeSettings,
     services: Services,
     *,
     free: bool,
@@ -34,39 +36,39 @@ def make_list(
         raise BadInput("--free would empty the store that --offline depends on. Leave one of them out.")
     if locked:
         _check_locked(entries)
-    outcomes = _make_each(entries, options, services, free=free)
+    outcomes = _make_each(entries, settings, services, free=free)
     return list(_with_junit(outcomes, junit) if junit else outcomes)
 
 
 def _check_locked(entries: Sequence[ListedImage]) -> None:
     """Refuse a list with a missing or stale lock, for --locked."""
     for entry in entries:
-        if not entry.goal().lock:
+        if not isinstance(entry.resolve(), Locked):
             raise BadInput(f"{entry.directory} has no lock, or a stale one. Lock, and commit it.", ["envbuild ci lock"])
 
 
 def _make_each(
-    entries: Sequence[ListedImage], options: MakeOptions, services: Services, *, free: bool
+    entries: Sequence[ListedImage], settings: MakeSettings, services: Services, *, free: bool
 ) -> Iterator[ImageOutcome]:
     """Make each image. With `free`, it and its files in the store go once the next has taken what it shares."""
     published: set[str] = set()
-    if options.push and not options.rebuild:
-        wanting_gpu = {entry.name for entry in entries if options.require_gpu and entry.environment.gpu}
-        published = already_published(entries, open_for_writing(options.registry)) - wanting_gpu
+    if settings.push and not settings.rebuild:
+        wanting_gpu = {entry.name for entry in entries if settings.require_gpu and entry.environment.gpu}
+        published = already_published(entries, open_for_writing(settings.registry)) - wanting_gpu
     sweeper = _Sweeper(services)
 
     def make_one(entry: ListedImage) -> ImageOutcome:
         if entry.name in published:
             return ImageOutcome(entry.name, "skipped", "the registry has it")
-        goal = entry.goal()
+        resolution = entry.resolve()
         if free:
-            goal = lock_goal(goal, services)
-            sweeper.keep_files_of(goal.lock)
-        require_gpu = options.require_gpu and bool(entry.environment.gpu)
-        made = make(goal, replace(options, require_gpu=require_gpu, reverify=False, exact=True), services)
-        if free and made.source != "local":
-            sweeper.keep_image(made.image)
-        return _outcome(entry, made)
+            resolution = with_lock(resolution)
+            sweeper.keep_files_of(resolution.lock)
+        require_gpu = settings.require_gpu and bool(entry.environment.gpu)
+        image = make_image(resolution, replace(settings, require_gpu=require_gpu, reuse_report=True, exact=True))
+        if free and image.source != "local":
+            sweeper.keep_image(image.name)
+        return _outcome(entry, image)
 
     yield from for_each(entries, make_one, services.reporter)
     sweeper.keep_files_of(None)
@@ -84,15 +86,15 @@ def _with_junit(outcomes: Iterator[ImageOutcome], path: Path) -> Iterator[ImageO
         yield outcome
 
 
-def _outcome(entry: ListedImage, made: Made) -> ImageOutcome:
-    report = made.report
+def _outcome(entry: ListedImage, image: Image) -> ImageOutcome:
+    report = image.report
     if report.failures:
         detail = "; ".join(f"{check.name}: {check.detail}" for check in report.failures)
         return ImageOutcome(
             entry.name, "failed", detail, level=report.level, exit_status=VERIFICATION_FAILED, report=report
         )
-    detail = f"pushed as {made.published.references[-1]}" if made.published else made.image
-    return ImageOutcome(entry.name, made.source, detail, level=report.level, report=report)
+    detail = f"pushed as {image.published.references[-1]}" if image.published else image.name
+    return ImageOutcome(entry.name, image.source, detail, level=report.level, report=report)
 
 
 class _Sweeper:

@@ -9,6 +9,8 @@ from envbuild.image.registry.repository import Repository
 from envbuild.model import lockfile
 from envbuild.pipeline.publish import layout
 from envbuild.pipeline.publish.push import promote
+from envbuild.pipeline.query import ImageQuery
+from envbuild.pipeline.resolution import Locked
 from envbuild.util.reporter import Reporter
 
 
@@ -19,14 +21,14 @@ def promote_all(
     published = already_published(entries, repository)
 
     def promote_one(entry: ListedImage) -> ImageOutcome:
-        goal = entry.goal()
+        resolution = entry.resolve()
         tag = repository.latest(layout.candidate_tag(entry.name))
         if entry.name in published:
-            if not (force and goal.lock):
+            if not (force and isinstance(resolution, Locked)):
                 return ImageOutcome(entry.name, "skipped", "the registry has it")
-            tag = layout.fixed_tag(entry.name, lockfile.digest(goal.lock))
+            tag = layout.fixed_tag(entry.name, lockfile.digest(resolution.lock))
         image = repository.image(tag)
-        if not image or not goal.is_labelled(image.labels):
+        if not image or not ImageQuery(resolution).matches_exactly(image.labels):
             return ImageOutcome(entry.name, "failed", "no image was pushed for it", exit_status=VERIFICATION_FAILED)
 
         level = layout.level_of(repository, image)

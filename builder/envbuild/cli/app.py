@@ -126,7 +126,6 @@ def load_program(name: str) -> TyperGroup:
         app.command(name, help=command.summary, cls=parser)(target)
     program = get_group(app)
     for leaf in _leaf_commands(program):
-        leaf.params = [parameter for parameter in leaf.params if parameter.name != "verbose"]
         leaf.params.append(verbose_option())
     return program
 

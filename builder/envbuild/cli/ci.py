@@ -17,7 +17,7 @@ from envbuild.cli.progress import open_services
 from envbuild.cli.table import markdown_table, print_table
 from envbuild.image.render.pipelines import github_matrix, gitlab_child
 from envbuild.pipeline.publish.layout import open_repository
-from envbuild.pipeline.registry import chosen_registry, needed_registry
+from envbuild.pipeline.registry import chosen_registry, required_registry
 from envbuild.util.files import append_text
 
 app = typer.Typer()
@@ -92,8 +92,8 @@ def plan(
     as_json: JsonOption = False,
 ) -> None:
     """Expand the list of images, skip those that the registry already has, and divide the rest among CI jobs."""
-    address = chosen_registry(registry)
     with open_services() as services:
+        address = chosen_registry(registry, services, Path())
         listed = read_list(listing, matrix, services)
     jobs, published = plan_pipeline(listed.entries, address, service=service or Service.GITHUB, gpu_only=gpu)
 
@@ -142,7 +142,7 @@ def promote(
     """Add the final tags to the candidate images that `make --push --hold` has pushed."""
     with open_services() as services:
         reporter = services.reporter
-        repository = open_repository(needed_registry(registry, reporter))
+        repository = open_repository(required_registry(registry, services, Path()))
         listed = read_list(listing, matrix, services)
         outcomes = list(promote_all(listed.entries, repository, reporter, require_gpu=require_gpu, force=force))
     print_outcomes("Published", listed, outcomes, summary=listing.summary, as_json=as_json)

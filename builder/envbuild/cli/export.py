@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 
 from envbuild.cli.cluster_options import JobOptions, cluster_option
-from envbuild.cli.goal import load_goal
-from envbuild.cli.options import LockOptions, VerboseOption, with_options
+from envbuild.cli.options import LockOptions, with_options
 from envbuild.cli.output import JsonOption, indented, print_json
-from envbuild.cli.plan import goal_document
+from envbuild.cli.plan import resolution_document
+from envbuild.cli.prepare import load_and_resolve
 from envbuild.cli.progress import open_services
 from envbuild.cli.ready import ready_image
 from envbuild.cli.trailing import KeepsTrailing, trailing_words
@@ -20,9 +20,9 @@ from envbuild.export.files import Kind, check_no_compose_file, usual_path, write
 from envbuild.export.sif import find_apptainer, write_sif
 from envbuild.image.render.export import check_apptainer_takes
 from envbuild.model.options import Options
-from envbuild.pipeline.make import MakeOptions
+from envbuild.pipeline.image import MakeSettings
 from envbuild.pipeline.registry import chosen_registry
-from envbuild.pipeline.tags import own_tag
+from envbuild.pipeline.tags import unique_tag
 from envbuild.runtime.engine.images import check_reference
 from envbuild.util.files import check_free
 
@@ -53,7 +53,6 @@ def export(
         str | None, typer.Option(metavar="NAME", help="The image's name, if you tagged or pushed it as another.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
-    verbose: VerboseOption = False,
     as_json: JsonOption = False,
 ) -> None:
     make_line = options.as_command()
@@ -62,7 +61,7 @@ def export(
     if kind in _JOBS:
         from envbuild.cli.export_job import export_job  # slow to load
 
-        with open_services(offline=locking.offline, verbose=verbose) as services:
+        with open_services(offline=locking.offline) as services:
             export_job(
                 kind,
                 options,
@@ -88,26 +87,30 @@ def export(
     if kind is Kind.COMPOSE and not output:
         check_no_compose_file()
 
-    with open_services(offline=locking.offline, verbose=verbose) as services:
-        goal = load_goal(options, locking, services, for_this_machine=True, quiet=True)
-        path = output or usual_path(kind, goal.environment)
-        name = image or f"envbuild:{own_tag(goal)}"
-        env = goal.application.variables if goal.application else {}
+    with open_services(offline=locking.offline) as services:
+        resolution = load_and_resolve(options, locking, services, quiet=True)
+        path = output or usual_path(kind, resolution.environment)
+        name = image or f"envbuild:{unique_tag(resolution)}"
+        env = resolution.project.application.variables if resolution.project.application else {}
         if kind is Kind.SIF:
             check_free(path, force=force)
             check_apptainer_takes(env)
             find_apptainer()
-            ready = ready_image(goal, MakeOptions(registry=chosen_registry(None, goal.project)), services)
+            ready = ready_image(resolution, MakeSettings(registry=chosen_registry(None, services, resolution.project)))
             write_sif(ready.id, ready.environment, path, services)
-            name, written = ready.made.image if ready.made else name, [path]
+            name, written = name if ready.name == ready.id else ready.name, [path]
         else:
-            written = write_export(kind, goal.environment, path, image=name, made_by=make_line, env=env, force=force)
+            written = write_export(
+                kind, resolution.environment, path, image=name, made_by=make_line, env=env, force=force
+            )
 
-    steps = [_use_line(kind, path, gpu=bool(goal.environment.gpu))]
+    steps = [_use_line(kind, path, gpu=bool(resolution.environment.gpu))]
     if not image and kind is not Kind.SIF:
         steps.insert(0, make_line)
     if as_json:
-        print_json({**goal_document(goal), "image": name, "files": [str(file) for file in written], "next": steps})
+        print_json(
+            {**resolution_document(resolution), "image": name, "files": [str(file) for file in written], "next": steps}
+        )
         return
     for file in written:
         typer.echo(f"Wrote {file}")

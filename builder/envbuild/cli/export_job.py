@@ -5,10 +5,10 @@ from pathlib import Path
 import typer
 
 from envbuild.cli.cluster_options import JobOptions
-from envbuild.cli.goal import load_goal
 from envbuild.cli.options import LockOptions
 from envbuild.cli.output import indented, print_json, print_warning, shell_line
-from envbuild.cli.plan import goal_document
+from envbuild.cli.plan import resolution_document
+from envbuild.cli.prepare import load_and_resolve
 from envbuild.errors import BadInput
 from envbuild.export.cluster import published
 from envbuild.export.cluster.batch_script import batch_script
@@ -22,10 +22,10 @@ from envbuild.model.application import WORKDIR, Application
 from envbuild.model.environment import Environment
 from envbuild.model.options import Options
 from envbuild.model.platform import LINUX_AMD64
-from envbuild.pipeline import Goal
 from envbuild.pipeline.prefix.directory import installed_lock
 from envbuild.pipeline.publish.layout import level_of
-from envbuild.pipeline.registry import needed_registry
+from envbuild.pipeline.registry import required_registry
+from envbuild.pipeline.resolution import Resolution
 from envbuild.project.files.kinds import JOB_MARK
 from envbuild.services import Services
 from envbuild.util.files import write_files
@@ -61,19 +61,19 @@ def export_job(
         raise BadInput("--copy, --command and --env cannot change a published image. Put a command after `--`.")
 
     services.use_matrix(options.matrix)
-    goal = None
+    resolution = None
     if has_request or is_sif or not (image or prefix):
-        goal = load_goal(options, locking, services, for_this_machine=True, quiet=True)
+        resolution = load_and_resolve(options, locking, services, quiet=True)
     if prefix:
         source = _directory(prefix)
-    elif image and goal and is_sif:
-        source = _sif(image, goal)
+    elif image and resolution and is_sif:
+        source = _sif(image, resolution)
     else:
-        source = _in_registry(image, goal, settings.registry, services, made_by=made_by)
+        source = _in_registry(image, resolution, settings.registry, services, made_by=made_by)
     environment = source.environment
     assert environment
-    check_command(command, source, (goal or options).allowed_secrets)
-    name = goal.root.resolve().name if goal and goal.project else environment.name
+    check_command(command, source, (resolution.project.options if resolution else options).allowed_secrets)
+    name = resolution.project.root.resolve().name if resolution and resolution.project.file else environment.name
     job = ClusterJob(job_name(name), source, gpus_for(source, settings.gpus), command)
 
     path = output or usual_path(kind, environment)
@@ -90,7 +90,7 @@ def export_job(
     write_files({path: text}, force=force)
 
     if as_json:
-        about = goal_document(goal) if goal else {"name": environment.name}
+        about = resolution_document(resolution) if resolution else {"name": environment.name}
         location = {"image": None, "prefix": source.location} if prefix else {"image": source.location}
         print_json({**about, **location, "files": [str(path)], "next": steps})
     else:
@@ -107,11 +107,11 @@ def _comments(environment: Environment, matrix: Matrix) -> list[str]:
     return comments
 
 
-def _sif(path: str, goal: Goal) -> JobImage:
+def _sif(path: str, resolution: Resolution) -> JobImage:
     """The file may be only on the cluster, so it is taken to hold what `export sif` would put there."""
-    application = goal.application or Application()
+    application = resolution.project.application or Application()
     return JobImage(
-        "sif", path, goal.environment, application.command, code_directory=WORKDIR if application.paths else None
+        "sif", path, resolution.environment, application.command, code_directory=WORKDIR if application.paths else None
     )
 
 
@@ -125,22 +125,22 @@ def _directory(prefix: Path) -> JobImage:
 
 
 def _in_registry(
-    image: str | None, goal: Goal | None, registry: str | None, services: Services, *, made_by: str
+    image: str | None, resolution: Resolution | None, registry: str | None, services: Services, *, made_by: str
 ) -> JobImage:
     if services.offline:
         raise BadInput("The job names its image by digest, which only the registry can tell. Leave --offline out.")
     if image:
         found = published.by_name(image, LINUX_AMD64)
     else:
-        assert goal
-        address = needed_registry(registry, services.reporter, goal.project)
-        found = published.by_goal(goal, address, services, made_by=made_by)
+        assert resolution
+        address = required_registry(registry, services, resolution.project)
+        found = published.by_resolution(resolution, address, made_by=made_by)
     source = found.source
     if not source.environment:
         raise BadInput(
             f"envbuild did not make {source.location}, so it cannot tell what that needs. Give one that it made."
         )
-    if image and goal and not goal.environment.has_stack_of(source.environment):
+    if image and resolution and not resolution.environment.has_stack_of(source.environment):
         raise BadInput(f"The image holds {source.environment.description}. Give --image with no request.")
     if level_of(found.repository, found.image) == "unverified":
         print_warning("No report says that this image trains. `envbuild verify` with --slurm or --kubernetes tries it.")

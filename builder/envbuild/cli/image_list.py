@@ -23,7 +23,7 @@ def read_list(
     if options.summary:
         append_text(options.summary, "")  # a path that cannot be written should not cost the builds
     services.use_matrix(matrix)
-    listed = plan_list(find_list(options.images, matrix), services.matrix, upgrade=upgrade)
+    listed = plan_list(find_list(options.images, matrix), services, upgrade=upgrade)
     if listed.is_builtin:
         if must_be_yours:
             raise BadInput(

@@ -10,8 +10,9 @@ from envbuild.cli.output import JsonOption, indented, print_json
 from envbuild.cli.plan import plan_document, print_alternatives, print_plan
 from envbuild.cli.progress import open_services
 from envbuild.model.options import Options
-from envbuild.pipeline import Goal
 from envbuild.pipeline.init import init_project
+from envbuild.pipeline.project import Project
+from envbuild.pipeline.resolution import Planned
 
 
 @with_options
@@ -26,14 +27,15 @@ def init(
     with open_services(offline=offline) as services:
         new = init_project(options, services, force=force)
 
-    goal = Goal(new.plan, warnings=tuple(new.detection.doubts))
+    project = Project(options=new.options, root=options.directory, services=services)
+    resolution = Planned(project=project, plan=new.plan, added_warnings=tuple(new.detection.doubts))
     if as_json:
         files = [file.as_posix() for file in new.options.files]
         written = {"project": str(new.path), "files": files, "card": new.options.card}
-        print_json({**written, **plan_document(goal), **detection_document(new.detection), "advice": new.advice})
+        print_json({**written, **plan_document(resolution), **detection_document(new.detection), "advice": new.advice})
         return
-    print_plan(goal)
-    print_alternatives(goal)
+    print_plan(resolution)
+    print_alternatives(resolution)
     keys = [line for line in new.text.splitlines() if line and not line.startswith("#")]
     typer.echo(f"\nWrote {typer.style(str(new.path), bold=True)}:{indented(keys)}\n")
     print_questions(new.detection)

@@ -5,17 +5,22 @@ from typing import Annotated
 
 import typer
 
-from envbuild import pipeline as project
 from envbuild.cli.changes import print_changes
-from envbuild.cli.options import VerboseOption, with_options
+from envbuild.cli.options import with_options
 from envbuild.cli.output import JsonOption, gigabytes, print_json, shell_line
-from envbuild.cli.plan import goal_document, print_plan
+from envbuild.cli.plan import print_plan, resolution_document
 from envbuild.cli.progress import open_services
 from envbuild.errors import BadInput
 from envbuild.model import lockfile
+from envbuild.model.lock import LOCK_FILE
 from envbuild.model.lock_diff import changes
-from envbuild.model.options import Options
-from envbuild.pipeline.locking import lock_destination, save_lock
+from envbuild.model.options import PROJECT_FILES, Options
+from envbuild.pipeline.load import load_project
+from envbuild.pipeline.lock import lock as lock_stage
+from envbuild.pipeline.lock_cache import read_if_valid
+from envbuild.pipeline.project import FromProjectFile
+from envbuild.pipeline.resolution import Locked, Resolution
+from envbuild.pipeline.resolve import resolve, with_gpu_warnings
 
 
 @with_options
@@ -28,29 +33,49 @@ def lock(
         bool, typer.Option("--upgrade", "-U", help="Lock the project afresh, though its lock still answers it.")
     ] = False,
     locked: Annotated[bool, typer.Option("--locked", help="Only check that the project's lock is current.")] = False,
-    verbose: VerboseOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    if locked and upgrade:
-        raise BadInput("--locked keeps the lock as it is, and --upgrade renews it. Leave one of them out.")
-    with open_services(verbose=verbose) as services:
-        goal = project.load(options, services, locked=locked, upgrade=upgrade)
-        path = lock_destination(goal, output)
-        goal = project.warn_of_misfit(goal, services)
-        print_plan(goal, err=True)
-        goal, old, new = save_lock(goal, path, services)
+    with open_services() as services:
+        project = load_project(options, services, detect=False)
+        resolution = with_gpu_warnings(resolve(project, locked=locked, upgrade=upgrade, use_local_gpus=False))
+        path = output or _default_output(resolution)
+        print_plan(resolution, err=True)
+        old = read_if_valid(path) if path.is_file() else None
+        resolution = lock_stage(resolution, output=path)
 
+    new = resolution.lock
     differences = changes(old, new) if old else []
     count, size = len(new.files), sum(file.size for file in new.files)
     if as_json:
         written = {"lock": str(path), "sha256": lockfile.digest(new), "files": count, "size": size}
-        print_json({**goal_document(goal), **written, "changes": [change._asdict() for change in differences]})
+        print_json(
+            {**resolution_document(resolution), **written, "changes": [change._asdict() for change in differences]}
+        )
         return
     print_changes(differences)
     if new == old:
         typer.echo(f"{path} is up to date.")
     else:
         typer.echo(f"Locked {count} files ({gigabytes(size)}) in {path}. Build them with:")
-        typer.echo("  envbuild make" if path == goal.lock_path else f"  envbuild make --lock {shell_line(path)}")
-    if upgrade and goal.project and goal.plan:
-        typer.echo(f"Python packages are as of {goal.plan.lock_spec.as_of}; `as-of` in {goal.project.path} moves that.")
+        typer.echo("  envbuild make" if path == project.lock_path else f"  envbuild make --lock {shell_line(path)}")
+    if upgrade and project.file and resolution.plan:
+        typer.echo(
+            f"Python packages are as of {resolution.plan.lock_spec.as_of}; `as-of` in {project.file.path} moves that."
+        )
+
+
+def _default_output(resolution: Resolution) -> Path:
+    """Return envbuild.lock, unless that would replace a project's lock with the lock of other options."""
+    project = resolution.project
+    if isinstance(origin := project.origin, FromProjectFile):
+        if project.lock_path or (isinstance(resolution, Locked) and not origin.has_overrides):
+            return origin.file.lock_path
+        raise BadInput(
+            f"The project's lock holds what {origin.file.path} asks for. Put the options there, or give -o FILE."
+        )
+    if owner := next(filter(Path.is_file, map(Path, PROJECT_FILES)), None):
+        raise BadInput(
+            f"{LOCK_FILE} belongs to {owner}, and this is another request. Give -o FILE, or change the project file and "
+            "run `envbuild lock` with no request."
+        )
+    return Path(LOCK_FILE)

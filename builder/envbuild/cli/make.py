@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from envbuild.cli.goal import load_goal
-from envbuild.cli.made import print_made
+from envbuild.cli.made import print_image
 from envbuild.cli.options import (
     AllOptions,
     HoldOption,
@@ -17,20 +16,17 @@ from envbuild.cli.options import (
     RegistryOption,
     RequireGpuOption,
     TagOption,
-    VerboseOption,
     with_options,
 )
 from envbuild.cli.output import JsonOption
+from envbuild.cli.prepare import load_and_resolve
 from envbuild.cli.progress import open_services
 from envbuild.errors import BadInput
 from envbuild.export.tags import update_exports
 from envbuild.model.options import Options
-from envbuild.pipeline.goal import Project
-from envbuild.pipeline.make import MakeOptions
-from envbuild.pipeline.make import make as make_image
-from envbuild.pipeline.registry import chosen_registry, needed_registry
-from envbuild.runtime.engine.images import check_reference
-from envbuild.services import Services
+from envbuild.pipeline.image import MakeSettings
+from envbuild.pipeline.make import make_image
+from envbuild.pipeline.registry import chosen_registry, required_registry
 
 
 @with_options
@@ -53,14 +49,11 @@ def make(
         Path | None,
         typer.Option("--prefix", metavar="DIR", help="Install into a directory, with no engine. Linux only."),
     ] = None,
-    verbose: VerboseOption = False,
     trust_code: Annotated[
         bool, typer.Option("--trust-code", help="With --prefix, build the project's own packages on this machine.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    if tag is not None:
-        check_reference(tag)
     if prefix and (push or registry or batch.every):
         raise BadInput("--prefix makes one directory and no image, so --push, --registry and --all do not go with it.")
     if batch.every and (options != Options(matrix=options.matrix) or locking.lock or tag):
@@ -72,7 +65,7 @@ def make(
         raise BadInput("--images, --only, --summary, --junit and --free are for a list of images. Add --all.")
     if repair and (locking.lock or locking.locked or batch.every or prefix):
         raise BadInput("--repair changes a project's lock for its image. Leave out --lock, --locked, --all, --prefix.")
-    settings = MakeOptions(
+    settings = MakeSettings(
         tag=tag,
         rebuild=rebuild,
         repair=repair,
@@ -80,16 +73,16 @@ def make(
         require_gpu=require_gpu,
         push=push,
         hold=hold,
-        trust_code=trust_code,
     )
     settings.check(offline=locking.offline)
 
-    with open_services(offline=locking.offline, verbose=verbose) as services:
+    find_registry = required_registry if push else chosen_registry
+    with open_services(offline=locking.offline) as services:
         if batch.every:
             from envbuild.ci.making import make_list
             from envbuild.cli.image_list import print_outcomes, read_list
 
-            settings = _with_registry(settings, registry, None, services)
+            settings = replace(settings, registry=find_registry(registry, services, Path()))
             listed = read_list(listing, options.matrix, services, must_be_yours=push)
             outcomes = make_list(
                 listed.entries, settings, services, free=batch.free, locked=locking.locked, junit=batch.junit
@@ -98,24 +91,19 @@ def make(
             return
 
         # --prefix builds sources on this machine, so it takes only a request that a person has written or seen.
-        goal = load_goal(options, locking, services, for_this_machine=True, may_survey=not prefix)
+        resolution = load_and_resolve(options, locking, services, detect=not prefix)
         if prefix:
             from envbuild.cli.prefix import print_installed
             from envbuild.pipeline.prefix.install import make_prefix
 
-            if goal.application:
+            if resolution.project.application:
                 services.reporter.warn("`copy`, `command` and `env` are for images. The directory gets none of them.")
-            print_installed(make_prefix(goal, prefix, settings, services), goal, as_json=as_json)
+            print_installed(
+                make_prefix(resolution, prefix, settings, trust_code=trust_code), resolution, as_json=as_json
+            )
         else:
-            settings = _with_registry(settings, registry, goal.project, services)
-            made = make_image(goal, settings, services)
-            update_exports(goal, made, settings, services)
-            print_made(made, goal, services, as_json=as_json)
-
-
-def _with_registry(
-    settings: MakeOptions, given: str | None, project: Project | None, services: Services
-) -> MakeOptions:
-    if settings.push:
-        return replace(settings, registry=needed_registry(given, services.reporter, project))
-    return replace(settings, registry=chosen_registry(given, project))
+            settings = replace(settings, registry=find_registry(registry, services, resolution.project))
+            image = make_image(resolution, settings)
+            if not tag:
+                update_exports(resolution, image)
+            print_image(image, as_json=as_json)

@@ -42,7 +42,6 @@ TagOption = Annotated[
 ]
 NoVerifyOption = Annotated[bool, typer.Option("--no-verify", help="Skip the checks.")]
 RequireGpuOption = Annotated[bool, typer.Option("--require-gpu", help="Fail unless the training check runs on a GPU.")]
-VerboseOption = Annotated[bool, typer.Option("--verbose", help="Print all that each build step prints.")]
 HoldOption = Annotated[
     bool, typer.Option("--hold", help="Push the image as a candidate, without its tags. `ci promote` adds them.")
 ]

@@ -1,4 +1,4 @@
-"""A goal's plan as text and as JSON."""
+"""A resolution's plan as text and as JSON."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -9,18 +9,25 @@ from envbuild.cli.detection import detection_document
 from envbuild.cli.output import print_suggestions, print_warning
 from envbuild.model.environment import GpuSupport
 from envbuild.model.location import Note
-from envbuild.pipeline import Goal
+from envbuild.pipeline.project import FromDetection
+from envbuild.pipeline.resolution import Locked, Resolution
 
 
-def goal_document(goal: Goal) -> dict[str, object]:
+def resolution_document(resolution: Resolution) -> dict[str, object]:
     """Return the keys that the JSON of every command with a request has."""
-    surveyed = detection_document(goal.survey) if goal.survey else {}
-    return {"name": goal.environment.name, "warnings": goal.all_warnings, **_notes_document(goal), **surveyed}
+    origin = resolution.project.origin
+    detected = detection_document(origin.detection) if isinstance(origin, FromDetection) else {}
+    return {
+        "name": resolution.environment.name,
+        "warnings": resolution.warnings,
+        **_notes_document(resolution),
+        **detected,
+    }
 
 
-def plan_document(goal: Goal) -> dict[str, object]:
+def plan_document(resolution: Resolution) -> dict[str, object]:
     """Return the JSON of `resolve`."""
-    plan, environment, gpu = goal.plan, goal.environment, goal.environment.gpu
+    plan, environment, gpu = resolution.plan, resolution.environment, resolution.environment.gpu
     return {
         "name": environment.name,
         "frameworks": [
@@ -31,31 +38,31 @@ def plan_document(goal: Goal) -> dict[str, object]:
         "cuda": gpu and gpu.cuda,
         "cudnn": gpu and gpu.cudnn,
         "fit": plan and plan.fit,
-        "warnings": goal.all_warnings,
-        "why": _reasons(goal),
+        "warnings": resolution.warnings,
+        "why": _reasons(resolution),
         "serves": gpu and serves_document(gpu),
-        **_contents_document(goal),
-        **_notes_document(goal),
+        **_contents_document(resolution),
+        **_notes_document(resolution),
         "missing": plan and plan.missing,
         "instead": [options.as_command() for options in plan.alternatives] if plan else (),
     }
 
 
-def _contents_document(goal: Goal) -> dict[str, object]:
+def _contents_document(resolution: Resolution) -> dict[str, object]:
     """Return what the image is to hold. Where there is only a lock, that is its pins."""
-    if goal.plan:
-        lock_spec, extras = goal.plan.lock_spec, goal.plan.lock_spec.user_packages
+    if resolution.plan:
+        lock_spec, added = resolution.plan.lock_spec, resolution.plan.lock_spec.user_packages
         return {
             "requirements": lock_spec.requirements,
-            "packages": extras.packages,
-            "constraints": extras.constraints,
-            "indexes": extras.indexes,
-            "apt": extras.apt,
+            "packages": added.packages,
+            "constraints": added.constraints,
+            "indexes": added.indexes,
+            "apt": added.apt,
             "base": lock_spec.base,
             "as_of": lock_spec.as_of.isoformat(),
         }
-    lock = goal.lock
-    assert lock
+    assert isinstance(resolution, Locked)
+    lock = resolution.lock
     framework, packages = lock.layers["framework"], lock.layers.get("packages", ())
     return {
         "requirements": [f"{file.name}=={file.version}" for file in framework],
@@ -72,37 +79,37 @@ def serves_document(gpu: GpuSupport) -> dict[str, object]:
     return {"native": gpu.native, "jit": gpu.jit, "driver": gpu.driver}
 
 
-def print_plan(goal: Goal, *, err: bool = False) -> None:
+def print_plan(resolution: Resolution, *, err: bool = False) -> None:
     """Print the name, the reasons, what became of the user's lines, and the warnings."""
-    typer.secho(goal.environment.name, bold=True, err=err)
-    for reason in _reasons(goal):
+    typer.secho(resolution.environment.name, bold=True, err=err)
+    for reason in _reasons(resolution):
         typer.echo(f"  {reason}", err=err)
-    _print_notes("Left out", goal.left_out, err=err)
-    if goal.plan:
-        _print_notes("Changed", goal.plan.changed, err=err)
-    for warning in goal.all_warnings:
+    _print_notes("Left out", resolution.left_out, err=err)
+    if resolution.plan:
+        _print_notes("Changed", resolution.plan.changed, err=err)
+    for warning in resolution.warnings:
         print_warning(warning)
 
 
-def print_alternatives(goal: Goal) -> None:
+def print_alternatives(resolution: Resolution) -> None:
     """Print the nearest requests that can be built, if this one cannot."""
-    if goal.plan and goal.plan.missing:
-        print_suggestions([options.as_command() for options in goal.plan.alternatives])
+    if resolution.plan and resolution.plan.missing:
+        print_suggestions([options.as_command() for options in resolution.plan.alternatives])
 
 
-def _reasons(goal: Goal) -> list[str]:
-    if goal.plan:
-        return [reason.text for reason in goal.plan.why]
-    if goal.project:
-        return [f"From the lock of {goal.project.path}: {goal.environment.description}."]
-    return [goal.environment.description]
+def _reasons(resolution: Resolution) -> list[str]:
+    if resolution.plan:
+        return [reason.text for reason in resolution.plan.why]
+    if resolution.project.file:
+        return [f"From the lock of {resolution.project.file.path}: {resolution.environment.description}."]
+    return [resolution.environment.description]
 
 
-def _notes_document(goal: Goal) -> dict[str, object]:
+def _notes_document(resolution: Resolution) -> dict[str, object]:
     def rows(notes: Sequence[Note]) -> list[dict[str, object]]:
         return [asdict(note.location) | {"reason": note.reason} for note in notes]
 
-    return {"left_out": rows(goal.left_out), "changed": rows(goal.plan.changed if goal.plan else ())}
+    return {"left_out": rows(resolution.left_out), "changed": rows(resolution.plan.changed if resolution.plan else ())}
 
 
 def _print_notes(title: str, notes: Sequence[Note], *, err: bool) -> None:

@@ -3,11 +3,11 @@
 import typer
 
 from envbuild.cli.output import print_json
-from envbuild.cli.plan import goal_document
+from envbuild.cli.plan import resolution_document
 from envbuild.cli.report import print_advice, print_report, report_json
 from envbuild.errors import VERIFICATION_FAILED
-from envbuild.pipeline import Goal
 from envbuild.pipeline.prefix.install import Installed
+from envbuild.pipeline.resolution import Resolution
 
 _SOURCES = {"built": "installed now", "local": "already here"}
 _AFTER_FAILURE = {
@@ -16,11 +16,11 @@ _AFTER_FAILURE = {
 }
 
 
-def print_installed(made: Installed, goal: Goal, *, as_json: bool) -> None:
+def print_installed(made: Installed, resolution: Resolution, *, as_json: bool) -> None:
     """Print the report and how to use the directory. Exit if it failed its checks."""
     if as_json:
-        about = {**goal_document(goal), "image": None, "prefix": str(made.directory), "source": made.source}
-        warnings = [*goal.all_warnings, *made.warnings, *made.report.warnings]
+        about = {**resolution_document(resolution), "image": None, "prefix": str(made.directory), "source": made.source}
+        warnings = [*resolution.warnings, *made.warnings, *made.report.warnings]
         print_json({**about, **report_json(made.report), "warnings": warnings})
         print_advice(made.report)
     else:

@@ -22,9 +22,9 @@ _HEARTBEAT_SECONDS = 60
 _HEARTBEAT_WIDTH = 200
 
 
-def open_services(*, offline: bool = False, verbose: bool = False) -> Services:
+def open_services(*, offline: bool = False) -> Services:
     """Return the services for one command, with progress reported to the console."""
-    return Services(ConsoleReporter(verbose=verbose or is_verbose()), offline=offline)
+    return Services(ConsoleReporter(verbose=is_verbose()), offline=offline)
 
 
 class ConsoleReporter(Reporter):

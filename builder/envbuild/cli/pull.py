@@ -3,16 +3,17 @@
 import re
 import shlex
 
-from envbuild.cli.goal import load_goal
-from envbuild.cli.made import print_made
+from envbuild.cli.made import print_image
 from envbuild.cli.options import LockOptions, NoVerifyOption, RegistryOption, RequireGpuOption, TagOption, with_options
 from envbuild.cli.output import JsonOption
+from envbuild.cli.prepare import load_and_resolve
 from envbuild.cli.progress import open_services
 from envbuild.errors import BadInput
 from envbuild.export.tags import update_exports
 from envbuild.model.options import Options
-from envbuild.pipeline.make import MakeOptions, make
-from envbuild.pipeline.registry import needed_registry
+from envbuild.pipeline.image import MakeSettings
+from envbuild.pipeline.make import make_image
+from envbuild.pipeline.registry import required_registry
 from envbuild.runtime.engine.images import check_reference
 
 _TAG = re.compile(
@@ -38,12 +39,15 @@ def pull(
     if tag is not None:
         check_reference(tag)
     with open_services() as services:
-        goal = load_goal(options, locking, services, for_this_machine=True)
-        address = needed_registry(registry, services.reporter, goal.project)
-        settings = MakeOptions(tag=tag, verify=not no_verify, require_gpu=require_gpu, registry=address, pull_only=True)
-        made = make(goal, settings, services)
-        update_exports(goal, made, settings, services)
-        print_made(made, goal, services, as_json=as_json)
+        resolution = load_and_resolve(options, locking, services)
+        address = required_registry(registry, services, resolution.project)
+        settings = MakeSettings(
+            tag=tag, verify=not no_verify, require_gpu=require_gpu, registry=address, pull_only=True
+        )
+        image = make_image(resolution, settings)
+        if not tag:
+            update_exports(resolution, image)
+        print_image(image, as_json=as_json)
 
 
 def _refuse_tag(spec: str) -> None:

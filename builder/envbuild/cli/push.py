@@ -1,16 +1,16 @@
 """`envbuild push`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from envbuild.cli.made import print_made
+from envbuild.cli.made import print_image
 from envbuild.cli.options import HoldOption, RegistryOption, RequireGpuOption
 from envbuild.cli.output import JsonOption
 from envbuild.cli.progress import open_services
-from envbuild.pipeline.make import MakeOptions
-from envbuild.pipeline.make.push import push_image
-from envbuild.pipeline.registry import needed_registry
+from envbuild.pipeline.push import open_image, push_image
+from envbuild.pipeline.registry import required_registry
 
 
 def push(
@@ -21,6 +21,6 @@ def push(
     as_json: JsonOption = False,
 ) -> None:
     with open_services() as services:
-        address = needed_registry(registry, services.reporter)
-        options = MakeOptions(require_gpu=require_gpu, registry=address, push=True, hold=hold, reverify=False)
-        print_made(push_image(image, options, services), None, services, as_json=as_json)
+        address = required_registry(registry, services, Path())
+        pushed = push_image(open_image(image, Path(), services), address, require_gpu=require_gpu, hold=hold)
+        print_image(pushed, as_json=as_json, with_plan=False)

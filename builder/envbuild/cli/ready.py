@@ -9,25 +9,27 @@ from envbuild.cli.output import print_warning
 from envbuild.cli.report import print_advice
 from envbuild.errors import VERIFICATION_FAILED
 from envbuild.model.report import Check
-from envbuild.pipeline import Goal
-from envbuild.pipeline.make import MakeOptions
-from envbuild.pipeline.make.ready import Ready, ensure_ready
-from envbuild.services import Services
+from envbuild.pipeline.image import Image, MakeSettings
+from envbuild.pipeline.resolution import Resolution
+from envbuild.pipeline.run.image import ensure_image
+from envbuild.pipeline.verify import last_report
 
 
-def ready_image(goal: Goal, options: MakeOptions, services: Services) -> Ready:
-    """Return the goal's image, or exit if it has just failed its checks."""
-    image = ensure_ready(goal, options, services)
-    if made := image.made:
-        print_advice(made.report)
-        if made.report.failures:
-            exit_failed(made.report.failures, f"{made.image} failed verification. --no-verify uses it all the same.")
-        typer.echo(f"{made.image}: {made.report.level}", err=True)
+def ready_image(resolution: Resolution, settings: MakeSettings) -> Image:
+    """Return the environment's image, making it if necessary. Exit if it has just failed its checks."""
+    image, is_new = ensure_image(resolution, settings)
+    if is_new:
+        print_advice(image.report)
+        if image.report.failures:
+            exit_failed(image.report.failures, f"{image.name} failed verification. --no-verify uses it anyway.")
+        typer.echo(f"{image.name}: {image.report.level}", err=True)
 
-    if failures := ", ".join(check.name for check in image.report.failures):
-        print_warning(f"This image failed verification: {failures}. `envbuild make` says how.")
-    elif not image.report.passed:
-        print_warning("This image has not been verified on this machine.")
+    if not settings.verify:
+        report = last_report(image)
+        if failures := ", ".join(check.name for check in report.failures):
+            print_warning(f"This image failed verification: {failures}. `envbuild make` shows the details.")
+        elif not report.passed:
+            print_warning("This image has not been verified on this machine.")
     return image
 
 

@@ -1,6 +1,7 @@
 """The `envbuild list` command."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,7 +14,7 @@ from envbuild.cli.table import print_table, span
 from envbuild.errors import BadInput
 from envbuild.matrix.versions import major, numbers
 from envbuild.model.options import Options
-from envbuild.pipeline.registry import needed_registry
+from envbuild.pipeline.registry import required_registry
 from envbuild.resolver.candidates import shared_pythons
 from envbuild.resolver.catalog import CatalogRow, entries
 from envbuild.resolver.parse import parse_request
@@ -54,7 +55,7 @@ def list_releases(
         if local or published or registry or report:
             from envbuild.cli.images import list_images
 
-            address = None if local else needed_registry(registry, services.reporter)
+            address = None if local else required_registry(registry, services, Path())
             list_images(request, address, services, reports=report, as_json=as_json)
             return
         found = list(entries(services.matrix, request, every_patch=every_patch))

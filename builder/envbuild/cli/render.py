@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from envbuild.cli.goal import load_goal
 from envbuild.cli.options import LockOptions, with_options
 from envbuild.cli.output import JsonOption, print_json, shell_line
-from envbuild.cli.plan import goal_document
+from envbuild.cli.plan import resolution_document
+from envbuild.cli.prepare import load_and_resolve
 from envbuild.cli.progress import open_services
 from envbuild.image.build.context import check_directory
 from envbuild.model.options import Options
-from envbuild.pipeline.make.context import render_goal
+from envbuild.pipeline.render import render_context
 
 
 @with_options
@@ -24,11 +24,11 @@ def render(
 ) -> None:
     check_directory(output)
     with open_services(offline=locking.offline) as services:
-        goal = load_goal(options, locking, services, for_this_machine=False)
-        tag = render_goal(goal, output, services)
+        resolution = load_and_resolve(options, locking, services, use_local_gpus=False)
+        tag = render_context(resolution, output)
 
     if as_json:
-        print_json({**goal_document(goal), "context": str(output)})
+        print_json({**resolution_document(resolution), "context": str(output)})
         return
     image = f"envbuild:{tag}"
     typer.echo(f"Rendered {output / 'Dockerfile'}. Build and check it with:")

@@ -13,14 +13,14 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperCommand
 
-from envbuild.cli.goal import load_goal
-from envbuild.cli.options import LockOptions, RegistryOption, VerboseOption, with_options
+from envbuild.cli.options import LockOptions, RegistryOption, with_options
 from envbuild.cli.output import shell_line
+from envbuild.cli.prepare import load_and_resolve
 from envbuild.cli.progress import open_services
 from envbuild.cli.ready import exit_failed, ready_image
 from envbuild.errors import BadInput
 from envbuild.model.options import Options
-from envbuild.pipeline.make import MakeOptions
+from envbuild.pipeline.image import MakeSettings
 from envbuild.pipeline.registry import chosen_registry
 from envbuild.pipeline.run import jupyter as lab
 from envbuild.pipeline.run.imports import failing_command_imports
@@ -85,7 +85,6 @@ def run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Make the image, but only print the engine's command.")
     ] = False,
-    verbose: VerboseOption = False,
 ) -> None:
     command: tuple[str, ...] = context.meta[_COMMAND]
     if options.copy or options.command is not None:
@@ -109,36 +108,34 @@ def run(
         lab.plan_server(port)  # a port that is taken should not cost a build
         options = replace(options, packages=(*options.packages, lab.REQUIREMENT))
 
-    with open_services(offline=locking.offline, verbose=verbose) as services:
-        goal = load_goal(
+    with open_services(offline=locking.offline) as services:
+        resolution = load_and_resolve(
             options,
             locking,
             services,
-            for_this_machine=True,
             quiet=True,
-            may_survey=True,
-            ships=False,
-            job=job.as_payload(),
+            detect=True,
+            job=job.as_application(),
         )
-        chosen = chosen_registry(registry, goal.project)
-        settings = MakeOptions(verify=not no_verify, gpus=gpus, live_code=True, registry=chosen)
-        job = replace(job, checkout=goal.root if goal.local_directories else None)
-        if goal.application:
-            of_project = [f"{name}={value}" for name, value in goal.application.variables.items()]
+        chosen = chosen_registry(registry, services, resolution.project)
+        settings = MakeSettings(verify=not no_verify, gpus=gpus, editable=True, registry=chosen)
+        job = replace(job, checkout=resolution.project.root if resolution.local_packages else None)
+        if resolution.project.application:
+            of_project = [f"{name}={value}" for name, value in resolution.project.application.variables.items()]
             job = replace(job, variables=(*of_project, *job.variables))
-        goal = replace(goal, application=None)
-        image = ready_image(goal, settings, services)
-        if settings.verify and (failures := failing_command_imports(job, image, goal, services)):
+        resolution = resolution.without_application()
+        image = ready_image(resolution, settings)
+        if settings.verify and (failures := failing_command_imports(job, image, resolution)):
             exit_failed(failures, "The command cannot start in this image. --no-verify runs it all the same.")
         server = lab.plan_server(port) if jupyter else None
-        line = prepare(server.job_for(job) if server else job, image, services)
+        line = prepare(server.job_for(job) if server else job, image)
 
     if dry_run:
         typer.echo(shell_line(*line))
         return
     if server:
         typer.echo(f"JupyterLab: {typer.style(server.address, bold=True)}", err=True)
-        os.environ[lab.TOKEN] = server.token
+        os.environ[lab.TOKEN] = server.token  # the engine's client inherits it
     _exec(line)
 
 

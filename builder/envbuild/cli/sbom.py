@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
-from envbuild.cli.goal import load_goal
 from envbuild.cli.options import LockOptions, with_options
 from envbuild.cli.output import JsonOption, print_json
+from envbuild.cli.prepare import load_and_resolve
 from envbuild.cli.progress import open_services
 from envbuild.diagnose.diff import contents_of
 from envbuild.image.render.sbom import sbom as render_sbom
 from envbuild.model.options import Options
-from envbuild.pipeline import obtain_lock
+from envbuild.pipeline.lock import with_lock
 from envbuild.util.files import FileKind, check_replaceable, replace_file
 
 
@@ -35,7 +35,7 @@ def sbom(
         if image:
             lock = contents_of(image, Path(), services).lock
         else:
-            lock = obtain_lock(load_goal(options, locking, services, for_this_machine=False, quiet=True), services)
+            lock = with_lock(load_and_resolve(options, locking, services, use_local_gpus=False, quiet=True)).lock
 
     if not output:
         typer.echo(render_sbom(lock), nl=False)

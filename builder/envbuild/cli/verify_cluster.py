@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from envbuild.cli.cluster_options import ClusterOptions, JobOptions
-from envbuild.cli.goal import load_goal
 from envbuild.cli.options import LockOptions
+from envbuild.cli.prepare import load_and_resolve
 from envbuild.errors import BadInput, RegistryError
 from envbuild.export.cluster import published
 from envbuild.export.cluster.gateway import Gateway
@@ -17,7 +17,7 @@ from envbuild.model.machine import Gpu
 from envbuild.model.options import Options
 from envbuild.model.platform import LINUX_AMD64
 from envbuild.model.report import Report
-from envbuild.pipeline.registry import needed_registry
+from envbuild.pipeline.registry import required_registry
 from envbuild.project.readers.project_file import find_project
 from envbuild.services import Services
 from envbuild.util.redact import redact
@@ -125,6 +125,6 @@ def _of_project(registry: str | None, services: Services) -> published.Published
             "There is no envbuild.yaml here. Name a published image, a .sif file or an environment.",
             ["envbuild verify --slurm REPOSITORY:TAG", "envbuild verify --slurm --interpreter DIRECTORY"],
         )
-    goal = load_goal(Options(), LockOptions(locked=True), services, for_this_machine=False, quiet=True)
-    address = needed_registry(registry, services.reporter, goal.project)
-    return published.by_goal(goal, address, services, made_by="envbuild make")
+    resolution = load_and_resolve(Options(), LockOptions(locked=True), services, use_local_gpus=False, quiet=True)
+    address = required_registry(registry, services, resolution.project)
+    return published.by_resolution(resolution, address, made_by="envbuild make")

@@ -6,11 +6,10 @@ from pathlib import Path
 from envbuild.cache import answers
 from envbuild.model import lockfile
 from envbuild.model.options import Options
-from envbuild.pipeline import Goal
-from envbuild.pipeline.make import Made, MakeOptions
-from envbuild.pipeline.tags import own_tag
+from envbuild.pipeline.image import Image
+from envbuild.pipeline.resolution import Resolution
+from envbuild.pipeline.tags import unique_tag
 from envbuild.runtime.engine import images
-from envbuild.services import Services
 from envbuild.util.files import replace_file
 
 ORIGIN = "The image is made by: {}"
@@ -20,32 +19,33 @@ _DEFAULT_NAME = rb"envbuild:[\w.-]+-py3\.\d+(-devel)?(-[0-9a-f]{8})?(-[0-9a-f]{1
 _IMAGE = re.compile(rb"""^( *image: ["']?|FROM |From: )(?P<name>%b)(?=["']?\s*$)""" % _DEFAULT_NAME, re.MULTILINE)
 
 
-def update_exports(goal: Goal, made: Made, options: MakeOptions, services: Services) -> None:
+def update_exports(resolution: Resolution, image: Image) -> None:
     """Make the files that `export` wrote for the project name its image. The rest of each file stays as it is."""
-    if not goal.lock_path or options.tag or made.report.level == "failed":
+    project = resolution.project
+    if not project.lock_path or image.report.level == "failed":
         return
-    repaired = lockfile.digest(lockfile.read(goal.lock_path)) if made.repairs else None
-    image = f"envbuild:{own_tag(goal, repaired)}"
+    repaired = lockfile.digest(lockfile.read(project.lock_path)) if image.repairs else None
+    wanted = f"envbuild:{unique_tag(resolution, repaired)}"
     origin = re.compile(f"^# {re.escape(ORIGIN.format(Options().as_command()))}\r?$".encode(), re.MULTILINE)
-    for path in _candidates(goal.root):
+    for path in _candidates(project.root):
         text = path.read_bytes()
         if not (origin.search(text) and (found := _IMAGE.search(text))):
             continue
         named = found["name"].decode()
-        if not _adopt(named, image, goal, services) and named != image:
-            replace_file(path, text[: found.start("name")] + image.encode() + text[found.end("name") :])
-            services.reporter.note(f"Updated {path} to use {image}.")
+        if not _adopt(named, wanted, resolution) and named != wanted:
+            replace_file(path, text[: found.start("name")] + wanted.encode() + text[found.end("name") :])
+            project.services.reporter.note(f"Updated {path} to use {wanted}.")
 
 
-def _adopt(name: str, image: str, goal: Goal, services: Services) -> bool:
+def _adopt(name: str, image: str, resolution: Resolution) -> bool:
     """Also give the image a name that another checkout chose, so that a committed file serves every clone.
 
     Return False if the name is for another environment, or belongs to another checkout on this machine.
     """
-    if not goal.local_directories or name.rpartition("-")[0] != image.rpartition("-")[0]:
+    if not resolution.local_packages or name.rpartition("-")[0] != image.rpartition("-")[0]:
         return False
-    engine, cache = services.engine, services.cache
-    record = answers.name_for("tag", [name, str(goal.root.resolve())])
+    engine, cache = resolution.project.services.engine, resolution.project.services.cache
+    record = answers.name_for("tag", [name, str(resolution.project.root.resolve())])
     holder, ours = (images.inspect_if_readable(engine, one) for one in (name, image))
     if not ours or (holder and holder["Id"] not in (ours["Id"], answers.load(cache, record, str))):
         return False

@@ -1,4 +1,4 @@
-"""Reading what a goal's project and command import."""
+"""Finding the modules that a project's code and command import, which verification then tries in the image."""
 
 from pathlib import Path
 
@@ -8,52 +8,51 @@ from envbuild.detection.scanner import ProjectScanner
 from envbuild.errors import BadInput
 from envbuild.model.application import Application
 from envbuild.model.expectations import CodeImport
-from envbuild.pipeline.goal import Goal
+from envbuild.pipeline.project import Project
 from envbuild.project.command import MountedDirectory, parse_command
 from envbuild.services import Services
 
 
-def open_repository(
-    root: Path, services: Services, job: Application | None = None, *, mounted: Path | None = None
+def open_scanner(
+    root: Path, services: Services, job: Application | None = None, *, workdir: Path | None = None
 ) -> ProjectScanner:
-    """Return a repository to read with a job's command. That starts in `mounted`, which is the root by default."""
-    mount = MountedDirectory(mounted or root)
+    """Return a scanner for the code in `root` and the job's command, which starts in `workdir` or else in `root`."""
+    mount = MountedDirectory(workdir or root)
     steps = parse_command(job.command, mount, job.variables) if job else []
     command = [*entry_points(steps, mount, root), *declared_programs(steps, root)]
     return ProjectScanner(root, services.matrix, services.cache, services.fingerprint, command)
 
 
-def imports_of(goal: Goal, services: Services) -> Imports:
-    """Return the imports that the goal's image must satisfy, beyond those that are read from the image itself."""
-    application = goal.application
-    if application and application.command and not application.paths:  # the command's files will come from a mount
-        found = _read(open_repository(goal.directory or goal.root, services, application), services)
-        return found if goal.directory else Imports(command=found.command)
-    if not goal.directory:
+def project_imports(project: Project) -> Imports:
+    """Return the imports that the project's image must satisfy, except those that can be read from the image itself."""
+    application, services = project.application, project.services
+    if application and application.command and not application.paths:  # the command's files will be mounted
+        imports = _scan(open_scanner(project.root, services, application), services)
+        return imports if project.has_code else Imports(command=imports.command)
+    if not project.has_code:
         return Imports()
-    found = _read(goal.repository or open_repository(goal.directory, services), services)
-    return Imports(found.project) if application else found
+    imports = _scan(project.scanner or open_scanner(project.root, services), services)
+    return Imports(imports.project) if application else imports
 
 
-def imports_of_job(job: Application, services: Services) -> tuple[tuple[CodeImport, ...], set[Path]]:
-    """Return what a command in the current directory must be able to import, and the files that decide that."""
-    root = Path()
-    mount = MountedDirectory(root)
-    if not (command := [*entry_points(parse_command(job.command, mount, job.variables), mount, root)]):
+def job_imports(job: Application, directory: Path, services: Services) -> tuple[tuple[CodeImport, ...], set[Path]]:
+    """Return the imports of a command that runs in `directory`, and the files that were read to find them."""
+    mount = MountedDirectory(directory)
+    if not (command := [*entry_points(parse_command(job.command, mount, job.variables), mount, directory)]):
         return (), mount.consulted
     try:
-        code = ProjectScanner(root, services.matrix, services.cache, services.fingerprint, command).evidence.code
-    except BadInput:  # the directory is too large to read, and was not named as a project
+        code = ProjectScanner(directory, services.matrix, services.cache, services.fingerprint, command).evidence.code
+    except BadInput:  # the directory is too large to scan, and the user did not say that it is a project
         return (), mount.consulted
     return imports_to_check(code).command, {*mount.consulted, *code.consulted, *code.required_by_command}
 
 
-def _read(repository: ProjectScanner, services: Services) -> Imports:
+def _scan(scanner: ProjectScanner, services: Services) -> Imports:
     try:
-        if (found := repository.cached("imports", None, Imports)) is None:
-            found = imports_to_check(repository.evidence.code)
-            repository.save("imports", None, found)
+        if (imports := scanner.cached("imports", None, Imports)) is None:
+            imports = imports_to_check(scanner.evidence.code)
+            scanner.save("imports", None, imports)
     except BadInput as error:
         services.reporter.warn(f"The project's imports are not checked. {error.message}")
         return Imports()
-    return found
+    return imports

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from envbuild.detection import Detection
@@ -9,7 +10,7 @@ from envbuild.errors import BadInput
 from envbuild.model.machine import Machine
 from envbuild.model.options import PROJECT_FILES, Options
 from envbuild.model.plan import Plan
-from envbuild.pipeline.surveying import survey
+from envbuild.pipeline.detect import detect
 from envbuild.project.readers.application import application_of
 from envbuild.project.readers.project_file import project_text
 from envbuild.services import Services
@@ -28,7 +29,10 @@ class NewProject:
 
 def init_project(given: Options, services: Services, *, force: bool) -> NewProject:
     """Write the current directory's project file, unless no plan answers it. `force` replaces one, under its own name."""
-    path = next((path for path in map(Path, PROJECT_FILES) if path.exists()), Path(PROJECT_FILES[0]))
+    path = next(
+        (path for path in map(given.directory.joinpath, PROJECT_FILES) if path.exists()),
+        given.directory / PROJECT_FILES[0],
+    )
     if path.exists() and not force:
         raise BadInput(f"{path} is here already. Edit it, or replace it with --force.")
     application = application_of(given)
@@ -36,9 +40,10 @@ def init_project(given: Options, services: Services, *, force: bool) -> NewProje
         if not copied.exists():
             raise BadInput(f"--copy names {copied}, and there is no such file or directory. Fix the path.")
     services.use_matrix(given.matrix)
-    matrix = _from_here(given.matrix) if given.matrix else None
-    files, copy = tuple(map(_from_here, given.files)), tuple(map(_from_here, given.copy))
-    detection, plan = survey(replace(given, files=files, copy=copy, matrix=matrix), services, application)
+    relative = partial(_relative_to, given.directory)
+    matrix = relative(given.matrix) if given.matrix else None
+    files, copy = tuple(map(relative, given.files)), tuple(map(relative, given.copy))
+    detection, plan = detect(replace(given, files=files, copy=copy, matrix=matrix), services, application)
 
     options = replace(detection.options, gpu=bool(plan.environment.gpu))
     comments = {(one.option, one.value): one.evidence for one in detection.conclusions}
@@ -58,5 +63,6 @@ def _advice(options: Options, unused: list[Path], machine: Machine) -> Iterator[
         yield "No card was found here, so the image is for the CPU. `gpu: true` makes it a GPU image."
 
 
-def _from_here(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+def _relative_to(directory: Path, path: Path) -> Path:
+    absolute = directory.resolve()
+    return path.relative_to(absolute) if path.is_relative_to(absolute) else path

@@ -1,28 +1,24 @@
-"""Which registry a command uses: the option's, else the variable's, else the project's."""
+"""Choosing the container registry: from the option, or else ENVBUILD_REGISTRY, or else envbuild.yaml."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
 from envbuild.errors import BadInput
 from envbuild.image.registry.address import RegistryAddress, parse_address
-from envbuild.pipeline.goal import Project
-from envbuild.util.reporter import Reporter
+from envbuild.model.options import PROJECT_FILES
+from envbuild.pipeline.project import Project
+from envbuild.project.readers.keys import nearest
+from envbuild.services import Services
 
 
-def chosen_registry(option: str | None, project: Project | None = None) -> RegistryAddress | None:
-    """Return the registry that is set, if any. Without `project`, that of the current directory's project counts."""
-    if name := option or os.environ.get("ENVBUILD_REGISTRY", "").strip():
+def chosen_registry(option: str | None, services: Services, where: Project | Path) -> RegistryAddress | None:
+    """Return the configured registry, if any. `where` is the project, or a directory in which to look for one."""
+    if name := option or services.env.get("ENVBUILD_REGISTRY", "").strip():
         return None if name == "none" else parse_address(name)
-
-    from envbuild.project.readers.project_file import find_project, read_registry
-
-    written = project.registry if project else None
-    if not written and (path := find_project(Path())):
-        written = read_registry(path)
-    if not written or written == "none":
+    configured = _in_project_file(where)
+    if not configured or configured == "none":
         return None
-    address = parse_address(written)
+    address = parse_address(configured)
     if address.scheme == "http" and not address.is_loopback:
         raise BadInput(
             f"envbuild.yaml would send your credentials to {address.host} without TLS. If you mean it, use --registry."
@@ -30,10 +26,20 @@ def chosen_registry(option: str | None, project: Project | None = None) -> Regis
     return replace(address, from_project=True)
 
 
-def needed_registry(option: str | None, reporter: Reporter, project: Project | None = None) -> RegistryAddress:
-    """Return the registry that is set, for a command that cannot do without one."""
-    if not (address := chosen_registry(option, project)):
+def required_registry(option: str | None, services: Services, where: Project | Path) -> RegistryAddress:
+    """Return the configured registry, or raise BadInput if there is none."""
+    if not (address := chosen_registry(option, services, where)):
         raise BadInput("No registry is set, and there is no default. Give --registry REPO, or set ENVBUILD_REGISTRY.")
     if address.from_project:
-        reporter.note(f"The registry is {address}, from envbuild.yaml.")
+        services.reporter.note(f"The registry is {address}, from envbuild.yaml.")
     return address
+
+
+def _in_project_file(where: Project | Path) -> str | None:
+    if isinstance(where, Project) and where.file and where.file.registry:
+        return where.file.registry
+    if not (path := nearest(where.options.directory if isinstance(where, Project) else where, *PROJECT_FILES)):
+        return None
+    from envbuild.project.readers.project_file import read_registry
+
+    return read_registry(path)

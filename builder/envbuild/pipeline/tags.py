@@ -1,25 +1,69 @@
-"""The local tag of a goal's image, which no other project's image takes."""
+"""Naming images in the engine."""
 
-from envbuild.model import lockfile
-from envbuild.pipeline.goal import Goal
+from dataclasses import replace
+from functools import partial
+
+from envbuild.cache import uses
+from envbuild.model import labels, lockfile
+from envbuild.pipeline.image import Image, MakeSettings
+from envbuild.pipeline.resolution import Locked, Resolution
+from envbuild.runtime.engine import images
+
+FAILED_REPOSITORY = "envbuild-failed"
+"""The repository of images that failed a check. They are kept so that they can be inspected or verified again."""
+RUN_REPOSITORY = "envbuild-run"
+"""The repository of images that `run` built from local packages, whose files were not scanned for credentials."""
+
+_MAX_BUILD_RECORD_BYTES = 20 * 10**6
 
 
-def own_tag(goal: Goal, lock_digest: str | None = None) -> str:
+def keep_image(image: Image, settings: MakeSettings) -> Image:
+    """Tag an image, record that it is in use, and return it with its most specific name."""
+    resolution, engine, has_failed = image.resolution, image.services.engine, image.report.level == "failed"
+    assert resolution
+    uses.record(image.services.cache, image.id)
+    if image.archives.packages and not image.archives.application and not has_failed:
+        from envbuild.image.build.image_lock import file_in
+        from envbuild.pipeline.packing.editable import record_builds
+
+        record_builds(resolution, image.archives, partial(file_in, engine, image.id, most=_MAX_BUILD_RECORD_BYTES))
+
+    failed_name = f"{FAILED_REPOSITORY}:{labels.tag_of(image.labels)}"
+    names = [failed_name] if has_failed else _names(image, resolution, settings)
+    for name in names:
+        images.tag(engine, image.id, name)
+    if image.report.passed:
+        images.untag(engine, failed_name)
+    return replace(image, name=names[0])
+
+
+def unique_tag(resolution: Resolution, lock_digest: str | None = None) -> str:
     """Return the environment's name, followed by a hash if different images can have that name.
 
-    The hash covers the lock or, with no lock, the GPUs that added packages may be compiled for. With local packages it
-    also covers the project's directory. It does not cover the code, so exported files stay valid after an edit.
-    After a repair, `lock_digest` is that of the repaired lock.
+    The hash covers the lock or, without a lock, the GPUs that packages may be compiled for. With local packages it also
+    covers the project's directory. It does not cover the code, so that exported files stay valid after an edit.
+    After a repair, `lock_digest` is the digest of the repaired lock.
     """
-    parts = []
-    if goal.lock:
-        parts.append(lock_digest or lockfile.digest(goal.lock))
-    elif goal.plan and (goal.plan.lock_spec.user_packages.packages or goal.local_directories):
-        parts += goal.plan.lock_spec.architectures
-    if goal.local_directories:
-        parts.append(ascii(str(goal.root.resolve())))
-    name = goal.environment.name
-    if not parts:
-        return name
-    digest = parts[0] if goal.lock and len(parts) == 1 else lockfile.sha256(" ".join(parts).encode())
-    return f"{name}-{digest[:12]}"
+    name, parts = resolution.environment.name, []
+    if isinstance(resolution, Locked):
+        parts.append(lock_digest or lockfile.digest(resolution.lock))
+        if not resolution.local_packages:
+            return f"{name}-{parts[0][:12]}"
+    elif resolution.plan.lock_spec.user_packages.packages or resolution.local_packages:
+        parts += resolution.plan.lock_spec.architectures
+    if resolution.local_packages:
+        parts.append(ascii(str(resolution.project.root.resolve())))
+    return f"{name}-{lockfile.sha256(' '.join(parts).encode())[:12]}" if parts else name
+
+
+def _names(image: Image, resolution: Resolution, settings: MakeSettings) -> list[str]:
+    if settings.tag:
+        return [settings.tag]
+    general = labels.tag_of(image.labels)
+    if general != resolution.environment.name:  # the image has an application layer, or is a substitute
+        return [f"envbuild:{general}"]
+    unique = unique_tag(resolution, image.labels[labels.LOCK])
+    if settings.editable and image.archives.packages:
+        return [f"{RUN_REPOSITORY}:{unique}"]
+    is_specific = isinstance(resolution, Locked) or image.archives.packages or image.labels.get(labels.ARCHITECTURES)
+    return [f"envbuild:{tag}" for tag in dict.fromkeys([unique, general] if is_specific else [general, unique])]

@@ -3,14 +3,14 @@
 from uuid import uuid4
 
 import pytest
+from stages import locked
 from tiny_images import build_tiny, lock_named
 
 from envbuild.model import labels
 from envbuild.model.report import Report
-from envbuild.pipeline import Goal
-from envbuild.pipeline.make.obtain import find_image, pull_image
-from envbuild.pipeline.publish.matching import Matcher
+from envbuild.pipeline.obtain import find_image, pull_image
 from envbuild.pipeline.publish.push import publish
+from envbuild.pipeline.query import ImageQuery
 from envbuild.services import Services
 
 pytestmark = pytest.mark.engine
@@ -19,18 +19,18 @@ pytestmark = pytest.mark.engine
 def test_an_image_of_an_earlier_builder_is_reused_only_offline_or_once_published(registry, tmp_path, monkeypatch):
     monkeypatch.setenv("ENVBUILD_CACHE", str(tmp_path))
     services, lock = Services(), lock_named(f"tf2.9.3-cpu-py3.10-{uuid4().hex[:8]}")
-    matcher = Matcher(Goal(lock=lock), services)
+    query = ImageQuery(locked(lock, services))
     image = build_tiny(services.engine, services.cache, lock, "base")
     try:
-        assert find_image(matcher, None, services) == image
+        assert find_image(query, None).id == image
         monkeypatch.setattr(labels, "CURRENT_BUILDER", "99")
-        assert find_image(matcher, None, services) is None
-        assert find_image(matcher, None, Services(offline=True)) == image
+        assert find_image(query, None) is None
+        assert find_image(ImageQuery(locked(lock, Services(offline=True))), None).id == image
 
         publish(image, Report("cpu"), registry.repository(), services, hold=False)
         services.engine.remove_image(image, force=True)
-        image = pull_image(matcher, registry.repository().address, services).id
-        assert find_image(matcher, None, services) == image
+        image = pull_image(query, registry.repository().address).id
+        assert find_image(query, None).id == image
     finally:
         services.engine.remove_image(image, force=True)
 

@@ -16,13 +16,13 @@ from types import SimpleNamespace
 import pytest
 from locks import CPU, EXTRAS, GPU, ON_BASE, file
 from planning import matrix
+from stages import locked
 
 from envbuild.errors import BadInput
 from envbuild.image.render.prefix import installation
 from envbuild.model import lockfile
 from envbuild.model.image_spec import BuildStep
-from envbuild.pipeline import Goal
-from envbuild.pipeline.make import MakeOptions
+from envbuild.pipeline.image import MakeSettings
 from envbuild.pipeline.prefix import host
 from envbuild.pipeline.prefix.directory import check_directory, installed_lock, replacing
 from envbuild.pipeline.prefix.install import make_prefix
@@ -203,7 +203,7 @@ def test_a_directory_is_installed_again_from_its_lock_if_this_envbuild_installs_
 
     def source():
         with Services(offline=True) as services:
-            return make_prefix(Goal(lock=CPU), top / "env", MakeOptions(verify=False), services).source
+            return make_prefix(locked(CPU, services), top / "env", MakeSettings(verify=False)).source
 
     assert [source(), source()] == ["built", "local"]
     monkeypatch.setattr("envbuild.image.render.workspace.ISOLATED", {"A_NEW_SETTING": "1"})

@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from planning import matrix, plan
 from registries import OCI, Gateway
+from stages import locked, planned
 from tiny_images import build_tiny, lock_named
 
 from envbuild.errors import RegistryError
@@ -20,12 +21,11 @@ from envbuild.image.registry.tags import highest, number_of, successor
 from envbuild.model import lockfile
 from envbuild.model.options import Options
 from envbuild.model.report import Report
-from envbuild.pipeline import Goal
 from envbuild.pipeline.publish import layout, upload
 from envbuild.pipeline.publish.listing import ImageFilter
-from envbuild.pipeline.publish.matching import Matcher
 from envbuild.pipeline.publish.pull import tags_to_try
 from envbuild.pipeline.publish.push import publish
+from envbuild.pipeline.query import ImageQuery
 from envbuild.resolver.parse import parse_request
 from envbuild.runtime.engine import images
 from envbuild.services import Services
@@ -60,8 +60,8 @@ def here(engine, gateway, tmp_path, monkeypatch):
         images.untag(engine, image)
 
 
-def found_for(goal, repository):
-    tags = (tag for tag, _ in tags_to_try(repository, Matcher(goal, Services(), exact=True)))
+def found_for(resolution, repository):
+    tags = (tag for tag, _ in tags_to_try(repository, ImageQuery(resolution, exact=True)))
     return next(filter(None, map(repository.digest, tags)))
 
 
@@ -83,11 +83,11 @@ def test_a_repository_with_immutable_tags_takes_every_push(here, gateway, envbui
 
     second, tags = here.push(newer := here.build(1), hold=True)
     assert tags == [f"{NAME}-candidate--2"]
-    assert found_for(Goal(lock=lock_named(NAME, 1)), gateway.repository()) == second
-    assert found_for(Goal(plan("tf==2.9")), gateway.repository()) == first
+    assert found_for(locked(lock_named(NAME, 1)), gateway.repository()) == second
+    assert found_for(planned(plan("tf==2.9")), gateway.repository()) == first
     assert here.push(newer) == (second, [f"{NAME}--2", fixed(1)])
-    assert found_for(Goal(plan("tf==2.9")), gateway.repository()) == second
-    assert found_for(Goal(lock=lock_named(NAME, 0)), gateway.repository()) == first
+    assert found_for(planned(plan("tf==2.9")), gateway.repository()) == second
+    assert found_for(locked(lock_named(NAME, 0)), gateway.repository()) == first
 
     listed = envbuild("list", "--registry", gateway.name, "--json").json["images"]
     assert {image["digest"]: (image["level"], set(image["tags"])) for image in listed} == {

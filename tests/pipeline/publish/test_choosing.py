@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packages import tar
 from planning import matrix, plan
+from stages import locked, planned
 
 from envbuild.image.render.sbom import sbom
 from envbuild.model import labels, lockfile
 from envbuild.model.machine import Machine
-from envbuild.pipeline import Goal
-from envbuild.pipeline.publish.matching import Matcher
+from envbuild.pipeline.query import ImageQuery
 from envbuild.services import Services
 
 PUBLISHED = [
@@ -32,10 +32,10 @@ PUBLISHED = [
 ]
 
 
-def matcher(goal):
+def query(wanted):
     services = Services()
     services.matrix, services.machine = matrix(), Machine()
-    return Matcher(Goal(plan(goal)) if isinstance(goal, str) else goal, services)
+    return ImageQuery(planned(plan(wanted), services) if isinstance(wanted, str) else locked(wanted, services))
 
 
 @pytest.mark.parametrize(
@@ -56,25 +56,25 @@ def matcher(goal):
     ],
 )
 def test_the_tags_that_answer_a_request(line, expected):
-    assert [choice.goal.environment.name for choice in matcher(line).choices(PUBLISHED)] == expected
+    assert [choice.resolution.environment.name for choice in query(line).candidates(PUBLISHED)] == expected
 
 
 def test_a_post_release_can_stand_in():
     tag = "tf2.15.0.post1-cpu-py3.11"
-    assert [choice.goal.environment.name for choice in matcher("tf==2.15").choices([tag])] == [tag]
+    assert [choice.resolution.environment.name for choice in query("tf==2.15").candidates([tag])] == [tag]
 
 
 def test_labels_show_that_an_image_lacks_the_card(lock_for):
     lock = lock_for("tf==2.9 --gpu")
-    assert matcher("tf==2.9 --card T4").objection(labels.labels_for(lock)) is None
+    assert query("tf==2.9 --card T4").mismatch(labels.labels_for(lock)) is None
     narrow = replace(lock.environment, gpu=replace(lock.environment.gpu, native=("6.1",), jit=()))
-    assert "cannot use" in matcher("tf==2.9 --card T4").objection(labels.labels_for(replace(lock, environment=narrow)))
+    assert "cannot use" in query("tf==2.9 --card T4").mismatch(labels.labels_for(replace(lock, environment=narrow)))
 
 
 def test_what_is_to_be_published_must_have_todays_recipe(lock_for):
     older = labels.labels_for(replace(lock_for("tf==2.9"), spec_digest="0" * 64))
-    assert matcher("tf==2.9").objection(older) is None
-    assert "another recipe" in replace(matcher("tf==2.9"), exact=True).objection(older)
+    assert query("tf==2.9").mismatch(older) is None
+    assert "other requirements" in replace(query("tf==2.9"), exact=True).mismatch(older)
 
 
 def test_a_tag_given_to_pull_is_turned_into_a_request(envbuild):
@@ -89,9 +89,9 @@ def test_a_project_cannot_send_a_login_without_tls(envbuild, tmp_path):
 
 
 def test_only_its_own_image_answers_a_lock():
-    wanted = matcher(Goal(lock=locks.GPU))
-    assert wanted.objection(labels.labels_for(locks.GPU)) is None
-    assert "another lock" in wanted.objection(labels.labels_for(locks.EXTRAS))
+    wanted = query(locks.GPU)
+    assert wanted.mismatch(labels.labels_for(locks.GPU)) is None
+    assert "another lock" in wanted.mismatch(labels.labels_for(locks.EXTRAS))
 
 
 @given(st.sampled_from(sorted(labels.labels_for(locks.GPU))), st.text())

@@ -6,15 +6,15 @@ from types import SimpleNamespace
 import pytest
 from engines import files_when_saved, own_engine
 from packages import tar
+from stages import locked
 from tiny_images import build_tiny, lock_named
 
 from envbuild.image.build.image import pack
 from envbuild.model import labels, lockfile
 from envbuild.model.report import Report
-from envbuild.pipeline import Goal
-from envbuild.pipeline.make.obtain import pull_image
-from envbuild.pipeline.publish.matching import Matcher
+from envbuild.pipeline.obtain import pull_image
 from envbuild.pipeline.publish.push import publish
+from envbuild.pipeline.query import ImageQuery
 from envbuild.runtime.engine import containerd, images
 from envbuild.runtime.engine.load import load
 from envbuild.services import Services
@@ -133,8 +133,8 @@ def test_earlier_edits_add_no_requests_to_the_engine(team, own, registry):
 
     def edit(number):
         requests.clear()
-        missing = Matcher(Goal(lock=lock_named("tf2.9.3-cpu-py3.9")), team.services)
-        assert pull_image(missing, registry.repository().address, team.services) is None
+        missing = ImageQuery(locked(lock_named("tf2.9.3-cpu-py3.9"), team.services))
+        assert pull_image(missing, registry.repository().address) is None
         layer = (labels.signature(marks), cache.put([tar({"train.py": bytes(number)})]))
         load(own, [layer], {"Labels": marks}, architecture="amd64", pack=partial(pack, cache), base_image=team.mine)
         return len(requests)

@@ -10,13 +10,13 @@ import pytest
 from locks import CPU, GPU
 
 from envbuild.cache import reports
-from envbuild.cli.made import print_made
+from envbuild.cli.made import print_image
 from envbuild.errors import BadInput
 from envbuild.image.render import workspace
 from envbuild.model.environment import Framework
 from envbuild.model.machine import Gpu, Machine
 from envbuild.model.report import Report
-from envbuild.pipeline.make import Made
+from envbuild.pipeline.image import Image
 from envbuild.pipeline.run.job import RunJob, checked
 from envbuild.runtime.engine import launch
 from envbuild.runtime.engine.creation import Owner
@@ -83,18 +83,21 @@ def test_files_stay_the_users_on_each_kind_of_engine(monkeypatch, capsys, about,
     assert ("--user" not in line) == as_root
     assert [word for word in line if word in ("--userns", "--security-opt")] == ([option] if option else [])
 
-    made = Made(
-        image="envbuild:x",
+    image = Image(
+        name="envbuild:x",
         id="x",
         source="built",
         environment=locks.CPU.environment,
-        size=1,
+        labels={},
+        directory=Path(),
         report=Report("cpu"),
-        program="docker",
+        services=SimpleNamespace(engine=engine),
     )
+    vars(image)["size"] = 1
+    monkeypatch.setattr("envbuild.cli.made.program_of", lambda _: "docker")
     with monkeypatch.context() as linux:
         linux.setattr(launch.sys, "platform", "linux")
-        print_made(made, None, SimpleNamespace(engine=engine), as_json=False)
+        print_image(image, as_json=False)
     printed, options = capsys.readouterr().out.split(), {"--user", "--userns", "--security-opt"}
     assert options.intersection(printed) == options.intersection(line)
 

@@ -19,7 +19,7 @@ from envbuild.detection.imports import imports_to_check
 from envbuild.detection.tree import walk
 from envbuild.errors import BadInput
 from envbuild.model.application import Application
-from envbuild.pipeline.needed import check_needed
+from envbuild.pipeline.packing.command import check_command_files
 from envbuild.project.command import MountedDirectory, parse_command
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="runs a POSIX shell")
@@ -70,9 +70,9 @@ def test_all_name_the_same_script(write, command):
 
     files = {root / name for name in [*SCRIPTS, "go.sh"]}
     application = Application(paths=(root,), command=tuple(argv))
-    check_needed(application, root, {root / script, root / "go.sh"}, ())
+    check_command_files(application, root, {root / script, root / "go.sh"}, ())
     with pytest.raises(BadInput, match="`copy` does not take"):
-        check_needed(application, root, files - {root / script}, ())
+        check_command_files(application, root, files - {root / script}, ())
 
     (step,) = (step for step in steps if step.kind in ("script", "module"))
     here = {"path": step.path and str(mount.host_path(step.path)), "directory": str(mount.host_path(step.directory))}

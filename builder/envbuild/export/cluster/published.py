@@ -11,13 +11,11 @@ from envbuild.model import labels
 from envbuild.model.lock import Lock
 from envbuild.model.platform import Platform
 from envbuild.model.report import Report
-from envbuild.pipeline import Goal
-from envbuild.pipeline.code import with_code
-from envbuild.pipeline.packing import with_application
+from envbuild.pipeline.packing import pack
 from envbuild.pipeline.publish.layout import attach_report, open_repository
-from envbuild.pipeline.publish.matching import Matcher
 from envbuild.pipeline.publish.pull import tags_to_try
-from envbuild.services import Services
+from envbuild.pipeline.query import ImageQuery
+from envbuild.pipeline.resolution import Locked, Resolution
 from envbuild.util.reporter import SILENT
 
 _DEFAULT_COMMAND = ("python",)  # what an image runs if its project has no command
@@ -80,23 +78,23 @@ def by_name(name: str, platform: Platform) -> PublishedImage:
     return PublishedImage(repository, image, platform)
 
 
-def by_goal(goal: Goal, address: RegistryAddress, services: Services, *, made_by: str) -> PublishedImage:
-    """Look up the image that the command `made_by` would publish now, with exactly this request or lock and code."""
-    if not goal.application:
-        goal = with_code(goal, services.cache)
-    elif goal.lock:
-        goal = with_application(goal, services.cache, SILENT)
-    else:
+def by_resolution(resolution: Resolution, address: RegistryAddress, *, made_by: str) -> PublishedImage:
+    """Look up the image that the command `made_by` would publish now, with exactly this lock or plan and this code."""
+    if resolution.project.application and not isinstance(resolution, Locked):
         raise BadInput(
-            f"The image's tag depends on the lock, and there is no lock. Give --image the name that `{made_by} "
-            "--push` prints."
+            f"Without a lock, the image's tag is unknown. Give --image the name that `{made_by} --push` prints."
         )
-    repository, matcher = open_repository(address), Matcher(goal, services, exact=True)
-    for tag, _ in tags_to_try(repository, matcher):
-        if (image := repository.image(tag)) and not matcher.objection(image.labels):
-            return PublishedImage(repository, image, goal.environment.platform)
-    what = " with the files, commit and settings that the project has now" if goal.packed else " as it is now"
+    query = ImageQuery(resolution, pack(resolution, SILENT), exact=True)
+    repository = open_repository(address)
+    for tag, _ in tags_to_try(repository, query):
+        if (image := repository.image(tag)) and not query.mismatch(image.labels):
+            return PublishedImage(repository, image, resolution.environment.platform)
+    what = (
+        " with the files, commit and settings that the project has now"
+        if query.archives.application
+        else " as it is now"
+    )
     raise UnknownVersion(
-        f"{address} has no image of {goal.environment.name}{what}. Publish it, or name an earlier one.",
+        f"{address} has no image of {resolution.environment.name}{what}. Publish it, or name an earlier one.",
         [f"{made_by} --push" if address.from_project else f"{made_by} --push --registry {address}"],
     )

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -20,14 +20,15 @@ from envbuild.model.image_spec import Archive
 from envbuild.model.labels import labels_for
 from envbuild.model.lock import Lock, LockedFile
 from envbuild.model.report import Check, Report
-from envbuild.pipeline import Goal, obtain_lock
-from envbuild.pipeline.code import with_code
-from envbuild.pipeline.locking import offering_alternatives
-from envbuild.pipeline.make import MakeOptions
-from envbuild.pipeline.make.verification import expectations_of, with_projects_imports
+from envbuild.pipeline.image import MakeSettings
+from envbuild.pipeline.lock import offering_alternatives, with_lock
+from envbuild.pipeline.packing import pack
 from envbuild.pipeline.prefix import host
 from envbuild.pipeline.prefix.directory import check_directory, installed_lock, installed_steps, replacing
 from envbuild.pipeline.prefix.layers import extract, run_step
+from envbuild.pipeline.query import ImageQuery
+from envbuild.pipeline.resolution import Resolution
+from envbuild.pipeline.verify import expectations, required_imports
 from envbuild.services import Services
 from envbuild.util.reporter import Reporter
 
@@ -46,44 +47,49 @@ class _Rejected(Exception):
     """Undoes an installation that failed its checks."""
 
 
-def make_prefix(goal: Goal, directory: Path, options: MakeOptions, services: Services) -> Installed:
-    """Install the goal into a directory and verify it there. If that fails, the directory is as it was."""
+def make_prefix(
+    resolution: Resolution, directory: Path, settings: MakeSettings, *, trust_code: bool = False
+) -> Installed:
+    """Install the environment into a directory and verify it there. If that fails, the directory is as it was."""
     glibc = host.glibc_minor()
     directory = directory.expanduser().resolve()
-    if options.tag:
+    if settings.tag:
         raise BadInput("--tag names an image, and --prefix makes none. Leave one of them out.")
-    options.check_for(goal, offline=services.offline)
-    _check_trust(goal, options)
+    settings.check_for(resolution)
+    _check_trust(resolution, trust_code=trust_code)
     check_directory(directory)
-    goal = replace(goal, application=None)  # a directory has no command, so what that imports is not needed
-    expected = with_projects_imports(expectations_of(goal, options, services), goal, services)
+    resolution = resolution.without_application()  # a directory has no command, so what that imports is not needed
+    services = resolution.project.services
+    expected = expectations(resolution, settings, required_imports(resolution.project))
 
     cache, reporter = services.cache, services.reporter
     turn = f"prefix-{hashlib.sha256(bytes(directory)).hexdigest()}"
-    with cache.in_use(), cache.producing(turn), offering_alternatives(goal):
-        builds_own = bool(goal.local_directories)
-        held = None if options.rebuild or builds_own else installed_lock(directory)
-        lock = held if held and goal.is_labelled(labels_for(held)) else obtain_lock(goal, services)
+    with cache.in_use(), cache.producing(turn), offering_alternatives(resolution):
+        builds_own = bool(resolution.local_packages)
+        held = None if settings.rebuild or builds_own else installed_lock(directory)
+        lock = held if held and ImageQuery(resolution).matches_exactly(labels_for(held)) else with_lock(resolution).lock
         host.check_glibc(lock, glibc)
         warnings = tuple(host.advice(lock, services.matrix))
         for warning in warnings:
             reporter.warn(warning)
         steps = None if builds_own else _steps_digest(installation(lock, PurePosixPath(directory)))
         if lock == held and steps == installed_steps(directory):
-            report = _verify(directory, lock, expected, options, services)
+            report = _verify(directory, lock, expected, settings, services)
             return Installed(directory, "local", lock.environment, report, warnings)
 
         code, checkout = (
-            (with_code(goal, cache, reporter).code, str(goal.root.resolve())) if builds_own else (None, None)
+            (pack(resolution, reporter).packages, str(resolution.project.root.resolve()))
+            if builds_own
+            else (None, None)
         )
-        layer_cache = LayerCache(cache, services.sources, lock.snapshots, reporter, rebuild=options.rebuild)
+        layer_cache = LayerCache(cache, services.sources, lock.snapshots, reporter, rebuild=settings.rebuild)
         _fetch(installation(lock, PurePosixPath(directory), code), layer_cache)
         overlaps = Overlaps(lock, layer_cache)
         plan = installation(lock, PurePosixPath(directory), code, checkout, overlaps.install_order)
         check_directory(directory)  # again, after what may have been minutes
         with suppress(_Rejected), replacing(directory, reporter, steps=steps):
             _install(plan, layer_cache, overlaps, reporter)
-            report = _verify(directory, lock, expected, options, services)
+            report = _verify(directory, lock, expected, settings, services)
             if report.level == "failed":
                 raise _Rejected
         return Installed(directory, "built", lock.environment, report, warnings)
@@ -94,9 +100,9 @@ def _steps_digest(plan: Installation) -> str:
     return hashlib.sha256(json.dumps([[key_of(layer) for layer in plan.layers], plan.files]).encode()).hexdigest()
 
 
-def _check_trust(goal: Goal, options: MakeOptions) -> None:
+def _check_trust(resolution: Resolution, *, trust_code: bool) -> None:
     """Refuse to build local packages on this machine unless the user allows it. Without them it is incomplete."""
-    if (names := list(goal.local_directories)) and not options.trust_code:
+    if (names := list(resolution.local_packages)) and not trust_code:
         skip = " ".join(f"--without {name}" for name in names)
         raise BadInput(
             f"Building {', '.join(names)} would run the project's code on this machine, with no container. Add "
@@ -130,9 +136,9 @@ def _install(plan: Installation, layer_cache: LayerCache, overlaps: Overlaps, re
         path.write_text(text, encoding="utf-8")
 
 
-def _verify(directory: Path, lock: Lock, expected: Expectations, options: MakeOptions, services: Services) -> Report:
+def _verify(directory: Path, lock: Lock, expected: Expectations, settings: MakeSettings, services: Services) -> Report:
     """Verify the directory through bin/python, so that the activation script is checked too."""
-    if not options.verify:
+    if not settings.verify:
         return Report("unverified")
     try:
         target = open_interpreter(str(directory))
@@ -144,6 +150,6 @@ def _verify(directory: Path, lock: Lock, expected: Expectations, options: MakeOp
         matrix=services.matrix,
         lock=lock,
         expected=expected,
-        require_gpu=options.require_gpu,
+        require_gpu=settings.require_gpu,
         reporter=services.reporter,
     )

@@ -1,4 +1,4 @@
-"""Choosing an image by its labels, pulling it, and holding its lock against the request."""
+"""Choosing a published image by its labels, pulling it, and checking that its lock matches those labels."""
 
 from collections.abc import Iterator
 
@@ -9,53 +9,54 @@ from envbuild.image.registry.repository import RemoteImage, Repository
 from envbuild.model import labels, lockfile
 from envbuild.pipeline.publish.completion import complete
 from envbuild.pipeline.publish.layout import candidate_tag, fixed_tag
-from envbuild.pipeline.publish.matching import Matcher
+from envbuild.pipeline.query import ImageQuery
+from envbuild.pipeline.resolution import Locked
 from envbuild.runtime.engine import images, transfer
 from envbuild.runtime.engine.client import room_for
 from envbuild.services import Services
 
 
-def pull(repository: Repository, matcher: Matcher, services: Services) -> str | None:
-    """Pull an image that will do, and return its id. None means that the registry answered, and has no such image."""
-    reporter = services.reporter
-    for tag, choice in tags_to_try(repository, matcher):
+def pull(repository: Repository, query: ImageQuery) -> str | None:
+    """Pull an image that matches the query and return its ID, or return None if the repository has no such image."""
+    services = query.services
+    for tag, candidate in tags_to_try(repository, query):
         if not (image := repository.image(tag)):
             continue
-        if objection := choice.objection(image.labels):
-            if not matcher.goal.lock:
-                reporter.note(f"{repository.address}:{tag} will not do: {objection}.")
+        if mismatch := candidate.mismatch(image.labels):
+            if not isinstance(query.resolution, Locked):
+                services.reporter.note(f"{repository.address}:{tag} cannot be used: {mismatch}.")
             continue
-        if choice is not matcher:
-            reporter.note(f"{repository.address} has {tag}, which also answers the request.")
-            for warning in choice.goal.all_warnings:
-                reporter.warn(warning)
+        if candidate is not query:
+            services.reporter.note(f"{repository.address} has {tag}, which also satisfies the request.")
+            for warning in candidate.resolution.warnings:
+                services.reporter.warn(warning)
 
-        pulled = _download(repository, tag, image, services)
-        if problem := _label_mismatch(pulled, image, choice, services):
+        image_id = _download(repository, tag, image, services)
+        if problem := _label_mismatch(image_id, image, candidate):
             images.untag(services.engine, f"{repository.address}@{image.top.digest}")
             raise RegistryError(
-                f"{repository.address}:{tag} is not what its labels say: {problem}. It was not kept. "
+                f"{repository.address}:{tag} is not what its labels say: {problem}. The image was deleted. "
                 "Tell its publisher."
             )
-        return pulled
+        return image_id
     return None
 
 
-def tags_to_try(repository: Repository, matcher: Matcher) -> Iterator[tuple[str, Matcher]]:
-    name, lock = matcher.goal.environment.name, matcher.goal.lock
-    if lock and matcher.goal.packed:
-        tag = labels.application_tag(name, lockfile.digest(lock), matcher.goal.packed.digest)
-        yield tag, matcher
-        yield repository.latest(candidate_tag(tag)), matcher
-        return
-    if lock:
-        yield fixed_tag(name, lockfile.digest(lock), matcher.goal.code_label), matcher
-        yield repository.latest(candidate_tag(name)), matcher
-        return
-    yield repository.latest(name), matcher
-    if matcher.takes_substitutes:
-        for choice in matcher.choices(set(repository.tags()) - {name}):
-            yield repository.latest(choice.goal.environment.name), choice
+def tags_to_try(repository: Repository, query: ImageQuery) -> Iterator[tuple[str, ImageQuery]]:
+    """Yield the tags under which a matching image may be published, best first, each with the query to judge it by."""
+    resolution, name = query.resolution, query.resolution.environment.name
+    if not isinstance(resolution, Locked):
+        yield repository.latest(name), query
+        if query.accepts_substitutes:
+            for candidate in query.candidates(set(repository.tags()) - {name}):
+                yield repository.latest(candidate.resolution.environment.name), candidate
+    elif application := query.archives.application:
+        tag = labels.application_tag(name, lockfile.digest(resolution.lock), application.digest)
+        yield tag, query
+        yield repository.latest(candidate_tag(tag)), query
+    else:
+        yield fixed_tag(name, lockfile.digest(resolution.lock), query.archives.label), query
+        yield repository.latest(candidate_tag(name)), query
 
 
 def _download(repository: Repository, tag: str, image: RemoteImage, services: Services) -> str:
@@ -70,13 +71,13 @@ def _download(repository: Repository, tag: str, image: RemoteImage, services: Se
     return str(images.inspect(engine, f"{repository.address}@{image.top.digest}")["Id"])
 
 
-def _label_mismatch(pulled: str, image: RemoteImage, matcher: Matcher, services: Services) -> str | None:
-    """Say how the lock inside a pulled image differs from what was promised, if it does."""
+def _label_mismatch(image_id: str, image: RemoteImage, query: ImageQuery) -> str | None:
+    """Return how the lock inside a pulled image differs from the query or from the image's labels, if it does."""
     try:
-        lock = lock_in(services.engine, pulled)
+        lock = lock_in(query.services.engine, image_id)
     except InvalidLock as error:
         return error.cause
-    code = {key: image.labels.get(key, "") for key in (labels.CODE, labels.CARRIES)}  # no lock tells of these
-    if objection := matcher.objection(labels.labels_for(lock) | code):
-        return objection
+    code = {key: image.labels.get(key, "") for key in (labels.CODE, labels.CARRIES)}  # a lock does not record these
+    if mismatch := query.mismatch(labels.labels_for(lock) | code):
+        return mismatch
     return None if labels.describe(image.labels, lock) else "its lock is not the one that its labels name"

@@ -17,14 +17,16 @@ from envbuild.util.reporter import Reporter
 HOME_VOLUME = re.compile(r"envbuild-home-[\w.-]+")
 
 
-def project_home(engine: docker.APIClient, environment: Environment, owner: Owner | None, reporter: Reporter) -> str:
+def project_home(
+    directory: Path, engine: docker.APIClient, environment: Environment, owner: Owner | None, reporter: Reporter
+) -> str:
     """Return the name of the current project's home volume. If it is new, say where earlier files may be."""
-    project = identify_project(Path())
+    project = identify_project(directory)
     shared = workspace.home_name(environment) + (f"-{owner.uid}" if owner else "")
     name = f"{shared}-{project.key}"
     if keep_home(engine, name, project.directory):
-        for other, directory in home_volumes(engine).items():
-            had_this_path = directory == str(project.directory) and other.rpartition("-")[0] == shared
+        for other, owner_directory in home_volumes(engine).items():
+            had_this_path = owner_directory == str(project.directory) and other.rpartition("-")[0] == shared
             if other == shared or (had_this_path and other != name):
                 reporter.warn(
                     f"This project has a new, empty home directory. To give it the files of an earlier one, with any "

@@ -9,13 +9,12 @@ from envbuild.cache.content import Cache
 from envbuild.errors import BadInput
 from envbuild.image.render import workspace
 from envbuild.model.application import Application
-from envbuild.pipeline.make.ready import Ready
+from envbuild.pipeline.image import Image
 from envbuild.pipeline.run.driver import ask_driver
 from envbuild.pipeline.run.gpus import with_cards
 from envbuild.pipeline.run.home import HOME_VOLUME, check_homes_exist, project_home
 from envbuild.runtime.engine.creation import Owner
 from envbuild.runtime.engine.launch import Launch, command_line, runner_of
-from envbuild.services import Services
 
 _CHECKOUT = "/checkout"
 _GPUS = re.compile(r"all|none|(\d+|(GPU|MIG)-[\w/-]+)(,(\d+|(GPU|MIG)-[\w/-]+))*")
@@ -38,7 +37,7 @@ class RunJob:
     checkout: Path | None = None
     """The directory that the image's own packages were built from, if it has any."""
 
-    def as_payload(self) -> Application:
+    def as_application(self) -> Application:
         """Return the command with the variables whose values are given."""
         return Application(
             command=self.command, variables=dict(text.split("=", 1) for text in self.variables if "=" in text)
@@ -58,8 +57,9 @@ def checked(job: RunJob) -> RunJob:
     return replace(job, volumes=tuple(map(_volume, job.volumes)), ports=tuple(map(_port, job.ports)))
 
 
-def prepare(job: RunJob, image: Ready, services: Services) -> list[str]:
+def prepare(job: RunJob, image: Image) -> list[str]:
     """Put all that the job needs in place, and return the command line that runs it."""
+    services = image.services
     engine, reporter, environment = services.engine, services.reporter, image.environment
     runner = runner_of(engine)
     if runner.remote:
@@ -68,7 +68,7 @@ def prepare(job: RunJob, image: Ready, services: Services) -> list[str]:
         )
 
     check_homes_exist(engine, [volume.partition(":")[0] for volume in job.volumes])
-    home = project_home(engine, environment, runner.owner, reporter)
+    home = project_home(job.directory, engine, environment, runner.owner, reporter)
     variables = [f"{name}={value}" for name, value in workspace.variables(environment).items()]
     can_mount_cache = not (runner.remote or runner.confined)
     accounts = _accounts(runner.owner, services.cache) if runner.owner and runner.owner.uid and can_mount_cache else {}

@@ -1,4 +1,4 @@
-"""Refusing, before anything is built, a command that needs a file which the image would lack."""
+"""Checking, before anything is built, that the image will contain every file that its command needs."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -7,20 +7,20 @@ from pathlib import Path
 from envbuild.errors import BadInput
 from envbuild.model.application import WORKDIR, Application
 from envbuild.model.location import one_line, some_of
-from envbuild.pipeline.named_files import uncopied_arguments
+from envbuild.pipeline.packing.arguments import uncopied_arguments
 from envbuild.project.command import CommandStep, MountedDirectory, parse_command
 from envbuild.project.files.incomplete import empty_submodules, refuse_lfs_pointers, submodule_advice
 from envbuild.util.reporter import SILENT, Reporter
 
 
-def check_needed(
+def check_command_files(
     application: Application,
     root: Path,
     copied: Collection[Path],
     installed: Collection[Path],
     reporter: Reporter = SILENT,
 ) -> None:
-    """Check the command's scripts, imports and arguments. `installed` are the files of local packages.
+    """Raise BadInput if a script, module or argument file is missing. `installed` are the local packages' files.
 
     With no `copy`, the project is expected from a mount, so the scripts only have to exist.
     """
@@ -40,7 +40,7 @@ def check_needed(
                 where = one_line(str(path.parent))
                 raise BadInput(f"The command runs {name}, which is not in {where}. A path starts from {root}.")
         elif application.paths and path.is_file() and not _is_among(path, copied):
-            raise BadInput(f"The command runs {name}, which `copy` does not take. Name that file under `copy`.")
+            raise BadInput(f"The command runs {name}, which `copy` does not take. Add that file to `copy`.")
     _check_modules(steps, mount, copied if application.paths else None, installed)
     if application.paths:
         _check_arguments(steps, mount, copied, reporter)
@@ -87,10 +87,10 @@ def _check_modules(
     missing = [path for path in code.required_by_command if path not in installed and not _is_among(path, copied)]
     if missing := sorted(filter(Path.is_file, missing)):
         names = some_of([path.relative_to(root).as_posix() for path in missing], 5)
-        raise BadInput(f"The command imports {names}, which `copy` does not take. Name that under `copy`.")
+        raise BadInput(f"The command imports {names}, which `copy` does not take. Add those files to `copy`.")
 
 
 def _is_among(path: Path, copied: Collection[Path]) -> bool:
-    """A link counts only with the file that it leads to."""
-    whole = path.parent.resolve() / path.name if path not in copied else path
-    return whole in copied and (not whole.is_symlink() or whole.resolve() in copied)
+    """Return whether the path is copied. For a symbolic link, its target must be copied too."""
+    resolved = path.parent.resolve() / path.name if path not in copied else path
+    return resolved in copied and (not resolved.is_symlink() or resolved.resolve() in copied)

@@ -1,4 +1,4 @@
-"""The files of the project that a command's arguments name, and that the image would lack."""
+"""Finding the project files that a command's arguments name but that are not copied into the image."""
 
 import os
 import re
@@ -32,13 +32,13 @@ _FILE_TOOLS = {"rm", "touch", "tee", "cp", "mv", "ln", "wget", "curl"}
 class NamedFile(NamedTuple):
     path: Path
     is_needed: bool
-    """Whether the command certainly reads it from the image. Otherwise the job may mount or write it."""
+    """Whether the command must read the file from the image. If not, the job may mount the file or create it."""
 
 
 def uncopied_arguments(
     steps: Iterable[CommandStep], mount: MountedDirectory, is_copied: Callable[[Path], bool]
 ) -> Iterator[NamedFile]:
-    """Yield the existing files that are named and not copied, except outputs and datasets."""
+    """Yield the existing files that the arguments name and that are not copied, except outputs and datasets."""
     for step in (step for step in steps if step.target not in _FILE_TOOLS):
         for option, value in _values(step.arguments):
             path = mount.host_path(absolute(step.directory, value))

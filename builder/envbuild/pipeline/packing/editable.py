@@ -7,7 +7,6 @@ file. Each build records the files that it used. An image that is shipped never 
 import hashlib
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import replace
 from pathlib import PurePosixPath
 
 import msgspec
@@ -16,11 +15,12 @@ from envbuild.cache import answers, tars
 from envbuild.cache.content import Cache
 from envbuild.model.image_spec import PYTHON_HOME, build_inputs_record
 from envbuild.model.lock import LockedFile
-from envbuild.pipeline.code import LocalSource, members
-from envbuild.pipeline.goal import Goal
+from envbuild.pipeline.packing.archives import Archives, members
+from envbuild.pipeline.packing.local_packages import LocalSource
+from envbuild.pipeline.resolution import Planned, Resolution
 from envbuild.project.files.kinds import COMPILED
 
-_MOST_BUILDS = 8
+_MAX_BUILDS = 8
 _BUILD_SETTINGS = re.compile(r"setup\.(py|cfg)|pyproject\.toml|MANIFEST\.in")
 
 
@@ -45,42 +45,42 @@ _Builds = dict[str, _Build]
 """The builds of one image, by package name."""
 
 
-def with_earlier_code(goal: Goal, sources: Collection[LocalSource], cache: Cache) -> Iterator[Goal]:
-    """Yield the goal with the sources of each earlier build whose inputs have not changed since, newest first."""
-    for builds in _remembered(goal, cache):
+def earlier_archives(resolution: Resolution, sources: Collection[LocalSource]) -> Iterator[Archives]:
+    """Yield the archives of each earlier build whose inputs have not changed since, newest first."""
+    for builds in _recorded(resolution):
         if all(source.name in builds and _is_unchanged(source, builds[source.name]) for source in sources):
-            yield replace(goal, code={source.name: builds[source.name].source for source in sources})
+            yield Archives({source.name: builds[source.name].source for source in sources})
 
 
-def remember_builds(goal: Goal, cache: Cache, read_image_file: Callable[[str], bytes | None]) -> None:
-    """Record what the goal's local packages were built from. `read_image_file` reads a path in the goal's image."""
-    remembered = _remembered(goal, cache)
-    if any(goal.code == {name: build.source for name, build in builds.items()} for builds in remembered):
+def record_builds(resolution: Resolution, archives: Archives, read_image_file: Callable[[str], bytes | None]) -> None:
+    """Record which files the local packages were built from. `read_image_file` reads a path in the built image."""
+    cache, recorded = resolution.project.services.cache, _recorded(resolution)
+    if any(archives.packages == {name: build.source for name, build in builds.items()} for builds in recorded):
         return
     builds = {}
-    for name, source in goal.code.items():
+    for name, source in archives.packages.items():
         try:
             record = read_image_file(f"{PYTHON_HOME}/{build_inputs_record(name)}")
             inputs = msgspec.json.decode(record or b"", type=_Inputs)
         except msgspec.DecodeError:  # without a record, any edit needs a build
             return
         builds[name] = _Build(source, inputs, _digest_of_archive(source, inputs, cache))
-    answers.save(cache, _record_name(goal), [builds, *remembered][:_MOST_BUILDS])
+    answers.save(cache, _record_name(resolution), [builds, *recorded][:_MAX_BUILDS])
 
 
-def _remembered(goal: Goal, cache: Cache) -> list[_Builds]:
-    return answers.load(cache, _record_name(goal), list[_Builds]) or []
+def _recorded(resolution: Resolution) -> list[_Builds]:
+    return answers.load(resolution.project.services.cache, _record_name(resolution), list[_Builds]) or []
 
 
-def _record_name(goal: Goal) -> str:
-    """Return the cache name of the goal's builds. It covers the environment and GPUs, which affect what is read."""
-    architectures = goal.plan.lock_spec.architectures if goal.plan and not goal.lock else ()
-    return answers.name_for("builds", [str(goal.root.resolve()), goal.label, architectures])
+def _record_name(resolution: Resolution) -> str:
+    """Return the name of the cache record. It covers the environment and the GPUs, which affect what a build reads."""
+    architectures = resolution.plan.lock_spec.architectures if isinstance(resolution, Planned) else ()
+    return answers.name_for("builds", [str(resolution.project.root.resolve()), resolution.label, architectures])
 
 
 def _is_unchanged(source: LocalSource, build: _Build) -> bool:
     read = [file for file in source.files if str(file) in build.inputs.read]
-    return _digest(source.files, members(source.top, read, "code"), build.inputs) == build.digest
+    return _digest(source.files, members(source.directory, read, "code"), build.inputs) == build.digest
 
 
 def _digest_of_archive(source: LockedFile, inputs: _Inputs, cache: Cache) -> str:

@@ -13,21 +13,21 @@ from envbuild.util.credentials.allowing import ALLOW_COMMENT, is_allowed
 from envbuild.util.credentials.archives import is_small_archive, scan_archive
 from envbuild.util.credentials.content import SecretFinding, scan_file
 
-_MOST_PER_FILE = 3
-_WORTH_REMEMBERING = 10**6
-"""Fewer bytes than this are scanned again, which spares the cache a new record after every edit."""
+_MAX_SHOWN_PER_FILE = 3
+_MIN_BYTES_TO_CACHE = 10**6
+"""A smaller scan is repeated rather than cached, so that an edit does not write a new cache record."""
 
 
 def find_credentials(
     root: Path, files: Iterable[Path], allowed: Collection[str], cache: Cache, *, group: str
 ) -> dict[Path, list[SecretFinding]]:
-    """Return the findings in each file of the project in `root` that has some. Each `group` is cached apart."""
+    """Scan the files, and return the findings of those that have any. Each `group` has its own cache record."""
     names = sorted({path.relative_to(root).as_posix() for path in files})
     return dict(_findings(root, [name for name in names if not is_allowed(name, allowed)], cache, group))
 
 
 def credentials_error(root: Path, found: Mapping[Path, list[SecretFinding]], forced: Container[Path]) -> BadInput:
-    """Return the error for files that cannot be shipped. .dockerignore has no effect on those that are `forced`."""
+    """Return the error for files that cannot be shipped. .dockerignore cannot exclude the `forced` ones."""
     names = {path: path.relative_to(root).as_posix() for path in found}
     shown = "\n  ".join(one_line(row) for path, name in names.items() for row in _rows(name, found[path]))
     ignorable = [name for path, name in names.items() if path not in forced]
@@ -35,7 +35,7 @@ def credentials_error(root: Path, found: Mapping[Path, list[SecretFinding]], for
     findings = [{"file": name, **finding._asdict()} for path, name in names.items() for finding in found[path]]
     return BadInput(
         f"These files would go into the image, where anyone who has it could read their credentials:\n  {shown}\n"
-        "Remove the credentials: put the login of a package index or git server in ~/.netrc, and give other secrets "
+        "Remove the credentials: put those of a package index or git server in ~/.netrc, and give other secrets "
         f"to the job when it runs.{ignoring} To ship a file as it is, end the line with `# {ALLOW_COMMENT}`, or list "
         "the file under `allow-secret` in envbuild.yaml or with --allow-secret.",
         details={"findings": findings},
@@ -43,14 +43,14 @@ def credentials_error(root: Path, found: Mapping[Path, list[SecretFinding]], for
 
 
 def _rows(name: str, findings: list[SecretFinding]) -> Iterator[str]:
-    for line, kind, member in findings[:_MOST_PER_FILE]:
+    for line, kind, member in findings[:_MAX_SHOWN_PER_FILE]:
         yield f"{name}/{member}:{line}: {kind}" if member else f"{name}:{line}: {kind}"
-    if len(findings) > _MOST_PER_FILE:
-        yield f"{name}: {len(findings) - _MOST_PER_FILE} more, which `make --json` lists"
+    if len(findings) > _MAX_SHOWN_PER_FILE:
+        yield f"{name}: {len(findings) - _MAX_SHOWN_PER_FILE} more, which `make --json` lists"
 
 
 def _findings(root: Path, names: Iterable[str], cache: Cache, group: str) -> Iterator[tuple[Path, list[SecretFinding]]]:
-    """Scan files. Hashing is much faster than scanning, so the cache keeps the hashes of those that were clean."""
+    """Scan the named files. Hashing is much faster than scanning, so the hashes of clean files are cached."""
     rules = b"".join(path.read_bytes() for path in sorted(Path(credentials.__file__).parent.glob("*.py")))
     record = f"scanned-{group}-" + hashlib.sha256(rules + os.fsencode(root)).hexdigest()
     known = set(path.read_bytes().split()) if (path := cache.named(record)) else set()
@@ -63,7 +63,7 @@ def _findings(root: Path, names: Iterable[str], cache: Cache, group: str) -> Ite
                 scanned += file.tell()
                 file.seek(0)
                 if is_small_archive(file):
-                    scanned += _WORTH_REMEMBERING  # it may unpack to much more than its size
+                    scanned += _MIN_BYTES_TO_CACHE  # it may unpack to much more than its size
                     findings = scan_archive(file.read(), name)
                     file.seek(0)
                 findings = findings or scan_file(file, name)
@@ -71,5 +71,5 @@ def _findings(root: Path, names: Iterable[str], cache: Cache, group: str) -> Ite
             yield root / name, findings
         else:
             clean.append(key)
-    if scanned > _WORTH_REMEMBERING:
+    if scanned > _MIN_BYTES_TO_CACHE:
         cache.put([b"\n".join(clean)], record)

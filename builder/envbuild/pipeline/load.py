@@ -1,0 +1,211 @@
+"""The load stage, which reads the options, envbuild.yaml and the dependency files. It writes nothing to the project."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from envbuild.errors import BadInput
+from envbuild.model.application import Application
+from envbuild.model.options import OPTIONS, PROJECT_FILES, Options
+from envbuild.pipeline.project import FromLockFile, FromProjectFile, Project
+from envbuild.project.readers.application import application_of
+from envbuild.project.readers.keys import nearest
+from envbuild.project.readers.text import split_groups
+from envbuild.resolver.planner import has_lines
+from envbuild.services import Services
+from envbuild.util.reporter import SILENT, Reporter
+
+if TYPE_CHECKING:
+    from envbuild.project.readers.findings import DependencyFiles
+    from envbuild.project.readers.project_file import ProjectFile
+
+
+def load(
+    directory: str | PathLike[str] | None = None,
+    options: Options | None = None,
+    *,
+    lock_file: str | PathLike[str] | None = None,
+    offline: bool = False,
+    cache: str | PathLike[str] | None = None,
+    engine: str | None = None,
+    env: Mapping[str, str] | None = None,
+    reporter: Reporter = SILENT,
+) -> Project:
+    """Read a project, as the command line would if it were run in `directory` with `options`.
+
+    Args:
+        directory: The project's directory. Relative paths in `options` and `lock_file` start from it. If it has no
+            envbuild.yaml and `options` names no framework or file, the requirements are detected from its code.
+        options: The frameworks, packages and hardware to ask for. They add to envbuild.yaml, unless they name
+            frameworks or dependency files of their own.
+        lock_file: A lock to use as it is, like `--lock`.
+        offline: Use only the cache and the images that the engine already has.
+        cache: The cache directory. The default is `ENVBUILD_CACHE`, or else the user's cache directory.
+        engine: `"docker"` or `"podman"`. The default is `ENVBUILD_ENGINE`, or else whichever is available.
+        env: Variables that override the process's for envbuild's own settings and for package mirrors.
+        reporter: Receives progress, notes and warnings from every later stage. The default discards them.
+
+    Raises:
+        BadInput: An option or a file is invalid.
+    """
+    with Services(reporter, offline=offline, cache=cache, engine=engine, env=env) as services:
+        start = Path(directory).resolve() if directory is not None else None
+        if start and not start.is_dir():
+            raise BadInput(f"{start} is not a directory. Give the project's directory, and name files in the options.")
+        options = _anchored(options or Options(), start)
+        if not (start or options.specs or options.files or lock_file):
+            raise BadInput("There is nothing to load. Give a directory, or options that name a framework or a file.")
+        return load_project(options, services, lock_file=_absolute(lock_file, start) if lock_file else None)
+
+
+def load_project(
+    options: Options,
+    services: Services,
+    *,
+    lock_file: Path | None = None,
+    detect: bool = True,
+    ships: bool = True,
+    job: Application | None = None,
+) -> Project:
+    """Read the project that the options describe.
+
+    If the options name no framework or file and there is no envbuild.yaml, `detect` allows the requirements to be
+    detected from the code. `ships` is false if the variables in the options will not be stored in an image, and so may
+    be secrets. `job` has the command and variables of `envbuild run`.
+    """
+    options = _with_project_file(options)
+    application = application_of(options, ships=ships)
+    names_environment = bool(options.specs or options.files)
+    named_file = next((path for path in options.files if path.name in PROJECT_FILES), None)
+
+    if lock_file and not names_environment:
+        return _load_lock_file(lock_file, options, application, services)
+    if names_environment and not named_file:
+        services.use_matrix(options.matrix)
+        project = Project(
+            options=options,
+            root=options.directory,
+            application=application,
+            dependencies=_read_dependencies(options),
+            services=services,
+        )
+        return replace(project, origin=FromLockFile(lock_file)) if lock_file else project
+
+    if path := named_file or nearest(options.directory, *PROJECT_FILES):
+        return _load_project_file(path, options, services, lock_file, job, ships=ships)
+    if detect:
+        from envbuild.pipeline.detect import load_detected
+
+        return load_detected(options, application, services, job)
+    raise _nothing_named(options.directory)
+
+
+def _load_lock_file(path: Path, options: Options, application: Application | None, services: Services) -> Project:
+    if options.without_application() != Options(matrix=options.matrix):
+        raise BadInput("A lock already fixes Python, CUDA and the packages. Give --lock alone, or make a new lock.")
+    services.use_matrix(options.matrix)
+    is_in_project = any((path.parent / name).is_file() for name in PROJECT_FILES)
+    root = path.parent if is_in_project else options.directory
+    return Project(options=options, root=root, origin=FromLockFile(path), application=application, services=services)
+
+
+def _load_project_file(
+    path: Path, overrides: Options, services: Services, lock_file: Path | None, job: Application | None, *, ships: bool
+) -> Project:
+    from envbuild.project.readers.project_file import read_project
+
+    file = read_project(path, overrides.directory)
+    added_files = tuple(other for other in overrides.files if other != path)
+    options = replace(file.options.overlaid(overrides), files=_merge_files(file.options.files, added_files))
+    services.use_matrix(options.matrix)
+    application = application_of(options, ships=ships)
+    scanner = None
+    if job and not lock_file:
+        from envbuild.pipeline.imports import open_scanner
+
+        job = replace(job, variables=(application.variables if application else {}) | job.variables)
+        scanner = open_scanner(path.parent, services, job, workdir=overrides.directory.resolve())
+    return Project(
+        options=options,
+        root=path.parent,
+        origin=FromLockFile(lock_file, file)
+        if lock_file
+        else FromProjectFile(file, _changes_environment(options, file)),
+        application=application,
+        dependencies=_read_dependencies(options),
+        scanner=scanner,
+        services=services,
+    )
+
+
+def _changes_environment(options: Options, file: "ProjectFile") -> bool:
+    ours, theirs = (replace(each.without_application(), matrix=None) for each in (options, file.options))
+    return ours != theirs
+
+
+def _read_dependencies(options: Options) -> "DependencyFiles | None":
+    if not has_lines(options):
+        return None
+    from envbuild.project.readers.files import read_files
+
+    return read_files(options)
+
+
+def _with_project_file(options: Options) -> Options:
+    """Add envbuild.yaml to options that only select optional groups of its files, as `-f "pyproject.toml[dev]"` does."""
+    given = [split_groups(file) for file in options.files]
+    if options.specs or not given or not all(groups for _, groups in given):
+        return options
+    project_file = nearest(options.directory, *PROJECT_FILES)
+    if project_file and all(path.resolve().is_relative_to(project_file.parent.resolve()) for path, _ in given):
+        return replace(options, files=(project_file, *options.files))
+    return options
+
+
+def _merge_files(listed: tuple[Path, ...], added: tuple[Path, ...]) -> tuple[Path, ...]:
+    """Append dependency files to a project's. Optional groups of a file that is already listed join that entry."""
+    from envbuild.project.readers.tool_locks import project_of
+
+    files = list(listed)
+    for given in added:
+        path, groups = split_groups(given)
+        for index, (existing, existing_groups) in enumerate(map(split_groups, files)):
+            if groups and path.resolve() in (existing.resolve(), (project_of(existing) or existing).resolve()):
+                files[index] = Path(f"{existing}[{','.join(dict.fromkeys([*existing_groups, *groups]))}]")
+                break
+        else:
+            files.append(given)
+    return tuple(files)
+
+
+def _nothing_named(directory: Path) -> BadInput:
+    from envbuild.project.readers.files import usual_files
+
+    return BadInput(
+        f"Name a framework, such as tf==2.9 or torch; or give a file with -f; or write {PROJECT_FILES[0]} with "
+        "`envbuild init`.",
+        ["envbuild init"] if any(usual_files(directory)) else [],
+    )
+
+
+def _anchored(options: Options, directory: Path | None) -> Options:
+    """Make the options' paths absolute, so that no later stage depends on the current directory."""
+    for name, option in OPTIONS.items():
+        value = getattr(options, name)
+        if option.kind == "list":
+            if isinstance(value, str | PathLike):
+                raise BadInput(f"Options.{name} takes a list, such as [{str(value)!r}].")
+            value = tuple(_absolute(item, directory) if option.is_path else item for item in value)
+        elif option.is_path and value:
+            value = _absolute(value, directory)
+        options = replace(options, **{name: value})
+    # With no directory, the file system's root stands in, because it has no parents in which to find a project file.
+    return replace(options, directory=directory or Path("/").resolve())
+
+
+def _absolute(path: str | PathLike[str], directory: Path | None) -> Path:
+    if not (directory or Path(path).is_absolute()):
+        raise BadInput(f"{path} is a relative path. Give `load` the directory that it starts from.")
+    return directory / path if directory else Path(path)
