@@ -74,7 +74,7 @@ LABEL org.opencontainers.image.title=envbuild \
       envbuild.builder=2 \
       envbuild.name=tf2.9.3-cpu-py3.10 \
       envbuild.recipe=e1d8e552330911f9f779f85b6f2c00a15e790dcc3fbb3b28f5da1d660a30c5b8 \
-      envbuild.lock=86250f21cbb9494936296a64270716b6daad6c24221fbf5bd0ca497e02add740 \
+      envbuild.lock=2d6c185efbc8191d1013d75455297ff5316aa0e49ec82d99e16e7eab6ff87ebe \
       envbuild.frameworks=tensorflow=2.9.3 \
       envbuild.python=3.10 \
       envbuild.cuda="" \

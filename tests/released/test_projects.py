@@ -1,4 +1,7 @@
-"""Projects and locks as the first release wrote them. A lock is current until its project changes."""
+"""Projects that earlier versions of envbuild locked. A lock stays current until its project changes.
+
+The locks of `OLDEST` record nothing about their inputs. Those of `HASHED` record a hash of their inputs.
+"""
 
 import shutil
 from dataclasses import replace
@@ -11,15 +14,19 @@ from envbuild import pipeline as project
 from envbuild.matrix import loading
 from envbuild.model import lockfile
 from envbuild.model.options import Options
+from envbuild.pipeline.staleness import LockCheck
+from envbuild.project.readers.project_file import read_project
 from envbuild.services import Services
 
 HERE = Path(__file__).parent
-PROJECTS = ["plain", "files", "dated"]
+OLDEST = ["plain", "files", "dated"]
+HASHED = ["options", "local", "conda"]
+PROJECTS = OLDEST + HASHED
 LOCK = Path("envbuild.lock")
 
 TORCH_2_6 = "      - {version: 2.6.0, date: 2025-01-29"
 VISION = "with: {torchvision: 0.20.2, torchaudio: 2.5.2}"
-# What a later matrix may do: each is a replacement in the first release's.
+# What a later matrix may do: each is a text replacement in the frozen matrix.
 LATER = {
     "the same": ("", ""),
     "another uv": ("uv: 0.13.15", "uv: 0.13.99"),
@@ -55,12 +62,12 @@ def edit(name, old, new):
 
 @pytest.fixture
 def enter(tmp_path, monkeypatch):
-    """Goes into a copy of a project. With `recorded`, its lock also records what was asked, as a new one does."""
+    """Change into a copy of a project. With `recorded`, rewrite its lock in today's format, with the inputs."""
 
     def enter(name, *, recorded=False):
         monkeypatch.chdir(shutil.copytree(HERE / "projects" / name, tmp_path / name))
         if recorded:
-            lockfile.write(replace(lockfile.read(LOCK), inputs=load().inputs), LOCK)
+            lockfile.write(replace(lockfile.read(LOCK), inputs=load().inputs, original=None), LOCK)
         return lockfile.read(LOCK)
 
     return enter
@@ -104,6 +111,13 @@ def test_comments_order_and_line_ends_are_no_change(enter, recorded):
         ("dated", "envbuild.yaml", "2024-06-01", "2024-07-01"),
         ("dated", "envbuild.yaml", '"3.11"', '"3.10"'),
         ("dated", "envbuild.yaml", "- jax", "- torch"),
+        ("options", "envbuild.yaml", "rich>=12", "rich>=13"),
+        ("options", "envbuild.yaml", "gpu: false", "gpu: true"),
+        ("local", "pyproject.toml", '"einops"', '"einops", "tqdm"'),
+        ("local", "pyproject.toml", "[project]", '[build-system]\nrequires = ["cython"]\n[project]'),
+        ("local", "envbuild.yaml", "MAX_JOBS=2", "MAX_JOBS=3"),
+        ("conda", "environment.yml", "einops>=0.7", "einops>=0.8"),
+        ("conda", "envbuild.yaml", "card: a100", "gpu: false"),
     ],
 )
 def test_a_real_change_makes_it_stale(enter, recorded, name, file, old, new):
@@ -114,10 +128,27 @@ def test_a_real_change_makes_it_stale(enter, recorded, name, file, old, new):
 
 
 @pytest.mark.parametrize("recorded", [False, True])
-def test_other_words_for_the_same_are_no_change(enter, recorded):
-    lock = enter("plain", recorded=recorded)
+@pytest.mark.parametrize("name", ["plain", "options"])
+def test_other_words_for_the_same_are_no_change(enter, name, recorded):
+    lock = enter(name, recorded=recorded)
     edit("envbuild.yaml", "gpu: false\n", "")
     assert load("another uv").lock == lock
+
+
+@pytest.mark.parametrize("name", HASHED)
+def test_the_hash_of_the_inputs_is_computed_as_it_was(enter, name):
+    lock = enter(name)
+    check = LockCheck(read_project(Path("envbuild.yaml"), Path()).options, matrix("today's"))
+    # With no frameworks the lock satisfies nothing, so only the hash can make it current.
+    assert check.is_current(replace(lock, environment=replace(lock.environment, frameworks=())), None)
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_locking_a_current_project_changes_nothing(enter, envbuild, name):
+    enter(name)
+    stored = LOCK.read_bytes()
+    assert envbuild("lock", "--json").json["sha256"] == lockfile.sha256(stored)  # published images are tagged with it
+    assert LOCK.read_bytes() == stored
 
 
 def test_the_order_of_back_ends_counts(enter):
@@ -135,7 +166,7 @@ def test_a_matrix_for_one_command_never_writes_the_lock(enter):
     assert load(matrix=HERE / "matrix.yaml").lock_path is None
 
 
-def test_a_matrix_of_the_first_release_still_plans(envbuild):
+def test_an_old_matrix_still_plans(envbuild):
     plan = envbuild("resolve", "tf==2.9", "--gpu", "--card", "any", "--matrix", HERE / "matrix.yaml", "--json")
     assert plan.json["name"] == "tf2.9.3-cuda11.2-py3.10"
 

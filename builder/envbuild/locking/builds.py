@@ -13,9 +13,8 @@ from envbuild.locking.names import framework_distributions, parse
 from envbuild.matrix.code import narrowed
 from envbuild.matrix.packages import SourceRule
 from envbuild.matrix.versions import major, numbers
-from envbuild.model.lock import UNNAMED, LayerName, LockedFile, SourceBuild
+from envbuild.model.lock import ARCHITECTURE, UNNAMED, LayerName, LockedFile, SourceBuild
 from envbuild.model.lock_spec import BuildNeeds, LockSpec
-from envbuild.model.lockfile import ARCHITECTURE
 
 _TOOLS_OF_THEIR_OWN = {"setuptools", "wheel"}
 _SETUPTOOLS_WHOLE = "setuptools[core]"

@@ -1,23 +1,85 @@
-"""The bytes that stored digests are taken over.
+"""The stored encodings of locks and lock specs, from which digests and image names are computed.
 
-Each key is spelled out, so that renaming or reordering a field cannot change a lock's digest, an image's name or a
-layer's key. A new field joins an encoding only where it is not empty. tests/released pins them all.
+Every key is written out explicitly, so that renaming or reordering a field in the code cannot change a digest or a
+name. For the same reason, a new field must be encoded only when it is not empty. tests/released pins the results.
 """
 
-from collections.abc import Container, Mapping
+import json
+from collections.abc import Container, Iterable, Mapping
 from datetime import date
+from typing import Any
 
 import msgspec
 
 from envbuild.model.environment import Environment, GpuSupport
-from envbuild.model.lock import BaseImage, LockedFile, name_in
+from envbuild.model.lock import BaseImage, Lock, LockedFile, SourceBuild, name_in
 from envbuild.model.lock_spec import LocalPackage, LockSpec, UserPackages
 
-Fields = dict[str, object]
+FORMAT = 2
+"""The lock format that this version of envbuild writes."""
+
+Fields = dict[str, Any]
+
+_ONE_ITEM_PER_LINE = ("inputs", "repairs", "replacements", "builds")
 
 
-def encode_file(file: LockedFile) -> Fields:
+def encode_lock(lock: Lock) -> Fields:
+    """Return the JSON document of a lock file. `lock_schema` describes the same document for reading."""
+    if_not_empty = {
+        "inputs": lock.inputs,
+        "required": lock.required,
+        "optional": lock.optional,
+        "as_of": lock.as_of and lock.as_of.isoformat(),
+        "repairs": [{"package": item.package, "kind": item.kind, "value": item.value} for item in lock.repairs],
+        "replacements": [{"name": item.name, "version": item.version, "by": item.by} for item in lock.replacements],
+        "architectures": lock.architectures,
+        "builds": [_encode_build(build) for build in lock.builds],
+        "base": lock.base and _encode_base(lock.base),
+    }
     return {
+        "format": FORMAT,
+        "environment": encode_environment(lock.environment),  # a lock under another name is recognised by this start
+        "platform": lock.environment.platform.oci,
+        "written_by": lock.written_by,
+        "spec_digest": lock.spec_digest,
+        **{key: value for key, value in if_not_empty.items() if value},
+        "snapshots": lock.snapshots,
+        "layers": {layer: [_encode_file(file) for file in files] for layer, files in lock.layers.items()},
+    }
+
+
+def format_document(document: Fields) -> str:
+    """Return the document of a lock as JSON text, with each package, input and setting on a line of its own."""
+
+    def format_value(key: str, value: Any) -> str:
+        if key == "environment":
+            return _block("{}", (f'"{name}": {json.dumps(item)}' for name, item in value.items()), depth=1)
+        if key == "layers":
+            layers = (f'"{name}": {_block("[]", map(json.dumps, files), depth=2)}' for name, files in value.items())
+            return _block("{}", layers, depth=1)
+        return _block("[]", map(json.dumps, value), depth=1) if key in _ONE_ITEM_PER_LINE else json.dumps(value)
+
+    return _block("{}", (f'"{key}": {format_value(key, value)}' for key, value in document.items()), depth=0) + "\n"
+
+
+def _block(brackets: str, lines: Iterable[str], *, depth: int) -> str:
+    indent = "  " * depth
+    return brackets[0] + ",".join(f"\n{indent}  {line}" for line in lines) + f"\n{indent}{brackets[1]}"
+
+
+def _encode_build(build: SourceBuild) -> Fields:
+    fields = {
+        "name": build.name,
+        "directory": build.directory,
+        "architectures": build.architectures,
+        "variables": build.variables,
+        "compiler": build.compiler,
+    }
+    return {key: value for key, value in fields.items() if value} | {"tools": build.tools}
+
+
+def _encode_file(file: LockedFile) -> Fields:
+    fields = {
         "name": file.name,
         "version": file.version,
         "source": file.source,
@@ -27,10 +89,13 @@ def encode_file(file: LockedFile) -> Fields:
         "take": file.take,
         "url": file.url,
         "subdirectory": file.subdirectory,
+        "revision": file.revision,
+        "snapshot": file.snapshot,
     }
+    return {key: value for key, value in fields.items() if value not in ((), None)}
 
 
-def encode_base(base: BaseImage) -> Fields:
+def _encode_base(base: BaseImage) -> Fields:
     return {"name": base.name, "digest": base.digest, "paths": base.paths}
 
 
@@ -48,8 +113,8 @@ def encode_environment(environment: Environment) -> Fields:
 
 
 def encode_lock_spec(lock_spec: LockSpec) -> bytes:
-    """Encode a recipe for its digest. Source releases are left out: they describe PyPI, and not the request."""
-    installers, extras = lock_spec.installers, lock_spec.user_packages
+    """Encode a lock spec for its digest. Source releases are omitted, because they describe PyPI, not the request."""
+    installers, packages = lock_spec.installers, lock_spec.user_packages
     fields = {
         "environment": encode_environment(lock_spec.environment),
         "requirements": lock_spec.requirements,
@@ -69,11 +134,11 @@ def encode_lock_spec(lock_spec: LockSpec) -> bytes:
         "conda": lock_spec.conda,
         "debian": lock_spec.debian,
         "extras": {
-            **_encode_extras(extras),
-            "first_indexes": extras.first_indexes,
-            "package_indexes": extras.package_indexes,
+            **_encode_user_packages(packages),
+            "first_indexes": packages.first_indexes,
+            "package_indexes": packages.package_indexes,
             "own_needs": [
-                encode_local_package(one, set(map(name_in, extras.packages))) for one in extras.local_packages
+                encode_local_package(local, set(map(name_in, packages.packages))) for local in packages.local_packages
             ],
         },
         "base": lock_spec.base,
@@ -83,22 +148,22 @@ def encode_lock_spec(lock_spec: LockSpec) -> bytes:
 
 
 def encode_local_package(package: LocalPackage, listed: Container[str | None]) -> tuple[str, ...]:
-    """Encode what a lock depends on. Of its setup.py's imports, only the packages that are `listed` count."""
+    """Encode the facts about a local package that affect a lock. An import in setup.py counts only if `listed`."""
     needs = package.needs
     return (
         package.name,
         package.directory,
         needs.language,
         *needs.requires,
-        *(one for one in needs.imports if one in listed),
+        *(name for name in needs.imports if name in listed),
     )
 
 
 def encode_additions(
-    extras: UserPackages, base: str | None, as_of: date | None, options: Mapping[str, object]
+    packages: UserPackages, base: str | None, as_of: date | None, options: Mapping[str, object]
 ) -> bytes:
-    """Encode what a request adds to its frameworks, for the checksum that ends an image's name."""
-    fields = [_encode_extras(extras), base, as_of]
+    """Encode what a request adds to its frameworks, for the checksum at the end of an image's name."""
+    fields = [_encode_user_packages(packages), base, as_of]
     return msgspec.json.encode([*fields, options] if options else fields)
 
 
@@ -113,18 +178,18 @@ def _encode_gpu(gpu: GpuSupport) -> Fields:
     }
 
 
-def _encode_extras(extras: UserPackages) -> Fields:
-    later: Fields = {
-        "own": [(one.name, one.directory) for one in extras.local_packages],
-        "build_variables": extras.build_variables,
+def _encode_user_packages(packages: UserPackages) -> Fields:
+    if_not_empty: Fields = {
+        "own": [(local.name, local.directory) for local in packages.local_packages],
+        "build_variables": packages.build_variables,
     }
     return {
-        "packages": extras.packages,
-        "constraints": extras.constraints,
-        "hashes": extras.hashes,
-        "indexes": extras.indexes,
-        "apt": extras.apt,
-        **{key: value for key, value in later.items() if value},
+        "packages": packages.packages,
+        "constraints": packages.constraints,
+        "hashes": packages.hashes,
+        "indexes": packages.indexes,
+        "apt": packages.apt,
+        **{key: value for key, value in if_not_empty.items() if value},
     }
 
 

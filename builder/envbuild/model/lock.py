@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Literal, get_args
 
+from envbuild import __version__
 from envbuild.model.environment import Environment
 from envbuild.model.lock_spec import Content
 
 LOCK_FILE = "envbuild.lock"
 LOCK_IN_IMAGE = "/etc/envbuild/envbuild.lock"
+
+ARCHITECTURE = r"\d\d?\.\d[af]?(\+PTX)?"
+"""A regular expression for a GPU architecture as PyTorch writes it, such as `8.6`, `9.0a` or `8.6+PTX`."""
 
 UNNAMED = "unnamed"
 """The name of a source until it has been built to learn its own."""
@@ -127,6 +131,17 @@ class SourceBuild:
 
 
 @dataclass(frozen=True)
+class Original:
+    """The stored form of a lock that was read from an older format. See `lock_migration`."""
+
+    lock: "Lock"
+    """The lock as it was read."""
+    text: str
+    inputs_hash: str | None
+    """A hash of the project's inputs, if the older format recorded it in place of the inputs themselves."""
+
+
+@dataclass(frozen=True)
 class Lock:
     environment: Environment
     spec_digest: str
@@ -149,6 +164,16 @@ class Lock:
     architectures: tuple[str, ...] = ()
     """What the planned cards needed of CUDA sources. Empty if there are none."""
     replacements: tuple[Replacement, ...] = ()
+    written_by: str = field(default=__version__, compare=False)
+    """The version of envbuild that made the lock. It is for information only."""
+    original: Original | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def unchanged_original(self) -> Original | None:
+        """The stored form of a lock from an older format, unless anything that affects the image has changed since."""
+        if self.original and replace(self, inputs=()) == self.original.lock:
+            return self.original
+        return None
 
     @property
     def local_packages(self) -> list[SourceBuild]:

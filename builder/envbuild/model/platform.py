@@ -52,3 +52,6 @@ LINUX_AMD64 = Platform(
     debian_suite="bookworm",
     glibc=36,
 )
+
+PLATFORMS = {LINUX_AMD64.oci: LINUX_AMD64}
+"""The supported platforms, by the name that lock files give them."""

@@ -1,0 +1,3 @@
+files:
+  - environment.yml
+card: a100
