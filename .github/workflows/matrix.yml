@@ -35,7 +35,7 @@ jobs:
           envbuild matrix refresh --matrix matrix.yaml 2>&1 | tee report.txt
           sed 's/^/    /' report.txt >> "$GITHUB_STEP_SUMMARY"
           echo "patch=$(git diff matrix.yaml | base64 --wrap=0)" >> "$GITHUB_OUTPUT"
-      - name: Hold the whole matrix against PyPI
+      - name: Compare the whole matrix with PyPI
         run: envbuild matrix check --online --matrix matrix.yaml
 
   propose:
