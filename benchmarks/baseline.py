@@ -17,7 +17,6 @@ from envbuild.cache.content import Cache
 from envbuild.image.build.image import pack
 from envbuild.image.build.layers import LayerCache
 from envbuild.image.render import render
-from envbuild.locking.sources import settings
 from envbuild.locking.sources.addresses import Sources
 from envbuild.model.image_spec import with_ancestors
 from envbuild.model.lock import Lock
@@ -76,7 +75,7 @@ class Baseline:
             "UV_DEFAULT_INDEX": sources.root("pypi"),
         }
         self.images: list[str] = []
-        shutil.copyfile(settings.certificates() or "", directory / "authorities.pem")
+        shutil.copyfile(sources.network.ca_bundle or "", directory / "authorities.pem")
 
     def build(self, title: str, *steps: str) -> Run:
         """Time a Dockerfile with one RUN for each step."""

@@ -19,15 +19,14 @@ from dataclasses import replace
 from envbuild.cache.content import Cache
 from envbuild.errors import EnvbuildError, ResolutionError
 from envbuild.locking import lock
-from envbuild.locking.indexes import PythonIndexes
-from envbuild.locking.solver import PackageSolver
+from envbuild.locking.pypi.indexes import PythonIndexes
+from envbuild.locking.pypi.solver import PackageSolver
 from envbuild.locking.sources.addresses import Sources
 from envbuild.matrix import Matrix, load
 from envbuild.matrix.versions import minor
 from envbuild.model.lock import LockedFile
 from envbuild.model.options import Options
 from envbuild.model.plan import Plan
-from envbuild.model.platform import LINUX_AMD64
 from envbuild.resolver.planner import plan_request
 
 MIXED = """
@@ -117,7 +116,9 @@ def main() -> int:
             if (
                 below := (plan.environment.python, lock_spec.cuda_parts, lock_spec.conda, lock_spec.debian)
             ) in locked_whole:
-                solver = PackageSolver(PythonIndexes(plan.environment.python, LINUX_AMD64.glibc, sources, cache))
+                solver = PackageSolver(
+                    PythonIndexes(plan.environment.python, plan.environment.platform, sources, cache)
+                )
                 files = solver.lock(solver.problem_for(lock_spec))
             else:
                 files = lock(lock_spec, sources, cache).files

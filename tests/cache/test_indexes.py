@@ -14,12 +14,13 @@ from packages import python_index, wheel
 
 from envbuild.cache.content import Cache
 from envbuild.errors import NetworkError
-from envbuild.locking.conda import CondaForge
-from envbuild.locking.indexes import PythonIndexes
-from envbuild.locking.solver import PackageSolver
+from envbuild.locking.conda.packages import CondaForge
+from envbuild.locking.pypi.indexes import PythonIndexes
+from envbuild.locking.pypi.solver import PackageSolver
 from envbuild.locking.sources.addresses import Sources
 from envbuild.model.environment import Environment
 from envbuild.model.lock_spec import Installers, LockSpec
+from envbuild.model.platform import LINUX_AMD64
 
 pytestmark = pytest.mark.usefixtures("bare_settings")
 
@@ -80,7 +81,7 @@ def leaks(cache):
 def test_a_conda_mirror_gets_its_secret_and_the_store_does_not(serve, cache, login, directory, sharded):
     server = serve(guarded(channel(f"{directory}/forge", sharded=sharded), login))
     sources = Sources({"conda-forge": address(server, login, f"{directory}/forge")})
-    assert CondaForge(36, sources, cache).tool("tool", "1").path == "linux-64/tool-1-0.conda"
+    assert CondaForge(LINUX_AMD64, sources, cache).tool("tool", "1").path == "linux-64/tool-1-0.conda"
     assert any((cache.root / "conda-index").iterdir())
     assert leaks(cache) == []
 
@@ -89,7 +90,7 @@ def test_a_wrong_password_is_refused_and_not_shown(serve, cache):
     server = serve(guarded(channel("/forge", sharded=False), "me:other@"))
     sources = Sources({"conda-forge": address(server, f"me:{SECRET}@", "/forge")})
     with pytest.raises(NetworkError, match="401") as caught:
-        CondaForge(36, sources, cache).tool("tool", "1")
+        CondaForge(LINUX_AMD64, sources, cache).tool("tool", "1")
     assert SECRET not in caught.value.message
 
 
@@ -97,7 +98,7 @@ def test_a_wrong_password_is_refused_and_not_shown(serve, cache):
 def test_a_python_index_gets_its_secret_and_the_store_does_not(serve, cache, login, directory):
     projects = {"pip": [wheel("pip", "24.0")], "app": [wheel("app", "1.0")]}
     server = serve(guarded(python_index(f"{directory}/simple", projects), login))
-    indexes = PythonIndexes("3.7", 36, Sources({"pypi": address(server, login, f"{directory}/simple")}), cache)
+    indexes = PythonIndexes("3.7", LINUX_AMD64, Sources({"pypi": address(server, login, f"{directory}/simple")}), cache)
     lock_spec = LockSpec(Environment("x", (), "3.7"), ("app",), date(2020, 1, 1), Installers("1", "1", ()))
     solver = PackageSolver(indexes)
     assert "app" in [file.name for file in solver.lock(solver.problem_for(lock_spec))]
@@ -107,8 +108,8 @@ def test_a_python_index_gets_its_secret_and_the_store_does_not(serve, cache, log
 def test_a_login_in_netrc_counts(bare_settings):
     sources = Sources({"pypi": "https://open.example/simple"})
     (bare_settings / ".netrc").write_text("machine private.example login me password x\n")
-    assert not sources.has_python_login()
-    assert sources.has_python_login(["https://private.example/simple"])
+    assert not sources.has_python_credentials()
+    assert sources.has_python_credentials(["https://private.example/simple"])
 
 
 @SECRETS

@@ -4,7 +4,7 @@ import pytest
 
 from envbuild.cache.content import Cache
 from envbuild.errors import BadInput, DiskFull, NetworkError
-from envbuild.locking import uv
+from envbuild.locking.pypi import uv
 
 
 def test_a_page_that_breaks_off_is_asked_for_again(world):

@@ -3,6 +3,7 @@
 import subprocess
 from dataclasses import replace
 from datetime import date
+from unittest.mock import Mock
 
 import pytest
 from packages import wheel
@@ -11,6 +12,7 @@ from world import BINARY, RECIPE, adding, by_name, versions
 from envbuild.model.environment import Framework
 from envbuild.model.lock import LockedFile
 from envbuild.model.lock_spec import Installers
+from envbuild.util.reporter import SILENT
 
 
 def changed(old, new):
@@ -150,7 +152,7 @@ def test_a_file_by_address_stays_though_the_server_has_another(world):
     assert changed(old, world.lock(lock_spec)) == {"mine"}
 
 
-@pytest.mark.parametrize("recorded", [True, False], ids=["new lock", "released lock"])
+@pytest.mark.parametrize("recorded", [True, False], ids=["revision recorded", "revision not recorded"])
 def test_a_branch_stays_at_its_commit_until_another_revision_is_asked_for(world, tmp_path, recorded):
     def commit(version):
         (tmp_path / "pyproject.toml").write_text(f'[project]\nname = "mine"\nversion = "{version}"')
@@ -167,5 +169,8 @@ def test_a_branch_stays_at_its_commit_until_another_revision_is_asked_for(world,
     if not recorded:
         old = replace(old, layers=old.layers | {"packages": (replace(old.layers["packages"][0], revision=None),)})
     commit("2")
-    assert changed(old, world.lock(adding(f"git+{tmp_path.as_uri()}@main"), old)) == set()
-    assert versions(world.lock(adding(f"git+{tmp_path.as_uri()}@v2"), old), "mine") == ["2"]
+    reporter = Mock(wraps=SILENT)
+    again = world.lock(adding(f"git+{tmp_path.as_uri()}@main"), old, reporter=reporter)
+    assert again.layers == old.layers | {"packages": (replace(old.layers["packages"][0], revision="main"),)}
+    assert any("--upgrade" in call.args[0] for call in reporter.warn.call_args_list) != recorded
+    assert versions(world.lock(adding(f"git+{tmp_path.as_uri()}@v2"), again), "mine") == ["2"]

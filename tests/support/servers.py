@@ -1,5 +1,6 @@
 """A small HTTP server on loopback, for standing in as a mirror, an index or a proxy."""
 
+import os
 import ssl
 import threading
 from functools import cache
@@ -10,7 +11,7 @@ from urllib.parse import unquote
 import certifi
 import trustme
 
-from envbuild.locking.sources import settings
+from envbuild.locking.sources.network import NetworkSettings
 
 
 @cache
@@ -28,7 +29,9 @@ def own_bundle(directory):
 def trusting_bundle(directory):
     """A file of this machine's authorities and that of our TLS servers."""
     path = directory / "bundle.pem"
-    path.write_bytes(Path(settings.certificates() or certifi.where()).read_bytes() + authority().cert_pem.bytes())
+    path.write_bytes(
+        Path(NetworkSettings(os.environ).ca_bundle or certifi.where()).read_bytes() + authority().cert_pem.bytes()
+    )
     return path
 
 

@@ -85,7 +85,7 @@ class _Reconciler:
         detection, services = self._detection, self._services
         assert services.sources
         if apt := [conclusion.value for conclusion in detection.concluded("apt")]:
-            for name in lacking_in_debian(apt, services.sources):
+            for name in lacking_in_debian(apt, services.sources, self.plan_with_matrix().environment.platform):
                 detection.withdraw("apt", name)
                 detection.questions.append(
                     f"The repository installs {name}, which is not in Debian. If it has another name, use --apt."

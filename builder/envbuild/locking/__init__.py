@@ -1,17 +1,12 @@
-"""From a recipe to the exact files that build it.
+"""Turns a lock spec into a lock, which lists the exact files that make up an image.
 
-locker      runs the rest, and places each file in a layer
-previous    what may be kept of an earlier lock
-debs, conda Debian's and conda-forge's files
-indexes     what Python indexes list; `routes` says which index supplies what
-solver, uv  one set of Python packages for a `Problem`
-wheels      all Python packages, and the Python that suits them; `blame` words a failure
-extras      the user's own packages, around the frameworks: under the matrix's `rules`, then `catching_up` and `holding`
-families    one member of each family of packages that install the same files
-remedies    the repairs that may cure a fault, with `lookups` for what is missing; `repairs` applies them
+`locker` coordinates the work. `pypi`, `conda`, `debian` and `git` each handle one kind of package, and `sources` talks
+to the servers. `previous` decides what to keep from an existing lock. `source_builds` plans the packages that must be
+compiled, and `remedies` proposes changes to a lock whose image failed its checks.
 """
 
-from envbuild.locking.locker import can_lock, lacking_in_debian, lock, try_packages
+from envbuild.locking.locker import lock
 from envbuild.locking.system import DEBIAN_12, BaseSystem
+from envbuild.locking.trials import can_lock, lacking_in_debian, try_packages
 
 __all__ = ["DEBIAN_12", "BaseSystem", "can_lock", "lacking_in_debian", "lock", "try_packages"]

@@ -1,34 +1,36 @@
-"""Which layer each locked file goes into."""
+"""Assigns locked files to the layers of an image."""
 
 from collections.abc import Iterable
 
 from envbuild.model.lock import LAYERS, LayerName, LockedFile
-from envbuild.model.platform import LINUX_AMD64
+from envbuild.model.platform import Platform
 
-Placed = list[tuple[LayerName, LockedFile]]
+Placements = list[tuple[LayerName, LockedFile]]
+"""Locked files, each paired with the name of its layer."""
 
 
-def in_layer(layer: LayerName, files: Iterable[LockedFile]) -> Placed:
+def in_layer(layer: LayerName, files: Iterable[LockedFile]) -> Placements:
+    """Assign all the files to one layer."""
     return [(layer, file) for file in files]
 
 
-def by_kind(files: Iterable[LockedFile]) -> Placed:
-    """Place a framework's files. CUDA and cuDNN get layers of their own, also where they arrive as dependencies."""
-    return [(_layer_of(file), file) for file in files]
+def in_framework_layers(files: Iterable[LockedFile], platform: Platform) -> Placements:
+    """Assign a framework's files to layers. CUDA and cuDNN get their own layers, even when they are pip packages."""
+    return [(_framework_layer(file, platform), file) for file in files]
 
 
-def gather(placed: Placed) -> dict[LayerName, tuple[LockedFile, ...]]:
-    """The layers that have files, from the bottom, each in order of name."""
+def group_by_layer(placements: Placements) -> dict[LayerName, tuple[LockedFile, ...]]:
+    """Return the files of each non-empty layer, sorted by name, starting with the bottom layer."""
     layers: dict[LayerName, list[LockedFile]] = {name: [] for name in LAYERS}
-    for layer, file in sorted(placed, key=lambda pair: pair[1].name):
+    for layer, file in sorted(placements, key=lambda placement: placement[1].name):
         layers[layer].append(file)
     return {name: tuple(files) for name, files in layers.items() if files}
 
 
-def _layer_of(file: LockedFile) -> LayerName:
+def _framework_layer(file: LockedFile, platform: Platform) -> LayerName:
     if "devel" in file.take:
         return "devel"
-    is_nvidia_wheel = file.name.startswith("nvidia-") and file.path.endswith(f"{LINUX_AMD64.machine}.whl")
+    is_nvidia_wheel = file.name.startswith("nvidia-") and file.path.endswith(f"{platform.machine}.whl")
     if not (file.take or is_nvidia_wheel):
         return "framework"
     return "cudnn" if "cudnn" in file.name else "cuda"

@@ -1,4 +1,4 @@
-"""Locking a whole recipe."""
+"""Locks a whole lock spec: chooses the files from every package source, and assigns each file to a layer."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -7,32 +7,31 @@ from functools import partial
 from envbuild.cache.answers import recall
 from envbuild.cache.content import Cache
 from envbuild.cache.parallel import run_all
-from envbuild.locking.asked import record_asked
-from envbuild.locking.builds import BuildPlanner, SourceToBuild
-from envbuild.locking.conda import CondaForge
-from envbuild.locking.cuda_parts import lock_parts
-from envbuild.locking.debs import Debian
-from envbuild.locking.direct import address_in
-from envbuild.locking.families import Reduced, reduce_families
-from envbuild.locking.indexes import PythonIndexes
-from envbuild.locking.layers import Placed, by_kind, gather, in_layer
-from envbuild.locking.metadata import ArchiveMetadata, release_in
-from envbuild.locking.names import usual_name
-from envbuild.locking.prebuilt import makers_wheel
-from envbuild.locking.previous import Previous
-from envbuild.locking.solver import PackageSolver
+from envbuild.locking.conda.packages import CondaForge
+from envbuild.locking.debian.packages import DebianPackages, lock_nvidia
+from envbuild.locking.layers import Placements, group_by_layer, in_framework_layers, in_layer
+from envbuild.locking.names import main_distribution
+from envbuild.locking.previous import PreviousLock
+from envbuild.locking.pypi.families import FamilyReduction, reduce_families
+from envbuild.locking.pypi.indexes import PythonIndexes
+from envbuild.locking.pypi.metadata import parse_release
+from envbuild.locking.pypi.packages import NeedsOtherPython, PythonPackages
+from envbuild.locking.pypi.prebuilt import find_prebuilt_wheel
+from envbuild.locking.pypi.problem import Problem
+from envbuild.locking.pypi.solver import PackageSolver
+from envbuild.locking.source_builds import BuildPlanner, SourceToBuild
 from envbuild.locking.sources.addresses import Sources
 from envbuild.locking.system import DEBIAN_12, BaseSystem
-from envbuild.locking.wheels import OtherPython, Wheels, leave_out
 from envbuild.matrix import Matrix, load
 from envbuild.matrix.code import narrowed
 from envbuild.model.lock import UNNAMED, LayerName, Lock, LockedFile, Repair, SourceBuild, name_in
-from envbuild.model.lock_spec import SHELL_TOOLS, LocalPackage, LockSpec, SourceRelease
+from envbuild.model.lock_spec import SHELL_TOOLS, CudaPart, LocalPackage, LockSpec, SourceRelease
 from envbuild.model.lockfile import spec_digest
 from envbuild.util.redact import redact
 from envbuild.util.reporter import SILENT, Reporter
 
 BuildMetadata = Callable[[Lock], str]
+"""Builds the source package in a lock's `packages` layer in a container, and returns its METADATA file."""
 
 _COMPILER = ("g++", "make")
 
@@ -51,239 +50,242 @@ def lock(
     others: Iterable[LockSpec] = (),
     quick: bool = False,
 ) -> Lock:
-    """Choose every file of a recipe's image.
+    """Choose every file of the image that a lock spec describes.
 
-    `build_metadata` builds a lock's `packages` in a container and gives the METADATA, for a source that declares none.
+    Each file in `previous` is kept, unless the user's requirements or cutoff date exclude it, or nothing needs it any
+    more. The repairs in `previous` are kept too, and `repairs` are added. To keep the user's base image, `system` must
+    describe the image at `previous.base.digest`.
 
-    Each file of `previous` stays, unless the user's requirements or date rule it out, or nothing needs it any more.
-    So do its repairs, to which `repairs` add. To keep the user's base image, `system` must describe the image at
-    `previous.base.digest`.
+    `others` holds the same request for other Python versions. If the user's packages need one of those versions, that
+    lock spec is locked instead.
 
-    `others` are the same request on other Pythons. If the user's packages need one of those, it is locked instead.
-
-    If `quick`, the files of Python and the frameworks may be those that were chosen earlier today.
+    `build_metadata` is called for a source package that does not declare its name and dependencies. If `quick` is true,
+    the files for Python and the frameworks may come from a result that was cached earlier today.
     """
     if system.image and lock_spec.base:
         system = replace(system, image=replace(system.image, name=lock_spec.base))
-    earlier = Previous(previous, lock_spec, system)
-    debian = Debian(sources, system, earlier.debs, earlier.snapshots, cache)
-    conda = CondaForge(system.glibc, sources, cache, quick=quick)
-    indexes = PythonIndexes(lock_spec.environment.python, system.glibc, sources, cache)
+    platform = system.adjust(lock_spec.environment.platform)
+    kept = PreviousLock(previous, lock_spec, system)
+    debian = DebianPackages(platform, sources, system, kept=kept.debs, snapshots=kept.snapshots, cache=cache)
+    conda = CondaForge(platform, sources, cache, quick=quick)
+    indexes = PythonIndexes(lock_spec.environment.python, platform, sources, cache)
     if lock_spec.debian and system.debs is None:
-        reporter.warn(f"Your base image must have what Debian calls {', '.join(lock_spec.debian)}.")
+        reporter.warn(f"Your base image must provide these Debian packages: {', '.join(lock_spec.debian)}.")
 
-    def locker(lock_spec: LockSpec) -> _Locker:
-        solver = PackageSolver(indexes.for_python(lock_spec.environment.python), reporter)
-        kept = earlier.for_lock_spec(lock_spec)
+    def locker_for(spec: LockSpec) -> _Locker:
+        solver = PackageSolver(indexes.for_python(spec.environment.python), reporter)
+        applicable = kept.for_lock_spec(spec)
         return _Locker(
-            lock_spec, solver, debian, conda, matrix=matrix or load(), previous=kept, build_metadata=build_metadata
+            spec, solver, debian, conda, matrix=matrix or load(), previous=applicable, build_metadata=build_metadata
         )
 
     try:
-        return locker(lock_spec).lock(repairs, others)
-    except OtherPython as better:
-        environment = better.lock_spec.environment
-        reporter.note(f"{better}, so the image gets Python {environment.python}: {environment.name}.")
-        return locker(better.lock_spec).lock(repairs, ())
+        return locker_for(lock_spec).lock(repairs, others)
+    except NeedsOtherPython as switch:
+        environment = switch.lock_spec.environment
+        reporter.note(f"{switch}, so the image gets Python {environment.python}: {environment.name}.")
+        return locker_for(switch.lock_spec).lock(repairs, ())
 
 
-def can_lock(lock_spec: LockSpec, sources: Sources, cache: Cache, matrix: Matrix) -> bool:
-    """Whether a recipe's Python packages can be had, none of them in a stale release. No container is used."""
-    solver = PackageSolver(PythonIndexes(lock_spec.environment.python, DEBIAN_12.glibc, sources, cache))
-    previous = Previous(None, lock_spec, DEBIAN_12)
-    added = Wheels(lock_spec, solver, matrix=matrix, previous=previous, describe=leave_out).try_out()
-    return added is not None and not added.stale
+def record_request(lock: Lock, lock_spec: LockSpec) -> Lock:
+    """Return a copy of the lock that records the user's cutoff date, and which packages are required or optional.
 
-
-def try_packages(
-    lock_spec: LockSpec, sources: Sources, cache: Cache, matrix: Matrix, others: Iterable[LockSpec]
-) -> str:
-    """Return the Python on which a recipe's packages can be had, or raise the refusal that locking would.
-
-    Those that come from an address are not tried, so nothing is fetched from a place that a stranger names.
+    A package is required if the user named it directly, and optional if it only appears in a dependency file.
     """
-
-    def from_indexes(lock_spec: LockSpec) -> LockSpec:
-        packages = tuple(text for text in lock_spec.user_packages.packages if not address_in(text))
-        return replace(lock_spec, user_packages=replace(lock_spec.user_packages, packages=packages, hashes=()))
-
-    lock_spec = from_indexes(lock_spec)
-    solver = PackageSolver(PythonIndexes(lock_spec.environment.python, DEBIAN_12.glibc, sources, cache))
-    wheels = Wheels(lock_spec, solver, matrix=matrix, previous=Previous(None, lock_spec, DEBIAN_12), describe=leave_out)
-    try:
-        wheels.choose(others=map(from_indexes, others))
-    except OtherPython as better:
-        return better.lock_spec.environment.python
-    return lock_spec.environment.python
-
-
-def lacking_in_debian(names: Iterable[str], sources: Sources) -> list[str]:
-    index = Debian(sources, DEBIAN_12).index
-    return [name for name in names if name not in index]
+    user_packages = lock_spec.user_packages
+    required = lock.packages_for(lock_spec.named)
+    local_names = [package.name for package in user_packages.local_packages]
+    optional = lock.packages_for([*user_packages.packages, *local_names]) - required
+    return replace(
+        lock, required=tuple(sorted(required)), optional=tuple(sorted(optional)), as_of=lock_spec.asked_as_of
+    )
 
 
 class _Locker:
+    """Locks one lock spec on one version of Python."""
+
     def __init__(
         self,
         lock_spec: LockSpec,
         solver: PackageSolver,
-        debian: Debian,
+        debian: DebianPackages,
         conda: CondaForge,
         *,
         matrix: Matrix,
-        previous: Previous,
+        previous: PreviousLock,
         build_metadata: BuildMetadata | None,
     ) -> None:
-        self._lock_spec, self._solver, self._debian, self._conda = lock_spec, solver, debian, conda
-        self._indexes, self._sources, self._cache = solver.indexes, solver.indexes.sources, solver.indexes.cache
+        self._spec, self._solver, self._debian, self._conda = lock_spec, solver, debian, conda
+        self._indexes, self._reporter, self._platform = solver.indexes, solver.reporter, solver.indexes.platform
         self._system, self._previous, self._build_metadata = debian.system, previous, build_metadata
-        self._wheels = Wheels(
-            lock_spec, solver, matrix=matrix, previous=previous, describe=self._describe, quick=conda.quick
+        self._python = PythonPackages(
+            lock_spec, solver, matrix=matrix, previous=previous, build_release=self._build_release, quick=conda.quick
         )
-        self._settled: Placed = []
-        """What the user's Python packages cannot change."""
+        self._fixed: Placements = []
+        """The files that do not depend on the user's Python packages: Python itself, CUDA parts and installers."""
 
     def lock(self, repairs: Sequence[Repair], others: Iterable[LockSpec]) -> Lock:
-        def frameworks() -> Placed:
-            return by_kind(self._wheels.framework.files)
+        # The last two jobs only fill caches that are read below.
+        jobs = [self._lock_conda, self._lock_cuda_and_uv, self._lock_frameworks, self._lock_debian]
+        conda, cuda_and_uv, _, _ = run_all(jobs, self._indexes.cache)
+        self._fixed = conda + cuda_and_uv
+        packages, applied = self._python.choose(others=others, repairs=repairs)
+        reduction = self._reduce_families(packages)
+        packages = self._prefer_prebuilt_wheels(reduction.files)
+        apt = self._debian_dependencies(packages, applied)
+        lock = self._assemble(packages, apt, self._spec.user_packages.local_packages)
+        lock = replace(lock, repairs=tuple(applied), replacements=tuple(reduction.replacements))
+        return record_request(lock, self._spec)
 
-        jobs = [self._from_conda_forge, self._unpacked, frameworks, self._from_debian]
-        conda, unpacked, _, _ = run_all(jobs, self._cache)
-        self._settled = conda + unpacked
-        python, applied = self._wheels.choose(others=others, repairs=repairs)
-        reduced = self._one_of_each_family(python)
-        python = self._with_makers_wheels(reduced.files)
-        locked = self._complete(
-            python, self._debian_needs(python, applied), self._lock_spec.user_packages.local_packages
-        )
-        locked = replace(locked, repairs=tuple(applied), replacements=tuple(reduced.replacements))
-        return record_asked(locked, self._lock_spec)
+    def _lock_conda(self) -> Placements:
+        spec, previous, conda = self._spec, self._previous, self._conda
+        python = previous.reusable_python() or conda.python(spec.environment.python, spec.conda, previous.python)
+        micromamba = previous.installer("micromamba", "conda-forge")
+        micromamba = micromamba or conda.tool("micromamba", spec.installers.micromamba)
+        return [*in_layer("python", python), ("installers", micromamba)]
 
-    def _one_of_each_family(self, python: Sequence[LockedFile]) -> Reduced:
-        asked = {*filter(None, map(name_in, self._lock_spec.user_packages.packages))}
-        families, of_framework = self._wheels.facts.matrix.packages.families, self._wheels.framework.versions
-        reduced = reduce_families(python, families, of_framework=of_framework, asked=asked)
-        for note in reduced.notes:
-            self._solver.reporter.note(note)
-        for warning in reduced.warnings:
-            self._solver.reporter.warn(warning)
-        return reduced
+    def _lock_cuda_and_uv(self) -> Placements:
+        cuda = in_framework_layers(self._lock_cuda_parts(self._spec.cuda_parts), self._platform)
+        return [*cuda, ("installers", self._previous.installer("uv", "pypi") or self._lock_uv())]
 
-    def _describe(self, file: LockedFile, contents: ArchiveMetadata) -> SourceRelease:
-        assert self._build_metadata, "only a container can tell what this source requires"
-        alone = self._complete([*self._wheels.framework.files, replace(file, name=UNNAMED)])
-        release = release_in({"METADATA": self._build_metadata(alone)})
+    def _lock_frameworks(self) -> Placements:
+        return in_framework_layers(self._python.frameworks.files, self._platform)
+
+    def _lock_debian(self, apt: Sequence[str] = ()) -> Placements:
+        return self._debian.lock(base=self._spec.debian, apt=[*self._spec.user_packages.apt, *apt])
+
+    def _lock_uv(self) -> LockedFile:
+        """Choose uv's wheel. The result for an exact version is cached, because uv's page lists thousands of files."""
+        version, indexes = self._spec.installers.uv, self._indexes
+        find = partial(indexes.standalone_wheel, "uv", version)
+        key = (redact(indexes.sources.root("pypi")), version, self._platform)
+        return find() if "*" in version else recall(indexes.cache, "uv", key, LockedFile, find)
+
+    def _lock_cuda_parts(self, parts: Sequence[CudaPart]) -> list[LockedFile]:
+        """Return a file for each package that is unpacked into /usr/local/cuda, preferring the previous lock's."""
+        sources, cache, keep_or_choose = self._indexes.sources, self._indexes.cache, self._previous.cuda_parts
+
+        def parts_from(*names: str) -> list[CudaPart]:
+            return [part for part in parts if part.source in names]
+
+        return [
+            *keep_or_choose(parts_from("conda-forge"), CondaForge(self._platform, sources, cache).cuda),
+            *keep_or_choose(parts_from("nvidia-cuda", "nvidia-ml"), partial(lock_nvidia, sources=sources)),
+            *keep_or_choose(parts_from("pypi"), self._indexes.cuda),
+            *self._debian.cuda(parts_from("debian")),
+        ]
+
+    def _lock_build_tools(self, layer: LayerName, requirements: Sequence[str]) -> list[LockedFile]:
+        requirements, kept = self._previous.build_tools(layer, requirements)
+        return self._solver.lock(Problem(requirements, kept=kept))
+
+    def _build_release(self, file: LockedFile) -> SourceRelease:
+        """Find a source package's name, version and dependencies by building the package in a container."""
+        assert self._build_metadata, "this source package must be built to find its metadata"
+        minimal_lock = self._assemble([*self._python.frameworks.files, replace(file, name=UNNAMED)])
+        release = parse_release({"METADATA": self._build_metadata(minimal_lock)})
         assert release
         return release
 
-    def _debian_needs(self, python: Sequence[LockedFile], repairs: Sequence[Repair]) -> list[str]:
-        """The Debian packages that the Python ones open or run, and that the user has not asked for."""
-        needs = self._wheels.facts.debian_for(python)
-        for repair in repairs:
-            if repair.kind == "debian":
-                needs.setdefault(repair.package, []).append(repair.value)
-        wanted = []
-        for package, names in needs.items():
-            lacking = [name for name in names if name not in self._lock_spec.user_packages.apt]
-            if lacking and self._system.debs is None:
-                self._solver.reporter.warn(
-                    f"For {package}, your base image must have what Debian calls {', '.join(lacking)}."
-                )
-            else:
-                wanted += lacking
-        return wanted
+    def _reduce_families(self, packages: Sequence[LockedFile]) -> FamilyReduction:
+        reduction = reduce_families(
+            packages,
+            self._python.facts.matrix.packages.families,
+            framework_packages=self._python.frameworks.versions,
+            requested={*filter(None, map(name_in, self._spec.user_packages.packages))},
+        )
+        for note in reduction.notes:
+            self._reporter.note(note)
+        for warning in reduction.warnings:
+            self._reporter.warn(warning)
+        return reduction
 
-    def _with_makers_wheels(self, python: Sequence[LockedFile]) -> list[LockedFile]:
-        """Put a maker's prebuilt wheel in place of each source, unless build variables or hashes ask for that."""
+    def _prefer_prebuilt_wheels(self, packages: Sequence[LockedFile]) -> list[LockedFile]:
+        """Replace each source archive with its publisher's prebuilt wheel, if there is one for this environment.
 
-        hashed = {name for name, _ in self._lock_spec.user_packages.hashes}
+        An archive stays if the user has set build variables, or has given hashes for that package.
+        """
+        hashed = {name for name, _ in self._spec.user_packages.hashes}
 
         def best(file: LockedFile) -> LockedFile:
             if file.is_wheel or file.url or file.name in hashed or file == self._previous.packages.get(file.name):
                 return file
-            kept, reporter = self._previous.direct, self._solver.reporter
-            return makers_wheel(file, self._wheels.facts, self._indexes, kept=kept, reporter=reporter) or file
+            facts, kept = self._python.facts, self._previous.url_packages
+            return find_prebuilt_wheel(file, facts, self._indexes, kept=kept, reporter=self._reporter) or file
 
-        return list(python if self._lock_spec.user_packages.build_variables else map(best, python))
+        return list(packages if self._spec.user_packages.build_variables else map(best, packages))
 
-    def _complete(
-        self, python: Sequence[LockedFile], apt: Sequence[str] = (), own: Sequence[LocalPackage] = ()
+    def _debian_dependencies(self, packages: Sequence[LockedFile], repairs: Sequence[Repair]) -> list[str]:
+        """Return the Debian packages that the Python packages need at run time, other than those the user listed."""
+        dependencies = self._python.facts.debian_dependencies(packages)
+        for repair in repairs:
+            if repair.kind == "debian":
+                dependencies.setdefault(repair.package, []).append(repair.value)
+        apt = []
+        for package, names in dependencies.items():
+            missing = [name for name in names if name not in self._spec.user_packages.apt]
+            if missing and self._system.debs is None:
+                self._reporter.warn(
+                    f"For {package}, your base image must provide these Debian packages: {', '.join(missing)}."
+                )
+            else:
+                apt += missing
+        return apt
+
+    def _assemble(
+        self, packages: Sequence[LockedFile], apt: Sequence[str] = (), local_packages: Sequence[LocalPackage] = ()
     ) -> Lock:
-        """The lock with these Python packages, further packages of Debian's, and those of the project's own."""
-        lock_spec = self._lock_spec
-        names = set(map(usual_name, self._wheels.framework.versions))
-        below = [file for file in python if usual_name(file.name) in names and not file.url]
-        above = [file for file in python if file not in below and file.name not in {one.name for one in own}]
-        placed = self._settled + by_kind(below) + in_layer("packages", above) + self._from_debian(apt)
-        if not all(file.is_wheel for file in below):
-            placed += in_layer("installers", self._tools("installers", lock_spec.installers.build_requirements))
+        """Return the lock for these Python packages, extra Debian packages and local packages, with build tools."""
+        spec = self._spec
+        framework_names = set(map(main_distribution, self._python.frameworks.versions))
+        local_names = {package.name for package in local_packages}
+        framework_files = [f for f in packages if main_distribution(f.name) in framework_names and not f.url]
+        user_files = [file for file in packages if file not in framework_files and file.name not in local_names]
+        placements = self._fixed + in_framework_layers(framework_files, self._platform)
+        placements += in_layer("packages", user_files) + self._lock_debian(apt)
+        if not all(file.is_wheel for file in framework_files):
+            installers = self._lock_build_tools("installers", spec.installers.build_requirements)
+            placements += in_layer("installers", installers)
 
-        archives = [file for file in above if not file.is_wheel]
-        sources = [SourceToBuild(file.name, self._indexes.contents(file).needs, url=file.url) for file in archives]
-        sources += [SourceToBuild(package.name, package.needs, directory=package.directory) for package in own]
-        planner = BuildPlanner(lock_spec, self._wheels.facts, below=below, above=above, lock_tools=self._tools)
-        builds, tools = planner.plan(sources)
-        placed += tools + in_layer("toolchain", self._compilers(sources, builds, placed))
-        has_cuda = any(build.architectures for build in builds)
+        archives = [file for file in user_files if not file.is_wheel]
+        to_build = [SourceToBuild(file.name, self._indexes.metadata(file).needs, url=file.url) for file in archives]
+        to_build += [SourceToBuild(local.name, local.needs, directory=local.directory) for local in local_packages]
+        planner = BuildPlanner(spec, self._python.facts, framework_files, user_files, self._lock_build_tools)
+        builds, tools = planner.plan(to_build)
+        placements += tools + in_layer("toolchain", self._lock_compilers(to_build, builds, placements))
+        if self._system.debs is None:  # Debian's compiler cannot be installed on this base image
+            builds = [replace(build, compiler={}) for build in builds]
         return Lock(
-            environment=narrowed(lock_spec.environment, builds),
-            spec_digest=spec_digest(lock_spec),
+            environment=narrowed(spec.environment, builds),
+            spec_digest=spec_digest(spec),
             snapshots=self._debian.snapshots,
-            layers=gather(placed),
+            layers=group_by_layer(placements),
             base=self._system.image,
-            builds=tuple(builds if self._system.debs is not None else (replace(one, compiler={}) for one in builds)),
-            architectures=lock_spec.architectures if has_cuda else (),
+            builds=tuple(builds),
+            architectures=spec.architectures if any(build.architectures for build in builds) else (),
         )
 
-    def _compilers(
-        self, sources: Sequence[SourceToBuild], builds: Sequence[SourceBuild], placed: Placed
+    def _lock_compilers(
+        self, to_build: Sequence[SourceToBuild], builds: Sequence[SourceBuild], placements: Placements
     ) -> list[LockedFile]:
-        """The CUDA parts and Debian packages that builds run on. They do not depend on the image's `apt` layer."""
-        lock_spec = self._lock_spec
-        toolchain = lock_spec.toolchain if any(build.architectures for build in builds) else None
-        files = []
-        if toolchain and not lock_spec.has_devel:
-            files = lock_parts(toolchain.parts, self._previous, self._indexes, self._debian)
+        """Return the CUDA parts and Debian packages that source builds need, independently of the `apt` layer."""
+        spec = self._spec
+        toolchain = spec.toolchain if any(build.architectures for build in builds) else None
+        cuda: list[LockedFile] = []
+        if toolchain and not spec.has_devel:
+            # rattler starts an event loop, so it needs a worker thread in case the caller's thread already has a loop.
+            (cuda,) = run_all([partial(self._lock_cuda_parts, toolchain.parts)], self._indexes.cache)
         if not builds or self._system.debs is None:
-            return files
+            return cuda
 
-        # A library with no headers is of no use to a build, and would only keep it from being reused.
-        wanted = [name for name in lock_spec.user_packages.apt if name.endswith("-dev") or not name.startswith("lib")]
-        if set(SHELL_TOOLS) <= set(wanted):  # nor are the tools that `tools` adds
+        # Libraries without headers, and shell tools, are of no use to a build and would only prevent its reuse.
+        wanted = [name for name in spec.user_packages.apt if name.endswith("-dev") or not name.startswith("lib")]
+        if set(SHELL_TOOLS) <= set(wanted):
             wanted = [name for name in wanted if name not in SHELL_TOOLS]
-        if any(source.needs.language != "python" for source in sources):
+        if any(source.needs.language != "python" for source in to_build):
             wanted += [*_COMPILER, *(toolchain.debian if toolchain else ())]
-        if any(source.needs.runs_git for source in sources):
+        if any(source.needs.runs_git for source in to_build):
             wanted.append("git")
-        base = {file for layer, file in placed if layer == "base"}
-        chosen = self._debian.lock(base=lock_spec.debian, builders=wanted) if wanted else []
-        return [*files, *(file for _, file in chosen if file not in base)]
-
-    def _from_debian(self, apt: Sequence[str] = ()) -> Placed:
-        return self._debian.lock(base=self._lock_spec.debian, apt=[*self._lock_spec.user_packages.apt, *apt])
-
-    def _from_conda_forge(self) -> Placed:
-        lock_spec, previous, channel = self._lock_spec, self._previous, self._conda
-        python = previous.whole_python() or channel.python(
-            lock_spec.environment.python, lock_spec.conda, previous.python
-        )
-        micromamba = previous.installer("micromamba", "conda-forge")
-        return [
-            *in_layer("python", python),
-            ("installers", micromamba or channel.tool("micromamba", lock_spec.installers.micromamba)),
-        ]
-
-    def _unpacked(self) -> Placed:
-        previous = self._previous
-        parts = lock_parts(self._lock_spec.cuda_parts, previous, self._indexes, self._debian)
-        return [*by_kind(parts), ("installers", previous.installer("uv", "pypi") or self._uv())]
-
-    def _uv(self) -> LockedFile:
-        """Its page lists thousands of files, and the one of an exact version does not change."""
-        version, indexes = self._lock_spec.installers.uv, self._indexes
-        find = partial(indexes.tool, "uv", version)
-        question = (redact(self._sources.root("pypi")), version, indexes.glibc)
-        return find() if "*" in version else recall(self._cache, "uv", question, LockedFile, find)
-
-    def _tools(self, layer: LayerName, requirements: Sequence[str]) -> list[LockedFile]:
-        return self._solver.lock(self._previous.tools_problem(layer, requirements))
+        in_base = {file for layer, file in placements if layer == "base"}
+        debs = self._debian.lock(base=spec.debian, builders=wanted) if wanted else []
+        return [*cuda, *(file for _, file in debs if file not in in_base)]

@@ -1,4 +1,4 @@
-"""Python packages that have a special part in an image, by name."""
+"""Recognises the Python distributions that belong to a framework or to CUDA, by their names."""
 
 import re
 from functools import cache
@@ -16,12 +16,12 @@ _profiles = cache(frameworks.profiles)
 
 
 @cache
-def _primary() -> list[frameworks.Profile]:
+def _primary_profiles() -> list[frameworks.Profile]:
     return [profile for profile in _profiles() if not profile.is_secondary]
 
 
-def parse(text: str) -> Requirement:
-    """A requirement, with its name normalised."""
+def parse_requirement(text: str) -> Requirement:
+    """Parse a PEP 508 requirement, and normalise its package name."""
     try:
         requirement = Requirement(text)
     except InvalidRequirement as error:
@@ -33,46 +33,53 @@ def parse(text: str) -> Requirement:
 
 
 def is_cuda(name: str) -> bool:
-    """Whether it is one of the wheels that make up a CUDA stack."""
+    """Return whether a distribution is one of NVIDIA's CUDA or cuDNN libraries."""
     return bool(_CUDA.fullmatch(name))
 
 
 def framework_of(name: str) -> str | None:
-    """The framework that this distribution is, or holds the native code of. Some are ordinary packages too."""
-    for profile in _primary():
+    """Return the framework that a distribution installs or supplies native code for, or None.
+
+    Front ends and secondary frameworks give None, because they can also be installed as ordinary packages.
+    """
+    for profile in _primary_profiles():
         if name in (*profile.distributions, *profile.binaries) and not profile.is_front_end:
             return profile.name
     return None
 
 
 def framework_distributions() -> set[str]:
-    """The primary frameworks, front ends included, with their binaries and companions."""
-    return {name for profile in _primary() for name in (*profile.distributions, *profile.binaries, *profile.companions)}
+    """Return the distribution names of the primary frameworks, their front ends, native code and companion packages."""
+    profiles = _primary_profiles()
+    return {name for profile in profiles for name in (*profile.distributions, *profile.binaries, *profile.companions)}
 
 
 def is_held(name: str, environment: Environment) -> bool:
-    """Whether no other package may move it. A front end or secondary framework that was not asked for is not."""
-    asked = {framework.name for framework in environment.frameworks}
+    """Return whether a distribution is part of a framework or of CUDA, so that other packages may not replace it.
+
+    A front end or a secondary framework counts only if the environment includes it.
+    """
+    requested = {framework.name for framework in environment.frameworks}
     for profile in _profiles():
         if (profile.is_front_end or profile.is_secondary) and name in profile.distributions:
-            return profile.name in asked
+            return profile.name in requested
     return name in framework_distributions() or is_cuda(name)
 
 
-def twins_of(name: str) -> tuple[str, ...]:
-    """The other names of a framework's distribution, such as tensorflow for tensorflow-cpu."""
+def aliases_of(name: str) -> tuple[str, ...]:
+    """Return the other distributions that install the same framework, such as tensorflow for tensorflow-cpu."""
     for profile in _profiles():
         if name in profile.distributions:
-            return tuple(twin for twin in profile.distributions if twin != name)
+            return tuple(alias for alias in profile.distributions if alias != name)
     return ()
 
 
-def usual_name(name: str) -> str:
-    """The name that others require a framework by, such as tensorflow for tensorflow-cpu."""
+def main_distribution(name: str) -> str:
+    """Return the name by which other packages require a distribution, such as tensorflow for tensorflow-cpu."""
     return next((profile.distributions[0] for profile in _profiles() if name in profile.distributions), name)
 
 
-def on_pytorch_index() -> tuple[str, ...]:
-    """What a recipe with a `pytorch_build` takes from PyTorch's index."""
+def pytorch_index_distributions() -> tuple[str, ...]:
+    """Return the distributions that come from PyTorch's own index when a lock spec has a `pytorch_build`."""
     torch = frameworks.profile("torch")
     return (*torch.distributions, *torch.companions)

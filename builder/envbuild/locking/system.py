@@ -1,20 +1,25 @@
-"""What an image is built on."""
+"""The operating system that an image is built on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from envbuild.model.lock import BaseImage
-from envbuild.model.platform import LINUX_AMD64
+from envbuild.model.platform import Platform
 
 
 @dataclass(frozen=True)
 class BaseSystem:
-    """The system under Python. By default, our own Debian."""
+    """The operating system below Python in an image. The defaults describe the Debian system that envbuild builds."""
 
     image: BaseImage | None = None
-    glibc: int = LINUX_AMD64.glibc
-    """Its minor version."""
+    """The user's own base image, if there is one."""
+    glibc: int | None = None
+    """The minor version of glibc in the user's base image."""
     debs: frozenset[tuple[str, str]] | None = frozenset()
-    """The names and versions of the packages that the user's image has, or None if it is not our release of Debian."""
+    """The names and versions of the base image's Debian packages. None if it is not the supported Debian release."""
+
+    def adjust(self, platform: Platform) -> Platform:
+        """Return the platform with this system's version of glibc, which limits the packages that can run."""
+        return platform if self.glibc is None else replace(platform, glibc=self.glibc)
 
 
 DEBIAN_12 = BaseSystem()

@@ -115,7 +115,7 @@ def test_a_wheel_is_found_by_name_on_any_index(serve, cache):
 
 
 def test_offline_names_the_file_that_is_missing(cache):
-    with pytest.raises(NetworkError, match=r"thing\.conda is not in the store"):
+    with pytest.raises(NetworkError, match=r"thing\.conda is not in the cache"):
         download(FILE, {}, sources=None, cache=cache, reporter=SILENT)
 
 

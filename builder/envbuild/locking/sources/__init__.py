@@ -1,1 +1,1 @@
-"""Package sources: where they are for this user, and downloading from them."""
+"""Access to package servers: their URLs, the user's network settings, and downloads."""

@@ -1,4 +1,7 @@
-"""Where each named source is for this user. A lock holds the names; only this module knows the addresses."""
+"""Maps the names of package sources, such as `pypi` and `debian`, to this user's URLs.
+
+A lock records only the names, so that the same lock works with any mirror.
+"""
 
 import os
 import threading
@@ -12,109 +15,115 @@ import pypi_simple
 import rattler
 import requests
 from packaging.utils import canonicalize_name
-from requests.utils import get_netrc_auth
 
 from envbuild.errors import BadInput
 from envbuild.locking.sources import http, settings
-from envbuild.locking.sources.pages import IndexFile, files_on
+from envbuild.locking.sources.network import NetworkSettings
+from envbuild.locking.sources.pages import IndexFile, parse_page
 from envbuild.model.lock import LockedFile
 from envbuild.util.redact import redact
 
-_SNAPSHOT_CONNECTIONS = 2  # the archive blocks those who ask for more
+_SNAPSHOT_CONNECTIONS = 2  # Debian's snapshot archive blocks clients that open more
 _PUBLIC = ("debian-public", "debian-archive")
 
 
-def snapshot_moment(day: date) -> str:
-    """The start of a day, as Debian's snapshot archive spells it."""
+def snapshot_timestamp(day: date) -> str:
+    """Format the start of a day as a timestamp of Debian's snapshot archive."""
     return day.strftime("%Y%m%dT000000Z")
 
 
 class Sources:
-    """The addresses of the package sources, and one HTTP session for all of them."""
+    """The URLs of the package sources, and one HTTP session for all of them.
 
-    def __init__(self, defaults: Mapping[str, str]) -> None:
-        """`defaults` are the addresses in the matrix."""
+    `defaults` holds the matrix's URLs. `env` holds the environment variables that configure mirrors, proxies and
+    certificates, such as ENVBUILD_PYPI, PIP_INDEX_URL and HTTPS_PROXY. `env` defaults to `os.environ`.
+    """
+
+    def __init__(self, defaults: Mapping[str, str], env: Mapping[str, str] | None = None) -> None:
+        env = os.environ if env is None else env
         configured = {
-            "pypi": [settings.python_index() or pypi_simple.PYPI_SIMPLE_ENDPOINT],
-            "conda-forge": [settings.conda_channel() or rattler.Channel("conda-forge").base_url],
+            "pypi": [settings.python_index(env) or pypi_simple.PYPI_SIMPLE_ENDPOINT],
+            "conda-forge": [settings.conda_channel(env) or rattler.Channel("conda-forge").base_url],
             "debian": settings.debian_mirrors(security=False),
             "debian-security": settings.debian_mirrors(security=True),
             "debian-public": [],
             "debian-archive": [],
-            **{name: addresses.split() for name, addresses in defaults.items()},
+            **{name: urls.split() for name, urls in defaults.items()},
         }
-        snapshots = os.environ.get(http.variable_for("debian-snapshot"), "").strip()
-        if snapshots and (snapshots != "none" or _chosen("debian", configured["debian"])):
-            configured["debian-public"] = []  # the user has kept envbuild to servers of their own
-        self._roots = {name: _chosen(name, addresses) for name, addresses in configured.items()}
+        snapshot = env.get(http.variable_for("debian-snapshot"), "").strip()
+        if snapshot and (snapshot != "none" or _root_urls("debian", configured["debian"], env)):
+            configured["debian-public"] = []  # the user has restricted envbuild to their own servers
+        self._roots = {name: _root_urls(name, urls, env) for name, urls in configured.items()}
         if not configured["debian-public"] or self._roots["debian-public"] != configured["debian-public"]:
-            self._roots["debian-archive"] = _chosen("debian-archive", [])  # only if the user names it too
-        strangers = [*configured["debian-public"], *configured["debian-archive"]]
-        self.session = http.open_session((root for roots in self._roots.values() for root in roots), strangers)
-        self._snapshot_turn = threading.Semaphore(_SNAPSHOT_CONNECTIONS)
-        self._silent: set[str] = set()
-        """The public mirrors that could not be connected to. Each file would otherwise wait for them again."""
+            self._roots["debian-archive"] = _root_urls("debian-archive", [], env)  # used only if the user sets it too
+        untrusted = [*configured["debian-public"], *configured["debian-archive"]]
+        self.network = NetworkSettings(env)
+        all_roots = [root for roots in self._roots.values() for root in roots]
+        self.session = http.open_session(all_roots, untrusted, self.network)
+        self._snapshot_connections = threading.Semaphore(_SNAPSHOT_CONNECTIONS)
+        self._dead_mirrors: set[str] = set()
+        """The public mirrors that accepted no connection. Skipping them saves a timeout for each later file."""
 
     def root(self, source: str) -> str:
-        """The address of a source that has just one, such as `pypi` or `pytorch/cu113`."""
-        name, slash, below = source.partition("/")
-        return self._roots[name][0] + slash + below
+        """Return the base URL of a source that has only one, such as `pypi` or `pytorch/cu113`."""
+        name, slash, path = source.partition("/")
+        return self._roots[name][0] + slash + path
 
-    def debian_roots(self, source: str, moment: str) -> list[str]:
-        """The user's mirrors, then public ones, then Debian's archive of old releases, then a snapshot at `moment`."""
-        public = [f"{root}/{source}" for name in _PUBLIC for root in self._roots[name] if root not in self._silent]
-        snapshots = [f"{root}/archive/{source}/{moment}" for root in self._roots["debian-snapshot"]]
-        return list(dict.fromkeys([*self._roots[source], *public, *snapshots]))
+    def debian_roots(self, source: str, timestamp: str) -> list[str]:
+        """Return the base URLs to try for a Debian source.
+
+        The order is the user's mirrors, public mirrors, the archive of old releases, and the snapshot at `timestamp`.
+        """
+        mirrors = [root for name in _PUBLIC for root in self._roots[name] if root not in self._dead_mirrors]
+        snapshots = [f"{root}/archive/{source}/{timestamp}" for root in self._roots["debian-snapshot"]]
+        return list(dict.fromkeys([*self._roots[source], *(f"{root}/{source}" for root in mirrors), *snapshots]))
 
     def is_public_mirror(self, url: str) -> bool:
-        """Whether an address is on a mirror of Debian that envbuild chose, which HTTPS gives no reason to trust."""
-        return bool(self._roots_of(url, *_PUBLIC))
+        """Return whether a URL is on a public Debian mirror. The user did not choose these, so they are untrusted."""
+        return bool(self._roots_containing(url, *_PUBLIC))
 
     def is_release_archive(self, url: str) -> bool:
-        """Whether an address is in Debian's archive of old releases, whose lists are final and so have expired."""
-        return bool(self._roots_of(url, "debian-archive"))
+        """Return whether a URL is in Debian's archive of old releases, whose indexes are past their expiry date."""
+        return bool(self._roots_containing(url, "debian-archive"))
 
     @contextmanager
     def reaching(self, source: str, url: str) -> Iterator[None]:
-        """As `http.reaching`, but it waits its turn at the snapshot archive, and notes a mirror that is silent."""
-        is_snapshot = self._roots_of(url, "debian-snapshot")
-        with self._snapshot_turn if is_snapshot else nullcontext(), http.reaching(source, url):
+        """Wrap a request: convert its failures, limit connections to the snapshot archive, and record dead mirrors."""
+        is_snapshot = self._roots_containing(url, "debian-snapshot")
+        with self._snapshot_connections if is_snapshot else nullcontext(), http.reaching(source, url):
             try:
                 yield
             except requests.ConnectionError:
-                self._silent.update(self._roots_of(url, *_PUBLIC))
+                self._dead_mirrors.update(self._roots_containing(url, *_PUBLIC))
                 raise
 
     def read(self, source: str, url: str) -> bytes:
-        """A small file's own bytes."""
+        """Download a small file into memory, without decompressing it."""
         with self.reaching(source, url), http.get(self.session, url) as response:
             return bytes(response.raw.read(decode_content=False))
 
-    def _roots_of(self, url: str, *sources: str) -> list[str]:
-        return [root for source in sources for root in self._roots.get(source, ()) if url.startswith(f"{root}/")]
-
     def project_files(self, source: str, project: str) -> list[IndexFile]:
-        """What a Python index lists for a project, if anything. `source` may be the address of one of the user's."""
+        """Return the files that a Python index lists for a project. `source` is a source's name or an index's URL."""
         name, root = ("index", source) if "://" in source else (source, self.root(source))
         url, headers = f"{root.rstrip('/')}/{canonicalize_name(project)}/", {"Accept": pypi_simple.ACCEPT_ANY}
         with http.reaching(name, url):
-            response = http.read_whole(lambda: self.session.get(url, headers=headers, timeout=http.TIMEOUT))
+            response = http.retry_truncated(lambda: self.session.get(url, headers=headers, timeout=http.TIMEOUT))
             if response.status_code == 404:
                 return []
             response.raise_for_status()
         try:
-            return files_on(response, project)
+            return parse_page(response, project)
         except (ValueError, msgspec.MsgspecError, pypi_simple.UnsupportedRepoVersionError) as error:
-            raise http.unreachable(name, url, "the answer is not a page of a package index") from error
+            raise http.unreachable(name, url, "the response is not a page of a package index") from error
 
     def urls(self, file: LockedFile, snapshots: Mapping[str, str]) -> list[str]:
-        """Where to look for a file, best first."""
+        """Return the URLs from which a locked file may be downloaded, in the order to try them."""
         if file.source in snapshots:
-            # A security update may be replaced within days, so the days before the moment are tried as well.
+            # A security update may be replaced within days, so the snapshots of the two days before are tried too.
             day = date.fromisoformat((file.snapshot or snapshots[file.source])[:8])
-            moments = [snapshot_moment(day - timedelta(days=days)) for days in range(3)]
-            roots = dict.fromkeys(root for moment in moments for root in self.debian_roots(file.source, moment))
-            return [f"{root}/{file.path}" for root in roots]
+            timestamps = [snapshot_timestamp(day - timedelta(days=days)) for days in range(3)]
+            roots = [root for timestamp in timestamps for root in self.debian_roots(file.source, timestamp)]
+            return [f"{root}/{file.path}" for root in dict.fromkeys(roots)]
         if not file.from_python_index:
             return [file.url or f"{self.root(file.source)}/{file.path}"]
         listed = self.project_files(file.url or file.source, file.name)
@@ -123,27 +132,30 @@ class Sources:
             raise http.unreachable(file.source, file.path, "the index does not list this file")
         return urls
 
-    def has_python_login(self, indexes: Iterable[str] = ()) -> bool:
-        """Whether a login or a token goes to PyPI's mirror, to PyTorch's or to one of these further indexes."""
-        addresses = [*self._roots["pypi"], *self._roots.get("pytorch", ()), *indexes]
-        return any(redact(address) != address or get_netrc_auth(address) for address in addresses)
+    def has_python_credentials(self, indexes: Iterable[str] = ()) -> bool:
+        """Return whether credentials are sent to the PyPI mirror, the PyTorch mirror or any URL in `indexes`."""
+        urls = [*self._roots["pypi"], *self._roots.get("pytorch", ()), *indexes]
+        return any(redact(url) != url or self.network.netrc_credentials(url) for url in urls)
+
+    def _roots_containing(self, url: str, *sources: str) -> list[str]:
+        return [root for source in sources for root in self._roots.get(source, ()) if url.startswith(f"{root}/")]
 
 
-def _chosen(source: str, configured: list[str]) -> list[str]:
-    """The addresses of a source: that in its environment variable, else those configured."""
+def _root_urls(source: str, configured: list[str], env: Mapping[str, str]) -> list[str]:
+    """Return the URL in a source's ENVBUILD_* variable if that is set, and otherwise the `configured` URLs."""
     variable = http.variable_for(source)
-    address = os.environ.get(variable, "").strip()
-    if address == "none" and source.startswith("debian"):
+    override = env.get(variable, "").strip()
+    if override == "none" and source.startswith("debian"):
         return []
-    roots = [address.rstrip("/")] if address else [root.rstrip("/") for root in configured]
-    for root in roots:
-        try:
-            parts = urlsplit(root)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            usable = False
-        if not usable:
-            raise BadInput(
-                f"The URL set for {source} is not an http:// or https:// URL. Correct it, or set {variable}."
-            )
+    roots = [root.rstrip("/") for root in ([override] if override else configured)]
+    if not all(map(_is_http_url, roots)):
+        raise BadInput(f"The URL set for {source} is not an http:// or https:// URL. Correct it, or set {variable}.")
     return roots
+
+
+def _is_http_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return bool(parts.scheme in ("http", "https") and parts.hostname and parts.port != 0)
+    except ValueError:
+        return False

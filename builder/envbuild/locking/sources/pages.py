@@ -1,10 +1,11 @@
-"""A project's page on a Python index.
+"""Parses a project's page on a Python package index.
 
-Locking a hundred packages reads as many long pages, which pypi_simple takes seconds over. It is left the HTML pages.
+Locking reads about a hundred long pages, which takes pypi_simple several seconds. JSON pages are therefore decoded
+with msgspec, and pypi_simple parses only HTML pages.
 """
 
 from datetime import datetime
-from urllib.parse import urljoin
+from urllib.parse import unquote, urljoin, urlsplit
 
 import msgspec
 import pypi_simple
@@ -15,7 +16,7 @@ _JSON = pypi_simple.ACCEPT_JSON_ONLY
 
 
 class IndexFile(Struct, rename="kebab", gc=False):
-    """A file as its index lists it (PEP 691 and 700)."""
+    """One file as a Python package index lists it (PEP 691 and PEP 700)."""
 
     filename: str
     link: str = field(name="url")
@@ -25,10 +26,10 @@ class IndexFile(Struct, rename="kebab", gc=False):
     size: int | None = None
     upload_time: datetime | None = None
     page: str = field(default="", name="_page")
-    """The address that `link` may be relative to."""
+    """The URL of the index page, against which a relative `link` is resolved."""
     version: str | None = field(default=None, name="_version")
     kind: str | None = field(default=None, name="_kind")
-    """`wheel`, `sdist`, or that of an older format."""
+    """The file's format: `wheel`, `sdist`, or an older format such as `egg`."""
 
     @property
     def url(self) -> str:
@@ -39,22 +40,27 @@ class IndexFile(Struct, rename="kebab", gc=False):
         return self.yanked not in (False, None)
 
 
-class _Page(Struct):
+class _ProjectPage(Struct):
     files: list[IndexFile]
 
 
-def files_on(response: requests.Response, project: str) -> list[IndexFile]:
-    """Raises ValueError or msgspec's error for an answer that is no such page."""
+def parse_page(response: requests.Response, project: str) -> list[IndexFile]:
+    """Return the files that a project page lists. Raises `ValueError` or `MsgspecError` if the page is malformed."""
     if response.headers.get("Content-Type", "").lower().startswith(_JSON):
-        files = msgspec.json.decode(response.content, type=_Page, strict=False).files
+        files = msgspec.json.decode(response.content, type=_ProjectPage, strict=False).files
     else:
         files = [
-            IndexFile(one.filename, one.url, one.digests, one.requires_python, yanked=one.is_yanked)
-            for one in pypi_simple.ProjectPage.from_response(response, project).packages
+            IndexFile(entry.filename, entry.url, entry.digests, entry.requires_python, yanked=entry.is_yanked)
+            for entry in pypi_simple.ProjectPage.from_response(response, project).packages
         ]
     for file in files:
         file.page, (file.version, file.kind) = response.url, _version_and_kind(file.filename, project)
     return files
+
+
+def filename_in(url: str) -> str:
+    """Return the file name at the end of a URL's path, with percent escapes decoded."""
+    return unquote(urlsplit(url).path.rpartition("/")[2])
 
 
 def _version_and_kind(filename: str, project: str) -> tuple[str | None, str | None]:

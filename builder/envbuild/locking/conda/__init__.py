@@ -1,0 +1,1 @@
+"""Locks packages from conda-forge: Python, micromamba, and CUDA before version 12."""

@@ -1,0 +1,1 @@
+"""Locks .deb packages from Debian's and NVIDIA's apt repositories, without running apt."""
