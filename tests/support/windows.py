@@ -13,7 +13,7 @@ PORTABLE = (
     "diagnose/test_log_shapes.py",
     "engine/test_holdings.py",
     "readers/*",
-    "locking/test_asked.py",
+    "locking/test_record_request.py",
     "tests/matrix/*",
     "model/*",
     "released/*",
