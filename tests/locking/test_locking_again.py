@@ -1,4 +1,4 @@
-"""What a second lock takes from the store, and what it asks afresh."""
+"""Which results a second lock takes from the cache, and which it requests again."""
 
 from world import adding, versions
 
@@ -20,12 +20,12 @@ def test_debians_lists_are_read_again_only_once_they_have_changed(world):
     assert world.lock().snapshots["debian"] == "20260913T000000Z"
 
 
-def test_other_debian_packages_are_another_question(world):
+def test_other_debian_packages_miss_the_cache(world):
     world.deb("vim")
     assert [versions(world.lock(adding(apt=apt)), "vim") for apt in ((), ("vim",), ())] == [[None], ["1"], [None]]
 
 
-def test_only_a_quick_lock_makes_do_with_the_days_python_and_framework(world):
+def test_only_a_quick_lock_reuses_todays_python_and_framework(world):
     world.lock()
     world.conda_package("python", "3.10.2", "openssl")
     world.release("numpy", "1.25", "2023-05-01")

@@ -100,7 +100,7 @@ def test_a_release_from_after_the_date_stays_when_its_pin_goes(world):
     assert changed(old, world.lock(adding("app"), old)) == set()
 
 
-def test_packages_of_another_era_do_not_linger(world):
+def test_packages_from_another_cutoff_date_are_not_kept(world):
     old = world.lock()
     world.release("torch", "2.1.0", "2023-10-01", "numpy")
     world.release("numpy", "1.26", "2023-10-01")
@@ -120,7 +120,7 @@ def test_another_python_keeps_the_libraries_under_it(world):
     assert changed(old, world.lock(lock_spec, old)) == {"python"}
 
 
-def test_a_strangers_lock_adds_nothing_and_sends_us_nowhere(world, serve):
+def test_an_untrusted_lock_adds_no_package_and_causes_no_request(world, serve):
     world.release("tqdm", "4.0", "2023-01-01")
     honest = world.lock(adding("tqdm"))
     theirs = serve({})
@@ -142,7 +142,7 @@ def test_a_strangers_lock_adds_nothing_and_sends_us_nowhere(world, serve):
     assert not theirs.requests
 
 
-def test_a_file_by_address_stays_though_the_server_has_another(world):
+def test_a_file_given_by_url_is_kept_though_the_server_has_another(world):
     filename, data = wheel("mine", "1")
     world.files[f"/latest/{filename}"] = data
     lock_spec = adding(f"{world.url}/latest/{filename}")

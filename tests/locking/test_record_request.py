@@ -1,4 +1,4 @@
-"""Which packages a lock records as named, and which as listed."""
+"""Which packages a lock records as required, and which as optional."""
 
 from dataclasses import replace
 from datetime import date
@@ -31,13 +31,13 @@ RECIPE = LockSpec(
         (("git+https://git.example/helper-two", "pywin32; os_name == 'nt'", "uv"), (), ("helper", "termcolor", "tqdm")),
     ],
 )
-def test_the_lock_keeps_who_asked(asked, named, listed):
+def test_the_lock_records_required_and_optional_packages(asked, named, listed):
     written = lockfile.dumps(record_request(EXTRAS, replace(RECIPE, named=asked)))
     lock = lockfile.loads(written.encode(), "the lock")
     assert (lock.required, lock.optional) == (named, listed)
 
 
-def test_naming_a_package_leaves_the_recipes_digest():
+def test_requiring_a_package_does_not_change_the_spec_digest():
     assert lockfile.spec_digest(replace(RECIPE, named=("tqdm",))) == lockfile.spec_digest(RECIPE)
 
 

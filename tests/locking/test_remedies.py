@@ -1,4 +1,4 @@
-"""Which repairs are proposed for a fault. The era of the test's index ends on 2023-06-01."""
+"""Which repairs are proposed for a failed package. The cutoff date is 2023-06-01."""
 
 from dataclasses import replace
 from datetime import date
@@ -41,7 +41,7 @@ def test_a_module_that_its_package_has_dropped_comes_from_an_earlier_release(wor
     assert added == ["82.0", "1.0"]
 
 
-def test_other_releases_are_of_each_others_time_first_and_never_of_the_framework(world):
+def test_other_releases_try_matching_dates_first_and_never_move_the_framework(world):
     for version, day in [("0.1", "2020-01-01"), ("1.0", "2022-12-01"), ("1.1", "2023-01-01"), ("1.2", "2023-08-01")]:
         world.release("mine", version, day, "hub")
     for version, day in [("1.0", "2021-12-01"), ("2.0", "2023-05-01")]:

@@ -25,7 +25,7 @@ TOOLCHAIN = Toolchain("12.1", (CudaPart("conda-forge", "nvcc", "12.1", ("devel",
 ON_GPU = replace(RECIPE, environment=replace(RECIPE.environment, gpu=GPU), toolchain=TOOLCHAIN, architectures=("8.6",))
 
 
-class Said(Reporter):
+class Messages(Reporter):
     def __init__(self):
         self.lines = []
         self.note = self.warn = self.lines.append
@@ -78,7 +78,7 @@ def test_cuda_source_gets_a_toolchain_that_stays_out_of_the_image(world):
         ("10.0f+PTX", ("10.0", "10.3"), ()),
     ],
 )
-def test_the_lock_claims_only_the_cards_that_it_was_compiled_for(world, architectures, native, jit):
+def test_the_lock_claims_only_the_gpus_that_it_was_compiled_for(world, architectures, native, jit):
     lock = world.lock(adding("kernels", lock_spec=ON_GPU, build_variables=(("TORCH_CUDA_ARCH_LIST", architectures),)))
     assert (lock.environment.gpu.native, lock.environment.gpu.jit) == (native, jit)
 
@@ -106,7 +106,7 @@ def test_a_users_variable_stays_text(world):
 
 def test_a_stack_with_no_nvcc_is_refused_unless_the_kernels_are_not_wanted(world):
     lock_spec = replace(ON_GPU, toolchain=None)
-    with pytest.raises(Conflict, match="kernels is CUDA source, and envbuild has no nvcc"):
+    with pytest.raises(Conflict, match="kernels contains CUDA source code, but envbuild has no nvcc"):
         world.lock(adding("kernels", lock_spec=lock_spec))
     lock = world.lock(adding("kernels", lock_spec=lock_spec, build_variables=(("FORCE_CUDA", "0"),)))
     assert lock.builds[0].architectures == lock.architectures == ()
@@ -121,7 +121,7 @@ def test_a_cpu_image_compiles_it_with_no_nvcc(world):
     assert names(world.lock(adding("kernels")), "toolchain") == {"g++", "make", "setuptools", "psutil"}
 
 
-def test_kernels_for_later_cards_are_compiled_for_those_or_refused(world):
+def test_kernels_for_newer_gpus_are_compiled_for_those_or_rejected(world):
     rule = next(rule for rule in matrix().packages.sources if rule.cards and "flash-attn" in rule.names)
 
     def lock(*architectures):
@@ -129,25 +129,25 @@ def test_kernels_for_later_cards_are_compiled_for_those_or_refused(world):
         return world.lock(lock_spec, matrix=with_rules(rule))
 
     assert lock("7.5", "8.0", "8.6", "9.0").builds[0].variables["FLASH_ATTN_CUDA_ARCHS"] == "80;90"
-    with pytest.raises(Conflict, match=r"needs a card of capability 8\.0"):
+    with pytest.raises(Conflict, match=r"needs a GPU of compute capability 8\.0"):
         lock("7.5")
 
 
-def test_an_own_package_is_locked_by_its_directory_and_no_index_supplies_its_name(world):
+def test_a_local_package_is_locked_by_its_directory_and_no_index_supplies_its_name(world):
     world.release("needs-ours", "1.0", "2023-01-01", "helper")
     lock = world.lock(adding("needs-ours", local_packages=(LocalPackage("helper", "libs/my helper", BuildNeeds()),)))
     assert [(build.name, build.directory) for build in lock.builds] == [("helper", "libs/my helper")]
     assert (names(lock, "packages"), names(lock, "toolchain")) == ({"needs-ours"}, {"setuptools"})
 
 
-class TestMakersWheels:
+class TestPrebuiltWheels:
     @pytest.fixture
     def lock(self, world):
         def lock(previous=None, **rule):
-            said = Said()
+            messages = Messages()
             facts = with_rules(SourceRule(names=("kernels",), source="memory", **rule))
-            made = world.lock(adding("kernels", lock_spec=ON_GPU), previous, matrix=facts, reporter=said)
-            return made, " ".join(said.lines)
+            made = world.lock(adding("kernels", lock_spec=ON_GPU), previous, matrix=facts, reporter=messages)
+            return made, " ".join(messages.lines)
 
         return lock
 
@@ -164,22 +164,22 @@ class TestMakersWheels:
         [file] = made.layers["packages"]
         assert (file.url, file.version, made.builds) == (f"{world.url}/maker/{right}", "1.0", ())
 
-    def test_an_address_may_name_another_toolkit_of_the_major(self, world, lock):
+    def test_a_url_may_name_another_toolkit_of_the_same_major_version(self, world, lock):
         self.publish(world, "1.0+cu118")
         right = self.publish(world, "1.0+cu123")
         address = world.url + "/maker/{name}-{version}+{device}-{python}-{python}-manylinux2014_x86_64.whl"
         assert lock(wheels=(address,), built_with=("11.8", "12.3"))[0].layers["packages"][0].path == right
 
-    def test_a_site_out_of_reach_is_told_and_the_source_locked_and_kept(self, world, lock):
+    def test_an_unreachable_site_is_reported_and_the_source_is_locked_and_kept(self, world, lock):
         world.refusing["maker"] = 401
         page = (world.url + "/maker/index.html",)
-        made, said = lock(pages=page)
-        assert ([build.name for build in made.builds], "is locked as source" in said) == (["kernels"], True)
+        made, messages = lock(pages=page)
+        assert ([build.name for build in made.builds], "is locked as source" in messages) == (["kernels"], True)
         assert lock(made, pages=page) == (made, "")
 
-    def test_so_is_a_site_that_has_none(self, world, lock):
-        made, said = lock(pages=(world.url + "/maker/index.html",))
-        assert (len(made.builds), "has no wheel" in said) == (1, True)
+    def test_a_site_without_the_wheel_is_reported(self, world, lock):
+        made, messages = lock(pages=(world.url + "/maker/index.html",))
+        assert (len(made.builds), "has no wheel" in messages) == (1, True)
 
 
 class TestWheelsOnGitHub:

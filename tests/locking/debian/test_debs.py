@@ -118,7 +118,7 @@ def test_an_index_from_another_update_is_fetched_by_its_hash(mirror):
     assert {file.name for file in lock_base([], sources)[0]} == BASE
 
 
-def test_another_vendors_archive_is_passed_over_for_the_snapshot(mirror):
+def test_another_vendors_archive_is_skipped_for_the_snapshot(mirror):
     _, sources = mirror(origin="Vendor")
     with pytest.raises(NetworkError, match=r"not a Debian archive.*\n.*/archive/debian/\d{8}T000000Z/dists"):
         lock_base([], sources)

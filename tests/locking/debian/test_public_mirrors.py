@@ -46,16 +46,16 @@ def test_only_a_current_list_with_debians_signature_is_read(no_mirror, debians_k
     altered[RELEASE] = altered[RELEASE].replace(b"Origin:", b"Label: x\nOrigin:")
     bad = [
         suite("unsigned"),
-        suite("strangers", pysequoia.Tsk.generate("Someone else")),
+        suite("untrusted", pysequoia.Tsk.generate("Someone else")),
         altered,
         suite("other", debians_key, "Codename: bullseye\n"),
         suite("old", debians_key, "Codename: bookworm\nValid-Until: Sat, 01 Jan 2022 00:00:00 UTC\n"),
     ]
     *mirrors, snapshots = (serve(routes, tls=True) for routes in (*bad, suite("good", debians_key), {}))
-    sources = Sources({"debian-public": " ".join(one.url for one in mirrors), "debian-snapshot": snapshots.url})
+    sources = Sources({"debian-public": " ".join(mirror.url for mirror in mirrors), "debian-snapshot": snapshots.url})
     assert list(DebianArchive(LINUX_AMD64, sources).read_index("debian")[0]) == ["good"]
     assert not snapshots.paths
-    assert not any(options.headers["Authorization"] for one in mirrors for options in one.requests)
+    assert not any(request.headers["Authorization"] for mirror in mirrors for request in mirror.requests)
 
 
 @pytest.mark.parametrize("is_signed", [True, False])
@@ -68,8 +68,8 @@ def test_a_release_that_has_left_the_mirrors_is_read_from_debians_archive(no_mir
         with pytest.raises(NetworkError, match="Debian's signature"):
             DebianArchive(LINUX_AMD64, sources).read_index("debian")
         return
-    index, moment = DebianArchive(LINUX_AMD64, sources).read_index("debian")
-    assert f"{archive.url}/debian/pool/dash_1.deb" in sources.urls(index["dash"][0].locked(), {"debian": moment})
+    index, timestamp = DebianArchive(LINUX_AMD64, sources).read_index("debian")
+    assert f"{archive.url}/debian/pool/dash_1.deb" in sources.urls(index["dash"][0].locked(), {"debian": timestamp})
 
 
 def test_the_archive_is_turned_off_with_the_public_mirrors_unless_it_is_named(no_mirror, monkeypatch):
@@ -105,7 +105,7 @@ def test_debians_real_lists_are_checked_with_keys_from_the_mirror(serve, monkeyp
     assert sum("keyring" in path for path in mirror.paths) == 1
 
 
-def test_a_silent_mirror_is_waited_for_once(no_mirror):
+def test_a_dead_mirror_is_tried_only_once(no_mirror):
     silent = f"https://127.0.0.1:{free_ports(1)[0]}"
     sources = Sources({"debian-public": silent, "debian-snapshot": ""})
     with pytest.raises(NetworkError, match="refused"):

@@ -138,9 +138,9 @@ def test_submodules_come_at_their_pinned_commits_to_any_depth(publish, cache):
         fetch_again(file, cache)
 
 
-def test_a_lock_of_the_first_release_gets_its_files_without_submodules(publish, cache):
+def test_an_export_that_was_locked_without_submodules_is_restored(publish, cache):
     commit = publish("top", {"sub": ("../sub", publish("sub"))})
-    first = "3d21deb4818a3763f9591f1f8ff24b56f65dae26e7e457b6502b1980c1218aec"  # what that release's export gave
+    first = "3d21deb4818a3763f9591f1f8ff24b56f65dae26e7e457b6502b1980c1218aec"  # the export without submodules
     assert archive.restore(f"{HOST}top", commit, first, cache, os.environ).name == first != lock("top", cache)[0].sha256
     with pytest.raises(HashMismatch):
         archive.restore(f"{HOST}top", commit, "0" * 64, cache, os.environ)
@@ -197,5 +197,5 @@ def test_submodules_are_bounded(publish, cache, monkeypatch, bound):
         *((written, f"{HOST}a", []) for written in ("b", "C:/b", "file:///b", "ssh://-x/b", "-x:b", "ftp://x/b")),
     ],
 )
-def test_the_addresses_that_are_tried_for_a_submodule(written, parent, tried):
+def test_the_urls_that_are_tried_for_a_submodule(written, parent, tried):
     assert candidate_urls(written, parent) == tried

@@ -1,4 +1,4 @@
-"""Packages that would install and not work, on an index of the test's own. Its era ends on 2023-06-01."""
+"""Packages that would install and not work, on an index of the test's own. The cutoff date is 2023-06-01."""
 
 import gzip
 import json
@@ -30,7 +30,7 @@ def with_rule(name, **fields):
     return structs.replace(matrix(), packages=PackageFacts(rules=(rule,)))
 
 
-def test_a_pinned_and_an_abandoned_package_hold_their_dependencies_to_their_own_time(world):
+def test_the_dependencies_of_a_pinned_or_abandoned_package_get_date_caps(world):
     for name in ("a", "b", "c"):
         world.release(name, "1", "2021-11-01")
         world.release(name, "2", "2023-05-01")
@@ -48,7 +48,7 @@ def test_a_wheel_built_against_numpy_1_keeps_numpy_2_out(world):
     assert [versions(world.lock(adding(name)), "numpy") for name in ("old", "new")] == [["1.24"], ["2.0"]]
 
 
-def test_a_companion_that_is_silent_comes_from_before_the_frameworks_next_minor(world):
+def test_a_companion_without_bounds_comes_from_before_the_frameworks_next_minor(world):
     for name, needs in [("torch-silent", ()), ("torch-frank", ("torch>=2",))]:
         world.release(name, "1", "2023-04-01", *needs)
         world.release(name, "2", "2023-11-01", *needs)  # torch 2.1 came on 2023-10-04
@@ -56,7 +56,7 @@ def test_a_companion_that_is_silent_comes_from_before_the_frameworks_next_minor(
     assert versions(world.lock(lock_spec), "torch-silent", "torch-frank") == ["1", "2"]
 
 
-def test_a_source_release_is_built_sooner_than_go_back_years(world):
+def test_a_source_release_is_preferred_to_a_much_older_wheel(world):
     world.release("tool", "0.1", "2019-01-01")
     world.release("tool", "1.3", "2023-01-01", "parser")
     world.source_release("parser", "4.9", "2021-01-01")
@@ -65,7 +65,7 @@ def test_a_source_release_is_built_sooner_than_go_back_years(world):
     assert (files["tool"].version, files["parser"].path) == ("1.3", "parser-4.9.tar.gz")
 
 
-def test_a_rule_takes_the_release_that_suits_or_refuses_with_the_framework_that_does(world):
+def test_a_rule_selects_a_compatible_release_or_suggests_a_framework(world):
     world.release("tqdm", "1", "2023-01-01")
     world.release("text", "1", "2023-01-01")
     world.release("text", "2", "2023-02-01")
@@ -83,7 +83,7 @@ def test_a_package_that_another_pulls_in_gets_its_debian_library(world):
     assert [file.name for file in world.lock(adding("scanner")).layers["apt"]] == ["libzbar0"]
 
 
-def test_another_python_is_taken_only_where_one_is_open(world):
+def test_another_python_is_chosen_only_if_the_request_allows_it(world):
     world.source_release("fast", "1", "2023-01-01")
     world.release("fast", "1", "2023-01-01", tag=BINARY)
     usual = adding("fast")
@@ -95,7 +95,7 @@ def test_another_python_is_taken_only_where_one_is_open(world):
     assert "pin" not in caught.value.message
 
 
-def test_repairs_are_recorded_and_carried_over_but_bring_no_strangers_package(world):
+def test_repairs_are_recorded_and_kept_but_add_no_untrusted_package(world):
     world.deb("libgl1")
     world.release("mine", "1", "2023-01-01", "dep")
     for name in ("six", "stranger", "dep"):
@@ -157,7 +157,7 @@ def test_a_rule_must_ask_for_something_of_a_known_framework():
     ]
 
 
-def test_a_constraint_may_pin_a_dependency_to_a_release_after_the_era(world):
+def test_a_constraint_may_pin_a_dependency_to_a_release_after_the_cutoff_date(world):
     world.release("app", "1", "2023-01-01", "codec")
     world.release("codec", "1", "2023-01-01")
     for version in ("17", "18"):

@@ -74,7 +74,7 @@ def test_pins_that_disagree_give_the_newer_with_a_warning(world):
     assert "code that needs 4.5 may fail" in messages.warnings[0]
 
 
-def test_the_member_that_replaces_a_named_one_must_work(world):
+def test_the_member_that_replaces_a_required_package_is_required(world):
     lock_spec = replace(adding("tracker", HEADLESS), named=(HEADLESS,))
     assert world.lock(lock_spec).required == (CONTRIB,)
 

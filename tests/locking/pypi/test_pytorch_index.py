@@ -34,6 +34,6 @@ def test_a_pure_python_companion_that_the_index_lacks_comes_from_pypi(lock, vers
     assert (files["torch"].source, files["torchvision"].source) == ("pytorch/cpu", source)
 
 
-def test_a_binary_companion_never_does_since_it_is_built_for_another_cuda(lock):
+def test_a_binary_companion_never_comes_from_pypi(lock):
     with pytest.raises(Conflict, match="torchvision"):
         lock("0.4.0")

@@ -1,4 +1,4 @@
-"""A private package never loses to a stranger's of the same name."""
+"""A private package is never replaced by a public package of the same name."""
 
 import pytest
 from world import adding, by_name, versions
@@ -8,7 +8,7 @@ from envbuild.errors import Conflict, NetworkError
 
 @pytest.fixture
 def corp(world):
-    """The address of a private index. PyPI has a later release of its package."""
+    """The URL of a private index. PyPI has a later release of its package."""
     world.release("tools", "99", "2023-01-01")
     world.release("tools", "1", None, "tqdm", index="corp")
     world.release("tqdm", "4", "2023-01-01")
@@ -17,7 +17,7 @@ def corp(world):
 
 @pytest.fixture(params=["first", "named"])
 def private(request, corp):
-    """Makes a recipe in which `tools` is private."""
+    """Return a lock spec in which `tools` is private."""
     how = {"first_indexes": (corp,)} if request.param == "first" else {"package_indexes": (("Tools", corp),)}
     return lambda *packages: adding(*packages, indexes=(corp,), **how)
 
@@ -28,24 +28,24 @@ def test_the_private_package_wins_and_pypi_supplies_the_rest(world, corp, privat
     assert "/pypi/tools/" not in world.server.paths
 
 
-def test_it_wins_as_a_dependency_too(world, private):
+def test_the_private_package_wins_as_a_dependency(world, private):
     world.release("app", "1", "2023-01-01", "tools")
     assert versions(world.lock(private("app")), "tools") == ["1"]
 
 
-def test_it_wins_as_a_source_release(world, private):
+def test_the_private_package_wins_as_a_source_release(world, private):
     world.pages.pop("/corp/tools/")
     world.source_release("tools", "2", None, index="corp")
     assert by_name(world.lock(private("tools")))["tools"].path == "tools-2.tar.gz"
 
 
-def test_it_wins_over_an_earlier_lock(world, private):
+def test_the_private_package_wins_over_a_previous_lock(world, private):
     old = world.lock(adding("tools"))
     assert versions(old, "tools") + versions(world.lock(private("tools"), old), "tools") == ["99", "1"]
 
 
 @pytest.mark.parametrize("status", [401, 403])
-def test_a_refused_login_is_an_error(world, private, status):
+def test_rejected_credentials_are_an_error(world, private, status):
     world.release("app", "1", "2023-01-01", "tools")
     world.refusing["corp"] = status
     for name in ("tools", "app"):
@@ -53,7 +53,7 @@ def test_a_refused_login_is_an_error(world, private, status):
             world.lock(private(name))
 
 
-def test_a_refused_login_is_not_hidden_by_a_missing_wheel(world, private):
+def test_rejected_credentials_are_not_hidden_by_a_missing_wheel(world, private):
     world.release("app", "1", "2023-01-01", "tools")
     world.source_release("app", "2", "2023-02-01", "tools")
     world.refusing["corp"] = 401
@@ -74,7 +74,7 @@ def test_first_indexes_are_asked_in_order(world, corp):
     assert versions(world.lock(adding("tools", indexes=both[::-1], first_indexes=both)), "tools") == ["0.5"]
 
 
-def test_the_frameworks_files_come_from_the_usual_index(world, corp):
+def test_the_frameworks_files_come_from_pypi(world, corp):
     world.release("torch", "2.0.0", None, index="corp")
     world.release("numpy", "9", None, index="corp")
     files = by_name(world.lock(adding("tools", indexes=(corp,), first_indexes=(corp,))))
@@ -84,7 +84,7 @@ def test_the_frameworks_files_come_from_the_usual_index(world, corp):
     ]
 
 
-def test_a_first_index_that_mirrors_pypis_dates_is_held_to_them(world, corp):
+def test_the_cutoff_date_applies_to_a_first_index_with_upload_times(world, corp):
     for name, version, day in [("pip", "1.0", "2020-01-01"), ("rich", "1", "2023-01-01"), ("rich", "2", "2025-01-01")]:
         world.release(name, version, day, index="corp")
     assert versions(world.lock(adding("rich", indexes=(corp,), first_indexes=(corp,))), "rich") == ["1"]
@@ -96,7 +96,7 @@ def test_a_listed_package_of_an_extra_index_wins_too(world, corp):
     assert (files["tools"].version, files["tools"].url, files["tqdm"].source) == ("1", corp, "pypi")
 
 
-def test_an_extra_index_that_refuses_its_credentials_is_not_passed_over(world, corp):
+def test_an_extra_index_that_rejects_the_credentials_is_not_skipped(world, corp):
     world.refusing["corp"] = 401
     with pytest.raises(NetworkError, match="check the credentials"):
         world.lock(adding("tools", indexes=(corp,)))

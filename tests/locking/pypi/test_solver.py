@@ -29,7 +29,7 @@ class Warnings(Reporter):
 
 @pytest.fixture
 def lock(serve, bare_settings, cache):
-    """Locks a recipe against an index of these projects, which wants a login."""
+    """Lock a lock spec against an index that has these projects and requires credentials."""
 
     def run(projects, lock_spec=RECIPE, reporter=None, torch=None):
         routes = python_index("/simple", {"pip": [wheel("pip", "24.0")], **projects})
@@ -48,11 +48,13 @@ def test_the_most_specific_wheel_is_locked_with_its_size(lock):
     assert (file.path, file.size, file.sha256) == (wheels[1][0], len(wheels[1][1]), sha256(wheels[1][1]))
 
 
-@pytest.mark.parametrize(("login", "asks_again"), [("", False), ("me:secret@", True)])
-def test_what_a_solution_requires_is_read_from_uvs_cache_if_it_has_one(serve, bare_settings, cache, login, asks_again):
+@pytest.mark.parametrize(("credentials", "asks_again"), [("", False), ("me:secret@", True)])
+def test_what_a_solution_requires_is_read_from_uvs_cache_if_it_has_one(
+    serve, bare_settings, cache, credentials, asks_again
+):
     projects = {"app": [wheel("app", "1.0", requires=["six"])], "six": [wheel("six", "1.16")]}
     server = serve(python_index("/simple", {"pip": [wheel("pip", "24.0")], **projects}))
-    sources = Sources({"pypi": server.url.replace("//", f"//{login}") + "/simple"})
+    sources = Sources({"pypi": server.url.replace("//", f"//{credentials}") + "/simple"})
     solver = PackageSolver(PythonIndexes("3.7", LINUX_AMD64, sources, cache))
     solution = solver.solve(solver.problem_for(RECIPE))
     before = len(server.requests)
@@ -96,7 +98,7 @@ def test_a_wheel_whose_metadata_uv_cannot_parse_is_locked_with_what_it_requires(
 
 
 @pytest.mark.parametrize(
-    ("line", "mended"),
+    ("line", "fixed"),
     [
         ("pytz (>=2011k)", "pytz>=2011"),
         ("PyYAML (>=5.1.*,!=5.2.*)", "PyYAML>=5.1,!=5.2.*"),
@@ -108,8 +110,8 @@ def test_a_wheel_whose_metadata_uv_cannot_parse_is_locked_with_what_it_requires(
         ("six; not a marker", None),
     ],
 )
-def test_a_requirement_of_before_the_standard_keeps_its_numbers(line, mended):
-    assert standard(line) == mended
+def test_a_requirement_from_before_pep_508_keeps_its_numbers(line, fixed):
+    assert standard(line) == fixed
 
 
 def test_only_torch_comes_from_pytorchs_index_and_is_hashed_here(lock):

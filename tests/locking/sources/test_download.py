@@ -70,7 +70,7 @@ def test_a_stalled_server_is_asked_again(serve, cache, monkeypatch):
 
 
 @pytest.mark.parametrize("status", [429, 500, 503])
-def test_passing_errors_are_retried(serve, cache, status):
+def test_temporary_errors_are_retried(serve, cache, status):
     assert fetch(serve(in_turn(*[lambda handler: handler.reply(b"", status)] * 2)).url, cache) == DATA
 
 
@@ -92,7 +92,7 @@ def test_other_bytes_are_refused_and_not_kept(serve, cache, other):
     assert left_over(cache) == []
 
 
-def test_a_damaged_file_in_the_store_is_fetched_again(serve, cache):
+def test_a_damaged_file_in_the_cache_is_fetched_again(serve, cache):
     cache.path(FILE.sha256).write_bytes(DATA[::-1])
     assert fetch(serve({PATH: DATA}).url, cache) == DATA
 
@@ -119,7 +119,7 @@ def test_offline_names_the_file_that_is_missing(cache):
         download(FILE, {}, sources=None, cache=cache, reporter=SILENT)
 
 
-def test_a_login_goes_to_its_own_server_and_into_no_message(serve, cache):
+def test_credentials_go_to_their_own_server_and_into_no_message(serve, cache):
     elsewhere = serve({})
     server = serve({PATH: lambda handler: handler.reply(b"", 302, Location=elsewhere.url + PATH)})
     with pytest.raises(NetworkError, match="404") as caught:
@@ -148,7 +148,7 @@ def test_an_unknown_certificate_is_refused_with_the_setting_to_use(serve, cache)
         fetch(serve({PATH: DATA}, tls=True).url, cache)
 
 
-def test_runs_that_share_a_store_download_a_file_once(serve, cache):
+def test_runs_that_share_a_cache_download_a_file_once(serve, cache):
     server = serve({PATH: DATA})
     jobs = [lambda: fetch(server.url, Cache(cache.root.parent))] * 4
     assert run_all(jobs, cache) == [DATA] * 4

@@ -49,7 +49,7 @@ def test_our_own_variable_wins(bare_settings, monkeypatch):
 
 
 @pytest.mark.parametrize("address", ["mirror.example/simple", "http://[oops", "https://me:secret@host:port/"])
-def test_an_unusable_address_is_bad_input(bare_settings, monkeypatch, address):
+def test_an_invalid_url_is_bad_input(bare_settings, monkeypatch, address):
     monkeypatch.setenv("ENVBUILD_PYPI", address)
     with pytest.raises(BadInput, match="ENVBUILD_PYPI") as caught:
         Sources({})
