@@ -7,13 +7,16 @@ from pathlib import Path
 
 import pytest
 
+import envbuild
 from envbuild.cache import stamps
 from envbuild.detection import rank
 from envbuild.detection.reconcile import reconcile
 from envbuild.detection.result_cache import cached_detection, reconcile_once, save_detection
 from envbuild.detection.scanner import ProjectScanner
+from envbuild.model.application import Application
 from envbuild.model.machine import Machine
 from envbuild.model.options import Options
+from envbuild.pipeline.detect import load_detected
 from envbuild.resolver.fallbacks import on_other_pythons, toolchain_alternatives
 from envbuild.services import Services
 
@@ -102,3 +105,11 @@ def test_a_local_package_is_listed_once_however_often_it_is_planned(root, servic
     assert plan.lock_spec.user_packages.local_packages
     assert list(on_other_pythons(plan, services.matrix))
     assert opened[str(root / "src/app/weights.bin")] == 1
+
+
+def test_loading_and_resolving_a_detected_project_opens_each_dependency_file_once(root, services, opened, monkeypatch):
+    monkeypatch.setattr(stamps, "_TIMESTAMP_RESOLUTION", 0)
+    (root / "src/app/__init__.py").rename(root / "train.py")
+    project = load_detected(Options(directory=root), None, services, Application(command=("train",)))
+    envbuild.resolve(project)
+    assert {name: opened[str(root / name)] for name in DEPENDENCY_FILES} == dict.fromkeys(DEPENDENCY_FILES, 1)

@@ -48,11 +48,13 @@ def load_detected(
         detection = _printable(detection)
         if not (is_new and (services.offline or detection.is_cut_short)):
             save_detection(detection, scanner, services)
+    detected = replace(detection.options.overlaid(added), allowed_secrets=options.allowed_secrets)
     return Project(
-        options=replace(detection.options.overlaid(added), allowed_secrets=options.allowed_secrets),
+        options=detected,
         root=options.directory,
         origin=FromDetection(detection, is_new),
         application=application,
+        dependencies=detection.read_files(detected),
         scanner=scanner,
         services=services,
     )

@@ -10,6 +10,7 @@ from envbuild.model.application import Application
 from envbuild.model.expectations import CodeImport
 from envbuild.pipeline.project import Project
 from envbuild.project.command import MountedDirectory, parse_command
+from envbuild.project.readers.file_cache import FileCache
 from envbuild.services import Services
 
 
@@ -19,8 +20,9 @@ def open_scanner(
     """Return a scanner for the code in `root` and the job's command, which starts in `workdir` or else in `root`."""
     mount = MountedDirectory(workdir or root)
     steps = parse_command(job.command, mount, job.variables) if job else []
-    command = [*entry_points(steps, mount, root), *declared_programs(steps, root)]
-    return ProjectScanner(root, services.matrix, services.cache, services.fingerprint, command)
+    file_cache = FileCache()
+    command = [*entry_points(steps, mount, root), *declared_programs(steps, root, file_cache)]
+    return ProjectScanner(root, services.matrix, services.cache, services.fingerprint, command, file_cache)
 
 
 def project_imports(project: Project) -> Imports:

@@ -53,7 +53,7 @@ def resolve(
             case FromOptions():
                 return _resolve_options(project, use_local_gpus=use_local_gpus)
             case FromDetection(detection):
-                plan = plan_request(project.options, project.services.matrix)
+                plan = plan_request(project.options, project.services.matrix, files=project.dependencies)
                 return Planned(project=project, plan=plan, added_warnings=tuple(detection.doubts))
             case FromLockFile(path):
                 return _resolve_lock_file(project, path)

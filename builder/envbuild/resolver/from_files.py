@@ -96,7 +96,7 @@ def _why_files(found: FilePlan, options: Options) -> Iterator[str]:
     for file, parts in requested.items():
         yield f"{file} asks for {', '.join(dict.fromkeys(parts))}."
     if options.files and not (gpu or hint or options.cpu or options.locations):
-        yield "The image is for the CPU, because no line of your files asks for a GPU. For a GPU image, use --gpu."
+        yield "No line of your dependency files asks for a GPU."
 
 
 def _device(hint: DeviceHint) -> str:
