@@ -31,7 +31,7 @@ PROFILE = Profile(
     title="Abacus",
     module="abacus",
     distributions=("abacus-ml",),
-    device_variables=lambda release, gpu: {"ABACUS_RATE": "0.1"},
+    device_env=lambda release, gpu: {"ABACUS_RATE": "0.1"},
     caches={"ABACUS_CACHE": ".cache/abacus"},
     strip="abacus*",
 )

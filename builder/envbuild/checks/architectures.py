@@ -35,7 +35,7 @@ def support(targets: Mapping[str, Iterable[str]], capability: str, generation: s
 
 
 def gpu_code(framework: str, binaries: FrameworkBinaries, generations: Mapping[str, Iterable[str]]) -> GpuCode | None:
-    """Return the GPU targets of a framework and its libraries, and the support for each GPU. None if there are none."""
+    """Return the GPU code of a framework and its libraries, with the GPUs that can run it, or None if there is none."""
     found = {framework: binaries.code}
     for component, stems in _COMPONENTS.items():
         library = binaries.library(*stems)

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
+import msgspec
+
 from envbuild.checks.target import SCRIPTS, Target
 from envbuild.model import labels
 from envbuild.model.application import WORKDIR
@@ -53,6 +55,18 @@ class CommandChecks(NamedTuple):
 NO_COMMAND = CommandChecks()
 
 
+@dataclass(frozen=True)
+class _StepFacts:
+    """What the scripts in the target found out about one step of a command."""
+
+    problem: tuple[str, ...] | None = None
+    """The kind of problem, which is a key of `_MESSAGES`, followed by the details for its message."""
+    is_certain: bool = True
+    """False if the step depends on something that is only known at run time, such as a mounted directory."""
+    imports: tuple[tuple[str, str, str], ...] = ()
+    """The module, imported name and source location of each import from an installed package."""
+
+
 def check_image_command(target: Target, config: Mapping[str, Any]) -> CommandChecks:
     """Check the command of an image that has an application layer. `config` is the image's configuration."""
     found = config.get("Labels") or {}
@@ -72,46 +86,73 @@ def check_command(
     """Check that each step of a command can start. If `has_files` is false, the project's files come from a mount."""
     files = _TargetFiles(target)
     steps = [step for step in parse_command(argv, files, env) if _can_be_checked(step)]
-    results = _examine(target, steps)
     failures: list[str] = []
     warnings: list[str] = []
     imports: list[CodeImport] = []
     crlf_scripts: dict[str, str] = {}
-    for number, step in enumerate(steps):
-        result = results[str(number)]
-        is_script = step.kind == "shell" or list(result["problem"] or ()) == ["interpreter"]
-        text = (is_script and step.path and files.read(step.path)) or ""
-        if "\r\n" in text and (step.kind == "shell" or text.startswith("#!")):
+    for step, facts in zip(steps, _examine(target, steps), strict=True):
+        if text := _text_if_crlf(step, facts, files):
             crlf_scripts[step.target] = text
-            is_broken = result["problem"] or _BROKEN_BY_CRLF.search(text)
+            is_broken = facts.problem or _BROKEN_BY_CRLF.search(text)
             (failures if step.is_required and is_broken else warnings).append(_crlf_message(step.target))
             continue
-        is_certain = step.is_required and not step.may_be_installed and result.get("is_certain", True)
         if has_files or step.kind != "code":  # otherwise, inline code may import modules from the mount
-            imports += [
-                CodeImport(module, name, one_line(location), is_certain, is_for_command=True)
-                for module, name, location in result.get("imports", ())
-                if step.directory and not (step.may_be_created and (name or module).endswith(_PROTOC_SUFFIXES))
-            ]
-        if not result["problem"]:
-            continue
-        kind, *details = result["problem"]
-        is_absent = kind in _MISSING_KINDS
-        is_installable = is_absent and not (step.path and kind == "missing" and in_workdir(step.path))
-        if (is_absent and step.may_be_created and kind != "no-program") or (is_installable and step.may_be_installed):
-            continue
-        if not has_files and (kind == "no-module" or (kind == "missing" and in_workdir(step.path or ""))):
-            kind = "unmounted"
-        if kind == "no-program" and LOGIN_PATH in (step.search_path or "") and files.locate(step.target):
-            kind = "login"
-        fix = _search_path_fix(step, details[-1]) if kind == "not-on-path" else ""
-        message = _MESSAGES[kind].format(*details, target=step.target, path=step.path or step.target, fix=fix)
-        if "\r" in step.target and crlf_scripts:
-            containing = [script for script, source in crlf_scripts.items() if step.target in source]
-            message = _crlf_message((containing or [*crlf_scripts])[-1])
-        is_sure = kind != "unmounted" and (kind == "syntax" or (result.get("is_certain", True) and _is_located(step)))
-        (failures if step.is_required and is_sure else warnings).append(one_line(message))
+            imports += _imports_of(step, facts)
+        if facts.problem and not _may_be_provided_earlier(step, facts.problem[0]):
+            kind = _refined_kind(step, facts.problem[0], files, has_files=has_files)
+            message = _message(step, kind, facts.problem[1:], crlf_scripts)
+            (failures if step.is_required and _is_certain(step, kind, facts) else warnings).append(one_line(message))
     return CommandChecks((_summary(argv[0], failures, warnings),), tuple(imports))
+
+
+def _text_if_crlf(step: CommandStep, facts: _StepFacts, files: "_TargetFiles") -> str | None:
+    """Return the text of the script that a step runs, if the script has Windows line endings."""
+    is_script = step.kind == "shell" or facts.problem == ("interpreter",)
+    text = (is_script and step.path and files.read(step.path)) or ""
+    return text if "\r\n" in text and (step.kind == "shell" or text.startswith("#!")) else None
+
+
+def _imports_of(step: CommandStep, facts: _StepFacts) -> list[CodeImport]:
+    """Return a step's imports from installed packages, except modules that an earlier step may generate."""
+    if not step.directory:
+        return []
+    is_essential = step.is_required and not step.may_be_installed and facts.is_certain
+    return [
+        CodeImport(module, name, one_line(location), is_essential, is_for_command=True)
+        for module, name, location in facts.imports
+        if not (step.may_be_created and (name or module).endswith(_PROTOC_SUFFIXES))
+    ]
+
+
+def _may_be_provided_earlier(step: CommandStep, kind: str) -> bool:
+    """Return whether an earlier step of the command may create or install what this step is missing."""
+    if kind not in _MISSING_KINDS:
+        return False
+    is_project_file = kind == "missing" and in_workdir(step.path or "")
+    return (step.may_be_created and kind != "no-program") or (step.may_be_installed and not is_project_file)
+
+
+def _refined_kind(step: CommandStep, kind: str, files: "_TargetFiles", *, has_files: bool) -> str:
+    """Return a more precise kind of problem, if the cause is a missing mount or a login shell."""
+    if not has_files and (kind == "no-module" or (kind == "missing" and in_workdir(step.path or ""))):
+        return "unmounted"
+    if kind == "no-program" and LOGIN_PATH in (step.search_path or "") and files.locate(step.target):
+        return "login"
+    return kind
+
+
+def _is_certain(step: CommandStep, kind: str, facts: _StepFacts) -> bool:
+    """Return whether a problem is sure to stop the step, whatever the job mounts or sets at run time."""
+    is_located = bool(step.directory or step.kind not in ("module", "code"))
+    return kind == "syntax" or (kind != "unmounted" and facts.is_certain and is_located)
+
+
+def _message(step: CommandStep, kind: str, details: Sequence[str], crlf_scripts: Mapping[str, str]) -> str:
+    if "\r" in step.target and crlf_scripts:
+        containing = [script for script, text in crlf_scripts.items() if step.target in text]
+        return _crlf_message((containing or [*crlf_scripts])[-1])
+    fix = _search_path_fix(step, details[-1]) if kind == "not-on-path" else ""
+    return _MESSAGES[kind].format(*details, target=step.target, path=step.path or step.target, fix=fix)
 
 
 def _crlf_message(script: str) -> str:
@@ -138,18 +179,14 @@ def _summary(program: str, failures: list[str], warnings: list[str]) -> Check:
     return Check("command", "passed", f"{one_line(program)} can start; the command itself was not run")
 
 
-def _is_located(step: CommandStep) -> bool:
-    return bool(step.directory or step.kind not in ("module", "code"))
-
-
 def _can_be_checked(step: CommandStep) -> bool:
     if step.kind == "program" and "/" not in step.target:
         return step.target not in _DRIVER_PROGRAMS
     return bool(step.path) or step.kind in ("module", "code", "shell-code")
 
 
-def _examine(target: Target, steps: Sequence[CommandStep]) -> dict[str, dict[str, Any]]:
-    """Run the analysis scripts in the target, and return their findings keyed by step number."""
+def _examine(target: Target, steps: Sequence[CommandStep]) -> list[_StepFacts]:
+    """Run the analysis scripts in the target, and return their findings for each step."""
     described: list[dict[str, Any]] = [
         {**asdict(step), "number": str(number), "path": step.path} for number, step in enumerate(steps)
     ]
@@ -160,18 +197,19 @@ def _examine(target: Target, steps: Sequence[CommandStep]) -> dict[str, dict[str
     results = dict(_run(target, "program.py", described))
     by_python: dict[str, list[dict[str, Any]]] = {}
     for step in described:
-        if step["kind"] in _PYTHON_KINDS and not results[step["number"]]["problem"]:
+        if step["kind"] in _PYTHON_KINDS and not results[step["number"]].problem:
             by_python.setdefault(step["interpreter"], []).append(step)
     for python, python_steps in by_python.items():
         if python == target.python or target.host.run(f"command -v {shlex.quote(python)}").succeeded:
             results.update(_run(Target(target.name, target.host, python), "python_start.py", python_steps))
-    return results
+    return list(results.values())
 
 
-def _run(target: Target, script: str, steps: list[dict[str, Any]]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _run(target: Target, script: str, steps: list[dict[str, Any]]) -> Iterator[tuple[str, _StepFacts]]:
     result = target.run_script(SCRIPTS / script, {"steps": steps, "root": WORKDIR})
     for step in steps:
-        yield step["number"], result.facts.get(step["number"], {"problem": ["unchecked", result.error]})
+        facts = result.facts.get(step["number"], {"problem": ["unchecked", str(result.error)]})
+        yield step["number"], msgspec.convert(facts, _StepFacts)
 
 
 @dataclass

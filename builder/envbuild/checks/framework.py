@@ -259,7 +259,7 @@ def _architecture_checks(backend: BackendResults, gpu: Gpu | None, locked: GpuSu
 
 def _run_probe(target: Target, framework: Framework, name: str, capability: str, stub: Sequence[str] | None) -> Check:
     arguments = {"framework": framework.name, "capability": capability, "stub": stub}
-    result = target.run_script(SCRIPTS / "probe.py", arguments, env=training.device_variables(framework, None))
+    result = target.run_script(SCRIPTS / "probe.py", arguments, env=training.device_env(framework, None))
     if result.error:
         return Check(name, "failed", result.error, log=result.log)
     return Check(name, "passed", result.facts["detail"])

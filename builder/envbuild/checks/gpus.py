@@ -71,7 +71,7 @@ def lock_supports(lock: Lock, capability: str, matrix: Matrix) -> bool:
     return bool(usable_gpus(Machine((Gpu(capability, capability),)), lock, matrix).gpus)
 
 
-def visible_variables(gpus: str | None) -> dict[str, str]:
+def visible_gpus_env(gpus: str | None) -> dict[str, str]:
     """Return the environment variables that limit a container to the GPUs given with `--gpus`.
 
     Without a list of GPUs, the user's own CUDA_VISIBLE_DEVICES and CUDA_DEVICE_ORDER are passed on.

@@ -9,7 +9,7 @@ import docker
 
 from envbuild.checks import framework, levels
 from envbuild.checks.command import check_image_command
-from envbuild.checks.gpus import usable_gpus, visible_variables
+from envbuild.checks.gpus import usable_gpus, visible_gpus_env
 from envbuild.checks.inventory import take_inventory
 from envbuild.checks.levels import SuiteResults, report_with_gpu_postponed, report_without_gpu
 from envbuild.checks.packages.problems import PartialReport
@@ -126,7 +126,7 @@ def _open_with_gpu(
     directory: Path,
 ) -> Iterator[Target]:
     """Start a container with the user's GPUs. An image built by envbuild also gets the project's PTX cache volume."""
-    env = visible_variables(gpus)
+    env = visible_gpus_env(gpus)
     volumes = {}
     if results.inventory.lock:
         # The cache holds executable code that the project's packages can modify, so each project has its own.

@@ -9,7 +9,7 @@ import msgspec
 
 from envbuild.checks.inventory import Inventory
 from envbuild.checks.target import SCRIPTS, Target
-from envbuild.checks.training import TOLERANCE, device_variables
+from envbuild.checks.training import TOLERANCE, device_env
 from envbuild.frameworks import Compiler, profile, release_of
 from envbuild.matrix.versions import numbers
 from envbuild.model.environment import Framework
@@ -129,7 +129,7 @@ def _compile(
     target: Target, framework: Framework, *, capability: str | None = None, device: str | None = None
 ) -> CompileResult:
     arguments = {"framework": framework.name, "gpu": device is not None, "capability": capability}
-    result = target.run_script(SCRIPTS / "model_compiler.py", arguments, env=device_variables(framework, device))
+    result = target.run_script(SCRIPTS / "model_compiler.py", arguments, env=device_env(framework, device))
     return replace(msgspec.convert(result.facts, CompileResult), error=result.error, log=result.log)
 
 

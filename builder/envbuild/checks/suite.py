@@ -179,7 +179,7 @@ def check_on_gpu(results: SuiteResults, target: Target, inventory: Inventory, re
 
 
 def _backends_to_check(target: Target, inventory: Inventory, matrix: Matrix) -> list[Framework]:
-    """Return the frameworks that run on no other. Raise `BadInput` if there is no framework, or an unsupported one."""
+    """Return the frameworks that are not front ends. Raise `BadInput` if none is installed or one is unsupported."""
     if not inventory.lock:
         for name in sorted(matrix.frameworks.keys() & inventory.distributions.keys()):
             require_profile(name)

@@ -48,7 +48,7 @@ class TrainingRun:
         return ("gpu" in device or "cuda" in device) and "cpu" not in device
 
 
-def device_variables(framework: Framework, device: str | None, *, share_memory: bool = True) -> dict[str, str]:
+def device_env(framework: Framework, device: str | None, *, share_memory: bool = True) -> dict[str, str]:
     """Return the environment variables that make a framework use the GPU `device`, or the CPU if that is None.
 
     `device` is a value for CUDA_VISIBLE_DEVICES. With `share_memory`, every framework in the process allocates GPU
@@ -57,8 +57,8 @@ def device_variables(framework: Framework, device: str | None, *, share_memory: 
     env = {"CUDA_VISIBLE_DEVICES": "-1" if device is None else device}
     if share_memory:
         for traits in profiles():
-            env |= traits.share_gpu_variables
-    env |= profile(framework.name).device_variables(release_of(framework.version), device is not None)
+            env |= traits.share_gpu_env
+    env |= profile(framework.name).device_env(release_of(framework.version), device is not None)
     return env
 
 
@@ -73,9 +73,9 @@ def train(
 ) -> dict[str, TrainingRun]:
     """Train with a framework and then with each of its front ends, in one process, stopping at the first failure."""
     names = [backend.name, *front_ends]
-    env = device_variables(backend, device, share_memory=share_memory)
+    env = device_env(backend, device, share_memory=share_memory)
     if device is not None:
-        env |= profile(backend.name).require_gpu_variables
+        env |= profile(backend.name).require_gpu_env
     result = target.run_script(
         SCRIPTS / "train.py",
         {"frameworks": names, "gpu": device is not None, "stub": stub, "trains": profile(backend.name).trains},

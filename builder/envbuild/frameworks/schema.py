@@ -91,14 +91,14 @@ class Profile:
     timed: str = "training"
     """A description of the work that `envbuild bench` times with this framework."""
 
-    device_variables: Callable[[MajorMinor, bool], Mapping[str, str]] = lambda release, gpu: {}
+    device_env: Callable[[MajorMinor, bool], Mapping[str, str]] = lambda release, gpu: {}
     """A function that returns the environment variables that make a release use the GPU (True) or the CPU (False).
 
     The value of a key `+NAME` is appended to the variable NAME.
     """
-    require_gpu_variables: Mapping[str, str] = field(default_factory=dict)
+    require_gpu_env: Mapping[str, str] = field(default_factory=dict)
     """Environment variables that make the framework fail, rather than fall back to the CPU, if the GPU is unusable."""
-    share_gpu_variables: Mapping[str, str] = field(default_factory=dict)
+    share_gpu_env: Mapping[str, str] = field(default_factory=dict)
     """Environment variables that stop the framework from reserving all GPU memory at startup.
 
     They are set both for the user's jobs and during verification.

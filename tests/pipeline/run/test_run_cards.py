@@ -12,7 +12,7 @@ import fake_driver
 import pytest
 from planning import matrix, plan
 
-from envbuild.checks.gpus import visible_variables
+from envbuild.checks.gpus import visible_gpus_env
 from envbuild.errors import BuildFailed
 from envbuild.model.machine import Gpu, Machine
 from envbuild.pipeline.run.driver import View
@@ -139,7 +139,7 @@ def test_the_job_numbers_gpus_as_verification_did(start, monkeypatch, gpus, visi
     if visible:
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     _, variables, _ = start(View((T4,), "13.0", visible), gpus=gpus)
-    assert {name: os.environ[name] for name in variables} == visible_variables(gpus)
+    assert {name: os.environ[name] for name in variables} == visible_gpus_env(gpus)
 
 
 def test_gpus_named_by_index_keep_the_order_and_an_explicit_order_wins(start, monkeypatch):

@@ -57,9 +57,8 @@ def check_packages_on_gpu(target: Target, packages: PackageResults, device: str)
         return PartialReport()
     selection = replace(packages.selection, packages=packages.need_gpu)
     imported = imports.attempt_all(target, selection, device=device)
-    return imports.summary(selection, imported, "import-gpu") + report_problems(
-        selection, "import-gpu", imported.problems
-    )
+    step = "import-gpu"
+    return imports.summary(selection, imported, step) + report_problems(selection, step, imported.problems)
 
 
 def _with_link_details(problem: PackageProblem, shared_objects: binaries.SharedObjects) -> PackageProblem:

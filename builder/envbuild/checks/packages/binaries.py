@@ -81,13 +81,13 @@ def check_linking(
             problems.append(replace(_problem(name, broken), is_essential=False))
         elif not broken:
             passed += 1
-    verdicts = PartialReport.total(
+    report = PartialReport.total(
         "binaries", passed, len(checked), "with binaries can find every library and symbol that they need"
     )
     if unreached := [name for name in selection.packages if name not in shared_objects.files]:
         reason = f"the binaries of {', '.join(unreached)} were not checked: {shared_objects.error or 'time ran out'}"
-        verdicts += PartialReport.skipped("packages.binaries-rest", reason, f"Verification is incomplete: {reason}.")
-    return verdicts + report_problems(selection, "binaries", problems)
+        report += PartialReport.skipped("packages.binaries-rest", reason, f"Verification is incomplete: {reason}.")
+    return report + report_problems(selection, "binaries", problems)
 
 
 def check_gpu_code(

@@ -12,14 +12,14 @@ def suggest_fix(faults: Sequence[PackageFault], inventory: Inventory) -> str:
     fault = faults[0]
     package = fault.raised_in or fault.package
     if fault.kind == "missing-library":
-        return _library_fix([other.missing or "" for other in faults], package, inventory)
+        return _library_fix([fault.missing or "" for fault in faults], package, inventory)
     if fault.kind == "missing-program":
         return _system_package_fix(fault.missing or "", inventory)
     directory = local_packages(inventory).get(package)
     if directory and fault.kind not in ("requirement", "no-kernels"):
         return _local_package_fix(fault, package, directory, inventory)
     if fault.kind == "requirement":
-        wanted = " ".join(_install_hint(other.missing or "", inventory) for other in faults)
+        wanted = " ".join(_install_hint(fault.missing or "", inventory) for fault in faults)
         if directory:
             return f"Add {wanted}, or change the requirements of the local package {package}."
         return f"Add {wanted}, or choose another release of {package}."

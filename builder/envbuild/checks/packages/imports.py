@@ -10,7 +10,7 @@ from envbuild.checks.packages.import_errors import ImportAttempt, MissingResourc
 from envbuild.checks.packages.problems import PackageProblem, PartialReport
 from envbuild.checks.packages.selection import PackageSelection, local_packages
 from envbuild.checks.target import SCRIPTS, Target
-from envbuild.checks.training import device_variables
+from envbuild.checks.training import device_env
 from envbuild.frameworks import profile
 from envbuild.model.report import Check, PackageFault
 
@@ -48,7 +48,7 @@ def attempt_all(
     frameworks = selection.inventory.frameworks
     env: dict[str, str] = {}
     for framework in frameworks:
-        env |= device_variables(framework, device)
+        env |= device_env(framework, device)
     arguments = {
         "packages": selection.packages,
         "frameworks": [module for framework in frameworks if (module := profile(framework.name).module)],
@@ -96,7 +96,7 @@ def summary(selection: PackageSelection, attempts: ImportResults, step: str = "i
             )
     if attempts.unreached:
         reason = f"importing {', '.join(attempts.unreached)} was not tried: {attempts.unreached_reason}"
-        checks.append(Check(f"packages.{step}-rest", "skipped", reason, f"{reason}."))
+        checks.append(Check(f"packages.{step}-rest", "skipped", reason, f"Verification is incomplete: {reason}."))
     total = PartialReport.total(step, len(attempts.imported), importable, "can be imported, each in a separate process")
     return total + PartialReport(tuple(checks), tolerated=tuple(filter(selection.is_optional, attempts.unreached)))
 

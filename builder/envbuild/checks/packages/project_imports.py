@@ -11,7 +11,7 @@ from envbuild.checks.packages.fixes import suggest_fix
 from envbuild.checks.packages.import_errors import ImportAttempt, diagnose_import
 from envbuild.checks.packages.problems import PartialReport
 from envbuild.checks.target import SCRIPTS, Target
-from envbuild.checks.training import device_variables
+from envbuild.checks.training import device_env
 from envbuild.model.expectations import CodeImport
 from envbuild.model.location import some_of
 from envbuild.model.report import Check, PackageFault
@@ -33,7 +33,7 @@ def check_project_imports(
     if not imports or inventory.system != "Linux":
         return PartialReport()
     imports = _without_duplicates(imports)
-    env = {key: value for found in inventory.frameworks for key, value in device_variables(found, None).items()}
+    env = {key: value for found in inventory.frameworks for key, value in device_env(found, None).items()}
     arguments = {"statements": [[item.module, item.name] for item in imports], "deadline": DEADLINE, "stub": stub}
     with reporter.step(f"Checking the project's imports ({len(imports)})"):
         result = target.run_script(SCRIPTS / "statements.py", arguments, env=env, deadline=3 * DEADLINE)

@@ -36,12 +36,8 @@ class PackageSelection:
     @property
     def compiled(self) -> set[str]:
         """The packages that envbuild compiled from CUDA source."""
-        lock = self.inventory.lock
-        return (
-            _as_installed((build.name for build in lock.builds if build.architectures), self.inventory)
-            if lock
-            else set()
-        )
+        builds = self.inventory.lock.builds if self.inventory.lock else ()
+        return _as_installed((build.name for build in builds if build.architectures), self.inventory)
 
     def is_optional(self, name: str) -> bool:
         """Return whether a package in a locked environment may be broken without failing verification."""

@@ -14,7 +14,7 @@ from envbuild.checks import target as targets
 from envbuild.checks.inventory import Inventory, take_inventory
 from envbuild.checks.libraries import read_binaries
 from envbuild.checks.target import Target
-from envbuild.checks.training import device_variables
+from envbuild.checks.training import device_env
 from envbuild.diagnose.bench.figures import Comparison, DeviceRun, JobRun
 from envbuild.errors import BadInput, BuildFailed
 from envbuild.frameworks import has_script, profile, profiles, titles
@@ -147,7 +147,7 @@ def _time(
     outcome = target.run_script(
         _SCRIPTS / "timing.py",
         {"framework": backend.name, "seconds": seconds, "stub": stub},
-        env=device_variables(backend, device),
+        env=device_env(backend, device),
         deadline=_DEADLINE,
     )
     return msgspec.convert(outcome.facts | {"error": outcome.error, "log": outcome.log}, DeviceRun)

@@ -10,5 +10,5 @@ PROFILE = Profile(
     is_secondary=True,
     distributions=("paddlepaddle", "paddlepaddle-gpu"),
     # Up to 2.4, only an empty list means "no GPU". With any other value, Paddle fails if the driver has no GPU.
-    device_variables=lambda release, gpu: {} if gpu else {"CUDA_VISIBLE_DEVICES": ""},
+    device_env=lambda release, gpu: {} if gpu else {"CUDA_VISIBLE_DEVICES": ""},
 )

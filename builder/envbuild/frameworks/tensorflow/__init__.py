@@ -23,7 +23,7 @@ PROFILE = Profile(
     other_builds=("tensorflow-intel", "tf-nightly"),
     bundled_front_end=_bundled_front_end,
     links_driver=lambda release: (1, 1) <= release <= (1, 13),
-    share_gpu_variables={"TF_FORCE_GPU_ALLOW_GROWTH": "true"},
+    share_gpu_env={"TF_FORCE_GPU_ALLOW_GROWTH": "true"},
     strip="tensor[fb]*",  # also matches TensorBoard, and saves 170 MB
     xla=_xla,
     one_build_per_release=True,

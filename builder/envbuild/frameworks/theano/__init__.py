@@ -15,7 +15,7 @@ PROFILE = Profile(
     precedence=5,
     distributions=("theano",),
     other_builds=("theano-pymc",),
-    device_variables=_device_variables,
+    device_env=_device_variables,
     runs_nvcc=lambda release: release == (0, 8),
     without_cuda="has no working pygpu (or, for Theano 0.8, no nvcc whose version it can read)",
 )

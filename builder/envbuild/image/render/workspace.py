@@ -41,7 +41,7 @@ def memory_variables(environment: Environment) -> dict[str, str]:
     variables: dict[str, str] = {}
     if environment.gpu:
         for framework in environment.frameworks:
-            variables |= profile(framework.name).share_gpu_variables
+            variables |= profile(framework.name).share_gpu_env
     return variables
 
 
