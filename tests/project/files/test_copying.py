@@ -101,7 +101,7 @@ def test_nothing_is_read_from_outside_the_project(write, tmp_path, monkeypatch):
         taken("*.py")
 
 
-def test_a_surprising_size_is_refused_with_the_largest_files(write, monkeypatch):
+def test_a_surprising_size_is_rejected_with_the_largest_files(write, monkeypatch):
     monkeypatch.setattr(copying, "MOST_BYTES", 100)
     write("a.py", "x")
     write("runs/last.ckpt", "x" * 200)

@@ -99,7 +99,7 @@ def test_a_link_leads_only_to_what_the_project_could_give_anyway(files):
         files({}, "away")
 
 
-def test_a_surprising_size_is_refused_with_the_largest_files(files, monkeypatch):
+def test_a_surprising_size_is_rejected_with_the_largest_files(files, monkeypatch):
     monkeypatch.setattr(package, "MAX_BYTES", 100)
     with pytest.raises(BadInput, match=r"largest are pkg/big\.bin, "):
         files({"pkg/__init__.py": "", "pkg/big.bin": "x" * 101})

@@ -106,7 +106,7 @@ def test_a_toolkit_that_only_condas_build_could_use_gives_way(conda):
     assert outcome.plan.warnings[0].startswith("environment.yml:3 asks for CUDA 10.1, but ")
 
 
-def test_a_toolkit_too_old_for_the_card_gives_way(conda):
+def test_a_toolkit_too_old_for_the_gpu_gives_way(conda):
     assert conda("pytorch=1.9.0", "cudatoolkit=10.2", card="rtx3090").stack == ("torch 1.9.0", "11.1")
 
 

@@ -1,15 +1,11 @@
 """Files that are easy to read wrongly."""
 
-from pathlib import Path
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
 
 from envbuild.errors import BadInput, Conflict
-from envbuild.model.options import Options
-from envbuild.project.readers.files import read_files
 from envbuild.project.readers.ranges import any_of
 
 VERSIONS = [f"{major}.{minor}.{patch}" for major in (1, 2) for minor in range(5) for patch in (0, 1)]
@@ -34,8 +30,6 @@ def test_ranges_joined_by_or(plan):
     assert (outcome.stack[0], outcome.python) == ("tensorflow 2.5.3", "3.8")
     poetry = '[tool.poetry.dependencies]\ntensorflow="2.6.5"\nnumpy="~1.19 || ~1.20"'
     assert plan(poetry, "pyproject.toml").packages == ["numpy<1.21,>=1.19"]
-    (numpy,) = read_files(Options(files=(Path("pyproject.toml"),))).as_first_read().entries[1:]
-    assert numpy.requirement == "numpy<1.21,>=1.20"
 
 
 @pytest.mark.parametrize("comment", [b"from C:\\wheels\\", "前処理表".encode("cp932")])
@@ -69,7 +63,7 @@ def test_the_table_that_conda_list_prints(plan):
     assert (outcome.stack[0], outcome.python, outcome.packages) == ("tensorflow 2.6.5", "3.8", ["numpy==1.19.5"])
 
 
-def test_five_frameworks_are_refused_with_alternatives(plan):
+def test_five_frameworks_are_rejected_with_alternatives(plan):
     with pytest.raises(Conflict, match="Theano") as caught:
         plan("tensorflow\ntorch\njax\nkeras\ntheano")
     assert caught.value.alternatives
@@ -78,3 +72,11 @@ def test_five_frameworks_are_refused_with_alternatives(plan):
 def test_wheels_that_are_named_for_a_cuda_choose_it(plan):
     text = "[project]\ndependencies = ['torch>=2.2']\noptional-dependencies = {cuda = ['kernels-cu12']}"
     assert plan(text, "pyproject.toml", gpu=True).stack[1].startswith("12.")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("environment.yml", "dependencies: [pytorch]"), ("pyproject.toml", "[project]")]
+)
+def test_a_pasted_markdown_fence_is_named_as_the_cause(plan, name, text):
+    with pytest.raises(BadInput, match="copied from Markdown"):
+        plan(f"```\n{text}\n```", name)

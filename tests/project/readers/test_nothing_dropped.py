@@ -54,13 +54,13 @@ def test_a_lock_that_lacks_such_a_package_is_stale(write, facts):
 
 
 @pytest.mark.parametrize("name", ["pixi.toml", "pixi.lock"])
-def test_pixis_files_are_refused(plan, name):
+def test_pixis_files_are_rejected(plan, name):
     with pytest.raises(BadInput, match="pixi workspace export"):
         plan('[dependencies]\npytorch = "2.*"', name, specs=("torch",))
 
 
 @pytest.mark.parametrize(
-    ("name", "text", "said"),
+    ("name", "text", "message"),
     [
         ("Cargo.toml", '[dependencies]\nserde = "1"', "no dependencies"),
         ("setup.cfg", "[flake8]\nmax-line-length = 120", "no dependencies"),
@@ -68,7 +68,7 @@ def test_pixis_files_are_refused(plan, name):
         ("pyproject.toml", '[tool.hatch.envs.default]\ndependencies = ["six"]', "not read"),
     ],
 )
-def test_a_file_or_table_that_is_not_understood_is_named(plan, name, text, said):
+def test_a_file_or_table_that_is_not_understood_is_named(plan, name, text, message):
     (note,) = plan(text, name, specs=("torch",)).plan.left_out
     assert (note.location.file, said in note.reason) == (name, True)
 
@@ -103,7 +103,7 @@ def test_a_tools_lock_is_named_if_unread_and_takes_the_groups_if_read(plan, writ
     assert '-f "uv.lock[dev]"' in note.reason
 
 
-def test_a_version_that_no_index_can_have_is_refused_at_its_line(plan):
+def test_a_version_that_no_index_can_have_is_rejected_at_its_line(plan):
     text = "torch\nchardet===2.17ubuntu1\npython-apt===2.4.0ubuntu1\nsix===1.16.0"
     with pytest.raises(BadInput, match=r"requirements.txt:2: .*chardet==2.17,"):
         plan(text)

@@ -46,14 +46,14 @@ def test_python_and_extras(plan, name, text):
     assert plan(text, name, groups="[viz]").packages == ["six"]
 
 
-def test_what_only_running_would_tell_is_said(plan):
+def test_what_only_running_would_tell_is_reported(plan):
     assert (
         "envbuild does not run it" in plan("setup(install_requires=compute())", "setup.py", specs=("jax",)).left_out[1]
     )
 
 
 @pytest.mark.parametrize(
-    ("name", "text", "said"),
+    ("name", "text", "message"),
     [
         ("setup.py", "\n\nx = 1\nprint 'a'", "setup.py:2"),
         ("setup.cfg", "torch", "not a valid setup.cfg"),
@@ -65,6 +65,6 @@ def test_what_only_running_would_tell_is_said(plan):
     ],
     ids=["python 2", "no section", "doubling"],
 )
-def test_bad_files_are_refused(plan, name, text, said):
-    with pytest.raises(BadInput, match=said):
+def test_bad_files_are_rejected(plan, name, text, message):
+    with pytest.raises(BadInput, match=message):
         plan(text, name)

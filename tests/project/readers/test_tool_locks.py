@@ -78,7 +78,7 @@ def test_a_lock_that_stands_alone_keeps_a_private_package_to_its_index(plan):
 @pytest.mark.parametrize(
     ("name", "text"), [("uv.lock", "package = [1]"), ("Pipfile.lock", "["), ("Pipfile.lock", "[]")]
 )
-def test_a_broken_lock_is_refused(plan, name, text):
+def test_a_broken_lock_is_rejected(plan, name, text):
     with pytest.raises(BadInput, match=name):
         plan(text, name)
 

@@ -166,7 +166,7 @@ clues:
     - name='/physical_device:GPU:0'
     - "Num GPUs Available: (1|2|3|4|8)"
     - Loaded cuDNN version
-  jax-plugin-failed: [jax_plugins, Is it installed?, backend failed to initialize]
+  jax-plugin-failed: [jax_plugins, "Is it installed?", backend failed to initialize]
   ptx-is-faulty: [uses too much shared data, "ptxas fatal: Unresolved extern function"]
   handle-not-created: [failed to create cublas handle, Could not create cudnn handle]
   tensorflow-kernel: [tf_gpu_runtime_wrappers, "cuModuleLoadData(&module, data)"]

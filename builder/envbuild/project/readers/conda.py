@@ -8,7 +8,7 @@ from envbuild.model.location import Location
 from envbuild.project.readers.conda_entry import NOT_FROM_CHANNELS, add_spec, is_public_channel
 from envbuild.project.readers.findings import DependencyFiles
 from envbuild.project.readers.requirements import RequirementsReader
-from envbuild.project.readers.text import Node, plain_punctuation
+from envbuild.project.readers.text import YamlNode, plain_punctuation
 
 _OTHER_SYSTEM = re.compile(r"(?:#\s*\[|sel\()(?:(?:win|osx|arm64|aarch64)\w*(?: or )?|not (?:linux|unix)\w*)+[])]")
 
@@ -20,10 +20,10 @@ def read_environment(findings: DependencyFiles, path: Path) -> None:
         raise BadInput(f"{path} has no list under `dependencies:`, so it is not a conda environment. Check the path.")
     lines, pip = text.split("\n"), RequirementsReader(findings)
 
-    def items(node: Node) -> list[Node]:
+    def items(node: YamlNode) -> list[YamlNode]:
         return node.items if node.value else []
 
-    def add(node: Node, *, for_pip: bool) -> None:
+    def add(node: YamlNode, *, for_pip: bool) -> None:
         location = Location(file, node.line, node.value if isinstance(node.value, str) else "")
         line = "".join(lines[node.line - 1 : node.line])
         if _OTHER_SYSTEM.search(line):

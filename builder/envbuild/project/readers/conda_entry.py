@@ -62,7 +62,6 @@ def add_spec(findings: DependencyFiles, location: Location, text: str, *, conda:
             origin=None
             if versions is not None
             else "this conda version has no equivalent on PyPI, so any version is allowed",
-            first_reading="" if len(ranges) > 1 else None,
         )
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Self
 
-from envbuild.project.readers.text import Node, Toml, parse_yaml, read_document
+from envbuild.project.readers.text import Toml, YamlNode, parse_yaml, read_document
 
 if TYPE_CHECKING:
     from envbuild.model.setup_script import SetupScript
@@ -18,7 +18,7 @@ class FileCache:
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}
         self._tomls: dict[str, Toml] = {}
-        self._yamls: dict[str, Node] = {}
+        self._yamls: dict[str, YamlNode] = {}
         self._setup_scripts: dict[str, SetupScript] = {}
         self._package_files: dict[tuple[Path, str, tuple[str, ...]], list[PurePosixPath]] = {}
 
@@ -37,7 +37,7 @@ class FileCache:
         toml.file = str(path)  # messages name the file as this caller does
         return toml
 
-    def yaml(self, path: Path) -> Node:
+    def yaml(self, path: Path) -> YamlNode:
         if (key := os.path.realpath(path)) not in self._yamls:
             self._yamls[key] = parse_yaml(self.text(path), str(path))
         return self._yamls[key]

@@ -17,7 +17,7 @@ from envbuild.project.readers.install_commands import Instructions
 from envbuild.project.readers.known import debian_name
 from envbuild.project.readers.pip_entry import add_requirement
 from envbuild.project.readers.pipfile import read_pipfile
-from envbuild.project.readers.pyproject import DeviceGroup, Pyproject
+from envbuild.project.readers.pyproject import DeviceGroup, PyprojectReader
 from envbuild.project.readers.requirements import RequirementsReader
 from envbuild.project.readers.setup_cfg import read_setup_cfg
 from envbuild.project.readers.setup_py import read_setup_py
@@ -57,9 +57,11 @@ def read_files(
     file_cache: FileCache | None = None,
     without_directories: str | None = None,
 ) -> DependencyFiles:
-    """Read a request's dependency files. With `within`, they may name nothing on this machine outside that directory.
+    """Read the dependency files and the local packages that the options name.
 
-    `without_directories` is a reason to leave out those of their lines that name a directory.
+    If `within` is given, the files are untrusted, and may not refer to anything on this machine outside that directory.
+    Calls that share a `file_cache` open each file only once. If `without_directories` is given, lines that name a local
+    package are left out, with that text as the reason.
     """
     findings = DependencyFiles(within=within, file_cache=file_cache or FileCache(), platform=options.platform)
     for given in options.files:
@@ -152,7 +154,7 @@ def _read(findings: DependencyFiles, path: Path, groups: tuple[str, ...], option
         toml = findings.file_cache.toml(path)
         if "pipfile" in name or "packages" in toml.document:
             return read_pipfile(findings, toml, groups)
-        return Pyproject(findings, toml).read(groups, DeviceGroup(options.cpu, options.cuda))
+        return PyprojectReader(findings, toml).read(groups, DeviceGroup(options.cpu, options.cuda))
     if scripts.is_script(path):
         _add_instructions(
             findings,

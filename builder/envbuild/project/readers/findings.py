@@ -39,8 +39,6 @@ class Dependency:
     """Whether this only adds detail to another entry, so that no note is shown if its marker excludes it."""
     channel: str = ""
     """The conda channel that the line names, such as `nvidia/label/cuda-11.8.0`."""
-    first_reading: str | None = None
-    """Its versions as the first release read them, if that differs. That release's locks are judged by these too."""
     owner: str = ""
     """The name of the local package that has this requirement, if any."""
 
@@ -156,12 +154,6 @@ class DependencyFiles:
         if clean != url:
             self.change(location, "the login or token in this URL is not kept; put it in ~/.netrc")
         return clean
-
-    def as_first_read(self) -> "DependencyFiles":
-        entries = [
-            one if one.first_reading is None else replace(one, versions=one.first_reading) for one in self.entries
-        ]
-        return replace(self, entries=entries)
 
     @property
     def count(self) -> int:

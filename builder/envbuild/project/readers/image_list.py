@@ -11,7 +11,7 @@ from envbuild.errors import BadInput
 from envbuild.model.location import Location
 from envbuild.model.options import OPTIONS, Options
 from envbuild.project.readers.keys import FIELDS, check_format, convert, items_of, options_from, suggest_key
-from envbuild.project.readers.text import Node, parse_yaml, read_document
+from envbuild.project.readers.text import YamlNode, parse_yaml, read_document
 
 FORMAT = 1
 MAX_IMAGES = 10_000
@@ -55,7 +55,7 @@ def read_image_list(path: Path, directory: Path) -> list[Row]:
     return rows
 
 
-def _check_top_level_keys(top: dict[str, Node], path: Path) -> None:
+def _check_top_level_keys(top: dict[str, YamlNode], path: Path) -> None:
     for key, node in top.items():
         if key in ("format", "images"):
             continue
@@ -67,7 +67,7 @@ def _check_top_level_keys(top: dict[str, Node], path: Path) -> None:
         raise BadInput.at(Location(str(path), node.line), f"only `format` and `images` can be top-level keys. {advice}")
 
 
-def _expand(block: Node, path: Path, directory: Path, limit: int) -> Iterator[Row]:
+def _expand(block: YamlNode, path: Path, directory: Path, limit: int) -> Iterator[Row]:
     location = Location(str(path), block.line)
     nodes = {"spec": block} if isinstance(block.value, str) else _keys(block, path, _KEYS)
     axes = {key: _values(nodes[key], path, key) for key in _AXES if key in nodes}
@@ -96,7 +96,7 @@ def _row(chosen: dict[str, Any], shared: Axes, block: Location, directory: Path)
     return Row(options, Location(block.file, block.line, text))
 
 
-def _exclusion(rule: Node, axes: Axes, path: Path) -> Axes:
+def _exclusion(rule: YamlNode, axes: Axes, path: Path) -> Axes:
     """Read an `exclude` rule. One that matches nothing is an error, as a typo would publish an unwanted image."""
     excluded = {key: _values(node, path, key) for key, node in _keys(rule, path, list(axes)).items()}
     location = Location(str(path), rule.line)
@@ -114,7 +114,7 @@ def _exclusion(rule: Node, axes: Axes, path: Path) -> Axes:
     return excluded
 
 
-def _keys(node: Node, path: Path, known: Sequence[str]) -> dict[str, Node]:
+def _keys(node: YamlNode, path: Path, known: Sequence[str]) -> dict[str, YamlNode]:
     if not isinstance(node.value, dict):
         raise BadInput.at(Location(str(path), node.line), f"keys are expected here: {', '.join(known)}.")
     for key, value in node.value.items():
@@ -125,7 +125,7 @@ def _keys(node: Node, path: Path, known: Sequence[str]) -> dict[str, Node]:
     return {key: value for key, value in node.value.items() if not value.is_null}
 
 
-def _values(node: Node, path: Path, key: str) -> tuple[Any, ...]:
+def _values(node: YamlNode, path: Path, key: str) -> tuple[Any, ...]:
     items = items_of(node)
     if not items and key in _AXES:
         raise BadInput.at(Location(str(path), node.line), f"`{key}` has no value. Give it one, or leave the key out.")

@@ -9,7 +9,7 @@ from typing import Any
 from envbuild.errors import BadInput
 from envbuild.model.location import Location
 from envbuild.model.options import OPTIONS, Options
-from envbuild.project.readers.text import Node, split_groups
+from envbuild.project.readers.text import YamlNode, split_groups
 
 FIELDS = {option.key: name for name, option in OPTIONS.items() if option.key}
 """Maps each YAML key to the field of `Options` that it sets."""
@@ -33,7 +33,7 @@ def nearest(start: Path, *names: str) -> Path | None:
     return None
 
 
-def check_format(node: Node | None, file: Path, supported: int) -> None:
+def check_format(node: YamlNode | None, file: Path, supported: int) -> None:
     """Raise BadInput if the file has a `format` key whose value is not the supported format."""
     if node and node.value != str(supported):
         newer = isinstance(node.value, str) and re.fullmatch(r"[1-9]\d*", node.value)
@@ -41,12 +41,12 @@ def check_format(node: Node | None, file: Path, supported: int) -> None:
         raise BadInput.at(Location(str(file), node.line), f"this envbuild reads format {supported} only. {advice}")
 
 
-def items_of(node: Node) -> list[Node]:
+def items_of(node: YamlNode) -> list[YamlNode]:
     """Return the items of a list, rejoining version ranges that YAML split at a comma, as in `[numpy>=1.20,<1.24]`."""
-    items: list[Node] = []
+    items: list[YamlNode] = []
     for item in node.items:
         if items and isinstance(items[-1].value, str) and isinstance(item.value, str) and re.match("[<=~]", item.value):
-            items[-1] = Node(f"{items[-1].value},{item.value}", items[-1].line)
+            items[-1] = YamlNode(f"{items[-1].value},{item.value}", items[-1].line)
         else:
             items.append(item)
     return items

@@ -15,7 +15,7 @@ from envbuild.model.source import build_needs
 from envbuild.project.files.package import is_package
 from envbuild.project.readers.file_cache import FileCache
 from envbuild.project.readers.findings import Dependency, DependencyFiles, LocalDependency
-from envbuild.project.readers.pyproject import DeviceGroup, Pyproject
+from envbuild.project.readers.pyproject import DeviceGroup, PyprojectReader
 from envbuild.project.readers.setup_cfg import read_setup_cfg
 from envbuild.project.readers.setup_py import read_setup_py
 
@@ -159,7 +159,7 @@ def _read_metadata(
         elif path.name == "setup.cfg":
             yield from read_setup_cfg(declared, path, extras)
         else:
-            yield from Pyproject(declared, declared.file_cache.toml(path)).read(extras, device)
+            yield from PyprojectReader(declared, declared.file_cache.toml(path)).read(extras, device)
 
 
 def _both(marker: str | None, other: str | None) -> str | None:

@@ -14,7 +14,7 @@ from envbuild.model.location import Location, one_line
 from envbuild.model.lock import LOCK_FILE
 from envbuild.model.options import OPTIONS, PROJECT_FILES, Options
 from envbuild.project.readers.keys import FIELDS, check_format, convert, items_of, nearest, options_from, suggest_key
-from envbuild.project.readers.text import Node, parse_yaml, read_document
+from envbuild.project.readers.text import YamlNode, parse_yaml, read_document
 from envbuild.util.redact import redact
 
 FORMAT = 1
@@ -119,10 +119,10 @@ def project_text(
     return "\n".join([heading, f"format: {FORMAT}", *lists, *others, *examples, *ending, ""])
 
 
-def _as_option_value(name: str, node: Node, path: Path) -> Node:
+def _as_option_value(name: str, node: YamlNode, path: Path) -> YamlNode:
     """Convert a `command` list or an `env` mapping to the form that the command-line option takes."""
 
-    def scalar(part: Node) -> str:
+    def scalar(part: YamlNode) -> str:
         if not isinstance(part.value, str):
             raise BadInput.at(
                 Location(str(path), part.line),
@@ -131,18 +131,20 @@ def _as_option_value(name: str, node: Node, path: Path) -> Node:
         return part.value
 
     if name == "command" and isinstance(node.value, list) and node.value:
-        return Node(shlex.join(map(scalar, node.value)), node.line)
+        return YamlNode(shlex.join(map(scalar, node.value)), node.line)
     if name == "env" and isinstance(node.value, dict):
-        return Node([Node(f"{key}={scalar(value)}", value.line) for key, value in node.value.items()], node.line)
+        return YamlNode(
+            [YamlNode(f"{key}={scalar(value)}", value.line) for key, value in node.value.items()], node.line
+        )
     return node
 
 
-def _registry(top: dict[str, Node], path: Path) -> str | None:
+def _registry(top: dict[str, YamlNode], path: Path) -> str | None:
     node = top.get("registry")
     return _text(node, path, "registry") if node and not node.is_null else None
 
 
-def _text(node: Node, path: Path, key: str) -> str:
+def _text(node: YamlNode, path: Path, key: str) -> str:
     if isinstance(node.value, str) and node.value.strip():
         return node.value.strip()
     expected = "one plain value"

@@ -56,7 +56,7 @@ class DeviceGroup:
     cuda: str | None = None
 
 
-class Pyproject:
+class PyprojectReader:
     """Reads one pyproject.toml into `findings`."""
 
     def __init__(self, findings: DependencyFiles, toml: Toml) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
 from envbuild.errors import BadInput
@@ -46,8 +45,6 @@ def add_table(
         versions, is_whole = any_of(ranges)
         if not is_whole:
             findings.change(template.location, PARTLY_TAKEN)
-        if len(ranges) > 1:
-            template = replace(template, first_reading=_normalised(ranges[-1]))
         index = table.get("source") or table.get("index")
         if index and index not in indexes and index.lower() != "pypi":
             raise BadInput.at(
@@ -76,13 +73,6 @@ def pep440(text: str) -> str:
         elif version != "*":
             clauses.append(("==" if operator in ("", "=") else operator) + version)
     return ",".join(clauses)
-
-
-def _normalised(versions: str) -> str | None:
-    try:
-        return str(SpecifierSet(versions))
-    except InvalidSpecifier:
-        return None
 
 
 def _python_marker(text: str) -> str:

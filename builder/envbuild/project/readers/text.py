@@ -45,17 +45,17 @@ def plain_punctuation(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Node:
+class YamlNode:
     """A value in a YAML file. Scalars are kept as strings, so that `python: 3.10` is not read as 3.1."""
 
-    value: "str | list[Node] | dict[str, Node]"
+    value: "str | list[YamlNode] | dict[str, YamlNode]"
     line: int
     """The line number. For a value in a mapping, this is the line of its key."""
     size: int = 1
     """The number of values in this node, after expanding aliases."""
 
     @property
-    def items(self) -> "list[Node]":
+    def items(self) -> "list[YamlNode]":
         """The items of a list. Any other value is treated as a list of one item."""
         return self.value if isinstance(self.value, list) else [self]
 
@@ -64,10 +64,10 @@ class Node:
         return self.value in ("", "~", "null")
 
 
-def parse_yaml(text: str, file: str) -> Node:
+def parse_yaml(text: str, file: str) -> YamlNode:
     """Parse one YAML document. Duplicate keys, and documents that aliases make huge, are errors."""
-    anchors: dict[str | None, Node] = {}
-    opened: list[tuple[Any, list[Node]]] = [(None, [])]
+    anchors: dict[str | None, YamlNode] = {}
+    opened: list[tuple[Any, list[YamlNode]]] = [(None, [])]
     total = 0
     try:
         for event in yaml.parse(text, Loader=YAML_LOADER):
@@ -78,10 +78,10 @@ def parse_yaml(text: str, file: str) -> Node:
             elif isinstance(event, yaml.CollectionEndEvent):
                 start, items = opened.pop()
                 value = _mapping(items, file) if isinstance(event, yaml.MappingEndEvent) else items
-                anchors[start.anchor] = Node(value, start.start_mark.line + 1, 1 + sum(item.size for item in items))
+                anchors[start.anchor] = YamlNode(value, start.start_mark.line + 1, 1 + sum(item.size for item in items))
                 opened[-1][1].append(anchors[start.anchor])
             elif isinstance(event, yaml.ScalarEvent):
-                anchors[event.anchor] = Node(event.value, line)
+                anchors[event.anchor] = YamlNode(event.value, line)
                 opened[-1][1].append(anchors[event.anchor])
                 total += 1
             elif isinstance(event, yaml.AliasEvent):
@@ -100,7 +100,7 @@ def parse_yaml(text: str, file: str) -> Node:
     except yaml.YAMLError as error:
         # The parser's own message would quote the line, and that may hold a password.
         mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", "it has control characters")
-        advice = "Check the indentation, and that it has no tabs."
+        advice = _fence_advice(text) or "Check the indentation, and that it has no tabs."
         if "flow" in (getattr(error, "context", None) or ""):
             advice = (
                 "Close each bracket. Inside [ ], put quotes around any value that contains brackets or other "
@@ -115,11 +115,15 @@ def parse_yaml(text: str, file: str) -> Node:
             Location(file, documents[1].line),
             "a second YAML document starts here, and only one is allowed. Remove it, or merge the two.",
         )
-    return documents[0] if documents else Node({}, 1)
+    return documents[0] if documents else YamlNode({}, 1)
 
 
-def _mapping(items: list[Node], file: str) -> dict[str, Node]:
-    mapping: dict[str, Node] = {}
+def _fence_advice(text: str) -> str | None:
+    return "Remove the ``` lines that were copied from Markdown." if text.lstrip().startswith("```") else None
+
+
+def _mapping(items: list[YamlNode], file: str) -> dict[str, YamlNode]:
+    mapping: dict[str, YamlNode] = {}
     for key, node in zip(items[::2], items[1::2], strict=True):
         if not isinstance(key.value, str):
             raise BadInput.at(Location(file, key.line), "this key is not text. Put the line's value in quotes.")
@@ -127,7 +131,7 @@ def _mapping(items: list[Node], file: str) -> dict[str, Node]:
             raise BadInput.at(
                 Location(file, key.line), f"line {mapping[key.value].line} has this key too. Merge the two entries."
             )
-        mapping[key.value] = Node(node.value, key.line, node.size)
+        mapping[key.value] = YamlNode(node.value, key.line, node.size)
     return mapping
 
 
@@ -139,7 +143,8 @@ class Toml:
         try:
             self.document = tomllib.loads(text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise BadInput(f"{file} is not valid TOML: {error}. Fix the file.") from None
+            advice = _fence_advice(text) or "Fix the file."
+            raise BadInput(f"{file} is not valid TOML: {error}. {advice}") from None
         self._text = re.sub(r"(?m)^[ \t]*#.*", "", text)
         self._starts = [0, *(match.end() for match in re.finditer("\n", self._text))]
         self._headings: dict[str, int] = {}
