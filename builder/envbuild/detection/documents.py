@@ -16,7 +16,7 @@ from envbuild.model.location import Location
 from envbuild.project.command import MountedDirectory, is_interpreter_or_launcher, parse_shell
 from envbuild.project.readers import scripts
 from envbuild.project.readers.install_commands import Instructions, logical_lines
-from envbuild.project.readers.text import plain_punctuation, read_document
+from envbuild.project.readers.text import plain_punctuation
 
 _MAX_FILES = 12
 _LONGEST_LINE = 2000
@@ -67,7 +67,7 @@ def read_documents(tree: Tree) -> Documents:
     documents = Documents()
     for path in prose_files(tree):
         with suppress(BadInput, OSError):
-            _read_prose(documents, path, tree.root)
+            _read_prose(documents, path, tree)
     for path in script_files(tree):
         with suppress(BadInput, OSError):
             documents.instructions.append(scripts.read_script(path, tree.file_cache))
@@ -101,16 +101,16 @@ def _read_notebook(path: Path) -> Instructions:
     return instructions
 
 
-def _read_prose(documents: Documents, path: Path, root: Path) -> None:
-    instructions, mount = Instructions(), MountedDirectory(root, documents.consulted)
-    for number, full_line in logical_lines(plain_punctuation(read_document(path))):
+def _read_prose(documents: Documents, path: Path, tree: Tree) -> None:
+    instructions, mount = Instructions(), MountedDirectory(tree.root, documents.consulted)
+    for number, full_line in logical_lines(plain_punctuation(tree.file_cache.text(path))):
         line, location = _NEGATED_CLAUSE.sub("", full_line[:_LONGEST_LINE]), Location(path.as_posix(), number)
         for command in _commands_in(line):
             instructions.read_line(location, command)
         for command in _started_in(line):
             # The image replaces a README's `uv run` or `pip install`, so it must hold everything that they install.
             steps = (replace(step, may_be_installed=False) for step in parse_shell(command, mount))
-            documents.entry_points += (entry for entry in entry_points(steps, mount, root) if entry.kind != "code")
+            documents.entry_points += (entry for entry in entry_points(steps, mount, tree.root) if entry.kind != "code")
         documents.mentions += _mentions(
             location, re.sub(r"(pip3?|conda|docker) +(install|create|run|pull)[^`]*", "", line)
         )

@@ -1,4 +1,4 @@
-"""What `copy` takes, and what the image then says of where that came from."""
+"""The files that `copy` selects, and the source and revision that the image records."""
 
 import os
 import subprocess

@@ -1,4 +1,4 @@
-"""Ignore files, held against git itself and against Docker's reference."""
+"""Ignore files, compared with git itself and with Docker's reference."""
 
 import subprocess
 from pathlib import Path

@@ -70,7 +70,7 @@ def test_pixis_files_are_rejected(plan, name):
 )
 def test_a_file_or_table_that_is_not_understood_is_named(plan, name, text, message):
     (note,) = plan(text, name, specs=("torch",)).plan.left_out
-    assert (note.location.file, said in note.reason) == (name, True)
+    assert (note.location.file, message in note.reason) == (name, True)
 
 
 def test_every_unused_part_of_a_dockerfile_is_named(plan):
@@ -130,6 +130,8 @@ def test_a_project_that_another_request_replaces_is_named(envbuild, write, words
 
 def test_run_names_the_lines_that_are_left_out(envbuild, write, tmp_path):
     write("environment.yml", conda("libpng=1.6=h0_0", "zlib", "pywin32").replace("pytorch", "onnxruntime"))
-    said = envbuild("run", "-f", "environment.yml", "--", "true", env={"DOCKER_HOST": f"unix://{tmp_path}/none"}).stderr
-    assert "Left out libpng, zlib: this is a system library" in said
-    assert "Left out pywin32: " in said
+    message = envbuild(
+        "run", "-f", "environment.yml", "--", "true", env={"DOCKER_HOST": f"unix://{tmp_path}/none"}
+    ).stderr
+    assert "Left out libpng, zlib: this is a system library" in message
+    assert "Left out pywin32: " in message
