@@ -23,8 +23,8 @@ _GENERATED = re.compile(rf"{_TOOL_STATE}|slurm-.*\.(out|err)|nohup\.out")
 _GENERATED_UNLESS_PACKAGE_DATA = re.compile(rf"node_modules|.*\.sif|{_TOOL_SETTINGS}")
 _JOB_LOG = re.compile(r".*\d{2}\.(out|err)|.*\.[oe]\d{3,}(\.\d+)?|core\.\d+")
 """The names of core dumps, and of job logs from PBS, SGE, LSF, and Slurm with a custom --output."""
-_LOCK_START = rb'\{\s+"format": \d+,\s+(?:"written_by": .{0,100}?"platform": "linux/|"environment": \{\s+"name")'
-"""The start of a lock of format 2, or of format 1."""
+_LOCK_START = rb'\{\s+"format": \d+,\s+"environment": \{\s+"name"'
+"""The start of a lock file, in any format."""
 _OUTPUT_START = re.compile(rb".{0,200}?%b|%b" % (re.escape(JOB_MARK.encode()), _LOCK_START), re.DOTALL)
 
 
