@@ -9,16 +9,16 @@ from envbuild.cli.app import _COMMANDS, load_program
 from envbuild.model.options import OPTIONS
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 HEADING = """\
-# Reference: commands, options and keys
+# The command line
 
 <!-- Written by `pytest --update-golden tests/cli/test_docs.py`. -->
 
-## The request
+## Request options
 
-These options choose the environment. A key goes in [`envbuild.yaml`](../guides/projects.md#envbuildyaml), which
-also has the keys `format` and [`registry`](../guides/publishing.md).
+These options describe the environment that you want. The Key column gives the name of the same option in
+[`envbuild.yaml`](project-file.md).
 """
 
 
@@ -57,7 +57,7 @@ def reference():
         summary = " ".join(command.help.split("\n\n")[0].split())
         parts += [
             f"## envbuild {name}\n",
-            summary + (" It takes [a request](#the-request).\n" if takes_request else "\n"),
+            summary + (" It accepts the [request options](#request-options).\n" if takes_request else "\n"),
         ]
         parts.append(table(["Option", "Meaning"], [[typed(one), one.help or ""] for one in own]))
     return "\n".join(parts)
