@@ -135,14 +135,16 @@ def _lock_plan(
     with cache.in_use(), reporter.step("Lock"):
         system = locking.DEBIAN_12
         if spec.base:
-            system = inspect_base(services.engine, spec.base, previous.base if previous else None)
+            system = inspect_base(
+                services.engine, spec.base, spec.environment.platform, previous.base if previous else None
+            )
         new = locking.lock(
             spec,
             sources,
             cache,
             reporter,
             system=system,
-            build_metadata=partial(built_metadata, cache=cache, sources=sources, reporter=reporter),
+            build_metadata=lambda lock: built_metadata(lock, services.engine, cache, sources, reporter),
             previous=previous,
             matrix=services.matrix,
             repairs=repairs,
@@ -203,4 +205,4 @@ def _base_image_has_moved(derived: Lock, previous: Lock, services: Services) -> 
         return False
     from envbuild.runtime.engine import images
 
-    return images.pin(services.engine, base.name) != base.digest
+    return images.pin(services.engine, base.name, derived.environment.platform) != base.digest

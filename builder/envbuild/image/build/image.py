@@ -24,7 +24,7 @@ from envbuild.model.image_spec import BuildStep, ImageSpec, Layer
 from envbuild.model.labels import CARRIES, IMPORTS, signature
 from envbuild.model.lock import Code, Lock
 from envbuild.runtime.engine import images
-from envbuild.runtime.engine.client import connect, room_for
+from envbuild.runtime.engine.client import room_for
 from envbuild.runtime.engine.load import load
 from envbuild.runtime.engine.steps import StepRunner
 from envbuild.util.reporter import Reporter
@@ -119,14 +119,11 @@ def _make_and_load(
         )
 
 
-def built_metadata(lock: Lock, cache: Cache, sources: Sources, reporter: Reporter) -> str:
+def built_metadata(lock: Lock, engine: docker.APIClient, cache: Cache, sources: Sources, reporter: Reporter) -> str:
     """Build a lock's only source package in a container, and return the text of the METADATA file that it installs."""
     lockfile.check(lock)
     step = [layer for layer in render(lock).layers if isinstance(layer, BuildStep) and layer.builds_sources][-1]
-    with (
-        connect() as engine,
-        StepRunner(engine, partial(pack, cache), cache.identity, lock.environment.platform) as runner,
-    ):
+    with StepRunner(engine, partial(pack, cache), cache.identity, lock.environment.platform) as runner:
         [path] = LayerCache(cache, sources, lock.snapshots, reporter, runner=runner).get_all([step])
     with path.open("rb") as file:
         for info, content in tars.read(file):

@@ -14,7 +14,7 @@ from envbuild.image.registry.credentials import credentials_for
 from envbuild.image.registry.tags import highest, successor
 from envbuild.model import oci
 from envbuild.model.oci import Descriptor
-from envbuild.model.platform import LINUX_AMD64
+from envbuild.model.platform import LINUX_AMD64, Platform
 
 _MAX_PAGES = 1000
 _MAX_SUCCESSORS_TRIED = 5
@@ -86,15 +86,15 @@ class Repository:
         """
         self.content.put_blob(oci.EMPTY, b"{}")
 
-    def image(self, reference: str) -> RemoteImage | None:
-        """Return the image that has this tag or digest, or None if there is none."""
+    def image(self, reference: str, platform: Platform = LINUX_AMD64) -> RemoteImage | None:
+        """Return the image that has this tag or digest, if any. `platform` chooses among the images of an index."""
         if not (reply := self.content.get("manifests", reference)):
             return None
         manifest = self._client.decode(reply.body, oci.Manifest)
         top = oci.describe(manifest.media_type or reply.headers.get("Content-Type", oci.MANIFEST), reply.body)
         for entry in manifest.manifests or ():
-            platform = entry.platform or {}
-            if platform.get("os") == "linux" and platform.get("architecture") == LINUX_AMD64.architecture:
+            built_for = entry.platform or {}
+            if built_for.get("os") == "linux" and built_for.get("architecture") == platform.architecture:
                 manifest = self.content.read_manifest(entry)
                 break
         if not manifest.config or not manifest.config.media_type.endswith((".image.v1+json", "image.config.v1+json")):

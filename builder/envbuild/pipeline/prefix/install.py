@@ -1,4 +1,4 @@
-"""`make --prefix`: a lock installed into a directory and verified there, with no engine."""
+"""Installing a lock into a directory and verifying it there, for `make --prefix`."""
 
 import hashlib
 import json
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
+from envbuild.cache.answers import name_for
 from envbuild.checks.suite import verify_target
 from envbuild.checks.target import open_interpreter
 from envbuild.errors import BadInput
@@ -35,58 +36,59 @@ from envbuild.util.reporter import Reporter
 
 @dataclass(frozen=True)
 class Installed:
+    """The result of installing an environment into a directory."""
+
     directory: Path
     source: Literal["built", "local"]
-    """One that was built and then failed its checks is no longer there."""
+    """`local` if the directory was up to date. A `built` environment that failed its checks has been removed again."""
     environment: Environment
     report: Report
     warnings: tuple[str, ...]
 
 
 class _Rejected(Exception):
-    """Undoes an installation that failed its checks."""
+    """Raised to undo an installation that failed its checks."""
 
 
 def make_prefix(
     resolution: Resolution, directory: Path, settings: MakeSettings, *, trust_code: bool = False
 ) -> Installed:
-    """Install the environment into a directory and verify it there. If that fails, the directory is as it was."""
+    """Install an environment into a directory and verify it there. If either fails, the directory is restored."""
     glibc = host.glibc_minor()
     directory = directory.expanduser().resolve()
     if settings.tag:
-        raise BadInput("--tag names an image, and --prefix makes none. Leave one of them out.")
+        raise BadInput("--tag names an image, but --prefix does not make an image. Leave one of them out.")
     settings.check_for(resolution)
     _check_trust(resolution, trust_code=trust_code)
     check_directory(directory)
-    resolution = resolution.without_application()  # a directory has no command, so what that imports is not needed
+    resolution = resolution.without_application()  # a directory has no default command, so its imports are not required
     services = resolution.project.services
     expected = expectations(resolution, settings, required_imports(resolution.project))
 
     cache, reporter = services.cache, services.reporter
-    turn = f"prefix-{hashlib.sha256(bytes(directory)).hexdigest()}"
-    with cache.in_use(), cache.producing(turn), offering_alternatives(resolution):
-        builds_own = bool(resolution.local_packages)
-        held = None if settings.rebuild or builds_own else installed_lock(directory)
-        lock = held if held and ImageQuery(resolution).matches_exactly(labels_for(held)) else with_lock(resolution).lock
+    with cache.in_use(), cache.producing(name_for("prefix", str(directory))), offering_alternatives(resolution):
+        has_local_packages = bool(resolution.local_packages)  # they are built again each time
+        installed = None if settings.rebuild or has_local_packages else installed_lock(directory)
+        if installed and ImageQuery(resolution).matches_exactly(labels_for(installed)):
+            lock = installed
+        else:
+            lock = with_lock(resolution).lock
         host.check_glibc(lock, glibc)
         warnings = tuple(host.advice(lock, services.matrix))
         for warning in warnings:
             reporter.warn(warning)
-        steps = None if builds_own else _steps_digest(installation(lock, PurePosixPath(directory)))
-        if lock == held and steps == installed_steps(directory):
+        steps = None if has_local_packages else _steps_digest(installation(lock, PurePosixPath(directory)))
+        if lock == installed and steps == installed_steps(directory):
             report = _verify(directory, lock, expected, settings, services)
             return Installed(directory, "local", lock.environment, report, warnings)
 
-        code, checkout = (
-            (pack(resolution, reporter).packages, str(resolution.project.root.resolve()))
-            if builds_own
-            else (None, None)
-        )
+        code = pack(resolution, reporter).packages if has_local_packages else None
+        checkout = str(resolution.project.root.resolve()) if has_local_packages else None
         layer_cache = LayerCache(cache, services.sources, lock.snapshots, reporter, rebuild=settings.rebuild)
         _fetch(installation(lock, PurePosixPath(directory), code), layer_cache)
         overlaps = Overlaps(lock, layer_cache)
         plan = installation(lock, PurePosixPath(directory), code, checkout, overlaps.install_order)
-        check_directory(directory)  # again, after what may have been minutes
+        check_directory(directory)  # again, since the downloads may have taken minutes
         with suppress(_Rejected), replacing(directory, reporter, steps=steps):
             _install(plan, layer_cache, overlaps, reporter)
             report = _verify(directory, lock, expected, settings, services)
@@ -101,7 +103,7 @@ def _steps_digest(plan: Installation) -> str:
 
 
 def _check_trust(resolution: Resolution, *, trust_code: bool) -> None:
-    """Refuse to build local packages on this machine unless the user allows it. Without them it is incomplete."""
+    """Reject a project with local packages unless the user allows their build scripts to run on this machine."""
     if (names := list(resolution.local_packages)) and not trust_code:
         skip = " ".join(f"--without {name}" for name in names)
         raise BadInput(
@@ -111,6 +113,7 @@ def _check_trust(resolution: Resolution, *, trust_code: bool) -> None:
 
 
 def _fetch(plan: Installation, layer_cache: LayerCache) -> None:
+    """Check the disk space, and put the installation's downloads and archives into the cache."""
     items: list[Item] = []
     for layer in plan.layers:
         if isinstance(layer, Archive):
@@ -143,7 +146,7 @@ def _verify(directory: Path, lock: Lock, expected: Expectations, settings: MakeS
     try:
         target = open_interpreter(str(directory))
     except BadInput:
-        detail = f"{directory}/bin/python does not start. The host's glibc may be too old, or the disk mounted noexec"
+        detail = f"{directory}/bin/python does not start. The host's glibc may be too old, or the disk may be noexec"
         return Report("failed", (Check("python", "failed", detail),))
     return verify_target(
         target,

@@ -20,7 +20,7 @@ def pull(repository: Repository, query: ImageQuery) -> str | None:
     """Pull an image that matches the query and return its ID, or return None if the repository has no such image."""
     services = query.services
     for tag, candidate in tags_to_try(repository, query):
-        if not (image := repository.image(tag)):
+        if not (image := repository.image(tag, query.resolution.environment.platform)):
             continue
         if mismatch := candidate.mismatch(image.labels):
             if not isinstance(query.resolution, Locked):
@@ -65,7 +65,11 @@ def _download(repository: Repository, tag: str, image: RemoteImage, services: Se
         check_room(room_for(engine, image.size))
     with reporter.step(f"Pull {repository.address}:{tag}"), reporter.transfer(tag, image.size) as advance:
         downloaded = transfer.pull(
-            engine, str(repository.address), digest=image.top.digest, login=repository.credentials(), advance=advance
+            engine,
+            str(repository.address),
+            digest=image.top.digest,
+            credentials=repository.credentials(),
+            advance=advance,
         )
         complete(repository, image, downloaded, services)
     return str(images.inspect(engine, f"{repository.address}@{image.top.digest}")["Id"])
@@ -80,4 +84,4 @@ def _label_mismatch(image_id: str, image: RemoteImage, query: ImageQuery) -> str
     code = {key: image.labels.get(key, "") for key in (labels.CODE, labels.CARRIES)}  # a lock does not record these
     if mismatch := query.mismatch(labels.labels_for(lock) | code):
         return mismatch
-    return None if labels.describe(image.labels, lock) else "its lock is not the one that its labels name"
+    return None if labels.describe(image.labels, lock) else "its lock does not match its labels"

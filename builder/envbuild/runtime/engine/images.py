@@ -11,7 +11,7 @@ from docker.utils import parse_repository_tag
 
 from envbuild.errors import BadInput
 from envbuild.model import labels
-from envbuild.model.platform import LINUX_AMD64, Platform
+from envbuild.model.platform import Platform
 from envbuild.runtime.engine.client import engine_errors
 from envbuild.runtime.engine.creation import own_labels
 
@@ -181,7 +181,7 @@ def base_has_moved(engine: docker.APIClient, image: str, base: str) -> bool:
     return False
 
 
-def pin(engine: docker.APIClient, name: str, platform: Platform = LINUX_AMD64) -> str:
+def pin(engine: docker.APIClient, name: str, platform: Platform) -> str:
     """Return an immutable reference to an image: its registry digest, or else its ID. Pull the image if needed."""
     inspected = _inspect_pulling(engine, name, platform)
     repository = parse_repository_tag(name)[0]

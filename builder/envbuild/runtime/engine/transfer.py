@@ -12,7 +12,12 @@ from envbuild.util.redact import redact
 
 
 def pull(
-    engine: docker.APIClient, repository: str, *, digest: str, login: Mapping[str, str], advance: Callable[[int], None]
+    engine: docker.APIClient,
+    repository: str,
+    *,
+    digest: str,
+    credentials: Mapping[str, str],
+    advance: Callable[[int], None],
 ) -> set[str]:
     """Pull an image by its digest, with no tag. Return the short IDs of the layers that the engine downloaded."""
     activity = f"pulling from {repository}"
@@ -20,7 +25,7 @@ def pull(
     downloaded = set()
     with engine_errors(activity):
         try:
-            for event in engine.pull(repository, digest, stream=True, decode=True, auth_config=dict(login)):
+            for event in engine.pull(repository, digest, stream=True, decode=True, auth_config=dict(credentials)):
                 if problem := (event.get("errorDetail") or {}).get("message") or event.get("error"):
                     raise _failed(activity, problem)
                 if event.get("status") == "Downloading":
