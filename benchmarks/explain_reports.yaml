@@ -1,6 +1,6 @@
 # Public reports, and the cause that each one's output shows. Model-labelled, before explain was run on them.
 # `other` is a set-up fault that has no cause id, so it is always a miss. `none` is output that shows no set-up fault.
-# explain_accuracy.py reads this, and docs/guides/troubleshooting.md says how the reports were found.
+# explain_accuracy.py reads this, and docs/explanation/accuracy.md says how the reports were found.
 # Rules were written from `development`, whose labels follow new cause ids. Once one is from `held-out`, gather another.
 development:
   https://github.com/facebookresearch/detectron2/issues/2549: no-wheel-for-python

@@ -23,6 +23,7 @@ from filelock import FileLock
 
 DOCS = Path(__file__).parents[1] / "docs/reference"
 MARK = "<!-- The rest is written by benchmarks/support.py. -->\n"
+GPU_TESTS = "[`pytest --gpu`](../guides/gpu-test.md)"
 GPU_COLUMNS = ("Card", "Driver", "Environment", "Engine", "Level", "Tests", "envbuild", "Date")
 # Those that share a CUDA stand together. benchmarks/frameworks.py does more with these.
 SECONDARY_ROWS = [
@@ -116,10 +117,10 @@ def _gpu_row(report: dict[str, Any], found: dict[str, Any]) -> dict[str, str]:
 
 def gpu_table(rows: list[dict[str, str]]) -> str:
     if not rows:
-        return "**Nothing has run on a GPU yet.** A report of [`pytest --gpu`](gpu-test.md) adds the first row.\n"
+        return f"**Nothing has run on a GPU yet.** A report from {GPU_TESTS} will add the first row.\n"
     lines = [GPU_COLUMNS, ["---"] * len(GPU_COLUMNS), *(row.values() for row in rows)]
     table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
-    return f"From reports of [`pytest --gpu`](gpu-test.md). A row with no engine is an existing Python.\n\n{table}"
+    return f"These rows come from {GPU_TESTS}. A row with no engine is an existing Python environment.\n\n{table}"
 
 
 def record(new: dict[str, dict[str, Any]], on_gpu: Sequence[dict[str, str]] = (), docs: Path = DOCS) -> None:
@@ -133,7 +134,7 @@ def record(new: dict[str, dict[str, Any]], on_gpu: Sequence[dict[str, str]] = ()
         cards = [latest[key] for key in sorted(latest)]
         gpu_data.write_text(json.dumps(cards, indent=2) + "\n")
         head = page.read_text().partition(MARK)[0]
-        page.write_text(f"{head}{MARK}\n{table(results)}\n## On a real card\n\n{gpu_table(cards)}")
+        page.write_text(f"{head}{MARK}\n{table(results)}\n## On a real GPU\n\n{gpu_table(cards)}")
 
 
 def main() -> None:

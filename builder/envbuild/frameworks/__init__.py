@@ -65,7 +65,7 @@ def require_profile(name: str) -> None:
         raise BadInput(
             f"envbuild has no training script for {name!r}, so it cannot verify an environment with that framework. "
             f"The supported frameworks are {', '.join(names())}. Upgrade envbuild, or add a directory for the "
-            "framework to envbuild/frameworks/, as described in docs/explanation/architecture.md."
+            "framework to envbuild/frameworks/, as described in CONTRIBUTING.md."
         )
 
 

@@ -1,6 +1,6 @@
 """Draws conclusions from bench's measurements.
 
-The thresholds are rules of thumb, and docs/guides/troubleshooting.md lists them.
+The thresholds are rules of thumb, and docs/reference/diagnostics.md lists them.
 """
 
 from collections.abc import Iterable, Sequence
