@@ -1,4 +1,4 @@
-# What is compatible with what, on Linux x86-64. docs/reference/matrix.md explains each field.
+# Which frameworks, CUDA versions and GPUs work together on Linux x86-64. docs/reference/matrix.md explains each field.
 #
 # Every value is read as text, so 2.10 needs no quotes. `2.5-2.11` is a range that includes both ends and all their
 # patches; `2.5-` has no end. Each row names its `source` from the list below.
@@ -59,7 +59,7 @@ sources:
 addresses:
   # From Debian's list of mirrors. Each has `debian` and `debian-security`.
   debian-public: https://mirror.csclub.uwaterloo.ca https://mirrors.xtom.de https://mirrors.ocf.berkeley.edu
-  # Where a release goes once the mirrors drop it. It has the same two directories.
+  # Debian moves a release here when the mirrors drop it. The archive has the same two directories.
   debian-archive: https://archive.debian.org
   debian-snapshot: https://snapshot.debian.org
   pytorch: https://download.pytorch.org/whl
@@ -68,14 +68,14 @@ addresses:
 
 installers: {micromamba: 2.9.0, uv: 0.13.15, build_requirements: [setuptools<81, wheel]}
 
-# What every toolchain takes from Debian.
+# The Debian packages that every toolchain includes.
 build_tools: [g++, make, ninja-build]
 
 python: {versions: 3.6-3.15, source: conda-forge}
 
 cuda:
-  # Any toolkit of a major runs on that major's lowest driver. Toolkits in `shared` have the same sonames; 11.0 has
-  # another libcusolver.
+  # Every toolkit runs on the oldest driver of its major version. Toolkits in `shared` have the same sonames; 11.0 is
+  # not among them because its libcusolver differs.
   majors:
     - {version: 11, driver: 450.80.02, windows: 452.39, shared: 11.1-11, source: cuda-compatibility}
     - {version: 12, driver: 525.60.13, windows: 527.41, shared: 12, compiler: [nvidia-cuda-nvcc-cu12],
@@ -115,7 +115,7 @@ cuda:
     - {version: 13.4, driver: 615, cards: 7.5-12.1, source: cuda-notes cuda-jl}
     - {version: 13.5, driver: 620, cards: 7.5-12.1, source: cuda-notes cuda-jl}
 
-  # Where a framework that brings no CUDA of its own gets it.
+  # The CUDA libraries for frameworks that do not bundle CUDA.
   libraries:
     - {cuda: 8.0, origin: nvidia-cuda, source: nvidia-apt,
        packages: {cuda-cudart-8-0: "*", cuda-cublas-8-0: "*", cuda-cufft-8-0: "*", cuda-curand-8-0: "*",
@@ -175,7 +175,7 @@ cuda:
        nvidia-cublas: 13.1.0.3, nvidia-cuda-cupti: 13.0.85, nvidia-cuda-nvrtc: 13.0.88, nvidia-cuda-runtime: 13.0.96,
        nvidia-cufft: 12.0.0.61, nvidia-curand: 10.4.0.35, nvidia-cusolver: 12.0.4.66, nvidia-cusparse: 12.6.3.3,
        nvidia-nvjitlink: 13.0.88}}
-    # With 13.0's CUPTI: where there is no driver, 13.2.86 overflows the stack when JAX asks for its version.
+    # CUPTI stays at 13.0, because without a driver CUPTI 13.2.86 overflows the stack when JAX asks for its version.
     - {cuda: 13.2, origin: pypi, source: cuda-wheels lock, packages: {
        nvidia-cublas: 13.4.1.3, nvidia-cuda-cupti: 13.0.85, nvidia-cuda-nvrtc: 13.2.86, nvidia-cuda-runtime: 13.2.86,
        nvidia-cufft: 12.2.0.57, nvidia-curand: 10.4.2.66, nvidia-cusolver: 12.2.0.11, nvidia-cusparse: 12.7.10.12,
@@ -189,12 +189,12 @@ cuda:
   compiler: {packages: {nvidia-cuda-nvcc-cu11: 11.8.89}, source: pypi}
   headers: {packages: {nvidia-cuda-runtime-cu11: 11.8.89, nvidia-cuda-nvcc-cu11: 11.8.89}, source: pypi}
 
-  # nvcc and its headers. A stack gets the first of these versions, within its major, that is not older than its CUDA.
+  # nvcc and its headers. An image gets the first version that is as new as its CUDA and has the same major version.
   devel:
-    # Only Debian has CUDA 11's nvcc and static runtime. That nvcc refuses gcc 12.
+    # Only Debian has CUDA 11's nvcc and static runtime. That nvcc rejects gcc 12.
     - {versions: [11.8], origin: debian, gcc: 11, packages: [nvidia-cuda-toolkit, nvidia-cuda-dev], source: debian}
     - {versions: [11.8], origin: pypi, packages: [nvidia-cuda-cccl-cu11], source: pypi}
-    # With gcc 12, these two cannot parse the pybind11 that PyTorch had at the time.
+    # With gcc 12, these two versions cannot parse the pybind11 of the PyTorch releases that use them.
     - {versions: [12.1, 12.2], origin: conda-forge, gcc: 11, packages: [], source: pybind11-nvcc}
     - {versions: [12.1, 12.2, 12.4, 12.6, 12.8, 12.9], origin: conda-forge, source: conda-forge,
        packages: [cuda-nvcc-tools, cuda-nvcc-dev_linux-64, cuda-cudart-dev_linux-64, cuda-cudart-static_linux-64,
@@ -206,14 +206,14 @@ cuda:
     - {versions: [13.0, 13.2], origin: pypi, packages: [nvidia-cuda-cccl], source: pypi}
     - {versions: [13.4], origin: pypi, packages: [nvidia-cuda-cccl], numbered: 13.3.4, source: cuda-wheels}
 
-  # Pairings that the ranges above allow or leave open, and that fail on real cards.
+  # Combinations of CUDA and GPU that the ranges above allow, but that fail on real hardware.
   faults:
     - {cuda: 9.0, cards: 7.5-, why: cuBLAS 9.0 fails on Turing and later cards, source: tf-new-cards}
     - {cuda: 10, cards: 8.0-, source: tf-new-cards,
        why: "on Ampere and later cards CUDA 10 starts, then fails in cuBLAS or gives wrong numbers with no error"}
 
-  # Pairings that train, and fail in one part. A later CUDA is taken if the release has one; otherwise the plan warns,
-  # or for a `silent` flaw is refused unless the request names that CUDA. A flawed ptxas is replaced by a later one.
+  # Combinations that can train but have a known bug. envbuild uses a later CUDA or ptxas if it can, and otherwise
+  # warns. For a `silent` flaw it rejects the request instead, unless the request names that CUDA.
   flaws:
     - {cuda: 11.6-11.7, cards: 8.9, why: FFTs fail with CUFFT_INTERNAL_ERROR, source: cufft-ada}
     - {cuda: 12.8-13.1, cards: 10-11, silent: true, source: cublas-tmem,
@@ -286,7 +286,7 @@ frameworks:
          wheels: [nvidia-nccl-cu12==2.21.5], source: wheel tf-blackwell}
       - {versions: 2.19, cuda: 12.5, cudnn: 9.3, code: 6.0 7.0 8.0 8.9 9.0+PTX, cards: 6.0-9.0,
          wheels: [nvidia-nccl-cu12==2.23.4], source: wheel tf-blackwell}
-      # From here the wheels admit any later cuDNN 9. 9.10 is the last that serves every card they have code for.
+      # These wheels allow any later cuDNN 9, but 9.10 is the last that supports every GPU they have code for.
       - {versions: 2.20, cuda: 12.5, cudnn: 9.10, cudnn_accepts: 9.3-9, code: 6.0 7.0 8.0 8.9 9.0+PTX, cards: 6.0-9.0,
          ptxas: 12.6, wheels: [nvidia-nccl-cu12==2.25.1], source: wheel tf-blackwell xla-ptxas}
       - {versions: 2.21, cuda: 12.5, cudnn: 9.10, cudnn_accepts: 9.3-9, code: 6.0 7.0 8.0 8.9 9.0+PTX, cards: 6.0-9.0,
@@ -310,7 +310,7 @@ frameworks:
       - {versions: 1.13-1.14, bounds: {numpy: <1.17}, soft: true, why: later numpy warns on import, source: memory}
       - {versions: 1.0-2.7, requires: [setuptools], source: lock}
       - {versions: 1.4-1.15, requires: [h5py], source: memory}
-      # What the wheels declare, where it decides which frameworks and pins can share the image.
+      # The wheels' own requirements, where they decide which frameworks and pins can share an image.
       - {versions: 2.8-, bounds: {numpy: ">=1.20"}, source: wheel}
       - {versions: 2.12-, bounds: {numpy: ">=1.22", protobuf: ">=3.20.3"}, source: wheel}
       - {versions: 2.14-, bounds: {numpy: ">=1.23.5"}, source: wheel}
@@ -442,7 +442,7 @@ frameworks:
     title: PyTorch
     names: {pytorch: any}
     companions: {torchvision: vision, torchaudio: audio}
-    # A build with no `index` is the one on PyPI. Each brings its own CUDA: `inside` the wheel, or as pinned `wheels`.
+    # A build with no `index` is the one on PyPI. Each bundles its CUDA: `inside` the wheel, or as pinned `wheels`.
     builds:
       - {versions: 1.0, index: cu80, cuda: 8.0, cudnn: 7.1, code: 3.5 5.0+PTX 6.0 6.1, brings: inside,
          source: torch-scripts}
@@ -572,7 +572,7 @@ frameworks:
       - {versions: 1.0-1.1, also_with: {torchvision: [0.2.2.post3, 0.2.2, 0.2.1, 0.2.0]}, source: pypi memory}
       - {versions: 1.0-, requires: [numpy, setuptools], source: lock}
       - {versions: 1.0-2.2, bounds: {numpy: <2}, why: the wheel was built against numpy 1, source: memory}
-      # Later ones lack what torch's cpp_extension and torchvision import.
+      # Later releases lack modules that torch's cpp_extension and torchvision import.
       - {versions: 1.0-2.4, bounds: {setuptools: <70}, soft: true, source: memory}
       - {versions: 1.0-1.3, bounds: {pillow: <7}, soft: true, source: memory}
       - {versions: 2.2-, bounds: {typing-extensions: ">=4.8"}, source: wheel}
@@ -732,7 +732,7 @@ frameworks:
 
   keras:
     title: Keras
-    # Tried in this order when the request names none.
+    # Back ends are tried in this order if the request names none.
     backends: [tensorflow, jax, torch, theano]
     backend_variable: KERAS_BACKEND
     rules:
@@ -868,7 +868,7 @@ frameworks:
     title: Theano
     # Theano compiles its kernels on first use, so its builds list no code.
     builds:
-      # Its reductions count on the threads of a warp being in step, which they are only up to Pascal.
+      # Theano's reductions assume that a warp's threads run in lockstep, which is true only up to Pascal.
       - {versions: 0.8, cuda: 11.8, cuda_accepts: 11.8, cudnn: "", cards: 3.5-6.2, runs_nvcc: true,
          source: theano-source lock,
          caveat: "it was written for CUDA 7.5 and 8.0, whose nvcc needs gcc 5, which Debian 12 lacks. It can use no
@@ -880,7 +880,7 @@ frameworks:
     rules:
       - {versions: 0.8-, built_from_source: [numpy>=1.9.1, scipy>=0.14, six>=1.9.0], source: theano-source}
       - {versions: 0.8-, requires: [setuptools], debian: [g++, libopenblas-dev], source: theano-source}
-      # Before these days there were no wheels for Python 3.6: of numpy and scipy, and of pygpu's markupsafe.
+      # Before these dates, numpy, scipy and markupsafe (which pygpu needs) had no wheels for Python 3.6.
       - {versions: 0.8, not_before: 2017-01-01, source: pypi}
       - {versions: 1.0, when: gpu, not_before: 2018-11-06, source: lock}
       - {versions: 0.8-0.9, python: 3.6, bounds: {numpy: <1.14}, why: it predates later numpy, source: memory}
@@ -889,7 +889,7 @@ frameworks:
       - {versions: 1.0, python: 3.6-3.8, bounds: {numpy: <1.20}, why: it predates later numpy, source: memory}
       - {versions: 0.8-, when: cpu, source: theano-source,
          variables: {THEANO_FLAGS: "device=cpu,floatX=float32,blas.ldflags=-lopenblas"}}
-      # Theano turns to cuda.root when it cannot read the version of the nvcc on PATH.
+      # Theano falls back to cuda.root when it cannot read the version of the nvcc on PATH.
       - {versions: 0.8-0.9, when: gpu, source: theano-source, variables: {THEANO_FLAGS:
          "device=gpu,floatX=float32,blas.ldflags=-lopenblas,cuda.root=/usr/local/cuda/legacy"}}
       - {versions: 1.0, when: gpu, needs: [headers], conda: [pygpu=0.7.6], requires: [mako], source: theano-source,
@@ -905,7 +905,7 @@ frameworks:
       - {version: 1.0.4, date: 2019-01-15, python: 3.6-}
       - {version: 1.0.5, date: 2020-07-27, python: 3.6-}
 
-  # The rest are `secondary`. In a file that has none of those above, the first of them that is listed is planned.
+  # The other frameworks are `secondary`. If a file lists no framework from above, its first secondary one is planned.
   paddle:
     title: PaddlePaddle
     secondary: true
@@ -992,7 +992,7 @@ frameworks:
     rules:
       - {versions: 1.5-, debian: [libgomp1, libquadmath0], source: binary}
       - {versions: 1.5-, bounds: {numpy: <1.24}, why: it uses aliases that later numpy lacks, source: lock}
-      # Its wheels claim every Python. These are the ones that the numpy of their time had wheels for.
+      # The wheels claim to support every Python. These are the versions that numpy had wheels for at the time.
       - {versions: 1.5, python: 3.6-3.7, source: pypi}
       - {versions: 1.6-1.7, python: 3.6-3.8, source: pypi}
       - {versions: 1.8, python: 3.6-3.9, source: pypi}
@@ -1020,7 +1020,7 @@ frameworks:
       - {versions: 6, when: gpu, runs_on: {cupy: 6}, source: chainer-source}
       - {versions: 7.0-7.7, when: gpu, runs_on: {cupy: 7}, source: chainer-source}
       - {versions: 7.8, when: gpu, runs_on: {cupy: 7.7-7}, source: chainer-source}
-      # Less `typing`, which every Python here has.
+      # `typing` is omitted, because every supported Python includes it.
       - {versions: 6.0-, source: chainer-source,
          built_from_source: [setuptools, typing-extensions, filelock, numpy>=1.9.0, protobuf>=3.0.0, six>=1.9.0]}
       - {versions: 6.0-6.4, bounds: {protobuf: <3.8}, source: chainer-source}
@@ -1054,7 +1054,7 @@ frameworks:
       cupy-cuda91: 9.1, cupy-cuda92: 9.2, cupy-cuda100: 10.0, cupy-cuda101: 10.1, cupy-cuda102: 10.2,
       cupy-cuda110: 11.0, cupy-cuda111: 11.1, cupy-cuda112: 11.2, cupy-cuda113: 11.3, cupy-cuda114: 11.4,
       cupy-cuda115: 11.5, cupy-cuda116: 11.6, cupy-cuda117: 11.7, cupy-cuda11x: 11, cupy-cuda12x: 12, cupy-cuda13x: 13}
-    # `code` is that of Thrust and CUB, which it has ready-made.
+    # `code` describes the precompiled Thrust and CUB kernels.
     builds:
       - {versions: 11.5-12, package: cupy-cuda12x, cuda: 12.1, cuda_accepts: 12.0-12, cudnn: "",
          code: 5.0 5.2 6.0 6.1 7.0 7.5 8.0 8.6 8.9 9.0+PTX, source: wheel binary}
@@ -1316,7 +1316,7 @@ frameworks:
       - {versions: 13.4, cuda: 13.4, cuda_accepts: 13.4, cudnn: "", source: cuda-wheels}
     rules:
       - {versions: 11.2-, needs: [compiler], variables: {CUDA_HOME: /usr/local/cuda}, source: package-docs}
-    # The dates before 12.0 are recalled; the others are those of the first runtime wheel.
+    # The dates before 12.0 are unconfirmed. The others are the upload dates of the first runtime wheels.
     releases:
       - {version: 9.2, date: 2018-05-16, python: 3.6-}
       - {version: 10.0, date: 2018-09-19, python: 3.6-}
@@ -1364,7 +1364,7 @@ source_releases:
 # What users' packages need, and do not declare.
 packages:
   rules:
-    # A package that is named after a framework comes from that framework's time. These are where that is not enough.
+    # A package that is named after a framework gets the framework's cutoff date. These packages need more than that.
     - {names: [tensorflow-probability], versions: 0.0-0.8, needs: {tensorflow: 1.0-2.0}, soft: true, source: memory}
     - {names: [tensorflow-probability], versions: 0.9-0.23, needs: {tensorflow: 2.1-2.15}, soft: true, source: package}
     - {names: [tensorflow-probability], versions: 0.24, needs: {tensorflow: 2.16-}, source: package}
@@ -1433,7 +1433,7 @@ packages:
        variables: {FLASH_ATTENTION_FORCE_BUILD: "TRUE", FLASH_ATTN_CUDA_ARCHS: "{majors}", NVCC_THREADS: "1"}}
     - {names: [mamba-ssm], variables: {MAMBA_FORCE_BUILD: "TRUE"}, source: package}
     - {names: [causal-conv1d], variables: {CAUSAL_CONV1D_FORCE_BUILD: "TRUE"}, source: package}
-    # Makers' wheels. `abi` says whether torch has the C++11 ABI.
+    # Prebuilt wheels from the packages' authors. `abi` says whether torch has the C++11 ABI.
     - {beside: {torch: 1.0-}, words: {abi: "FALSE"}, source: memory}
     - {beside: {torch: 2.6}, cuda: 12.6, words: {abi: "TRUE"}, source: memory}
     - {beside: {torch: 2.7-}, words: {abi: "TRUE"}, source: memory}
@@ -1648,7 +1648,7 @@ hardware:
       nd*h200_v5: H200, nv*v3: Tesla M60, nc*v3: Tesla V100, nd*v2: Tesla V100, nc*v2: Tesla P100, nc: Tesla K80,
       nc6: Tesla K80, nc12: Tesla K80, nc24: Tesla K80, nc24r: Tesla K80}
 
-# What this project publishes: docs/guides/pipelines.md. Each GPU image serves a T4, which is the card that GitHub rents.
+# The images that this project publishes (docs/guides/pipelines.md). Each GPU image supports GitHub's runner GPU, a T4.
 images:
   - spec: [tf==1.15, tf==2.4, tf==2.9, tf==2.10, tf==2.11, tf==2.15, tf==2.22]
     gpu: [true, false]

@@ -1,6 +1,7 @@
 """One Store serves a whole command, whatever happens to its files and its workers meanwhile."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -96,3 +97,8 @@ def test_a_failure_stops_its_own_workers_and_no_later_work(cache):
     assert not any((cache.root / "partial").iterdir())
     assert cache.put([b"a"]).read_bytes() == b"a"
     assert run_all([lambda: cache.put([b"b"]).read_bytes()], cache) == [b"b"]
+
+
+def test_a_records_key_may_hold_paths_and_names_that_are_not_unicode():
+    keys = [Path("a"), Path("b"), "caf\udce9", ["a", 1], ["a", "1"]]
+    assert len({answers.name_for("topic", key) for key in keys}) == len(keys)

@@ -1,6 +1,5 @@
 """That no mirror's password or token stays in the store, against servers that demand them."""
 
-import asyncio
 import hashlib
 import json
 from base64 import b64encode
@@ -8,11 +7,9 @@ from datetime import date
 
 import msgspec
 import pytest
-import rattler
 import zstandard
 from packages import python_index, wheel
 
-from envbuild.cache.content import Cache
 from envbuild.errors import NetworkError
 from envbuild.locking.conda.packages import CondaForge
 from envbuild.locking.pypi.indexes import PythonIndexes
@@ -78,7 +75,7 @@ def leaks(cache):
 
 @SECRETS
 @pytest.mark.parametrize("sharded", [False, True])
-def test_a_conda_mirror_gets_its_secret_and_the_store_does_not(serve, cache, login, directory, sharded):
+def test_a_conda_mirror_gets_its_secret_and_the_cache_does_not(serve, cache, login, directory, sharded):
     server = serve(guarded(channel(f"{directory}/forge", sharded=sharded), login))
     sources = Sources({"conda-forge": address(server, login, f"{directory}/forge")})
     assert CondaForge(LINUX_AMD64, sources, cache).tool("tool", "1").path == "linux-64/tool-1-0.conda"
@@ -86,7 +83,7 @@ def test_a_conda_mirror_gets_its_secret_and_the_store_does_not(serve, cache, log
     assert leaks(cache) == []
 
 
-def test_a_wrong_password_is_refused_and_not_shown(serve, cache):
+def test_a_wrong_password_is_rejected_and_not_shown(serve, cache):
     server = serve(guarded(channel("/forge", sharded=False), "me:other@"))
     sources = Sources({"conda-forge": address(server, f"me:{SECRET}@", "/forge")})
     with pytest.raises(NetworkError, match="401") as caught:
@@ -95,7 +92,7 @@ def test_a_wrong_password_is_refused_and_not_shown(serve, cache):
 
 
 @SECRETS
-def test_a_python_index_gets_its_secret_and_the_store_does_not(serve, cache, login, directory):
+def test_a_python_index_gets_its_secret_and_the_cache_does_not(serve, cache, login, directory):
     projects = {"pip": [wheel("pip", "24.0")], "app": [wheel("app", "1.0")]}
     server = serve(guarded(python_index(f"{directory}/simple", projects), login))
     indexes = PythonIndexes("3.7", LINUX_AMD64, Sources({"pypi": address(server, login, f"{directory}/simple")}), cache)
@@ -105,25 +102,8 @@ def test_a_python_index_gets_its_secret_and_the_store_does_not(serve, cache, log
     assert leaks(cache) == []
 
 
-def test_a_login_in_netrc_counts(bare_settings):
+def test_a_credential_in_netrc_counts(bare_settings):
     sources = Sources({"pypi": "https://open.example/simple"})
     (bare_settings / ".netrc").write_text("machine private.example login me password x\n")
     assert not sources.has_python_credentials()
     assert sources.has_python_credentials(["https://private.example/simple"])
-
-
-@SECRETS
-def test_what_the_first_release_left_is_removed(serve, cache, login, directory):
-    """It gave rattler the address as it was."""
-    server = serve(guarded(channel(f"{directory}/forge", sharded=False) | channel("/open", sharded=False), ""))
-    gateway = rattler.Gateway(cache_dir=cache.root / "conda-index")
-    for url in (address(server, login, f"{directory}/forge"), f"{server.url}/open"):
-        asyncio.run(rattler.solve([rattler.Channel(url)], ["tool"], gateway=gateway, platforms=["linux-64"]))
-    for name, content in {"index/0a/app.rkyv": SECRET, "pypi/app.rkyv": "public"}.items():
-        (cache.root / "uv/simple-v28" / name).parent.mkdir(parents=True)
-        (cache.root / "uv/simple-v28" / name).write_text(content)
-    assert len(leaks(cache)) == 3
-
-    assert leaks(Cache(cache.root.parent)) == []
-    assert len(list(cache.root.glob("conda-index/*.info.json"))) == 1
-    assert (cache.root / "uv/simple-v28/pypi/app.rkyv").exists()

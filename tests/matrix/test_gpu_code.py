@@ -118,5 +118,5 @@ def test_a_committed_lock_claims_the_gpus_that_run_its_code(path):
 def test_an_older_lock_does_not_get_a_gpu_that_the_matrix_now_rules_out():
     environment = plan("jax==0.12.1 --cuda 12.9").environment
     older = replace(environment, gpu=replace(environment.gpu, native=(*environment.gpu.native, "10.7")))
-    assert "does not know the card" in incompatibility(older, machine("10.7"), matrix())
+    assert "does not support this GPU" in incompatibility(older, machine("10.7"), matrix())
     assert incompatibility(older, machine("10.3"), matrix()) is None

@@ -57,7 +57,7 @@ def test_a_copy_as_windows_saves_it_reads_the_same(tmp_path, encoding, newline):
     ],
     ids=lambda value: value[:24],
 )
-def test_a_damaged_matrix_is_refused_with_the_cause(tmp_path, old, new, said):
+def test_a_damaged_matrix_is_rejected_with_the_cause(tmp_path, old, new, said):
     assert old in TEXT
     (path := tmp_path / "damaged.yaml").write_text(TEXT.replace(old, new, 1), encoding="utf-8")
     with pytest.raises(BadInput, match=said):
@@ -65,7 +65,7 @@ def test_a_damaged_matrix_is_refused_with_the_cause(tmp_path, old, new, said):
 
 
 @pytest.mark.parametrize("data", [b"", b"- a list", b"\x89PNG\r\n\x1a\n\x00", b"? [a]\n: b"])
-def test_another_kind_of_file_is_refused(tmp_path, data):
+def test_another_kind_of_file_is_rejected(tmp_path, data):
     (path := tmp_path / "other").write_bytes(data)
     with pytest.raises(BadInput, match="is not a valid matrix"):
         load(path)

@@ -48,7 +48,7 @@ def test_old_theano_keeps_a_later_nvcc_and_the_plan_says_what_that_changes():
     assert set(lock_spec.toolchain.parts) < set(lock_spec.cuda_parts)
     assert "g++-11" in lock_spec.user_packages.apt
     assert "It can use no cuDNN of CUDA 11" in why(found)
-    assert "not fit for cards after" in failure("theano==0.8.2 --card V100").message
+    assert "do not work on GPUs after" in failure("theano==0.8.2 --card V100").message
 
 
 def test_devel_for_the_cpu_adds_the_build_tools():

@@ -1,1 +1,1 @@
-"""The store: downloads, layers and reports, kept on this machine by their hashes."""
+"""The cache: downloads, image layers and records that are kept on this machine, named by their hashes."""

@@ -1,6 +1,11 @@
-"""JSON records in the cache. A record that is missing, damaged or of another shape is a cache miss."""
+"""Records: small JSON values that are kept in the cache under a topic and a key.
+
+A record's key must include everything that its value depends on. A record that is missing, is damaged or does not have
+the expected type is a cache miss, so the type of a record can change between versions of envbuild.
+"""
 
 import hashlib
+import json
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
@@ -14,8 +19,10 @@ T = TypeVar("T")
 
 
 def name_for(topic: str, key: object) -> str:
-    """Return the name of a record. The key is made of texts, numbers, lists and tuples."""
-    return f"{topic}-{hashlib.sha256(ascii(key).encode()).hexdigest()}"
+    """Return the name of the record for a key. The key may be any value that msgspec can encode, and may hold paths."""
+    # Unlike msgspec, the json module can encode a file name that is not valid Unicode.
+    text = json.dumps(msgspec.to_builtins(key, enc_hook=ascii), separators=(",", ":"))
+    return f"{topic}-{hashlib.sha256(text.encode()).hexdigest()}"
 
 
 def load(cache: Cache, name: str, kind: type[T]) -> T | None:
@@ -26,18 +33,21 @@ def load(cache: Cache, name: str, kind: type[T]) -> T | None:
     return None
 
 
-def save(cache: Cache, name: str, record: object) -> None:
-    """Store a record under this name. The record is anything that JSON can hold."""
-    cache.put([msgspec.json.encode(record)], name)
+def save(cache: Cache, name: str, value: object) -> None:
+    """Store a value under this name. The value may be anything that msgspec can encode as JSON."""
+    cache.put([msgspec.json.encode(value)], name)
 
 
 def recall(
-    cache: Cache, topic: str, question: object, kind: type[T], work_out: Callable[[], T], *, afresh: bool = False
+    cache: Cache, topic: str, key: object, kind: type[T], compute: Callable[[], T], *, afresh: bool = False
 ) -> T:
-    """The answer that this release of envbuild kept, or else a new one. The question is anything that JSON can hold."""
-    name = f"{topic}-{hashlib.sha256(msgspec.json.encode([__version__, question])).hexdigest()}"
+    """Return the value that this version of envbuild stored for a key, or else compute the value and store it.
+
+    With `afresh`, always compute the value, and replace the stored record.
+    """
+    name = name_for(topic, [__version__, key])
     if not afresh and (cached := load(cache, name, kind)) is not None:
         return cached
-    answer = work_out()
-    save(cache, name, answer)
-    return answer
+    value = compute()
+    save(cache, name, value)
+    return value

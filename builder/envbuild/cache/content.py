@@ -1,4 +1,4 @@
-"""The store: files named by their sha256, which appear whole or not at all."""
+"""The cache directory. Each file is named by its sha256, and is written atomically."""
 
 import hashlib
 import os
@@ -14,33 +14,32 @@ from uuid import uuid4
 import platformdirs
 from filelock import FileLock, Timeout
 
-from envbuild.cache import indexes
 from envbuild.errors import Abandoned, BadInput, DiskFull, EnvbuildError
 
 FORMAT = "v1"
 WRITE_FAULTS = re.compile("No space left on device|Disk quota exceeded|Read-only file system")
 _ALWAYS_HASHED = 8 << 20
-"""The size in bytes up to which a named file is hashed before use. Every record and lock is far smaller."""
+"""The size in bytes up to which a named file is hashed before it is used. Records and locks are far smaller."""
 
 
 def sha256_of(path: Path) -> str:
-    """The sha256 of a file, in hex."""
+    """Return the sha256 of a file, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def unwritable(root: Path, cause: str) -> EnvbuildError:
-    """The error for a store that cannot be written, whichever program found that out."""
+    """Return the error to raise when envbuild, or a program that it ran, could not write to the cache."""
     if re.search("No space left on device|Disk quota exceeded", cause):
         return DiskFull(
-            f"The disk of the store, {root}, is full. Free some space (`envbuild prune`), or set ENVBUILD_CACHE to a "
-            "directory on a larger disk."
+            f"The disk that holds the cache, {root}, is full. Free some space (`envbuild prune`), or set "
+            "ENVBUILD_CACHE to a directory on a larger disk."
         )
-    return BadInput(f"Cannot write to the store, {root}: {cause}. Set ENVBUILD_CACHE to another directory.")
+    return BadInput(f"Cannot write to the cache, {root}: {cause}. Set ENVBUILD_CACHE to another directory.")
 
 
 def discard(path: Path) -> None:
-    """Remove a file or a directory, if it is there."""
+    """Remove a file or a directory if it exists."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
@@ -48,13 +47,13 @@ def discard(path: Path) -> None:
 
 
 def _fingerprint(path: Path) -> str:
-    """A file's name, size and time, which change when it is touched."""
+    """Return a file's name, size and modification time, which change when the file is written."""
     status = path.stat()
     return f"{path.name} {status.st_size} {status.st_mtime_ns}"
 
 
 def _mark_used(path: Path) -> None:
-    """Set the time of last access, which `prune` goes by. Many disks do not record reading."""
+    """Update a file's access time, which `prune` relies on. Many file systems do not update it on reading."""
     with suppress(OSError):
         os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))
 
@@ -70,49 +69,48 @@ class Cache:
                 (self.root / directory).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise unwritable(self.root, error.strerror or str(error)) from error
-        indexes.remove_secrets(self.root)
-        self._sound: set[str] = set()
-        """The fingerprints of the files that have been read and found whole."""
+        self._verified: set[str] = set()
+        """The fingerprints of the files whose hashes have been checked."""
         self._writing: set[Path] = set()
-        self._turns: dict[str, threading.Lock] = {}
+        self._thread_locks: dict[str, threading.Lock] = {}
         self._stopped: set[threading.Thread] = set()
 
     @property
     def identity(self) -> str:
-        """A name that tells stores apart without showing a path."""
+        """A short name that distinguishes this cache from other caches without revealing its path."""
         return hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
 
     def path(self, sha256: str) -> Path:
-        """Where the file with this hash is, or would be."""
+        """Return the path for the file with this hash, whether or not the file exists."""
         return self.root / "files" / sha256
 
     def has(self, sha256: str) -> bool:
-        """Whether the file is there and undamaged. It is read again only if it has been touched."""
+        """Return whether the file with this hash exists and is undamaged. An unmodified file is hashed only once."""
         path = self.path(sha256)
         if not path.is_file():
             return False
-        if _fingerprint(path) not in self._sound:
+        if _fingerprint(path) not in self._verified:
             if sha256_of(path) != sha256:
                 return False
-            self._sound.add(_fingerprint(path))
+            self._verified.add(_fingerprint(path))
             _mark_used(path)
         return True
 
     def keep(self, partial: Path, sha256: str) -> Path:
-        """Take in a finished file whose hash the caller has computed."""
+        """Move a finished file into the cache. The caller must already have computed its hash."""
         path = partial.replace(self.path(sha256))
-        self._sound.add(_fingerprint(path))
+        self._verified.add(_fingerprint(path))
         return path
 
     def named(self, name: str) -> Path | None:
-        """What was last put under a name, if it is still there and undamaged."""
+        """Return the file that was last stored under a name, or None if that file is missing or damaged."""
         try:
             pointer = (self.root / "names" / name).read_text(encoding="ascii", errors="ignore")
             path = self.path(sha256 := pointer[:64])
             if not (sha256.isalnum() and path.is_file()):
                 return None
             _mark_used(path)
-            # A crash can zero a file and keep its size and time, so only a large layer is trusted on those two.
+            # A crash can zero a file and keep its size and time, so only large layers are trusted without hashing.
             # The engine checks the hash of each layer itself.
             is_trusted = path.stat().st_size > _ALWAYS_HASHED and pointer == _fingerprint(path)
             return path if is_trusted or self.has(sha256) else None
@@ -120,7 +118,7 @@ class Cache:
             return None
 
     def put(self, chunks: Iterable[bytes], name: str | None = None) -> Path:
-        """Keep a stream of bytes, and remember it under `name`."""
+        """Store a stream of bytes and return the file's path. If `name` is given, `named` finds the file by it."""
         digest = hashlib.sha256()
         with self.scratch() as partial:
             with partial.open("wb") as output:
@@ -135,7 +133,7 @@ class Cache:
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """The place for a file or directory that is removed afterwards, or by `prune` if the command is killed."""
+        """Yield a path for a temporary file or directory. If the process is killed, `prune` removes what is left."""
         with self._partial(uuid4().hex) as partial:
             try:
                 yield partial
@@ -144,23 +142,23 @@ class Cache:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """Keep anything from being pruned meanwhile. The sign is a lock, so a command that is killed leaves none."""
-        sign = FileLock(self.root / "users" / uuid4().hex)
+        """Prevent pruning during the `with` block. This holds a file lock, which ends even if the process is killed."""
+        lease = FileLock(self.root / "users" / uuid4().hex)
         try:
             with FileLock(self.root / "gate"):
-                sign.acquire()
+                lease.acquire()
         except OSError as error:
             raise unwritable(self.root, error.strerror or str(error)) from error
         try:
             yield
         finally:
-            sign.release()
+            lease.release()
             with suppress(OSError):
-                Path(sign.lock_file).unlink()
+                Path(lease.lock_file).unlink()
 
     @contextmanager
     def alone(self) -> Iterator[bool]:
-        """Whether nobody has the store in use. Nobody can begin to meanwhile."""
+        """Yield whether no process is using the cache. No process can start using it during the `with` block."""
         with FileLock(self.root / "gate"):
             others = 0
             for path in (self.root / "users").iterdir():
@@ -173,18 +171,24 @@ class Cache:
 
     @contextmanager
     def producing(self, name: str) -> Iterator[Path]:
-        """The sole right to make `name`, and where to write it meanwhile. An earlier attempt may have left a start."""
-        # Threads wait for each other apart from the file's lock, which can only be polled.
-        turn, lock = self._turns.setdefault(name, threading.Lock()), FileLock(self.root / "busy" / name)
+        """Lock `name` against other threads and processes, and yield the temporary path to write that file to.
+
+        The path may already hold a partial file from an earlier attempt.
+        """
+        # Threads wait on a lock of their own first, because a file lock can only be polled.
+        thread_lock, file_lock = (
+            self._thread_locks.setdefault(name, threading.Lock()),
+            FileLock(self.root / "busy" / name),
+        )
         with ExitStack() as held:
-            while not turn.acquire(timeout=0.5):
+            while not thread_lock.acquire(timeout=0.5):
                 self.check_wanted()
-            held.callback(turn.release)
-            while not lock.is_locked:
+            held.callback(thread_lock.release)
+            while not file_lock.is_locked:
                 self.check_wanted()
                 with suppress(Timeout):
-                    lock.acquire(timeout=0.5)
-            held.callback(lock.release)
+                    file_lock.acquire(timeout=0.5)
+            held.callback(file_lock.release)
             yield held.enter_context(self._partial(name))
 
     @contextmanager
@@ -206,13 +210,13 @@ class Cache:
 
     @property
     def abandoned(self) -> bool:
-        """Whether a failure has stopped workers that used this store. Every other thread may go on using it."""
+        """Whether a failure has stopped some worker threads. Other threads may still use the cache."""
         return bool(self._stopped)
 
     def abandon(self, workers: Iterable[threading.Thread], *, keep_downloads: bool) -> None:
-        """Stop these workers, and remove what they have half written even where one is stuck on a silent server.
+        """Stop these worker threads and remove their partial files, even if a thread is blocked on the network.
 
-        Downloads that the network cut short are worth keeping: the next run resumes them.
+        With `keep_downloads` the partial files stay, so that the next run can resume after a network error.
         """
         self._stopped.update(workers)
         if keep_downloads:

@@ -1,4 +1,4 @@
-"""Reading the members of a Python, conda or Debian package as a stream. Nothing is extracted onto the host."""
+"""Reading the files in a Python, conda or Debian package as a stream. Nothing is extracted onto the host."""
 
 import os
 import tarfile
@@ -17,7 +17,7 @@ from envbuild.errors import BadInput
 
 _InflateError = cast(type[Exception], zlib_ng.error)
 MALFORMED = (KeyError, ValueError, ArError, tarfile.TarError, zipfile.BadZipFile, _InflateError, zstandard.ZstdError)
-"""What reading raises for a file that is not the package that its name says."""
+"""The exceptions that reading raises if a file is not a valid package of the type that its name suggests."""
 
 
 def malformed(filename: str, error: Exception) -> BadInput:
@@ -25,7 +25,7 @@ def malformed(filename: str, error: Exception) -> BadInput:
 
 
 def members(path: Path, filename: str) -> Iterator[Member]:
-    """The members of a package, owned by root, with names that are relative and stay inside."""
+    """Yield a package's files as tar members owned by root. Raise ValueError if a path leads outside the package."""
     readers = {
         ".whl": _zip,
         ".zip": _zip,
@@ -67,7 +67,7 @@ def _zip(path: Path) -> Iterator[Member]:
 
 
 def open_entry(wheel: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
-    """As `wheel.open`, in half the time."""
+    """Open a file in a zip archive like `ZipFile.open`, but decompress it about twice as fast."""
     content = wheel.open(entry)
     if entry.compress_type == zipfile.ZIP_DEFLATED:
         content._decompressor = zlib_ng.decompressobj(-zlib_ng.MAX_WBITS)  # type: ignore[attr-defined]

@@ -1,4 +1,4 @@
-"""Running jobs side by side, so that the first failure or Ctrl-C ends them all promptly."""
+"""Running jobs in parallel threads, so that the first failure or Ctrl-C stops all of them promptly."""
 
 import queue
 import threading
@@ -16,7 +16,10 @@ _SECONDS_TO_STOP = 2
 
 
 def run_all(jobs: Sequence[Callable[[], T]], cache: Cache, *, workers: int = 16) -> list[T]:
-    """The jobs' results, in order. Not an executor, whose exit would wait on a thread stuck in a silent connection."""
+    """Run the jobs in threads and return their results in order.
+
+    A ThreadPoolExecutor is not used, because on exit it would wait for a thread that is blocked on the network.
+    """
     waiting = iter(list(enumerate(jobs)))
     results: dict[int, T] = {}
     outcomes: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
@@ -35,11 +38,11 @@ def run_all(jobs: Sequence[Callable[[], T]], cache: Cache, *, workers: int = 16)
         for worker in threads:
             worker.start()
         for _ in threads:
-            if error := _next(outcomes, cache):
-                raise error
-    except BaseException as ending:
+            if failure := _next(outcomes, cache):
+                raise failure
+    except BaseException as error:
         # If this call is itself a job that was stopped, the outer call has decided what to keep.
-        cache.abandon(threads, keep_downloads=isinstance(ending, NetworkError | Abandoned))
+        cache.abandon(threads, keep_downloads=isinstance(error, NetworkError | Abandoned))
         deadline = time.monotonic() + _SECONDS_TO_STOP
         for worker in filter(threading.Thread.is_alive, threads):
             worker.join(max(0, deadline - time.monotonic()))
@@ -48,7 +51,7 @@ def run_all(jobs: Sequence[Callable[[], T]], cache: Cache, *, workers: int = 16)
 
 
 def _next(outcomes: queue.SimpleQueue[T], cache: Cache) -> T:
-    """The next outcome. It polls, since on Windows Ctrl-C does not end a wait that has no timeout."""
+    """Wait for the next outcome. This polls, because on Windows Ctrl-C cannot interrupt a wait with no timeout."""
     while True:
         cache.check_wanted()
         with suppress(queue.Empty):

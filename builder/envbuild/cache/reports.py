@@ -1,11 +1,16 @@
-"""What the checks last said of an image on this machine, so that `run` and `push` need not repeat them."""
+"""Cached verification reports. In this module, `image` is always an image id and never a name.
 
-import hashlib
+`record` and `recall` keep the last report of an image on this machine, which `run`, `push` and `images` consult.
+`Passes` decides the stricter question of whether `make` may skip verifying an image again.
+"""
+
+from collections.abc import Sequence
 
 import msgspec
 
 from envbuild.cache import answers
 from envbuild.cache.content import Cache
+from envbuild.model.expectations import CodeImport, Expectations
 from envbuild.model.machine import Machine
 from envbuild.model.report import Report
 
@@ -13,15 +18,64 @@ FORMAT = 1
 
 
 def record(cache: Cache, image: str, machine: Machine, report: Report) -> None:
-    """Keep the report of an image on this machine. `image` is an id, not a name."""
-    answers.save(cache, _name(image, machine), report)
+    """Store the latest report of an image on this machine."""
+    answers.save(cache, answers.name_for("verdict", _key(image, machine)), report)
 
 
 def recall(cache: Cache, image: str, machine: Machine) -> Report:
-    """The report that was kept, or an unverified one. A verdict does not outlast a change of card or driver."""
-    return answers.load(cache, _name(image, machine), Report) or Report("unverified")
+    """Return the latest report of an image, or an `unverified` report if there is none for these GPUs and driver."""
+    return answers.load(cache, answers.name_for("verdict", _key(image, machine)), Report) or Report("unverified")
 
 
-def _name(image: str, machine: Machine) -> str:
-    cards = [card.name for card in machine.gpus]
-    return "verdict-" + hashlib.sha256(msgspec.json.encode([FORMAT, image, cards, machine.driver])).hexdigest()
+def _key(image: str, machine: Machine) -> list[object]:
+    return [FORMAT, image, [gpu.name for gpu in machine.gpus], machine.driver]
+
+
+class _Verification(msgspec.Struct):
+    """The report of a full verification, whether or not it passed, and the expectations that it was run with."""
+
+    report: Report
+    named: tuple[str, ...] | None
+    capabilities: tuple[str, ...]
+
+
+_AcceptedImports = set[tuple[str, str, bool]]
+"""The module and name of each accepted import, and whether it was accepted as an essential import."""
+
+
+class Passes:
+    """The checks that one image has passed on this machine, with one version of envbuild's code and matrix."""
+
+    def __init__(self, cache: Cache, image: str, machine: Machine, fingerprint: str) -> None:
+        """`fingerprint` identifies the version of envbuild's code and of the matrix."""
+        key = [*_key(image, machine), fingerprint]
+        self._cache = cache
+        self._verification, self._imports = answers.name_for("pass", key), answers.name_for("tried", key)
+
+    def record(self, report: Report, expected: Expectations) -> None:
+        """Store the result of a full verification, replacing any earlier result."""
+        answers.save(self._cache, self._verification, _Verification(report, expected.named, expected.capabilities))
+        if report.passed:
+            self.record_imports(expected.imports)
+
+    def covering(self, expected: Expectations) -> Report | None:
+        """Return the last report if it passed everything that is expected now, apart from imports (see `untried`)."""
+        last = answers.load(self._cache, self._verification, _Verification)
+        if not (last and last.report.meets(expected) and set(expected.capabilities) <= set(last.capabilities)):
+            return None
+        # Without `named`, the lock's required packages must work, and a tolerated package may be one of them.
+        return None if expected.named is None and last.named is not None and last.report.tolerated else last.report
+
+    def record_imports(self, imports: Sequence[CodeImport]) -> None:
+        """Record that these imports were tried in the image and did not fail verification."""
+        new = {(item.module, item.name, essential) for item in imports for essential in (False, item.is_essential)}
+        if not new <= (accepted := self._accepted_imports()):
+            answers.save(self._cache, self._imports, sorted(accepted | new))
+
+    def untried(self, imports: Sequence[CodeImport]) -> tuple[CodeImport, ...]:
+        """Return the imports that have not been tried in the image, or that have become essential since then."""
+        accepted = self._accepted_imports() if imports else set()
+        return tuple(item for item in imports if (item.module, item.name, item.is_essential) not in accepted)
+
+    def _accepted_imports(self) -> _AcceptedImports:
+        return answers.load(self._cache, self._imports, _AcceptedImports) or set()

@@ -1,4 +1,4 @@
-"""Telling cheaply whether a file has changed."""
+"""Detecting cheaply whether a file has changed."""
 
 import hashlib
 import time

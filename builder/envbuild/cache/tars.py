@@ -1,4 +1,4 @@
-"""Tar files as streams, with no trace of who packed them or when. Equal contents give equal bytes."""
+"""Reading and writing tar streams. Written streams are reproducible: they record no user names or real times."""
 
 import errno
 import io
@@ -10,13 +10,13 @@ from typing import IO, cast
 from envbuild.model.image_spec import EPOCH
 
 Member = tuple[tarfile.TarInfo, IO[bytes] | None]
-"""The content of a regular file can be read until the next member is asked for."""
+"""A tar header and, for a regular file, its content. The content is readable only until the next member is read."""
 
 _CHUNK = 1 << 20
 
 
 def read(stream: object) -> Iterator[Member]:
-    """The members of a tar stream, which may be anything with `read(size)`."""
+    """Yield the members of a tar stream, which may be any object with a `read(size)` method."""
     # tarfile copies its whole buffer on each read, so a large one makes many small members slow.
     with tarfile.open(fileobj=cast(IO[bytes], stream), mode="r|*", bufsize=1 << 16) as archive:
         for info in archive:
@@ -24,7 +24,7 @@ def read(stream: object) -> Iterator[Member]:
 
 
 def of_files(files: Mapping[str, bytes | Path]) -> Iterator[Member]:
-    """Members for these contents, by their names."""
+    """Yield a tar member for each name, with the given bytes or the content of the given file."""
     for name, file in files.items():
         info = tarfile.TarInfo(name)
         info.size = len(file) if isinstance(file, bytes) else file.stat().st_size
@@ -33,15 +33,15 @@ def of_files(files: Mapping[str, bytes | Path]) -> Iterator[Member]:
 
 
 def write(members: Iterable[Member]) -> Iterator[bytes]:
-    """A tar stream of the members, in pieces of bounded size.
+    """Yield a tar stream of the members, in chunks of bounded size.
 
-    Each name comes once (the first wins), after its directories.
+    Missing parent directories are added. If a name is repeated, only its first member is written.
     """
     for info, content in _with_directories(members):
         info.mtime, info.uname, info.gname, info.pax_headers = EPOCH, "", "", {}
         yield info.tobuf(tarfile.PAX_FORMAT)
         if content:
-            left = info.size  # a user's file may be written to meanwhile
+            left = info.size  # a user's file may grow while it is read
             while chunk := content.read(min(left, _CHUNK)):
                 left -= len(chunk)
                 yield chunk

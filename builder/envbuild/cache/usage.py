@@ -1,4 +1,7 @@
-"""What the store holds, for pruning. Only names that it writes itself count: the directory may be shared."""
+"""Listing and removing the contents of the cache, for `envbuild prune`.
+
+Only files with names that envbuild generates are touched, because the directory may hold other files too.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -12,17 +15,17 @@ _CACHES = (indexes.UV, indexes.CONDA)
 
 
 class CachedFile(NamedTuple):
-    """A file or a cache in the store."""
+    """A file in the cache, or a directory that is pruned as a whole."""
 
     path: Path
     size: int
     used: float
     leftover: bool
-    """Half written by a command that was killed."""
+    """Whether this is a partial file or directory that an interrupted command left behind."""
 
 
 def contents(cache: Cache) -> Iterator[CachedFile]:
-    """Each file and each cache."""
+    """Yield everything in the cache that can be pruned."""
     for directory in ("files", "partial"):
         for path in (cache.root / directory).iterdir():
             if re.fullmatch(r"([0-9a-f]{32}){1,2}", path.name) and path.is_file():
@@ -40,7 +43,7 @@ def contents(cache: Cache) -> Iterator[CachedFile]:
 
 
 def remove(cache: Cache, paths: Iterable[Path]) -> None:
-    """Remove files and caches, with the names and locks that are left over. The store must have no other user."""
+    """Remove these paths, and then any dangling names and unused lock files. No other process may use the cache."""
     for path in paths:
         discard(path)
     for pointer in (cache.root / "names").glob("*-" + "?" * 64):

@@ -1,6 +1,6 @@
-"""Whether GPU code runs on a GPU. Planning, locking and verification all ask `runs`.
+"""Deciding whether compiled GPU code runs on a GPU. Planning, locking and verification all use `runs`.
 
-The rules are those of "Application Compatibility" and "Feature Availability" in NVIDIA's CUDA programming guide.
+The rules come from "Application Compatibility" and "Feature Availability" in NVIDIA's CUDA programming guide.
 """
 
 import re
@@ -36,7 +36,7 @@ class GpuArchitecture(NamedTuple):
 
 @cache
 def parse_target(name: str) -> GpuArchitecture:
-    """Parse `sm_90a` or `compute_80`, as binaries name targets, or `9.0a`, `8.0+PTX` or `8.0-virtual`, as lists do."""
+    """Parse a target from a binary (`sm_90a`, `compute_80`) or from a list (`9.0a`, `8.0+PTX`, `8.0-virtual`)."""
     match = _IN_BINARY.fullmatch(name) or _IN_LIST.fullmatch(name)
     if not match:
         raise ValueError(f"{name!r} is not a GPU architecture")
@@ -64,7 +64,7 @@ def runs(targets: Iterable[str], capability: str) -> Runs:
 
 
 def narrowed(environment: Environment, builds: Iterable[SourceBuild]) -> Environment:
-    """Return the environment with only the GPUs that run every package that is compiled for it."""
+    """Return the environment with its supported GPUs reduced to those that can run every package built from source."""
     if not (gpu := environment.gpu):
         return environment
     for targets in (build.architectures for build in builds if build.architectures):

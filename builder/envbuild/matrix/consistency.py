@@ -1,4 +1,4 @@
-"""What the schema cannot say: that a matrix's parts refer to things that exist. The resolver relies on all of it."""
+"""Checks of a matrix that the schema cannot express, mainly that its references exist. The resolver relies on them."""
 
 import re
 from collections import Counter
@@ -16,7 +16,7 @@ ADDRESSES = ("debian-snapshot", "pytorch", "nvidia-cuda", "nvidia-ml")
 
 
 def inconsistencies(matrix: Matrix) -> Iterator[str]:
-    """What is wrong with a matrix, a sentence each."""
+    """Yield a description of each inconsistency in a matrix."""
     for name in ADDRESSES:
         if not matrix.addresses.get(name, "").startswith(("https://", "http://")):
             yield f"addresses has no URL for {name}"
@@ -38,7 +38,7 @@ def inconsistencies(matrix: Matrix) -> Iterator[str]:
 
 
 def facts(matrix: Matrix) -> Iterator[Fact]:
-    """Every row that must name its source."""
+    """Yield every row of the matrix that must cite a source."""
     cuda, hardware = matrix.cuda, matrix.hardware
     yield from (matrix.python, cuda.compiler, cuda.headers, hardware.cards, hardware.instances)
     yield from (*cuda.majors, *cuda.toolkits, *cuda.libraries, *cuda.devel, *cuda.faults, *cuda.flaws)
@@ -129,6 +129,6 @@ def _framework(matrix: Matrix, framework: FrameworkEntry) -> Iterator[str]:
     covered = [build.versions for build in framework.builds if not build.index]
     covered += [rule.versions for rule in framework.rules if rule.runs_on]
     for release in framework.releases:
-        has_own_packages = any(build.package for build in framework.builds)  # PyPI may then have the CPU's alone
+        has_own_packages = any(build.package for build in framework.builds)  # PyPI may have only a CPU build
         if not has_own_packages and not any(release.version in span for span in covered):
             yield f"release {release.version} has no {'runs_on rule' if framework.backends else 'build on PyPI'}"

@@ -1,4 +1,4 @@
-"""Adding a row to a matrix's text, so that its comments and layout stay and the diff shows only the row."""
+"""Adding a row to the text of a matrix file, keeping its comments and layout so that a diff shows only that row."""
 
 from typing import Any
 
@@ -14,13 +14,10 @@ _WIDTH = 120
 
 
 def insert_row(text: str, framework: str, table: str, row: Release | FrameworkBuild) -> str:
-    """The text of a valid matrix with one more row.
-
-    It goes after the last one that does not start at a later version.
-    """
+    """Return the text of a valid matrix with a new row in one of a framework's tables, in version order."""
     rows = _at(yaml.compose(text, Loader=YAML_LOADER), "frameworks", framework, table)
     if not isinstance(rows, yaml.SequenceNode) or rows.flow_style or not all(old.flow_style for old in rows.value):
-        raise BadInput(f"To be refreshed, each row of {framework}'s {table} must be written as `- {{...}}`.")
+        raise BadInput(f"Cannot add to {framework}'s {table}: each row must be written as `- {{...}}`.")
     key, start = ("version", row.version) if isinstance(row, Release) else ("versions", row.versions.low)
     earlier = [old for old in rows.value if numbers(_at(old, key).value.partition("-")[0]) <= numbers(start)]
     above = earlier[-1] if earlier else rows.value[-1]

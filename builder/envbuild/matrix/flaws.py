@@ -1,4 +1,4 @@
-"""Versions of CUDA and ptxas that train on a GPU, but are known to go wrong there in one part."""
+"""Known bugs of CUDA and ptxas versions on particular GPUs, where training works but some operations go wrong."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,29 +20,37 @@ class Affected(NamedTuple):
         return f"on {named(self.card)}, {self.flaw.why}"
 
 
-def cuda_flaws(matrix: Matrix, cuda: str, cards: Sequence[Gpu]) -> list[Affected]:
-    return [found for found in _affecting(matrix, cards) if found.flaw.cuda and cuda in found.flaw.cuda]
+def cuda_flaws(matrix: Matrix, cuda: str, gpus: Sequence[Gpu]) -> list[Affected]:
+    """Return the known bugs of a CUDA version on these GPUs."""
+    return [found for found in _affecting(matrix, gpus) if found.flaw.cuda and cuda in found.flaw.cuda]
 
 
-def ptxas_flaws(matrix: Matrix, ptxas: str, cards: Sequence[Gpu]) -> list[Affected]:
-    return [found for found in _affecting(matrix, cards) if found.flaw.ptxas and ptxas in found.flaw.ptxas]
+def ptxas_flaws(matrix: Matrix, ptxas: str, gpus: Sequence[Gpu]) -> list[Affected]:
+    """Return the known bugs of a ptxas version on these GPUs."""
+    return [found for found in _affecting(matrix, gpus) if found.flaw.ptxas and ptxas in found.flaw.ptxas]
 
 
-def sound_ptxas(matrix: Matrix, oldest: str, cards: Sequence[Gpu]) -> str:
-    """Return the first ptxas of the same major version that has no flaw on these GPUs, or `oldest` if none exists."""
+def sound_ptxas(matrix: Matrix, oldest: str, gpus: Sequence[Gpu]) -> str:
+    """Return the oldest ptxas from `oldest` on, within its major version, that has no known bug on these GPUs.
+
+    Return `oldest` if every such version has a bug.
+    """
     same_major = (toolkit.version for toolkit in matrix.cuda.toolkits if major(toolkit.version) == major(oldest))
     later = sorted((version for version in same_major if numbers(version) > numbers(oldest)), key=numbers)
-    return next((version for version in (oldest, *later) if not ptxas_flaws(matrix, version, cards)), oldest)
+    return next((version for version in (oldest, *later) if not ptxas_flaws(matrix, version, gpus)), oldest)
 
 
-def flaw_warnings(matrix: Matrix, cuda: str, ptxas: str | None, cards: Sequence[Gpu]) -> list[str]:
+def flaw_warnings(matrix: Matrix, cuda: str, ptxas: str | None, gpus: Sequence[Gpu]) -> list[str]:
     """Return a warning for each flaw on these GPUs. `ptxas` is the version that XLA compiles with, if any."""
     warnings = [
-        f"With CUDA {cuda} {found}. A later CUDA fixes it, where the release and driver allow one."
-        for found in cuda_flaws(matrix, cuda, cards)
+        f"With CUDA {cuda} {found}. A later CUDA fixes it, if the framework and the driver support one."
+        for found in cuda_flaws(matrix, cuda, gpus)
     ]
-    for found in ptxas_flaws(matrix, ptxas, cards) if ptxas else ():
-        warnings.append(f"With ptxas {ptxas} {found}. `envbuild lock --upgrade` with that `card` takes a later one.")
+    for found in ptxas_flaws(matrix, ptxas, gpus) if ptxas else ():
+        warnings.append(
+            f"With ptxas {ptxas} {found}. To get a later ptxas, set `card` to that GPU "
+            "and run `envbuild lock --upgrade`."
+        )
     return warnings
 
 
@@ -61,11 +69,11 @@ def xla_ptxas(matrix: Matrix, lock: Lock) -> str | None:
     return next((minor(file.version) for file in lock.files if file.name in family.compiler), None)
 
 
-def _affecting(matrix: Matrix, cards: Sequence[Gpu]) -> list[Affected]:
-    distinct = {card.name: card for card in cards}.values()
+def _affecting(matrix: Matrix, gpus: Sequence[Gpu]) -> list[Affected]:
+    distinct = {gpu.name: gpu for gpu in gpus}.values()
     return [
-        Affected(flaw, card)
+        Affected(flaw, gpu)
         for flaw in matrix.cuda.flaws
-        for card in distinct
-        if card.capability and card.capability in flaw.cards
+        for gpu in distinct
+        if gpu.capability and gpu.capability in flaw.cards
     ]

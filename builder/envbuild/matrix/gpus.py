@@ -1,4 +1,4 @@
-"""From what people type, or what a driver reports, to a card's compute capability."""
+"""Finding a GPU's compute capability from the name that a user types or that a driver reports."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -12,7 +12,7 @@ from envbuild.model.machine import Gpu, Machine
 from envbuild.model.platform import LINUX_AMD64
 
 _CAPABILITY = re.compile(r"(?:(\d{1,2})[.,](\d)|(?:sm|compute|cc)[_ -]?(\d{1,2})\.?(\d))[af]?(?:\+ptx)?")
-# What surrounds a name in `nvidia-smi -L` and `lspci`, and a count as in "8x A100" or "A100:4".
+# The text around a name in the output of `nvidia-smi -L` and `lspci`, and a count as in "8x A100" or "A100:4".
 _AROUND = re.compile(r"^gpu \d+: |\(uuid:.*|^.*\[(?=.*])|].*|^\d{1,2} ?[x*] ?|(?: ?[x*] ?|:)\d$")
 # A board's maker puts words of its own on both sides of the chip's name.
 _ON_A_BOARD = re.compile(r"\b[gr]tx ?\d{3,4}(?: ?ti\b)?(?: ?super\b)?\b")
@@ -26,7 +26,7 @@ _SERIES = re.compile(r"^(gtx|gts|gt|rtx)")
 
 
 def find_gpu(matrix: Matrix, text: str) -> tuple[Gpu, tuple[str, ...]]:
-    """The card that a name, a capability or a cloud instance means, and warnings about it."""
+    """Return the GPU that a name, a compute capability or a cloud instance type refers to, and any warnings."""
     typed = text.strip().lower()
     if match := _CAPABILITY.fullmatch(typed):
         return _by_capability(matrix, ".".join(str(int(part)) for part in match.groups() if part)), ()
@@ -37,45 +37,45 @@ def find_gpu(matrix: Matrix, text: str) -> tuple[Gpu, tuple[str, ...]]:
         name = _by_name(matrix, chip[0])
     if not name:
         raise _unknown(matrix, text)
-    cards = matrix.hardware.cards
+    models = matrix.hardware.cards
     sold = _capabilities(matrix, name)
-    card = Gpu(name, cards.common.get(name, sold[0]))
+    gpu = Gpu(name, models.common.get(name, sold[0]))
     warnings = []
-    if others := [capability for capability in sold if capability != card.capability]:
+    if others := [capability for capability in sold if capability != gpu.capability]:
         warnings.append(
-            f"Cards named {name} were sold with several capabilities. This plan takes the common one, "
-            f"{card.capability}; if yours has {' or '.join(others)}, pass that to --card."
+            f"GPUs named {name} were sold with several capabilities. This plan uses the most common one, "
+            f"{gpu.capability}; if yours has {' or '.join(others)}, pass that to --card."
         )
     later = f"{name.removeprefix('Quadro ')} Ada"
     if "Quadro" in name and "quadro" not in typed and later in _keys(matrix):
-        warnings.append(f'This plan is for the {name}. If yours is the later card, pass --card "{later}".')
-    if name in cards.arm:
+        warnings.append(f'This plan is for the {name}. If yours is the newer model, pass --card "{later}".')
+    if name in models.arm:
         warnings.append(
             f"The {name} comes with an Arm processor, and envbuild's images run on {LINUX_AMD64.title} only."
         )
-    return card, tuple(warnings)
+    return gpu, tuple(warnings)
 
 
 def identify(matrix: Matrix, machine: Machine) -> Machine:
     """Fill in the capabilities that a driver older than 510 does not report."""
-    return replace(machine, gpus=tuple(_identified(matrix, card) for card in machine.gpus))
+    return replace(machine, gpus=tuple(_identified(matrix, gpu) for gpu in machine.gpus))
 
 
-def comes_with_arm(matrix: Matrix, card: Gpu) -> bool:
-    """Whether a card is sold only with an Arm processor, by its PCI id or else by its name."""
-    cards = matrix.hardware.cards
-    for names in cards.ids.values():
+def comes_with_arm(matrix: Matrix, gpu: Gpu) -> bool:
+    """Return whether a GPU is sold only with an Arm processor, judging by its PCI id or else by its name."""
+    models = matrix.hardware.cards
+    for names in models.ids.values():
         for name, ids in names.items():
-            if card.pci_id in ids.split():
-                return name in cards.arm
+            if gpu.pci_id in ids.split():
+                return name in models.arm
     try:
-        return find_gpu(matrix, card.name)[0].name in cards.arm
+        return find_gpu(matrix, gpu.name)[0].name in models.arm
     except BadInput:
         return False
 
 
 def describe(matrix: Matrix, capabilities: Iterable[str]) -> str:
-    """Capabilities in words, such as `Kepler (3.5) to Ada (8.9)`, with a gap shown where there is one."""
+    """Describe some capabilities as ranges, such as `Kepler (3.5) to Ada (8.9)`. A gap starts a new range."""
     known, wanted = matrix.hardware.capabilities, set(capabilities)
     runs: list[list[str]] = []
     for before, capability in zip([None, *known], known, strict=False):
@@ -87,28 +87,28 @@ def describe(matrix: Matrix, capabilities: Iterable[str]) -> str:
 
 
 def label(matrix: Matrix, capability: str) -> str:
-    """A capability with its architecture, such as `Ada (8.9)`."""
+    """Return a capability with the name of its architecture, such as `Ada (8.9)`."""
     architecture = matrix.hardware.architecture_of(capability)
     return f"{architecture.name} ({capability})" if architecture else capability
 
 
-def _identified(matrix: Matrix, card: Gpu) -> Gpu:
-    if card.capability:
-        return card
+def _identified(matrix: Matrix, gpu: Gpu) -> Gpu:
+    if gpu.capability:
+        return gpu
     for capability, names in matrix.hardware.cards.ids.items():
-        if any(card.pci_id in ids.split() for ids in names.values()):
-            return replace(card, capability=capability)
+        if any(gpu.pci_id in ids.split() for ids in names.values()):
+            return replace(gpu, capability=capability)
     try:
-        return replace(card, capability=find_gpu(matrix, card.name)[0].capability)
+        return replace(gpu, capability=find_gpu(matrix, gpu.name)[0].capability)
     except BadInput:
-        return card
+        return gpu
 
 
 def _by_capability(matrix: Matrix, capability: str) -> Gpu:
     known = matrix.hardware.capabilities
     if capability not in known and numbers(capability) < numbers(known[-1]):
         raise BadInput(
-            f"No card for {LINUX_AMD64.title} has capability {capability}. The known ones are {', '.join(known)}."
+            f"No GPU for {LINUX_AMD64.title} has capability {capability}. The known ones are {', '.join(known)}."
         )
     return Gpu(capability, capability)
 
@@ -118,7 +118,7 @@ def _capabilities(matrix: Matrix, name: str) -> list[str]:
 
 
 def _key(name: str) -> str:
-    """A card's name with all left out that does not tell chips apart."""
+    """Normalise a GPU's name, removing every word that does not identify the chip."""
     return _NOISE.sub("", " ".join(re.findall("[a-z0-9]+", name.lower()))).replace(" ", "").removeprefix("geforce")
 
 
@@ -128,7 +128,7 @@ def _keys(matrix: Matrix) -> dict[str, str]:
 
 def _by_name(matrix: Matrix, typed: str) -> str | None:
     keys, wanted = _keys(matrix), _key(typed)
-    # Each step forgives more: "Tesla A100" or "V100", then "RTX 5880", then "1080ti", then "K40" for a K40m.
+    # Each step matches more loosely: "Tesla A100" or "V100", then "RTX 5880", then "1080ti", then "K40" for a K40m.
     steps: list[Callable[[str], str]] = [
         lambda key: key,
         lambda key: _PRODUCT_LINE.sub("", key),
@@ -140,7 +140,7 @@ def _by_name(matrix: Matrix, typed: str) -> str | None:
         keys, wanted = {name: step(key) for name, key in keys.items()}, step(wanted)
         found = [name for name, key in keys.items() if key == wanted]
         if len({tuple(_capabilities(matrix, name)) for name in found}) > 1:
-            raise BadInput(f"The card {typed!r} could be {' or '.join(found)}. Give its whole name.")
+            raise BadInput(f"The GPU {typed!r} could be {' or '.join(found)}. Give its whole name.")
         if found:
             return found[0]
     return None
@@ -171,16 +171,14 @@ def _unknown(matrix: Matrix, text: str) -> BadInput:
     ]
     if meant:
         return BadInput(
-            f"{text!r} is not a card. Give the card's name, or its capability: --card {' or '.join(meant)}."
+            f"{text!r} is not a GPU model. Give the GPU's name, or its capability: --card {' or '.join(meant)}."
         )
     if re.search(r"\b(amd|radeon|instinct|rx ?\d{3,4}|mi\d{2,3}x?|apple|intel|tpu|jetson)\b", typed):
-        return BadInput(
-            f"envbuild plans for NVIDIA's cards on {LINUX_AMD64.title}, and {text!r} is not one. --cpu needs no card."
-        )
+        return BadInput(f"{text!r} is not one of NVIDIA's GPUs for {LINUX_AMD64.title}. For a CPU image, use --cpu.")
     names = {key: name for name, key in reversed(_keys(matrix).items())}
     close = [names[key] for key in get_close_matches(_key(text), names, n=3, cutoff=0.7)]
     guess = f" Did you mean {' or '.join(close)}?" if close else ""
     return BadInput(
-        f"{text!r} is not an NVIDIA card or a GPU instance that envbuild knows.{guess} --card also takes a compute "
+        f"{text!r} is not an NVIDIA GPU or a GPU instance that envbuild knows.{guess} --card also takes a compute "
         "capability such as 8.6, which `nvidia-smi --query-gpu=compute_cap --format=csv` prints, or `any`."
     )

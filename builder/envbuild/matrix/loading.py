@@ -1,4 +1,4 @@
-"""Reading a matrix, and checking it once, as it enters."""
+"""Reading and validating a matrix file."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -21,7 +21,7 @@ _MAX_DEPTH = 20
 
 
 class InvalidMatrix(BadInput):
-    """A text is not a matrix, for the `cause` given."""
+    """A file is not a valid matrix. `cause` describes the problem without naming the file."""
 
     def __init__(self, origin: str, cause: str) -> None:
         super().__init__(f"{origin} is not a valid matrix: {cause}. Fix it; docs/reference/matrix.md has the format.")
@@ -29,22 +29,24 @@ class InvalidMatrix(BadInput):
 
 
 def load(path: Path | None = None) -> Matrix:
-    """The matrix at `path`, or the one that ships with envbuild."""
+    """Return the matrix at `path`, or by default the matrix that ships with envbuild."""
     matrix = loads(read(path or MATRIX), str(path or MATRIX))
     return msgspec.structs.replace(matrix, path=str(path) if path else None)
 
 
 @lru_cache(maxsize=4)
 def custom_rules_digest(matrix: Matrix) -> str | None:
-    """Return a hash of a user's rules for packages, or None if they are those of envbuild's own matrix."""
+    """Return a hash of the package rules in a user's matrix, or None if they equal the rules of the built-in matrix."""
     if not matrix.path:
         return None
-    theirs, ours = (msgspec.json.encode(one.packages, enc_hook=str, order="sorted") for one in (matrix, load()))
+    theirs, ours = (
+        msgspec.json.encode(rules, enc_hook=str, order="sorted") for rules in (matrix.packages, load().packages)
+    )
     return None if theirs == ours else sha256(theirs)
 
 
 def read(path: Path) -> bytes:
-    """The bytes of a file that is small enough to be a matrix."""
+    """Return the contents of a matrix file. Reject a file that is too large to be a matrix."""
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
@@ -53,7 +55,7 @@ def read(path: Path) -> bytes:
 
 
 def loads(data: bytes | str, origin: str) -> Matrix:
-    """Parse and check a matrix. `origin` names it in errors."""
+    """Parse and validate the text of a matrix. `origin` says where the text came from, for error messages."""
     try:
         document = _parse(data)
         version = document.get("format") if isinstance(document, dict) else None
@@ -80,9 +82,9 @@ def _span(_: type, value: object) -> Span:
 
 
 def _parse(data: bytes | str) -> Any:
-    """YAML as lists, mappings and text.
+    """Parse YAML into lists, dictionaries and strings.
 
-    Unlike `yaml.safe_load` this keeps 2.10 apart from 2.1 and sees a repeated key.
+    Unlike `yaml.safe_load`, this does not turn 2.10 into 2.1, and it rejects a repeated key.
     """
     open_nodes: list[list[Any]] = [[]]
     for event in yaml.parse(data, Loader=YAML_LOADER):

@@ -1,4 +1,4 @@
-"""The shape of the matrix's `packages`: what users' packages need, and do not declare."""
+"""The schema of the matrix's `packages` section, which lists what users' packages need but do not declare."""
 
 import datetime
 from collections.abc import Mapping
@@ -19,18 +19,18 @@ ADDRESS_WORDS = ("name", "version", "python", "device")
 
 
 class PackageRule(Fact, frozen=True, kw_only=True):
-    """Something that holds for some releases of some packages. A release is subject to every rule that matches it."""
+    """Undeclared requirements of some releases of some packages. Every rule that matches a release applies to it."""
 
     names: tuple[Name, ...]
     versions: Span | None = None
     beside: dict[Name, Span] = {}
-    """It applies only in an image with one of these frameworks."""
+    """If given, the rule applies only in an image that has one of these framework releases."""
     needs: dict[Name, Span] = {}
-    """The releases of a framework that it works with."""
+    """The framework releases that the package works with."""
     cuda: Span | None = None
     cudnn: Span | None = None
     soft: bool = False
-    """Whether it gives way to the user's pin."""
+    """Whether a version that the user pins overrides the rule."""
     requires: tuple[Requirement, ...] = ()
     debian: tuple[Name, ...] = ()
     why: str | None = None
@@ -39,39 +39,42 @@ class PackageRule(Fact, frozen=True, kw_only=True):
         return not self.beside or any(releases[name] in span for name, span in self.beside.items() if name in releases)
 
     def is_met_by(self, releases: Mapping[str, str], stack: tuple[str, str] | None) -> bool:
-        """Whether it works with these frameworks, and this CUDA and cuDNN. A CPU image loads neither."""
+        """Return whether the package works with these framework releases and with `stack`, a CUDA and a cuDNN version.
+
+        `stack` is None for a CPU image, in which CUDA and cuDNN do not matter.
+        """
         pairs = list(zip(stack or (None, None), (self.cuda, self.cudnn), strict=True))
         pairs += [(releases.get(name), span) for name, span in self.needs.items()]
         return all(version in span for version, span in pairs if version and span)
 
     def in_words(self) -> str:
-        """What it needs, as a message gives it."""
+        """Describe the versions that the package needs, for a message."""
         spans = {**self.needs, "CUDA": self.cuda, "cuDNN": self.cudnn}
         return " and ".join(f"{name} {span.in_words()}" for name, span in spans.items() if span)
 
 
 class SourceRule(Fact, frozen=True, kw_only=True):
-    """How some packages are built from source, or had without that. A package is subject to every rule that matches."""
+    """How some packages are built from source, or where their prebuilt wheels are. Every matching rule applies."""
 
     names: tuple[Name, ...] = ()
-    """Empty for every source."""
+    """The packages that the rule applies to. Empty if it applies to every source package."""
     beside: dict[Name, Span] = {}
     cuda: Span | None = None
     tools: tuple[Requirement, ...] = ()
     cards: Span | None = None
-    """The capabilities that its kernels are written for."""
+    """The compute capabilities that the package's kernels are written for."""
     variables: dict[Variable, Template] = {}
-    """`{majors}` stands for the architectures, as in `80;90`."""
+    """Environment variables for the build. `{majors}` is replaced by the GPU architectures, as in `80;90`."""
     pages: tuple[Address, ...] = ()
-    """Pages of links to its maker's wheels."""
+    """The URLs of pages that link to the wheels which the package's authors have built."""
     wheels: tuple[Address, ...] = ()
-    """Those wheels themselves, where no page lists them."""
+    """The URLs of the authors' wheels, if no page links to them."""
     built_with: tuple[Number, ...] = ()
-    """Toolkits in the names of `wheels` that stand for their whole major."""
+    """The CUDA versions in the names of `wheels` that also suit every other CUDA of the same major version."""
     broken_wheels: Span | None = None
     """The releases whose prebuilt wheel does not import, so that the source is built instead."""
     words: dict[Name, str] = {}
-    """Further placeholders for addresses, beside `ADDRESS_WORDS` and the minor version of each framework."""
+    """Extra placeholders for URLs, in addition to `ADDRESS_WORDS` and the minor version of each framework."""
     why: str | None = None
 
     def applies(self, name: str, releases: Mapping[str, str], cuda: str | None) -> bool:
@@ -81,43 +84,43 @@ class SourceRule(Fact, frozen=True, kw_only=True):
 
 
 class Break(Fact, frozen=True, kw_only=True):
-    """A release that binaries built against earlier ones cannot load."""
+    """A release that changes a package's binary interface, so that wheels built against older releases cannot load."""
 
     name: Name
     version: Number
     until: datetime.date
-    """Wheels from after this day are taken to be built against it, and are not read."""
+    """Wheels that were uploaded after this date are assumed to use the new interface, and are not inspected."""
     old_mark: Mark
     new_mark: Mark
-    """A wheel whose binaries have the old text, and not the new, was built before it."""
+    """A wheel was built against an older release if its binaries contain `old_mark` but not `new_mark`."""
 
 
 class Companions(Fact, frozen=True, kw_only=True):
-    """Packages that reach into a framework, and admit releases of it that they fail beside."""
+    """Packages that use a framework's internals, and whose metadata allows framework releases that they fail with."""
 
     framework: Name
     names: tuple[Name, ...]
 
 
 class Family(Fact, frozen=True, kw_only=True):
-    """Builds of one project that install the same files, so that an image can hold only one."""
+    """Variants of one project that install the same files, so that an image can hold only one of them."""
 
     tiers: tuple[tuple[Name, ...], ...]
-    """The members, most preferred first. Those of an earlier tier have features that those of a later one lack."""
+    """Groups of members, the most preferred first. Members of an earlier group have features that later ones lack."""
     same_versions: bool = False
     """Whether the members are released together, under the same version numbers."""
 
 
 class Modules(Fact, frozen=True, kw_only=True):
-    """Well-known packages, the only ones that are ever added on the evidence of an import."""
+    """The modules of well-known packages. Only these packages are ever added because some code imports them."""
 
     renamed: dict[Module, Requirement] = {}
     same: tuple[Module, ...] = ()
-    """Those whose package has the module's name."""
+    """The modules whose package has the same name as the module."""
 
 
 class PackageFacts(Section, frozen=True, kw_only=True):
-    """All that is known of users' packages."""
+    """Everything that the matrix knows about users' packages."""
 
     rules: tuple[PackageRule, ...] = ()
     sources: tuple[SourceRule, ...] = ()

@@ -1,10 +1,10 @@
-"""What every part of the matrix is made of."""
+"""The base classes and string types from which the matrix's schema is built."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-# A matrix may come from a stranger, and its words end up in image names, requirements and commands.
+# A matrix may be untrusted, and its values end up in image names, requirements and commands.
 Number = Annotated[str, Meta(pattern=r"^\d+(\.\d+)*\Z")]
 Minor = Annotated[str, Meta(pattern=r"^\d+\.\d+\Z")]
 Version = Annotated[str, Meta(pattern=r"^\d+(\.\d+)*(\.post\d+)?\Z")]
@@ -19,7 +19,7 @@ class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class Fact(Section, frozen=True, kw_only=True):
-    """A row that names where it was learned."""
+    """A row of the matrix that cites the source of its information."""
 
     source: str
     """Keys of `sources`, separated by spaces."""

@@ -1,6 +1,6 @@
-"""The shape of `matrix.yaml`. docs/reference/matrix.md explains the fields to those who edit it.
+"""The schema of `matrix.yaml`. docs/reference/matrix.md explains each field.
 
-These are msgspec structs rather than dataclasses because `resolve` pays for defining them on every start.
+These classes are msgspec structs because structs are faster to define than dataclasses, which shortens start-up.
 """
 
 import datetime
@@ -23,11 +23,11 @@ class Major(Fact, frozen=True, kw_only=True):
     windows: Number
     shared: Span
     compiler: tuple[Name, ...] = ()
-    """The wheels of ptxas and libdevice, where this major's libraries come as wheels too."""
+    """The wheels that hold ptxas and libdevice, if the libraries of this major version are also wheels."""
 
 
 class Toolkit(Fact, frozen=True, kw_only=True):
-    """A CUDA toolkit, with the driver that it needs and the cards that it compiles for."""
+    """A CUDA toolkit, with the driver that it needs and the compute capabilities that it compiles for."""
 
     version: Minor
     driver: Number
@@ -49,20 +49,20 @@ class Libraries(FrameworkPackages, frozen=True, kw_only=True):
 
 
 class Devel(Fact, frozen=True, kw_only=True):
-    """Packages of nvcc and its headers. The rows that list a toolkit make its kit together."""
+    """The packages of nvcc and its headers. A toolkit needs the packages of all the rows that list its version."""
 
     versions: tuple[Minor, ...]
     origin: Origin
     packages: tuple[Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]*\Z")], ...]
     numbered: Number | None = None
-    """How these packages' versions start, where that is not as the toolkit's does."""
+    """The prefix of these packages' versions, if it differs from the toolkit's version."""
     gcc: Number | None = None
-    """The major of Debian's gcc that this nvcc needs, where the usual one will not do."""
+    """The major version of Debian's gcc that this nvcc needs, if nvcc rejects the default gcc."""
     nvcc: bool = True
 
 
 class Fault(Fact, frozen=True, kw_only=True):
-    """Toolkits that are known to fail on some cards."""
+    """CUDA toolkits that are known not to work on some GPUs."""
 
     cuda: Span
     cards: Span
@@ -70,18 +70,18 @@ class Fault(Fact, frozen=True, kw_only=True):
 
 
 class Flaw(Fact, frozen=True, kw_only=True):
-    """Toolkits, or versions of ptxas, that train on some cards but are known to fail there in one part."""
+    """CUDA toolkits or ptxas versions that can train a model on some GPUs, but have a known bug on those GPUs."""
 
     cuda: Span | None = None
     ptxas: Span | None = None
     cards: Span
     why: str
     silent: bool = False
-    """Whether the toolkit gives wrong results with no error, so that it is used only if a request names it."""
+    """Whether the bug gives wrong results with no error. Such a toolkit is used only if the request names it."""
 
 
 class Cuda(Section, frozen=True, kw_only=True):
-    """All that is known of CUDA."""
+    """Everything that the matrix knows about CUDA."""
 
     majors: tuple[Major, ...]
     toolkits: tuple[Toolkit, ...]
@@ -96,12 +96,12 @@ class Cuda(Section, frozen=True, kw_only=True):
         return next(toolkit for toolkit in self.toolkits if toolkit.version == version)
 
     def major_of(self, version: str) -> Major | None:
-        """The row of a toolkit's major. None before CUDA 11, when toolkits of one major had nothing in common."""
+        """Return the row for a toolkit's major version. Toolkits before CUDA 11 share nothing, and have no such row."""
         return next((row for row in self.majors if row.version == major(version)), None)
 
 
 class CudnnSupport(Fact, frozen=True, kw_only=True):
-    """The cards that some versions of cuDNN support."""
+    """The compute capabilities that some versions of cuDNN support."""
 
     versions: Span
     cards: Span
@@ -117,7 +117,7 @@ class CudnnLibrary(Fact, frozen=True, kw_only=True):
 
 
 class Cudnn(Section, frozen=True, kw_only=True):
-    """All that is known of cuDNN."""
+    """Everything that the matrix knows about cuDNN."""
 
     support: tuple[CudnnSupport, ...]
     libraries: tuple[CudnnLibrary, ...]
@@ -134,40 +134,40 @@ class BuildFault(Fact, frozen=True, kw_only=True):
 
 
 class FrameworkBuild(Fact, frozen=True, kw_only=True, cache_hash=True):
-    """One GPU binary of some releases."""
+    """A GPU build of a range of framework releases, for one CUDA version."""
 
     versions: Span
     package: Name | None = None
-    """Its name on PyPI, where that is not the name of the build for the CPU."""
+    """The build's package name on PyPI, if it differs from the name of the CPU build."""
     index: Annotated[str, Meta(pattern=r"^cu\d+\Z")] | None = None
     cuda: Minor
     cuda_accepts: Span | None = None
     ptxas: Minor | None = None
     cudnn: Annotated[str, Meta(pattern=r"^(\d+\.\d+)?\Z")]
-    """Empty for a build that takes none from the stack."""
+    """The cuDNN version. Empty if the build needs no separate cuDNN."""
     own_cudnn: bool = False
-    """Whether `cudnn` is empty because the wheel has one inside."""
+    """Whether `cudnn` is empty because the wheel bundles cuDNN."""
     cudnn_accepts: Span | None = None
     code: Code | None = None
     cards: Span | None = None
     faults: tuple[BuildFault, ...] = ()
     compiles: bool = False
     emits_ptx: bool = False
-    """Whether it hands the driver PTX from its toolkit's NVRTC, which no earlier driver can compile."""
+    """Whether the build generates PTX with NVRTC at run time, which needs a driver as new as the toolkit."""
     runs_nvcc: bool = False
-    """Whether it compiles its kernels with nvcc as it runs, so that the toolchain stays in the image."""
+    """Whether the build compiles its kernels with nvcc at run time, so that the image must keep the toolchain."""
     brings: Literal["inside", "wheels"] | None = None
     plugin: Name | None = None
     wheels: tuple[Requirement, ...] = ()
     lacks: tuple[Requirement, ...] = ()
     assumed: bool = False
     caveat: str | None = None
-    """How it differs from what the framework's makers ran."""
+    """How this combination differs from the combination that the framework's authors tested."""
     missing: str | None = None
 
 
 class Rule(Fact, frozen=True, kw_only=True):
-    """Something that holds for some releases. A release is subject to every rule that matches it."""
+    """Requirements and limits of some framework releases. Every rule that matches a release applies to it."""
 
     versions: Span
     when: Literal["gpu", "cpu"] | None = None
@@ -177,10 +177,10 @@ class Rule(Fact, frozen=True, kw_only=True):
     tagged: bool = False
     python: Span | None = None
     compiles_on: Span | None = None
-    """The Pythons on which the framework's compiler, such as torch.compile, runs."""
+    """The Python versions on which the framework's compiler, such as torch.compile, runs."""
     not_before: datetime.date | None = None
     undated: tuple[Name, ...] = ()
-    """Dependencies that got their wheels after the release's time."""
+    """Dependencies that are exempt from the cutoff date, because their wheels were published after it."""
     requires: tuple[Requirement, ...] = ()
     bounds: dict[Name, str] = {}
     soft: bool = False
@@ -188,7 +188,7 @@ class Rule(Fact, frozen=True, kw_only=True):
     built_from_source: tuple[Requirement, ...] | None = None
     needs: tuple[Literal["compiler", "headers", "links"], ...] = ()
     triton_ptxas: Number | None = None
-    """The CUDA major version of the newest ptxas in its Triton. An earlier CUDA gets a ptxas of its own too."""
+    """The CUDA major version of the newest ptxas that Triton bundles. An older CUDA also gets its own ptxas."""
     conda: tuple[Requirement, ...] = ()
     debian: tuple[Name, ...] = ()
     variables: dict[str, str] = {}
@@ -197,12 +197,12 @@ class Rule(Fact, frozen=True, kw_only=True):
     prefers: dict[Name, Version] = {}
     avoid: str | None = None
     base_lacks: str | None = None
-    """What is missing unless the user gives a base image."""
+    """A component that the release needs, and that only a base image given by the user can supply."""
     missing: str | None = None
 
 
 class Release(Section, frozen=True, kw_only=True):
-    """One release of a framework. All of it comes from PyPI."""
+    """One release of a framework, as PyPI describes it."""
 
     version: Version
     date: datetime.date
@@ -227,7 +227,7 @@ class FrameworkEntry(Section, frozen=True, kw_only=True):
     """
     needs_gpu: bool = False
     toolkit: bool = False
-    """Whether it is CUDA alone, with no package of its own."""
+    """Whether this entry stands for CUDA alone, with no Python package."""
     names: dict[Name, Annotated[str, Meta(pattern=r"^(any|gpu|cpu|\d+(\.\d)?)\Z")]] = {}
     extras: dict[Name, Annotated[str, Meta(pattern=r"^(gpu|cpu|\d+)\Z")]] = {}
     companions: dict[Name, Name] = {}
@@ -238,7 +238,9 @@ class FrameworkEntry(Section, frozen=True, kw_only=True):
     releases: Annotated[tuple[Release, ...], Meta(min_length=1)]
 
     def builds_of(self, version: str) -> list[FrameworkBuild]:
-        """A release's builds, in order of preference: PyPI's as listed, then the others from the newest CUDA down."""
+        """Return a release's builds, best first: PyPI's builds in their listed order, then the others, newest CUDA
+        first.
+        """
         builds = [build for build in self.builds if version in build.versions]
         if any(build.package for build in builds):
             absent = next((release.without for release in self.releases if release.version == version), ())
@@ -247,6 +249,7 @@ class FrameworkEntry(Section, frozen=True, kw_only=True):
         return [build for build in builds if not build.index] + others[::-1]
 
     def rules_of(self, version: str, *, gpu: bool) -> tuple[Rule, ...]:
+        """Return the rules that apply to a release in a GPU image or in a CPU image."""
         other = "cpu" if gpu else "gpu"
         return tuple(rule for rule in self.rules if rule.when != other and version in rule.versions)
 
@@ -260,7 +263,7 @@ class SourceReleases(Fact, frozen=True, kw_only=True):
 
 
 class Architecture(Fact, frozen=True, kw_only=True):
-    """A generation of cards."""
+    """A generation of GPUs, such as Ampere."""
 
     name: str
     capabilities: dict[Minor, Minor]
@@ -268,7 +271,7 @@ class Architecture(Fact, frozen=True, kw_only=True):
 
 
 class Cards(Fact, frozen=True, kw_only=True):
-    """The names and PCI ids of cards, by capability."""
+    """The names and PCI ids of GPU models, by compute capability."""
 
     arm: tuple[str, ...] = ()
     common: dict[str, Minor] = {}
@@ -276,13 +279,13 @@ class Cards(Fact, frozen=True, kw_only=True):
 
 
 class Instances(Fact, frozen=True, kw_only=True):
-    """The card in each cloud instance."""
+    """The GPU model of each cloud instance type."""
 
     cards: dict[str, str]
 
 
 class Hardware(Section, frozen=True, kw_only=True):
-    """All that is known of cards."""
+    """Everything that the matrix knows about GPUs."""
 
     architectures: tuple[Architecture, ...]
     cards: Cards
@@ -297,7 +300,7 @@ class Hardware(Section, frozen=True, kw_only=True):
 
 
 class Tools(Section, frozen=True, kw_only=True):
-    """The versions of the programs that install into an image."""
+    """The versions of the programs that install packages into an image."""
 
     micromamba: Number
     uv: Number
@@ -305,13 +308,13 @@ class Tools(Section, frozen=True, kw_only=True):
 
 
 class Pythons(Fact, frozen=True, kw_only=True):
-    """The Pythons that an image may have."""
+    """The Python versions that an image may have."""
 
     versions: Span
 
 
 class Matrix(Section, frozen=True, kw_only=True, eq=False):
-    """What is compatible with what. It is compared by identity, so that what is worked out from one can be cached."""
+    """The whole compatibility matrix. Matrices are compared by identity, so that functions of one can be cached."""
 
     format: int
     sources: dict[str, str]
@@ -327,9 +330,9 @@ class Matrix(Section, frozen=True, kw_only=True, eq=False):
     packages: PackageFacts = field(default_factory=PackageFacts)
     hardware: Hardware
     images: tuple[Any, ...] = ()
-    """`inputs.image_list` reads these, as it does a user's."""
+    """The images that the envbuild project publishes, in the same format as a user's image list."""
     path: str | None = None
-    """Set by `load` for a user's own matrix, so that suggested commands name it too."""
+    """The path of a user's own matrix, so that suggested commands can repeat it. `load` sets this field."""
 
     @property
     def pythons(self) -> list[str]:
@@ -343,5 +346,5 @@ class Matrix(Section, frozen=True, kw_only=True, eq=False):
 
     @property
     def architectures(self) -> dict[str, tuple[str, ...]]:
-        """`{"Ampere": ("8.0", "8.6"), ...}`, oldest first."""
+        """The capabilities of each GPU generation, oldest first: `{"Ampere": ("8.0", "8.6"), ...}`."""
         return {row.name: tuple(row.capabilities) for row in self.hardware.architectures}

@@ -36,24 +36,24 @@ def support(
     libraries = {f"CUDA {cuda}": matrix.cuda.toolkit(cuda).cards}
     if cudnn:
         libraries[f"cuDNN {cudnn}"] = matrix.cudnn.cards(cudnn)
-    for name, cards in libraries.items():
-        if cards.starts_after(capability):
-            return Unsupported(f"{name} needs capability {cards.low} or more", is_too_new=False)
+    for name, supported in libraries.items():
+        if supported.starts_after(capability):
+            return Unsupported(f"{name} needs capability {supported.low} or more", is_too_new=False)
         # The libraries' machine code supports the whole of its last major version.
-        if cards.high and numbers(capability)[0] > numbers(cards.high)[0]:
-            return Unsupported(f"{name} ends at capability {major(cards.high)}.x", is_too_new=True)
+        if supported.high and numbers(capability)[0] > numbers(supported.high)[0]:
+            return Unsupported(f"{name} ends at capability {major(supported.high)}.x", is_too_new=True)
     if any(build.compiles for build in builds):
         ptxas = max([cuda, *(build.ptxas for build in builds if build.ptxas)], key=numbers)
         if not _compiles_for(matrix, ptxas, capability):
-            cause = f"it compiles its kernels with ptxas, and that of CUDA {ptxas} does not know the card"
+            cause = f"it compiles its kernels with the ptxas of CUDA {ptxas}, which does not support this GPU"
             return Unsupported(cause, is_too_new=True)
     return fit
 
 
 def ruled_out(matrix: Matrix, environment: Environment, capability: str) -> str | None:
-    """Return why the matrix rules out a GPU for a finished environment, whose lock may be older than that knowledge.
+    """Return why the matrix says that a locked environment cannot use a GPU, or None. The lock may predate that fact.
 
-    A lock does not name its builds, so the GPU is ruled out only if every build that it could hold agrees.
+    A lock does not record which builds it holds, so the GPU is ruled out only if every possible build rules it out.
     """
     gpu = environment.gpu
     if not gpu or not any(toolkit.version == gpu.cuda for toolkit in matrix.cuda.toolkits):
@@ -77,10 +77,10 @@ def _build_support(build: FrameworkBuild, capability: str) -> Fit | Unsupported:
     if build.cards and build.cards.starts_after(capability):
         return Unsupported(f"it needs capability {build.cards.low} or more", is_too_new=False)
     if build.cards and build.cards.ends_before(capability):
-        if not build.code:  # the limit is in its source, so a later CUDA comes no nearer
-            cause = f"its kernels are not fit for cards after {build.cards.high}"
+        if not build.code:  # the limit is in the framework's source, so a later CUDA does not help
+            cause = f"its kernels do not work on GPUs after capability {build.cards.high}"
             return Unsupported(cause, is_too_new=True, depends_on_cuda=False)
-        cause = f"it has no machine code for it, and its PTX is not fit for cards after {build.cards.high}"
+        cause = f"it has no machine code for this GPU, and its PTX fails on GPUs after {build.cards.high}"
         return Unsupported(cause, is_too_new=True)
     names = (build.code or "").split()
     targets = [parse_target(name) for name in names]

@@ -1,4 +1,4 @@
-"""Dotted numbers, and the matrix's ranges of them. They serve releases, toolkits, drivers and capabilities alike."""
+"""Dotted version numbers and ranges of them, as used for releases, CUDA toolkits, drivers and compute capabilities."""
 
 import math
 import re
@@ -10,27 +10,27 @@ _SPAN = re.compile(rf"({_NUMBER})(?:(-)({_NUMBER})?)?")
 
 @cache
 def numbers(version: str) -> tuple[int, ...]:
-    """What a version sorts by: `2.15.0.post1` gives (2, 15, 0, 1)."""
+    """Return the numbers in a version, as a sort key: `2.15.0.post1` gives (2, 15, 0, 1)."""
     return tuple(map(int, re.findall(r"\d+", version)))
 
 
 def major(version: str) -> str:
-    """The first part of a version: `8.1.0.77` gives `8`."""
+    """Return the first part of a version: `8.1.0.77` gives `8`."""
     return version.partition(".")[0]
 
 
 def minor(version: str) -> str:
-    """The first two parts of a version: `8.1.0.77` gives `8.1`."""
+    """Return the first two parts of a version: `8.1.0.77` gives `8.1`."""
     return ".".join(version.split(".")[:2])
 
 
 def reaches(version: str, floor: str) -> bool:
-    """Whether `version` is `floor` or later. A driver given as `525` counts as the last of its branch."""
+    """Return whether `version` is `floor` or later. A short version such as `525` counts as the newest `525.x`."""
     return numbers(version) >= numbers(floor)[: len(numbers(version))]
 
 
 class Span:
-    """A range of versions: `2.5-2.11`, `2.5-` or `2.5`. The upper end includes everything that starts with it."""
+    """A range of versions: `2.5-2.11`, `2.5-` or `2.5`. An upper end of `2.11` includes every `2.11.x`."""
 
     __slots__ = ("_first", "_past", "high", "low")
 
@@ -65,7 +65,7 @@ class Span:
         return hash(str(self))
 
     def in_words(self) -> str:
-        """The range as a message gives it."""
+        """Describe the range for a message, such as `2.5 to 2.11`."""
         if self.high is None:
             return f"{self.low} or later"
         return self.low if self.high == self.low else f"{self.low} to {self.high}"

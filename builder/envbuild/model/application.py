@@ -1,4 +1,7 @@
-"""What an image carries on top of its environment: a project's files, its command and its variables. No lock has it."""
+"""The application that an image holds on top of its environment: a project's files, command and variables.
+
+The application is not part of the lock.
+"""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,12 +10,12 @@ from envbuild.model.lock import LockedFile
 
 WORKDIR = "/work"
 SCRATCH = ("/tmp", "/home/user")
-"""Volumes, so that they can be written where the root is read-only."""
+"""Directories that are declared as volumes, so that they are writable even if the root file system is read-only."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Application:
-    """As it was asked for."""
+    """The paths, command and environment variables that the user asked to put in the image."""
 
     paths: tuple[Path, ...] = ()
     command: tuple[str, ...] = ()
@@ -21,15 +24,15 @@ class Application:
 
 @dataclass(frozen=True, kw_only=True)
 class ApplicationLayer:
-    """As the project's directory gave it."""
+    """An application whose files have been packed into an image layer."""
 
     layer: LockedFile
     command: tuple[str, ...]
     variables: dict[str, str]
     digest: str
-    """Of these, the revision and what the project's own packages are built from. Any checkout gives the same."""
+    """A hash of the layer, command, variables, revision and local packages. It is the same in every checkout."""
     source: str | None = None
     revision: str | None = None
     files: tuple[str, ...] = ()
     left_out: dict[str, str] = field(default_factory=dict)
-    """The reason for each file or directory that the user may miss."""
+    """The files and directories that the user may expect but that were not copied, each with the reason."""

@@ -1,4 +1,4 @@
-"""What an image is. Stored in every lock, so a change here is a change of the lock format."""
+"""The environment of an image: its frameworks, Python and CUDA. Every lock stores an environment."""
 
 from dataclasses import dataclass, field
 
@@ -8,34 +8,34 @@ from envbuild.model.platform import LINUX_AMD64, Platform
 @dataclass(frozen=True)
 class Framework:
     name: str
-    """tensorflow, torch, jax, keras or theano."""
+    """The framework's name in the matrix, such as `tensorflow` or `torch`."""
     version: str
-    """With no `+cu113` part."""
+    """The version, without a local part such as `+cu113`."""
     backend: str | None = None
     """For Keras, the name of the framework that it runs on."""
 
 
 @dataclass(frozen=True)
 class GpuSupport:
-    """A CUDA stack, and the cards and drivers that it serves."""
+    """The versions of CUDA and cuDNN in an environment, and the GPUs and drivers that they support."""
 
     cuda: str
     cudnn: str
-    """Major and minor, like `cuda`. Empty if the stack has none."""
+    """The major and minor version of cuDNN. Empty if the environment has no cuDNN."""
     driver: str
-    """The lowest Linux driver that runs it."""
+    """The oldest Linux driver that runs this version of CUDA."""
     driver_cuda: str
     """The CUDA version that this driver reports, for NVIDIA_REQUIRE_CUDA."""
     native: tuple[str, ...]
-    """Every compute capability that runs it from machine code."""
+    """The compute capabilities for which the environment has machine code."""
     jit: tuple[str, ...] = ()
-    """Every compute capability that runs it once the driver has compiled its PTX."""
+    """The compute capabilities that run the environment only after the driver has compiled its PTX."""
 
 
 @dataclass(frozen=True)
 class Environment:
     name: str
-    """`tf2.9.3-cuda11.2-py3.10`: the image's tag, and the heading of every report."""
+    """A name such as `tf2.9.3-cuda11.2-py3.10`, used as the image's tag and as the heading of reports."""
     frameworks: tuple[Framework, ...]
     python: str
     gpu: GpuSupport | None = None
@@ -59,5 +59,5 @@ class Environment:
         return self.gpu.cuda if self.gpu else None
 
     def has_stack_of(self, other: "Environment") -> bool:
-        """Whether it has the same frameworks and CUDA, whatever its Python and packages."""
+        """Return whether both environments have the same frameworks and CUDA. Python and other packages may differ."""
         return (self.frameworks, self.cuda) == (other.frameworks, other.cuda)

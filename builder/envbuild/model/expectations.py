@@ -1,34 +1,34 @@
-"""What a request expects of an environment, beyond what the environment's own lock says."""
+"""What verification must check in an environment, in addition to what the environment's lock records."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 
 class CodeImport(NamedTuple):
-    """What a project's code takes from outside."""
+    """A module, or a name in a module, that a project's code imports from outside the project."""
 
     module: str
     name: str
-    """Empty for the module itself."""
+    """The `name` in `from module import name`. It is empty for `import module`."""
     location: str
     is_essential: bool
-    """Whether the project's package, its command or a script that its README runs cannot start without it."""
+    """Whether the project's package, its command or a script named in its README cannot start without this import."""
     is_for_command: bool = False
-    """Whether it is the command's. If it is also essential, it fails even an image whose lock predates the check."""
+    """Whether the command that the image runs makes this import."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Expectations:
-    """Requests that differ only in these share one image, so they are given to each verification."""
+    """The parts of a request that affect verification only. Requests that differ only in these share one image."""
 
     named: tuple[str, ...] | None = None
-    """The requirements that must work. None leaves that to the lock."""
+    """The requirements that must work. None means the lock's required packages."""
     imports: tuple[CodeImport, ...] = ()
-    """The most needed first."""
+    """The imports to try, the most important first."""
     capabilities: tuple[str, ...] = ()
-    """Those of the cards that it was planned for. Empty if the plan is for any card."""
+    """The compute capabilities of the GPUs that the image was planned for. Empty if it was planned for any GPU."""
     gpus: str | None = None
-    """The cards of this machine that may be used, as `run --gpus` takes them. None goes by CUDA_VISIBLE_DEVICES."""
+    """The local GPUs that the checks may use, in the syntax of `run --gpus`. None follows CUDA_VISIBLE_DEVICES."""
 
 
 AS_LOCKED = Expectations()

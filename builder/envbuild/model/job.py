@@ -1,4 +1,4 @@
-"""One runner's share of a list of images."""
+"""A job of a CI pipeline, which builds some of the images in an image list."""
 
 from dataclasses import dataclass
 
@@ -8,4 +8,4 @@ class PipelineJob:
     name: str
     images: tuple[str, ...]
     gpu_images: tuple[str, ...]
-    """Those of them that a GPU runner checks again."""
+    """The images of this job that are verified again on a runner with a GPU."""

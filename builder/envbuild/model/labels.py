@@ -1,4 +1,4 @@
-"""The labels of our images. They are stored with the image, so their meaning is part of the format."""
+"""The labels of envbuild's images. Published images keep their labels, so the meaning of a label must never change."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -12,25 +12,26 @@ from envbuild.model.lockfile import digest, sha256
 FORMAT = "envbuild.format"
 NAME = "envbuild.name"
 RECIPE = "envbuild.recipe"
+"""The label that holds the digest of the lock spec."""
 LOCK = "envbuild.lock"
 CODE = "envbuild.code"
-"""A digest of the sources of the project's own packages, if it has any; or of all that the image carries."""
+"""The label that holds a hash of the image's application, or else of the source of its local packages."""
 CARRIES = "envbuild.carries"
-"""On an image with a payload: `files`, or `settings` if that is only a command and variables."""
+"""The label of an image with an application: `files`, or `settings` if it has only a command and variables."""
 IMPORTS = "envbuild.imports"
-"""On an image with a payload: the imports that its project requires, so that any later check can require them too."""
+"""The label that lists the imports which the application needs, so that verification elsewhere can check them."""
 SOURCE, REVISION = "org.opencontainers.image.source", "org.opencontainers.image.revision"
 CONTENTS = "envbuild.contents"
-"""The commit or sha256 of each package that was given by URL, if it has any."""
+"""The label that holds the git commit or sha256 of each package that was given by URL."""
 ARCHITECTURES = "envbuild.architectures"
-"""What CUDA sources were compiled for, if it has any."""
+"""The label that lists the GPU architectures which CUDA source packages were compiled for."""
 BUILDER, CURRENT_BUILDER = "envbuild.builder", "2"
-"""How the lock was turned into an image. Raise the number when a fix changes the image that a lock gives."""
+"""The label that holds the version of the build process. Raise the number when a fix changes a lock's image."""
 
 _NUMBER = r"\d{1,4}(\.\d{1,4}){0,3}"
-_CARDS = r"(\d\d?\.\d(,\d\d?\.\d)*)?"
+_CAPABILITIES = r"(\d\d?\.\d(,\d\d?\.\d)*)?"
 _FRAMEWORK = r"[a-z]+=\w[\w.+!-]*"
-_OF_ALL = {
+_COMMON_PATTERNS = {
     "format": "1",
     "name": r"\w[\w.-]{0,110}",
     "recipe": "[0-9a-f]{64}",
@@ -38,10 +39,17 @@ _OF_ALL = {
     "frameworks": f"{_FRAMEWORK}(,{_FRAMEWORK})*",
     "python": _NUMBER,
 }
-_OF_GPU = {"cuda": _NUMBER, "cudnn": f"({_NUMBER})?", "driver": _NUMBER, "cards": _CARDS, "cards.jit": _CARDS}
+_GPU_PATTERNS = {
+    "cuda": _NUMBER,
+    "cudnn": f"({_NUMBER})?",
+    "driver": _NUMBER,
+    "cards": _CAPABILITIES,
+    "cards.jit": _CAPABILITIES,
+}
 
 
 def labels_for(lock: Lock) -> dict[str, str]:
+    """Return the labels of the image that is built from a lock."""
     environment = lock.environment
     ours = {
         "format": "1",
@@ -54,9 +62,9 @@ def labels_for(lock: Lock) -> dict[str, str]:
     }
     if gpu := environment.gpu:
         values = (gpu.cuda, gpu.cudnn, gpu.driver, ",".join(gpu.native), ",".join(gpu.jit))
-        ours |= dict(zip(_OF_GPU, values, strict=True))
-    elif lock.base:  # or it would inherit them from a base image of ours
-        ours |= dict.fromkeys(_OF_GPU, "")
+        ours |= dict(zip(_GPU_PATTERNS, values, strict=True))
+    elif lock.base:  # otherwise a CPU image would inherit the GPU labels of its base image
+        ours |= dict.fromkeys(_GPU_PATTERNS, "")
     if lock.url_contents:
         ours["contents"] = ",".join(sorted(lock.url_contents))
     if lock.architectures:
@@ -70,22 +78,31 @@ def labels_for(lock: Lock) -> dict[str, str]:
 
 
 def code_label(code: Code) -> str:
+    """Return the value of the `CODE` label for the source of some local packages."""
     return sha256(" ".join(code[name].sha256 for name in sorted(code)).encode())
 
 
-def application_labels(packed: ApplicationLayer) -> dict[str, str]:
-    """Source and revision are there even if unknown, or the image would claim those of its base."""
-    carries = "files" if packed.files else "settings"
-    return {CARRIES: carries, CODE: packed.digest, SOURCE: packed.source or "", REVISION: packed.revision or ""}
+def application_labels(application: ApplicationLayer) -> dict[str, str]:
+    """Return the labels for an application. Unknown values are set to empty, so that the base image's are not
+    inherited.
+    """
+    carries = "files" if application.files else "settings"
+    return {
+        CARRIES: carries,
+        CODE: application.digest,
+        SOURCE: application.source or "",
+        REVISION: application.revision or "",
+    }
 
 
 def imports_label(imports: Iterable[CodeImport]) -> str:
-    """Encode the essential imports as words of the form `MODULE:NAME`, with a `!` before those of the command."""
-    words = {f"{'!' * one.is_for_command}{one.module}:{one.name}" for one in imports if one.is_essential}
+    """Encode the essential imports as words of the form `MODULE:NAME`. The command's imports start with `!`."""
+    words = {f"{'!' * item.is_for_command}{item.module}:{item.name}" for item in imports if item.is_essential}
     return " ".join(sorted(words))
 
 
 def imports_in(labels: Mapping[str, str]) -> tuple[CodeImport, ...]:
+    """Decode the imports that `imports_label` encoded."""
     matches = (re.fullmatch(r"(!?)(\w[\w.]*):(\w*)", word) for word in labels.get(IMPORTS, "").split())
     return tuple(
         CodeImport(match[2], match[3], "its command" if match[1] else "its project", True, bool(match[1]))
@@ -94,44 +111,50 @@ def imports_in(labels: Mapping[str, str]) -> tuple[CodeImport, ...]:
 
 
 def tag_of(labels: Mapping[str, str]) -> str:
-    """Return an image's usual tag."""
+    """Return the default tag of the image that has these labels."""
     name = labels.get(NAME, "")
     return application_tag(name, labels.get(LOCK, ""), labels.get(CODE, "")) if labels.get(CARRIES) else name
 
 
 def application_tag(name: str, lock_digest: str, code: str) -> str:
-    """Return the tag of an image with a payload. The name is cut so that `-candidate` still fits after it."""
+    """Return the tag of an image with an application. The name is shortened so that `-candidate` can be appended."""
     return f"{name[:100]}-code-{sha256(f'{lock_digest} {code}'.encode())[:12]}"
 
 
 def environment_in(labels: Mapping[str, str]) -> Environment | None:
-    """Read enough of an environment to judge an image unpulled, or return None if the labels are not ours."""
-    patterns = _OF_ALL | (_OF_GPU if labels.get("envbuild.cuda") else {})
-    said = {key: labels.get(f"envbuild.{key}", "") for key in patterns}
-    if not all(re.fullmatch(pattern, said[key], re.ASCII) for key, pattern in patterns.items()):
+    """Return the environment that an image's labels describe, or None if they are not valid envbuild labels.
+
+    The result has enough detail to decide whether an image is suitable before pulling it.
+    """
+    patterns = _COMMON_PATTERNS | (_GPU_PATTERNS if labels.get("envbuild.cuda") else {})
+    values = {key: labels.get(f"envbuild.{key}", "") for key in patterns}
+    if not all(re.fullmatch(pattern, values[key], re.ASCII) for key, pattern in patterns.items()):
         return None
-    frameworks = tuple(Framework(*pair.split("=")) for pair in said["frameworks"].split(","))
+    frameworks = tuple(Framework(*pair.split("=")) for pair in values["frameworks"].split(","))
     gpu = None
-    if "cuda" in said:
-        native, jit = (tuple(filter(None, said[key].split(","))) for key in ("cards", "cards.jit"))
+    if "cuda" in values:
+        native, jit = (tuple(filter(None, values[key].split(","))) for key in ("cards", "cards.jit"))
         gpu = GpuSupport(
-            cuda=said["cuda"],
-            cudnn=said["cudnn"],
-            driver=said["driver"],
-            driver_cuda=said["cuda"],
+            cuda=values["cuda"],
+            cudnn=values["cudnn"],
+            driver=values["driver"],
+            driver_cuda=values["cuda"],
             native=native,
             jit=jit,
         )
-    return Environment(said["name"], frameworks, said["python"], gpu)
+    return Environment(values["name"], frameworks, values["python"], gpu)
 
 
 def describe(labels: Mapping[str, str], lock: Lock) -> bool:
-    """Return whether these are the labels of this lock. An image of an earlier release has no `CONTENTS`."""
+    """Return whether these are the labels of this lock. Images from older versions of envbuild may lack `CONTENTS`."""
     expected = {key: value for key, value in labels_for(lock).items() if key != CONTENTS or key in labels}
     del expected[BUILDER]
     return all(labels.get(key, "") == value for key, value in expected.items() if key.startswith("envbuild."))
 
 
 def signature(labels: Mapping[str, str]) -> str:
-    """The last line of our images' history. An image built on top of ours inherits the labels, but not this."""
+    """Return the last line of the history of an envbuild image.
+
+    The line identifies envbuild's own images, because an image built on top of one inherits all of its labels.
+    """
     return f"LABEL {RECIPE}={labels[RECIPE]} {LOCK}={labels[LOCK]}"

@@ -1,4 +1,4 @@
-"""Where the user wrote something: a line of a file, or an option."""
+"""The location of something that the user wrote: a line of a file, or a command-line option."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,10 +12,10 @@ _LONGEST_TEXT = 200
 @dataclass(frozen=True)
 class Location:
     file: str
-    """A path, or an option such as `--with`, which has no line."""
+    """The path of a file, or the name of an option such as `--with`. An option has no line number."""
     line: int | None = None
     text: str = ""
-    """What stands there. Places are printed, so secrets and a terminal's control codes are taken out."""
+    """The text at this location. It may be printed, so secrets and terminal control codes are removed."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "text", one_line(self.text)[:_LONGEST_TEXT])
@@ -26,7 +26,7 @@ class Location:
 
 @dataclass(frozen=True)
 class Note:
-    """Why a line was left out, or not taken to the letter."""
+    """The reason why a line of the user's input was left out or modified."""
 
     location: Location
     reason: str
@@ -46,7 +46,7 @@ def some_of(items: Sequence[object], limit: int = 12, *, separator: str = ", ") 
 
 
 def listing(locations: Iterable[Location]) -> str:
-    """Format places as an indented table, each row after a line break."""
+    """Format locations as an indented table. Each row starts with a line break."""
     ordered = sorted(set(locations), key=lambda location: (location.file, location.line or 0, location.text))
     width = max((len(str(location)) for location in ordered), default=0)
     return "".join(f"\n  {location!s:<{width}}  {location.text}" for location in ordered)

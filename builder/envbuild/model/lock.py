@@ -1,4 +1,4 @@
-"""Every file of an image, by name and hash. `lockfile` reads and writes it."""
+"""The lock: every file that goes into an image, with its hash. The `lockfile` module reads and writes locks."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -17,42 +17,48 @@ ARCHITECTURE = r"\d\d?\.\d[af]?(\+PTX)?"
 """A regular expression for a GPU architecture as PyTorch writes it, such as `8.6`, `9.0a` or `8.6+PTX`."""
 
 UNNAMED = "unnamed"
-"""The name of a source until it has been built to learn its own."""
+"""The placeholder name of a source package whose real name is not known until the package is built."""
 
 LayerName = Literal[
     "installers", "builders", "toolchain", "base", "cuda", "cudnn", "python", "framework", "devel", "apt", "packages"
 ]
-"""From the bottom. The first three stay out of the image.
+"""The names of a lock's layers, from the bottom of the image to the top.
 
-`builders` builds the user's plain source packages, and `toolchain` those that have a `Build`.
+`builders` holds the tools for building ordinary source packages, and `toolchain` holds the tools for the packages that
+have a `SourceBuild`.
 """
 
 LAYERS: tuple[LayerName, ...] = get_args(LayerName)
 BUILD_LAYERS: tuple[LayerName, ...] = ("installers", "builders", "toolchain")
-"""The layers that stay out of the image."""
+"""The layers that are used during the build and are not part of the finished image."""
 
 
 @dataclass(frozen=True)
 class LockedFile:
+    """One file to download, such as a wheel, a conda package or a Debian package."""
+
     name: str
     version: str
     source: str
-    """debian, debian-security, conda-forge, pypi, pytorch/BUILD, nvidia-cuda or nvidia-ml; or, with `url`, one of the
-    user's own: index, url or git."""
+    """The name of the package source.
+
+    It is debian, debian-security, conda-forge, pypi, pytorch/BUILD, nvidia-cuda or nvidia-ml. For a file that has a
+    `url`, it is index, url or git.
+    """
     path: str
-    """Below the source's root; for a Python index, the bare file name."""
+    """The path below the root of the package source. For a Python index, it is only the file name."""
     size: int
     sha256: str
     take: tuple[Content, ...] = ()
-    """For a CUDA part, what is unpacked from it. Other packages are installed whole."""
+    """For a `CudaPart`, the kinds of files to unpack. Empty for other packages, which are installed whole."""
     url: str | None = None
-    """The address that the user gave. Never that of a mirror, and never with a login."""
+    """The URL that the user gave, without credentials. The URL of a mirror is never recorded."""
     subdirectory: str | None = None
-    """Where the project is inside a repository or a source archive."""
+    """The directory of the Python project inside a repository or a source archive."""
     revision: str | None = None
-    """The branch, tag or commit of a git repository that was asked for."""
+    """The git branch, tag or commit that the user asked for."""
     snapshot: str | None = None
-    """For a Debian package that joined the lock later, the moment that stands in for the lock's own."""
+    """For a Debian package that was added to the lock later, the snapshot time to use instead of the lock's."""
 
     @property
     def is_wheel(self) -> bool:
@@ -73,27 +79,31 @@ class LockedFile:
 
 
 Code = Mapping[str, LockedFile]
-"""The source of each of the project's own packages, as a tar file in the store. No lock holds it."""
+"""The source of each local package, as a tar file in the cache. Locks do not record local source code."""
 
 
 @dataclass(frozen=True)
 class BaseImage:
     name: str
-    """As the user gave it."""
+    """The image's name as the user gave it."""
     digest: str
     """`repository@sha256:...`, or the image's id if it is in no registry."""
     paths: dict[str, str]
-    """Its PATH and LD_LIBRARY_PATH, which ours extend."""
+    """The image's PATH and LD_LIBRARY_PATH, to which envbuild adds its own directories."""
 
 
 @dataclass(frozen=True)
 class Repair:
-    """A change without which a package did not work in the image."""
+    """A change that envbuild made to the lock because a package did not work in the image."""
 
     package: str
     kind: Literal["debian", "package", "bound", "date"]
     value: str
-    """By kind: `libgl1`; `tf-keras` or `dask[array]`; `numpy<2`; `numpy 2023-01-01`, for no later release of it."""
+    """The change. Its form depends on `kind`.
+
+    Examples are `libgl1` (debian), `tf-keras` or `dask[array]` (package), `numpy<2` (bound), and `numpy 2023-01-01`
+    (date), which excludes later releases of numpy.
+    """
 
     def __str__(self) -> str:
         changes = {
@@ -107,7 +117,7 @@ class Repair:
 
 @dataclass(frozen=True)
 class Replacement:
-    """A required package that is not installed, because another member of its family has the same files."""
+    """A dependency that is not installed, because another package that installs the same files takes its place."""
 
     name: str
     version: str
@@ -120,14 +130,14 @@ class SourceBuild:
 
     name: str
     tools: tuple[str, ...]
-    """The file names of the wheels in `toolchain` that it is built with."""
+    """The file names of the wheels in the `toolchain` layer that the package is built with."""
     variables: dict[str, str] = field(default_factory=dict)
     compiler: dict[str, str] = field(default_factory=dict)
-    """The variables that select Debian's compiler."""
+    """The environment variables that select Debian's compiler."""
     architectures: tuple[str, ...] = ()
-    """What its CUDA code is compiled for, if it has any."""
+    """The GPU architectures that the package's CUDA code is compiled for. Empty if it has no CUDA code."""
     directory: str | None = None
-    """For one of the project's own packages, where it is. Any other's source is in `packages`."""
+    """The directory of a local package. None for other packages, whose source is a file in the `packages` layer."""
 
 
 @dataclass(frozen=True)
@@ -143,26 +153,28 @@ class Original:
 
 @dataclass(frozen=True)
 class Lock:
+    """Everything that is needed to build an image again, apart from the source code of local packages."""
+
     environment: Environment
     spec_digest: str
-    """The sha256 of the recipe that this was locked from."""
+    """The sha256 of the lock spec that this lock was made from."""
     snapshots: dict[str, str]
-    """For each Debian source, a moment at which the snapshot archive held its files."""
+    """For each Debian source, a time at which Debian's snapshot archive held the locked files."""
     layers: dict[LayerName, tuple[LockedFile, ...]]
     base: BaseImage | None = None
     repairs: tuple[Repair, ...] = ()
-    """Their files are in the layers. They are no part of the recipe, so the lock stays current."""
+    """The repairs whose files are in the layers. Repairs are not part of the lock spec, so the lock stays current."""
     inputs: tuple[str, ...] = ()
-    """The fingerprint of what a project or a list of images asked for. The lock is current while that is the same."""
+    """What the project asked for, as sorted lines. Empty if the lock was not made for a project or an image list."""
     required: tuple[str, ...] = ()
-    """The packages that the user named, which must work. None in a lock of the first release."""
+    """The packages that the user named with `--with` or `with`. Verification fails if one of them is broken."""
     optional: tuple[str, ...] = ()
-    """Those that a dependency file only lists."""
+    """The user's other packages, such as those of a dependency file. A broken optional package causes a warning."""
     as_of: date | None = None
-    """The date that the user asked for. Its Python packages are kept while that is the same."""
+    """The cutoff date that the user gave. Locking again keeps the Python packages unless this date changes."""
     builds: tuple[SourceBuild, ...] = ()
     architectures: tuple[str, ...] = ()
-    """What the planned cards needed of CUDA sources. Empty if there are none."""
+    """The GPU architectures that CUDA source had to be compiled for. Empty if no package has CUDA source."""
     replacements: tuple[Replacement, ...] = ()
     written_by: str = field(default=__version__, compare=False)
     """The version of envbuild that made the lock. It is for information only."""
@@ -177,7 +189,7 @@ class Lock:
 
     @property
     def local_packages(self) -> list[SourceBuild]:
-        """The project's own packages."""
+        """The builds of the packages whose source is a directory of the project."""
         return [build for build in self.builds if build.directory]
 
     @property
@@ -190,33 +202,36 @@ class Lock:
         return frozenset(file.content_id for file in self.layers.get("packages", ()) if file.source in ("git", "url"))
 
     def packages_for(self, requirements: Iterable[str]) -> set[str]:
-        """The normalised names of its Python packages that answer some requirements, names or addresses."""
+        """Return the normalised names of the locked Python packages that match some requirements, names or URLs."""
         files = [file for layer in ("cuda", "cudnn", "framework", "packages") for file in self.layers.get(layer, ())]
         texts = list(requirements)
-        found = {_normalised(file.name) for file in files if any(_answers(file, text) for text in texts)}
+        found = {_normalised(file.name) for file in files if any(_matches(file, text) for text in texts)}
         found |= {replaced.by for replaced in self.replacements if replaced.name in map(name_in, texts)}
         return found | {build.name for build in self.local_packages if build.name in texts}
 
 
 def covers(compiled: Collection[str], wanted: Iterable[str]) -> bool:
-    """Whether what was compiled for some architectures, or was not compiled at all, will do for others."""
+    """Return whether code that was compiled for some architectures has every wanted architecture.
+
+    An empty `compiled` means that there is no GPU code, which suits every GPU.
+    """
     return not compiled or set(wanted) <= set(compiled)
 
 
 def name_in(requirement: str) -> str | None:
-    """The normalised name in a requirement. None for a bare address."""
+    """Return the normalised package name in a requirement, or None if the requirement is a bare URL."""
     match = re.match(r"\s*([\w.-]+)\s*($|[\[(<>=!~;@])", requirement)
     return _normalised(match[1]) if match else None
 
 
 def _normalised(name: str) -> str:
-    from packaging.utils import canonicalize_name  # slow to load, and `resolve` has no use for it
+    from packaging.utils import canonicalize_name  # slow to load, and `resolve` does not need it
 
     return canonicalize_name(name)
 
 
-def _answers(file: LockedFile, requirement: str) -> bool:
+def _matches(file: LockedFile, requirement: str) -> bool:
     if name := name_in(requirement):
         return not file.take and name == _normalised(file.name)
-    is_its_address = file.url and re.search(re.escape(file.url) + r"($|[@#\s])", requirement)
-    return bool(is_its_address) and (file.subdirectory or "") in requirement
+    has_its_url = file.url and re.search(re.escape(file.url) + r"($|[@#\s])", requirement)
+    return bool(has_its_url) and (file.subdirectory or "") in requirement

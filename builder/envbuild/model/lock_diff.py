@@ -1,4 +1,4 @@
-"""What differs between two locks."""
+"""Comparing two locks."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,14 +8,17 @@ from envbuild.model.lock import BUILD_LAYERS, Lock, LockedFile
 
 
 class Change(NamedTuple):
+    """One difference between two locks."""
+
     name: str
     kind: str
     """debian, conda-forge, python, image or environment."""
     old: str | None
     new: str | None
-    """Versions; where they are equal, each with the start of its file's hash."""
+    """The new version, as `old` is the old version. If only the file changed, both include the start of their hashes.
+    """
     build_tool: bool = False
-    """Whether the package is only used to build the image, and is not in it."""
+    """Whether the package is only used to build the image, and is not part of the finished image."""
 
 
 def changes(old: Lock, new: Lock) -> list[Change]:
@@ -26,18 +29,19 @@ def changes(old: Lock, new: Lock) -> list[Change]:
 
 
 def _package_changes(old: Lock, new: Lock, *, build_tools: bool) -> Iterator[Change]:
-    """Yield Python's packages first. A package that only moves to another layer has not changed."""
+    """Yield the changed packages, Python packages first. Moving to another layer does not count as a change."""
     before, after = _files(old, build_tools=build_tools), _files(new, build_tools=build_tools)
     for kind, name in sorted(before.keys() | after.keys(), key=lambda key: (key[0] != "python", key)):
-        one, other = before.get((kind, name)), after.get((kind, name))
-        if not (one and other and one.version == other.version):
-            yield Change(name, kind, one.version if one else None, other.version if other else None, build_tools)
-        elif one.sha256 != other.sha256:
-            was, now = (f"{file.version} ({file.sha256[:8]})" for file in (one, other))
-            yield Change(name, kind, was, now, build_tools)
+        was, now = before.get((kind, name)), after.get((kind, name))
+        if not (was and now and was.version == now.version):
+            yield Change(name, kind, was.version if was else None, now.version if now else None, build_tools)
+        elif was.sha256 != now.sha256:
+            old_file, new_file = (f"{file.version} ({file.sha256[:8]})" for file in (was, now))
+            yield Change(name, kind, old_file, new_file, build_tools)
 
 
 def environment_changes(old: Lock, new: Lock) -> list[Change]:
+    """List the differences in the frameworks, Python, CUDA, supported GPUs, variables and source builds."""
     before, after = _settings(old.environment) | _builds(old), _settings(new.environment) | _builds(new)
     found = (Change(name, "environment", before.get(name), after.get(name)) for name in before | after)
     return [change for change in found if change.old != change.new]
@@ -62,7 +66,7 @@ def _builds(lock: Lock) -> dict[str, str]:
 
 
 def _files(lock: Lock, *, build_tools: bool) -> dict[tuple[str, str], LockedFile]:
-    """Return a lock's files by kind and name. Of two versions, the one in the upper layer counts."""
+    """Return a lock's files by kind and name. If two layers have the same package, the upper layer wins."""
     layers = (files for layer, files in lock.layers.items() if (layer in BUILD_LAYERS) == build_tools)
     return {(_kind(file), file.name): file for files in layers for file in files}
 

@@ -1,4 +1,4 @@
-"""What is to be locked: an environment, and the packages that make it."""
+"""The lock spec: an environment and the requirements that locking turns into exact files."""
 
 from dataclasses import dataclass, field
 from datetime import date
@@ -18,34 +18,35 @@ class CudaPart:
     """A package that is unpacked into /usr/local/cuda rather than installed. Its dependencies are not followed."""
 
     source: Literal["conda-forge", "pypi", "debian", "nvidia-cuda", "nvidia-ml"]
-    """Of Debian, the non-free area. The last two are NVIDIA's apt repositories."""
+    """The package source. `debian` means Debian's non-free area, and the last two are NVIDIA's apt repositories."""
     name: str
     version: str
-    """Exact, or with `*` for the newest that matches: `11.2.*`."""
+    """An exact version, or a pattern such as `11.2.*` for the newest version that matches."""
     take: tuple[Content, ...] = ("libraries",)
-    """`compiler` is ptxas and libdevice; `devel` is all that nvcc needs; `links` adds `libNAME.so` for each library.
+    """The kinds of files to unpack. Licence texts are always unpacked.
 
-    Licence texts are always taken.
+    `compiler` is ptxas and libdevice, `devel` is everything that nvcc needs, and `links` adds a `libNAME.so` link for
+    each library.
     """
 
 
 @dataclass(frozen=True)
 class Toolchain:
-    """What compiles CUDA code for an environment, on top of its CUDA libraries."""
+    """The packages that are needed to compile CUDA code for an environment, in addition to its CUDA libraries."""
 
     nvcc: str
-    """Its CUDA version, such as `11.8`."""
+    """The CUDA version of nvcc, such as `11.8`."""
     parts: tuple[CudaPart, ...]
-    """nvcc and the headers."""
+    """The packages that hold nvcc and the CUDA headers."""
     debian: tuple[str, ...]
-    """A C++ compiler that this nvcc accepts, and the build tools."""
+    """The Debian packages of the build tools, and of a C++ compiler that this nvcc accepts."""
     variables: dict[str, str] = field(default_factory=dict)
-    """What makes builds use that compiler."""
+    """The environment variables that make builds use that C++ compiler."""
 
 
 @dataclass(frozen=True)
 class SourceRelease:
-    """A release that PyPI has no wheel for. Its requirements are stated so that no setup.py runs on the host."""
+    """A release that has no wheel on PyPI. The matrix lists its requirements, so that no setup.py runs on the host."""
 
     name: str
     version: str
@@ -54,17 +55,17 @@ class SourceRelease:
 
 @dataclass(frozen=True)
 class BuildNeeds:
-    """What it takes to build a source."""
+    """The tools that a source package needs in order to be built."""
 
     language: Language = "python"
-    """The most demanding that it holds. C stands for C++ and Cython too."""
+    """The package's language that needs the most tools. `c` also covers C++ and Cython."""
     requires: tuple[str, ...] = ()
-    """PEP 508."""
+    """The build requirements, in PEP 508 syntax."""
     imports: tuple[str, ...] = ()
-    """What its setup.py imports, spelled as the names of packages."""
+    """The top-level modules that setup.py imports, normalised like package names."""
     runs_git: bool = False
     old_tools: tuple[str, ...] = ()
-    """Bounds on setuptools and wheel, where later releases refuse it."""
+    """Upper bounds on setuptools and wheel, if their later releases cannot build the package."""
 
 
 @dataclass(frozen=True)
@@ -73,76 +74,81 @@ class LocalPackage:
 
     name: str
     directory: str
-    """From the project's own, which is `.`."""
+    """The package's directory, relative to the project's directory."""
     needs: BuildNeeds
 
 
 @dataclass(frozen=True)
 class Installers:
-    """Tools that take part in a build and stay out of the image."""
+    """The tools that install packages during a build. They are not part of the finished image."""
 
     micromamba: str
     uv: str
     build_requirements: tuple[str, ...]
-    """What builds a source release."""
+    """The Python packages that build a release which has no wheel."""
 
 
 @dataclass(frozen=True)
 class UserPackages:
-    """What the user adds, in layers above the framework."""
+    """The packages that the user adds, which are installed in layers above the framework."""
 
     packages: tuple[str, ...] = ()
-    """PEP 508, which includes `name @ git+https://host/repo@ref`. A git or archive address may also stand alone."""
+    """PEP 508 requirements, including `name @ git+https:
+
+    host/repo@ref`, or bare URLs of repositories or archives.
+    """
     constraints: tuple[str, ...] = ()
     hashes: tuple[tuple[str, str], ...] = ()
-    """A package's name and a sha256. The file locked for such a package must have one of its hashes."""
+    """Pairs of a package name and a sha256. The locked file of such a package must have one of the listed hashes."""
     indexes: tuple[str, ...] = ()
-    """Further Python indexes, without logins. They supply what the usual one lacks, unless the last fields say more."""
+    """Extra Python indexes, without credentials. By default they supply only the packages that the main index lacks."""
     apt: tuple[str, ...] = ()
     first_indexes: tuple[str, ...] = ()
-    """Those of `indexes` that are asked before the usual one, in order."""
+    """The extra indexes that are searched before the main index, in order."""
     package_indexes: tuple[tuple[str, str], ...] = ()
-    """A package's name, and the one of `indexes` that alone may supply it."""
+    """Pairs of a package name and the only index that may supply that package."""
     local_packages: tuple[LocalPackage, ...] = ()
-    """What these require is among `packages`."""
+    """The packages that are built from the project's directories. Their dependencies are in `packages`."""
     build_variables: tuple[tuple[str, str], ...] = ()
-    """The name and the value of each environment variable that sources are built with."""
+    """The name and value of each environment variable that is set while source packages are built."""
 
 
 @dataclass(frozen=True)
 class LockSpec:
-    """Everything that locking needs. Equal recipes are answered by the same image."""
+    """Everything that locking needs. Requests with equal lock specs can share one image."""
 
     environment: Environment
     requirements: tuple[str, ...]
-    """PEP 508. CUDA wheels (`nvidia-*`) that these pull in become the image's CUDA and cuDNN layers."""
+    """The frameworks' PEP 508 requirements. The `nvidia-*` wheels that they pull in form the CUDA and cuDNN layers."""
     as_of: date
-    """Python packages uploaded after this day do not count."""
+    """The cutoff date. Python packages that were uploaded after this date are ignored."""
     installers: Installers
     constraints: tuple[str, ...] = ()
     undated: tuple[str, ...] = ()
-    """Names of Python packages that `as_of` does not apply to."""
+    """The names of the Python packages that the cutoff date does not apply to."""
     source_releases: tuple[SourceRelease, ...] = ()
     pytorch_build: str | None = None
-    """`cu113` or `cpu`, when torch, torchvision and torchaudio come from that path of PyTorch's index."""
+    """A path on PyTorch's index, such as `cu113` or `cpu`, if torch, torchvision and torchaudio come from there."""
     cuda_parts: tuple[CudaPart, ...] = ()
     conda: tuple[str, ...] = ()
-    """conda-forge match specs beside Python. Python packages that they depend on must be in `requirements`."""
+    """The conda-forge packages to install with Python. Python packages that they need must be in `requirements`."""
     debian: tuple[str, ...] = ()
-    """Debian packages beside the minimal base."""
+    """The Debian packages to add to the minimal base system."""
     user_packages: UserPackages = UserPackages()
     base: str | None = None
-    """The user's own image, in place of Debian 12."""
+    """The user's base image, if it replaces Debian."""
     named: tuple[str, ...] = ()
-    """The requirements that the user gave with `--with` or `with`. They decide what must work, not what is built."""
+    """The requirements given with `--with` or `with`. Verification fails if one is broken; the build is unaffected."""
     is_dated_by_user: bool = False
-    """Whether `as_of` was asked for, rather than worked out from the releases."""
+    """Whether the user gave the cutoff date. Otherwise the date follows from the frameworks' release dates."""
     toolchain: Toolchain | None = None
-    """For those of the user's packages that turn out to be CUDA source. None if the stack has none."""
+    """The toolchain for any user package that turns out to have CUDA source. None if this CUDA has no toolchain."""
     architectures: tuple[str, ...] = ()
-    """What such a package is compiled for, as PyTorch writes it: `8.6`, or `8.6+PTX`. Only the lock records it."""
+    """The GPU architectures to compile CUDA source for, such as `8.6+PTX`. They are not part of the spec's digest."""
     package_rules: str | None = None
-    """A hash of the rules for added packages, if the user's own matrix has other rules than envbuild's."""
+    """A hash of the matrix's rules for user packages, if the user's matrix has different rules from the built-in
+    matrix.
+    """
 
     @property
     def has_devel(self) -> bool:

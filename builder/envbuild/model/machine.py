@@ -1,24 +1,24 @@
-"""The cards and driver of a machine."""
+"""The GPUs and the NVIDIA driver of a machine."""
 
 from dataclasses import dataclass
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"
 ORDER = "CUDA_DEVICE_ORDER"
 GPU_SELECTION = (VISIBLE, ORDER)
-"""The variables with which a user or a scheduler chooses GPUs. The second says how the first one's indexes count."""
+"""The environment variables with which a user or scheduler selects GPUs, and sets the order of their indexes."""
 
 WSL_DRIVER_DIRECTORY = "/usr/lib/wsl/lib"
-"""Where WSL2 mounts the driver's libraries and nvidia-smi. It is not on PATH under sudo or ssh."""
+"""The directory where WSL2 mounts the driver's libraries and nvidia-smi. It is not on PATH under sudo or ssh."""
 
 
 @dataclass(frozen=True)
 class Gpu:
     name: str
     capability: str | None
-    """`8.6`. None when neither the driver nor the matrix knows it."""
+    """The compute capability, such as `8.6`. None if neither the driver nor the matrix knows it."""
     uuid: str | None = None
     pci_id: str | None = None
-    """Four hex digits, without the vendor."""
+    """The PCI device id: four hexadecimal digits, without the vendor id."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,11 @@ class Machine:
     driver: str | None = None
     wsl: bool = False
     problem: str | None = None
-    """What nvidia-smi said, when it is installed but does not work."""
+    """The error message of nvidia-smi, if nvidia-smi is installed but does not work."""
     processor: str | None = None
-    """Set where the cards sit beside a processor that images are not for, such as `aarch64`."""
+    """The machine's CPU architecture, such as `aarch64`. It is set only if envbuild's images cannot run on that CPU."""
 
 
 def hides_every_gpu(visible: str | None) -> bool:
-    """Whether this value of CUDA_VISIBLE_DEVICES asks for no card."""
-    return visible in ("", "-1", "NoDevFiles")  # the last is Slurm's
+    """Return whether this value of CUDA_VISIBLE_DEVICES makes no GPU visible."""
+    return visible in ("", "-1", "NoDevFiles")  # Slurm sets the last value

@@ -1,4 +1,4 @@
-"""What the resolver decided, and why."""
+"""The plan: the environment that the resolver chose for a request, with the reasons for each choice."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from envbuild.project.readers.file_cache import FileCache
 
 Fit = Literal["native", "jit"]
-"""How a card runs a plan: from machine code, or once the driver has compiled PTX."""
+"""How a GPU runs an environment: from precompiled machine code, or from PTX that the driver compiles first."""
 
 
 class Reason(NamedTuple):
-    """One sentence on why the plan is as it is."""
+    """One sentence that explains a choice in the plan."""
 
     topic: Topic
     text: str
@@ -30,7 +30,7 @@ class PackageLine(NamedTuple):
 
     name: str
     requirement: str
-    """Its text in the recipe."""
+    """The requirement as it appears in the lock spec."""
     location: Location
 
 
@@ -38,23 +38,23 @@ class PackageLine(NamedTuple):
 class Plan:
     lock_spec: LockSpec
     request: Request
-    """What it answers."""
+    """The request that was resolved."""
     fit: Fit | None = None
-    """None when no card is known."""
+    """How the target GPU runs the environment. None if no GPU is known."""
     machine: Machine | None = None
     """This machine's GPUs and driver, if they were read in order to make the plan."""
     warnings: tuple[str, ...] = ()
     why: tuple[Reason, ...] = ()
     missing: str | None = None
-    """What no source supplies, when the plan is right but cannot be built."""
+    """A description of the components that no package source supplies, if the plan is valid but cannot be built."""
     alternatives: tuple[Options, ...] = ()
-    """The nearest requests that need neither what is `missing` nor PyTorch's or NVIDIA's servers."""
+    """The closest requests that need neither the `missing` components nor PyTorch's or NVIDIA's servers."""
     left_out: tuple[Note, ...] = ()
     changed: tuple[Note, ...] = ()
-    """The user's lines that were carried over, but not to the letter."""
+    """The lines of the user's files that were used in a modified form, each with the reason."""
     package_lines: tuple[PackageLine, ...] = ()
     options: Options | None = None
-    """The request as it was given, if it has files or packages. The query's has what was read from those."""
+    """The options as the user gave them, if they name files or packages. `request.options` has them expanded."""
     file_cache: "FileCache | None" = field(default=None, compare=False, repr=False)
     """The dependency files that were read, from which the fallback candidates are planned."""
 

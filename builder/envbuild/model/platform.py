@@ -1,4 +1,4 @@
-"""The processor and system that images are for, as each package source spells them."""
+"""The CPU architecture and Linux distribution that an image is built for, with each package source's name for them."""
 
 from dataclasses import dataclass
 
@@ -6,30 +6,30 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Platform:
     title: str
-    """For messages."""
+    """The name to use in messages."""
     machine: str
-    """As `uname -m`, wheel tags and Python's markers spell it."""
+    """The CPU architecture as `uname -m`, wheel tags and PEP 508 markers name it."""
     architecture: str
-    """As Debian, the engine and registries spell it."""
+    """The CPU architecture as Debian, container engines and registries name it."""
     conda_subdir: str
     debian_release: int
     debian_suite: str
     glibc: int
-    """The minor version of that Debian's glibc."""
+    """The minor version of glibc in this Debian release: 36 means glibc 2.36."""
 
     @property
     def oci(self) -> str:
-        """What an engine's `--platform` takes."""
+        """The platform as container engines and lock files write it, such as `linux/amd64`."""
         return f"linux/{self.architecture}"
 
     def wheel_tags(self, glibc: int) -> list[str]:
-        """The platform tags of the wheels that run on a minor version of glibc, best first."""
+        """Return the platform tags of the wheels that run on this minor version of glibc, best first."""
         systems = [f"manylinux_2_{minor}" for minor in range(glibc, 4, -1)]
         systems += ["manylinux2014", "manylinux2010", "manylinux1", "linux"]
         return [f"{system}_{self.machine}" for system in systems]
 
     def markers(self, python: str) -> dict[str, str]:
-        """The values of PEP 508's markers for a minor version of Python, at its last patch release."""
+        """Return the values of the PEP 508 markers for the last patch release of a Python version such as `3.10`."""
         return {
             "python_version": python,
             "python_full_version": f"{python}.99",
@@ -42,7 +42,7 @@ class Platform:
         }
 
 
-# Not Debian 13: its glibc refuses the old libraries that ask for an executable stack.
+# Debian 13 is not used, because its glibc does not load old libraries that need an executable stack.
 LINUX_AMD64 = Platform(
     title="x86-64",
     machine="x86_64",

@@ -1,4 +1,4 @@
-"""What verification proved."""
+"""The results of verifying an environment."""
 
 import re
 from dataclasses import dataclass, field
@@ -32,54 +32,54 @@ class Check:
     status: Status
     detail: str
     warning: str | None = None
-    """Something to act on that is no failure."""
+    """A problem that the user should know about, but that does not fail the check."""
     log: str = field(default="", repr=False)
-    """What the failed process printed."""
+    """The output of the process that failed."""
 
 
 @dataclass(frozen=True)
 class Support:
-    """How cards of one compute capability run a framework."""
+    """How GPUs of one compute capability run a framework."""
 
     generation: str
     capability: str
     runs: Runs
     limited_by: tuple[str, ...] = ()
-    """The components that keep it from running natively."""
+    """The components that have no machine code for this capability."""
 
 
 @dataclass(frozen=True)
 class GpuCode:
-    """What a framework's binaries and its CUDA libraries carry code for."""
+    """The GPU architectures that a framework's binaries and its CUDA libraries were compiled for."""
 
     framework: str
     targets: dict[str, tuple[str, ...]]
-    """By component: `{"cuBLAS": ("sm_80", "compute_80"), ...}`."""
+    """The architectures of each component, such as `{"cuBLAS": ("sm_80", "compute_80")}`."""
     cards: tuple[Support, ...]
 
 
 def is_gpu_library(name: str) -> bool:
-    """Whether a library comes with CUDA, or with a framework's CUDA build."""
+    """Return whether a shared library belongs to CUDA or to a framework's CUDA build, judging by its name."""
     return bool(re.fullmatch(r"lib(cu(?!rl|ps|rses)|nv|nccl|npp).*|.*cuda.*", name))
 
 
 @dataclass(frozen=True)
 class PackageFault:
-    """Why a package does not work, as data that a repair can act on. Distributions have their normalised names."""
+    """The reason why a package does not work, as data that a repair can act on. Package names are normalised."""
 
     package: str
     """The distribution that was checked."""
     kind: FaultKind
     missing: str | None = None
-    """The library (libGL.so.1), dotted module, program, symbol or attribute; for `requirement`, that in PEP 508."""
+    """The missing library (libGL.so.1), module, program, symbol, attribute or PEP 508 requirement."""
     raised_in: str | None = None
-    """The distribution whose code or binary met the fault. It is `package`, or one that this imports."""
+    """The distribution in which the error occurred: `package` itself, or a distribution that `package` imports."""
     about: str | None = None
-    """The installed distribution that it did not get along with, where that is known."""
+    """The installed distribution that the package is incompatible with, if that is known."""
     fatal: bool = False
-    """Whether it failed verification. Otherwise it is a warning."""
+    """Whether this problem failed verification, rather than causing a warning."""
     detail: str = ""
-    """The error, in one line."""
+    """The error message, on one line."""
 
 
 @dataclass(frozen=True)
@@ -94,9 +94,9 @@ class Report:
     gpu_code: tuple[GpuCode, ...] = ()
     faults: tuple[PackageFault, ...] = ()
     tolerated: tuple[str, ...] = ()
-    """The packages that would have failed it, had they been named."""
+    """The broken packages that did not fail verification only because they are optional."""
     awaits_gpu: bool = False
-    """Whether a card was left untried only because it was busy or hidden."""
+    """Whether the GPU checks were skipped only because the GPU was busy or hidden."""
 
     @property
     def passed(self) -> bool:
@@ -111,15 +111,18 @@ class Report:
         return tuple(check for check in self.checks if check.status == "failed")
 
     def meets(self, expected: Expectations) -> bool:
-        """Whether it passed, and would have passed with these packages named, and no card that is wanted is untried."""
+        """Return whether this report is also a pass under new expectations, so that the checks need not run again.
+
+        That is false if a package that is now required was broken, or if a GPU that is now wanted was not tested.
+        """
         if self.awaits_gpu and expected.gpus != "none":
             return False
         names = set(map(name_in, expected.named or ()))
-        if None in names:  # a bare address could be any package
+        if None in names:  # a bare URL could be any package
             return self.passed and not self.tolerated
         return self.passed and names.isdisjoint(self.tolerated)
 
     @property
     def failure_log(self) -> str:
-        """Everything that tells why checks failed, for `explain`."""
+        """The logs and details of all failed checks, as input for `envbuild explain`."""
         return "\n".join(f"{check.log}\n{check.detail}" for check in self.failures)

@@ -1,4 +1,4 @@
-"""A request once it is parsed and checked against the matrix: what the solver searches for."""
+"""The request: the user's options after they have been parsed and checked against the matrix."""
 
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -11,17 +11,17 @@ from envbuild.model.platform import LINUX_AMD64, Platform
 
 
 class Spec(NamedTuple):
-    """The releases of one framework that will do."""
+    """A requested framework, with the versions that are acceptable."""
 
     framework: str
-    """Its name in the matrix."""
+    """The framework's name in the matrix."""
     versions: str = ""
     """A PEP 440 specifier set; empty for any version."""
     companions: tuple[tuple[str, str], ...] = ()
-    """Packages that come in step with the framework, each with a specifier set: `(("torchvision", ""),)`."""
+    """Packages that are released together with the framework, each with a specifier set: `(("torchvision", ""),)`."""
 
     def words(self, name: str) -> list[str]:
-        """Return it as one would type it, with `name` for the framework. There, `==2.9` means `==2.9.*`."""
+        """Return the spec as command-line arguments, with `name` for the framework. `==2.9.*` is written `==2.9`."""
         return [package + versions.replace(".*", "") for package, versions in ((name, self.versions), *self.companions)]
 
 
@@ -32,20 +32,20 @@ class Request:
     python: str | None = None
     """A minor version, such as `3.10`."""
     cuda: str | None = None
-    """A toolkit such as `11.3`, or `11` for any of that major."""
+    """A CUDA version such as `11.3`, or `11` for any version with that major number."""
     gpu_model: Gpu | None = None
     driver: str | None = None
     any_gpu: bool = False
-    """Whether to plan as if no card were known, whatever this machine has."""
+    """Whether to plan for any GPU, ignoring the GPUs of this machine."""
     warnings: tuple[str, ...] = ()
-    """Where the request was not taken to the letter."""
+    """Warnings about the parts of the options that were not applied exactly as written."""
     user_packages: UserPackages = field(default_factory=UserPackages)
-    """What is added to the frameworks. No framework is among them: those are in `specs`."""
+    """The packages to add to the frameworks. Frameworks are never listed here, only in `specs`."""
     platform: Platform = LINUX_AMD64
     as_of: date | None = None
-    """The date of Python packages, in place of the one that suits the frameworks."""
+    """The cutoff date for Python packages, if the user gave a date. By default it follows from the frameworks."""
     options: Options = field(default_factory=Options)
-    """What it was parsed from. Options that need no parsing, such as `devel`, are read from there."""
+    """The options that were parsed. Options that need no parsing, such as `devel`, are read from here."""
 
     @property
     def names_hardware(self) -> bool:
@@ -55,10 +55,10 @@ class Request:
         return not self.cuda or f"{toolkit}.".startswith(f"{self.cuda}.")
 
     def target(self, local: Machine | None = None) -> Machine:
-        """Return the machine to plan for: the hardware that the query names, else `local`."""
+        """Return the machine to plan for: the hardware that the request names, or else `local`."""
         if not self.gpu:
             return Machine()
         if self.names_hardware or local is None:
             return Machine((self.gpu_model,) if self.gpu_model else (), self.driver)
-        known = tuple(card for card in local.gpus if card.capability)
+        known = tuple(gpu for gpu in local.gpus if gpu.capability)
         return replace(local, gpus=known)

@@ -1,4 +1,4 @@
-"""Requirements in old packages' metadata, which pip read until 24.1 and uv never has."""
+"""Repairing the malformed requirements in old packages' metadata, which uv and pip 24.1 or later reject."""
 
 import re
 
@@ -9,14 +9,17 @@ _BOUND = re.compile(r"[<>]=?\s*\d+(\.\d+)*")
 
 
 def standard(line: str) -> str | None:
-    """The line if it is valid, else with only the numbers of its odd bounds: `pytz (>=2011k)` gives `pytz>=2011`."""
+    """Return a requirement in valid PEP 508 syntax, or None if it cannot be repaired.
+
+    Only the numeric part of a malformed version bound is kept: `pytz (>=2011k)` becomes `pytz>=2011`.
+    """
     if _is_valid(line):
         return line
     if not (parts := _LINE.fullmatch(line)):
         return None
     clauses = [_clause(text.strip()) for text in parts["versions"].split(",")]
-    mended = parts["name"] + ",".join(filter(None, clauses)) + (parts["marker"] or "")
-    return mended if _is_valid(mended) else None
+    repaired = parts["name"] + ",".join(filter(None, clauses)) + (parts["marker"] or "")
+    return repaired if _is_valid(repaired) else None
 
 
 def _clause(text: str) -> str | None:

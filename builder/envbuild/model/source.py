@@ -1,4 +1,4 @@
-"""What it takes to build a Python package from source, as far as its files show without being run."""
+"""Working out what a Python source package needs in order to be built, by reading its files without running them."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -13,10 +13,10 @@ from envbuild.model.setup_script import SetupScript
 BUILD_FILES = ("pyproject.toml", "setup.py")
 COMPILED = {".c", ".cc", ".cpp", ".cu", ".cxx", ".pyx"}
 LENIENT_TOOLS = ("setuptools<66", "wheel<0.39")
-"""The last that take a requirement which is not standard, such as `opencv-python>=3.` in gym 0.21."""
+"""The newest build tools that accept malformed requirements, such as `opencv-python>=3.` in gym 0.21."""
 
 _WITH_2TO3 = ("setuptools<58", "wheel<0.39")
-_ASIDE = {"test", "tests", "doc", "docs", "example", "examples", "samples", "benchmark", "benchmarks"}
+_NOT_BUILT_DIRECTORIES = {"test", "tests", "doc", "docs", "example", "examples", "samples", "benchmark", "benchmarks"}
 _CUDA = re.compile(r".*\.cu(\.cc|\.cpp)?")
 
 
@@ -25,7 +25,7 @@ def build_needs(names: Collection[PurePosixPath], pyproject: Mapping[str, Any], 
 
     Raises ValueError or TypeError if the `[build-system]` table is malformed.
     """
-    # Projects from before pyproject.toml expected Cython to be installed, and are written for the Cython of then.
+    # Projects that predate pyproject.toml assume that Cython is installed, and were written for Cython 0.29.
     usual = ["cython<3"] if any(name.suffix == ".pyx" for name in names) else []
     declared = [str(Requirement(text)) for text in pyproject.get("build-system", {}).get("requires", usual)]
     return BuildNeeds(
@@ -38,6 +38,6 @@ def build_needs(names: Collection[PurePosixPath], pyproject: Mapping[str, Any], 
 
 
 def _language(names: Collection[PurePosixPath], imports: Collection[str]) -> Language:
-    if any(_CUDA.fullmatch(name.name) and _ASIDE.isdisjoint(name.parts) for name in names):
+    if any(_CUDA.fullmatch(name.name) and _NOT_BUILT_DIRECTORIES.isdisjoint(name.parts) for name in names):
         return "cuda"
     return "c" if "cython" in imports or any(name.suffix in COMPILED for name in names) else "python"

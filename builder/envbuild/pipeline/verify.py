@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from envbuild.cache import reports
-from envbuild.cache.passes import Passes
+from envbuild.cache.reports import Passes
 from envbuild.errors import VerificationFailed
 from envbuild.model import labels
 from envbuild.model.expectations import AS_LOCKED, CodeImport, Expectations

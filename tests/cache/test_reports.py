@@ -1,9 +1,11 @@
-"""When an earlier pass stands in for the checks."""
+"""When a cached report makes it unnecessary to run the checks again."""
+
+from packages import sha256
 
 from envbuild.cache import reports
-from envbuild.cache.passes import Passes
+from envbuild.cache.reports import Passes
 from envbuild.model.expectations import AS_LOCKED, CodeImport, Expectations
-from envbuild.model.machine import Machine
+from envbuild.model.machine import Gpu, Machine
 from envbuild.model.report import Report
 
 PASSED = Report("cpu")
@@ -42,3 +44,9 @@ def test_an_import_is_tried_again_when_it_becomes_essential(cache):
     )
     new = (optional._replace(is_essential=True), essential._replace(name="name"))
     assert passes.untried(new) == new
+
+
+def test_a_report_keeps_the_name_that_earlier_versions_gave_it(cache):
+    key = b'[1,"sha256:1",["Tesla T4"],"535.54"]'
+    cache.put([b'{"level": "failed"}'], f"verdict-{sha256(key)}")
+    assert reports.recall(cache, "sha256:1", Machine((Gpu("Tesla T4", "7.5"),), "535.54")).level == "failed"

@@ -24,13 +24,13 @@ TYPED = {
 
 
 @pytest.mark.parametrize(("capability", "text"), [(key, text) for key, texts in TYPED.items() for text in texts])
-def test_a_card_as_people_type_it(capability, text):
+def test_a_gpu_as_people_type_it(capability, text):
     card, warnings = find_gpu(matrix(), text)
     assert (card.capability, warnings) == (capability, ())
 
 
 def test_every_listed_name_finds_its_own_capability():
-    cards = matrix().hardware.gpus
+    cards = matrix().hardware.cards
     for capability, names in cards.ids.items():
         for name in names:
             assert find_gpu(matrix(), name)[0].capability == cards.common.get(name, capability), name
@@ -45,7 +45,7 @@ def test_every_listed_name_finds_its_own_capability():
         ("g5g.xlarge", "7.5", "Arm"),
     ],
 )
-def test_a_doubtful_card_gets_a_warning(text, capability, said):
+def test_a_doubtful_gpu_gets_a_warning(text, capability, said):
     card, (warning,) = find_gpu(matrix(), text)
     assert card.capability == capability
     assert said in warning
@@ -55,19 +55,19 @@ def test_a_doubtful_card_gets_a_warning(text, capability, said):
     ("text", "said"),
     [
         ("RTX 4095", "Did you mean RTX 40"),
-        ("Radeon RX 6800", "--cpu needs no card"),
-        ("MI250", "--cpu needs no card"),
+        ("Radeon RX 6800", "use --cpu"),
+        ("MI250", "use --cpu"),
         ("Ampere", "--card 8.0 or 8.6"),
         ("86", "--card 8.6"),
         ("g4", "Tesla T4 in one cloud and the RTX PRO 6000"),
         ("RTX 3090, RTX 5090", "compute capability"),
         ("GTX 1080 and 3090", "compute capability"),
         ("m5.large", "GPU instance"),
-        ("8.7", "No card for x86-64"),
+        ("8.7", "No GPU for x86-64"),
         ("4000", "could be Quadro RTX 4000 or RTX 4000 Ada"),
     ],
 )
-def test_an_unknown_card_is_bad_input(text, said):
+def test_an_unknown_gpu_is_bad_input(text, said):
     with pytest.raises(BadInput, match=said):
         find_gpu(matrix(), text)
 
@@ -83,7 +83,7 @@ def test_an_old_driver_is_completed_by_pci_id_before_name():
     assert [card.capability for card in identify(matrix(), machine).gpus] == ["2.1", "6.1", None, "9.9"]
 
 
-def test_a_gap_in_the_served_cards_shows():
+def test_a_gap_in_the_served_gpus_shows():
     assert describe(matrix(), ["3.5", "3.7", "5.2"]) == "Kepler (3.5) to Kepler (3.7), Maxwell (5.2)"
 
 
