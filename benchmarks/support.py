@@ -1,4 +1,4 @@
-"""Build and verify images for real, and keep the results as docs/reference/support.json and the table in docs/reference/support.md.
+"""Build and verify images for real, and record the results in support.json and support.md under docs/reference.
 
 python benchmarks/support.py                    every row: about two hours, and up to 25 GB of disk at a time
 python benchmarks/support.py "tf==2.4 --gpu"    these rows only
