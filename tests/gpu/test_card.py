@@ -132,11 +132,11 @@ def test_a_card_is_detected(report):
 @pytest.mark.skipif(sys.platform != "linux", reason="it loads Linux's driver library")
 def test_detection_agrees_with_cuda(cards):
     seen = json.loads(subprocess.run([sys.executable, "-I", driver.__file__], stdout=subprocess.PIPE).stdout or "{}")
-    require(seen.get("cards"), f"nvidia-smi lists a card, and CUDA none: {seen.get('error', 'the driver crashed')}")
+    require(seen.get("gpus"), f"nvidia-smi lists a card, and CUDA none: {seen.get('error', 'the driver crashed')}")
     detected = {card["capability"] for card in cards}
     if None in detected:
         pytest.skip("this driver's nvidia-smi reports no capability")
-    shown = {card["capability"] for card in seen["cards"]}
+    shown = {card["capability"] for card in seen["gpus"]}
     require(shown <= detected, f"nvidia-smi gives the capabilities {sorted(detected)}, and CUDA {sorted(shown)}")
 
 

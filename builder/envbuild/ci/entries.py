@@ -1,4 +1,4 @@
-"""A list of images, planned: each with its request, and the directory in which its lock is kept."""
+"""Resolving an image list, such as images.yaml, into one entry for each image."""
 
 import os
 from collections.abc import Sequence
@@ -37,11 +37,11 @@ class ListedImage:
 
     environment: Environment
     plan: Plan | None
-    """None where its stored lock holds another environment than today's matrix would choose."""
+    """The plan, or None if the image's current lock has another environment than the matrix would now choose."""
     project: Project
     check: LockCheck
     directory: Path
-    """Where its lock and Dockerfile are kept."""
+    """The directory with the image's lock and Dockerfile."""
     location: Location
 
     @property
@@ -50,13 +50,13 @@ class ListedImage:
 
     @property
     def stack(self) -> str:
-        """Names the layers that it may share with other images, below their frameworks."""
+        """A name for the CUDA and base layers, which images with the same name here can share."""
         gpu = self.environment.gpu
         name = f"cuda{gpu.cuda}-cudnn{gpu.cudnn or 'less'}" if gpu else "cpu"
         return f"{name}-own-base" if self.check.options.base else name
 
     def resolve(self) -> Resolution:
-        """Read the image's lock and decide whether it is current. Nothing is kept, so a long list uses little memory."""
+        """Read the image's lock and decide whether it is current. It is not kept, to save memory on a long list."""
         path = self.directory / LOCK_FILE
         return self.resolve_with(lockfile.read(path, renew_with="envbuild ci lock") if path.exists() else None)
 
@@ -69,7 +69,7 @@ class ListedImage:
 
 
 class LeftOut(NamedTuple):
-    """A combination of a block's values that no image answers."""
+    """A combination of a block's values for which no image can be built."""
 
     location: Location
     code: str
@@ -82,20 +82,19 @@ class ImageList:
 
     path: Path
     entries: tuple[ListedImage, ...]
-    """Those that share layers stand together."""
+    """The images, ordered so that those which share layers are adjacent."""
     left_out: tuple[LeftOut, ...]
 
     @property
     def directory(self) -> Path:
         return _directory_of(self.path)
 
-    @property
-    def is_builtin(self) -> bool:
-        """Whether it is envbuild's own list, taken for want of the user's."""
-        return self.path == MATRIX and MATRIX.parent != Path.cwd()
+    def is_builtin(self, directory: Path) -> bool:
+        """Return whether this is envbuild's own list, used because the user has none."""
+        return self.path == MATRIX and MATRIX.parent != directory.resolve()
 
     def empty_blocks(self) -> list[int]:
-        """Return the lines of the blocks of which every image is left out."""
+        """Return the line numbers of the blocks whose images are all left out."""
         return sorted(
             {left.location.line or 0 for left in self.left_out} - {entry.location.line for entry in self.entries}
         )
@@ -113,46 +112,45 @@ class ImageList:
 class _Planned(NamedTuple):
     row: Row
     check: LockCheck
-    answer: Plan | EnvbuildError
+    result: Plan | EnvbuildError
 
 
-def find_list(given: Path | None, matrix: Path | None) -> Path:
+def find_list(given: Path | None, matrix: Path | None, directory: Path) -> Path:
+    """Return the image list: the given one, ENVBUILD_IMAGES, the nearest images.yaml, or else the matrix's own."""
     if named := given or os.environ.get("ENVBUILD_IMAGES"):
         return Path(named)
-    return nearest(Path(), LIST_FILE.name, "images.yml") or matrix or MATRIX
+    return nearest(directory, LIST_FILE.name, "images.yml") or matrix or MATRIX
 
 
-def plan_list(path: Path, services: Services, *, upgrade: bool = False) -> ImageList:
-    """Plan each image of a list, never for this machine.
+def plan_list(path: Path, services: Services, *, directory: Path = Path(), upgrade: bool = False) -> ImageList:
+    """Plan each image of a list, regardless of this machine's GPUs.
 
-    A value that no pairing could mend is an error, and an impossible pair is left out. An image whose stored lock is
-    current keeps to it, whatever today's matrix would choose, unless `upgrade` is set.
+    An unknown version is an error, whereas an incompatible combination is only left out. An image with a current lock
+    keeps that lock even if the matrix would now choose other versions, unless `upgrade` is set.
     """
-    directory, matrix = _directory_of(path), services.matrix
-    planned = [_plan_row(row, matrix) for row in read_image_list(path, Path())]
-    stored = _stored_names(directory)
-    unclaimed = stored - {one.answer.environment.name for one in planned if isinstance(one.answer, Plan)}
+    images, matrix = _directory_of(path), services.matrix
+    planned = [_plan_row(row, matrix) for row in read_image_list(path, directory)]
+    stored = _stored_names(images)
+    unclaimed = stored - {each.result.environment.name for each in planned if isinstance(each.result, Plan)}
     others = (
-        []
-        if upgrade
-        else list(filter(None, (read_if_valid(directory / name / LOCK_FILE) for name in sorted(unclaimed))))
+        [] if upgrade else list(filter(None, (read_if_valid(images / name / LOCK_FILE) for name in sorted(unclaimed))))
     )
 
     entries: dict[str, ListedImage] = {}
     left_out = []
-    for row, check, answer in planned:
-        plan = answer if isinstance(answer, Plan) else None
+    for row, check, result in planned:
+        plan = result if isinstance(result, Plan) else None
         lock = None
         if not plan or plan.environment.name not in stored:
             lock = next((other for other in others if check.is_current(other, plan)), None)
         if lock:
             environment, plan = lock.environment, None
-        elif isinstance(answer, Plan):
-            environment = answer.environment
-        elif isinstance(answer, UnknownVersion):
-            raise UnknownVersion(f"{row.location}: {answer.message}")
+        elif isinstance(result, Plan):
+            environment = result.environment
+        elif isinstance(result, UnknownVersion):
+            raise UnknownVersion(f"{row.location}: {result.message}")
         else:
-            left_out.append(LeftOut(row.location, answer.code, answer.message))
+            left_out.append(LeftOut(row.location, result.code, result.message))
             continue
 
         name = environment.name
@@ -164,7 +162,7 @@ def plan_list(path: Path, services: Services, *, upgrade: bool = False) -> Image
             plan=plan,
             project=project,
             check=check,
-            directory=directory / name,
+            directory=images / name,
             location=row.location,
         )
         earlier = entries.setdefault(name, entry).plan
@@ -173,14 +171,18 @@ def plan_list(path: Path, services: Services, *, upgrade: bool = False) -> Image
             entries[name] = replace(entries[name], plan=shared)
         elif earlier and plan:
             left_out.append(
-                LeftOut(row.location, "conflict", f"An earlier image, with other packages, has the tag {name}.")
+                LeftOut(
+                    row.location,
+                    "conflict",
+                    f"An earlier image in the list has other packages and the same tag, {name}.",
+                )
             )
     ordered = sorted(entries.values(), key=lambda entry: (entry.stack, entry.environment.python))
     return ImageList(path, tuple(ordered), tuple(left_out))
 
 
 def _for_both(first: Plan, second: Plan, matrix: Matrix) -> Plan | None:
-    """Return one plan for two rows of the same name, or None if they differ by more than their GPUs require."""
+    """Merge the plans of two rows that have the same name, or return None if they differ in more than their GPUs."""
     architectures = tuple(dict.fromkeys(first.lock_spec.architectures + second.lock_spec.architectures))
     plan = first
     if lockfile.spec_digest(first.lock_spec) != lockfile.spec_digest(second.lock_spec):
@@ -194,13 +196,13 @@ def _for_both(first: Plan, second: Plan, matrix: Matrix) -> Plan | None:
 
 
 def already_published(entries: Sequence[ListedImage], repository: Repository) -> set[str]:
-    """Return the names of the entries that a repository has. For locked ones this takes only the list of tags."""
+    """Return the names of the entries that are already published. For a locked entry, the list of tags is enough."""
     tags = set(repository.tags())
 
     def is_there(entry: ListedImage) -> bool:
         try:
             resolution = entry.resolve()
-        except InvalidLock:  # its own build will say so, and the others go on
+        except InvalidLock:  # that image's build reports the error, and the other images continue
             return False
         if isinstance(resolution, Locked):
             return fixed_tag(entry.name, lockfile.digest(resolution.lock)) in tags
@@ -211,19 +213,19 @@ def already_published(entries: Sequence[ListedImage], repository: Repository) ->
 
 
 def _plan_row(row: Row, matrix: Matrix) -> _Planned:
-    # On axes beside `gpu: [true, false]`, CUDA and the hardware are about the GPU images.
+    # With `gpu: [true, false]`, the CUDA and hardware axes apply only to the GPU images.
     options = row.options.on_cpu() if row.options.cpu else row.options
     try:
-        files = read_files(options, without_directories="a list of images holds none of a project's own code")
+        files = read_files(options, without_directories="an image list cannot install local packages")
         check = LockCheck(options, matrix, files)
         if check.files.local_packages:
-            raise BadInput("a list of images holds none of a project's own code. Name the directory in envbuild.yaml.")
-        return _Planned(row, check, _plan_or_refusal(check, matrix))
+            raise BadInput("an image list cannot install local packages. Name the directory in envbuild.yaml.")
+        return _Planned(row, check, _plan_or_error(check, matrix))
     except BadInput as error:
         raise BadInput.at(row.location, f"{row.location.text}: {error.message}") from None
 
 
-def _plan_or_refusal(check: LockCheck, matrix: Matrix) -> Plan | EnvbuildError:
+def _plan_or_error(check: LockCheck, matrix: Matrix) -> Plan | EnvbuildError:
     try:
         plan = plan_request(check.options, matrix, files=check.files)
         check_buildable(plan)

@@ -1,4 +1,4 @@
-"""Sharing images out among a pipeline's jobs."""
+"""Dividing the images of a list among a pipeline's jobs."""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _PER_JOB = 4
 
 
 class Pipeline(NamedTuple):
-    """What a CI service has left to do."""
+    """The jobs that a CI pipeline must run."""
 
     jobs: list[PipelineJob]
     published: set[str]
@@ -28,7 +28,7 @@ class Pipeline(NamedTuple):
 def plan_pipeline(
     entries: Sequence[ListedImage], registry: RegistryAddress | None, *, service: str, gpu_only: bool
 ) -> Pipeline:
-    """Skip the images that the registry has, and share the rest out among the service's jobs."""
+    """Skip the images that the registry already has, and divide the rest among the CI service's jobs."""
     entries = [entry for entry in entries if entry.environment.gpu or not gpu_only]
     published = already_published(entries, open_repository(registry)) if registry else set()
     remaining = [entry for entry in entries if entry.name not in published]
@@ -36,7 +36,7 @@ def plan_pipeline(
 
 
 def jobs_for(entries: Sequence[ListedImage], most: int) -> list[PipelineJob]:
-    """Share the entries out: a few on one CUDA stack to a job, or more where there would be too many jobs."""
+    """Group the entries into at most `most` jobs. If possible, each job has a few images with the same CUDA."""
     groups = [
         group for _, alike in groupby(entries, lambda entry: entry.stack) for group in _cut(list(alike), _PER_JOB)
     ]

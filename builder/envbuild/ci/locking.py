@@ -24,7 +24,7 @@ def lock_all(entries: Sequence[ListedImage], services: Services, *, upgrade: boo
         new = with_lock(entry.resolve_with(None if upgrade else old)).lock
         if old and isinstance(entry.resolve_with(old), Locked) and _same_image(old, new):
             new = old  # a later snapshot time alone would publish the same files again
-        name = new.environment.name  # not the entry's, if its packages need another Python
+        name = new.environment.name  # this differs from the entry's name if the packages need another Python
         directory = entry.directory.with_name(name)
         _write(new, directory, services)
         if new == old:
@@ -40,10 +40,10 @@ def _write(lock: Lock, directory: Path, services: Services) -> None:
     check_replaceable(path, FileKind("a Dockerfile that envbuild rendered", "Rendered by envbuild"))
     if path.is_file() and not has_text(path, text):
         earlier = read_if_valid(directory / LOCK_FILE)
-        # An edit cannot be told from the output of another release's templates, so both are backed up.
+        # A manual edit looks the same as the output of another envbuild release, so both get a backup.
         if not (earlier and has_text(path, dockerfile(earlier))):
             backup = services.cache.put([path.read_bytes()])
-            services.reporter.warn(f"{path} differs from its lock and is rendered again. It is backed up in {backup}.")
+            services.reporter.warn(f"{path} differs from its lock and is rewritten. The old file is saved as {backup}.")
     replace_files({directory / LOCK_FILE: lockfile.dumps(lock).encode(), path: text.encode()})
 
 

@@ -31,9 +31,9 @@ def make_list(
     locked: bool,
     junit: Path | None,
 ) -> list[ImageOutcome]:
-    """Make each image, and go on after one that fails."""
+    """Make each image of the list, continuing after any that fails."""
     if free and services.offline:
-        raise BadInput("--free would empty the store that --offline depends on. Leave one of them out.")
+        raise BadInput("--free would empty the cache that --offline depends on. Leave one of them out.")
     if locked:
         _check_locked(entries)
     outcomes = _make_each(entries, settings, services, free=free)
@@ -41,7 +41,7 @@ def make_list(
 
 
 def _check_locked(entries: Sequence[ListedImage]) -> None:
-    """Refuse a list with a missing or stale lock, for --locked."""
+    """Raise BadInput if any image has a missing or stale lock. This implements --locked."""
     for entry in entries:
         if not isinstance(entry.resolve(), Locked):
             raise BadInput(f"{entry.directory} has no lock, or a stale one. Lock, and commit it.", ["envbuild ci lock"])
@@ -50,7 +50,7 @@ def _check_locked(entries: Sequence[ListedImage]) -> None:
 def _make_each(
     entries: Sequence[ListedImage], settings: MakeSettings, services: Services, *, free: bool
 ) -> Iterator[ImageOutcome]:
-    """Make each image. With `free`, it and its files in the store go once the next has taken what it shares."""
+    """Make each image. With `free`, remove an image and its cached files once the next has reused their layers."""
     published: set[str] = set()
     if settings.push and not settings.rebuild:
         wanting_gpu = {entry.name for entry in entries if settings.require_gpu and entry.environment.gpu}
@@ -76,7 +76,7 @@ def _make_each(
 
 
 def _with_junit(outcomes: Iterator[ImageOutcome], path: Path) -> Iterator[ImageOutcome]:
-    """Pass outcomes on, and write them as JUnit XML after each, so that a job that runs out of time has a file."""
+    """Yield the outcomes, rewriting the JUnit file after each so that a job that times out still leaves one."""
     reports = []
     check_replaceable(path, JUNIT_FILE)
     replace_file(path, junit_of_all([]))
@@ -98,7 +98,7 @@ def _outcome(entry: ListedImage, image: Image) -> ImageOutcome:
 
 
 class _Sweeper:
-    """Keeps one image and one lock's files at a time, and removes the earlier ones."""
+    """Saves disk space by keeping only the latest image and the cached files of the latest lock."""
 
     def __init__(self, services: Services) -> None:
         self._services = services

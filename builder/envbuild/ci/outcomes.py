@@ -1,4 +1,4 @@
-"""Doing one thing to each image of a list. One image's failure does not stop the others."""
+"""Applying an operation to each image of a list. One image's failure does not stop the others."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +12,7 @@ from envbuild.util.reporter import Reporter
 
 @dataclass(frozen=True)
 class ImageOutcome:
-    """How one image fared."""
+    """The result of the operation for one image."""
 
     name: str
     result: str
@@ -24,7 +24,7 @@ class ImageOutcome:
 
     @property
     def checks(self) -> Report:
-        """Its report for JUnit, where an image that was not checked must not look like one that passed."""
+        """The report to write as JUnit XML. An image that was not checked must not look like one that passed."""
         if self.report and self.report.checks:
             return self.report
         if self.exit_status:
@@ -35,7 +35,7 @@ class ImageOutcome:
 def for_each(
     entries: Sequence[ListedImage], work: Callable[[ListedImage], ImageOutcome], reporter: Reporter
 ) -> Iterator[ImageOutcome]:
-    """Yield the timed outcome of `work` for each entry, with an error as a failed one."""
+    """Run `work` on each entry and yield its timed outcome. An error becomes a failed outcome."""
     for number, entry in enumerate(entries, 1):
         reporter.note(f"[{number}/{len(entries)}] {entry.name}")
         start = time.monotonic()

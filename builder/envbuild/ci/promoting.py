@@ -1,4 +1,4 @@
-"""`envbuild ci promote`: giving their tags to the candidates that have passed."""
+"""`envbuild ci promote`, which gives their final tags to the candidate images that passed their checks."""
 
 from collections.abc import Iterator, Sequence
 
@@ -17,7 +17,7 @@ from envbuild.util.reporter import Reporter
 def promote_all(
     entries: Sequence[ListedImage], repository: Repository, reporter: Reporter, *, require_gpu: bool, force: bool
 ) -> Iterator[ImageOutcome]:
-    """Promote each candidate by its reports in the registry, with no engine. `force` also moves tags back."""
+    """Promote each candidate whose reports in the registry pass. `force` also moves a tag back to an older lock."""
     published = already_published(entries, repository)
 
     def promote_one(entry: ListedImage) -> ImageOutcome:

@@ -45,7 +45,7 @@ def init(
     as_json: JsonOption = False,
 ) -> None:
     """Write a CI pipeline into this repository, and a list of images if the repository has none."""
-    written = write_pipeline(service, images, install, force=force)
+    written = write_pipeline(Path(), service, images, install, force=force)
     steps = ["envbuild ci plan", "envbuild ci lock"]
     if images:
         steps = [f"{step} --images {shell_line(images)}" for step in steps]

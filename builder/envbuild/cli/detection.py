@@ -1,4 +1,4 @@
-"""A survey's conclusions, as text and as JSON."""
+"""Printing the requirements that were detected in a directory, as text or JSON."""
 
 from typing import TYPE_CHECKING
 
@@ -17,9 +17,9 @@ def detection_document(detection: "Detection") -> dict[str, object]:
 
 
 def print_detection(detection: "Detection") -> None:
-    """Print what stands in for a project file."""
+    """Print each detected requirement with its evidence."""
     typer.echo(
-        "There is no envbuild.yaml, so this directory was surveyed. `envbuild init` writes one to edit.", err=True
+        "There is no envbuild.yaml, so the requirements were detected. `envbuild init` writes them to a file.", err=True
     )
     rows = [(one_line(f"{OPTIONS[name].key}: {value}"), why) for name, value, why in detection.conclusions]
     width = max((len(value) for value, _ in rows), default=0)

@@ -82,10 +82,10 @@ def export(
         raise BadInput("The options under `On a cluster` in --help are for `export kubernetes` and `export slurm`.")
     if image is not None:
         if kind is Kind.SIF:
-            raise BadInput("A .sif file is made from the request's own image. Leave --image out.")
+            raise BadInput("A .sif file is always made from the image of the request. Leave --image out.")
         check_reference(re.sub(r"@sha256:[0-9a-f]{64}\Z", "", image))
     if kind is Kind.COMPOSE and not output:
-        check_no_compose_file()
+        check_no_compose_file(options.directory)
 
     with open_services(offline=locking.offline) as services:
         resolution = load_and_resolve(options, locking, services, quiet=True)
@@ -101,7 +101,14 @@ def export(
             name, written = name if ready.name == ready.id else ready.name, [path]
         else:
             written = write_export(
-                kind, resolution.environment, path, image=name, made_by=make_line, env=env, force=force
+                kind,
+                resolution.environment,
+                path,
+                directory=options.directory,
+                image=name,
+                made_by=make_line,
+                env=env,
+                force=force,
             )
 
     steps = [_use_line(kind, path, gpu=bool(resolution.environment.gpu))]

@@ -56,7 +56,7 @@ def export_job(
         matrix=options.matrix, allowed_secrets=options.allowed_secrets
     )
     if prefix and (image or has_request):
-        raise BadInput("The directory has its environment already. Give --prefix with no request and no --image.")
+        raise BadInput("The directory already has an environment. Give --prefix with no request and no --image.")
     if image and not is_sif and (options.copy or options.env or options.command is not None):
         raise BadInput("--copy, --command and --env cannot change a published image. Put a command after `--`.")
 
@@ -100,15 +100,15 @@ def export_job(
 def _comments(environment: Environment, matrix: Matrix) -> list[str]:
     comments = [JOB_MARK, environment.description]
     if gpu := environment.gpu:
-        for cards, by_ptx in ((gpu.native, False), (gpu.jit, True)):
-            if cards:
+        for capabilities, by_ptx in ((gpu.native, False), (gpu.jit, True)):
+            if capabilities:
                 how, driver = " by PTX" if by_ptx else "", driver_needed(gpu, matrix, by_ptx=by_ptx)
-                comments.append(f"Serves {describe(matrix, cards)}{how}, with driver {driver} or later.")
+                comments.append(f"Supports {describe(matrix, capabilities)}{how}, with driver {driver} or later.")
     return comments
 
 
 def _sif(path: str, resolution: Resolution) -> JobImage:
-    """The file may be only on the cluster, so it is taken to hold what `export sif` would put there."""
+    """Describe a .sif file from the request. The file may exist only on the cluster, so it is not read."""
     application = resolution.project.application or Application()
     return JobImage(
         "sif", path, resolution.environment, application.command, code_directory=WORKDIR if application.paths else None
@@ -119,7 +119,7 @@ def _directory(prefix: Path) -> JobImage:
     directory = prefix.expanduser().resolve()
     if not (lock := installed_lock(directory)):
         raise BadInput(
-            f"envbuild has installed nothing in {directory}. Run `envbuild make --prefix` with it first, on the cluster."
+            f"envbuild has installed nothing in {directory}. First run `envbuild make --prefix` on the cluster."
         )
     return JobImage("directory", str(directory), lock.environment)
 
@@ -128,7 +128,9 @@ def _in_registry(
     image: str | None, resolution: Resolution | None, registry: str | None, services: Services, *, made_by: str
 ) -> JobImage:
     if services.offline:
-        raise BadInput("The job names its image by digest, which only the registry can tell. Leave --offline out.")
+        raise BadInput(
+            "The job names its image by digest, which must be looked up in the registry. Leave --offline out."
+        )
     if image:
         found = published.by_name(image, LINUX_AMD64)
     else:
@@ -138,10 +140,10 @@ def _in_registry(
     source = found.source
     if not source.environment:
         raise BadInput(
-            f"envbuild did not make {source.location}, so it cannot tell what that needs. Give one that it made."
+            f"envbuild did not make {source.location}, so its GPU requirements are unknown. Use `envbuild make`."
         )
     if image and resolution and not resolution.environment.has_stack_of(source.environment):
         raise BadInput(f"The image holds {source.environment.description}. Give --image with no request.")
     if level_of(found.repository, found.image) == "unverified":
-        print_warning("No report says that this image trains. `envbuild verify` with --slurm or --kubernetes tries it.")
+        print_warning("This image has no passing report. Check it with `envbuild verify --slurm` or `--kubernetes`.")
     return source

@@ -23,8 +23,8 @@ def read_list(
     if options.summary:
         append_text(options.summary, "")  # a path that cannot be written should not cost the builds
     services.use_matrix(matrix)
-    listed = plan_list(find_list(options.images, matrix), services, upgrade=upgrade)
-    if listed.is_builtin:
+    listed = plan_list(find_list(options.images, matrix, Path()), services, upgrade=upgrade)
+    if listed.is_builtin(Path()):
         if must_be_yours:
             raise BadInput(
                 "There is no images.yaml here. Name your list with --images, or write one.", ["envbuild ci init"]

@@ -18,9 +18,9 @@ from envbuild.pipeline.resolution import Planned
 @with_options
 def init(
     options: Options,
-    force: Annotated[bool, typer.Option("--force", help="Replace the envbuild.yaml that is here.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing envbuild.yaml.")] = False,
     offline: Annotated[
-        bool, typer.Option("--offline", help="Do not ask the indexes whether the packages agree.")
+        bool, typer.Option("--offline", help="Do not use the package indexes to check for conflicts.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:

@@ -27,10 +27,10 @@ from envbuild.pipeline.resolve import resolve, with_gpu_warnings
 def lock(
     options: Options,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="In place of envbuild.lock.")
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="The file to write. Default: envbuild.lock.")
     ] = None,
     upgrade: Annotated[
-        bool, typer.Option("--upgrade", "-U", help="Lock the project afresh, though its lock still answers it.")
+        bool, typer.Option("--upgrade", "-U", help="Ignore the existing lock, and choose every version again.")
     ] = False,
     locked: Annotated[bool, typer.Option("--locked", help="Only check that the project's lock is current.")] = False,
     as_json: JsonOption = False,
@@ -59,9 +59,8 @@ def lock(
         typer.echo(f"Locked {count} files ({gigabytes(size)}) in {path}. Build them with:")
         typer.echo("  envbuild make" if path == project.lock_path else f"  envbuild make --lock {shell_line(path)}")
     if upgrade and project.file and resolution.plan:
-        typer.echo(
-            f"Python packages are as of {resolution.plan.lock_spec.as_of}; `as-of` in {project.file.path} moves that."
-        )
+        cutoff = resolution.plan.lock_spec.as_of
+        typer.echo(f"Python packages are as of {cutoff}. Set `as-of` in {project.file.path} to change that date.")
 
 
 def _default_output(resolution: Resolution) -> Path:
@@ -75,7 +74,7 @@ def _default_output(resolution: Resolution) -> Path:
         )
     if owner := next(filter(Path.is_file, map(Path, PROJECT_FILES)), None):
         raise BadInput(
-            f"{LOCK_FILE} belongs to {owner}, and this is another request. Give -o FILE, or change the project file and "
-            "run `envbuild lock` with no request."
+            f"{LOCK_FILE} belongs to {owner}, and this is another request. Give -o FILE, or change the project file "
+            "and run `envbuild lock` with no request."
         )
     return Path(LOCK_FILE)

@@ -1,4 +1,4 @@
-"""An image that was made, pulled or pushed, as text or JSON."""
+"""Printing an image that was made, pulled or pushed, as text or JSON."""
 
 import typer
 
@@ -55,8 +55,8 @@ def _document(image: Image, resolution: Resolution | None) -> dict[str, object]:
     return {**document, "name": image.environment.name, **report_json(image.report), "warnings": warnings}
 
 
-def _is_of_project(check: Check, resolution: Resolution | None) -> bool:
-    """Return whether a check is of the user's command or code, which building again would not change."""
+def _is_about_project(check: Check, resolution: Resolution | None) -> bool:
+    """Return whether a check is about the user's own command or code, so that a rebuild would not change its result."""
     package, _, step = check.name.rpartition(".")
     return step in ("command", "code") or bool(resolution and package in resolution.local_packages)
 
@@ -69,9 +69,9 @@ def _print_summary(image: Image, resolution: Resolution | None) -> None:
     for repair in image.repairs:
         typer.echo(f"  Repaired with {repair}.")
     if image.report.level == "failed":
-        typer.echo("  It failed verification, so it was given no other name and was not pushed.")
-        if not all(_is_of_project(check, resolution) for check in image.report.failures):
-            typer.echo("  `make --rebuild` locks and builds it afresh.")
+        typer.echo("  The image failed verification, so it did not get its usual name and was not pushed.")
+        if not all(_is_about_project(check, resolution) for check in image.report.failures):
+            typer.echo("  `make --rebuild` locks and builds it from scratch.")
         typer.echo("  To look inside:")
         typer.echo(f"  {program} run --rm -it {image.name} bash")
         return
@@ -85,6 +85,6 @@ def _print_summary(image: Image, resolution: Resolution | None) -> None:
     argv.append("--shm-size 2g" if image.has_project_files else '--shm-size 2g -v "${PWD}:/work"')
     typer.echo(f"  {' '.join(argv)} {image.name}")
     if image.report.level == "gpu-ready":
-        typer.echo(f"  Leave out {gpus} on a machine that has no GPU to give.")
+        typer.echo(f"  Leave out {gpus} on a machine that has no GPU.")
     if image.published:
         typer.echo(f"\nPushed as:{indented(image.published.references)}")

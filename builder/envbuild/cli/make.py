@@ -1,4 +1,4 @@
-"""`envbuild make`. What --all and --prefix need is imported when they are given, since asking again must be quick."""
+"""`envbuild make`. The modules for --all and --prefix are imported only when needed, to keep start-up fast."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -37,9 +37,9 @@ def make(
     batch: AllOptions,
     tag: TagOption = None,
     registry: RegistryOption = None,
-    push: Annotated[bool, typer.Option("--push", help="Publish it, if it passes the checks.")] = False,
+    push: Annotated[bool, typer.Option("--push", help="Publish the image if it passes the checks.")] = False,
     hold: HoldOption = False,
-    rebuild: Annotated[bool, typer.Option("--rebuild", help="Ignore the images and layers that exist.")] = False,
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Ignore existing images and cached layers.")] = False,
     repair: Annotated[
         bool, typer.Option("--repair", help="Change the project's lock if a package does not work in the image.")
     ] = False,
@@ -50,12 +50,15 @@ def make(
         typer.Option("--prefix", metavar="DIR", help="Install into a directory, with no engine. Linux only."),
     ] = None,
     trust_code: Annotated[
-        bool, typer.Option("--trust-code", help="With --prefix, build the project's own packages on this machine.")
+        bool,
+        typer.Option("--trust-code", help="With --prefix, allow local packages to be built directly on this machine."),
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
     if prefix and (push or registry or batch.every):
-        raise BadInput("--prefix makes one directory and no image, so --push, --registry and --all do not go with it.")
+        raise BadInput(
+            "--prefix makes one directory and no image, so it cannot be used with --push, --registry or --all."
+        )
     if batch.every and (options != Options(matrix=options.matrix) or locking.lock or tag):
         raise BadInput(
             "--all takes its requests, locks and tags from the list. Name the list with --images FILE, and some of its "
@@ -64,7 +67,9 @@ def make(
     if not batch.every and (listing != ListOptions() or batch != AllOptions()):
         raise BadInput("--images, --only, --summary, --junit and --free are for a list of images. Add --all.")
     if repair and (locking.lock or locking.locked or batch.every or prefix):
-        raise BadInput("--repair changes a project's lock for its image. Leave out --lock, --locked, --all, --prefix.")
+        raise BadInput(
+            "--repair changes a project's lock, so it cannot be used with --lock, --locked, --all or --prefix."
+        )
     settings = MakeSettings(
         tag=tag,
         rebuild=rebuild,
@@ -90,14 +95,16 @@ def make(
             print_outcomes("Images", listed, outcomes, summary=listing.summary, as_json=as_json)
             return
 
-        # --prefix builds sources on this machine, so it takes only a request that a person has written or seen.
+        # --prefix builds sources on this machine, so it never acts on detected requirements that nobody reviewed.
         resolution = load_and_resolve(options, locking, services, detect=not prefix)
         if prefix:
             from envbuild.cli.prefix import print_installed
             from envbuild.pipeline.prefix.install import make_prefix
 
             if resolution.project.application:
-                services.reporter.warn("`copy`, `command` and `env` are for images. The directory gets none of them.")
+                services.reporter.warn(
+                    "`copy`, `command` and `env` apply only to images, so they are ignored with --prefix."
+                )
             print_installed(
                 make_prefix(resolution, prefix, settings, trust_code=trust_code), resolution, as_json=as_json
             )

@@ -1,4 +1,4 @@
-"""A resolution's plan as text and as JSON."""
+"""Printing a resolved environment and the reasons for it, as text or JSON."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -14,7 +14,7 @@ from envbuild.pipeline.resolution import Locked, Resolution
 
 
 def resolution_document(resolution: Resolution) -> dict[str, object]:
-    """Return the keys that the JSON of every command with a request has."""
+    """Return the JSON fields that are common to all commands which resolve an environment."""
     origin = resolution.project.origin
     detected = detection_document(origin.detection) if isinstance(origin, FromDetection) else {}
     return {
@@ -49,7 +49,7 @@ def plan_document(resolution: Resolution) -> dict[str, object]:
 
 
 def _contents_document(resolution: Resolution) -> dict[str, object]:
-    """Return what the image is to hold. Where there is only a lock, that is its pins."""
+    """Return the JSON fields that list the packages. If there is no plan, they are the lock's pinned versions."""
     if resolution.plan:
         lock_spec, added = resolution.plan.lock_spec, resolution.plan.lock_spec.user_packages
         return {
@@ -80,7 +80,7 @@ def serves_document(gpu: GpuSupport) -> dict[str, object]:
 
 
 def print_plan(resolution: Resolution, *, err: bool = False) -> None:
-    """Print the name, the reasons, what became of the user's lines, and the warnings."""
+    """Print the environment's name, the reasons for it, the lines that were left out or changed, and the warnings."""
     typer.secho(resolution.environment.name, bold=True, err=err)
     for reason in _reasons(resolution):
         typer.echo(f"  {reason}", err=err)
@@ -92,7 +92,7 @@ def print_plan(resolution: Resolution, *, err: bool = False) -> None:
 
 
 def print_alternatives(resolution: Resolution) -> None:
-    """Print the nearest requests that can be built, if this one cannot."""
+    """If the plan cannot be built, print the most similar commands that can."""
     if resolution.plan and resolution.plan.missing:
         print_suggestions([options.as_command() for options in resolution.plan.alternatives])
 
@@ -113,7 +113,7 @@ def _notes_document(resolution: Resolution) -> dict[str, object]:
 
 
 def _print_notes(title: str, notes: Sequence[Note], *, err: bool) -> None:
-    """Print lines under their reasons, since an exported file has dozens of lines for one reason."""
+    """Print the lines grouped by reason, since an exported environment can have dozens of lines with one reason."""
     width = max((len(str(note.location)) for note in notes), default=0)
     for reason in dict.fromkeys(note.reason for note in notes):
         typer.echo(f"{typer.style(f'{title}:', fg='yellow')} {reason}.", err=err)

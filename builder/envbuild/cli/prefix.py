@@ -11,7 +11,7 @@ from envbuild.pipeline.resolution import Resolution
 
 _SOURCES = {"built": "installed now", "local": "already here"}
 _AFTER_FAILURE = {
-    "built": "so it is as it was before. --no-verify keeps the installation, to look into",
+    "built": "so the installation was undone. --no-verify keeps the installation, so that you can inspect it",
     "local": "though it was installed earlier. --rebuild installs it again",
 }
 

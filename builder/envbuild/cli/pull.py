@@ -33,7 +33,9 @@ def pull(
     as_json: JsonOption = False,
 ) -> None:
     if locking.offline:
-        raise BadInput("`pull` needs the network. `envbuild make --offline` uses an image that is here.")
+        raise BadInput(
+            "`pull` needs the network. `envbuild make --offline` uses an image that is already on this machine."
+        )
     for spec in options.specs:
         _refuse_tag(spec)
     if tag is not None:
@@ -51,7 +53,7 @@ def pull(
 
 
 def _refuse_tag(spec: str) -> None:
-    """Refuse a tag that was typed for a request, as one would for `docker pull`, and suggest what was meant."""
+    """Reject an image tag that was given in place of a request, as for `docker pull`, and suggest the right command."""
     if not (tag := _TAG.fullmatch(spec)):
         return
     words = ["envbuild", "pull", *map(_as_spec, tag["frameworks"].split("-"))]
@@ -61,7 +63,7 @@ def _refuse_tag(spec: str) -> None:
         words += ["--registry", tag["repository"]]
     raise BadInput(
         f"{spec} is a tag. `pull` takes a request or --lock FILE, so that it can check what it gets; "
-        "`docker pull` takes a tag as it is.",
+        "use `docker pull` to fetch a tag without checks.",
         [] if tag["additions"] else [shlex.join(words)],
     )
 

@@ -1,4 +1,4 @@
-"""Getting the image that `run` and `export sif` work with, and what is printed on the way."""
+"""Getting the image for `run` and `export sif`, and printing the result of its checks."""
 
 from collections.abc import Sequence
 from typing import NoReturn

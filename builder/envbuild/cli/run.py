@@ -33,12 +33,12 @@ _INTERPRETERS = {".py": ("python",), ".sh": ("bash",)}
 
 
 class RunParser(TyperCommand):
-    """Keeps the words after `--` apart. The parser would add them to the request."""
+    """Separates the command after `--` from the request. The default parser would read both as frameworks."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         cut = args.index("--") if "--" in args else len(args)
         ctx.meta[_COMMAND] = tuple(args[cut + 1 :])
-        # Before parsing, since the command's own options would be refused first.
+        # Before parsing, because the parser would first reject the command's own options.
         if cut == len(args) and (stray := self._first_program(args)) is not None:
             interpreter = _INTERPRETERS.get(Path(args[stray]).suffix, ())
             line = shlex.join(["envbuild", "run", *args[:stray], "--", *interpreter, *args[stray:]])
@@ -47,9 +47,9 @@ class RunParser(TyperCommand):
 
     def _first_program(self, args: list[str]) -> int | None:
         take_values = {name for param in self.params if not getattr(param, "is_flag", True) for name in param.opts}
-        for location, (before, word) in enumerate(pairwise(["", *args])):
+        for index, (before, word) in enumerate(pairwise(["", *args])):
             if before not in take_values and not word.startswith("-") and _PROGRAM.fullmatch(word):
-                return location
+                return index
         return None
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
@@ -64,17 +64,22 @@ def run(
     registry: RegistryOption = None,
     jupyter: Annotated[bool, typer.Option("--jupyter", help="Serve JupyterLab on loopback, with a token.")] = False,
     port: Annotated[
-        int | None, typer.Option(min=1, max=65535, metavar="PORT", help="JupyterLab's; else the first free from 8888.")
+        int | None,
+        typer.Option(
+            min=1, max=65535, metavar="PORT", help="JupyterLab's port. Default: the first free one from 8888."
+        ),
     ] = None,
     gpus: Annotated[
-        str | None, typer.Option(metavar="WHICH", help="all, none, or cards such as 0,2. A GPU image gets all.")
+        str | None,
+        typer.Option(metavar="WHICH", help="all, none, or indexes such as 0,2. Default for a GPU image: all."),
     ] = None,
     env: Annotated[
-        list[str] | None, typer.Option("--env", "-e", metavar="NAME[=VALUE]", help="Set a variable, or pass yours on.")
+        list[str] | None,
+        typer.Option("--env", "-e", metavar="NAME[=VALUE]", help="Set a variable, or pass one on from your shell."),
     ] = None,
     volume: Annotated[
         list[str] | None,
-        typer.Option("--volume", "-v", metavar="DIRECTORY:PLACE[:ro]", help="Mount another directory."),
+        typer.Option("--volume", "-v", metavar="DIR:PATH[:ro]", help="Mount another directory."),
     ] = None,
     publish: Annotated[
         list[str] | None, typer.Option("--publish", "-p", metavar="[HOST_PORT:]PORT", help="Open a port on loopback.")
@@ -90,7 +95,7 @@ def run(
     if options.copy or options.command is not None:
         raise BadInput("--copy and --command are for `make`. `run` mounts this directory, and runs what follows `--`.")
     if port and not jupyter:
-        raise BadInput("--port is JupyterLab's. Add --jupyter, or open a port of your own with --publish.")
+        raise BadInput("--port applies only to JupyterLab. Add --jupyter, or open another port with --publish.")
     if jupyter and command and not command[0].startswith("-"):
         raise BadInput("--jupyter is itself the command. After `--`, give only JupyterLab's own options.")
     job = RunJob(
@@ -126,7 +131,7 @@ def run(
         resolution = resolution.without_application()
         image = ready_image(resolution, settings)
         if settings.verify and (failures := failing_command_imports(job, image, resolution)):
-            exit_failed(failures, "The command cannot start in this image. --no-verify runs it all the same.")
+            exit_failed(failures, "The command cannot start in this image. --no-verify runs it anyway.")
         server = lab.plan_server(port) if jupyter else None
         line = prepare(server.job_for(job) if server else job, image)
 

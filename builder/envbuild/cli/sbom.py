@@ -21,9 +21,14 @@ from envbuild.util.files import FileKind, check_replaceable, replace_file
 def sbom(
     options: Options,
     locking: LockOptions,
-    image: Annotated[str | None, typer.Option(metavar="NAME", help="A local image, in place of a request.")] = None,
+    image: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Describe this local image instead of a request.")
+    ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", dir_okay=False, help="Else standard output.")
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", dir_okay=False, help="The file to write. Default: standard output."
+        ),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:

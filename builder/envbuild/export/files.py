@@ -1,4 +1,4 @@
-"""The files with which an editor, Compose or Apptainer uses an image."""
+"""Writing the files that let an editor, Compose or Apptainer use an image."""
 
 import os
 import sys
@@ -37,24 +37,39 @@ def usual_path(kind: Kind, environment: Environment) -> Path:
     return Path(names[kind])
 
 
-def check_no_compose_file() -> None:
+def check_no_compose_file(directory: Path) -> None:
     """Refuse to write a compose.yaml that would hide the user's own Compose file."""
     for name in _OTHER_COMPOSE_FILES:
-        if Path(name).exists():
+        if (directory / name).exists():
             raise BadInput(f"Compose would read a new compose.yaml in place of your {name}. Give another name with -o.")
 
 
 def write_export(
-    kind: Kind, environment: Environment, path: Path, *, image: str, made_by: str, env: Mapping[str, str], force: bool
+    kind: Kind,
+    environment: Environment,
+    path: Path,
+    *,
+    directory: Path,
+    image: str,
+    made_by: str,
+    env: Mapping[str, str],
+    force: bool,
 ) -> list[Path]:
-    """Write the files, and return their paths. `made_by` is the command that makes the image, for a comment."""
-    files = _texts(kind, environment, path, image=image, made_by=made_by, env=env)
+    """Write the files and return their paths. `made_by` is the command that makes the image, for a comment."""
+    files = _texts(kind, environment, path, directory=directory, image=image, made_by=made_by, env=env)
     write_files(files, force=force)
     return list(files)
 
 
 def _texts(
-    kind: Kind, environment: Environment, path: Path, *, image: str, made_by: str, env: Mapping[str, str]
+    kind: Kind,
+    environment: Environment,
+    path: Path,
+    *,
+    directory: Path,
+    image: str,
+    made_by: str,
+    env: Mapping[str, str],
 ) -> dict[Path, str]:
     origin = ORIGIN.format(made_by)
     if kind is Kind.DEVCONTAINER:
@@ -64,9 +79,9 @@ def _texts(
         return {path: export.apptainer(environment, bootstrap, image, origin, env=env)}
 
     user = "0:0" if sys.platform == "win32" else f"{os.getuid()}:{os.getgid()}"
-    here = Path.cwd()
+    here = directory.resolve()
     if path.resolve().is_relative_to(here):  # Compose reads a path from the file's own directory
         here = Path(os.path.relpath(here, path.resolve().parent))
-    key = identify_project(Path()).key
+    key = identify_project(directory).key
     text = export.compose(environment, image, origin=origin, user=user, directory=here.as_posix(), project=key, env=env)
     return {path: text}

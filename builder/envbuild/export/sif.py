@@ -1,6 +1,5 @@
-"""Making an Apptainer image from one of the engine's."""
+"""Converting an image in the engine to an Apptainer .sif file."""
 
-import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -31,10 +30,10 @@ def find_apptainer() -> str:
 
 
 def write_sif(image: str, environment: Environment, path: Path, services: Services) -> None:
-    """Write a .sif file, whole or not at all. It goes by way of an archive, which serves for any engine."""
+    """Write a .sif file atomically. The image passes through a `docker save` archive, which works with every engine."""
     engine, reporter = services.engine, services.reporter
     program = find_apptainer()
-    # The archive, Apptainer's copy of it, and the files unpacked.
+    # Space is needed for the archive, Apptainer's copy of it, and the unpacked files.
     check_room([(path.parent, 3 * images.size(engine, image))])
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent.absolute()) as directory:
@@ -48,24 +47,21 @@ def write_sif(image: str, environment: Environment, path: Path, services: Servic
         definition = apptainer(environment, "docker-archive", "image.tar", origin, _carried(engine, image))
         Path(directory, "image.def").write_text(definition, encoding="utf-8")
         with reporter.step(f"Build {path.name}"):
-            done = process.run(
+            result = process.run(
                 [program, "build", "--disable-cache", "image.sif", "image.def"],
                 cwd=directory,
-                env={
-                    "APPTAINER_TMPDIR": directory,
-                    "SINGULARITY_TMPDIR": directory,
-                    **os.environ,
-                },  # /tmp is often small
+                # /tmp is often too small for an image.
+                env={"APPTAINER_TMPDIR": directory, "SINGULARITY_TMPDIR": directory, **services.env},
             )
-        if done.returncode:
-            said = "\n".join(done.stderr.splitlines()[-_LINES_SHOWN:])
-            kind = DiskFull if "no space left on device" in said.lower() else BuildFailed
-            raise kind(f"`{Path(program).name} build` ended with status {done.returncode}.\n{said}")
+        if result.returncode:
+            output = "\n".join(result.stderr.splitlines()[-_LINES_SHOWN:])
+            kind = DiskFull if "no space left on device" in output.lower() else BuildFailed
+            raise kind(f"`{Path(program).name} build` ended with status {result.returncode}.\n{output}")
         Path(directory, "image.sif").replace(path)
 
 
 def _carried(engine: docker.APIClient, image: str) -> Carried | None:
-    about = images.inspect(engine, image)
-    if not (carries := images.labels_of(about).get(labels.CARRIES)):
+    details = images.inspect(engine, image)
+    if not (carries := images.labels_of(details).get(labels.CARRIES)):
         return None
-    return Carried(about["Config"]["Cmd"], image_variables(engine, image), has_files=carries == "files")
+    return Carried(details["Config"]["Cmd"], image_variables(engine, image), has_files=carries == "files")

@@ -13,14 +13,14 @@ from envbuild.runtime.engine import images
 from envbuild.util.files import replace_file
 
 ORIGIN = "The image is made by: {}"
-"""The comment in an exported file that tells which request it is for."""
+"""The comment in an exported file that records the command which makes its image."""
 
 _DEFAULT_NAME = rb"envbuild:[\w.-]+-py3\.\d+(-devel)?(-[0-9a-f]{8})?(-[0-9a-f]{12})?"
 _IMAGE = re.compile(rb"""^( *image: ["']?|FROM |From: )(?P<name>%b)(?=["']?\s*$)""" % _DEFAULT_NAME, re.MULTILINE)
 
 
 def update_exports(resolution: Resolution, image: Image) -> None:
-    """Make the files that `export` wrote for the project name its image. The rest of each file stays as it is."""
+    """Update the image name in the files that `export` wrote for the project. The rest of each file is unchanged."""
     project = resolution.project
     if not project.lock_path or image.report.level == "failed":
         return
@@ -38,9 +38,9 @@ def update_exports(resolution: Resolution, image: Image) -> None:
 
 
 def _adopt(name: str, image: str, resolution: Resolution) -> bool:
-    """Also give the image a name that another checkout chose, so that a committed file serves every clone.
+    """Give the image the name that another checkout chose as well, so that a committed file works in every clone.
 
-    Return False if the name is for another environment, or belongs to another checkout on this machine.
+    Return False if the name is for another environment, or is in use by another checkout on this machine.
     """
     if not resolution.local_packages or name.rpartition("-")[0] != image.rpartition("-")[0]:
         return False
@@ -55,6 +55,6 @@ def _adopt(name: str, image: str, resolution: Resolution) -> bool:
 
 
 def _candidates(root: Path) -> list[Path]:
-    """Return the files at the default paths of exports, unless a link leads to them."""
+    """Return the exported files that exist at their default paths, except those reached through a symbolic link."""
     paths = [root / "compose.yaml", root / ".devcontainer/Dockerfile", *root.glob("*-py3.*.def")]
     return [path for path in paths if path.is_file() and path.resolve() == root.resolve() / path.relative_to(root)]

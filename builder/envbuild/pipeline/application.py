@@ -32,12 +32,12 @@ def existing_application(query: ImageQuery, settings: MakeSettings) -> Image | N
         if pulled := pull_image(query, registry):
             return pulled
         raise UnknownVersion(
-            f"{registry} has no image of this lock with these files, this commit and this command. Check out the commit "
-            "that was pushed and remove any extra files that `copy` selects, or build the image with `envbuild make`."
+            f"{registry} has no image of this lock with these files, this commit and this command. Check out the "
+            "commit that was pushed and remove any extra files that `copy` selects, or build with `envbuild make`."
             + _line_ending_advice(project)
         )
 
-    # Adding a layer to a local environment is quicker than pulling. A push still pulls, to avoid publishing a duplicate.
+    # Adding a layer to a local environment is quicker than pulling. A push still pulls, to avoid a duplicate image.
     if not settings.push and find_image(query.without_application(), registry):
         return None
     try:

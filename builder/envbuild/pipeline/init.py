@@ -1,4 +1,4 @@
-"""`envbuild init`: writing a project file from a survey of the directory, and this machine's card."""
+"""`envbuild init`, which writes envbuild.yaml from the directory's detected requirements and this machine's GPU."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -28,13 +28,13 @@ class NewProject:
 
 
 def init_project(given: Options, services: Services, *, force: bool) -> NewProject:
-    """Write the current directory's project file, unless no plan answers it. `force` replaces one, under its own name."""
+    """Write the project file, provided that its requirements can be resolved. `force` replaces an existing file."""
     path = next(
         (path for path in map(given.directory.joinpath, PROJECT_FILES) if path.exists()),
         given.directory / PROJECT_FILES[0],
     )
     if path.exists() and not force:
-        raise BadInput(f"{path} is here already. Edit it, or replace it with --force.")
+        raise BadInput(f"{path} already exists. Edit it, or replace it with --force.")
     application = application_of(given)
     for copied in given.copy:
         if not copied.exists():
@@ -46,7 +46,7 @@ def init_project(given: Options, services: Services, *, force: bool) -> NewProje
     detection, plan = detect(replace(given, files=files, copy=copy, matrix=matrix), services, application)
 
     options = replace(detection.options, gpu=bool(plan.environment.gpu))
-    comments = {(one.option, one.value): one.evidence for one in detection.conclusions}
+    comments = {(found.option, found.value): found.evidence for found in detection.conclusions}
     text = project_text(options, comments, [*detection.doubts, *detection.questions])
     replace_file(path, text.encode())
     return NewProject(path, text, options, plan, detection, tuple(_advice(options, detection.unused, services.machine)))
@@ -54,13 +54,13 @@ def init_project(given: Options, services: Services, *, force: bool) -> NewProje
 
 def _advice(options: Options, unused: list[Path], machine: Machine) -> Iterator[str]:
     for path in unused:
-        yield f"{path} is not used. Add it under `files` if it belongs."
+        yield f"{path} is not used. Add it under `files` if the project needs it."
     if machine.problem and not (options.cpu or options.card):
         yield f"nvidia-smi does not work ({machine.problem}). `envbuild doctor` says how to fix it."
     if options.gpu and not options.card:
-        yield "No card was found here. Name the one that will train under `card`, and the plan will suit it."
+        yield "No GPU was found on this machine. Set `card` to the GPU that you will train on."
     elif not (options.gpu or options.cpu or machine.gpus):
-        yield "No card was found here, so the image is for the CPU. `gpu: true` makes it a GPU image."
+        yield "No GPU was found on this machine, so the image is for the CPU. `gpu: true` makes it a GPU image."
 
 
 def _relative_to(directory: Path, path: Path) -> Path:

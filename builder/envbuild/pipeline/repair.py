@@ -138,7 +138,7 @@ class _RepairSearch:
         return None
 
     def _proposals(self, best: _Attempt) -> Iterator[list[Repair]]:
-        """Yield all the missing packages together, and then version changes singly, since one may fix several faults."""
+        """Yield all missing packages together, then version changes singly, since one may fix several faults."""
         services = self._services
         assert services.sources
         remedies = Remedies(best.lock, services.matrix, services.sources, services.cache)

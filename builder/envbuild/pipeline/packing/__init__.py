@@ -1,4 +1,4 @@
-"""Packing the project's own files into the cache: the sources of its local packages, and the files that `copy` selects."""
+"""Packing the project's files into the cache: the sources of local packages, and the files that `copy` selects."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

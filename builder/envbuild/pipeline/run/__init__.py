@@ -1,1 +1,1 @@
-"""Working in an image: `run`, JupyterLab and `export`."""
+"""`envbuild run`: starting a command, a shell or JupyterLab in an image, with the project mounted."""

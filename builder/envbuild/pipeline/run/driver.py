@@ -1,7 +1,7 @@
-"""Asking the driver, in a container like the job's own, which cards the job would see.
+"""Asking the NVIDIA driver, from a container like the job's, which GPUs the job would see.
 
-That the engine starts a container proves little: under CDI nothing enforces the image's NVIDIA_REQUIRE_CUDA, and
-TensorFlow and JAX take the CPU when the driver does not answer.
+A container that starts may still have no usable GPU. Under CDI nothing enforces the image's NVIDIA_REQUIRE_CUDA, and
+TensorFlow and JAX silently use the CPU when the driver does not respond.
 """
 
 import subprocess
@@ -24,29 +24,29 @@ _NOT_STARTED = (125, 126, 127)
 
 
 @dataclass(frozen=True)
-class View:
-    """What CUDA shows in a container."""
+class DriverView:
+    """The GPUs and driver that CUDA reports inside a container."""
 
-    cards: tuple[Gpu, ...] = ()
-    """In CUDA's order, which is by speed, and not nvidia-smi's."""
+    gpus: tuple[Gpu, ...] = ()
+    """The GPUs in CUDA's order, which is fastest first and can differ from nvidia-smi's."""
     cuda: str | None = None
     """The latest CUDA that the driver supports."""
     visible: str | None = None
-    """CUDA_VISIBLE_DEVICES there."""
+    """The value of CUDA_VISIBLE_DEVICES in the container."""
     error: str | None = None
 
 
-def ask_driver(engine: docker.APIClient, runner: Runner, job: Launch) -> View:
-    """Look with the job's cards, user and variables. Raises GpuNotAttached if the engine refuses those cards."""
+def ask_driver(engine: docker.APIClient, runner: Runner, job: Launch) -> DriverView:
+    """Query the driver with the job's GPUs, user and variables. Raise GpuNotAttached if the engine rejects the GPUs."""
     command = (f"{PYTHON_HOME}/bin/python", "-I", "-S", "-c", _SCRIPT.read_text("utf-8"))
     line = command_line(runner, replace(job, command=command, terminal=False, ports=()))
     try:
-        done = process.run(line, timeout=_DEADLINE)
+        result = process.run(line, timeout=_DEADLINE)
     except subprocess.TimeoutExpired:
-        return View(error=f"it gave no answer in {_DEADLINE} seconds")
-    if done.returncode in _NOT_STARTED:
-        said = next((text for text in done.stderr.splitlines() if "rror" in text), done.stderr)
-        raise not_attached(engine, said.strip().rstrip("."))
+        return DriverView(error=f"the driver did not respond within {_DEADLINE} seconds")
+    if result.returncode in _NOT_STARTED:
+        message = next((text for text in result.stderr.splitlines() if "rror" in text), result.stderr)
+        raise not_attached(engine, message.strip().rstrip("."))
     with suppress(msgspec.DecodeError):
-        return msgspec.json.decode(done.stdout.strip().rpartition("\n")[2], type=View)
-    return View(error=f"it crashed or hung when it was loaded (exit status {done.returncode})")
+        return msgspec.json.decode(result.stdout.strip().rpartition("\n")[2], type=DriverView)
+    return DriverView(error=f"the driver crashed or hung while loading (exit status {result.returncode})")

@@ -20,7 +20,7 @@ HOME_VOLUME = re.compile(r"envbuild-home-[\w.-]+")
 def project_home(
     directory: Path, engine: docker.APIClient, environment: Environment, owner: Owner | None, reporter: Reporter
 ) -> str:
-    """Return the name of the current project's home volume. If it is new, say where earlier files may be."""
+    """Return the name of the project's home volume. If the volume is new, tell the user about any earlier one."""
     project = identify_project(directory)
     shared = workspace.home_name(environment) + (f"-{owner.uid}" if owner else "")
     name = f"{shared}-{project.key}"
@@ -29,8 +29,8 @@ def project_home(
             had_this_path = owner_directory == str(project.directory) and other.rpartition("-")[0] == shared
             if other == shared or (had_this_path and other != name):
                 reporter.warn(
-                    f"This project has a new, empty home directory. To give it the files of an earlier one, with any "
-                    f"tokens among them, run the same request with "
+                    f"This project has a new, empty home directory. To copy in the files of an earlier one, including "
+                    f"any tokens, run the same request with "
                     f"`-v {other}:/old:ro -- cp -RPn /old/. {workspace.HOME}`."
                 )
     return name

@@ -1,4 +1,4 @@
-"""From a made image and a user's command to the engine's command line."""
+"""Building the engine's command line for a user's job."""
 
 import re
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from envbuild.image.render import workspace
 from envbuild.model.application import Application
 from envbuild.pipeline.image import Image
 from envbuild.pipeline.run.driver import ask_driver
-from envbuild.pipeline.run.gpus import with_cards
+from envbuild.pipeline.run.gpus import with_gpus
 from envbuild.pipeline.run.home import HOME_VOLUME, check_homes_exist, project_home
 from envbuild.runtime.engine.creation import Owner
 from envbuild.runtime.engine.launch import Launch, command_line, runner_of
@@ -24,32 +24,34 @@ _VOLUME = re.compile(r"((?:[A-Za-z]:[\\/])?[^:]+):(/[^:]*)(:[\w,]+)?")
 
 @dataclass(frozen=True, kw_only=True)
 class RunJob:
-    """A command, and what its container gets from this machine."""
+    """A command to run, with the GPUs, variables, volumes and ports that its container gets."""
 
     command: tuple[str, ...]
     directory: Path
     terminal: bool = False
     gpus: str | None = None
-    """None leaves it to the image and the machine."""
+    """The value of `--gpus`. If it is None, a GPU image gets every usable GPU and a CPU image gets none."""
     variables: tuple[str, ...] = ()
     volumes: tuple[str, ...] = ()
     ports: tuple[str, ...] = ()
     checkout: Path | None = None
-    """The directory that the image's own packages were built from, if it has any."""
+    """The project directory that the image's local packages were built from, if it has any."""
 
     def as_application(self) -> Application:
-        """Return the command with the variables whose values are given."""
+        """Return the command and those variables that were given with a value."""
         return Application(
             command=self.command, variables=dict(text.split("=", 1) for text in self.variables if "=" in text)
         )
 
 
 def checked(job: RunJob) -> RunJob:
-    """Write a job's volumes and ports out in full, and refuse now what the engine would refuse after the build."""
+    """Validate a job before the build, and return it with its volumes and ports in the engine's full syntax."""
     if job.gpus is not None and not _GPUS.fullmatch(job.gpus):
         raise BadInput(f"--gpus {job.gpus!r} is not understood. Give all, none, or indexes such as 0 or 0,2.")
     if any(not re.match(r"[^\s=]+(=|$)", variable) for variable in job.variables):
-        raise BadInput("--env takes NAME=VALUE, or NAME to pass on your own.")  # not echoed: it may hold a secret
+        raise BadInput(
+            "--env takes NAME=VALUE, or NAME alone to pass on the value from your shell."
+        )  # not echoed: it may hold a secret
     if job.directory == job.directory.parent:
         raise BadInput(
             f"This would give the container all of {job.directory}. Change to your project's directory first."
@@ -58,7 +60,7 @@ def checked(job: RunJob) -> RunJob:
 
 
 def prepare(job: RunJob, image: Image) -> list[str]:
-    """Put all that the job needs in place, and return the command line that runs it."""
+    """Create the job's home volume and account files, and return the command line that runs the job."""
     services = image.services
     engine, reporter, environment = services.engine, services.reporter, image.environment
     runner = runner_of(engine)
@@ -88,8 +90,10 @@ def prepare(job: RunJob, image: Image) -> list[str]:
         ports=job.ports,
         files=accounts,
     )
-    look = partial(ask_driver, engine, runner)
-    return command_line(runner, with_cards(launch, environment, services, look=look, remote=runner.remote))
+    query_driver = partial(ask_driver, engine, runner)
+    return command_line(
+        runner, with_gpus(launch, environment, services, query_driver=query_driver, remote=runner.remote)
+    )
 
 
 def _accounts(owner: Owner, cache: Cache) -> dict[str, Path]:
@@ -107,17 +111,17 @@ def _accounts(owner: Owner, cache: Cache) -> dict[str, Path]:
 
 def _volume(text: str) -> str:
     if not (match := _VOLUME.fullmatch(text)):
-        raise BadInput(f"--volume {text!r} is not understood. Give DIRECTORY:/PLACE or DIRECTORY:/PLACE:ro.")
+        raise BadInput(f"--volume {text!r} is not understood. Give DIR:/PATH or DIR:/PATH:ro.")
     if HOME_VOLUME.fullmatch(match[1]):  # even if the project has a file of that name, which could link anywhere
         return text
     source = Path(match[1]).expanduser()
-    if not source.exists():  # the engine would make it, for root
-        raise BadInput(f"--volume: there is no {source}. Make it first, or fix the path.")
+    if not source.exists():  # the engine would create it, owned by root
+        raise BadInput(f"--volume: there is no {source}. Create it first, or fix the path.")
     return f"{source.resolve()}:{match[2]}{match[3] or ''}"
 
 
 def _port(text: str) -> str:
-    """Write a port out, on loopback unless it has an address: the engines' default is every network."""
+    """Expand a port mapping. It binds to loopback by default, whereas the engines would bind to every interface."""
     match = _PORT.fullmatch(text)
     if not match or not all(0 < int(port) < 2**16 for port in match.groups()[1:] if port):
         raise BadInput(f"--publish {text!r} is not understood. Give PORT, HOST_PORT:PORT or ADDRESS:HOST_PORT:PORT.")

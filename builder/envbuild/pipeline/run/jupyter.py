@@ -1,4 +1,4 @@
-"""JupyterLab as the job of `run`."""
+"""Running JupyterLab with `envbuild run --jupyter`."""
 
 import os
 import secrets
@@ -11,7 +11,7 @@ from envbuild.errors import BadInput
 from envbuild.pipeline.run.job import RunJob
 
 REQUIREMENT = "jupyterlab>=3"
-"""What --jupyter adds. 3 is the first with its own server, and runs on Python 3.6; earlier ones may be previews."""
+"""The requirement that --jupyter adds. Version 3 is the first with its own server, and supports Python 3.6."""
 
 TOKEN = "JUPYTER_TOKEN"
 
@@ -21,23 +21,23 @@ _USUAL_PORT = 8888
 @dataclass(frozen=True)
 class Server:
     port: int
-    """The same inside and out, so that the addresses which Jupyter prints are right."""
+    """The port on the host and in the container. They are equal, so that the URLs that Jupyter prints work."""
     token: str
 
     @property
     def command(self) -> tuple[str, ...]:
-        # Every address of the container. Only the host's loopback leads there.
+        # It listens on all of the container's addresses, which can be reached only through the host's loopback.
         listen = ("--ip=0.0.0.0", f"--port={self.port}", "--ServerApp.port_retries=0")
         return ("jupyter", "lab", "--no-browser", "--allow-root", *listen)
 
     @property
     def address(self) -> str:
-        """Its address, with the token unless that is the user's own lasting secret."""
+        """The server's URL. It includes the token, unless the token is the user's own from JUPYTER_TOKEN."""
         query = "" if self.token == os.environ.get(TOKEN) else f"?token={quote(self.token)}"
         return f"http://127.0.0.1:{self.port}/lab{query}"
 
     def job_for(self, job: RunJob) -> RunJob:
-        """Return the job that serves JupyterLab. The command of `job` is taken as its options."""
+        """Return the job that serves JupyterLab. The given job's command becomes JupyterLab's options."""
         return replace(
             job,
             command=(*self.command, *job.command),
@@ -47,9 +47,11 @@ class Server:
 
 
 def plan_server(port: int | None) -> Server:
-    """Choose a token and a port: `port`, or else the first free one from Jupyter's usual."""
+    """Choose a token and a port. The port is `port` if that is given, and otherwise the first free one from 8888."""
     candidates = [port] if port else range(_USUAL_PORT, _USUAL_PORT + 100)
     for candidate in candidates:
         with suppress(OSError), socket.create_server(("127.0.0.1", candidate)):
             return Server(candidate, os.environ.get(TOKEN) or secrets.token_hex(24))
-    raise BadInput(f"Port {port or _USUAL_PORT} is taken, or not yours to use. Choose another with --port.")
+    raise BadInput(
+        f"Port {port or _USUAL_PORT} is in use, or you lack permission to use it. Choose another with --port."
+    )

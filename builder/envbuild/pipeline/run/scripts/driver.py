@@ -1,4 +1,4 @@
-"""Prints, as JSON, what CUDA shows to a process in this container: its cards in CUDA's own order, or an error."""
+"""Print, as JSON, the GPUs that CUDA shows to a process in this container, or else the error."""
 
 import ctypes
 import json
@@ -8,7 +8,7 @@ import sys
 from typing import Any, Dict
 
 _SECONDS = 90
-_CAPABILITY = (75, 76)  # the attributes for its major and its minor
+_CAPABILITY = (75, 76)  # CUDA's attribute IDs for the major and minor compute capability
 
 
 def ask() -> Dict[str, Any]:
@@ -27,14 +27,14 @@ def ask() -> Dict[str, Any]:
         function(ctypes.byref(value), *arguments)
         return value.value
 
-    cards = []
+    gpus = []
     for ordinal in range(number(cuda.cuDeviceGetCount)):
         device, title = number(cuda.cuDeviceGet, ordinal), ctypes.create_string_buffer(256)
         cuda.cuDeviceGetName(title, len(title), device)
         capability = ".".join(str(number(cuda.cuDeviceGetAttribute, part, device)) for part in _CAPABILITY)
-        cards.append({"name": title.value.decode(errors="replace"), "capability": capability})
+        gpus.append({"name": title.value.decode(errors="replace"), "capability": capability})
     version = number(cuda.cuDriverGetVersion) if hasattr(cuda, "cuDriverGetVersion") else 0
-    return {"cards": cards, "cuda": f"{version // 1000}.{version % 1000 // 10}" if version else None}
+    return {"gpus": gpus, "cuda": f"{version // 1000}.{version % 1000 // 10}" if version else None}
 
 
 if __name__ == "__main__":
