@@ -21,8 +21,9 @@ from envbuild.locking.sources.addresses import Sources
 from envbuild.model.image_spec import with_ancestors
 from envbuild.model.lock import Lock
 from envbuild.model.options import Options
-from envbuild.pipeline import Goal, obtain_lock
-from envbuild.resolver.planner import plan_request
+from envbuild.pipeline.load import load_project
+from envbuild.pipeline.lock import with_lock
+from envbuild.pipeline.resolve import resolve
 from envbuild.runtime.engine import images
 from envbuild.runtime.engine.client import connect
 from envbuild.runtime.engine.load import load
@@ -116,7 +117,7 @@ def _load_base(lock: Lock, cache: Cache, sources: Sources) -> str:
 def baseline(*, buildkit: bool) -> Iterator[Baseline]:
     """On a Debian 12 with micromamba and uv that is already there. Its images leave the engine afterwards."""
     with tempfile.TemporaryDirectory(prefix="envbuild-") as directory, Services() as services:
-        lock = obtain_lock(Goal(plan_request(Options(specs=("tf==2.9",)), services.matrix)), services)
+        lock = with_lock(resolve(load_project(Options(specs=("tf==2.9",)), services))).lock
         base = _load_base(lock, Cache(Path(directory, "store")), services.sources)
         (context := Path(directory, "context")).mkdir()
         builder = Baseline(base, context, services.sources, buildkit=buildkit)

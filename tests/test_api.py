@@ -203,7 +203,11 @@ class TestWithAnEngine:
         image = envbuild.build(envbuild.resolve(project))
         remove(image.id)
         assert image.report.level == "unverified"
-        for stage in (envbuild.verify, lambda image: envbuild.push(image, registry.name), lambda _: envbuild.make(project)):
+        for stage in (
+            envbuild.verify,
+            lambda image: envbuild.push(image, registry.name),
+            lambda _: envbuild.make(project),
+        ):
             with pytest.raises(errors.VerificationFailed, match="absent_module") as raised:
                 stage(image)
             assert raised.value.report.level == "failed"

@@ -101,7 +101,7 @@ class Services:
             return None
         from envbuild.locking.sources.addresses import Sources
 
-        return Sources(self.matrix.addresses)
+        return Sources(self.matrix.addresses, self.env)
 
     @cached_property
     def engine(self) -> "docker.APIClient":

@@ -15,6 +15,7 @@ from envbuild.detection.tree import MAX_SOURCES, Tree, walk
 from envbuild.frameworks import importable
 from envbuild.matrix import Matrix
 from envbuild.model.location import Location
+from envbuild.project.readers.file_cache import FileCache
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,11 @@ class Evidence:
         return Path(location.file) in self.code.main
 
 
-def gather(directory: Path, matrix: Matrix, max_sources: int = MAX_SOURCES) -> Evidence:
+def gather(
+    directory: Path, matrix: Matrix, max_sources: int = MAX_SOURCES, file_cache: FileCache | None = None
+) -> Evidence:
     """Gather the evidence in a directory, without using the cache and without running any of its code."""
-    return read_tree(walk(directory, max_sources), matrix)
+    return read_tree(walk(directory, max_sources, file_cache=file_cache), matrix)
 
 
 def read_tree(

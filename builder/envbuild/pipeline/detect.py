@@ -70,7 +70,7 @@ def old_code_warnings(dependency_file: Path, plan: Plan, services: Services) -> 
     """Yield a warning if the code beside a dependency file is too old for the framework release in the plan."""
     matrix = services.matrix
     with suppress(BadInput):
-        evidence = gather(dependency_file.parent, matrix, _MAX_FILES_FOR_WARNING)
+        evidence = gather(dependency_file.parent, matrix, _MAX_FILES_FOR_WARNING, plan.file_cache)
         problem = next(incompatibilities(evidence, plan), None)
         framework = plan.environment.frameworks[0]
         released = release_date(matrix, framework.name, framework.version)

@@ -121,12 +121,14 @@ def _load_project_file(
     options = replace(file.options.overlaid(overrides), files=_merge_files(file.options.files, added_files))
     services.use_matrix(options.matrix)
     application = application_of(options, ships=ships)
-    scanner = None
+    dependencies, scanner = _read_dependencies(options), None
     if job and not lock_file:
         from envbuild.pipeline.imports import open_scanner
 
         job = replace(job, variables=(application.variables if application else {}) | job.variables)
-        scanner = open_scanner(path.parent, services, job, workdir=overrides.directory.resolve())
+        scanner = open_scanner(
+            path.parent, services, job, workdir=overrides.directory.resolve(), dependencies=dependencies
+        )
     return Project(
         options=options,
         root=path.parent,
@@ -134,7 +136,7 @@ def _load_project_file(
         if lock_file
         else FromProjectFile(file, _changes_environment(options, file)),
         application=application,
-        dependencies=_read_dependencies(options),
+        dependencies=dependencies,
         scanner=scanner,
         services=services,
     )
@@ -154,7 +156,7 @@ def _read_dependencies(options: Options) -> "DependencyFiles | None":
 
 
 def _with_project_file(options: Options) -> Options:
-    """Add envbuild.yaml to options that only select optional groups of its files, as `-f "pyproject.toml[dev]"` does."""
+    """Add envbuild.yaml to options that only select optional groups, as `-f "pyproject.toml[dev]"` does."""
     given = [split_groups(file) for file in options.files]
     if options.specs or not given or not all(groups for _, groups in given):
         return options
@@ -191,18 +193,19 @@ def _nothing_named(directory: Path) -> BadInput:
 
 
 def _anchored(options: Options, directory: Path | None) -> Options:
-    """Make the options' paths absolute, so that no later stage depends on the current directory."""
+    """Check a caller's options, and make their paths absolute so that no stage depends on the current directory."""
     for name, option in OPTIONS.items():
         value = getattr(options, name)
         if option.kind == "list":
             if isinstance(value, str | PathLike):
                 raise BadInput(f"Options.{name} takes a list, such as [{str(value)!r}].")
-            value = tuple(_absolute(item, directory) if option.is_path else item for item in value)
-        elif option.is_path and value:
-            value = _absolute(value, directory)
-        options = replace(options, **{name: value})
+            options = replace(options, **{name: tuple(value)})  # type: ignore[arg-type]
+        elif option.kind == "value" and not isinstance(value, str | PathLike | None):
+            raise BadInput(f"Options.{name} takes a string. Put the value in quotes.")
+        for path in options.values(name) if option.is_path else ():
+            _absolute(path, directory)
     # With no directory, the file system's root stands in, because it has no parents in which to find a project file.
-    return replace(options, directory=directory or Path("/").resolve())
+    return options.in_directory(directory or Path(Path(__file__).anchor))
 
 
 def _absolute(path: str | PathLike[str], directory: Path | None) -> Path:

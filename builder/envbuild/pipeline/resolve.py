@@ -158,8 +158,10 @@ def _resolve_with_lock(
 
 def _resolve_with_overrides(project: Project, origin: FromProjectFile, check: "LockCheck", lock: Lock) -> Resolution:
     """Plan for a project with more options on top, staying as close to its lock as those options allow."""
+    from envbuild.project.readers.files import read_files
+
     options, original = project.options, origin.file.options
-    plain = replace(project, options=original, dependencies=None)
+    plain = replace(project, options=original, dependencies=read_files(original, file_cache=check.files.file_cache))
     try:
         is_current = isinstance(_resolve_with_lock(plain, _lock_check(plain), lock), Locked)
     except ResolutionError:  # the added options may be what makes the project resolve

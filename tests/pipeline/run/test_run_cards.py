@@ -15,8 +15,8 @@ from planning import matrix, plan
 from envbuild.checks.gpus import visible_gpus_env
 from envbuild.errors import BuildFailed
 from envbuild.model.machine import Gpu, Machine
-from envbuild.pipeline.run.driver import View
-from envbuild.pipeline.run.gpus import with_cards
+from envbuild.pipeline.run.driver import DriverView
+from envbuild.pipeline.run.gpus import with_gpus
 from envbuild.pipeline.run.scripts import driver
 from envbuild.runtime import hardware
 from envbuild.runtime.engine.gpu import GpuNotAttached
@@ -45,21 +45,21 @@ def start(monkeypatch):
 
         warnings = []
         services = SimpleNamespace(machine=machine, matrix=matrix(), reporter=SimpleNamespace(warn=warnings.append))
-        job = with_cards(replace(JOB, **changes), plan(options).environment, services, look=look, remote=remote)
+        job = with_gpus(replace(JOB, **changes), plan(options).environment, services, query_driver=look, remote=remote)
         return job.gpus, job.variables, " ".join(warnings)
 
     return run
 
 
 def test_cards_that_all_fit_are_passed_on_with_the_users_choice(start, monkeypatch):
-    assert start(View((T4, T4), "13.0")) == ("all", (), "")
+    assert start(DriverView((T4, T4), "13.0")) == ("all", (), "")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
-    assert start(View((T4,), "13.0", "1")) == ("all", ("CUDA_VISIBLE_DEVICES",), "")
+    assert start(DriverView((T4,), "13.0", "1")) == ("all", ("CUDA_VISIBLE_DEVICES",), "")
 
 
 @pytest.mark.parametrize(("visible", "kept"), [(None, "1,2"), ("3,0,GPU-1a", "0,GPU-1a")])
 def test_a_card_that_the_plan_left_out_is_hidden(start, visible, kept):
-    gpus, variables, warning = start(View((A10, T4, T4), "13.0", visible))
+    gpus, variables, warning = start(DriverView((A10, T4, T4), "13.0", visible))
     assert (gpus, variables[-1]) == ("all", f"CUDA_VISIBLE_DEVICES={kept}")
     assert "cannot use the NVIDIA A10" in warning
 
@@ -71,20 +71,20 @@ def test_a_build_that_links_the_driver_is_said_to_fail_without_one(start, how):
 
 
 def test_a_card_that_is_named_stays_with_a_warning(start):
-    gpus, variables, warning = start(View((A10,), "13.0"), gpus="1")
+    gpus, variables, warning = start(DriverView((A10,), "13.0"), gpus="1")
     assert (gpus, variables) == ("1", ()) and "cannot use the NVIDIA A10" in warning
 
 
 @pytest.mark.parametrize(
     ("view", "options", "said"),
     [
-        (View(error="cuInit gave CUDA_ERROR_UNKNOWN (999)"), {}, "CUDA_ERROR_UNKNOWN"),
-        (View(error="cuInit gave CUDA_ERROR_NO_DEVICE (100)", visible="7"), {}, "CUDA_VISIBLE_DEVICES is '7'"),
-        (View((A10,), "13.0"), {}, "cannot use the NVIDIA A10"),
-        (View((T4,), "12.4"), {"options": "torch --gpu"}, "needs a driver for CUDA 13.0"),
-        (View((T4,), "12.4"), {"options": "torch --gpu", "gpus": "0"}, "needs a driver for CUDA 13.0"),
-        (View((T4,)), {"options": "torch --gpu", "machine": Machine((T4,), "550.54")}, "needs driver 580"),
-        (View((H100,), "12.0"), {"options": "tf==2.15 --gpu"}, "needs a driver for CUDA 12.2"),
+        (DriverView(error="cuInit gave CUDA_ERROR_UNKNOWN (999)"), {}, "CUDA_ERROR_UNKNOWN"),
+        (DriverView(error="cuInit gave CUDA_ERROR_NO_DEVICE (100)", visible="7"), {}, "CUDA_VISIBLE_DEVICES is '7'"),
+        (DriverView((A10,), "13.0"), {}, "cannot use the NVIDIA A10"),
+        (DriverView((T4,), "12.4"), {"options": "torch --gpu"}, "needs a driver for CUDA 13.0"),
+        (DriverView((T4,), "12.4"), {"options": "torch --gpu", "gpus": "0"}, "needs a driver for CUDA 13.0"),
+        (DriverView((T4,)), {"options": "torch --gpu", "machine": Machine((T4,), "550.54")}, "needs driver 580"),
+        (DriverView((H100,), "12.0"), {"options": "tf==2.15 --gpu"}, "needs a driver for CUDA 12.2"),
         (REFUSED, {}, "could not select"),
         (REFUSED, {"machine": Machine(), "gpus": "all"}, "could not select"),
         (REFUSED, {"machine": Machine(problem="Driver/library version mismatch")}, "version mismatch"),
@@ -111,7 +111,7 @@ def test_with_no_card_at_all_the_job_runs_with_a_warning(start, options, said):
 
 
 def test_a_remote_engines_cards_count_and_not_this_machines(start):
-    assert start(View((T4,), "13.0"), machine=Machine(), remote=True) == ("all", (), "")
+    assert start(DriverView((T4,), "13.0"), machine=Machine(), remote=True) == ("all", (), "")
 
 
 @pytest.mark.parametrize("options", [{"gpus": "none"}, {"options": "tf==1.15"}])
@@ -128,7 +128,7 @@ def test_the_script_reads_a_driver_library(tool, tmp_path):
         variables = os.environ | {"LD_LIBRARY_PATH": str(tmp_path), "CUDA_VISIBLE_DEVICES": visible}
         return json.loads(subprocess.check_output([sys.executable, "-I", "-S", driver.__file__], env=variables))
 
-    assert ask("1") == {"visible": "1", "cards": [{"name": "Tesla T4", "capability": "7.5"}], "cuda": "12.4"}
+    assert ask("1") == {"visible": "1", "gpus": [{"name": "Tesla T4", "capability": "7.5"}], "cuda": "12.4"}
     assert ask("5")["error"] == "cuInit gave CUDA_ERROR_NO_DEVICE (100)"
 
 
@@ -138,7 +138,7 @@ def test_the_job_numbers_gpus_as_verification_did(start, monkeypatch, gpus, visi
     monkeypatch.setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID")
     if visible:
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
-    _, variables, _ = start(View((T4,), "13.0", visible), gpus=gpus)
+    _, variables, _ = start(DriverView((T4,), "13.0", visible), gpus=gpus)
     assert {name: os.environ[name] for name in variables} == visible_gpus_env(gpus)
 
 
@@ -146,4 +146,4 @@ def test_gpus_named_by_index_keep_the_order_and_an_explicit_order_wins(start, mo
     monkeypatch.setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3")
     own = "CUDA_DEVICE_ORDER=FASTEST_FIRST"
-    assert start(View((T4, T4), "13.0"), gpus="0,2", variables=(own,))[1] == ("CUDA_DEVICE_ORDER", own)
+    assert start(DriverView((T4, T4), "13.0"), gpus="0,2", variables=(own,))[1] == ("CUDA_DEVICE_ORDER", own)
