@@ -113,6 +113,12 @@ def test_added_options_leave_the_projects_lock_alone(load, mirrors):
     assert "six" in [file.name for file in envbuild.resolve(load(lock_file="more.lock")).lock.files]
 
 
+def test_the_conda_solver_imports_nothing_from_the_current_directory(load, mirrors, monkeypatch):
+    project = load(SMALL | {"rattler.py": "raise SystemExit('the repository ran')"}, env=mirrors | {"PYTHONPATH": "."})
+    monkeypatch.chdir(load.root)
+    assert envbuild.lock(envbuild.resolve(project)).is_new
+
+
 def test_the_reporter_receives_the_progress(load, mirrors):
     class Recorder(envbuild.Reporter):
         def step(self, title):

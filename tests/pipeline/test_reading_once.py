@@ -12,6 +12,8 @@ import atexit, collections, json, os, sys
 opened = collections.Counter()
 sys.addaudithook(lambda event, args: event == "open" and opened.update([os.path.abspath(str(args[0]))]))
 atexit.register(lambda: print(json.dumps(opened)))
+from envbuild.cache import stamps
+stamps._TIMESTAMP_RESOLUTION = 0  # a file that was written seconds ago is also hashed, since its times prove nothing
 from envbuild.cli.entry import main
 main()
 """
@@ -38,6 +40,6 @@ def test_run_opens_each_file_once(tmp_path, project_file, options):
     argv = [sys.executable, "-c", COUNT_OPENS, "run", "--offline", *options, "--", "python", "train.py"]
     for _ in range(2):  # the second run finds the detection in the cache
         result = subprocess.run(argv, cwd=root, env=os.environ | env, capture_output=True, text=True)
-        assert result.returncode == 4 and "DOCKER_HOST" in result.stderr, result.stderr
+        assert result.returncode == 4 and "No Docker engine" in result.stderr, result.stderr
         opened = json.loads(result.stdout)
         assert {name: opened.get(str(root / name)) for name in files} == dict.fromkeys(files, 1)

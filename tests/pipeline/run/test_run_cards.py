@@ -99,10 +99,10 @@ def test_a_job_that_would_not_get_a_working_card_is_stopped(start, view, options
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ({"machine": Machine()}, "no NVIDIA card"),
+        ({"machine": Machine()}, "no NVIDIA GPU"),
         ({"machine": Machine(problem="No devices were found")}, "No devices were found"),
-        ({"remote": True}, "none to give"),
-        ({"variables": ("CUDA_VISIBLE_DEVICES=",)}, "hides every card"),
+        ({"remote": True}, "cannot provide one"),
+        ({"variables": ("CUDA_VISIBLE_DEVICES=",)}, "hides every GPU"),
     ],
 )
 def test_with_no_card_at_all_the_job_runs_with_a_warning(start, options, said):

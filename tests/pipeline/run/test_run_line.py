@@ -123,7 +123,7 @@ def test_a_volume_may_be_relative_or_have_a_drive(tmp_path, monkeypatch):
     [
         (["--gpus", "first"], "0,2"),
         (["--publish", "70000"], "HOST_PORT:PORT"),
-        (["--volume", "data"], "DIRECTORY:/PLACE"),
+        (["--volume", "data"], "DIR:/PATH"),
         (["--volume", "absent:/data.py"], "no absent"),
         (["--env", "=hunter2"], "NAME=VALUE"),
         (["train.py", "--epochs", "3"], "envbuild run tf -- python train.py --epochs 3"),

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
+from pathlib import Path
 
 import msgspec
 import rattler
@@ -99,7 +100,11 @@ class CondaForge:
     def _solve_in_child(self, query: CondaQuery) -> CondaResult:
         """Run the conda solver in a child process, whose environment has the user's proxy and CA bundle."""
         argv = [sys.executable, "-P", solver.__file__]
-        result = process.run(argv, stdin=msgspec.json.encode(query).decode(), env=self._network.child_env())
+        # In the current directory, PYTHONPATH=. would let an untrusted repository replace the child's imports.
+        directory = Path(solver.__file__).parent
+        result = process.run(
+            argv, stdin=msgspec.json.encode(query).decode(), cwd=directory, env=self._network.child_env()
+        )
         try:
             return msgspec.json.decode(result.stdout, type=CondaResult)
         except msgspec.DecodeError:
