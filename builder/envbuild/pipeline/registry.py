@@ -36,9 +36,12 @@ def required_registry(option: str | None, services: Services, where: Project | P
 
 
 def _in_project_file(where: Project | Path) -> str | None:
-    if isinstance(where, Project) and where.file and where.file.registry:
-        return where.file.registry
-    if not (path := nearest(where.options.directory if isinstance(where, Project) else where, *PROJECT_FILES)):
+    """Return the `registry` key of the loaded project file, or else of the nearest one."""
+    loaded, directory = (where.file, where.options.directory) if isinstance(where, Project) else (None, where)
+    if loaded and loaded.registry:
+        return loaded.registry
+    path = nearest(directory, *PROJECT_FILES)
+    if not path or (loaded and loaded.path == path):
         return None
     from envbuild.project.readers.project_file import read_registry
 
