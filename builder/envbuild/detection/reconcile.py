@@ -13,7 +13,7 @@ from envbuild.detection import Detection, Evidence
 from envbuild.detection.local_packages import withdraw_unbuildable
 from envbuild.detection.releases import conclude_date, frameworks_used, incompatibilities
 from envbuild.errors import EnvbuildError, NetworkError, NoWheelForPython, ResolutionError
-from envbuild.locking import lacking_in_debian, try_packages
+from envbuild.locking import missing_from_debian, try_packages
 from envbuild.model.lock import name_in
 from envbuild.model.options import Options
 from envbuild.model.plan import PackageLine, Plan
@@ -85,7 +85,7 @@ class _Reconciler:
         detection, services = self._detection, self._services
         assert services.sources
         if apt := [conclusion.value for conclusion in detection.concluded("apt")]:
-            for name in lacking_in_debian(apt, services.sources, self.plan_with_matrix().environment.platform):
+            for name in missing_from_debian(apt, services.sources, self.plan_with_matrix().environment.platform):
                 detection.withdraw("apt", name)
                 detection.questions.append(
                     f"The repository installs {name}, which is not in Debian. If it has another name, use --apt."

@@ -7,6 +7,6 @@ compiled, and `remedies` proposes changes to a lock whose image failed its check
 
 from envbuild.locking.locker import lock
 from envbuild.locking.system import DEBIAN_12, BaseSystem
-from envbuild.locking.trials import can_lock, lacking_in_debian, try_packages
+from envbuild.locking.trials import can_lock, missing_from_debian, try_packages
 
-__all__ = ["DEBIAN_12", "BaseSystem", "can_lock", "lacking_in_debian", "lock", "try_packages"]
+__all__ = ["DEBIAN_12", "BaseSystem", "can_lock", "lock", "missing_from_debian", "try_packages"]

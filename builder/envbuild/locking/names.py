@@ -54,7 +54,7 @@ def framework_distributions() -> set[str]:
     return {name for profile in profiles for name in (*profile.distributions, *profile.binaries, *profile.companions)}
 
 
-def is_held(name: str, environment: Environment) -> bool:
+def is_protected(name: str, environment: Environment) -> bool:
     """Return whether a distribution is part of a framework or of CUDA, so that other packages may not replace it.
 
     A front end or a secondary framework counts only if the environment includes it.

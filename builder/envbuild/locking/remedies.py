@@ -15,7 +15,7 @@ from packaging.version import Version
 from envbuild.cache.content import Cache
 from envbuild.locking.debian.contents import package_with_library, package_with_program
 from envbuild.locking.debian.index import DebianArchive
-from envbuild.locking.names import is_held
+from envbuild.locking.names import is_protected
 from envbuild.locking.pypi.history import YEAR, ReleaseHistory
 from envbuild.locking.pypi.indexes import PythonIndexes
 from envbuild.locking.pypi.problem import PYPI, IndexRoutes
@@ -63,7 +63,7 @@ class Remedies:
             return
         suspects = dict.fromkeys(filter(None, (failure.about, failure.raised_in, failure.package)))
         dates = {name: released for name in suspects if (released := self._release_date(name))}
-        movable = [name for name in dates if not is_held(name, self._lock.environment)]
+        movable = [name for name in dates if not is_protected(name, self._lock.environment)]
         for name in movable:
             for other in dates:
                 if dates[other] < dates[name]:

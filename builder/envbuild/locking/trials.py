@@ -38,7 +38,7 @@ def try_packages(
     return lock_spec.environment.python
 
 
-def lacking_in_debian(names: Iterable[str], sources: Sources, platform: Platform) -> list[str]:
+def missing_from_debian(names: Iterable[str], sources: Sources, platform: Platform) -> list[str]:
     """Return the package names that the platform's Debian release does not have."""
     index = DebianPackages(platform, sources, BaseSystem()).index
     return [name for name in names if name not in index]

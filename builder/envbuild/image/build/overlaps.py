@@ -18,7 +18,7 @@ from envbuild.cache.parallel import run_all
 from envbuild.errors import Conflict
 from envbuild.image.build.installed_files import SITE_PACKAGES, Files, files_of_installation, files_of_wheel
 from envbuild.image.build.layers import DOWNLOADERS, LayerCache
-from envbuild.locking.names import is_held
+from envbuild.locking.names import is_protected
 from envbuild.model.image_spec import PYTHON_HOME
 from envbuild.model.location import some_of
 from envbuild.model.lock import LayerName, Lock, LockedFile
@@ -116,7 +116,7 @@ class Overlaps:
         def precedence(wheel: LockedFile) -> tuple[object, ...]:
             is_required, is_optional = wheel.name in lock.required, wheel.name in lock.optional
             # Of two builds of one project, the larger usually has the other's features too.
-            return is_held(wheel.name, lock.environment), is_required, is_optional, wheel.size, wheel.name
+            return is_protected(wheel.name, lock.environment), is_required, is_optional, wheel.size, wheel.name
 
         layers: list[LayerName] = ["framework", "packages"]
         if "packages" in lock.layers or lock.builds:  # otherwise the framework's step need not wait for CUDA's wheels
@@ -130,7 +130,7 @@ class Overlaps:
         relevant = [overlap for overlap in overlaps if overlap.later.layer == "packages" and overlap.significant]
         for overlap in relevant:
             for owner, other in ((overlap.earlier, overlap.later), (overlap.later, overlap.earlier)):
-                if is_held(owner.name, self._lock.environment) and other.layer == "packages":
+                if is_protected(owner.name, self._lock.environment) and other.layer == "packages":
                     raise Conflict(
                         f"{other.name} would overwrite files of {owner.name}: {_shown(overlap.significant)}. "
                         f"A framework's files must stay as they are, so leave out {other.name} or the package that "

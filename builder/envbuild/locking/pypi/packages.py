@@ -21,7 +21,7 @@ from envbuild.locking.pypi.minimal_update import keep_framework_files
 from envbuild.locking.pypi.problem import PYPI, DirectPackage
 from envbuild.locking.pypi.solver import PackageSolver, Solution
 from envbuild.locking.pypi.source_releases import WrongPython
-from envbuild.locking.pypi.user_packages import PackageSelection, UserPackageSolver
+from envbuild.locking.pypi.user_packages import ChosenPackages, UserPackageSolver
 from envbuild.matrix import Matrix
 from envbuild.model.lock import LockedFile, Repair
 from envbuild.model.lock_spec import LockSpec, SourceRelease, UserPackages
@@ -102,7 +102,7 @@ class PythonPackages:
         _check_hashes(selection.files, user_packages)
         return selection.files, applied
 
-    def try_choose(self) -> PackageSelection | None:
+    def try_choose(self) -> ChosenPackages | None:
         """Return the chosen packages, or None if there is no solution. A failure is not analysed or reported."""
         with suppress(ResolutionError):
             return self._user_solver.choose(self._user_packages.packages, self._user_packages.constraints)
@@ -133,8 +133,8 @@ class PythonPackages:
         return pinned
 
     def _apply_repairs(
-        self, selection: PackageSelection, new_repairs: Sequence[Repair]
-    ) -> tuple[PackageSelection, list[Repair]]:
+        self, selection: ChosenPackages, new_repairs: Sequence[Repair]
+    ) -> tuple[ChosenPackages, list[Repair]]:
         """Choose the packages again with the previous lock's repairs and `new_repairs`.
 
         If there are no new repairs, previous repairs that conflict with the user's requirements are dropped.
@@ -153,7 +153,7 @@ class PythonPackages:
             return selection, debian_repairs
         return repaired, repairs
 
-    def _best_of(self, lock_specs: Iterable[LockSpec], *, better_than: PackageSelection | None) -> LockSpec | None:
+    def _best_of(self, lock_specs: Iterable[LockSpec], *, better_than: ChosenPackages | None) -> LockSpec | None:
         """Return the first solvable lock spec with the fewest outdated packages, if it improves on `better_than`."""
         best, fewest = None, len(better_than.outdated) if better_than else math.inf
         for lock_spec in lock_specs:

@@ -11,7 +11,7 @@ from packaging.specifiers import SpecifierSet
 
 from envbuild.errors import Conflict, ResolutionError
 from envbuild.locking.direct import address_in
-from envbuild.locking.names import aliases_of, is_held, main_distribution, parse_requirement
+from envbuild.locking.names import aliases_of, is_protected, main_distribution, parse_requirement
 from envbuild.locking.previous import PreviousLock
 from envbuild.locking.pypi.date_caps import DateCapper
 from envbuild.locking.pypi.facts import MatrixFacts
@@ -30,7 +30,7 @@ from envbuild.model.lock_spec import UserPackages
 
 
 @dataclass(frozen=True)
-class PackageSelection:
+class ChosenPackages:
     """The Python packages that were chosen for an image."""
 
     files: list[LockedFile]
@@ -43,7 +43,7 @@ class PackageSelection:
 class _FamilyAttempt(NamedTuple):
     other_packages_changed: int
     pins: list[str]
-    selection: PackageSelection
+    selection: ChosenPackages
 
 
 class UserPackageSolver:
@@ -64,7 +64,7 @@ class UserPackageSolver:
     ) -> None:
         self.solver, self.facts, self._direct = solver, facts, direct
         versions = frameworks.versions
-        fixed = {name: version for name, version in versions.items() if is_held(name, facts.environment)}
+        fixed = {name: version for name, version in versions.items() if is_protected(name, facts.environment)}
         # tensorflow-cpu also satisfies a package that requires `tensorflow`, so such an alias gets the same pin.
         self._aliases = {alias: name for name in fixed for alias in aliases_of(name)}
         self._pins = fixed | {alias: facts.alias_version(alias, fixed[name]) for alias, name in self._aliases.items()}
@@ -89,7 +89,7 @@ class UserPackageSolver:
 
     def choose(
         self, packages: Sequence[str], constraints: Sequence[str], repairs: Sequence[Repair] = ()
-    ) -> PackageSelection:
+    ) -> ChosenPackages:
         """Return the best files for these requirements. The members of a family get the same version if possible."""
         selection = self._choose(packages, constraints, repairs)
         for family in self.facts.matrix.packages.families:
@@ -119,9 +119,7 @@ class UserPackageSolver:
             specifiers[requirement.name] = specifiers.get(requirement.name, SpecifierSet()) & requirement.specifier
         return ReleaseHistory(self.solver.indexes, self.problem.routes, specifiers)
 
-    def _choose(
-        self, packages: Sequence[str], constraints: Sequence[str], repairs: Sequence[Repair]
-    ) -> PackageSelection:
+    def _choose(self, packages: Sequence[str], constraints: Sequence[str], repairs: Sequence[Repair]) -> ChosenPackages:
         history = self.history([*packages, *constraints])
         solver = self._enforcing_solver(history)
         solution = self._first_solution(packages, constraints, repairs, solver, history)
@@ -142,7 +140,7 @@ class UserPackageSolver:
             caps = self.facts.companion_date_caps(solution.versions.keys() - framework_packages)
             solution = capper.cap_companions(solution, caps, self.facts.companions)
             solution = capper.cap_dependencies(solution, [change.name for change in self.facts.matrix.packages.breaks])
-        return PackageSelection(self._without_aliases(minimize_changes(solution, solver)), outdated, notes)
+        return ChosenPackages(self._without_aliases(minimize_changes(solution, solver)), outdated, notes)
 
     def _enforcing_solver(self, history: ReleaseHistory) -> PackageSolver:
         return RuleEnforcingSolver(self.solver, self.facts, history, self._framework_packages)
