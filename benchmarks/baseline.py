@@ -1,4 +1,4 @@
-"""The Dockerfiles that a careful user writes. make.py measures envbuild beside them."""
+"""Builds hand-written Dockerfiles, as a careful user would write them, for make.py to compare envbuild with."""
 
 import os
 import shutil
@@ -87,10 +87,10 @@ class Baseline:
         variables = os.environ | self._variables | ({"DOCKER_BUILDKIT": "0"} if self._builder == ["docker"] else {})
         os.sync()
         start = time.monotonic()
-        done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+        result = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
         seconds = time.monotonic() - start
-        if done.returncode:
-            raise SystemExit(done.stdout + done.stderr)
+        if result.returncode:
+            raise SystemExit(result.stdout + result.stderr)
         with connect() as engine:
             size = images.size(engine, image)
         print(f"By hand, {title}: {seconds:.1f} s, {size / 1e9:.2f} GB", flush=True)
@@ -98,7 +98,7 @@ class Baseline:
 
 
 def _buildx() -> list[str]:
-    """Debian's plugin also runs as a program of its own, from wherever it was unpacked."""
+    """Return the command for buildx. Debian's plugin also runs as a standalone program."""
     return ["docker-buildx"] if shutil.which("docker-buildx") else ["docker", "buildx"]
 
 
@@ -115,7 +115,7 @@ def _load_base(lock: Lock, cache: Cache, sources: Sources) -> str:
 
 @contextmanager
 def baseline(*, buildkit: bool) -> Iterator[Baseline]:
-    """On a Debian 12 with micromamba and uv that is already there. Its images leave the engine afterwards."""
+    """Yield a builder whose base image is Debian 12 with micromamba and uv. Its images are removed afterwards."""
     with tempfile.TemporaryDirectory(prefix="envbuild-") as directory, Services() as services:
         lock = with_lock(resolve(load_project(Options(specs=("tf==2.9",)), services))).lock
         base = _load_base(lock, Cache(Path(directory, "store")), services.sources)

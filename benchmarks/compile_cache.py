@@ -1,4 +1,4 @@
-"""How long Keras 1.1.0 on Theano 0.8.2 takes under `envbuild run`, with an empty compile cache and with a kept one.
+"""Times Keras 1.1.0 on Theano 0.8.2 under `envbuild run`, first with an empty compile cache and then a warm one.
 
 python benchmarks/compile_cache.py [--lock FILE]
 """
@@ -27,21 +27,21 @@ print("compiled %d modules, %.1f CPU seconds" % (modules() - before, used))
 """
 
 
-def run(directory: str, *words: str) -> str:
+def run(directory: str, *arguments: str) -> str:
     envbuild = str(Path(sys.executable).with_name("envbuild"))
-    line = [envbuild, "run", *(sys.argv[1:] or ["keras==1.1.0", "theano==0.8.2"]), *words]
+    line = [envbuild, "run", *(sys.argv[1:] or ["keras==1.1.0", "theano==0.8.2"]), *arguments]
     return subprocess.run(line, cwd=directory, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
 
 
 def main() -> None:
-    home = f"/home/user/benchmark-{uuid4().hex}"  # inside the lasting home, and apart from the user's own cache
+    home = f"/home/user/benchmark-{uuid4().hex}"  # inside the persistent home, but separate from the user's own cache
     with tempfile.TemporaryDirectory() as directory:
         run(directory, "--", "mkdir", home)
         try:
             for title, script in (("first run", TRAIN), ("second run", TRAIN), ("no work", "pass")):
                 start = time.monotonic()
-                said = run(directory, "--env", f"HOME={home}", "--", "python", "-c", script)
-                sys.stdout.write(f"{title}: {time.monotonic() - start:.1f} s  {said}\n")
+                output = run(directory, "--env", f"HOME={home}", "--", "python", "-c", script)
+                sys.stdout.write(f"{title}: {time.monotonic() - start:.1f} s  {output}\n")
         finally:
             run(directory, "--", "rm", "-r", home)
 

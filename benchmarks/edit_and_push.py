@@ -1,8 +1,8 @@
-"""Time `make --push` after an edit to a project that its image carries, apart from the checks and the transfer.
+"""Times `make --push` after an edit to a project whose code is in its image. Checks and transfer are timed apart.
 
 python benchmarks/edit_and_push.py --registry REPO [--files N] [--own] [SPEC]
 
-The first build is not timed. The images that carry the project are removed from the engine, but not from the registry.
+The first build is not timed. The images that contain the project are removed locally, but not from the registry.
 """
 
 import argparse
@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 
 EDITS = 5
-# The command line as it is, but for a stopwatch around verification.
+# The normal command line, with a timer around verification.
 TIMED = """
 import sys, time
 from envbuild.cli.entry import main
@@ -42,23 +42,23 @@ def write_project(directory: Path, spec: str, files: int, *, own: bool) -> None:
     for name in ["__init__", "train", *(f"module{number}" for number in range(files))]:
         (directory / f"app/{name}.py").write_text("".join(f"{name}_{line} = {line}\n" for line in range(300)))
     identity = ["-c", "user.name=a", "-c", "user.email=a@a.example", "-c", "commit.gpgsign=false"]
-    for words in (["init"], ["add", "--all"], ["commit", "--message", "first"]):
-        subprocess.run(["git", *identity, *words], cwd=directory, check=True, capture_output=True)
+    for arguments in (["init"], ["add", "--all"], ["commit", "--message", "first"]):
+        subprocess.run(["git", *identity, *arguments], cwd=directory, check=True, capture_output=True)
 
 
 def push(directory: Path, registry: str) -> tuple[dict[str, str], dict[str, float]]:
     """Return the command's JSON, and its times."""
     start, cpu = time.monotonic(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     command = [sys.executable, "-c", TIMED, "make", "--push", "--registry", registry, "--json"]
-    done = subprocess.run(command, cwd=directory, capture_output=True, text=True, check=False)
+    result = subprocess.run(command, cwd=directory, capture_output=True, text=True, check=False)
     whole = time.monotonic() - start
-    if done.returncode:
-        sys.exit(done.stderr + done.stdout)
+    if result.returncode:
+        sys.exit(result.stderr + result.stdout)
 
     def took(step: str) -> float:
-        return sum(map(float, re.findall(rf"^{step}.* took ([\d.]+) s$", done.stderr, re.MULTILINE)))
+        return sum(map(float, re.findall(rf"^{step}.* took ([\d.]+) s$", result.stderr, re.MULTILINE)))
 
-    return json.loads(done.stdout), {
+    return json.loads(result.stdout), {
         "the whole command": whole,
         "the checks": took("Checks"),
         "the transfer": took("Push to"),

@@ -1,4 +1,4 @@
-"""Time and peak memory of `envbuild explain` on large logs. Fails if either breaks its promise.
+"""Measures the time and peak memory of `envbuild explain` on large logs, and fails if either exceeds its limit.
 
 python benchmarks/explain.py     (Linux)
 """
@@ -15,7 +15,7 @@ from pathlib import Path
 SIZES_MB = (10, 100)
 MEMORY_LIMIT_MB = 200
 SLACK = 1.5
-"""How much worse than proportional the larger run may be."""
+"""The factor by which the larger log's time may exceed linear growth."""
 FAULT = "\nRuntimeError: CUDA out of memory. Tried to allocate 2.00 GiB\n"
 
 
@@ -31,7 +31,7 @@ def one_line(draw: random.Random) -> str:
 
 
 def near_misses(draw: random.Random) -> str:
-    """The parts of several phrases, in an order in which none matches."""
+    """Return fragments of known messages that never form a complete match."""
     return draw.choice(
         (
             "torch tensorflow jax -> python- requires ",

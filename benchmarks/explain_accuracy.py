@@ -1,9 +1,9 @@
-"""How often `envbuild explain` puts the right cause first, on the public reports in explain_reports.yaml.
+"""Measures how often `envbuild explain` lists the right cause first, on the public reports in explain_reports.yaml.
 
 python benchmarks/explain_accuracy.py DIRECTORY [--set development]
 
-The reports' texts are their authors', and are not in this repository. Save the program output that each one quotes in
-DIRECTORY, as OWNER+REPOSITORY+NUMBER.log.
+The reports' texts belong to their authors, and are not in this repository. Save the program output that each report
+quotes in DIRECTORY, as OWNER+REPOSITORY+NUMBER.log.
 """
 
 import argparse

@@ -1,10 +1,10 @@
-"""Build CUDA extensions from source with no GPU, and use each in its image.
+"""Builds CUDA extensions from source without a GPU, and runs each extension in its image.
 
 python benchmarks/extensions.py [--only PATTERN] [--detectron2 ADDRESS]
 
-An extension passes if `make` ends gpu-ready, verification found its machine code for the card, and a line of Python
-then runs it on the CPU. Each is then made again, and in another project, and neither may compile. It uses the usual
-store, so the times are those of a first build only where that is empty.
+An extension passes if `make` ends gpu-ready, verification found its machine code for the GPU, and a line of Python
+then runs it on the CPU. The image is then made again, in the same project and in another, and neither run may compile
+anything. The benchmark uses the normal cache, so its times are those of a first build only if that cache is empty.
 """
 
 import argparse
@@ -49,34 +49,34 @@ def cases(detectron2: str) -> list[Case]:
 
 
 def make(case: Case, project: Path, *more: str) -> tuple[dict[str, Any], str]:
-    """Return what `make` answers in a directory, and what it said on the way."""
+    """Run `make` in a project directory, and return its JSON result and its standard error."""
     shutil.copytree(SOURCES, project, dirs_exist_ok=True)
     line = [ENVBUILD, "make", *case.framework.split(), "--card", CARD, "--with", case.package, *more, "--json"]
-    done = subprocess.run(line, cwd=project, capture_output=True, text=True, check=False)
-    return json.loads(done.stdout or "{}"), done.stderr
+    result = subprocess.run(line, cwd=project, capture_output=True, text=True, check=False)
+    return json.loads(result.stdout or "{}"), result.stderr
 
 
-def fault_of(case: Case, made: dict[str, Any], said: str) -> str | None:
+def problem_with(case: Case, made: dict[str, Any], output: str) -> str | None:
     if made.get("level") != "gpu-ready":
-        return json.dumps([one for one in made.get("checks", ()) if one["status"] == "failed"] or said[-3000:])
+        return json.dumps([check for check in made.get("checks", ()) if check["status"] == "failed"] or output[-3000:])
     passed = {check["name"] for check in made["checks"] if check["status"] == "passed"}
     if "packages.gpu-code" not in passed:
-        return "no machine code for the card was found"
+        return "no machine code for the GPU was found"
     return use(made["image"], case.code)
 
 
 def judge(case: Case, directory: Path) -> tuple[bool, str]:
     start = time.monotonic()
-    made, said = make(case, directory / "one")
+    made, output = make(case, directory / "one")
     seconds, images = time.monotonic() - start, [made.get("image")]
     try:
-        if fault := fault_of(case, made, said):
-            return False, fault
+        if problem := problem_with(case, made, output):
+            return False, problem
         for name, more in (("one", ()), ("another", ("--with", "docopt"))):
-            again, said = make(case, directory / name, "--no-verify", *more)
+            again, output = make(case, directory / name, "--no-verify", *more)
             images.append(again.get("image"))
-            if not images[-1] or "Build source-" in said:
-                return False, f"it was compiled again, or failed, in project {name}: {said[-900:]}"
+            if not images[-1] or "Build source-" in output:
+                return False, f"it was compiled again, or failed, in project {name}: {output[-900:]}"
         return True, f"{made['name']} in {seconds:.0f} s"
     finally:
         for image in set(images):

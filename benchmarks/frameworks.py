@@ -1,4 +1,4 @@
-"""Build an old and the newest release of each secondary framework, time it, and damage one image of each kind.
+"""Builds and times an old and the newest release of each secondary framework, and checks that damage is detected.
 
 python benchmarks/frameworks.py [--only PATTERN]
 
@@ -19,10 +19,10 @@ from typing import Any
 from support import SECONDARY_ROWS, make, record
 
 ENVBUILD = str(Path(sys.executable).with_name("envbuild"))
-STORE_SIZE = "10GB"
+CACHE_SIZE = "10GB"
 DAMAGED = f"envbuild-damaged:{os.getpid()}"
 SITE, CUDA = "/opt/*/lib/python3.*/site-packages", "/usr/local/cuda/lib64"
-# Each leaves the import working, and with it the check that must fail.
+# For each request: a command that damages the image without breaking the import, and the check that must then fail.
 DAMAGE = {
     "cupy": (f"rm -r {SITE}/nvidia/cuda_runtime/include", "cupy.kernel"),
     "onnxruntime --gpu": (f"rm {SITE}/onnxruntime/capi/libonnxruntime_providers_shared.so", "onnxruntime.provider"),
@@ -34,8 +34,8 @@ DAMAGE = {
 }
 
 
-def envbuild(*words: str) -> dict[str, Any]:
-    return dict(json.loads(subprocess.run([ENVBUILD, *words, "--json"], capture_output=True, check=False).stdout))
+def envbuild(*arguments: str) -> dict[str, Any]:
+    return dict(json.loads(subprocess.run([ENVBUILD, *arguments, "--json"], capture_output=True, check=False).stdout))
 
 
 def failures_after(image: str, command: str) -> list[str]:
@@ -76,7 +76,7 @@ def main() -> int:
         good = "good, and its damage is caught" if options in DAMAGE else "good"
         print(f"{options}: {'; '.join(problems) or good}", flush=True)
         status |= bool(problems)
-        envbuild("prune", "--only", "store", "--max-size", STORE_SIZE, "--yes")
+        envbuild("prune", "--only", "store", "--max-size", CACHE_SIZE, "--yes")
     return status
 
 

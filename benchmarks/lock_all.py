@@ -1,4 +1,4 @@
-"""Lock many requests against the real sources, to show that the matrix is true. Only metadata is downloaded.
+"""Locks many requests against the real sources, to check that the matrix is correct. Only metadata is downloaded.
 
 python benchmarks/lock_all.py                 the best patch of every minor, GPU and CPU, and some pairs
 python benchmarks/lock_all.py --wide jax      also every patch, on its oldest and newest Python
@@ -75,7 +75,7 @@ def plan_for(matrix: Matrix, line: str) -> Plan:
 
 
 def disagreements(plan: Plan, files: list[LockedFile]) -> list[str]:
-    """Where the locked CUDA is not the one that the plan reports."""
+    """Return the locked CUDA packages whose versions differ from those in the plan."""
     gpu = plan.environment.gpu
     cudnn = [file for file in files if file.name.startswith(("cudnn", "libcudnn", "nvidia-cudnn"))]
     runtime = [file for file in files if file.name.startswith(("cudatoolkit", "nvidia-cuda-runtime"))]
@@ -101,8 +101,8 @@ def main() -> int:
     def attempt(line: str) -> tuple[str, str]:
         try:
             plan = plan_for(matrix, line)
-        except ResolutionError as refusal:
-            return "refused", refusal.message
+        except ResolutionError as error:
+            return "refused", error.message
         lock_spec = plan.lock_spec
         if plan.missing:
             return "skipped", f"needs {plan.missing}"
@@ -128,7 +128,7 @@ def main() -> int:
         if problems := disagreements(plan, files):
             return "FAILED", f"{plan.environment.name} has {', '.join(problems)}"
         shown = [f"{file.name} {file.version}" for file in files if file.name in SHOWN and file.source == "pypi"]
-        # An old source release is a sign that uv fell back on it, for want of a newer one in the matrix.
+        # An old source release is a sign that uv fell back on it, because the matrix allows no newer one.
         shown += [file.filename for file in files if file.source == "pypi" and not file.path.endswith(".whl")]
         outcome = "locked" if lock_spec == plan.lock_spec else "locked without NVIDIA's apt packages"
         return outcome, f"{plan.environment.name}: {', '.join(shown)}"

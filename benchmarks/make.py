@@ -1,4 +1,4 @@
-"""Time `make` beside hand-written Dockerfiles, in one run, and hold each ratio against its limit.
+"""Times `make` and hand-written Dockerfiles in one run, and compares each ratio with its limit.
 
 python benchmarks/make.py [--envbuild PATH] [--registry REPO] [torch] [tf] [hundred] [large]
 
@@ -41,11 +41,11 @@ class Figure(NamedTuple):
         return f"{self.value:8.3f}  {self.name}{verdict}"
 
 
-def torch(extra: argparse.Namespace) -> Iterator[Figure]:
+def torch(arguments: argparse.Namespace) -> Iterator[Figure]:
     steps = (apt("g++"), conda("python=3.12"), uv("torch==2.6.0 numpy"))
     with baseline(buildkit=True) as by_hand:
         theirs, their_next = by_hand.build("torch", *steps), by_hand.build("and tqdm", *steps, uv("tqdm"))
-    with from_nothing(extra.envbuild) as envbuild:
+    with from_nothing(arguments.envbuild) as envbuild:
         ours = envbuild.make("torch", *TORCH, UNCHECKED)
         yield Figure("torch from nothing, of the time of uv and BuildKit", ours.seconds / theirs.seconds, 0.4)
         yield Figure("its size, of theirs", ours.size / theirs.size)
@@ -53,14 +53,14 @@ def torch(extra: argparse.Namespace) -> Iterator[Figure]:
         yield Figure("one more package, of one more RUN", more.seconds / their_next.seconds, 2)
         yield from another_python(envbuild, ours.image)
         envbuild.make("Verifying", *TORCH)
-        if extra.registry:
-            yield pushed(envbuild, extra.registry, ours.image, ours.size)
+        if arguments.registry:
+            yield pushed(envbuild, arguments.registry, ours.image, ours.size)
 
 
 def another_python(envbuild: Envbuild, first: str) -> Iterator[Figure]:
-    before = envbuild.store_size()
+    before = envbuild.cache_size()
     other = envbuild.make("for Python 3.11", *TORCH[:-1], "3.11", UNCHECKED)
-    yield Figure("another Python, the store's growth", envbuild.store_size() / before - 1, 0.4)
+    yield Figure("another Python, the cache's growth", envbuild.cache_size() / before - 1, 0.4)
     with connect() as engine:
         layers = [engine.inspect_image(image)["RootFS"]["Layers"] for image in (first, other.image)]
     bottom = commonprefix(layers)  # noqa: RUF071  (of lists: a layer is shared only if all below it are too)
@@ -76,12 +76,12 @@ def pushed(envbuild: Envbuild, registry: str, image: str, size: int) -> Figure:
     return Figure("pushed bytes, of the image's", there.size / size, 0.9)
 
 
-def tf(extra: argparse.Namespace) -> Iterator[Figure]:
+def tf(arguments: argparse.Namespace) -> Iterator[Figure]:
     cuda, options = conda("python=3.9 cudatoolkit=11.2 cudnn=8.1 pip"), (*GPU, "--python", "3.9")
     with baseline(buildkit=False) as by_hand:
         theirs = by_hand.build("tf 2.9", cuda, pip('tensorflow==2.9.3 "numpy<2"'))
         their_next = by_hand.build("tf 2.10", cuda, pip('tensorflow==2.10.1 "numpy<2"'))
-    with from_nothing(extra.envbuild) as envbuild:
+    with from_nothing(arguments.envbuild) as envbuild:
         ours = envbuild.make("tf 2.9", "tf==2.9", *options, UNCHECKED)
         yield Figure("tf 2.9 from nothing, of the time of micromamba and pip", ours.seconds / theirs.seconds, 0.5)
         yield Figure("its size, of theirs", ours.size / theirs.size)
@@ -92,10 +92,10 @@ def tf(extra: argparse.Namespace) -> Iterator[Figure]:
         envbuild.make("Verifying", "tf==2.9", *options)
 
 
-def hundred(extra: argparse.Namespace) -> Iterator[Figure]:
+def hundred(arguments: argparse.Namespace) -> Iterator[Figure]:
     framework = ("jax==0.4.30", "--python", "3.12", UNCHECKED)
     many = [*framework, *(word for name in MANY for word in ("--with", name))]
-    with from_nothing(extra.envbuild) as envbuild:
+    with from_nothing(arguments.envbuild) as envbuild:
         envbuild.make("The framework", *framework)
         first = envbuild.make("The hundred", *many, "--with", "tqdm==4.66.4")
         changed = envbuild.make("One changed", *many, "--with", "tqdm==4.66.2")
@@ -106,8 +106,8 @@ def hundred(extra: argparse.Namespace) -> Iterator[Figure]:
         yield Figure("the same, if that is one of the largest", bulky.seconds / first.seconds, 0.25)
 
 
-def large(extra: argparse.Namespace) -> Iterator[Figure]:
-    with from_nothing(extra.envbuild) as envbuild:
+def large(arguments: argparse.Namespace) -> Iterator[Figure]:
+    with from_nothing(arguments.envbuild) as envbuild:
         made = envbuild.make("Large", "torch==2.7", "tf==2.18", "jax", "cupy", *GPU, "--devel", *BULKY, UNCHECKED)
         yield Figure(f"peak MB of memory, for an image of {made.size / 1e9:.1f} GB", made.memory / 1e6, 500)
 
@@ -120,8 +120,8 @@ def main() -> None:
     parser.add_argument("trials", nargs="*", metavar="|".join(TRIALS))
     parser.add_argument("--envbuild", default=str(Path(sys.executable).with_name("envbuild")))
     parser.add_argument("--registry", help="an empty repository, to measure a push of the torch image")
-    extra = parser.parse_args()
-    figures = [figure for name in extra.trials or TRIALS for figure in TRIALS[name](extra)]
+    arguments = parser.parse_args()
+    figures = [figure for name in arguments.trials or TRIALS for figure in TRIALS[name](arguments)]
     print("", *figures, sep="\n")
 
 

@@ -1,4 +1,4 @@
-"""Running envbuild from an empty store, with its time, its CPU time and its own peak memory. Linux only."""
+"""Runs envbuild with an empty cache, and measures its time, CPU time and peak memory. Linux only."""
 
 import json
 import os
@@ -27,31 +27,31 @@ def remove_images(*names: str) -> None:
 
 
 def busy_seconds() -> float:
-    """Of all cores together, since the machine started."""
+    """Return the CPU time that all cores together have used since the machine started."""
     user, nice, system, _, _, interrupts, soft = map(int, Path("/proc/stat").read_text().split()[1:8])
     return (user + nice + system + interrupts + soft) / TICKS
 
 
 def engine_seconds() -> float:
-    """Of the engines' daemons and the helpers that they have waited for, which leaves containers out."""
+    """Return the CPU time of the Docker daemons and their finished helpers, which excludes containers."""
     processes = subprocess.check_output(["pgrep", "-x", "dockerd|containerd"], text=True).split()
-    return sum(sum(map(int, Path("/proc", one, "stat").read_text().split()[13:17])) for one in processes) / TICKS
+    return sum(sum(map(int, Path("/proc", pid, "stat").read_text().split()[13:17])) for pid in processes) / TICKS
 
 
 class Envbuild:
-    """The program, with a store of its own."""
+    """The envbuild program, with its own cache directory."""
 
     def __init__(self, program: str, cache: Path) -> None:
         self._program, self.cache = program, cache
         self.images: list[str] = []
 
-    def store_size(self) -> int:
+    def cache_size(self) -> int:
         return sum(path.stat().st_size for path in self.cache.rglob("*") if path.is_file())
 
-    def make(self, title: str, *words: str, **variables: str) -> Run:
-        command = [self._program, "make", *words, "--json"]
+    def make(self, title: str, *arguments: str, **variables: str) -> Run:
+        command = [self._program, "make", *arguments, "--json"]
         variables = os.environ | variables | {"ENVBUILD_CACHE": str(self.cache)}
-        os.sync()  # or it would wait for what the last build wrote
+        os.sync()  # or this build would wait for what the last build wrote
         start, busy, engine = time.monotonic(), busy_seconds(), engine_seconds()
         with (
             tempfile.TemporaryFile("w+") as output,
@@ -79,7 +79,7 @@ class Envbuild:
 
 
 def _peak_memory(process: int) -> int:
-    """Watch a child until it ends. Not ru_maxrss, which starts from this process's own."""
+    """Poll a child until it exits, and return its peak memory in bytes. ru_maxrss would include this process's."""
     peak = 0
     while found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text()):
         peak = int(found[1]) * 1024
@@ -89,7 +89,7 @@ def _peak_memory(process: int) -> int:
 
 @contextmanager
 def from_nothing(program: str) -> Iterator[Envbuild]:
-    """What it makes is removed afterwards."""
+    """Yield envbuild with an empty cache, and afterwards remove the images that it made."""
     with tempfile.TemporaryDirectory(prefix="envbuild-") as cache:
         envbuild = Envbuild(program, Path(cache))
         try:

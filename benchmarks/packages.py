@@ -1,10 +1,10 @@
-"""Make each request of packages.yaml, and use its package in the image.
+"""Makes an image for each request in packages.yaml, and uses the request's package in that image.
 
 python benchmarks/packages.py [--only PATTERN] [--results FILE]
 
-A request works if `make` passes and the line of Python then runs; or if it is refused before the build, and the first
-command that the refusal offers works. With --results, each outcome is added to FILE as it comes, and a later run goes
-on from there. It uses a store of its own, removes its images as it goes, and needs about 40 GB of disk.
+A request works if `make` passes and the line of Python then runs; or if it is rejected before the build, and the
+first alternative in the error works. With --results, each outcome is appended to FILE, and a later run resumes from
+there. The benchmark uses its own cache, removes its images as it goes, and needs about 40 GB of disk.
 """
 
 import argparse
@@ -26,13 +26,13 @@ ENVBUILD = str(Path(sys.executable).with_name("envbuild"))
 REQUESTS = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
 MAY_FAIL = {"known": 0, "pairs": 3}
 REFUSED = 3
-STORE_SIZE = "16GB"
+CACHE_SIZE = "16GB"
 
 
 class Outcome(NamedTuple):
     options: str
     verdict: str
-    """`works`, `redirected`, `refused`, `failed`; or `wrong`, for an image called ready in which the line fails."""
+    """`works`, `redirected`, `refused`, `failed`, or `wrong` if the image passed its checks but the line fails."""
     detail: str
     seconds: int
 
@@ -41,18 +41,20 @@ class Outcome(NamedTuple):
         return self.verdict in ("works", "redirected")
 
 
-def make(words: list[str]) -> tuple[int, dict[str, Any]]:
-    card = ["--card", "any"] if "--gpu" in words and "--card" not in words else []
-    done = subprocess.run([ENVBUILD, "make", *words, *card, "--json"], capture_output=True, text=True, check=False)
-    return done.returncode, json.loads(done.stdout or "{}")
+def make(arguments: list[str]) -> tuple[int, dict[str, Any]]:
+    card = ["--card", "any"] if "--gpu" in arguments and "--card" not in arguments else []
+    result = subprocess.run(
+        [ENVBUILD, "make", *arguments, *card, "--json"], capture_output=True, text=True, check=False
+    )
+    return result.returncode, json.loads(result.stdout or "{}")
 
 
 def use(image: str, code: str) -> str | None:
     """Run a line of Python as an ordinary user, and return its error."""
     options = ["--rm", "--network", "none", "--user", "1000", "--workdir", "/tmp"]
     line = ["docker", "run", *options, image, "timeout", "900", "python", "-c", code]
-    done = subprocess.run(line, capture_output=True, text=True, check=False)
-    return f"status {done.returncode}: {done.stderr[-600:]}" if done.returncode else None
+    result = subprocess.run(line, capture_output=True, text=True, check=False)
+    return f"status {result.returncode}: {result.stderr[-600:]}" if result.returncode else None
 
 
 def judge(options: str, code: str) -> tuple[str, str, str | None]:
@@ -73,7 +75,10 @@ def judge(options: str, code: str) -> tuple[str, str, str | None]:
 
 
 def try_each(requests: dict[str, str]) -> Iterator[Outcome]:
-    """Try requests in order of their frameworks. An image goes only once the next is made, which may share layers."""
+    """Yield the outcome of each request, sorted by framework.
+
+    An image is removed only after the next is made, so that they can share layers.
+    """
     kept = None
     for options, code in sorted(requests.items()):
         start = time.monotonic()
@@ -82,7 +87,7 @@ def try_each(requests: dict[str, str]) -> Iterator[Outcome]:
         if image and image != kept:
             remove(kept)
             kept = image
-        prune = [ENVBUILD, "prune", "--only", "store", "--max-size", STORE_SIZE, "--yes"]
+        prune = [ENVBUILD, "prune", "--only", "store", "--max-size", CACHE_SIZE, "--yes"]
         subprocess.run(prune, capture_output=True, check=True)
     remove(kept)
 
@@ -101,7 +106,11 @@ def main() -> int:
     outcomes = {outcome.options: outcome for outcome in (Outcome(*json.loads(line)) for line in lines)}
 
     every = REQUESTS["known"] | REQUESTS["pairs"]
-    left = {one: code for one, code in every.items() if re.search(arguments.only, one) and one not in outcomes}
+    left = {
+        request: code
+        for request, code in every.items()
+        if re.search(arguments.only, request) and request not in outcomes
+    }
     with tempfile.TemporaryDirectory(prefix="envbuild-benchmark-") as cache:
         os.environ["ENVBUILD_CACHE"] = cache
         for outcome in try_each(left):

@@ -1,4 +1,4 @@
-"""Time `ci plan` for 100 images and for 1,000, each with its own lock on disk.
+"""Times `ci plan` for 100 images and for 1,000, each with its own lock on disk.
 
 python benchmarks/plan.py [--registry REPO]     the locks are read only when there is a registry to ask
 """
@@ -29,7 +29,7 @@ def seconds_for(count: int, options: list[str]) -> float:
         (path := Path(directory, "images.yaml")).write_text(json.dumps({"images": [block]}))
         lock = lockfile.read(REAL_LOCK)
         for entry in plan_list(path, Services()).entries:
-            own = replace(lock, environment=entry.environment, recipe=spec_digest(entry.plan.lock_spec))
+            own = replace(lock, environment=entry.environment, spec_digest=spec_digest(entry.plan.lock_spec))
             lockfile.write(own, entry.directory / "envbuild.lock")
         command = [Path(sys.executable).with_name("envbuild"), "ci", "plan", "--images", path, "--json", *options]
         times = []

@@ -1,5 +1,5 @@
-# Public repositories that had no part in writing the survey, for its first-try figure. They are model-labelled from
-# their imports and pins, before the survey saw them.
+# Public repositories that had no part in writing envbuild's detection, for its first-try figure. They are model-labelled from
+# their imports and pins, before envbuild saw them.
 
 karpathy/minGPT:
   commit: 37baab71b9abea1b76ab957409a1cc2fbfba8a26

@@ -1,10 +1,10 @@
-"""Survey and lock each checkout in a directory, and judge the result by a list such as repositories.yaml.
+"""Runs `init` and `lock` on each checkout in a directory, and compares the results with repositories.yaml.
 
 python benchmarks/repositories.py DIRECTORY [--list FILE] [--only PATTERN]
 
 DIRECTORY has a checkout of each repository, under its name without the owner. Each gets `init --gpu --card any` and
 `lock`, and the two files are then removed. A plan is right if it has the framework in a release that the list allows,
-and the lock has a package for each module that the list names. With a source out of reach, only the plan is judged.
+and the lock has a package for each module that the list names. If a source is unreachable, only the plan counts.
 """
 
 import argparse
@@ -27,14 +27,19 @@ DEADLINE = 900
 PROVIDERS = load().packages.providers
 
 
-def envbuild(directory: Path, *words: str) -> dict[str, Any]:
+def envbuild(directory: Path, *arguments: str) -> dict[str, Any]:
     try:
-        done = subprocess.run(
-            [ENVBUILD, *words, "--json"], cwd=directory, capture_output=True, text=True, timeout=DEADLINE, check=False
+        result = subprocess.run(
+            [ENVBUILD, *arguments, "--json"],
+            cwd=directory,
+            capture_output=True,
+            text=True,
+            timeout=DEADLINE,
+            check=False,
         )
     except subprocess.TimeoutExpired:
         return {"error": {"code": "timeout", "message": f"over {DEADLINE} s"}}
-    return json.loads(done.stdout) if done.stdout else {"error": {"code": "crash", "message": done.stderr[-300:]}}
+    return json.loads(result.stdout) if result.stdout else {"error": {"code": "crash", "message": result.stderr[-300:]}}
 
 
 def letters(name: str) -> str:
@@ -51,17 +56,17 @@ def judge(directory: Path, expected: dict[str, str]) -> tuple[str, str]:
     plan = envbuild(directory, "init", "--gpu", "--card", "any")
     if "error" in plan:
         return "refused", plan["error"]["message"]
-    said = " ".join([*plan["warnings"], *plan["questions"]])
+    output = " ".join([*plan["warnings"], *plan["questions"]])
     wanted = Requirement(expected["framework"])
-    if not any(one["name"] == wanted.name and one["version"] in wanted.specifier for one in plan["frameworks"]):
-        return "wrong, warned" if wanted.name in said.lower() else "wrong, silent", plan["name"]
+    if not any(found["name"] == wanted.name and found["version"] in wanted.specifier for found in plan["frameworks"]):
+        return "wrong, warned" if wanted.name in output.lower() else "wrong, silent", plan["name"]
 
     if error := envbuild(directory, "lock").get("error"):
         return "right plan, no source" if error["code"] == "network" else "no lock", error["message"]
     layers = json.loads((directory / "envbuild.lock").read_bytes())["layers"]
     packages = [file["name"] for layer in ("python", "framework", "packages") for file in layers.get(layer, ())]
     if lacking := [module for module in expected["needs"].split() if not is_provided(module, packages)]:
-        verdict = "wrong, warned" if all(module in said for module in lacking) else "wrong, silent"
+        verdict = "wrong, warned" if all(module in output for module in lacking) else "wrong, silent"
         return verdict, f"{plan['name']} lacks {', '.join(lacking)}"
     return "right", plan["name"]
 

@@ -1,4 +1,4 @@
-"""Time `envbuild resolve` against `python -c "import typer, yaml"`, which it may take 2.5 times as long as.
+"""Times `envbuild resolve`, and fails if it takes over 2.5 times as long as `python -c "import typer, yaml"`.
 
 python benchmarks/resolve.py [RUNS]
 
@@ -30,9 +30,9 @@ REQUESTS = (
 
 def seconds(command: list[str]) -> float:
     start = time.perf_counter()
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode not in (0, 3):  # a refusal is an answer too
-        sys.exit(done.stderr)
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode not in (0, 3):  # a resolution error is a valid result too
+        sys.exit(result.stderr)
     return time.perf_counter() - start
 
 

@@ -25,7 +25,7 @@ DOCS = Path(__file__).parents[1] / "docs/reference"
 MARK = "<!-- The rest is written by benchmarks/support.py. -->\n"
 GPU_TESTS = "[`pytest --gpu`](../guides/gpu-test.md)"
 GPU_COLUMNS = ("Card", "Driver", "Environment", "Engine", "Level", "Tests", "envbuild", "Date")
-# Those that share a CUDA stand together. benchmarks/frameworks.py does more with these.
+# Rows that share a CUDA version are adjacent, so that layers are reused. benchmarks/frameworks.py also uses them.
 SECONDARY_ROWS = [
     *("cupy", "onnxruntime --gpu", "cuda", "chainer==6 --gpu", "mxnet==1.5 --gpu", "cupy==7"),
     "paddle==2.0 --gpu --base debian:11",
@@ -83,7 +83,7 @@ def table(results: dict[str, dict[str, Any]]) -> str:
 
 
 def gpu_rows(path: Path) -> list[dict[str, str]]:
-    """A row for each environment in a report from `pytest --gpu`."""
+    """Return a row for each environment in a report from `pytest --gpu`."""
     try:
         report = json.loads(path.read_bytes())
         if report["format"] != 1:
@@ -111,7 +111,7 @@ def _gpu_row(report: dict[str, Any], found: dict[str, Any]) -> dict[str, str]:
         report["envbuild"],
         report["date"],
     )
-    # A stranger wrote the file, and these become Markdown.
+    # The report is untrusted, and these cells become Markdown.
     return {name: re.sub(r"[^\w .,+()-]", "", str(cell))[:100] for name, cell in zip(GPU_COLUMNS, cells, strict=True)}
 
 
@@ -129,7 +129,7 @@ def record(new: dict[str, dict[str, Any]], on_gpu: Sequence[dict[str, str]] = ()
         results = json.loads(data.read_text()) | new
         rows = ",\n".join(f"  {json.dumps(options)}: {json.dumps(results[options])}" for options in sorted(results))
         data.write_text(f"{{\n{rows}\n}}\n")
-        # A later report of the same card, driver, environment and engine replaces the earlier.
+        # A later report of the same GPU, driver, environment and engine replaces the earlier.
         latest = {tuple(row.values())[:4]: row for row in [*json.loads(gpu_data.read_text()), *on_gpu]}
         cards = [latest[key] for key in sorted(latest)]
         gpu_data.write_text(json.dumps(cards, indent=2) + "\n")
@@ -143,10 +143,10 @@ def main() -> None:
     parser.add_argument("--table", action="store_true")
     parser.add_argument("--keep", action="store_true", help="leave the images in the engine")
     parser.add_argument("--report", type=Path, metavar="FILE")
-    extra = parser.parse_args()
-    record({}, gpu_rows(extra.report) if extra.report else ())
-    for options in () if extra.table or extra.report else extra.requests:
-        record({options: (result := make(options, keep=extra.keep))})
+    arguments = parser.parse_args()
+    record({}, gpu_rows(arguments.report) if arguments.report else ())
+    for options in () if arguments.table or arguments.report else arguments.requests:
+        record({options: (result := make(options, keep=arguments.keep))})
         print(f"{options}: {result['level']}", flush=True)
 
 

@@ -1,9 +1,9 @@
-"""How long verification takes. Linux, with the docker command.
+"""Measures how long verification takes. Needs Linux and the docker command.
 
 python benchmarks/verify.py envbuild:tf2.9.3-cuda11.2-py3.10
-    All of it, against importing TensorFlow and training once in the same image. Fails above 3 times as long.
+    Compares all checks with importing TensorFlow and training once in the same image. Fails above 3 times as long.
 python benchmarks/verify.py --packages IMAGE
-    The checks of added packages and of torch.compile, against importing the same packages once in one process.
+    Compares the checks of added packages and of torch.compile with importing the same packages once in one process.
     Fails above twice as long, plus ten seconds.
 """
 
@@ -37,7 +37,7 @@ IMPORT_ONCE = "import importlib, os\nfor name in {modules!r}: importlib.import_m
 
 
 def measure(command: list[str]) -> tuple[float, float]:
-    """Seconds, and the peak memory of the process on the host in MB."""
+    """Return a command's duration in seconds, and its peak memory on the host in MB."""
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -59,7 +59,7 @@ def whole(image: str) -> int:
 
 
 def seconds_of_checks(target: Target, inventory: Inventory) -> tuple[float, float]:
-    """For the added packages, and for the frameworks' compilers."""
+    """Return how long the checks of the added packages take, and how long those of the compilers take."""
     start = time.perf_counter()
     check_packages(target, inventory, AS_LOCKED, stub=None, reporter=SILENT)
     middle = time.perf_counter()
@@ -72,9 +72,9 @@ def seconds_of_checks(target: Target, inventory: Inventory) -> tuple[float, floa
 
 def seconds_of_import(target: Target, modules: list[str]) -> float:
     start = time.perf_counter()
-    done = target.host.run("python -", stdin=IMPORT_ONCE.format(modules=modules).encode(), deadline=900)
-    if done.rc:
-        sys.exit(f"The packages cannot be imported in one process: {done.stderr[-500:]}")
+    result = target.host.run("python -", stdin=IMPORT_ONCE.format(modules=modules).encode(), deadline=900)
+    if result.rc:
+        sys.exit(f"The packages cannot be imported in one process: {result.stderr[-500:]}")
     return time.perf_counter() - start
 
 

@@ -1,6 +1,6 @@
-"""Time the survey on copies of Python's own library, which may take 3 s for each 1,000 files.
+"""Times project detection on copies of Python's standard library, and fails above 3 s for each 1,000 files.
 
-python benchmarks/survey.py
+python benchmarks/detect.py
 """
 
 import os
@@ -20,24 +20,22 @@ TYPICAL_SIZES = range(2_000, 30_000)
 
 
 def seconds(count: int) -> tuple[float, int]:
-    """Return the time for this many files, and their lines."""
+    """Return the seconds that detection takes for `count` files, and their total number of lines."""
     library = [
         path for path in sorted(Path(os.__file__).parent.glob("[a-r]*/*.py")) if path.stat().st_size in TYPICAL_SIZES
     ]
     with tempfile.TemporaryDirectory() as directory, Services(offline=True) as services:
-        os.chdir(directory)
-        Path("train.py").write_text("import torch")
+        Path(directory, "train.py").write_text("import torch")
         lines = 0
         for number, source in enumerate(islice(cycle(library), count)):
-            (path := Path(f"part{number // 50}", f"module{number}.py")).parent.mkdir(exist_ok=True)
+            (path := Path(directory, f"part{number // 50}", f"module{number}.py")).parent.mkdir(exist_ok=True)
             shutil.copy(source, path)
             with path.open("a") as file:
                 file.write("\nimport numpy as np\nnp.zeros(1)\n")
             lines += path.read_bytes().count(b"\n")
         start = time.perf_counter()
-        detect(Options(), services)
+        detect(Options(directory=Path(directory)), services)
         taken = time.perf_counter() - start
-        os.chdir("..")
     return taken, lines
 
 
