@@ -1,11 +1,11 @@
-"""One Store serves a whole command, whatever happens to its files and its workers meanwhile."""
+"""One cache keeps working for a whole command, even if files are damaged or workers fail."""
 
 import os
 from pathlib import Path
 
 import pytest
 
-from envbuild.cache import answers, reports, usage
+from envbuild.cache import records, reports, usage
 from envbuild.cache.content import Cache
 from envbuild.cache.parallel import run_all
 from envbuild.errors import BuildFailed
@@ -43,7 +43,7 @@ DAMAGE = {
 @pytest.mark.parametrize("directory", ["files", "names"])
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_record_is_a_cache_miss_even_with_its_old_time(cache, directory, damage):
-    answers.save(cache, "topic-" + "0" * 64, [1])
+    records.save(cache, "topic-" + "0" * 64, [1])
     reports.record(cache, "sha256:abc", Machine(), Report("failed"))
     for path in (cache.root / directory).iterdir():
         status = path.stat()
@@ -51,16 +51,16 @@ def test_a_damaged_record_is_a_cache_miss_even_with_its_old_time(cache, director
         os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
     later = Cache(cache.root.parent)
-    assert answers.load(later, "topic-" + "0" * 64, list[int]) is None
+    assert records.load(later, "topic-" + "0" * 64, list[int]) is None
     assert reports.recall(later, "sha256:abc", Machine()).level == "unverified"
     usage.remove(later, [])
-    answers.save(later, "topic-" + "0" * 64, [1])
-    assert answers.load(Cache(cache.root.parent), "topic-" + "0" * 64, list[int]) == [1]
+    records.save(later, "topic-" + "0" * 64, [1])
+    assert records.load(Cache(cache.root.parent), "topic-" + "0" * 64, list[int]) == [1]
 
 
 def test_a_record_of_another_shape_is_a_cache_miss(cache):
-    answers.save(cache, "topic", {"a": 1})
-    assert answers.load(cache, "topic", list[int]) is None
+    records.save(cache, "topic", {"a": 1})
+    assert records.load(cache, "topic", list[int]) is None
 
 
 def test_a_forgotten_layer_is_made_again(cache):
@@ -101,4 +101,4 @@ def test_a_failure_stops_its_own_workers_and_no_later_work(cache):
 
 def test_a_records_key_may_hold_paths_and_names_that_are_not_unicode():
     keys = [Path("a"), Path("b"), "caf\udce9", ["a", 1], ["a", "1"]]
-    assert len({answers.name_for("topic", key) for key in keys}) == len(keys)
+    assert len({records.name_for("topic", key) for key in keys}) == len(keys)

@@ -1,4 +1,4 @@
-"""That no mirror's password or token stays in the store, against servers that demand them."""
+"""No password or token of a mirror is left in the cache. The test servers require credentials."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-# Folders, and the arguments that `envbuild resolve` is given in each. answers/ has what it says.
+# Directories, and the arguments that `envbuild resolve` is given in each. answers/ holds the expected results.
 empty:
   files: {}
   requests:

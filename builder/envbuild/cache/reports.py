@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from envbuild.cache import answers
+from envbuild.cache import records
 from envbuild.cache.content import Cache
 from envbuild.model.expectations import CodeImport, Expectations
 from envbuild.model.machine import Machine
@@ -19,12 +19,12 @@ FORMAT = 1
 
 def record(cache: Cache, image: str, machine: Machine, report: Report) -> None:
     """Store the latest report of an image on this machine."""
-    answers.save(cache, answers.name_for("verdict", _key(image, machine)), report)
+    records.save(cache, records.name_for("verdict", _key(image, machine)), report)
 
 
 def recall(cache: Cache, image: str, machine: Machine) -> Report:
     """Return the latest report of an image, or an `unverified` report if there is none for these GPUs and driver."""
-    return answers.load(cache, answers.name_for("verdict", _key(image, machine)), Report) or Report("unverified")
+    return records.load(cache, records.name_for("verdict", _key(image, machine)), Report) or Report("unverified")
 
 
 def _key(image: str, machine: Machine) -> list[object]:
@@ -50,17 +50,17 @@ class Passes:
         """`fingerprint` identifies the version of envbuild's code and of the matrix."""
         key = [*_key(image, machine), fingerprint]
         self._cache = cache
-        self._verification, self._imports = answers.name_for("pass", key), answers.name_for("tried", key)
+        self._verification, self._imports = records.name_for("pass", key), records.name_for("tried", key)
 
     def record(self, report: Report, expected: Expectations) -> None:
         """Store the result of a full verification, replacing any earlier result."""
-        answers.save(self._cache, self._verification, _Verification(report, expected.named, expected.capabilities))
+        records.save(self._cache, self._verification, _Verification(report, expected.named, expected.capabilities))
         if report.passed:
             self.record_imports(expected.imports)
 
     def covering(self, expected: Expectations) -> Report | None:
         """Return the last report if it passed everything that is expected now, apart from imports (see `untried`)."""
-        last = answers.load(self._cache, self._verification, _Verification)
+        last = records.load(self._cache, self._verification, _Verification)
         if not (last and last.report.meets(expected) and set(expected.capabilities) <= set(last.capabilities)):
             return None
         # Without `named`, the lock's required packages must work, and a tolerated package may be one of them.
@@ -70,7 +70,7 @@ class Passes:
         """Record that these imports were tried in the image and did not fail verification."""
         new = {(item.module, item.name, essential) for item in imports for essential in (False, item.is_essential)}
         if not new <= (accepted := self._accepted_imports()):
-            answers.save(self._cache, self._imports, sorted(accepted | new))
+            records.save(self._cache, self._imports, sorted(accepted | new))
 
     def untried(self, imports: Sequence[CodeImport]) -> tuple[CodeImport, ...]:
         """Return the imports that have not been tried in the image, or that have become essential since then."""
@@ -78,4 +78,4 @@ class Passes:
         return tuple(item for item in imports if (item.module, item.name, item.is_essential) not in accepted)
 
     def _accepted_imports(self) -> _AcceptedImports:
-        return answers.load(self._cache, self._imports, _AcceptedImports) or set()
+        return records.load(self._cache, self._imports, _AcceptedImports) or set()

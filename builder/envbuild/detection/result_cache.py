@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import msgspec
 
-from envbuild.cache import answers
+from envbuild.cache import records
 from envbuild.detection import Conclusion, Detection, Evidence
 from envbuild.detection.releases import frameworks_used, incompatibilities
 from envbuild.detection.scanner import ProjectScanner
@@ -58,7 +58,7 @@ def reconcile_once(
 ) -> bool:
     """Update `detection` from a cached reconciliation, or else call `reconcile`. Return whether it was called."""
     root = evidence.tree.root
-    name = answers.name_for(
+    name = records.name_for(
         "reconciled",
         [services.fingerprint, str(root.resolve()), str(root), _reconciliation_inputs(detection, evidence)],
     )
@@ -66,7 +66,7 @@ def reconcile_once(
         *(item.evidence for item in detection.conclusions),
         evidence.written.evidence if evidence.written else "",
     ]
-    if cached := answers.load(services.cache, name, _CachedReconciliation):
+    if cached := records.load(services.cache, name, _CachedReconciliation):
         reworded = dict(zip(cached.reasons, reasons, strict=True))
         detection.conclusions = [
             item._replace(evidence=reworded.get(item.evidence, item.evidence)) for item in cached.conclusions
@@ -84,7 +84,7 @@ def reconcile_once(
         known = {*before.doubts, *incompatibilities(evidence, detection.plan(services.matrix))}
         doubts = [warning for warning in detection.doubts if warning not in known]
         questions = detection.questions[len(before.questions) :]
-        answers.save(services.cache, name, _CachedReconciliation(reasons, detection.conclusions, doubts, questions))
+        records.save(services.cache, name, _CachedReconciliation(reasons, detection.conclusions, doubts, questions))
     return True
 
 
@@ -116,4 +116,4 @@ def _digest_of_files(detection: Detection) -> str:
     entries = [(entry.requirement, entry.constraint, entry.conda) for entry in files.entries]
     packages = [(item.package.name, item.package.directory) for item in files.local_packages]
     others = [*map(str, usual_files(detection.given.directory))]
-    return answers.name_for("files", [entries, [*files.indexes], [*files.debian], packages, others])
+    return records.name_for("files", [entries, [*files.indexes], [*files.debian], packages, others])

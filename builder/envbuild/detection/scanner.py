@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from envbuild.cache import answers
+from envbuild.cache import records
 from envbuild.cache.content import Cache
 from envbuild.cache.stamps import stamp
 from envbuild.detection.entry_points import EntryPoint
@@ -72,7 +72,7 @@ class ProjectScanner:
 
     def cached(self, topic: str, key: object, kind: type[T]) -> T | None:
         """Return the value that `save` stored for this key, or None if the repository or the command has changed."""
-        result = answers.load(self._cache, self._name(topic, key), _CachedValue[kind])  # type: ignore[valid-type]
+        result = records.load(self._cache, self._name(topic, key), _CachedValue[kind])  # type: ignore[valid-type]
         if result and all(stamp(self.root / path) == old for path, old in result.consulted.items()):
             return result.value
         return None
@@ -82,10 +82,10 @@ class ProjectScanner:
         paths = [*self.evidence.documents.consulted, *self.evidence.code.consulted, *also_read]
         consulted = {str(path.absolute()): stamp(path) for path in sorted(paths)}
         if all(name.isprintable() for name in consulted):  # JSON cannot hold a name that is not UTF-8
-            answers.save(self._cache, self._name(topic, key), _CachedValue(value, consulted))
+            records.save(self._cache, self._name(topic, key), _CachedValue(value, consulted))
 
     def _name(self, topic: str, key: object) -> str:
-        return answers.name_for(topic, [self._state, self.command, key])
+        return records.name_for(topic, [self._state, self.command, key])
 
     @cached_property
     def _stamps(self) -> dict[Path, str]:
@@ -96,7 +96,7 @@ class ProjectScanner:
     def _state(self) -> str:
         files = [f"{path} {found}" for path, found in self._stamps.items()]
         where = [str(self.root.resolve()), str(self.root)]
-        return answers.name_for("state", [self._fingerprint, where, files, sorted(self.tree.extensions)])
+        return records.name_for("state", [self._fingerprint, where, files, sorted(self.tree.extensions)])
 
     def _scan_all(self) -> dict[Path, ScannedFile]:
         """Scan the source files that have changed, and load the other scans from the cache, where they are sharded."""
@@ -107,13 +107,13 @@ class ProjectScanner:
             shards.setdefault(zlib.crc32(name.encode()) % count, {})[name] = path
         sources = {}
         for number, paths in shards.items():
-            record = answers.name_for("scans", [self._fingerprint, str(self.root.resolve()), count, number])
-            old = answers.load(self._cache, record, dict[str, tuple[str, ScannedFile]]) or {}
+            record = records.name_for("scans", [self._fingerprint, str(self.root.resolve()), count, number])
+            old = records.load(self._cache, record, dict[str, tuple[str, ScannedFile]]) or {}
             new = {}
             for name, path in paths.items():
                 is_current = name in old and old[name][0] == self._stamps[path]
                 sources[path] = old[name][1] if is_current else scan(path, tables().watched)
                 new[name] = self._stamps[path], sources[path]
             if new != old:
-                answers.save(self._cache, record, new)
+                records.save(self._cache, record, new)
         return {path: sources[path] for path in self.tree.sources}

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from envbuild.cache import answers
+from envbuild.cache import records
 from envbuild.model import lockfile
 from envbuild.model.options import Options
 from envbuild.pipeline.image import Image
@@ -45,12 +45,12 @@ def _adopt(name: str, image: str, resolution: Resolution) -> bool:
     if not resolution.local_packages or name.rpartition("-")[0] != image.rpartition("-")[0]:
         return False
     engine, cache = resolution.project.services.engine, resolution.project.services.cache
-    record = answers.name_for("tag", [name, str(resolution.project.root.resolve())])
+    record = records.name_for("tag", [name, str(resolution.project.root.resolve())])
     holder, ours = (images.inspect_if_readable(engine, one) for one in (name, image))
-    if not ours or (holder and holder["Id"] not in (ours["Id"], answers.load(cache, record, str))):
+    if not ours or (holder and holder["Id"] not in (ours["Id"], records.load(cache, record, str))):
         return False
     images.tag(engine, ours["Id"], name)
-    answers.save(cache, record, ours["Id"])
+    records.save(cache, record, ours["Id"])
     return True
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from envbuild.cache.answers import recall
 from envbuild.cache.content import Cache
 from envbuild.cache.parallel import run_all
+from envbuild.cache.records import recall
 from envbuild.locking.conda.packages import CondaForge
 from envbuild.locking.debian.packages import DebianPackages, lock_nvidia
 from envbuild.locking.layers import Placements, group_by_layer, in_framework_layers, in_layer

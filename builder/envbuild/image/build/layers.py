@@ -11,7 +11,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from pathlib import Path
 
-from envbuild.cache import answers, tars
+from envbuild.cache import records, tars
 from envbuild.cache.content import Cache, sha256_of
 from envbuild.cache.parallel import run_all
 from envbuild.cache.tars import Member
@@ -130,7 +130,7 @@ class LayerCache:
                 return self.cache.put(stubs.restore(_relocated(tars.read(result), step)), key)
 
     def _compile_cache_name(self, step: BuildStep) -> str:
-        return answers.name_for("compiled", [str(self.project), step.name, *map(key_of, step.parents)])
+        return records.name_for("compiled", [str(self.project), step.name, *map(key_of, step.parents)])
 
     def _compile_cache(self, step: BuildStep) -> Path | None:
         return self.cache.named(self._compile_cache_name(step)) if step.cache_directory and not self.rebuild else None
@@ -196,7 +196,7 @@ def key_of(item: Item) -> str:
             ]
             parents = [item.base_image, *map(key_of, item.parents)]
             contents = [parents, inputs, item.script, item.result, item.location]
-    return answers.name_for("layer", [LAYOUT_VERSION, item.name, *contents])
+    return records.name_for("layer", [LAYOUT_VERSION, item.name, *contents])
 
 
 def _inputs_of(item: Item) -> list[Item]:

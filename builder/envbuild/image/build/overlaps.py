@@ -13,8 +13,8 @@ from itertools import combinations
 from pathlib import Path
 
 from envbuild.cache import tars
-from envbuild.cache.answers import recall
 from envbuild.cache.parallel import run_all
+from envbuild.cache.records import recall
 from envbuild.errors import Conflict
 from envbuild.image.build.installed_files import SITE_PACKAGES, Files, files_of_installation, files_of_wheel
 from envbuild.image.build.layers import DOWNLOADERS, LayerCache

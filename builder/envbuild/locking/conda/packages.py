@@ -12,8 +12,8 @@ import msgspec
 import rattler
 
 from envbuild.cache import indexes
-from envbuild.cache.answers import recall
 from envbuild.cache.content import WRITE_FAULTS, Cache, unwritable
+from envbuild.cache.records import recall
 from envbuild.errors import Conflict
 from envbuild.locking.conda import solver
 from envbuild.locking.conda.solver import CondaChannel, CondaQuery, CondaRecord, CondaResult

@@ -5,8 +5,8 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
 
-from envbuild.cache.answers import recall
 from envbuild.cache.content import Cache
+from envbuild.cache.records import recall
 from envbuild.errors import BadInput, UnknownVersion
 from envbuild.locking.debian.index import AptIndex, DebianArchive, IndexVersion, read_flat_repository
 from envbuild.locking.debian.solver import AptSolver, newest

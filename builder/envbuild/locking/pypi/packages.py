@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from packaging.markers import Marker
 from packaging.utils import canonicalize_name
 
-from envbuild.cache.answers import recall
+from envbuild.cache.records import recall
 from envbuild.errors import HashMismatch, ResolutionError
 from envbuild.locking.direct import address_in, pin
 from envbuild.locking.names import parse_requirement

@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from envbuild.cache import packages
-from envbuild.cache.answers import recall
+from envbuild.cache.records import recall
 from envbuild.errors import Conflict, ResolutionError
 from envbuild.frameworks import profile
 from envbuild.locking.names import framework_distributions, framework_of, is_cuda

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import requests
 
-from envbuild.cache.answers import recall
 from envbuild.cache.content import Cache, sha256_of
+from envbuild.cache.records import recall
 from envbuild.errors import HashMismatch, NetworkError
 from envbuild.locking.git.archive import restore
 from envbuild.locking.sources import http

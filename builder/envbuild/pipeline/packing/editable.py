@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 import msgspec
 
-from envbuild.cache import answers, tars
+from envbuild.cache import records, tars
 from envbuild.cache.content import Cache
 from envbuild.model.image_spec import PYTHON_HOME, build_inputs_record
 from envbuild.model.lock import LockedFile
@@ -65,17 +65,17 @@ def record_builds(resolution: Resolution, archives: Archives, read_image_file: C
         except msgspec.DecodeError:  # without a record, any edit needs a build
             return
         builds[name] = _Build(source, inputs, _digest_of_archive(source, inputs, cache))
-    answers.save(cache, _record_name(resolution), [builds, *recorded][:_MAX_BUILDS])
+    records.save(cache, _record_name(resolution), [builds, *recorded][:_MAX_BUILDS])
 
 
 def _recorded(resolution: Resolution) -> list[_Builds]:
-    return answers.load(resolution.project.services.cache, _record_name(resolution), list[_Builds]) or []
+    return records.load(resolution.project.services.cache, _record_name(resolution), list[_Builds]) or []
 
 
 def _record_name(resolution: Resolution) -> str:
     """Return the name of the cache record. It covers the environment and the GPUs, which affect what a build reads."""
     architectures = resolution.plan.lock_spec.architectures if isinstance(resolution, Planned) else ()
-    return answers.name_for("builds", [str(resolution.project.root.resolve()), resolution.label, architectures])
+    return records.name_for("builds", [str(resolution.project.root.resolve()), resolution.label, architectures])
 
 
 def _is_unchanged(source: LocalSource, build: _Build) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from envbuild.cache.answers import name_for
+from envbuild.cache.records import name_for
 from envbuild.checks.suite import verify_target
 from envbuild.checks.target import open_interpreter
 from envbuild.errors import BadInput

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from envbuild.cache import answers
+from envbuild.cache import records
 from envbuild.cache.parallel import run_all
 from envbuild.image.build.disk import check_room
 from envbuild.image.registry.repository import RemoteImage, Repository
@@ -34,7 +34,7 @@ def upload(inspected: dict[str, Any], repository: Repository, services: Services
     cache, digests = services.cache, inspected["RootFS"]["Layers"]
     blobs = _published_blobs(repository, images.labels_of(inspected))
     for digest in set(digests) - blobs.keys():
-        if (blob := answers.load(cache, _blob_record(digest), Descriptor)) and repository.content.has(blob):
+        if (blob := records.load(cache, _blob_record(digest), Descriptor)) and repository.content.has(blob):
             blobs[digest] = blob
 
     with cache.scratch() as directory:
@@ -86,7 +86,7 @@ def _published_blobs(repository: Repository, image_labels: dict[str, str]) -> di
 
 def _blob_record(digest: str) -> str:
     """Return the name of the cache record that describes the blob to which a layer was last compressed."""
-    return answers.name_for("layer-blob", digest)
+    return records.name_for("layer-blob", digest)
 
 
 def _send(
@@ -99,7 +99,7 @@ def _send(
         else:  # the engine pulled this layer, and stores it compressed
             sha256, path = layer.name, layer
         blob = oci.describe_layer(path, sha256)
-        answers.save(cache, _blob_record(digest), blob)
+        records.save(cache, _blob_record(digest), blob)
         if not repository.content.has(blob):
             with (
                 large_upload_lock if blob.size >= _LARGE else nullcontext(),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from envbuild.cache import answers
+from envbuild.cache import records
 from envbuild.cache.stamps import stamp
 from envbuild.model.expectations import CodeImport
 from envbuild.model.report import Check
@@ -35,8 +35,8 @@ def _check_without_project(job: RunJob, image: Image) -> tuple[Check, ...]:
     """Check a command in a directory that may be large. It is scanned again only if a file of the command changes."""
     services = image.services
     key = [services.fingerprint, image.id, ascii([job.directory, job.command, job.variables, job.volumes])]
-    record = answers.name_for("job", key)
-    stamps = answers.load(services.cache, record, dict[str, str])
+    record = records.name_for("job", key)
+    stamps = records.load(services.cache, record, dict[str, str])
     if stamps is not None and all(stamp(Path(path)) == old for path, old in stamps.items()):
         return ()
     from envbuild.pipeline.imports import job_imports
@@ -45,7 +45,7 @@ def _check_without_project(job: RunJob, image: Image) -> tuple[Check, ...]:
     stamps = {str(path): stamp(path) for path in files}
     failures = _failures(imports, job, image)
     if not failures and all(map(str.isprintable, stamps)):  # JSON cannot hold a name that is not UTF-8
-        answers.save(services.cache, record, stamps)
+        records.save(services.cache, record, stamps)
     return failures
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import docker
 from docker.errors import APIError
 
-from envbuild.cache import answers
+from envbuild.cache import records
 from envbuild.cache.content import Cache
 from envbuild.errors import BuildFailed
 from envbuild.model import oci
@@ -90,7 +90,7 @@ def cached_config(cache: Cache, image: str) -> Path | None:
 
 
 def _config_name(image: str) -> str:
-    return answers.name_for("image-config", image)
+    return records.name_for("image-config", image)
 
 
 def _docker_archive(config: bytes, digests: Sequence[str], top_layers: Sequence[Path]) -> dict[str, bytes | Path]:
