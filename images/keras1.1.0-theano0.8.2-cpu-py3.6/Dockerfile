@@ -6,10 +6,8 @@
 #   docker build --network none --tag envbuild:keras1.1.0-theano0.8.2-cpu-py3.6 .
 
 # Debian 12. debian.tar is the same packages merely unpacked: enough for dpkg to run and install them properly.
-FROM scratch AS unpacked
+FROM scratch AS base
 ADD debian.tar /
-
-FROM unpacked AS bootstrap
 COPY debian /tmp/debian
 RUN export DEBIAN_FRONTEND=noninteractive SOURCE_DATE_EPOCH=946684800 \
  && touch /var/lib/dpkg/status \
@@ -23,12 +21,10 @@ RUN export DEBIAN_FRONTEND=noninteractive SOURCE_DATE_EPOCH=946684800 \
  && rm -rf /tmp/* /usr/bin/sh.distrib /usr/share/info/* /usr/share/locale/* /usr/share/man/*/* \
            /var/cache/debconf/*-old /var/cache/ldconfig/* /var/lib/dpkg/*-old /var/log/*.log
 
-FROM scratch AS base
-COPY --from=bootstrap / /
-
 # Python 3.6, from conda-forge. Bytecode is compiled now, since only root could write it later.
 # compileall fails only on templates and Python 2 files, which nothing imports.
-FROM unpacked AS python
+FROM scratch AS python
+ADD debian.tar /
 ADD installers.tar /
 COPY conda /tmp/conda
 COPY scripts /tmp/scripts
@@ -44,7 +40,7 @@ RUN mkdir -p /opt/python/conda-meta \
     | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P 1 /opt/python/bin/python -B -m compileall -qq || true; } \
  && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /opt/python
 
-# The frameworks and what they need, gathered apart to become a layer of their own.
+# The frameworks and their dependencies, gathered apart to become a layer of their own.
 FROM python AS framework
 COPY wheels /tmp/wheels
 COPY scripts /tmp/scripts
@@ -58,8 +54,9 @@ RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --p
     | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; } \
  && PYTHONHASHSEED=0 /opt/python/bin/python -B /tmp/scripts/stable_bytecode.py /tmp/layer
 
-# What changes least comes first, so that images share their largest layers.
-FROM base
+# The image itself. What changes least comes first, so that images share their largest layers.
+FROM scratch
+COPY --from=base / /
 COPY --from=python /opt/python /opt/python
 COPY --from=framework /tmp/layer /opt/python
 COPY envbuild.lock /etc/envbuild/envbuild.lock

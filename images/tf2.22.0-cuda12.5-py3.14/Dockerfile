@@ -6,10 +6,8 @@
 #   docker build --network none --tag envbuild:tf2.22.0-cuda12.5-py3.14 .
 
 # Debian 12. debian.tar is the same packages merely unpacked: enough for dpkg to run and install them properly.
-FROM scratch AS unpacked
+FROM scratch AS base
 ADD debian.tar /
-
-FROM unpacked AS bootstrap
 COPY debian /tmp/debian
 RUN export DEBIAN_FRONTEND=noninteractive SOURCE_DATE_EPOCH=946684800 \
  && touch /var/lib/dpkg/status \
@@ -23,19 +21,18 @@ RUN export DEBIAN_FRONTEND=noninteractive SOURCE_DATE_EPOCH=946684800 \
  && rm -rf /tmp/* /usr/bin/sh.distrib /usr/share/info/* /usr/share/locale/* /usr/share/man/*/* \
            /var/cache/debconf/*-old /var/cache/ldconfig/* /var/lib/dpkg/*-old /var/log/*.log
 
-FROM scratch AS base
-COPY --from=bootstrap / /
-
 # CUDA 12.5, laid out under /usr/local/cuda. The driver comes from the host.
-FROM base AS cuda
+FROM scratch AS loader
 ADD cuda.tar /
 ADD cudnn.tar /
+COPY --from=base / /
 ADD cuda-links.tar /
 RUN ldconfig -X --ignore-aux-cache && rm -f /var/cache/ldconfig/aux-cache
 
 # Python 3.14, from conda-forge. Bytecode is compiled now, since only root could write it later.
 # compileall fails only on templates and Python 2 files, which nothing imports.
-FROM unpacked AS python
+FROM scratch AS python
+ADD debian.tar /
 ADD installers.tar /
 COPY conda /tmp/conda
 RUN mkdir -p /opt/python/conda-meta \
@@ -49,7 +46,7 @@ RUN mkdir -p /opt/python/conda-meta \
  && { find /opt/python -name '*.py' -print0 | LC_ALL=C sort -z \
     | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P 1 /opt/python/bin/python -B -m compileall -qq || true; }
 
-# The frameworks and what they need, gathered apart to become a layer of their own.
+# The frameworks and their dependencies, gathered apart to become a layer of their own.
 FROM python AS framework
 COPY wheels /tmp/wheels
 COPY scripts /tmp/scripts
@@ -63,11 +60,11 @@ RUN PYTHONDONTWRITEBYTECODE=1 uv pip install --python /opt/python/bin/python --p
  && { find /tmp/layer -name '*.py' -print0 | LC_ALL=C sort -z \
     | PYTHONHASHSEED=0 xargs -0 -r -n 500 -P $(nproc) /opt/python/bin/python -B -m compileall -qq || true; }
 
-# What changes least comes first, so that images share their largest layers.
-FROM cuda
+# The image itself. What changes least comes first, so that images share their largest layers.
+FROM loader
 COPY --from=python /opt/python /opt/python
 COPY --from=framework /tmp/layer /opt/python
-COPY apptainer.sh /.singularity.d/env/95-envbuild.sh
+COPY 95-envbuild.sh /.singularity.d/env/95-envbuild.sh
 COPY envbuild.lock /etc/envbuild/envbuild.lock
 
 # Any user id can work here: the home is writable, and USER stands in for an entry in /etc/passwd.
