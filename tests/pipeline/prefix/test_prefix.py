@@ -116,7 +116,7 @@ def test_an_archive_cannot_write_through_a_link(top):
     ("directory", "said"),
     [("theirs", "did not install"), ("theirs/notes", "is a file"), ("a b", "' '"), ("a;b", "';'"), ("x" * 99, "long")],
 )
-def test_an_unfit_directory_is_refused_untouched(envbuild, top, directory, said):
+def test_an_unsuitable_directory_is_rejected_untouched(envbuild, top, directory, said):
     (top / "theirs/python").mkdir(parents=True)
     (top / "theirs/notes").write_text("mine")
     (top / "theirs/envbuild.lock").write_text(lockfile.dumps(CPU))
@@ -219,7 +219,7 @@ def test_the_host_is_told_what_it_must_supply(monkeypatch, top):
     assert "company/base:1" in host.advice(ON_BASE, matrix())[0]
 
 
-def test_a_wheel_for_a_later_glibc_is_refused():
+def test_a_wheel_for_a_later_glibc_is_rejected():
     wheel = file("torch", "pypi", "torch-1.0-cp310-cp310-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl")
     lock = replace(CPU, layers={"framework": (wheel,)})
     host.check_glibc(lock, 27)

@@ -64,7 +64,7 @@ def test_a_post_release_can_stand_in():
     assert [choice.resolution.environment.name for choice in query("tf==2.15").candidates([tag])] == [tag]
 
 
-def test_labels_show_that_an_image_lacks_the_card(lock_for):
+def test_labels_show_that_an_image_lacks_the_gpu(lock_for):
     lock = lock_for("tf==2.9 --gpu")
     assert query("tf==2.9 --card T4").mismatch(labels.labels_for(lock)) is None
     narrow = replace(lock.environment, gpu=replace(lock.environment.gpu, native=("6.1",), jit=()))
@@ -83,7 +83,7 @@ def test_a_tag_given_to_pull_is_turned_into_a_request(envbuild):
     assert envbuild("resolve", *line.split()[2:], "--json").json["name"] == tag
 
 
-def test_a_project_cannot_send_a_login_without_tls(envbuild, tmp_path):
+def test_a_project_cannot_send_credentials_without_tls(envbuild, tmp_path):
     (tmp_path / "envbuild.yaml").write_text("frameworks: [tf]\nregistry: http://registry.invalid/a")
     assert "without TLS" in envbuild("list", "--published", cwd=tmp_path).stderr
 
@@ -95,7 +95,7 @@ def test_only_its_own_image_answers_a_lock():
 
 
 @given(st.sampled_from(sorted(labels.labels_for(locks.GPU))), st.text())
-def test_a_strangers_label_is_refused_or_is_plain_text(key, value):
+def test_an_untrusted_label_is_rejected_or_is_plain_text(key, value):
     found = labels.environment_in(labels.labels_for(locks.GPU) | {key: value})
     assert found is None or f"{found.name} {found.description}".isprintable()
 

@@ -123,7 +123,7 @@ def test_locking_afresh_keeps_a_lock_whose_files_are_the_same(team):
     assert team.run("ci", "lock", "--upgrade", "--only", team.names[0]).json["images"][0]["result"] == "unchanged"
 
 
-def test_a_colleague_pulls_and_verifies_with_no_store_and_no_source(team, nowhere, tmp_path):
+def test_a_colleague_pulls_and_verifies_with_no_cache_and_no_source(team, nowhere, tmp_path):
     team.remove_images()
     made = team.run("make", "tf<1.3", "--as-of", DAY, "--python", "3.6", ENVBUILD_CACHE=tmp_path, **nowhere).json
     assert (made["source"], made["level"], made["name"]) == ("pulled", "cpu", team.names[0])
@@ -161,7 +161,7 @@ def test_push_and_pull_with_a_password_and_tls(team, secured, engine, new_tag):
     assert PASSWORD not in pushed.stdout + pushed.stderr + pulled.stdout + pulled.stderr
 
 
-def test_a_push_without_the_stores_layers_sends_the_same_compressed_ones(team, registry, tmp_path):
+def test_a_push_without_the_cached_layers_sends_the_same_compressed_ones(team, registry, tmp_path):
     image = team.run("make", *REQUEST, "--no-verify").json["image"]  # which pulls it
     assert team.run("push", image, "--registry", registry.name, ENVBUILD_CACHE=tmp_path).returncode == 0
     first, second = (one.repository().image(team.names[0]) for one in (team.registry, registry))
