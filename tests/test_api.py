@@ -15,6 +15,7 @@ from docker.errors import NotFound
 
 import envbuild
 from envbuild import Options, errors
+from envbuild.pipeline.verify import required_imports
 from envbuild.services import Services
 
 ROOT = Path(__file__).parents[1]
@@ -119,6 +120,32 @@ def test_the_conda_solver_imports_nothing_from_the_current_directory(load, mirro
     assert envbuild.lock(envbuild.resolve(project)).is_new
 
 
+def test_a_lock_that_was_read_earlier_does_not_replace_a_newer_one(load, mirrors):
+    envbuild.lock(envbuild.resolve(load(SMALL, env=mirrors)))
+    earlier = envbuild.resolve(load(), locked=True)
+    envbuild.lock(envbuild.resolve(load({"requirements.txt": "onnxruntime==1.17.0\nsix\n"}, env=mirrors)))
+    envbuild.lock(earlier)
+    assert "six" in (load.root / "envbuild.lock").read_text()
+
+
+def test_a_relative_output_needs_a_directory():
+    with pytest.raises(errors.BadInput, match="is a relative path"):
+        envbuild.lock(envbuild.resolve(envbuild.load(options=Options(specs=["tf==2.9"]))), output="tf.lock")
+
+
+def test_code_that_changes_after_loading_is_scanned_again(load):
+    project = load({"train.py": "import onnxruntime\n"}, offline=True)
+    (load.root / "train.py").write_text("import onnxruntime, pandas\n")
+    assert "pandas" in [found.module for found in required_imports(project)]
+
+
+def test_a_project_file_can_allow_a_secret_in_a_build_variable(load):
+    keys = "frameworks: [onnxruntime]\nbuild-env: [MY_TOKEN=q8Zt3kLw0Pa7Xv5B]\n"
+    with pytest.raises(errors.BadInput, match="MY_TOKEN"):
+        envbuild.resolve(load({"envbuild.yaml": keys}))
+    assert envbuild.resolve(load({"envbuild.yaml": f"{keys}allow-secret: [MY_TOKEN]\n"})).environment
+
+
 def test_the_reporter_receives_the_progress(load, mirrors):
     class Recorder(envbuild.Reporter):
         def step(self, title):
@@ -144,7 +171,10 @@ def test_a_resolution_error_has_alternatives_that_work_and_can_cross_processes()
     [
         ({}, "nothing to load"),
         ({"directory": __file__}, "is not a directory"),
-        ({"options": Options(specs="torch")}, r"takes a list, such as \['torch'\]"),
+        ({"options": Options(specs="torch")}, "takes a list of strings"),
+        ({"options": Options(specs=["torch"], packages=None)}, "takes a list of strings"),
+        ({"options": Options(specs=["torch"], gpu="false")}, "takes True or False"),
+        ({"options": Options(specs=["torch"], copy=[ROOT / "docs"])}, "need a project"),
         ({"options": Options(files=[Path("requirements.txt")])}, "is a relative path"),
         ({"options": Options(specs=["torch"], python=3.10)}, "takes a string"),
         ({"lock_file": "/nonexistent/envbuild.lock"}, "envbuild.lock"),
@@ -217,4 +247,5 @@ class TestWithAnEngine:
             with pytest.raises(errors.VerificationFailed, match="absent_module") as raised:
                 stage(image)
             assert raised.value.report.level == "failed"
+        assert raised.value.image.startswith("envbuild-failed:")
         assert not registry.repository().tags()

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from envbuild.errors import from_os_error
+from envbuild.errors import NetworkError, from_os_error
 from envbuild.matrix import Matrix, load
 from envbuild.model.machine import Machine
 from envbuild.util.reporter import SILENT, Reporter
@@ -102,6 +102,13 @@ class Services:
         from envbuild.locking.sources.addresses import Sources
 
         return Sources(self.matrix.addresses, self.env)
+
+    @property
+    def online_sources(self) -> "Sources":
+        """The package sources, for work that cannot be done offline."""
+        if not self.sources:
+            raise NetworkError("This needs the network. Run the command without --offline.")
+        return self.sources
 
     @cached_property
     def engine(self) -> "docker.APIClient":

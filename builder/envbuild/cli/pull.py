@@ -9,7 +9,6 @@ from envbuild.cli.output import JsonOption
 from envbuild.cli.prepare import load_and_resolve
 from envbuild.cli.progress import open_services
 from envbuild.errors import BadInput
-from envbuild.export.tags import update_exports
 from envbuild.model.options import Options
 from envbuild.pipeline.image import MakeSettings
 from envbuild.pipeline.make import make_image
@@ -46,10 +45,7 @@ def pull(
         settings = MakeSettings(
             tag=tag, verify=not no_verify, require_gpu=require_gpu, registry=address, pull_only=True
         )
-        image = make_image(resolution, settings)
-        if not tag:
-            update_exports(resolution, image)
-        print_image(image, as_json=as_json)
+        print_image(make_image(resolution, settings), as_json=as_json)
 
 
 def _refuse_tag(spec: str) -> None:

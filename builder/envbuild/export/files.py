@@ -7,9 +7,9 @@ from enum import StrEnum
 from pathlib import Path
 
 from envbuild.errors import BadInput
-from envbuild.export.tags import ORIGIN
 from envbuild.image.render import export
 from envbuild.model.environment import Environment
+from envbuild.pipeline.exports import ORIGIN
 from envbuild.project.readers.identity import identify_project
 from envbuild.util.files import write_files
 

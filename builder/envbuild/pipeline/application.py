@@ -55,7 +55,8 @@ def add_layer(environment: Image, query: ImageQuery) -> Image:
     with services.reporter.step("Add the project"):
         image_id = add_application(environment.id, layer, services.engine, services.cache, imports)
     provenance.inherit(services.cache, image_id, parent=environment.id)
-    return replace(inspect_image(image_id, "built", query, environment.warnings), repairs=environment.repairs)
+    image = inspect_image(image_id, "built", query)
+    return replace(image, warnings=environment.warnings, repairs=environment.repairs)
 
 
 def extract_environment(image: Image, query: ImageQuery, settings: MakeSettings) -> Image | None:

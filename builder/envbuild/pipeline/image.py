@@ -10,7 +10,7 @@ from envbuild.errors import BadInput, NetworkError
 from envbuild.image.registry.address import RegistryAddress
 from envbuild.model import labels
 from envbuild.model.environment import Environment
-from envbuild.model.lock import Repair
+from envbuild.model.lock import Lock, Repair
 from envbuild.model.report import Report
 from envbuild.pipeline.packing import NO_ARCHIVES, Archives
 from envbuild.pipeline.query import ImageQuery
@@ -39,7 +39,7 @@ class Image:
     report: Report = field(default=Report("unverified"), repr=False)
     """The result of the checks. Its level is `unverified` if they have not run."""
     warnings: tuple[str, ...] = ()
-    """Problems that came up while the image was obtained."""
+    """Problems with the plan, or that came up while the image was obtained."""
     repairs: tuple[Repair, ...] = ()
     """The changes that `make` has just made to the lock so that the packages work."""
     published: "Published | None" = None
@@ -48,6 +48,8 @@ class Image:
     """What the image was made for. None if it was opened by name."""
     directory: Path = field(repr=False)
     """The directory that the image was requested from. Each project has its own cache of compiled GPU code."""
+    built_from: Lock | None = field(default=None, repr=False)
+    """The lock of an image that has just been built."""
     archives: Archives = field(default=NO_ARCHIVES, repr=False)
     services: Services = field(repr=False)
 
@@ -63,7 +65,7 @@ class Image:
         return self.labels.get(labels.CARRIES) == "files"
 
 
-def inspect_image(image_id: str, source: ImageSource, query: ImageQuery, warnings: tuple[str, ...] = ()) -> Image:
+def inspect_image(image_id: str, source: ImageSource, query: ImageQuery) -> Image:
     """Describe an image that was obtained for a query. Its name is its ID until it is tagged."""
     image_labels = images.labels_of(images.inspect(query.services.engine, image_id))
     environment, labelled = query.resolution.environment, labels.environment_in(image_labels)
@@ -73,7 +75,6 @@ def inspect_image(image_id: str, source: ImageSource, query: ImageQuery, warning
         source=source,
         environment=labelled if labelled and labelled.name != environment.name else environment,  # for a substitute
         labels=image_labels,
-        warnings=warnings,
         resolution=query.resolution,
         directory=query.resolution.project.options.directory,
         archives=query.archives,

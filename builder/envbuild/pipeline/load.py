@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from envbuild.errors import BadInput
 from envbuild.model.application import Application
 from envbuild.model.options import OPTIONS, PROJECT_FILES, Options
-from envbuild.pipeline.project import FromLockFile, FromProjectFile, Project
+from envbuild.pipeline.project import NO_DIRECTORY, FromLockFile, FromProjectFile, Project, anchored
 from envbuild.project.readers.application import application_of
 from envbuild.project.readers.keys import nearest
 from envbuild.project.readers.text import split_groups
@@ -51,13 +51,19 @@ def load(
         BadInput: An option or a file is invalid.
     """
     with Services(reporter, offline=offline, cache=cache, engine=engine, env=env) as services:
-        start = Path(directory).resolve() if directory is not None else None
-        if start and not start.is_dir():
-            raise BadInput(f"{start} is not a directory. Give the project's directory, and name files in the options.")
-        options = _anchored(options or Options(), start)
-        if not (start or options.specs or options.files or lock_file):
+        options = _with_checked_types(options or Options())
+        if directory is None and not (options.specs or options.files or lock_file):
             raise BadInput("There is nothing to load. Give a directory, or options that name a framework or a file.")
-        return load_project(options, services, lock_file=_absolute(lock_file, start) if lock_file else None)
+        start = NO_DIRECTORY if directory is None else Path(directory).resolve()
+        if not start.is_dir():
+            raise BadInput(f"{start} is not a directory. Give the project's directory, and name files in the options.")
+        for path in (*options.files, *options.copy, *filter(None, [options.matrix])):
+            anchored(path, start)
+        lock_path = anchored(lock_file, start) if lock_file else None
+        project = load_project(options.in_directory(start), services, lock_file=lock_path)
+    if project.root == NO_DIRECTORY:
+        return _without_directory(project)
+    return replace(project, scanner=None)  # the code may change before a later stage, which must then scan it again
 
 
 def load_project(
@@ -192,23 +198,28 @@ def _nothing_named(directory: Path) -> BadInput:
     )
 
 
-def _anchored(options: Options, directory: Path | None) -> Options:
-    """Check a caller's options, and make their paths absolute so that no stage depends on the current directory."""
+def _with_checked_types(options: Options) -> Options:
+    """Return a caller's options with tuples for lists, or raise BadInput if a value has the wrong type."""
+    values: dict[str, Any] = {}
     for name, option in OPTIONS.items():
-        value = getattr(options, name)
-        if option.kind == "list":
-            if isinstance(value, str | PathLike):
-                raise BadInput(f"Options.{name} takes a list, such as [{str(value)!r}].")
-            options = replace(options, **{name: tuple(value)})  # type: ignore[arg-type]
-        elif option.kind == "value" and not isinstance(value, str | PathLike | None):
-            raise BadInput(f"Options.{name} takes a string. Put the value in quotes.")
-        for path in options.values(name) if option.is_path else ():
-            _absolute(path, directory)
-    # With no directory, the file system's root stands in, because it has no parents in which to find a project file.
-    return options.in_directory(directory or Path(Path(__file__).anchor))
+        value, convert = getattr(options, name), Path if option.is_path else fspath
+        try:
+            if option.kind == "list" and isinstance(value, list | tuple):
+                values[name] = tuple(map(convert, value))
+            elif option.kind == "value":
+                values[name] = None if value is None else convert(value)
+            elif option.kind == "list" or not isinstance(value, bool):
+                raise TypeError
+        except TypeError:
+            expected = {"list": "a list of strings", "value": "a string", "switch": "True or False"}[option.kind]
+            raise BadInput(f"Options.{name} takes {expected}.") from None
+    return replace(options, **values)
 
 
-def _absolute(path: str | PathLike[str], directory: Path | None) -> Path:
-    if not (directory or Path(path).is_absolute()):
-        raise BadInput(f"{path} is a relative path. Give `load` the directory that it starts from.")
-    return directory / path if directory else Path(path)
+def _without_directory(project: Project) -> Project:
+    """Reject options that select files from a project's directory, since its ignore files could not be applied."""
+    if project.options.copy or (project.dependencies and project.dependencies.local_packages):
+        raise BadInput("`copy` and local packages need a project. Give `load` the project's directory.")
+    if isinstance(project.origin, FromLockFile):  # the lock may have local packages
+        return replace(project, root=project.origin.path.parent)
+    return project

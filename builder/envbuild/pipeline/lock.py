@@ -34,7 +34,9 @@ def lock(resolution: Resolution, *, output: str | PathLike[str] | None = None) -
         NetworkError: A package source cannot be reached.
     """
     project = resolution.project
-    path = project.options.directory / output if output else project.lock_path
+    path = project.lock_path if isinstance(resolution, Planned) else None  # the file may be newer than a Locked
+    if output:
+        path = project.path(output)
     with project.services:
         if path:
             _check_destination(path)
@@ -130,8 +132,7 @@ def _lock_plan(
     from envbuild.image.build.base_image import inspect_base
     from envbuild.image.build.image import built_metadata
 
-    spec, cache, sources, reporter = plan.lock_spec, services.cache, services.sources, services.reporter
-    assert sources
+    spec, cache, sources, reporter = plan.lock_spec, services.cache, services.online_sources, services.reporter
     with cache.in_use(), reporter.step("Lock"):
         system = locking.DEBIAN_12
         if spec.base:
@@ -172,9 +173,8 @@ def _explaining_conflicts(plan: Plan, services: Services) -> Iterator[None]:
 def _can_lock(plan: Plan, services: Services) -> bool:
     from envbuild.locking import can_lock
 
-    assert services.sources
     with suppress(NetworkError):  # an alternative may need a source that the original request did not
-        return can_lock(plan.lock_spec, services.sources, services.cache, services.matrix)
+        return can_lock(plan.lock_spec, services.online_sources, services.cache, services.matrix)
     return False
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from envbuild.pipeline.exports import update_exports
 from envbuild.pipeline.image import Image, MakeSettings
 from envbuild.pipeline.lock import sync
 from envbuild.pipeline.obtain import obtain_image
@@ -9,8 +10,8 @@ from envbuild.pipeline.packing import pack
 from envbuild.pipeline.project import Project
 from envbuild.pipeline.query import ImageQuery
 from envbuild.pipeline.registry import chosen_registry, required_registry
-from envbuild.pipeline.resolution import Resolution
-from envbuild.pipeline.resolve import resolve
+from envbuild.pipeline.resolution import Locked, Resolution
+from envbuild.pipeline.resolve import resolve, with_gpu_warnings
 from envbuild.pipeline.tags import keep_image
 from envbuild.pipeline.verify import raise_if_failed, with_report
 from envbuild.runtime.engine.container import remove_orphans
@@ -54,7 +55,7 @@ def make(
             tag=tag, registry=address, push=push, rebuild=rebuild, repair=repair, require_gpu=require_gpu
         )
         settings.check(offline=services.offline)
-        image = make_image(sync(resolve(project, locked=locked)), settings)
+        image = _sync_and_make(resolve(project, locked=locked), settings)
     raise_if_failed(image)
     return image
 
@@ -75,7 +76,7 @@ def build(
     """
     with resolution.project.services as services:
         address = chosen_registry(registry, services, resolution.project)
-        return make_image(sync(resolution), MakeSettings(tag=tag, registry=address, rebuild=rebuild, verify=False))
+        return _sync_and_make(resolution, MakeSettings(tag=tag, registry=address, rebuild=rebuild, verify=False))
 
 
 def make_image(resolution: Resolution, settings: MakeSettings) -> Image:
@@ -95,9 +96,20 @@ def make_image(resolution: Resolution, settings: MakeSettings) -> Image:
             image = _make_application(query, settings)
         else:
             image = _verify_and_tag(obtain_image(query, settings), query, settings)
+        if not (settings.tag or settings.editable):
+            update_exports(image)
         if settings.push and image.report.passed:
             return replace(image, published=publish(image.id, image.report, repository, services, hold=settings.hold))
         return image
+
+
+def _sync_and_make(resolution: Resolution, settings: MakeSettings) -> Image:
+    """Make an image for the Python API, which reports the plan's warnings where the command line prints the plan."""
+    resolution = with_gpu_warnings(resolution)
+    for warning in resolution.warnings:
+        resolution.project.services.reporter.warn(warning)
+    image = make_image(sync(resolution), settings)
+    return replace(image, warnings=(*resolution.warnings, *image.warnings))
 
 
 def _verify_and_tag(image: Image, query: ImageQuery, settings: MakeSettings) -> Image:
@@ -135,4 +147,6 @@ def _make_application(query: ImageQuery, settings: MakeSettings) -> Image:
     usage.remove(query.services.engine, image.id)
     if checked.report.failures:
         return checked
+    if isinstance(query.resolution, Locked) and checked.built_from:
+        query = replace(query, resolution=replace(query.resolution, lock=checked.built_from))
     return keep_image(with_report(add_layer(checked, query), settings), settings)

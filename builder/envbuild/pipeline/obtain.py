@@ -1,5 +1,7 @@
 """Getting an environment's image into the engine: use one that is already there, or else pull one, or else build it."""
 
+from dataclasses import replace
+
 from envbuild.errors import RegistryError, UnknownVersion
 from envbuild.image.registry.address import RegistryAddress
 from envbuild.model import labels
@@ -30,7 +32,7 @@ def obtain_image(query: ImageQuery, settings: MakeSettings) -> Image:
             raise
         warning = f"{error.message} The image is built instead."
         services.reporter.warn(warning)
-        return _lock_and_build(query, warnings=(warning,))
+        return replace(_lock_and_build(query), warnings=(warning,))
     if pulled:
         return pulled
 
@@ -70,12 +72,12 @@ def pull_image(query: ImageQuery, registry: RegistryAddress) -> Image | None:
     return inspect_image(image_id, "local" if image_id in existing else "pulled", query)
 
 
-def build_lock(lock: Lock, query: ImageQuery, *, rebuild: bool = False) -> str:
-    """Build a lock with the query's local packages, and return the ID of the image."""
+def build_lock(lock: Lock, query: ImageQuery, *, rebuild: bool = False) -> Image:
+    """Build the image of a lock, with the query's local packages."""
     from envbuild.image.build.image import build
 
     services = query.services
-    return build(
+    image_id = build(
         lock,
         services.engine,
         cache=services.cache,
@@ -85,9 +87,10 @@ def build_lock(lock: Lock, query: ImageQuery, *, rebuild: bool = False) -> str:
         code=query.archives.packages,
         project=query.resolution.project.root.resolve(),
     )
+    return replace(inspect_image(image_id, "built", query), built_from=lock)
 
 
-def _lock_and_build(query: ImageQuery, *, rebuild: bool = False, warnings: tuple[str, ...] = ()) -> Image:
+def _lock_and_build(query: ImageQuery, *, rebuild: bool = False) -> Image:
     services, platform = query.services, query.resolution.environment.platform
     architecture = services.engine.version().get("Arch", platform.architecture)
     if architecture != platform.architecture:
@@ -98,7 +101,7 @@ def _lock_and_build(query: ImageQuery, *, rebuild: bool = False, warnings: tuple
         )
     lock = with_lock(query.resolution, reuse_recent=not rebuild).lock
     with offering_alternatives(query.resolution):
-        return inspect_image(build_lock(lock, query, rebuild=rebuild), "built", query, warnings)
+        return build_lock(lock, query, rebuild=rebuild)
 
 
 def _is_outdated(image_id: str, services: Services) -> bool:

@@ -1,9 +1,11 @@
 """The result of the load stage: what the user asked for, and where it came from."""
 
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from envbuild.errors import BadInput
 from envbuild.model.application import Application
 from envbuild.model.options import Options
 from envbuild.services import Services
@@ -13,6 +15,16 @@ if TYPE_CHECKING:
     from envbuild.detection.scanner import ProjectScanner
     from envbuild.project.readers.findings import DependencyFiles
     from envbuild.project.readers.project_file import ProjectFile
+
+NO_DIRECTORY = Path(Path(__file__).anchor)
+"""The directory of options that the Python API was given without one. It has no parents to search for a project."""
+
+
+def anchored(path: str | PathLike[str], directory: Path) -> Path:
+    """Join a caller's path to the directory that it starts from. Without a directory, the path must be absolute."""
+    if directory == NO_DIRECTORY and not Path(path).is_absolute():
+        raise BadInput(f"{path} is a relative path. Give `load` the directory that it starts from.")
+    return directory / path
 
 
 @dataclass(frozen=True)
@@ -79,6 +91,10 @@ class Project:
         if not isinstance(origin, FromProjectFile) or origin.has_overrides:
             return None
         return origin.file.lock_path if self.options.matrix == origin.file.options.matrix else None
+
+    def path(self, given: str | PathLike[str]) -> Path:
+        """Return a path that the caller gave, starting from the directory that the project was loaded in."""
+        return anchored(given, self.options.directory)
 
     @property
     def has_code(self) -> bool:

@@ -11,7 +11,7 @@ from envbuild.model import lockfile
 from envbuild.model.lock import Lock, Repair
 from envbuild.model.plan import Plan
 from envbuild.model.report import PackageFault
-from envbuild.pipeline.image import Image, MakeSettings, inspect_image
+from envbuild.pipeline.image import Image, MakeSettings
 from envbuild.pipeline.lock import attach_lock, lock_with_repairs
 from envbuild.pipeline.lock_cache import cache_lock
 from envbuild.pipeline.obtain import build_lock
@@ -36,9 +36,9 @@ def repair(image: Image, query: ImageQuery, settings: MakeSettings) -> Image:
         return unrepaired(reason)
     if not image.environment.has_stack_of(resolution.environment):  # it is a published substitute
         return image
-    locked = (
-        resolution if isinstance(resolution, Locked) else attach_lock(resolution, lock_in(services.engine, image.id))
-    )
+    locked = resolution
+    if not isinstance(locked, Locked):
+        locked = attach_lock(locked, image.built_from or lock_in(services.engine, image.id))
     assert locked.plan and resolution.plan
 
     search = _RepairSearch(locked.plan, query, settings)
@@ -56,7 +56,9 @@ def repair(image: Image, query: ImageQuery, settings: MakeSettings) -> Image:
         services.reporter.note(f"Updated {path} with the repairs. Commit it with the project.")
     usage.remove(services.engine, image.id)
     repairs = tuple(change for change in found.lock.repairs if change not in locked.lock.repairs)
-    return replace(found.image, warnings=image.warnings, repairs=repairs)
+    if isinstance(resolution, Locked):
+        resolution = replace(resolution, lock=found.lock)
+    return replace(found.image, resolution=resolution, warnings=image.warnings, repairs=repairs)
 
 
 def _is_in_local_code(fault: PackageFault, resolution: Resolution) -> bool:
@@ -140,8 +142,7 @@ class _RepairSearch:
     def _proposals(self, best: _Attempt) -> Iterator[list[Repair]]:
         """Yield all missing packages together, then version changes singly, since one may fix several faults."""
         services = self._services
-        assert services.sources
-        remedies = Remedies(best.lock, services.matrix, services.sources, services.cache)
+        remedies = Remedies(best.lock, services.matrix, services.online_sources, services.cache)
         faults = best.faults.values()
         if missing := self._unconsidered(addition for fault in faults for addition in remedies.additions(fault)):
             yield missing
@@ -154,7 +155,7 @@ class _RepairSearch:
     def _try(self, lock: Lock) -> _Attempt | None:
         """Build and verify a lock. Return None if it fails to build, which is common for old source releases."""
         try:
-            image = inspect_image(build_lock(lock, self._query), "built", self._query)
+            image = build_lock(lock, self._query)
         except BuildFailed:
             return None
         return _Attempt(lock, with_report(image, self._settings))

@@ -167,6 +167,9 @@ def _resolve_with_overrides(project: Project, origin: FromProjectFile, check: "L
     except ResolutionError:  # the added options may be what makes the project resolve
         is_current = False
     resolution = _resolve_with_lock(project, check, lock, accept_if_satisfied=is_current)
+    if isinstance(resolution, Planned) and is_current and options.as_of == original.as_of:
+        # Not every lock records its cutoff date, but a current lock was made with the project's.
+        resolution = replace(resolution, previous=replace(lock, as_of=resolution.plan.lock_spec.asked_as_of))
     same_hardware = (options.cuda, options.card, options.driver) == (original.cuda, original.card, original.driver)
     if isinstance(resolution, Planned) and is_current and same_hardware:
         return replace(resolution, plan=_with_cuda_of(lock, resolution.plan, project, check))

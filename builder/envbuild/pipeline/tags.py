@@ -28,25 +28,34 @@ def keep_image(image: Image, settings: MakeSettings) -> Image:
 
         record_builds(resolution, image.archives, partial(file_in, engine, image.id, most=_MAX_BUILD_RECORD_BYTES))
 
+    if not has_failed:
+        names = _names(image, resolution, settings)
+        for name in names:
+            images.tag(engine, image.id, name)
+        image = replace(image, name=names[0])
+    return mark_result(image)
+
+
+def mark_result(image: Image) -> Image:
+    """Give a failed image a name that says so, which stops `push` from publishing it. A pass removes that name."""
     failed_name = f"{FAILED_REPOSITORY}:{labels.tag_of(image.labels)}"
-    names = [failed_name] if has_failed else _names(image, resolution, settings)
-    for name in names:
-        images.tag(engine, image.id, name)
+    if image.report.level == "failed":
+        images.tag(image.services.engine, image.id, failed_name)
+        return replace(image, name=failed_name)
     if image.report.passed:
-        images.untag(engine, failed_name)
-    return replace(image, name=names[0])
+        images.untag(image.services.engine, failed_name)
+    return image
 
 
-def unique_tag(resolution: Resolution, lock_digest: str | None = None) -> str:
+def unique_tag(resolution: Resolution) -> str:
     """Return the environment's name, followed by a hash if different images can have that name.
 
     The hash covers the lock or, without a lock, the GPUs that packages may be compiled for. With local packages it also
     covers the project's directory. It does not cover the code, so that exported files stay valid after an edit.
-    After a repair, `lock_digest` is the digest of the repaired lock.
     """
     name, parts = resolution.environment.name, []
     if isinstance(resolution, Locked):
-        parts.append(lock_digest or lockfile.digest(resolution.lock))
+        parts.append(lockfile.digest(resolution.lock))
         if not resolution.local_packages:
             return f"{name}-{parts[0][:12]}"
     elif resolution.plan.lock_spec.user_packages.packages or resolution.local_packages:
@@ -62,7 +71,7 @@ def _names(image: Image, resolution: Resolution, settings: MakeSettings) -> list
     general = labels.tag_of(image.labels)
     if general != resolution.environment.name:  # the image has an application layer, or is a substitute
         return [f"envbuild:{general}"]
-    unique = unique_tag(resolution, image.labels[labels.LOCK])
+    unique = unique_tag(resolution)
     if settings.editable and image.archives.packages:
         return [f"{RUN_REPOSITORY}:{unique}"]
     is_specific = isinstance(resolution, Locked) or image.archives.packages or image.labels.get(labels.ARCHITECTURES)

@@ -17,13 +17,12 @@ def current_url_contents(planned: Planned) -> UrlContents:
     from envbuild.cache.parallel import run_all
     from envbuild.locking.direct import address_in, current_content
 
-    sources, cache = services.sources, services.cache
+    sources, cache = services.online_sources, services.cache
     pinned = planned.previous.layers.get("packages", ()) if planned.previous else ()
     markers = environment.platform.markers(environment.python)
     errors: list[str] = []
 
     def look_up(url: str) -> str | None:
-        assert sources
         try:
             return current_content(url, sources, cache, pinned)
         except NetworkError as error:

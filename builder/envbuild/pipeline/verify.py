@@ -13,7 +13,7 @@ from envbuild.model.report import Check, Report
 from envbuild.pipeline.image import Image, MakeSettings
 from envbuild.pipeline.project import Project
 from envbuild.pipeline.resolution import Locked, Resolution
-from envbuild.pipeline.tags import keep_image
+from envbuild.pipeline.tags import mark_result
 
 
 def verify(image: Image, *, require_gpu: bool = False) -> Report:
@@ -31,9 +31,7 @@ def verify(image: Image, *, require_gpu: bool = False) -> Report:
         VerificationFailed: A check failed. The error's `report` has the result of every check.
     """
     with image.services:
-        image = with_report(image, MakeSettings(require_gpu=require_gpu))
-        if image.report.passed:
-            keep_image(image, MakeSettings(tag=image.name))  # this removes the tag of an earlier failure
+        image = mark_result(with_report(image, MakeSettings(require_gpu=require_gpu)))
     raise_if_failed(image)
     return image.report
 

@@ -75,6 +75,7 @@ def check_project_lines(options: Options, matrix: Matrix) -> None:
         if option.kind == "switch" or option.is_path or value not in options.values(name):
             continue
         alone = Options(**{name: (value,) if option.kind == "list" else value})  # type: ignore[arg-type]
+        alone = replace(alone, allowed_secrets=options.allowed_secrets)
         try:
             parse_options(alone, matrix)
         except BadInput as error:

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 from envbuild.cache import records
-from envbuild.model import lockfile
 from envbuild.model.options import Options
 from envbuild.pipeline.image import Image
 from envbuild.pipeline.resolution import Resolution
@@ -19,13 +18,14 @@ _DEFAULT_NAME = rb"envbuild:[\w.-]+-py3\.\d+(-devel)?(-[0-9a-f]{8})?(-[0-9a-f]{1
 _IMAGE = re.compile(rb"""^( *image: ["']?|FROM |From: )(?P<name>%b)(?=["']?\s*$)""" % _DEFAULT_NAME, re.MULTILINE)
 
 
-def update_exports(resolution: Resolution, image: Image) -> None:
+def update_exports(image: Image) -> None:
     """Update the image name in the files that `export` wrote for the project. The rest of each file is unchanged."""
+    resolution = image.resolution
+    assert resolution
     project = resolution.project
     if not project.lock_path or image.report.level == "failed":
         return
-    repaired = lockfile.digest(lockfile.read(project.lock_path)) if image.repairs else None
-    wanted = f"envbuild:{unique_tag(resolution, repaired)}"
+    wanted = f"envbuild:{unique_tag(resolution)}"
     origin = re.compile(f"^# {re.escape(ORIGIN.format(Options().as_command()))}\r?$".encode(), re.MULTILINE)
     for path in _candidates(project.root):
         text = path.read_bytes()
