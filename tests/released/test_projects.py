@@ -10,13 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from envbuild import pipeline as project
 from envbuild.matrix import loading
 from envbuild.model import lockfile
 from envbuild.model.options import Options
+from envbuild.pipeline.load import load
+from envbuild.pipeline.resolution import Planned
+from envbuild.pipeline.resolve import resolve
 from envbuild.pipeline.staleness import LockCheck
 from envbuild.project.readers.project_file import read_project
-from envbuild.services import Services
 
 HERE = Path(__file__).parent
 OLDEST = ["plain", "files", "dated"]
@@ -48,10 +49,16 @@ def matrix(change):
     return loading.loads(text.replace(old, new), change)
 
 
-def load(change="today's", /, **options):
-    services = Services()
-    services.matrix = matrix(change)
-    return project.load(Options(**options), services)
+def resolved(change="today's", /, **options):
+    """Resolve the project in the current directory with one of the matrices."""
+    project = load(Path.cwd(), Options(**options))
+    if not options.get("matrix"):
+        project.services.matrix = matrix(change)
+    return resolve(project)
+
+
+def inputs():
+    return LockCheck(read_project(Path("envbuild.yaml"), Path()).options, matrix("today's")).inputs
 
 
 def edit(name, old, new):
@@ -67,7 +74,7 @@ def enter(tmp_path, monkeypatch):
     def enter(name, *, recorded=False):
         monkeypatch.chdir(shutil.copytree(HERE / "projects" / name, tmp_path / name))
         if recorded:
-            lockfile.write(replace(lockfile.read(LOCK), inputs=load().inputs, original=None), LOCK)
+            lockfile.write(replace(lockfile.read(LOCK), inputs=inputs(), original=None), LOCK)
         return lockfile.read(LOCK)
 
     return enter
@@ -83,14 +90,14 @@ def test_a_lock_opens_whole(enter, name):
 def test_a_lock_is_current_whatever_the_matrix_would_choose(enter, name, recorded):
     lock = enter(name, recorded=recorded)
     for change in ["today's", *LATER]:
-        assert load(change).lock == lock, change
+        assert resolved(change).lock == lock, change
 
 
 @pytest.mark.parametrize("recorded", [False, True])
 def test_comments_order_and_line_ends_are_no_change(enter, recorded):
     lock = enter("files", recorded=recorded)
     Path("requirements.txt").write_bytes(b"# ours\r\npandas\r\nopencv-python\r\n\r\ntorch>=2.4,<2.6\r\ntorchvision\r\n")
-    assert load("another uv").lock == lock
+    assert resolved("another uv").lock == lock
 
 
 @pytest.mark.parametrize("recorded", [False, True])
@@ -123,8 +130,8 @@ def test_comments_order_and_line_ends_are_no_change(enter, recorded):
 def test_a_real_change_makes_it_stale(enter, recorded, name, file, old, new):
     lock = enter(name, recorded=recorded)
     edit(file, old, new)
-    goal = load("another uv")
-    assert (goal.lock, goal.previous) == (None, lock)
+    resolution = resolved("another uv")
+    assert (type(resolution), resolution.previous) == (Planned, lock)
 
 
 @pytest.mark.parametrize("recorded", [False, True])
@@ -132,7 +139,7 @@ def test_a_real_change_makes_it_stale(enter, recorded, name, file, old, new):
 def test_other_words_for_the_same_are_no_change(enter, name, recorded):
     lock = enter(name, recorded=recorded)
     edit("envbuild.yaml", "gpu: false\n", "")
-    assert load("another uv").lock == lock
+    assert resolved("another uv").lock == lock
 
 
 @pytest.mark.parametrize("name", HASHED)
@@ -154,16 +161,16 @@ def test_locking_a_current_project_changes_nothing(enter, envbuild, name):
 def test_the_order_of_back_ends_counts(enter):
     enter("files")
     Path("requirements.txt").write_text("keras\njax\ntorch")
-    first = load().inputs
+    first = inputs()
     Path("requirements.txt").write_text("keras\ntorch\njax")
-    assert load().inputs != first
+    assert inputs() != first
 
 
 def test_a_matrix_for_one_command_never_writes_the_lock(enter):
     enter("plain")
-    assert load(matrix=HERE / "matrix.yaml").lock
+    assert resolved(matrix=HERE / "matrix.yaml").lock
     edit("envbuild.yaml", "- less", "- vim")
-    assert load(matrix=HERE / "matrix.yaml").lock_path is None
+    assert resolved(matrix=HERE / "matrix.yaml").project.lock_path is None
 
 
 def test_an_old_matrix_still_plans(envbuild):
