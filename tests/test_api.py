@@ -128,6 +128,14 @@ def test_a_lock_that_was_read_earlier_does_not_replace_a_newer_one(load, mirrors
     assert "six" in (load.root / "envbuild.lock").read_text()
 
 
+def test_an_excluded_line_does_not_reach_the_lock(load, mirrors):
+    files = SMALL | {"requirements.txt": "onnxruntime==1.17.0\nours @ https://example.org/private/ours-1.tar.gz\n"}
+    envbuild.lock(
+        envbuild.resolve(load(files | {"envbuild.yaml": f"{SMALL['envbuild.yaml']}without: [ours]"}, env=mirrors))
+    )
+    assert "example.org" not in (load.root / "envbuild.lock").read_text()
+
+
 def test_a_relative_output_needs_a_directory():
     with pytest.raises(errors.BadInput, match="is a relative path"):
         envbuild.lock(envbuild.resolve(envbuild.load(options=Options(specs=["tf==2.9"]))), output="tf.lock")

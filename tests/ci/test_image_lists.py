@@ -209,5 +209,5 @@ def test_a_list_holds_none_of_the_projects_own_code(listed, tmp_path, monkeypatc
     (tmp_path / "setup.py").write_text("setup(name='ours')")
     (tmp_path / "requirements.txt").write_text("torch\n-e .")
     assert listed("images:\n  - files: [requirements.txt]").entries[0].plan.lock_spec.user_packages.local_packages == ()
-    with pytest.raises(BadInput, match="none of a project's own code"):
+    with pytest.raises(BadInput, match="cannot install local packages"):
         listed("images:\n  - {spec: torch, with: [.]}")

@@ -155,7 +155,7 @@ LABEL org.opencontainers.image.title=envbuild \
       envbuild.builder=2 \
       envbuild.name=tf2.9.3-cuda11.2-py3.10 \
       envbuild.recipe=e1d8e552330911f9f779f85b6f2c00a15e790dcc3fbb3b28f5da1d660a30c5b8 \
-      envbuild.lock=cc5eeb55f4d39eb50bc0c789c70f1c17ba51675376469436929d239518e7d534 \
+      envbuild.lock=cbb777c25b7436e14d2f3cd96b172ca075f57d8af20637ff2e14794043076a99 \
       envbuild.frameworks=tensorflow=2.9.3 \
       envbuild.python=3.10 \
       envbuild.cuda=11.2 \

@@ -152,7 +152,7 @@ LABEL org.opencontainers.image.title=envbuild \
       envbuild.builder=2 \
       envbuild.name=tf2.9.3-cuda11.2-py3.10 \
       envbuild.recipe=e1d8e552330911f9f779f85b6f2c00a15e790dcc3fbb3b28f5da1d660a30c5b8 \
-      envbuild.lock=1c35e02e54c917144d0458264f0672d16874be553fc9d383ad34841bad03bb01 \
+      envbuild.lock=b6b3b296511b8c6f015d11d1fe230aa48ed5c702bf24f8e095a4f1fabd1ea5bb \
       envbuild.frameworks=tensorflow=2.9.3 \
       envbuild.python=3.10 \
       envbuild.cuda=11.2 \

@@ -90,7 +90,7 @@ LABEL org.opencontainers.image.title=envbuild \
       envbuild.builder=2 \
       envbuild.name=tf2.9.3-cuda11.2-py3.10 \
       envbuild.recipe=e1d8e552330911f9f779f85b6f2c00a15e790dcc3fbb3b28f5da1d660a30c5b8 \
-      envbuild.lock=b0858b3f03b878cfec7a598c1a6c8730a2e0cc9a9249f5942150d57ffc3e8e4b \
+      envbuild.lock=add9eee4ae8b1fb6a6cb4bcc3caae9bcca146f7e72fa44f71e145461dc9fbabf \
       envbuild.frameworks=tensorflow=2.9.3 \
       envbuild.python=3.10 \
       envbuild.cuda=11.2 \

@@ -74,7 +74,7 @@ LABEL org.opencontainers.image.title=envbuild \
       envbuild.builder=2 \
       envbuild.name=tf2.9.3-cpu-py3.10 \
       envbuild.recipe=e1d8e552330911f9f779f85b6f2c00a15e790dcc3fbb3b28f5da1d660a30c5b8 \
-      envbuild.lock=2d6c185efbc8191d1013d75455297ff5316aa0e49ec82d99e16e7eab6ff87ebe \
+      envbuild.lock=d0f72f591db8e78edc7cb3424c3a285988e0bdfaf5ca263e457b9e42272ec1af \
       envbuild.frameworks=tensorflow=2.9.3 \
       envbuild.python=3.10 \
       envbuild.cuda="" \

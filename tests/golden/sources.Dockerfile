@@ -145,6 +145,6 @@ LABEL org.opencontainers.image.title=envbuild \
       envbuild.builder=2 \
       envbuild.name=tf2.9.3-cpu-py3.10 \
       envbuild.recipe=e1d8e552330911f9f779f85b6f2c00a15e790dcc3fbb3b28f5da1d660a30c5b8 \
-      envbuild.lock=faf8b19476e9e1298a3e3bc44882d8e4c41783be81349fcf9175573204b6e6ee \
+      envbuild.lock=08e5575bbabd28c55f9372968fd2c343cedac30618f15094d3bcc05a2ee6e44a \
       envbuild.frameworks=tensorflow=2.9.3 \
       envbuild.python=3.10

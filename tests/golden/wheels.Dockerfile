@@ -124,7 +124,7 @@ LABEL org.opencontainers.image.title=envbuild \
       envbuild.builder=2 \
       envbuild.name=tf2.9.3-cuda11.2-py3.10 \
       envbuild.recipe=e1d8e552330911f9f779f85b6f2c00a15e790dcc3fbb3b28f5da1d660a30c5b8 \
-      envbuild.lock=74d33d900988b6fcf47fb87717f926d34046c58d569e146467cb9a4c4a0760ec \
+      envbuild.lock=25af6bb8894d315fed02dd43373c6c8ae20d317ebeb3bbc0476d12b365d00f56 \
       envbuild.frameworks=tensorflow=2.9.3 \
       envbuild.python=3.10 \
       envbuild.cuda=11.2 \

@@ -17,11 +17,11 @@ from envbuild.model.lock_spec import Installers, LockSpec, SourceRelease
 TEXT = lockfile.dumps(locks.EXTRAS)
 
 
-def test_the_version_and_the_inputs_are_recorded_but_do_not_affect_the_digest():
+def test_the_version_and_the_inputs_are_recorded_and_the_digest_is_that_of_the_file():
     other = replace(locks.EXTRAS, written_by="9.9", inputs=("with: tqdm",))
     read = lockfile.loads(lockfile.dumps(other).encode(), "x")
     assert (read.written_by, read.inputs) == ("9.9", ("with: tqdm",))
-    assert lockfile.digest(read) == lockfile.digest(locks.EXTRAS)
+    assert lockfile.digest(read) == sha256(lockfile.dumps(other).encode())
     assert replace(locks.EXTRAS, written_by="9.9") == locks.EXTRAS  # so a new version does not rewrite the file
 
 

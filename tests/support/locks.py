@@ -29,6 +29,7 @@ CPU = Lock(
             file("termcolor", "pypi", "termcolor-1.0.tar.gz"),
         ),
     },
+    written_by="0.2.0",  # so that a new version does not change the digests in golden files
 )
 
 GPU = replace(

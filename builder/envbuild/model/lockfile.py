@@ -14,9 +14,6 @@ from envbuild.util.files import replace_file
 
 MAX_BYTES = 5_000_000
 
-_NOT_IN_DIGEST = ("written_by", "inputs")
-"""Keys that do not affect the image. Changing them must not make a published image impossible to find."""
-
 
 def dumps(lock: Lock) -> str:
     """Return the text of a lock file."""
@@ -74,11 +71,8 @@ def check(lock: Lock) -> None:
 
 
 def digest(lock: Lock) -> str:
-    """Return the sha256 that identifies a lock in the labels and tags of its images."""
-    if original := lock.unchanged_original:
-        return sha256(original.text.encode())
-    document = {key: value for key, value in encode_lock(lock).items() if key not in _NOT_IN_DIGEST}
-    return sha256(format_document(document).encode())
+    """Return the sha256 of a lock's text, which identifies the lock in the labels and tags of its images."""
+    return sha256(dumps(lock).encode())
 
 
 def spec_digest(lock_spec: LockSpec) -> str:

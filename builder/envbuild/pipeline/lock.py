@@ -41,7 +41,9 @@ def lock(resolution: Resolution, *, output: str | PathLike[str] | None = None) -
         if path:
             _check_destination(path)
         locked = with_lock(resolution)
-        if path and locked.lock != read_if_valid(path):
+        if path and (stored := read_if_valid(path)) and stored == locked.lock:
+            return replace(locked, lock=stored)  # keep its digest, even if another envbuild version wrote it
+        if path:
             lockfile.write(locked.lock, path)
         return locked
 

@@ -99,7 +99,10 @@ def _portable_path(path: str) -> str:
 
 
 def _from_files(options: Options, files: DependencyFiles) -> Iterator[tuple[str, str]]:
+    excluded = set(_normalised_values(options, "without"))
     for entry in files.entries:
+        if entry.name in excluded:  # the lock goes into the image, and this line may hold a private URL
+            continue
         kind = "constraint" if entry.constraint else "requirement"
         yield f"conda-{kind}" if entry.conda else kind, _describe(entry)
 

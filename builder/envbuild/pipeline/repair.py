@@ -14,6 +14,7 @@ from envbuild.model.report import PackageFault
 from envbuild.pipeline.image import Image, MakeSettings
 from envbuild.pipeline.lock import attach_lock, lock_with_repairs
 from envbuild.pipeline.lock_cache import cache_lock
+from envbuild.pipeline.lock_inputs import input_lines
 from envbuild.pipeline.obtain import build_lock
 from envbuild.pipeline.query import ImageQuery
 from envbuild.pipeline.resolution import Locked, Resolution
@@ -25,7 +26,7 @@ MAX_BUILDS = 6
 
 def repair(image: Image, query: ImageQuery, settings: MakeSettings) -> Image:
     """Return a repaired image that passes. If there is none, return the failed image with a warning that says why."""
-    resolution, services = query.resolution, query.services
+    resolution, project, services = query.resolution, query.resolution.project, query.services
 
     def unrepaired(warning: str) -> Image:
         return replace(image, report=replace(image.report, warnings=(*image.report.warnings, warning)))
@@ -40,6 +41,8 @@ def repair(image: Image, query: ImageQuery, settings: MakeSettings) -> Image:
     if not isinstance(locked, Locked):
         locked = attach_lock(locked, image.built_from or lock_in(services.engine, image.id))
     assert locked.plan and resolution.plan
+    if project.lock_path and project.dependencies and not locked.lock.inputs:  # the repaired lock will record them
+        locked = replace(locked, lock=replace(locked.lock, inputs=input_lines(project.options, project.dependencies)))
 
     search = _RepairSearch(locked.plan, query, settings)
     try:
@@ -51,7 +54,7 @@ def repair(image: Image, query: ImageQuery, settings: MakeSettings) -> Image:
         return unrepaired(f"No repair made it work. Tried: {tried}." if tried else "envbuild knows no repair for this.")
 
     cache_lock(found.lock, resolution.plan, resolution.previous, services.cache)
-    if path := resolution.project.lock_path:
+    if path := project.lock_path:
         lockfile.write(found.lock, path)
         services.reporter.note(f"Updated {path} with the repairs. Commit it with the project.")
     usage.remove(services.engine, image.id)

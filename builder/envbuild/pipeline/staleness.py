@@ -49,8 +49,6 @@ class LockCheck:
 
     def is_current(self, lock: Lock, plan: Plan | None) -> bool:
         """Return whether a project can keep using its lock."""
-        if plan and self._missing_conda_packages(lock, plan):
-            return False
         if lock.inputs:
             return lock.inputs == self.inputs and self._is_for_same_device(lock, plan)
         return self._is_current_without_inputs(lock, plan)
@@ -88,6 +86,8 @@ class LockCheck:
 
     def _is_current_without_inputs(self, lock: Lock, plan: Plan | None) -> bool:
         """Judge a lock that has no input lines, because it was made outside a project or holds only their hash."""
+        if plan and self._missing_conda_packages(lock, plan):
+            return False
         if lock.original and lock.original.inputs_hash:
             from envbuild.model.lock_migration import hash_inputs
 

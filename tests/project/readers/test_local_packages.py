@@ -105,7 +105,9 @@ def test_of_two_with_one_name_the_second_is_left_out(plan, write):
         ("./none", "not a directory with a setup.py"),
     ],
 )
-def test_a_path_that_leads_nowhere_is_listed_in_a_file_and_rejected_in_an_option(plan, write, monkeypatch, path, reason):
+def test_a_path_that_leads_nowhere_is_listed_in_a_file_and_rejected_in_an_option(
+    plan, write, monkeypatch, path, reason
+):
     write("outside/setup.py", SETUP)
     Path("project/empty").mkdir(parents=True)
     monkeypatch.chdir("project")

@@ -3,9 +3,12 @@
 from dataclasses import replace
 
 import pytest
+from format_1 import as_format_1
 from locks import CPU, file
 
 from envbuild.errors import BadInput
+from envbuild.model import lockfile
+from envbuild.model.lock_migration import hash_inputs
 from envbuild.model.options import Options
 from envbuild.pipeline.staleness import LockCheck
 from envbuild.resolver.planner import plan_request
@@ -47,10 +50,14 @@ def test_an_unknown_python_package_with_a_librarys_name_is_neither_dropped_nor_g
 
 def test_a_lock_that_lacks_such_a_package_is_stale(write, facts):
     check = LockCheck(Options(files=(write("environment.yml", conda("libtmux")),)), facts)
-    today, lock = plan_request(check.options, facts), replace(CPU, inputs=check.inputs)
-    assert not check.is_current(lock, today)
+    today, inputs_hash = plan_request(check.options, facts), hash_inputs(check.options, check.files, [])
+
+    def is_current(lock):
+        return check.is_current(lockfile.loads(as_format_1(lock, request=inputs_hash).encode(), "the lock"), today)
+
+    assert not is_current(CPU)
     packages = (file("libtmux", "pypi", "libtmux-1.0-py3-none-any.whl"),)
-    assert check.is_current(replace(lock, layers=lock.layers | {"packages": packages}), today)
+    assert is_current(replace(CPU, layers=CPU.layers | {"packages": packages}))
 
 
 @pytest.mark.parametrize("name", ["pixi.toml", "pixi.lock"])
