@@ -79,7 +79,7 @@ def test_a_file_that_cannot_be_read_is_passed_over_and_named(write, name):
     write("train.py", "import torch")
     found = surveyed()
     assert (found.options.files, found.frameworks.keys()) == ((), {"torch"})
-    assert f"{name}:1" in found.doubts
+    assert f"{name}:1" in found.warnings
 
 
 @pytest.mark.parametrize("text", ["hunter2", "login me password hunter2", "--index-url https://hunter2.example"])
@@ -90,8 +90,8 @@ def test_nothing_outside_the_directory_is_read(write, tmp_path_factory, text):
     write("sub/a.py", "").with_name("requirements.txt").symlink_to(external_imports)
     found = surveyed()
     assert (found.options.files, found.packages) == ((), [])
-    assert "outside this directory" in found.doubts
-    assert "hunter2" not in found.doubts
+    assert "outside this directory" in found.warnings
+    assert "hunter2" not in found.warnings
 
 
 def test_no_other_repository_of_this_machine_is_taken(write):
@@ -99,7 +99,7 @@ def test_no_other_repository_of_this_machine_is_taken(write):
     write("train.py", "import torch")
     found = surveyed()
     assert found.packages == []
-    assert "a repository on this machine" in found.doubts
+    assert "a repository on this machine" in found.warnings
 
 
 def test_init_can_read_back_any_directories_name(write, envbuild):

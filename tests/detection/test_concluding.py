@@ -18,7 +18,7 @@ def test_an_open_pin_gets_what_the_code_can_run_on(write):
     write("requirements.txt", "tensorflow>=1.10")
     write("train.py", "import tensorflow as tf\nslim = tf.contrib.slim")
     found = surveyed()
-    assert (found.frameworks, found.doubts) == ({"tensorflow": "1.15.5"}, "")
+    assert (found.frameworks, found.warnings) == ({"tensorflow": "1.15.5"}, "")
     assert "train.py:2" in found.detection.concluded("specs")[0].evidence
 
 
@@ -59,7 +59,7 @@ def test_the_date_is_that_of_the_last_real_change(write):
     write("requirements.txt", "six\n" * 200)
     commit("2025-02-01", author="dependabot[bot]")
     found = surveyed()
-    assert (found.frameworks, found.options.as_of, found.doubts) == ({"torch": "1.8.1"}, "2021-06-01", "")
+    assert (found.frameworks, found.options.as_of, found.warnings) == ({"torch": "1.8.1"}, "2021-06-01", "")
 
 
 def test_a_pinned_frameworks_packages_are_of_the_codes_date(write):
@@ -79,15 +79,15 @@ def test_a_shallow_clone_and_a_download_are_dated_as_a_guess(write, tmp_path, mo
     git("clone", "--depth", "1", tmp_path.as_uri(), str(clone := tmp_path / ".clone"))
     monkeypatch.chdir(clone)
     found = surveyed()
-    assert (found.frameworks, "is a guess" in found.doubts) == ({"torch": "1.3.1"}, True)
+    assert (found.frameworks, "is a guess" in found.warnings) == ({"torch": "1.3.1"}, True)
 
 
 def test_with_no_history_the_files_times_count(write):
     moment = datetime(2020, 9, 1, 12).timestamp()
-    assert write("train.py", CODE) and "The code's date is unknown" in surveyed().doubts
+    assert write("train.py", CODE) and "The code's date is unknown" in surveyed().warnings
     os.utime("train.py", (moment, moment))
     found = surveyed()
-    assert (found.frameworks, "is a guess" in found.doubts) == ({"torch": "1.6.0"}, True)
+    assert (found.frameworks, "is a guess" in found.warnings) == ({"torch": "1.6.0"}, True)
 
 
 def test_a_downloaded_git_config_runs_nothing(write):
@@ -122,14 +122,14 @@ def test_removed_apis_bound_open_packages_and_question_pins(write):
     write("train.py", "from scipy.misc import imread\nfrom PIL import Image\nImage.ANTIALIAS")
     found = surveyed()
     assert "scipy<1.3,>=1.0" in found.packages
-    assert "train.py:3 uses PIL.Image.ANTIALIAS" in found.doubts
+    assert "train.py:3 uses PIL.Image.ANTIALIAS" in found.warnings
 
 
 def test_contradictions_are_resolved_unless_the_user_names_the_file(write):
     write("requirements.txt", "tensorflow==2.9.3\nnumpy==2.0.0\nsix==1.15.0\nsix==1.16.0")
     found = surveyed()
     assert found.packages == ["numpy", "six==1.16.0"]
-    assert "The pin numpy==2.0.0 is ignored" in found.doubts
+    assert "The pin numpy==2.0.0 is ignored" in found.warnings
     with pytest.raises(Conflict):
         surveyed(files=(Path("requirements.txt"),))
 
@@ -139,7 +139,7 @@ def test_python_2_gets_the_nearest_python_3_and_a_warning(write):
     write("train.py", "import tensorflow\nprint 'hello'")
     found = surveyed()
     assert (found.python, found.frameworks["tensorflow"][:3], found.packages) == ("3.6", "1.0", ["six"])
-    assert "written for Python 2 (see train.py:2)" in found.doubts
+    assert "written for Python 2 (see train.py:2)" in found.warnings
 
 
 def test_the_gpu_rules_and_what_that_breaks_is_said(write):
@@ -147,7 +147,7 @@ def test_the_gpu_rules_and_what_that_breaks_is_said(write):
     write("train.py", "import tensorflow as tf\ntf.contrib.slim")
     found = surveyed(card="RTX 3090")
     assert found.frameworks["tensorflow"].startswith("2.")
-    assert "train.py:2 uses tensorflow.contrib.slim" in found.doubts
+    assert "train.py:2 uses tensorflow.contrib.slim" in found.warnings
 
 
 def test_programs_and_compilers(write):

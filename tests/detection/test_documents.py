@@ -93,7 +93,7 @@ def test_a_release_that_is_ruled_out_is_not_chosen(write):
 def test_a_python_that_yields_is_named(write):
     write(".python-version", "3.6")
     write("requirements.txt", "torch==2.5.1")
-    assert "Python 3.6 (.python-version says so) is not used" in surveyed().doubts
+    assert "Python 3.6 (.python-version says so) is not used" in surveyed().warnings
 
 
 def test_a_repository_of_notebooks_is_dated_and_reported_by_them(write, script):
@@ -108,4 +108,4 @@ def test_a_repository_of_notebooks_is_dated_and_reported_by_them(write, script):
 def test_a_release_below_the_readmes_floor_is_warned_of(write):
     write("README.md", "This works with PyTorch 2.6 and later.")
     write("requirements.txt", "torch==2.5.1")
-    assert 'README.md:1 says "PyTorch 2.6 and later", but the plan has torch 2.5.1.' in surveyed().doubts
+    assert 'README.md:1 says "PyTorch 2.6 and later", but the plan has torch 2.5.1.' in surveyed().warnings

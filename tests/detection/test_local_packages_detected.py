@@ -33,7 +33,7 @@ def test_of_two_extensions_with_one_name_one_is_built(write):
     for directory in ("v1", "v2"):
         write(f"{directory}/setup.py", EXTENSION.format("dcn"))
     found = surveyed()
-    assert (own(found), "both define dcn" in found.doubts) == (["v1"], True)
+    assert (own(found), "both define dcn" in found.warnings) == (["v1"], True)
 
 
 def test_a_package_in_src_is_installed(write):
@@ -71,4 +71,4 @@ def test_extensions_are_installed_where_the_plan_can_compile_them(write):
     assert own(surveyed(card="8.6")) == ["models/ops"]
     for options, cause in (({}, "has no GPU"), ({"specs": ("torch==1.4",), "card": "7.0"}, "no nvcc for CUDA 10.1")):
         found = surveyed(**options)
-        assert (own(found), cause in found.doubts) == ([], True)
+        assert (own(found), cause in found.warnings) == ([], True)

@@ -24,8 +24,8 @@ def test_the_lesser_pin_moves_and_what_no_index_has_is_left_out(write, world, so
     write("requirements.txt", "jax==0.4.25\nnumpy==1.22\napp==1\nnowhere")
     found = surveyed(sources=sources)
     assert (found.packages, found.options.without) == (["app==1", "numpy"], ("nowhere",))
-    assert "The pin numpy==1.22 is ignored" in found.doubts
-    assert "nowhere is left out" in found.doubts
+    assert "The pin numpy==1.22 is ignored" in found.warnings
+    assert "nowhere is left out" in found.warnings
 
 
 def test_a_detection_is_cached_only_once_the_packages_were_tried(write, world, sources):
@@ -52,7 +52,7 @@ def test_a_guessed_release_yields_to_a_pinned_package(write, world, sources):
     commit("2024-03-20")
     assert surveyed().frameworks == {"jax": "0.4.25"}
     found = surveyed(sources=sources)
-    assert (found.frameworks, found.packages, found.doubts) == ({"jax": "0.4.23"}, ["app==1"], "")
+    assert (found.frameworks, found.packages, found.warnings) == ({"jax": "0.4.23"}, ["app==1"], "")
 
 
 def test_a_package_that_debian_lacks_becomes_a_question(write, world, sources):

@@ -8,12 +8,12 @@ from planning import matrix
 from world import RECIPE, adding, versions
 
 from envbuild.cache.content import Cache
-from envbuild.locking.remedies import Remedies
+from envbuild.locking.remedies import RepairFinder
 from envbuild.model.report import PackageFault
 
 
 def remedies(world, lock):
-    return Remedies(lock, matrix(), world.sources(), Cache(world.home))
+    return RepairFinder(lock, matrix(), world.sources(), Cache(world.home))
 
 
 def values(repairs):

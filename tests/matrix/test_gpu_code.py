@@ -20,7 +20,7 @@ from envbuild.model import lockfile
 from envbuild.model.environment import Environment, Framework, GpuSupport
 from envbuild.model.lock import SourceBuild
 from envbuild.model.machine import Gpu, Machine
-from envbuild.resolver.catalog import entries
+from envbuild.resolver.catalog import catalog_rows
 
 COMMITTED = sorted((Path(__file__).parents[2] / "images").glob("*/envbuild.lock"))
 # The GPUs that CUDA 12.9's libraries support, so that only the code under test decides.
@@ -99,7 +99,7 @@ def test_extensions_are_compiled_for_code_that_runs_on_the_planned_gpu(release):
 
 @pytest.mark.parametrize("name", [name for name, framework in matrix().frameworks.items() if framework.builds])
 def test_a_new_plan_claims_no_gpu_that_the_matrix_rules_out(name):
-    for listed in entries(matrix(), options(name)):
+    for listed in catalog_rows(matrix(), options(name)):
         if gpu := listed.gpu:
             environment = Environment(name, (Framework(name, listed.release.version),), "3.10", gpu)
             assert [one for one in gpu.native + gpu.jit if ruled_out(matrix(), environment, one)] == []

@@ -6,7 +6,7 @@ from planning import failure, matrix, options, plan, why
 from envbuild.errors import BadInput
 from envbuild.matrix.compatibility import incompatibility
 from envbuild.model.machine import Gpu, Machine
-from envbuild.resolver.catalog import entries
+from envbuild.resolver.catalog import catalog_rows
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_what_cannot_be_built_is_not_offered():
 
 def test_list_shows_releases_for_the_cpu_alone_unless_a_gpu_is_named():
     def listed(line):
-        return {row.release.version: bool(row.gpu) for row in entries(matrix(), options(line))}
+        return {row.release.version: bool(row.gpu) for row in catalog_rows(matrix(), options(line))}
 
     assert listed("paddle>=2.6,<3.1") == {"3.0.0": False, "2.6.2": True}
     assert listed("paddle>=2.6,<3.1 --card A100") == {"2.6.2": True}

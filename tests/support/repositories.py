@@ -18,7 +18,7 @@ class Surveyed:
         self.detection, self.plan, self.options = detection, plan, detection.options
         self.frameworks = {framework.name: framework.version for framework in plan.environment.frameworks}
         self.python, self.packages = plan.environment.python, list(plan.lock_spec.user_packages.packages)
-        self.doubts, self.questions = " ".join(detection.doubts), " ".join(detection.questions)
+        self.warnings, self.questions = " ".join(detection.warnings), " ".join(detection.questions)
 
 
 def surveyed(*, machine=None, sources=None, **options):

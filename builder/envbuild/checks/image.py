@@ -25,7 +25,7 @@ from envbuild.model.report import Report
 from envbuild.project.readers.identity import identify_project
 from envbuild.runtime.engine.container import GpuNotAttached, image_variables
 from envbuild.runtime.engine.images import inspect
-from envbuild.runtime.engine.launch import keep_home
+from envbuild.runtime.engine.launch import create_home_volume
 from envbuild.util.reporter import SILENT, Reporter
 
 PTX_VOLUME = "envbuild-ptx-cache"
@@ -131,7 +131,7 @@ def _open_with_gpu(
     if results.inventory.lock:
         # The cache holds executable code that the project's packages can modify, so each project has its own.
         project = identify_project(directory)
-        keep_home(engine, volume := f"{PTX_VOLUME}-{project.key}", project.directory)
+        create_home_volume(engine, volume := f"{PTX_VOLUME}-{project.key}", project.directory)
         volumes[volume] = _PTX_DIRECTORY
         env |= {"CUDA_CACHE_PATH": _PTX_DIRECTORY, **PTX_CACHE_SIZE}
     with open_image(engine, image, gpu=True, interpreter=interpreter, kept=volumes) as target:

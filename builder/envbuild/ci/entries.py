@@ -22,7 +22,7 @@ from envbuild.pipeline.query import ImageQuery
 from envbuild.pipeline.resolution import Locked, Planned, Resolution, check_buildable
 from envbuild.pipeline.staleness import LockCheck
 from envbuild.project.readers.files import read_files
-from envbuild.project.readers.image_list import Row, read_image_list
+from envbuild.project.readers.image_list import ImageRow, read_image_list
 from envbuild.project.readers.keys import nearest
 from envbuild.resolver.planner import plan_request
 from envbuild.services import Services
@@ -110,7 +110,7 @@ class ImageList:
 
 
 class _Planned(NamedTuple):
-    row: Row
+    row: ImageRow
     check: LockCheck
     result: Plan | EnvbuildError
 
@@ -212,7 +212,7 @@ def already_published(entries: Sequence[ListedImage], repository: Repository) ->
     return {entry.name for entry in entries if is_there(entry)}
 
 
-def _plan_row(row: Row, matrix: Matrix) -> _Planned:
+def _plan_row(row: ImageRow, matrix: Matrix) -> _Planned:
     # With `gpu: [true, false]`, the CUDA and hardware axes apply only to the GPU images.
     options = row.options.on_cpu() if row.options.cpu else row.options
     try:

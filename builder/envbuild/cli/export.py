@@ -18,7 +18,7 @@ from envbuild.cli.trailing import KeepsTrailing, trailing_words
 from envbuild.errors import BadInput
 from envbuild.export.files import Kind, check_no_compose_file, usual_path, write_export
 from envbuild.export.sif import find_apptainer, write_sif
-from envbuild.image.render.export import check_apptainer_takes
+from envbuild.image.render.export import check_apptainer_variables
 from envbuild.model.options import Options
 from envbuild.pipeline.image import MakeSettings
 from envbuild.pipeline.registry import chosen_registry
@@ -94,7 +94,7 @@ def export(
         env = resolution.project.application.variables if resolution.project.application else {}
         if kind is Kind.SIF:
             check_free(path, force=force)
-            check_apptainer_takes(env)
+            check_apptainer_variables(env)
             find_apptainer()
             ready = ready_image(resolution, MakeSettings(registry=chosen_registry(None, services, resolution.project)))
             write_sif(ready.id, ready.environment, path, services)

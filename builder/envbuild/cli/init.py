@@ -28,7 +28,7 @@ def init(
         new = init_project(options, services, force=force)
 
     project = Project(options=new.options, root=options.directory, services=services)
-    resolution = Planned(project=project, plan=new.plan, added_warnings=tuple(new.detection.doubts))
+    resolution = Planned(project=project, plan=new.plan, added_warnings=tuple(new.detection.warnings))
     if as_json:
         files = [file.as_posix() for file in new.options.files]
         written = {"project": str(new.path), "files": files, "card": new.options.card}

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from envbuild.cli.made import print_image
+from envbuild.cli.make_output import print_image
 from envbuild.cli.options import (
     AllOptions,
     HoldOption,

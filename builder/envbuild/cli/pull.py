@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from envbuild.cli.made import print_image
+from envbuild.cli.make_output import print_image
 from envbuild.cli.options import LockOptions, NoVerifyOption, RegistryOption, RequireGpuOption, TagOption, with_options
 from envbuild.cli.output import JsonOption
 from envbuild.cli.prepare import load_and_resolve

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from envbuild.cli.made import print_image
+from envbuild.cli.make_output import print_image
 from envbuild.cli.options import HoldOption, RegistryOption, RequireGpuOption
 from envbuild.cli.output import JsonOption
 from envbuild.cli.progress import open_services

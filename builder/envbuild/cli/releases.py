@@ -16,7 +16,7 @@ from envbuild.matrix.versions import major, numbers
 from envbuild.model.options import Options
 from envbuild.pipeline.registry import required_registry
 from envbuild.resolver.candidates import shared_pythons
-from envbuild.resolver.catalog import CatalogRow, entries
+from envbuild.resolver.catalog import CatalogRow, catalog_rows
 from envbuild.resolver.parse import parse_request
 
 
@@ -58,7 +58,7 @@ def list_releases(
             address = None if local else required_registry(registry, services, Path())
             list_images(request, address, services, reports=report, as_json=as_json)
             return
-        found = list(entries(services.matrix, request, every_patch=every_patch))
+        found = list(catalog_rows(services.matrix, request, every_patch=every_patch))
 
     if as_json:
         print_json({"releases": [_document(entry) for entry in found], "warnings": request.warnings})

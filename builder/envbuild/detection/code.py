@@ -10,7 +10,7 @@ from typing import NamedTuple
 from envbuild.detection.entry_points import EntryPoint, Parts
 from envbuild.detection.file_scan import ImportStatement, ImportTiming, ScannedFile, scan, scan_text
 from envbuild.detection.tables import tables
-from envbuild.detection.tree import Tree
+from envbuild.detection.tree import SourceTree
 from envbuild.model.location import Location
 
 
@@ -55,7 +55,7 @@ def _importance(found: ExternalImport) -> _Importance:
     return _Importance(found.is_essential, found.is_main, not found.is_auxiliary, found.timing == "always")
 
 
-class Code:
+class ProjectCode:
     """The import graph of a repository. Each file is scanned when it is first needed.
 
     `well_known` holds the names of modules that come from PyPI. `command` holds the entry points of the user's command.
@@ -63,7 +63,7 @@ class Code:
 
     def __init__(
         self,
-        tree: Tree,
+        tree: SourceTree,
         run_by_readme: Iterable[EntryPoint],
         well_known: Iterable[str],
         command: Sequence[EntryPoint] = (),
@@ -270,7 +270,7 @@ class Code:
         return files
 
 
-def python_2_files(code: Code) -> list[Location]:
+def python_2_files(code: ProjectCode) -> list[Location]:
     """Return the first line with Python 2 syntax in each core file that has one."""
     lines = ((path, source.python_2_line) for path, source in code.sources.items() if path in code.core)
     return [Location(path.as_posix(), line) for path, line in lines if line]

@@ -44,7 +44,7 @@ def choose_files(detection: Detection, evidence: Evidence, matrix: Matrix, *, fo
         named = _named_in_readme(evidence)
         for path, problem in unreadable.items():
             if not choice or path.parent == root or path in named:
-                detection.doubts.append(f"{path} was skipped. {problem}")
+                detection.warnings.append(f"{path} was skipped. {problem}")
     chosen = detection.read_files()
     read = {Path(entry.location.file) for entry in chosen.entries} | set(detection.options.files)
     package_directories = {root / local.package.directory for local in chosen.local_packages}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from envbuild.detection.entry_points import EntryPoint, entry_points
 from envbuild.detection.file_scan import text_of
-from envbuild.detection.tree import Tree
+from envbuild.detection.tree import SourceTree
 from envbuild.errors import BadInput
 from envbuild.model.location import Location
 from envbuild.project.command import MountedDirectory, is_interpreter_or_launcher, parse_shell
@@ -63,7 +63,7 @@ class Documents:
     """The estimated publication date of the newest paper that the documents cite, with the citation's location."""
 
 
-def read_documents(tree: Tree) -> Documents:
+def read_documents(tree: SourceTree) -> Documents:
     documents = Documents()
     for path in prose_files(tree):
         with suppress(BadInput, OSError):
@@ -78,14 +78,14 @@ def read_documents(tree: Tree) -> Documents:
     return documents
 
 
-def prose_files(tree: Tree) -> list[Path]:
+def prose_files(tree: SourceTree) -> list[Path]:
     near = (path for path in tree.shallow if tree.parts(path)[:-1] in ((), ("doc",), ("docs",)))
     found = [path for path in near if _PROSE.fullmatch(path.name.lower())]
     found.sort(key=lambda path: (len(path.parts), not path.name.lower().startswith("readme")))
     return found[:_MAX_FILES]
 
 
-def script_files(tree: Tree) -> list[Path]:
+def script_files(tree: SourceTree) -> list[Path]:
     """Return the Dockerfiles and install scripts, starting with the shallowest paths and the shortest names."""
     named = (path for path in tree.shallow if scripts.is_script(path))
     found = [path for path in named if _INSTALL_SCRIPT.fullmatch(path.name.lower()) and not tree.is_auxiliary(path)]
@@ -101,7 +101,7 @@ def _read_notebook(path: Path) -> Instructions:
     return instructions
 
 
-def _read_prose(documents: Documents, path: Path, tree: Tree) -> None:
+def _read_prose(documents: Documents, path: Path, tree: SourceTree) -> None:
     instructions, mount = Instructions(), MountedDirectory(tree.root, documents.consulted)
     for number, full_line in logical_lines(plain_punctuation(tree.file_cache.text(path))):
         line, location = _NEGATED_CLAUSE.sub("", full_line[:_LONGEST_LINE]), Location(path.as_posix(), number)

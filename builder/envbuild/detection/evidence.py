@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from envbuild.detection.code import Code
+from envbuild.detection.code import ProjectCode
 from envbuild.detection.documents import Documents, read_documents
 from envbuild.detection.entry_points import EntryPoint
 from envbuild.detection.file_scan import ScannedFile
 from envbuild.detection.history import CodeDate, date_of_code
 from envbuild.detection.tables import VersionedApi, tables
-from envbuild.detection.tree import MAX_SOURCES, Tree, walk
+from envbuild.detection.tree import MAX_SOURCES, SourceTree, walk
 from envbuild.frameworks import importable
 from envbuild.matrix import Matrix
 from envbuild.model.location import Location
@@ -20,9 +20,9 @@ from envbuild.project.readers.file_cache import FileCache
 
 @dataclass(frozen=True)
 class Evidence:
-    tree: Tree
+    tree: SourceTree
     documents: Documents
-    code: Code
+    code: ProjectCode
 
     @cached_property
     def written(self) -> CodeDate | None:
@@ -54,7 +54,10 @@ def gather(
 
 
 def read_tree(
-    tree: Tree, matrix: Matrix, command: Sequence[EntryPoint] = (), scanned: Mapping[Path, ScannedFile] | None = None
+    tree: SourceTree,
+    matrix: Matrix,
+    command: Sequence[EntryPoint] = (),
+    scanned: Mapping[Path, ScannedFile] | None = None,
 ) -> Evidence:
     """Gather the evidence in a listed directory.
 
@@ -63,4 +66,4 @@ def read_tree(
     documents = read_documents(tree)
     frameworks = [name for module, profile in importable().items() for name in (module, *profile.companions)]
     well_known = [*frameworks, *matrix.packages.providers]
-    return Evidence(tree, documents, Code(tree, documents.entry_points, well_known, command, scanned))
+    return Evidence(tree, documents, ProjectCode(tree, documents.entry_points, well_known, command, scanned))

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
-from envbuild.detection.tree import Tree
+from envbuild.detection.tree import SourceTree
 from envbuild.model.location import Location
 from envbuild.project.files.git import git
 
@@ -34,7 +34,7 @@ class _Commit(NamedTuple):
     lines: int
 
 
-def date_of_code(tree: Tree, lines_of_code: int, cited: tuple[date, Location] | None) -> CodeDate | None:
+def date_of_code(tree: SourceTree, lines_of_code: int, cited: tuple[date, Location] | None) -> CodeDate | None:
     """Estimate the code's date from the git history, or else from file timestamps and cited papers."""
     commits = _commits(tree)
     is_shallow = git(tree.root, "rev-parse", "--is-shallow-repository").strip() == "true"
@@ -62,7 +62,7 @@ def _last_significant_change(commits: list[_Commit], lines_of_code: int) -> _Com
     return None
 
 
-def _latest_possible(tree: Tree, commits: list[_Commit]) -> CodeDate | None:
+def _latest_possible(tree: SourceTree, commits: list[_Commit]) -> CodeDate | None:
     """Return an upper bound for the code's date, from the oldest known commit or from file timestamps."""
     if commits:
         return CodeDate(commits[-1].day, "the git history starts there, but the code may be older", is_certain=False)
@@ -74,7 +74,7 @@ def _latest_possible(tree: Tree, commits: list[_Commit]) -> CodeDate | None:
     return None
 
 
-def _commits(tree: Tree) -> list[_Commit]:
+def _commits(tree: SourceTree) -> list[_Commit]:
     """Return the commits that changed the code or its dependency files, newest first, leaving out those by bots."""
     options = ["--no-merges", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-color", "--numstat"]
     # In a repository that has scripts, a notebook is usually a demonstration that was added later.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from envbuild.detection.code import Code, ExternalImport
+from envbuild.detection.code import ExternalImport, ProjectCode
 from envbuild.model.expectations import CodeImport
 from envbuild.model.location import one_line
 
@@ -19,7 +19,7 @@ class Imports(NamedTuple):
     """The imports without which the command cannot start."""
 
 
-def imports_to_check(code: Code) -> Imports:
+def imports_to_check(code: ProjectCode) -> Imports:
     of_project = (
         imported for imported in code.external_imports if not imported.is_auxiliary and not imported.is_only_for_command
     )

@@ -22,14 +22,14 @@ def conclude_local_packages(detection: Detection, evidence: Evidence) -> None:
         try:
             files = detection.read_files(replace(detection.given, files=(), packages=(), also=(path,)))
         except BadInput as error:
-            detection.doubts.append(f"{why}, but that package was skipped. {error.message}")
+            detection.warnings.append(f"{why}, but that package was skipped. {error.message}")
             continue
         package = files.local_packages[0].package
         if package.name not in installed and package.name not in detection.given.without:
             installed[package.name] = package.directory
             detection.conclude("also", path, why)
         elif (other_directory := installed.get(package.name, package.directory)) != package.directory:
-            detection.doubts.append(
+            detection.warnings.append(
                 f"{path} and {_as_option(other_directory)} both define {package.name}. Only the second is built."
             )
 
@@ -45,7 +45,7 @@ def withdraw_unbuildable(detection: Detection, plan: Plan) -> bool:
         if package.needs.language == "cuda" and path in concluded and not can_build:
             cause = f"envbuild has no nvcc for CUDA {environment.cuda}" if environment.gpu else "the plan has no GPU"
             detection.withdraw("also", path)
-            detection.doubts.append(f"The CUDA extension in {path} is not built, since {cause}.")
+            detection.warnings.append(f"The CUDA extension in {path} is not built, since {cause}.")
             withdrawn = True
     return withdrawn
 

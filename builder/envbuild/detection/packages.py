@@ -50,7 +50,7 @@ class PackageDetector:
         self._from_imports()
         self._bound_by_code()
         self._from_debian()
-        self._detection.doubts += self._unpinned_git_urls()
+        self._detection.warnings += self._unpinned_git_urls()
         self._detection.questions += self._indexes_left_out()
 
     def _indexes_left_out(self) -> Iterator[str]:
@@ -162,7 +162,7 @@ class PackageDetector:
             versions = SpecifierSet(",".join([*filter(None, stated), api.versions]))
             why = f"{location} uses {location.text}, which needs {api.versions}"
             if versions.is_unsatisfiable():
-                self._detection.doubts.append(f"{why}, but the repository asks for another version of {name}.")
+                self._detection.warnings.append(f"{why}, but the repository asks for another version of {name}.")
             elif "==" not in str(versions):
                 if guessed:
                     self._detection.withdraw("also", guessed.value)

@@ -58,7 +58,7 @@ def rank(evidence: Evidence, given: Options, matrix: Matrix, machine: Machine) -
     PackageDetector(detection, evidence, matrix, files, planned).conclude()
     if detection.options.gpu or detection.options.card or request.gpu:
         _conclude_compiler(detection, evidence, files)
-    detection.doubts += _code_warnings(evidence)
+    detection.warnings += _code_warnings(evidence)
     detection.questions += _unread_code(evidence)
     return detection
 
@@ -84,7 +84,7 @@ def _interpret(detection: Detection, files: DependencyFiles, matrix: Matrix) -> 
                 raise
             why = f"{lines[0].location} and {lines[-1].location} ask for different versions, so the later line is used"
             detection.conclude("also", replace(lines[-1], name=conflict.contested or "").requirement, why)
-            detection.doubts.append(f"{conflict.contested}: {why}.")
+            detection.warnings.append(f"{conflict.contested}: {why}.")
 
 
 def _likely_python(files: DependencyFiles, matrix: Matrix) -> str:
@@ -140,7 +140,7 @@ def _conclude_compiler(detection: Detection, evidence: Evidence, files: Dependen
     """Turn on --devel if the code or one of its packages needs nvcc at run time."""
     listed = {entry.name for entry in files.entries if not entry.constraint} | set(map(name_in, detection.options.also))
     for name in sorted(tables().cuda_sources & listed):
-        detection.doubts.append(f"{name} may have to be compiled, which can take an hour and needs nvcc.")
+        detection.warnings.append(f"{name} may have to be compiled, which can take an hour and needs nvcc.")
     for name in sorted(tables().need_nvcc & listed):
         detection.conclude("devel", "true", f"{name} needs nvcc at run time")
     for name, location in evidence.code.uses(evidence.code.core):
@@ -177,7 +177,7 @@ def _no_framework(detection: Detection, evidence: Evidence, files: DependencyFil
     names = ", ".join(name for name, framework in matrix.frameworks.items() if not framework.toolkit)
     sentences = [
         f"Found no framework in this directory (envbuild knows {names}). Looked at {', '.join(looked_at)}.",
-        *detection.doubts,
+        *detection.warnings,
         *_unread_code(evidence),
     ]
     if imported := next(

@@ -37,11 +37,11 @@ def reconcile(detection: Detection, evidence: Evidence, services: Services) -> P
         plan = reconciler.check_packages() if services.sources else reconciler.plan_with_matrix()
     except NetworkError as error:
         plan = reconciler.plan_with_matrix()
-        detection.is_cut_short = True
-        detection.doubts.append(f"The packages were not checked for conflicts yet. {_first_sentence(error)}.")
+        detection.network_failed = True
+        detection.warnings.append(f"The packages were not checked for conflicts yet. {_first_sentence(error)}.")
     if withdraw_unbuildable(detection, plan):
         plan = reconciler.plan_with_matrix()
-    detection.doubts += incompatibilities(evidence, plan)
+    detection.warnings += incompatibilities(evidence, plan)
     return plan
 
 
@@ -134,7 +134,7 @@ class _Reconciler:
 
     def _drop(self, option: str, label: str, error: ResolutionError) -> None:
         for conclusion in self._detection.concluded(option):
-            self._detection.doubts.append(
+            self._detection.warnings.append(
                 f"{label} {conclusion.value} ({conclusion.evidence}) is not used: {_first_sentence(error)}."
             )
         self._detection.withdraw(option)
@@ -164,11 +164,11 @@ class _Reconciler:
         detection.withdraw("also", guesses.get(least.name, ""))
         if least.versions:
             detection.conclude("also", least.name + least.extras, f"in place of {least.text}")
-            detection.doubts.append(f"The pin {least.text} is ignored: {cause}.")
+            detection.warnings.append(f"The pin {least.text} is ignored: {cause}.")
             return
         if least.name in (line.name for line in self._plan_lines()):
             detection.conclude("without", least.name, "it cannot be installed in this environment")
-        detection.doubts.append(f"{least.name} is left out: {cause}.")
+        detection.warnings.append(f"{least.name} is left out: {cause}.")
 
     def _plan_lines(self) -> tuple[PackageLine, ...]:
         try:
@@ -216,7 +216,7 @@ class _Reconciler:
         best = min(plans, key=lambda other: any(incompatibilities(self._evidence, plans[other])))
         self._adopt(best, _NEAREST)
         environment = plans[best].environment
-        self._detection.doubts.append(
+        self._detection.warnings.append(
             f"{_first_sentence(error)}. The closest that works is {environment.title} on Python {environment.python}."
         )
 
@@ -250,7 +250,7 @@ class _Reconciler:
             with suppress(ResolutionError):
                 self._plan(replace(self._detection.options, python=python))
                 self._detection.conclude("python", python, _NEAREST)
-                self._detection.doubts.append(f"{_first_sentence(error)}. The plan has Python {python}.")
+                self._detection.warnings.append(f"{_first_sentence(error)}. The plan has Python {python}.")
                 return
 
     def _plan(self, options: Options) -> Plan:

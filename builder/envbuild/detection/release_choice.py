@@ -75,7 +75,7 @@ class ReleaseChoice:
         asked = self._name + self._spec.versions
         self.why.append(f"the closest release to {asked} that envbuild knows")
         self._add(f"=={nearest.version}")
-        self._detection.doubts.append(f"The files ask for {asked}, but the closest available release is {nearest}.")
+        self._detection.warnings.append(f"The files ask for {asked}, but the closest available release is {nearest}.")
 
     def _narrow_by_code(self) -> None:
         """Keep the releases that have the APIs which the code uses, starting with the most widely used API."""
@@ -119,11 +119,11 @@ class ReleaseChoice:
             target = written.day
             self.why.append(f"the release closest to the code's date, {target}")
             if not written.is_certain:
-                detection.doubts.append(written.warning)
+                detection.warnings.append(written.warning)
         else:
             self.why.append("the code's date is unknown, so this is the newest release that it allows")
             if newest.version == self._all_releases[0].version:
-                detection.doubts.append(
+                detection.warnings.append(
                     f"The code's date is unknown, so it gets {newest}. If the code is older, use --as-of DATE."
                 )
             return newest
@@ -136,7 +136,7 @@ class ReleaseChoice:
             self._series(chosen) == self._series(self._earliest(self._all_releases))
             and chosen.released > target + _HALF_YEAR
         ):
-            detection.doubts.append(f"The code dates from {target}, but envbuild's oldest release is {chosen}.")
+            detection.warnings.append(f"The code dates from {target}, but envbuild's oldest release is {chosen}.")
         return chosen
 
     def _earliest(self, releases: Sequence[Candidate]) -> Candidate:

@@ -88,7 +88,7 @@ def conclude_date(detection: Detection, evidence: Evidence, plan: Plan, matrix: 
         day = max(released, written.day.replace(day=1)) if is_active else written.day
         detection.conclude("as_of", day.isoformat(), written.evidence)
         if not written.is_certain and detection.concluded("as_of"):
-            detection.doubts.append(written.warning)
+            detection.warnings.append(written.warning)
 
 
 def incompatibilities(evidence: Evidence, plan: Plan) -> Iterator[str]:

@@ -32,7 +32,7 @@ class Detection:
     given: Options
     """The options that the user gave. Detection never overrides them."""
     conclusions: list[Conclusion] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     """Warnings about ways in which the environment may fail to run the code."""
     questions: list[str] = field(default_factory=list)
     """Messages about what was left out because only the user can tell whether it is safe or needed."""
@@ -44,7 +44,7 @@ class Detection:
     """The dependency files that were found but not chosen."""
     own_names: set[str] = field(default_factory=set)
     """The package names that the repository declares for itself."""
-    is_cut_short: bool = False
+    network_failed: bool = False
     """Whether a network failure prevented checking that the packages can be installed together."""
     file_cache: FileCache = field(default_factory=FileCache, compare=False, repr=False)
     """The files that have been read so far."""

@@ -24,7 +24,7 @@ from envbuild.services import Services
 
 class _CachedDetection(msgspec.Struct):
     conclusions: list[Conclusion]
-    doubts: list[str]
+    warnings: list[str]
     questions: list[str]
     requirements: str
     """A hash of the requirements in the dependency files, which may be outside the repository."""
@@ -34,7 +34,7 @@ class _CachedReconciliation(msgspec.Struct):
     reasons: list[str]
     """The evidence for each conclusion when it was cached. It is replaced on loading, to update its line numbers."""
     conclusions: list[Conclusion]
-    added_doubts: list[str]
+    added_warnings: list[str]
     added_questions: list[str]
 
 
@@ -42,14 +42,18 @@ def cached_detection(given: Options, scanner: ProjectScanner, services: Services
     """Return the cached detection, or None if there is none or anything that it depends on has changed."""
     if cached := scanner.cached("detected", _key(given, scanner, services), _CachedDetection):
         given = replace(given, directory=scanner.root)
-        detection = Detection(given, cached.conclusions, cached.doubts, cached.questions, file_cache=scanner.file_cache)
+        detection = Detection(
+            given, cached.conclusions, cached.warnings, cached.questions, file_cache=scanner.file_cache
+        )
         with suppress(OSError, EnvbuildError):
             return detection if cached.requirements == _digest_of_files(detection) else None
     return None
 
 
 def save_detection(detection: Detection, scanner: ProjectScanner, services: Services) -> None:
-    cached = _CachedDetection(detection.conclusions, detection.doubts, detection.questions, _digest_of_files(detection))
+    cached = _CachedDetection(
+        detection.conclusions, detection.warnings, detection.questions, _digest_of_files(detection)
+    )
     scanner.save("detected", _key(detection.given, scanner, services), cached, [*usual_files(scanner.root)])
 
 
@@ -71,8 +75,8 @@ def reconcile_once(
         detection.conclusions = [
             item._replace(evidence=reworded.get(item.evidence, item.evidence)) for item in cached.conclusions
         ]
-        detection.doubts += [
-            *cached.added_doubts,
+        detection.warnings += [
+            *cached.added_warnings,
             *incompatibilities(evidence, detection.plan(services.matrix)),
         ]
         detection.questions += cached.added_questions
@@ -80,11 +84,11 @@ def reconcile_once(
 
     before = deepcopy(detection)
     reconcile()
-    if not (services.offline or detection.is_cut_short):
-        known = {*before.doubts, *incompatibilities(evidence, detection.plan(services.matrix))}
-        doubts = [warning for warning in detection.doubts if warning not in known]
+    if not (services.offline or detection.network_failed):
+        known = {*before.warnings, *incompatibilities(evidence, detection.plan(services.matrix))}
+        warnings = [warning for warning in detection.warnings if warning not in known]
         questions = detection.questions[len(before.questions) :]
-        records.save(services.cache, name, _CachedReconciliation(reasons, detection.conclusions, doubts, questions))
+        records.save(services.cache, name, _CachedReconciliation(reasons, detection.conclusions, warnings, questions))
     return True
 
 

@@ -16,7 +16,7 @@ from envbuild.detection.entry_points import EntryPoint
 from envbuild.detection.evidence import Evidence, read_tree
 from envbuild.detection.file_scan import ScannedFile, scan
 from envbuild.detection.tables import tables
-from envbuild.detection.tree import Tree, walk
+from envbuild.detection.tree import SourceTree, walk
 from envbuild.matrix import Matrix
 from envbuild.project.files.git import git
 from envbuild.project.readers.file_cache import FileCache
@@ -54,7 +54,7 @@ class ProjectScanner:
         self._matrix, self._cache, self._fingerprint = matrix, cache, fingerprint
 
     @cached_property
-    def tree(self) -> Tree:
+    def tree(self) -> SourceTree:
         here = self.root.resolve()
         return walk(self.root, top_only=here in (Path.home(), Path(here.anchor)), file_cache=self.file_cache)
 

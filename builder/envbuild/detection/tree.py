@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from envbuild.errors import BadInput
-from envbuild.project.files.listing import ListedFile, ProjectFiles, Purpose, Reason
+from envbuild.project.files.listing import ExclusionReason, ListedFile, ProjectFiles, Purpose
 from envbuild.project.readers.file_cache import FileCache
 
 MAX_SOURCES = 20_000
@@ -23,7 +23,7 @@ _AUXILIARY_DIRECTORIES = {
 
 
 @dataclass
-class Tree:
+class SourceTree:
     """The files of a repository that matter to detection. Each path starts with `root`, relative or absolute."""
 
     root: Path
@@ -35,9 +35,9 @@ class Tree:
     """The files of any kind that are at most two directories below the root."""
     extensions: set[str] = field(default_factory=set)
     """The names of the project's modules that are not scanned, because they are compiled or ignored by git."""
-    left_out: dict[PurePosixPath, Reason] = field(default_factory=dict)
+    left_out: dict[PurePosixPath, ExclusionReason] = field(default_factory=dict)
     """The files and directories that were skipped, each with the reason."""
-    unread_code: dict[PurePosixPath, Reason] = field(default_factory=dict)
+    unread_code: dict[PurePosixPath, ExclusionReason] = field(default_factory=dict)
     """The entries of `left_out` that are Python files or notebooks, or directories that may contain some."""
 
     @property
@@ -74,9 +74,9 @@ def walk(
     top_only: bool = False,
     with_ignored: bool = False,
     file_cache: FileCache | None = None,
-) -> Tree:
+) -> SourceTree:
     """List a project's files, skipping datasets, build output and the output of experiment trackers."""
-    tree = Tree(root, file_cache=file_cache or FileCache())
+    tree = SourceTree(root, file_cache=file_cache or FileCache())
     project = ProjectFiles(root, Purpose.DETECT)
     count = 0
 
@@ -89,7 +89,7 @@ def walk(
             raise _not_one_project(root, f"{_MAX_ENTRIES} files")
         return _is_data_or_output(entry)
 
-    lifted: list[Reason] = ["ignored"] if with_ignored else []
+    lifted: list[ExclusionReason] = ["ignored"] if with_ignored else []
     for file in project.walk(project.entries_along(project.root)[0], skip, lifted=lifted):
         name = file.parts[-1]
         is_source, is_shallow = name.endswith(_SOURCE_SUFFIXES), len(file.parts) <= 3

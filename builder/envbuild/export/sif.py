@@ -8,7 +8,7 @@ import docker
 
 from envbuild.errors import BadInput, BuildFailed, DiskFull
 from envbuild.image.build.disk import check_room
-from envbuild.image.render.export import Carried, apptainer
+from envbuild.image.render.export import ApplicationSettings, apptainer
 from envbuild.model import labels
 from envbuild.model.environment import Environment
 from envbuild.runtime.engine import images
@@ -60,8 +60,8 @@ def write_sif(image: str, environment: Environment, path: Path, services: Servic
         Path(directory, "image.sif").replace(path)
 
 
-def _carried(engine: docker.APIClient, image: str) -> Carried | None:
+def _carried(engine: docker.APIClient, image: str) -> ApplicationSettings | None:
     details = images.inspect(engine, image)
     if not (carries := images.labels_of(details).get(labels.CARRIES)):
         return None
-    return Carried(details["Config"]["Cmd"], image_variables(engine, image), has_files=carries == "files")
+    return ApplicationSettings(details["Config"]["Cmd"], image_variables(engine, image), has_files=carries == "files")

@@ -6,7 +6,7 @@ compiled, and `remedies` proposes changes to a lock whose image failed its check
 """
 
 from envbuild.locking.locker import lock
-from envbuild.locking.system import DEBIAN_12, BaseSystem
+from envbuild.locking.system import DEFAULT_BASE, BaseSystem
 from envbuild.locking.trials import can_lock, missing_from_debian, try_packages
 
-__all__ = ["DEBIAN_12", "BaseSystem", "can_lock", "lock", "missing_from_debian", "try_packages"]
+__all__ = ["DEFAULT_BASE", "BaseSystem", "can_lock", "lock", "missing_from_debian", "try_packages"]

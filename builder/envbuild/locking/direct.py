@@ -43,7 +43,7 @@ class _ParsedUrl:
     sha256: str | None = None
 
 
-def address_in(requirement: str) -> DirectReference | None:
+def parse_direct_reference(requirement: str) -> DirectReference | None:
     """Parse a requirement that is a URL. Return None for a requirement that names a package on an index."""
     match = _FORM.fullmatch(requirement.strip())
     return DirectReference(match["url"], match["extras"] or "", match["marker"]) if match else None

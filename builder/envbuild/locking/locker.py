@@ -21,7 +21,7 @@ from envbuild.locking.pypi.problem import Problem
 from envbuild.locking.pypi.solver import PackageSolver
 from envbuild.locking.source_builds import BuildPlanner, SourceToBuild
 from envbuild.locking.sources.addresses import Sources
-from envbuild.locking.system import DEBIAN_12, BaseSystem
+from envbuild.locking.system import DEFAULT_BASE, BaseSystem
 from envbuild.matrix import Matrix, load
 from envbuild.matrix.code import narrowed
 from envbuild.model.lock import UNNAMED, LayerName, Lock, LockedFile, Repair, SourceBuild, name_in
@@ -42,7 +42,7 @@ def lock(
     cache: Cache,
     reporter: Reporter = SILENT,
     *,
-    system: BaseSystem = DEBIAN_12,
+    system: BaseSystem = DEFAULT_BASE,
     build_metadata: BuildMetadata | None = None,
     previous: Lock | None = None,
     matrix: Matrix | None = None,

@@ -27,7 +27,7 @@ from envbuild.model.report import PackageFault, is_gpu_library
 _EXTRA = re.compile(r"""\bextra\s*==\s*["']([\w.-]+)["']""")
 
 
-class Remedies:
+class RepairFinder:
     """Proposes repairs for the failed packages of one lock. The solver later rejects repairs that break a pin."""
 
     def __init__(self, lock: Lock, matrix: Matrix, sources: Sources, cache: Cache) -> None:

@@ -22,4 +22,4 @@ class BaseSystem:
         return platform if self.glibc is None else replace(platform, glibc=self.glibc)
 
 
-DEBIAN_12 = BaseSystem()
+DEFAULT_BASE = BaseSystem()

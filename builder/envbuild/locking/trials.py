@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from envbuild.cache.content import Cache
 from envbuild.locking.debian.packages import DebianPackages
-from envbuild.locking.direct import address_in
+from envbuild.locking.direct import parse_direct_reference
 from envbuild.locking.previous import PreviousLock
 from envbuild.locking.pypi.indexes import PythonIndexes
 from envbuild.locking.pypi.packages import NeedsOtherPython, PythonPackages
@@ -51,5 +51,5 @@ def _python_packages(lock_spec: LockSpec, sources: Sources, cache: Cache, matrix
 
 
 def _without_urls(lock_spec: LockSpec) -> LockSpec:
-    packages = tuple(text for text in lock_spec.user_packages.packages if not address_in(text))
+    packages = tuple(text for text in lock_spec.user_packages.packages if not parse_direct_reference(text))
     return replace(lock_spec, user_packages=replace(lock_spec.user_packages, packages=packages, hashes=()))

@@ -46,7 +46,7 @@ def load_detected(
         detection = rank(evidence, given, services.matrix, services.machine)
         is_new = reconcile_once(detection, evidence, services, partial(_reconcile, detection, evidence, services))
         detection = _printable(detection)
-        if not (is_new and (services.offline or detection.is_cut_short)):
+        if not (is_new and (services.offline or detection.network_failed)):
             save_detection(detection, scanner, services)
     detected = replace(detection.options.overlaid(added), allowed_secrets=options.allowed_secrets)
     return Project(
@@ -106,5 +106,7 @@ def _reconcile(detection: Detection, evidence: Evidence, services: Services) -> 
 
 
 def _printable(detection: Detection) -> Detection:
-    doubts, questions = (list(dict.fromkeys(map(one_line, texts))) for texts in (detection.doubts, detection.questions))
-    return replace(detection, doubts=doubts, questions=questions)
+    warnings, questions = (
+        list(dict.fromkeys(map(one_line, texts))) for texts in (detection.warnings, detection.questions)
+    )
+    return replace(detection, warnings=warnings, questions=questions)

@@ -47,7 +47,7 @@ def init_project(given: Options, services: Services, *, force: bool) -> NewProje
 
     options = replace(detection.options, gpu=bool(plan.environment.gpu))
     comments = {(found.option, found.value): found.evidence for found in detection.conclusions}
-    text = project_text(options, comments, [*detection.doubts, *detection.questions])
+    text = project_text(options, comments, [*detection.warnings, *detection.questions])
     replace_file(path, text.encode())
     return NewProject(path, text, options, plan, detection, tuple(_advice(options, detection.unused, services.machine)))
 

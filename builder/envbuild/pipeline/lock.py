@@ -136,7 +136,7 @@ def _lock_plan(
 
     spec, cache, sources, reporter = plan.lock_spec, services.cache, services.online_sources, services.reporter
     with cache.in_use(), reporter.step("Lock"):
-        system = locking.DEBIAN_12
+        system = locking.DEFAULT_BASE
         if spec.base:
             system = inspect_base(
                 services.engine, spec.base, spec.environment.platform, previous.base if previous else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from envbuild.errors import BuildFailed, NetworkError, ResolutionError
 from envbuild.image.build.image_lock import lock_in
-from envbuild.locking.remedies import Remedies
+from envbuild.locking.remedies import RepairFinder
 from envbuild.model import lockfile
 from envbuild.model.lock import Lock, Repair
 from envbuild.model.plan import Plan
@@ -40,9 +40,9 @@ def repair(image: Image, query: ImageQuery, settings: MakeSettings) -> Image:
     locked = resolution
     if not isinstance(locked, Locked):
         locked = attach_lock(locked, image.built_from or lock_in(services.engine, image.id))
-    assert locked.plan and resolution.plan
     if project.lock_path and project.dependencies and not locked.lock.inputs:  # the repaired lock will record them
         locked = replace(locked, lock=replace(locked.lock, inputs=input_lines(project.options, project.dependencies)))
+    assert locked.plan and resolution.plan
 
     search = _RepairSearch(locked.plan, query, settings)
     try:
@@ -145,7 +145,7 @@ class _RepairSearch:
     def _proposals(self, best: _Attempt) -> Iterator[list[Repair]]:
         """Yield all missing packages together, then version changes singly, since one may fix several faults."""
         services = self._services
-        remedies = Remedies(best.lock, services.matrix, services.online_sources, services.cache)
+        remedies = RepairFinder(best.lock, services.matrix, services.online_sources, services.cache)
         faults = best.faults.values()
         if missing := self._unconsidered(addition for fault in faults for addition in remedies.additions(fault)):
             yield missing

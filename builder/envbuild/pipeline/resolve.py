@@ -54,7 +54,7 @@ def resolve(
                 return _resolve_options(project, use_local_gpus=use_local_gpus)
             case FromDetection(detection):
                 plan = plan_request(project.options, project.services.matrix, files=project.dependencies)
-                return Planned(project=project, plan=plan, added_warnings=tuple(detection.doubts))
+                return Planned(project=project, plan=plan, added_warnings=tuple(detection.warnings))
             case FromLockFile(path):
                 return _resolve_lock_file(project, path)
             case FromProjectFile() as origin:

@@ -15,7 +15,7 @@ def current_url_contents(planned: Planned) -> UrlContents:
     from packaging.markers import Marker
 
     from envbuild.cache.parallel import run_all
-    from envbuild.locking.direct import address_in, current_content
+    from envbuild.locking.direct import current_content, parse_direct_reference
 
     sources, cache = services.online_sources, services.cache
     pinned = planned.previous.layers.get("packages", ()) if planned.previous else ()
@@ -31,7 +31,7 @@ def current_url_contents(planned: Planned) -> UrlContents:
             services.reporter.warn(f"{cause}\nIf this request already has an image, it is used, and may be outdated.")
             return None
 
-    references = filter(None, map(address_in, requirements))
+    references = filter(None, map(parse_direct_reference, requirements))
     urls = [each.url for each in references if not each.marker or Marker(each.marker).evaluate(markers)]
     with cache.in_use():
         ids = frozenset(filter(None, run_all([partial(look_up, url) for url in urls], cache)))

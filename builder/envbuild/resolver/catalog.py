@@ -22,7 +22,7 @@ class CatalogRow(NamedTuple):
     gpu: GpuSupport | None
 
 
-def entries(matrix: Matrix, request: Request, *, every_patch: bool = False) -> Iterator[CatalogRow]:
+def catalog_rows(matrix: Matrix, request: Request, *, every_patch: bool = False) -> Iterator[CatalogRow]:
     """Yield a row for each release that matches a spec and the request's GPU, driver, Python and CUDA, newest first."""
     request = replace(request, gpu=True)
     machine = request.target()

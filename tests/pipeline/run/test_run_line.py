@@ -10,7 +10,7 @@ import pytest
 from locks import CPU, GPU
 
 from envbuild.cache import reports
-from envbuild.cli.made import print_image
+from envbuild.cli.make_output import print_image
 from envbuild.errors import BadInput
 from envbuild.image.render import workspace
 from envbuild.model.environment import Framework
@@ -20,10 +20,10 @@ from envbuild.pipeline.image import Image
 from envbuild.pipeline.run.job import RunJob, checked
 from envbuild.runtime.engine import launch
 from envbuild.runtime.engine.creation import Owner
-from envbuild.runtime.engine.launch import Launch, Runner, command_line, runner_of
+from envbuild.runtime.engine.launch import EngineTraits, Launch, command_line, traits_of
 
-DOCKER = Runner("docker", ("docker",), Owner(1000, 100, (44,)), 16 * 2**30)
-PODMAN = Runner("podman", ("podman",), None, 16 * 2**30)
+DOCKER = EngineTraits("docker", ("docker",), Owner(1000, 100, (44,)), 16 * 2**30)
+PODMAN = EngineTraits("podman", ("podman",), None, 16 * 2**30)
 LAUNCH = Launch("sha256:1", ("python", "--gpus", "a b"), Path("project"), ("home", "/home/user"))
 
 
@@ -79,7 +79,7 @@ def test_files_stay_the_users_on_each_kind_of_engine(monkeypatch, capsys, about,
     engine = SimpleNamespace(
         version=dict, info=lambda: {"MemTotal": 2**34, **about}, base_url="http+docker://localhost"
     )
-    line = command_line(runner_of(engine), LAUNCH)
+    line = command_line(traits_of(engine), LAUNCH)
     assert ("--user" not in line) == as_root
     assert [word for word in line if word in ("--userns", "--security-opt")] == ([option] if option else [])
 
@@ -94,7 +94,7 @@ def test_files_stay_the_users_on_each_kind_of_engine(monkeypatch, capsys, about,
         services=SimpleNamespace(engine=engine),
     )
     vars(image)["size"] = 1
-    monkeypatch.setattr("envbuild.cli.made.program_of", lambda _: "docker")
+    monkeypatch.setattr("envbuild.cli.make_output.program_of", lambda _: "docker")
     with monkeypatch.context() as linux:
         linux.setattr(launch.sys, "platform", "linux")
         print_image(image, as_json=False)

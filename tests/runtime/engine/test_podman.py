@@ -18,7 +18,7 @@ import pytest
 from envbuild.errors import BadInput, NoEngine
 from envbuild.runtime.engine import cdi, client
 from envbuild.runtime.engine.container import GpuNotAttached, running
-from envbuild.runtime.engine.launch import runner_of
+from envbuild.runtime.engine.launch import traits_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Podman needs a virtual machine here")
 
@@ -189,7 +189,7 @@ def test_run_uses_the_podman_that_was_connected_to_and_not_docker_host(in_podman
     monkeypatch.delenv("ENVBUILD_ENGINE")
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
     with client.connect("podman") as engine:
-        assert runner_of(engine).client == ("podman",)
+        assert traits_of(engine).client == ("podman",)
 
 
 def test_an_engine_given_as_an_argument_overrides_the_variable(monkeypatch, tmp_path):

@@ -21,7 +21,7 @@ from envbuild.frameworks import has_script, profile, profiles, titles
 from envbuild.model.environment import Framework
 from envbuild.runtime.engine.client import connect
 from envbuild.runtime.engine.container import GpuNotAttached
-from envbuild.runtime.engine.launch import runner_of
+from envbuild.runtime.engine.launch import traits_of
 from envbuild.runtime.hardware import detect
 from envbuild.util.reporter import Reporter
 
@@ -75,7 +75,7 @@ def _open_target(
         yield targets.open_interpreter(interpreter or ("python" if shutil.which("python") else "python3")), gpu
         return
     with connect() as engine, ExitStack() as stack:
-        owner = runner_of(engine).owner if directory else None
+        owner = traits_of(engine).owner if directory else None
         start = partial(targets.open_image, engine, image, interpreter=interpreter, directory=directory, owner=owner)
         try:
             target = stack.enter_context(start(gpu=gpu))

@@ -19,7 +19,7 @@ from envbuild.model import labels
 from envbuild.runtime.engine import cdi, images
 from envbuild.runtime.engine.client import connect, describe, engine_errors, images_directory, is_rootless, program_of
 from envbuild.runtime.engine.container import GpuNotAttached, image_variables, running
-from envbuild.runtime.engine.errors import Unusable
+from envbuild.runtime.engine.errors import EngineUnusable
 from envbuild.runtime.engine.location import is_remote
 from envbuild.runtime.hardware import detect
 
@@ -65,7 +65,7 @@ def gather(image: str | None = None, root: Path = Path("/")) -> MachineState:
                 return replace(state, engine=engine)
             image = image or _local_image(client)
             return replace(state, engine=engine, trial=_try_gpu(client, image) if image else None)
-    except Unusable as error:
+    except EngineUnusable as error:
         return replace(state, engine_problem=error.message, engine_cause=error.cause, engine_fix=error.fix)
 
 

@@ -5,7 +5,7 @@ import shlex
 
 from envbuild.export.cluster.job import ClusterJob, JobImage
 from envbuild.image.render import workspace
-from envbuild.image.render.export import check_apptainer_takes, fill
+from envbuild.image.render.export import check_apptainer_variables, fill
 
 
 def batch_script(job: ClusterJob, comments: list[str]) -> str:
@@ -57,7 +57,7 @@ def _variables_to_restate(source: JobImage) -> dict[str, str]:
     """Return the image's variables that must be passed again, because Apptainer would expand their values."""
     if not source.environment:
         return {}
-    check_apptainer_takes(source.variables)
+    check_apptainer_variables(source.variables)
     return {
         name: _quote(value)
         for name, value in source.variables.items()

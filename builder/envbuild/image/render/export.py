@@ -41,7 +41,7 @@ def compose(
     return fill("compose.yaml", _values(environment, image, origin, env) | values)
 
 
-class Carried(NamedTuple):
+class ApplicationSettings(NamedTuple):
     """The command and variables of an image that includes a project, and whether it has the project's files."""
 
     command: Sequence[str]
@@ -54,7 +54,7 @@ def apptainer(
     bootstrap: str,
     image: str,
     origin: str,
-    carried: Carried | None = None,
+    carried: ApplicationSettings | None = None,
     *,
     env: Mapping[str, str] | None = None,
 ) -> str:
@@ -64,7 +64,7 @@ def apptainer(
     return fill("apptainer.def", _values(environment, image, origin, env or {}) | values)
 
 
-def check_apptainer_takes(variables: Mapping[str, str]) -> None:
+def check_apptainer_variables(variables: Mapping[str, str]) -> None:
     """Reject an environment variable whose value Apptainer's shell would run as a command."""
     for name, value in variables.items():
         if "`" in value or "$(" in value:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from envbuild.errors import Conflict, NoWheelForPython, ResolutionError
-from envbuild.locking.direct import address_in
+from envbuild.locking.direct import parse_direct_reference
 from envbuild.locking.names import framework_distributions, framework_of, main_distribution, parse_requirement
 from envbuild.locking.pypi.problem import Problem
 from envbuild.locking.pypi.rules import DuplicateFramework, RuleEnforcingSolver, RuleViolation, UnrequestedStack
@@ -75,7 +75,7 @@ def _only(lines: Sequence[str], subset: Sequence[str]) -> list[str]:
 def _with_advice(error: ResolutionError, culprits: Sequence[str], python: str) -> ResolutionError:
     """Reword a solver's error so that it names the requirements at fault and says what to try next."""
     subject = " and ".join(culprits)
-    is_pinned = any(not address_in(text) and parse_requirement(text).specifier for text in culprits)
+    is_pinned = any(not parse_direct_reference(text) and parse_requirement(text).specifier for text in culprits)
     relax = ", or relax the pin" if is_pinned else ""
     if isinstance(error, UnrequestedStack):
         if name := next(filter(None, map(framework_of, error.distributions)), None):
@@ -126,7 +126,7 @@ def _suggest_releases(
     if isinstance(error, UnrequestedStack):
         names = dict.fromkeys(filter(None, map(framework_of, error.distributions)))
         return tuple(Framework(name, "") for name in names)
-    if fails_on_every_python(error) or any(map(address_in, packages)):
+    if fails_on_every_python(error) or any(map(parse_direct_reference, packages)):
         return ()
     if isinstance(error, WrongPython):
         pythons = [python for python in error.pythons if python in facts.matrix.pythons]

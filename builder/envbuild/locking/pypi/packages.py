@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 
 from envbuild.cache.records import recall
 from envbuild.errors import HashMismatch, ResolutionError
-from envbuild.locking.direct import address_in, pin
+from envbuild.locking.direct import parse_direct_reference, pin
 from envbuild.locking.names import parse_requirement
 from envbuild.locking.previous import PreviousLock
 from envbuild.locking.pypi.conflicts import explain_conflict, fails_on_every_python
@@ -120,7 +120,7 @@ class PythonPackages:
         indexes, kept = self._solver.indexes, self._previous.url_packages
         pinned = {}
         for text in self._user_packages.packages:
-            reference = address_in(text)
+            reference = parse_direct_reference(text)
             if not reference or (reference.marker and not Marker(reference.marker).evaluate(indexes.markers)):
                 continue
             file = pin(reference.url, indexes.sources, indexes.cache, kept, self._solver.reporter)

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from envbuild.errors import Conflict, ResolutionError
-from envbuild.locking.direct import address_in
+from envbuild.locking.direct import parse_direct_reference
 from envbuild.locking.names import aliases_of, is_protected, main_distribution, parse_requirement
 from envbuild.locking.previous import PreviousLock
 from envbuild.locking.pypi.date_caps import DateCapper
@@ -70,7 +70,9 @@ class UserPackageSolver:
         self._pins = fixed | {alias: facts.alias_version(alias, fixed[name]) for alias, name in self._aliases.items()}
         self._framework_packages = {*versions, *self._aliases}
 
-        requested = {parse_requirement(text).name for text in user_packages.packages if not address_in(text)}
+        requested = {
+            parse_requirement(text).name for text in user_packages.packages if not parse_direct_reference(text)
+        }
         routes = choose_routes(
             user_packages,
             frameworks.problem.routes,
@@ -183,7 +185,7 @@ class UserPackageSolver:
 
     def _applicable(self, requirements: Sequence[str]) -> dict[str, Requirement]:
         """Parse the requirements that are not URLs and whose markers match this Python. The keys are their texts."""
-        parsed = {text: parse_requirement(text) for text in requirements if not address_in(text)}
+        parsed = {text: parse_requirement(text) for text in requirements if not parse_direct_reference(text)}
         markers = {**self.solver.indexes.markers, "extra": ""}
         return {
             text: requirement

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from envbuild.project.command import CommandStep, MountedDirectory
 from envbuild.project.command.steps import absolute
-from envbuild.project.files.copying import MOST_BYTES
+from envbuild.project.files.copying import MAX_BYTES
 from envbuild.util.credentials.files import file_suspicion
-from envbuild.util.credentials.names import Suspicion
+from envbuild.util.credentials.heuristics import Suspicion
 
 
 def _any_word(words: str) -> re.Pattern[str]:
@@ -55,7 +55,7 @@ def uncopied_arguments(
                 continue
             else:
                 is_read = bool(_SETTINGS.search(path.name))
-            may_be_mounted = file_suspicion(path.name) is not Suspicion.NONE or path.stat().st_size > MOST_BYTES
+            may_be_mounted = file_suspicion(path.name) is not Suspicion.NONE or path.stat().st_size > MAX_BYTES
             yield NamedFile(path, is_read and not may_be_mounted)
 
 

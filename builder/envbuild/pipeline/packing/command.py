@@ -9,7 +9,7 @@ from envbuild.model.application import WORKDIR, Application
 from envbuild.model.location import one_line, some_of
 from envbuild.pipeline.packing.arguments import uncopied_arguments
 from envbuild.project.command import CommandStep, MountedDirectory, parse_command
-from envbuild.project.files.incomplete import empty_submodules, refuse_lfs_pointers, submodule_advice
+from envbuild.project.files.incomplete import empty_submodules, reject_lfs_pointers, submodule_advice
 from envbuild.util.reporter import SILENT, Reporter
 
 
@@ -24,7 +24,7 @@ def check_command_files(
 
     With no `copy`, the project is expected from a mount, so the scripts only have to exist.
     """
-    refuse_lfs_pointers(root, copied)
+    reject_lfs_pointers(root, copied)
     mount = MountedDirectory(root)
     named = [path.resolve() for path in application.paths]
     if empty := [path for path in empty_submodules(root) if any(map(path.is_relative_to, named))]:
@@ -66,7 +66,7 @@ def _check_arguments(
 def _check_modules(
     steps: Sequence[CommandStep], mount: MountedDirectory, copied: Collection[Path] | None, installed: Collection[Path]
 ) -> None:
-    from envbuild.detection.code import Code
+    from envbuild.detection.code import ProjectCode
     from envbuild.detection.entry_points import entry_points
     from envbuild.detection.tree import walk
 
@@ -77,7 +77,7 @@ def _check_modules(
         tree = walk(root, with_ignored=True)
     except BadInput:  # too large to read; verification still follows the imports in the image
         return
-    code = Code(tree, (), (), started)
+    code = ProjectCode(tree, (), (), started)
     if copied is None:  # no image will hold these files, so no check there can compile them
         for path in sorted(code.required_by_command):
             if line := code.source(path).python_2_line:

@@ -9,7 +9,7 @@ from envbuild.cache.content import Cache
 from envbuild.errors import BadInput
 from envbuild.model.location import one_line, some_of
 from envbuild.util import credentials
-from envbuild.util.credentials.allowing import ALLOW_COMMENT, is_allowed
+from envbuild.util.credentials.allowlist import ALLOW_COMMENT, is_allowed
 from envbuild.util.credentials.archives import is_small_archive, scan_archive
 from envbuild.util.credentials.content import SecretFinding, scan_file
 

@@ -10,9 +10,9 @@ from envbuild.model.lock import LockedFile
 from envbuild.pipeline.packing.archives import Archives, members
 from envbuild.pipeline.project import Project
 from envbuild.pipeline.resolution import Resolution
-from envbuild.project.files.incomplete import is_lfs_pointer, refuse_lfs_pointers
+from envbuild.project.files.incomplete import is_lfs_pointer, reject_lfs_pointers
 from envbuild.project.files.kinds import stays_inside
-from envbuild.project.files.listing import FileSelection, ProjectFiles, Purpose, Reason
+from envbuild.project.files.listing import ExclusionReason, FileSelection, ProjectFiles, Purpose
 from envbuild.project.files.package import select_package
 from envbuild.project.files.report import LeftOutReport
 from envbuild.util.reporter import Reporter
@@ -24,7 +24,7 @@ class LocalSource(NamedTuple):
     name: str
     directory: Path
     files: Sequence[PurePosixPath]
-    left_out: Mapping[PurePosixPath, Reason]
+    left_out: Mapping[PurePosixPath, ExclusionReason]
     forced: Collection[PurePosixPath]
     """The files that are included even if .dockerignore excludes them."""
 
@@ -36,7 +36,9 @@ class LocalSource(NamedTuple):
         return [self.directory / file for file in self.files if file not in needed]
 
     def without_secrets(self, paths: Container[Path]) -> "LocalSource":
-        secrets: dict[PurePosixPath, Reason] = {file: "secret" for file in self.files if self.directory / file in paths}
+        secrets: dict[PurePosixPath, ExclusionReason] = {
+            file: "secret" for file in self.files if self.directory / file in paths
+        }
         files = [file for file in self.files if file not in secrets]
         return self._replace(files=files, left_out={**self.left_out, **secrets})
 
@@ -69,7 +71,7 @@ def local_sources(
         for source in sources:
             if pointers := {path for file in source.files if is_lfs_pointer(path := source.directory / file)}:
                 # A Git LFS file that no wheel would contain, such as a picture in the docs, need not be fetched.
-                refuse_lfs_pointers(listing.root, pointers.difference(source.optional_files()))
+                reject_lfs_pointers(listing.root, pointers.difference(source.optional_files()))
     return sources
 
 

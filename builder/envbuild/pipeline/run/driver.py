@@ -15,7 +15,7 @@ import msgspec
 from envbuild.model.image_spec import PYTHON_HOME
 from envbuild.model.machine import Gpu
 from envbuild.runtime.engine.gpu import not_attached
-from envbuild.runtime.engine.launch import Launch, Runner, command_line
+from envbuild.runtime.engine.launch import EngineTraits, Launch, command_line
 from envbuild.util import process
 
 _SCRIPT = Path(__file__).parent / "scripts" / "driver.py"
@@ -36,7 +36,7 @@ class DriverView:
     error: str | None = None
 
 
-def ask_driver(engine: docker.APIClient, runner: Runner, job: Launch) -> DriverView:
+def ask_driver(engine: docker.APIClient, runner: EngineTraits, job: Launch) -> DriverView:
     """Query the driver with the job's GPUs, user and variables. Raise GpuNotAttached if the engine rejects the GPUs."""
     command = (f"{PYTHON_HOME}/bin/python", "-I", "-S", "-c", _SCRIPT.read_text("utf-8"))
     line = command_line(runner, replace(job, command=command, terminal=False, ports=()))

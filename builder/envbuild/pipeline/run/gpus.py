@@ -40,7 +40,7 @@ def with_gpus(
         return _without_driver(original, environment, services)
 
     machine = Machine() if remote else services.machine
-    expects_gpu = bool(asked) or hardware.has_card(machine)
+    expects_gpu = bool(asked) or hardware.has_gpu(machine)
     if not (expects_gpu or remote or hardware.nvidia_devices()):
         return on_the_cpu(_why_no_gpu(machine))
 

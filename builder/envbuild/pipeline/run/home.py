@@ -11,7 +11,7 @@ from envbuild.image.render import workspace
 from envbuild.model.environment import Environment
 from envbuild.project.readers.identity import identify_project
 from envbuild.runtime.engine.creation import Owner
-from envbuild.runtime.engine.launch import HOME_LABEL, home_volumes, keep_home
+from envbuild.runtime.engine.launch import HOME_LABEL, create_home_volume, home_volumes
 from envbuild.util.reporter import Reporter
 
 HOME_VOLUME = re.compile(r"envbuild-home-[\w.-]+")
@@ -24,7 +24,7 @@ def project_home(
     project = identify_project(directory)
     shared = workspace.home_name(environment) + (f"-{owner.uid}" if owner else "")
     name = f"{shared}-{project.key}"
-    if keep_home(engine, name, project.directory):
+    if create_home_volume(engine, name, project.directory):
         for other, owner_directory in home_volumes(engine).items():
             had_this_path = owner_directory == str(project.directory) and other.rpartition("-")[0] == shared
             if other == shared or (had_this_path and other != name):

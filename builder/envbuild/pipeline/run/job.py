@@ -14,7 +14,7 @@ from envbuild.pipeline.run.driver import ask_driver
 from envbuild.pipeline.run.gpus import with_gpus
 from envbuild.pipeline.run.home import HOME_VOLUME, check_homes_exist, project_home
 from envbuild.runtime.engine.creation import Owner
-from envbuild.runtime.engine.launch import Launch, command_line, runner_of
+from envbuild.runtime.engine.launch import Launch, command_line, traits_of
 
 _CHECKOUT = "/checkout"
 _GPUS = re.compile(r"all|none|(\d+|(GPU|MIG)-[\w/-]+)(,(\d+|(GPU|MIG)-[\w/-]+))*")
@@ -63,7 +63,7 @@ def prepare(job: RunJob, image: Image) -> list[str]:
     """Create the job's home volume and account files, and return the command line that runs the job."""
     services = image.services
     engine, reporter, environment = services.engine, services.reporter, image.environment
-    runner = runner_of(engine)
+    runner = traits_of(engine)
     if runner.remote:
         reporter.warn(
             f"The engine is on another machine, so it mounts that machine's {job.directory}, and not this one."

@@ -5,10 +5,10 @@ from pathlib import Path, PurePosixPath
 
 from envbuild.errors import BadInput
 from envbuild.model.location import one_line
-from envbuild.project.files.listing import FileSelection, ListedFile, ProjectFiles, Reason, start_of
+from envbuild.project.files.listing import ExclusionReason, FileSelection, ListedFile, ProjectFiles, start_of
 
 MAX_FILES = 100_000
-MOST_BYTES = 100 * 10**6
+MAX_BYTES = 100 * 10**6
 
 _LARGEST_SHOWN = 5
 
@@ -36,8 +36,8 @@ def select(project: ProjectFiles, paths: Sequence[Path]) -> FileSelection:
                 "the files themselves to copy them."
             )
     found = {name: size for name, size in found.items() if name not in named_files}
-    if sum(found.values()) > MOST_BYTES:
-        raise _too_large(found, f"{_megabytes(sum(found.values()))}, and the limit is {_megabytes(MOST_BYTES)}")
+    if sum(found.values()) > MAX_BYTES:
+        raise _too_large(found, f"{_megabytes(sum(found.values()))}, and the limit is {_megabytes(MAX_BYTES)}")
     sizes, left_out = found | named_files, _left_out(project, named)
     return FileSelection(
         sizes=dict(sorted(sizes.items())),
@@ -51,7 +51,7 @@ def select(project: ProjectFiles, paths: Sequence[Path]) -> FileSelection:
     )
 
 
-def _left_out(project: ProjectFiles, named: Sequence[Sequence[ListedFile]]) -> dict[PurePosixPath, Reason]:
+def _left_out(project: ProjectFiles, named: Sequence[Sequence[ListedFile]]) -> dict[PurePosixPath, ExclusionReason]:
     """Return the skipped entries. A skipped directory that contains a named path is replaced by its other entries."""
     skipped = dict(project.left_out)
     targets = {entry.parts for *_, entry in named}

@@ -17,7 +17,7 @@ _POINTER_SIZES = range(120, 400)
 _SUBMODULE_PATH = re.compile(r'(?m)^\s*path\s*=\s*"?(.+?)"?\s*$')
 
 
-def refuse_lfs_pointers(root: Path, files: Iterable[Path]) -> None:
+def reject_lfs_pointers(root: Path, files: Iterable[Path]) -> None:
     """Raise BadInput if any of the files is a Git LFS pointer instead of the real content."""
     if names := sorted({path.relative_to(root).as_posix() for path in files if is_lfs_pointer(path)}):
         raise BadInput(

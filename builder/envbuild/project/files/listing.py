@@ -13,10 +13,10 @@ from envbuild.project.files import kinds
 from envbuild.project.files.ignore_rules import DockerIgnore, GitIgnore, Parts
 from envbuild.util.credentials import is_allowed
 from envbuild.util.credentials.files import START_BYTES, file_is_secret, file_suspicion, is_certificate
-from envbuild.util.credentials.names import Suspicion
+from envbuild.util.credentials.heuristics import Suspicion
 
 FileKind = Literal["file", "directory", "link", "special"]
-Reason = Literal["secret", "hidden", "link", "unreadable", "ignored", "dockerignore", "generated", "data"]
+ExclusionReason = Literal["secret", "hidden", "link", "unreadable", "ignored", "dockerignore", "generated", "data"]
 """Why a file or directory is left out."""
 
 
@@ -66,7 +66,7 @@ class FileSelection:
     """The files that an image or a build gets. Paths are relative to the project's or the package's directory."""
 
     sizes: dict[PurePosixPath, int] = field(default_factory=dict)
-    left_out: dict[PurePosixPath, Reason] = field(default_factory=dict)
+    left_out: dict[PurePosixPath, ExclusionReason] = field(default_factory=dict)
     named_secrets: list[PurePosixPath] = field(default_factory=list)
     """Secrets that are included only because `copy` names them."""
     forced: set[PurePosixPath] = field(default_factory=set)
@@ -78,13 +78,13 @@ class ProjectFiles:
 
     def __init__(self, root: Path, purpose: Purpose, allowed_secrets: Collection[str] = ()) -> None:
         self.root = root.resolve()
-        self.left_out: dict[Parts, Reason] = {}
+        self.left_out: dict[Parts, ExclusionReason] = {}
         self._purpose, self._allowed = purpose, allowed_secrets
         self._git = GitIgnore(self.root)
         self._docker = DockerIgnore(self.root) if purpose is Purpose.SHIP else None
         self._top = ListedFile(str(self.root), (), "directory", is_committed=False, in_package=False)
         self._listed: dict[Parts, list[ListedFile]] = {}
-        self._content_reasons: dict[Parts, Reason | None] = {}
+        self._content_reasons: dict[Parts, ExclusionReason | None] = {}
 
     def view(self, *, shipped: bool = True) -> Self:
         """Return a copy with an empty `left_out`, for making another selection without reading the disk again.
@@ -104,7 +104,7 @@ class ProjectFiles:
         start: ListedFile,
         skip: Callable[[ListedFile], bool] = lambda entry: False,
         *,
-        lifted: Collection[Reason] = (),
+        lifted: Collection[ExclusionReason] = (),
     ) -> Iterator[ListedFile]:
         """Yield the files and links below a directory, each directory's files before its subdirectories.
 
@@ -137,7 +137,7 @@ class ProjectFiles:
             entries.append(found)
         return entries
 
-    def reason_for(self, entry: ListedFile, *, lifted: Collection[Reason] = ()) -> Reason | None:
+    def reason_for(self, entry: ListedFile, *, lifted: Collection[ExclusionReason] = ()) -> ExclusionReason | None:
         """Return why an entry is left out, or None if it is included. Its parent directories are not checked."""
         name = entry.parts[-1]
         if kinds.has_generated_name(name, is_committed=entry.is_committed, is_package_data=entry.is_package_data):
@@ -149,7 +149,7 @@ class ProjectFiles:
             self._content_reasons[entry.parts] = self._content_reason(entry)
         return self._content_reasons[entry.parts]
 
-    def _content_reason(self, entry: ListedFile) -> Reason | None:
+    def _content_reason(self, entry: ListedFile) -> ExclusionReason | None:
         if entry.kind == "link":
             return None if kinds.stays_inside(Path(entry.path), self.root) else "link"
         try:
@@ -157,7 +157,7 @@ class ProjectFiles:
         except OSError:  # such as a file that a container wrote as root, or a path that is too long
             return "unreadable"
 
-    def ignore_reasons(self, entry: ListedFile) -> Iterator[Reason]:
+    def ignore_reasons(self, entry: ListedFile) -> Iterator[ExclusionReason]:
         """Yield a reason for each ignore file that excludes an entry."""
         is_directory = entry.kind == "directory"
         if self._git.ignores(entry.parts, is_directory=is_directory):
@@ -170,7 +170,7 @@ class ProjectFiles:
         """Return whether an entry looks like a secret, from its name and its first bytes (`start`)."""
         return _is_secret(entry, start) and not is_allowed("/".join(entry.parts), self._allowed)
 
-    def _directory_reason(self, entry: ListedFile) -> Reason | None:
+    def _directory_reason(self, entry: ListedFile) -> ExclusionReason | None:
         if not os.access(entry.path, os.R_OK | os.X_OK):
             return "unreadable"
         if kinds.is_generated_directory(entry.children):
@@ -179,7 +179,7 @@ class ProjectFiles:
             return "secret"
         return "hidden" if self._is_hidden(entry) else None
 
-    def _file_reason(self, entry: ListedFile) -> Reason | None:
+    def _file_reason(self, entry: ListedFile) -> ExclusionReason | None:
         if self._purpose is Purpose.DETECT or entry.kind == "special":
             return None
         if not os.access(entry.path, os.R_OK):

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from envbuild.errors import BadInput
 from envbuild.model.location import one_line
 from envbuild.project.files.kinds import BUILD_FILES, CODE, COMPILED, NOT_THE_PACKAGE, has_code, stays_inside
-from envbuild.project.files.listing import FileSelection, ListedFile, ProjectFiles, Purpose, Reason
+from envbuild.project.files.listing import ExclusionReason, FileSelection, ListedFile, ProjectFiles, Purpose
 from envbuild.util.text import read_text
 
 MAX_FILES = 100_000
@@ -134,7 +134,7 @@ class _Package:
             self._project.left_out[entry.parts] = reason
         return bool(reason)
 
-    def _reason_for(self, entry: ListedFile) -> Reason | None:
+    def _reason_for(self, entry: ListedFile) -> ExclusionReason | None:
         if entry.kind == "link":
             return None if stays_inside(Path(entry.path), self._top) or self._is_shared_file(entry) else "link"
         if entry.is_committed:

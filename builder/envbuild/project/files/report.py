@@ -6,11 +6,11 @@ from pathlib import Path, PurePosixPath
 
 from envbuild.model.location import some_of
 from envbuild.project.files.kinds import is_routine
-from envbuild.project.files.listing import Reason
+from envbuild.project.files.listing import ExclusionReason
 from envbuild.util.reporter import Reporter
 
 _MAX_PER_DIRECTORY = 12
-_EXPLANATIONS: dict[Reason, str] = {
+_EXPLANATIONS: dict[ExclusionReason, str] = {
     "secret": "they look like secrets",
     "hidden": "they are hidden",
     "link": "they are links to files that are not included",
@@ -30,7 +30,7 @@ class LeftOutReport:
         self._shown: set[Path] = set()
         self._routine = 0
 
-    def show(self, heading: str, top: Path, left_out: Mapping[PurePosixPath, Reason]) -> None:
+    def show(self, heading: str, top: Path, left_out: Mapping[PurePosixPath, ExclusionReason]) -> None:
         new = {name: reason for name, reason in left_out.items() if top / name not in self._shown}
         self._shown.update(top / name for name in new)
         notable = {name: reason for name, reason in new.items() if not is_routine(name.name)}
@@ -46,7 +46,7 @@ class LeftOutReport:
             )
 
 
-def left_out_lines(heading: str, left_out: Mapping[PurePosixPath, Reason]) -> Iterator[str]:
+def left_out_lines(heading: str, left_out: Mapping[PurePosixPath, ExclusionReason]) -> Iterator[str]:
     """Yield one line for each reason, such as "Not copied, since they are hidden: .vscode"."""
     for reason, explanation in _EXPLANATIONS.items():
         if names := [name for name, given in left_out.items() if given == reason]:

@@ -30,7 +30,7 @@ _EXAMPLE = "such as `- spec: [tf==2.9, torch]`"
 Axes = dict[str, tuple[Any, ...]]
 
 
-class Row(NamedTuple):
+class ImageRow(NamedTuple):
     """One image of the list."""
 
     options: Options
@@ -38,7 +38,7 @@ class Row(NamedTuple):
     """The line of the block that defines the image. Its text lists the values that were chosen for this image."""
 
 
-def read_image_list(path: Path, directory: Path) -> list[Row]:
+def read_image_list(path: Path, directory: Path) -> list[ImageRow]:
     """Read an images.yaml. `directory` is where the command runs, and becomes each row's `Options.directory`."""
     top = parse_yaml(read_document(path), str(path)).value
     if not isinstance(top, dict) or "images" not in top:
@@ -49,7 +49,7 @@ def read_image_list(path: Path, directory: Path) -> list[Row]:
     blocks = top["images"].value or []
     if not isinstance(blocks, list):
         raise BadInput.at(Location(str(path), top["images"].line), f"`images` takes a list of blocks, {_EXAMPLE}.")
-    rows: list[Row] = []
+    rows: list[ImageRow] = []
     for block in blocks:
         rows += _expand(block, path, directory, limit=MAX_IMAGES - len(rows))
     return rows
@@ -67,7 +67,7 @@ def _check_top_level_keys(top: dict[str, YamlNode], path: Path) -> None:
         raise BadInput.at(Location(str(path), node.line), f"only `format` and `images` can be top-level keys. {advice}")
 
 
-def _expand(block: YamlNode, path: Path, directory: Path, limit: int) -> Iterator[Row]:
+def _expand(block: YamlNode, path: Path, directory: Path, limit: int) -> Iterator[ImageRow]:
     location = Location(str(path), block.line)
     nodes = {"spec": block} if isinstance(block.value, str) else _keys(block, path, _KEYS)
     axes = {key: _values(nodes[key], path, key) for key in _AXES if key in nodes}
@@ -87,13 +87,13 @@ def _expand(block: YamlNode, path: Path, directory: Path, limit: int) -> Iterato
             yield _row(chosen, shared, location, directory)
 
 
-def _row(chosen: dict[str, Any], shared: Axes, block: Location, directory: Path) -> Row:
+def _row(chosen: dict[str, Any], shared: Axes, block: Location, directory: Path) -> ImageRow:
     values = {_FIELDS[key]: value for key, value in chosen.items()}
     values["specs"] = tuple(chosen.get("spec", "").split())
     options = options_from(values | shared, directory)
     labels = [value if key == "spec" else f"{key}: {_shown(value)}" for key, value in chosen.items()]
     text = ", ".join(labels or [file.name for file in options.files])
-    return Row(options, Location(block.file, block.line, text))
+    return ImageRow(options, Location(block.file, block.line, text))
 
 
 def _exclusion(rule: YamlNode, axes: Axes, path: Path) -> Axes:

@@ -16,7 +16,7 @@ from docker.utils import version_lt
 
 from envbuild.errors import BadInput, BuildFailed, DiskFull, EnvbuildError
 from envbuild.runtime.engine import containerd, podman
-from envbuild.runtime.engine.errors import Unusable
+from envbuild.runtime.engine.errors import EngineUnusable
 from envbuild.util.redact import redact
 from envbuild.util.tls import accept_common_private_cas
 
@@ -42,9 +42,11 @@ def connect(name: str | None = None) -> docker.APIClient:
         version = engine.version()
         if version_lt(version["ApiVersion"], _OLDEST_API):
             product, oldest = ("Podman", "4.3") if podman.is_podman(version) else ("Docker Engine", "20.10")
-            raise Unusable(f"{product} {version['Version']} is too old", f"Upgrade it to {oldest} or later.")
+            raise EngineUnusable(f"{product} {version['Version']} is too old", f"Upgrade it to {oldest} or later.")
         if version["Os"] != "linux":
-            raise Unusable("Docker is set to run Windows containers", "Switch Docker Desktop to Linux containers.")
+            raise EngineUnusable(
+                "Docker is set to run Windows containers", "Switch Docker Desktop to Linux containers."
+            )
         on_failure.pop_all()
     return engine
 
@@ -79,7 +81,7 @@ def _requested_engine(name: str | None) -> str:
 
 
 def _find(choice: str) -> docker.APIClient:
-    problem = Unusable("Podman was requested, but there is no `podman` command", "Install Podman.")
+    problem = EngineUnusable("Podman was requested, but there is no `podman` command", "Install Podman.")
     if choice != "podman":
         try:
             docker_engine = docker.from_env(timeout=_CONNECT_TIMEOUT).api
@@ -93,10 +95,10 @@ def _find(choice: str) -> docker.APIClient:
     try:
         if engine := podman.connect(_TIMEOUT):
             return engine
-    except Unusable as error:
+    except EngineUnusable as error:
         if choice:
-            raise Unusable(error.cause, f"{error.fix} {_WITHOUT_ENGINE}") from error
-        raise Unusable(problem.cause, f"{problem.fix} Also tried: {error.message}") from error
+            raise EngineUnusable(error.cause, f"{error.fix} {_WITHOUT_ENGINE}") from error
+        raise EngineUnusable(problem.cause, f"{problem.fix} Also tried: {error.message}") from error
     raise problem
 
 
@@ -118,23 +120,23 @@ def images_directory(info: Mapping[str, Any]) -> Path:
     return containerd.own_directory(info) or Path(info.get("DockerRootDir") or "")
 
 
-def _unreachable(error: Exception) -> Unusable:
+def _unreachable(error: Exception) -> EngineUnusable:
     where = redact(os.environ.get("DOCKER_HOST", "")) or "its default socket"
     if "paramiko" in str(error):
-        return Unusable(
+        return EngineUnusable(
             "Reaching an engine over ssh needs paramiko", "Run `pip install paramiko` in envbuild's environment."
         )
     if "Read timed out" in str(error):
-        return Unusable(
+        return EngineUnusable(
             f"The Docker engine at {where} accepts connections, but did not answer in {_CONNECT_TIMEOUT} s",
             "Restart it (`sudo systemctl restart docker`, or Docker Desktop), and try again.",
         )
     if "Permission denied" in str(error):
-        return Unusable(
+        return EngineUnusable(
             f"You have no permission to use the Docker engine at {where}",
             f"Run `sudo usermod -aG docker $USER` and log in again, or use rootless Docker. {_WITHOUT_ENGINE}",
         )
-    return Unusable(
+    return EngineUnusable(
         f"No Docker engine answers at {where}",
         "Start it (`sudo systemctl start docker`, or open Docker Desktop), "
         f"or install it (https://docs.docker.com/engine/install/) or Podman. {_WITHOUT_ENGINE}",
@@ -159,6 +161,6 @@ def engine_errors(activity: str) -> Iterator[None]:
     except APIError as error:
         raise failure(activity, str(error.explanation or error)) from error
     except (requests.RequestException, urllib3.exceptions.HTTPError, ConnectionError) as error:
-        raise Unusable(
+        raise EngineUnusable(
             f"The engine stopped answering while {activity}", "Check that it is running (`docker info`) and try again."
         ) from error

@@ -3,7 +3,7 @@
 from envbuild.errors import NoEngine
 
 
-class Unusable(NoEngine):
+class EngineUnusable(NoEngine):
     """No container engine can be used. `cause` and `fix` are separate so that `doctor` can show them apart."""
 
     def __init__(self, cause: str, fix: str) -> None:

@@ -28,7 +28,7 @@ PROJECT_LABEL = "envbuild.project"
 
 
 @dataclass(frozen=True)
-class Runner:
+class EngineTraits:
     """The properties of an engine that affect how its `run` command is written."""
 
     program: Program
@@ -65,12 +65,12 @@ class Launch:
     """Files of the host to mount read-only, by their path in the container."""
 
 
-def runner_of(engine: docker.APIClient) -> Runner:
+def traits_of(engine: docker.APIClient) -> EngineTraits:
     """Ask an engine for the properties that affect its `run` command."""
     program = program_of(engine)
     info = describe(engine)
     options = _security_options(info)
-    return Runner(
+    return EngineTraits(
         program=program,
         client=_client(program, engine),
         owner=None if _maps_root_to_user(info) else _owner(),
@@ -89,7 +89,7 @@ def home_volumes(engine: docker.APIClient) -> dict[str, str | None]:
     return {volume["Name"]: volume["Labels"].get(PROJECT_LABEL) for volume in found}
 
 
-def keep_home(engine: docker.APIClient, volume: str, project: Path) -> bool:
+def create_home_volume(engine: docker.APIClient, volume: str, project: Path) -> bool:
     """Create a project's home volume with its labels unless it exists. Return whether it was created."""
     if volume in home_volumes(engine):
         return False
@@ -121,7 +121,7 @@ def _maps_root_to_user(info: Mapping[str, Any]) -> bool:
     return desktop or is_rootless(info)
 
 
-def command_line(runner: Runner, launch: Launch) -> list[str]:
+def command_line(runner: EngineTraits, launch: Launch) -> list[str]:
     """Return the argv of the engine's command that runs `launch`."""
     # Without --init the command would be process 1, which ignores every signal that it has no handler for.
     argv = [*runner.client, "run", "--rm", "--init", "--interactive"]
@@ -132,7 +132,7 @@ def command_line(runner: Runner, launch: Launch) -> list[str]:
     return [*argv, launch.image, *launch.command]
 
 
-def _options(runner: Runner, launch: Launch) -> Iterator[tuple[str, str]]:
+def _options(runner: EngineTraits, launch: Launch) -> Iterator[tuple[str, str]]:
     if not launch.gpus:
         yield "--env", "NVIDIA_VISIBLE_DEVICES=void"  # in case NVIDIA's runtime is the engine's default
     elif runner.program == "podman":

@@ -16,7 +16,7 @@ import docker
 from docker.errors import DockerException, create_api_error_from_http_exception
 from requests import HTTPError
 
-from envbuild.runtime.engine.errors import Unusable
+from envbuild.runtime.engine.errors import EngineUnusable
 from envbuild.util import process
 
 _SECONDS_TO_START = 60
@@ -45,7 +45,7 @@ def connect(timeout: int) -> PodmanClient | None:
         return PodmanClient(_machine_address(program), timeout=timeout)
     except (DockerException, OSError) as error:
         fix = "Run `podman machine start`, or check CONTAINER_HOST if you have set it."
-        raise Unusable("Podman does not answer", fix) from error
+        raise EngineUnusable("Podman does not answer", fix) from error
 
 
 def create_container(engine: docker.APIClient, specification: Mapping[str, object]) -> None:
@@ -84,7 +84,7 @@ class _Service(PodmanClient):
                     text = log.read_text(errors="replace")
                     process.log_failure(argv, service.returncode, text)
                     output_end = " ".join(text.splitlines()[-3:]) or "it printed nothing"
-                    raise Unusable(
+                    raise EngineUnusable(
                         f"Podman does not start: {output_end.rstrip('.')}", "Check that `podman info` works."
                     )
                 time.sleep(0.02)

@@ -20,7 +20,7 @@ def nvidia_devices(root: Path = Path("/")) -> list[Path]:
     return found
 
 
-def has_card(machine: Machine) -> bool:
+def has_gpu(machine: Machine) -> bool:
     """Return whether a machine has an NVIDIA GPU, working or not. Having nvidia-smi does not prove that it does."""
     if not machine.problem:
         return bool(machine.gpus)

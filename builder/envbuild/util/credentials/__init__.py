@@ -13,7 +13,7 @@ user's exceptions.
 To keep start-up fast, patterns are compiled on first use, and this file imports only what most commands need.
 """
 
-from envbuild.util.credentials.allowing import is_allowed
+from envbuild.util.credentials.allowlist import is_allowed
 from envbuild.util.credentials.commands import secrets_in_command, variable_is_secret
 
 __all__ = ["is_allowed", "secrets_in_command", "variable_is_secret"]

@@ -12,7 +12,7 @@ from typing import IO, BinaryIO
 
 from envbuild.util.credentials.content import SecretFinding, scan
 from envbuild.util.credentials.files import START_BYTES, file_is_secret, file_suspicion
-from envbuild.util.credentials.names import Suspicion
+from envbuild.util.credentials.heuristics import Suspicion
 
 _LARGEST_ARCHIVE = 5 * 10**6
 _MAX_UNPACKED_BYTES = 20 * 10**6

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from envbuild.util.credentials.names import is_secret_setting
+from envbuild.util.credentials.heuristics import is_secret_setting
 from envbuild.util.redact import redact
 
 _SETTING = r"""(?x)

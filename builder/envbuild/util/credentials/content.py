@@ -4,7 +4,7 @@ import codecs
 from pathlib import PurePosixPath
 from typing import BinaryIO, NamedTuple
 
-from envbuild.util.credentials.allowing import has_allow_comment
+from envbuild.util.credentials.allowlist import has_allow_comment
 from envbuild.util.credentials.kubernetes import secret_manifest_values
 from envbuild.util.credentials.patterns import credentials_in_context, issued_tokens
 from envbuild.util.credentials.settings import secret_settings

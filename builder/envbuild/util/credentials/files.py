@@ -3,7 +3,7 @@
 import re
 
 from envbuild.util.credentials.content import as_utf8, scan
-from envbuild.util.credentials.names import (
+from envbuild.util.credentials.heuristics import (
     ORDINARY_WORDS,
     Suspicion,
     is_secret_setting,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from envbuild.util.credentials.names import is_placeholder, words_of
+from envbuild.util.credentials.heuristics import is_placeholder, words_of
 
 if TYPE_CHECKING:
     from yaml import Node

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from envbuild.util.credentials.names import is_placeholder, looks_chosen, looks_random
+from envbuild.util.credentials.heuristics import is_placeholder, looks_chosen, looks_random
 
 PRIVATE_KEYS = (
     rb"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:[\s\"',]|\\+[rn])+(?:[A-Za-z0-9+/]{40}|[\w-]+: )",

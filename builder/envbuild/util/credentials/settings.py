@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from envbuild.util.credentials.names import (
+from envbuild.util.credentials.heuristics import (
     SERVICES,
     Suspicion,
     is_placeholder,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from envbuild.util.credentials.names import Suspicion, looks_chosen, name_suspicion
+from envbuild.util.credentials.heuristics import Suspicion, looks_chosen, name_suspicion
 
 PROGRAMS = {".py", ".pyi", ".pyx", ".js", ".ts", ".c", ".cc", ".cpp", ".h", ".cu", ".rs", ".go", ".java", ".lua"}
 
