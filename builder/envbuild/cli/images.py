@@ -54,7 +54,7 @@ def _document(image: ImageSummary) -> dict[str, object]:
 
 
 def _print(found: Sequence[ImageSummary]) -> None:
-    rows = [("TAG", "LEVEL", "SIZE", "BUILT", "DRIVER", "CARDS", "OTHER TAGS")]
+    rows = [("TAG", "LEVEL", "SIZE", "BUILT", "DRIVER", "GPUS", "OTHER TAGS")]
     for image in found:
         gpu, (tag, *others) = image.environment.gpu, image.tags or (image.digest[7:19],)
         capabilities = sorted(gpu.native + gpu.jit, key=numbers) if gpu else []

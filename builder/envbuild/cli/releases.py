@@ -70,7 +70,7 @@ def list_releases(
             "No known release matches. Run `envbuild resolve` with the same arguments to see why, and what would work."
         )
         return
-    rows = [("FRAMEWORK", "VERSION", "DATE", "PYTHON", "CUDA", "CUDNN", "DRIVER", "CARDS", "NOTES")]
+    rows = [("FRAMEWORK", "VERSION", "DATE", "PYTHON", "CUDA", "CUDNN", "DRIVER", "GPUS", "NOTES")]
     print_table([*rows, *map(_row, found)])
 
 

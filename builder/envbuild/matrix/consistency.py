@@ -78,7 +78,7 @@ def _hardware(matrix: Matrix) -> Iterator[str]:
         if name not in cards.ids.get(cards.common.get(name, ""), {}):
             yield f"cards.common must give one of the capabilities of {name}"
     for name in sorted({*matrix.hardware.instances.cards.values(), *cards.arm} - set(sold)):
-        yield f"the card {name} is not listed under cards.ids"
+        yield f"the GPU {name} is not listed under cards.ids"
 
 
 def _packages(matrix: Matrix) -> Iterator[str]:

@@ -33,7 +33,7 @@ class Note:
 
 
 def one_line(text: str) -> str:
-    """Return a stranger's text on one line, without secrets and a terminal's control codes."""
+    """Return untrusted text on one line, without secrets or terminal control codes."""
     return printable(redact(" ".join(text.split())))
 
 

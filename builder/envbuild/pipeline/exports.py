@@ -46,7 +46,7 @@ def _adopt(name: str, image: str, resolution: Resolution) -> bool:
         return False
     engine, cache = resolution.project.services.engine, resolution.project.services.cache
     record = records.name_for("tag", [name, str(resolution.project.root.resolve())])
-    holder, ours = (images.inspect_if_readable(engine, one) for one in (name, image))
+    holder, ours = (images.inspect_if_readable(engine, tag) for tag in (name, image))
     if not ours or (holder and holder["Id"] not in (ours["Id"], records.load(cache, record, str))):
         return False
     images.tag(engine, ours["Id"], name)

@@ -45,7 +45,7 @@ nvcc="$(dirname "$0")/../../bin/nvcc"
 case " $* " in
   " --version ") "$nvcc" --version | grep -v '^Build '; exit ;;
   *" -arch="*) ;;
-  # Its GPU module names no card. The default, 5.2, would not run on Kepler, and would need driver 520 on Pascal.
+  # Its GPU module names no GPU. The default, 5.2, would not run on Kepler, and would need driver 520 on Pascal.
   *) set -- -gencode=arch=compute_35,code=sm_35 -gencode=arch=compute_50,code=sm_50 \\
             -gencode=arch=compute_60,code=sm_60 "$@" ;;
 esac
