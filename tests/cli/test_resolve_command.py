@@ -102,5 +102,5 @@ def test_list_shows_one_framework_as_a_table(envbuild):
         "CUDA": "9.0",
         "CUDNN": "7.4",
         "DRIVER": "384+",
-        "CARDS": "3.5-7.0",
+        "GPUS": "3.5-7.0",
     }
