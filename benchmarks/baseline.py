@@ -14,7 +14,7 @@ from uuid import uuid4
 from measuring import Run, remove_images
 
 from envbuild.cache.content import Cache
-from envbuild.image.build.image import pack
+from envbuild.image.build.image import tar_stream
 from envbuild.image.build.layers import LayerCache
 from envbuild.image.render import render
 from envbuild.locking.sources.addresses import Sources
@@ -22,7 +22,7 @@ from envbuild.model.image_spec import with_ancestors
 from envbuild.model.lock import Lock
 from envbuild.model.options import Options
 from envbuild.pipeline.load import load_project
-from envbuild.pipeline.lock import with_lock
+from envbuild.pipeline.lock import ensure_locked
 from envbuild.pipeline.resolve import resolve
 from envbuild.runtime.engine import images
 from envbuild.runtime.engine.client import connect
@@ -105,11 +105,16 @@ def _buildx() -> list[str]:
 def _load_base(lock: Lock, cache: Cache, sources: Sources) -> str:
     image_spec, name = render(lock), "envbuild-baseline:base"
     layers = {layer.name: layer for layer in with_ancestors(image_spec.layers)}
-    with connect() as engine, StepRunner(engine, partial(pack, cache), cache.identity, image_spec.platform) as runner:
+    with (
+        connect() as engine,
+        StepRunner(engine, partial(tar_stream, cache), cache.identity, image_spec.platform) as runner,
+    ):
         layer_cache = LayerCache(cache, sources, lock.snapshots, SILENT, runner=runner)
         paths = layer_cache.get_all([layers["base"], layers["installers"]])
         history, architecture = [("base", path) for path in paths], image_spec.platform.architecture
-        images.tag(engine, load(engine, history, {}, architecture=architecture, pack=partial(pack, cache)), name)
+        images.tag(
+            engine, load(engine, history, {}, architecture=architecture, tar_stream=partial(tar_stream, cache)), name
+        )
     return name
 
 
@@ -117,7 +122,7 @@ def _load_base(lock: Lock, cache: Cache, sources: Sources) -> str:
 def baseline(*, buildkit: bool) -> Iterator[Baseline]:
     """Yield a builder whose base image is Debian 12 with micromamba and uv. Its images are removed afterwards."""
     with tempfile.TemporaryDirectory(prefix="envbuild-") as directory, Services() as services:
-        lock = with_lock(resolve(load_project(Options(specs=("tf==2.9",)), services))).lock
+        lock = ensure_locked(resolve(load_project(Options(specs=("tf==2.9",)), services))).lock
         base = _load_base(lock, Cache(Path(directory, "store")), services.sources)
         (context := Path(directory, "context")).mkdir()
         builder = Baseline(base, context, services.sources, buildkit=buildkit)

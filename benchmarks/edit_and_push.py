@@ -22,12 +22,12 @@ TIMED = """
 import sys, time
 from envbuild.cli.entry import main
 from envbuild.pipeline import make
-def timed(*arguments, verify=make.with_report):
+def timed(*arguments, verify=make.run_checks):
     start = time.monotonic()
     report = verify(*arguments)
     print(f"Checks took {time.monotonic() - start:.3f} s", file=sys.stderr)
     return report
-make.with_report = timed
+make.run_checks = timed
 main()
 """
 

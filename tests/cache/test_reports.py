@@ -29,9 +29,9 @@ def test_a_pass_is_for_one_image_machine_and_version_of_the_checks(cache):
 
 def test_a_pass_covers_only_what_the_checks_were_given(cache):
     passes = Passes(cache, "sha256:1", Machine(), "now")
-    passes.record(Report("cpu", tolerated=("broken",)), Expectations(named=(), capabilities=("8.0",)))
-    assert passes.covering(Expectations(named=(), capabilities=("8.0",)))
-    assert not passes.covering(Expectations(named=(), capabilities=("9.0",)))
+    passes.record(Report("cpu", tolerated=("broken",)), Expectations(required=(), capabilities=("8.0",)))
+    assert passes.covering(Expectations(required=(), capabilities=("8.0",)))
+    assert not passes.covering(Expectations(required=(), capabilities=("9.0",)))
     assert not passes.covering(AS_LOCKED)
 
 

@@ -128,7 +128,7 @@ def test_a_required_package_that_was_not_reached_does_not_pass(site, monkeypatch
 )
 def test_the_request_decides_what_must_work(site, in_lock, now, fatal, tolerated):
     site.add("broken", "import absent")
-    report = site.check(site.lock(in_lock), named=now)
+    report = site.check(site.lock(in_lock), required=now)
     assert ([fault.fatal for fault in report.faults], report.tolerated) == ([fatal], tolerated)
     assert len(report.warnings) == (not fatal)
 
@@ -144,7 +144,7 @@ def test_without_a_lock_a_fault_is_a_warning_and_the_advice_is_pips(site):
     ("named", "meets"), [(None, True), (("other",), True), (("Broken[x]==1",), False), (("https://x/y.whl",), False)]
 )
 def test_a_report_does_not_stand_once_a_package_that_it_tolerated_is_named(named, meets):
-    assert Report("cpu", tolerated=("broken",)).meets(Expectations(named=named)) == meets
+    assert Report("cpu", tolerated=("broken",)).meets(Expectations(required=named)) == meets
 
 
 def test_requirements_must_agree(site):

@@ -27,7 +27,7 @@ def test_the_readme_and_the_imports_stand_in_for_a_dependency_file(write):
     write("train.py", "import numpy, torchvision_like\nimport tensorflow as tf\nfrom PIL import Image")
     found = surveyed()
     assert (found.frameworks, found.python, found.packages) == ({"tensorflow": "1.13.2"}, "3.6", ["numpy", "pillow"])
-    assert found.plan.lock_spec.named == ()
+    assert found.plan.lock_spec.required == ()
 
 
 @pytest.mark.parametrize(

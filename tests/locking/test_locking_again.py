@@ -29,5 +29,5 @@ def test_only_a_quick_lock_reuses_todays_python_and_framework(world):
     world.lock()
     world.conda_package("python", "3.10.2", "openssl")
     world.release("numpy", "1.25", "2023-05-01")
-    found = [versions(world.lock(quick=quick), "python", "numpy") for quick in (True, False, True)]
+    found = [versions(world.lock(reuse_recent=reuse), "python", "numpy") for reuse in (True, False, True)]
     assert found == [["3.10.1", "1.24"], ["3.10.2", "1.25"], ["3.10.2", "1.25"]]

@@ -32,13 +32,13 @@ RECIPE = LockSpec(
     ],
 )
 def test_the_lock_records_required_and_optional_packages(asked, named, listed):
-    written = lockfile.dumps(record_request(EXTRAS, replace(RECIPE, named=asked)))
+    written = lockfile.dumps(record_request(EXTRAS, replace(RECIPE, required=asked)))
     lock = lockfile.loads(written.encode(), "the lock")
     assert (lock.required, lock.optional) == (named, listed)
 
 
 def test_requiring_a_package_does_not_change_the_spec_digest():
-    assert lockfile.spec_digest(replace(RECIPE, named=("tqdm",))) == lockfile.spec_digest(RECIPE)
+    assert lockfile.spec_digest(replace(RECIPE, required=("tqdm",))) == lockfile.spec_digest(RECIPE)
 
 
 def test_a_name_that_is_not_one_is_refused():

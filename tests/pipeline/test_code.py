@@ -123,13 +123,13 @@ def test_each_checkout_of_a_local_package_has_its_unique_tag_which_edits_keep(re
 
 def test_an_image_of_other_code_does_not_answer(read, write):
     found = {labels.CODE: labels.code_label(read().packages)}
-    assert ImageQuery(read.resolution, read()).matches_code(found)
+    assert ImageQuery(read.resolution, read()).matches_sources_and_gpus(found)
     write("b/k.cpp", "// edited")
-    assert not ImageQuery(read.resolution, read()).matches_code(found)
+    assert not ImageQuery(read.resolution, read()).matches_sources_and_gpus(found)
 
 
 @pytest.mark.parametrize(("card", "accepted"), [("8.6", True), ("9.0", False), ("any", False)])
 def test_nor_does_one_that_was_compiled_for_other_cards(plan, card, accepted):
     resolution = planned(plan("torch==2.4.1", gpu=True, card=card).plan)
-    assert ImageQuery(resolution).matches_code({labels.ARCHITECTURES: "8.0,8.6"}) is accepted
-    assert ImageQuery(resolution).matches_code({})
+    assert ImageQuery(resolution).matches_sources_and_gpus({labels.ARCHITECTURES: "8.0,8.6"}) is accepted
+    assert ImageQuery(resolution).matches_sources_and_gpus({})

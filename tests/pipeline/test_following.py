@@ -14,7 +14,7 @@ from envbuild.model import labels
 from envbuild.model.lock import BaseImage
 from envbuild.model.options import Options
 from envbuild.pipeline.image import MakeSettings
-from envbuild.pipeline.lock import sync
+from envbuild.pipeline.lock import lock_if_project
 from envbuild.pipeline.query import ImageQuery
 from envbuild.services import Services
 from envbuild.util.resources import MATRIX
@@ -76,7 +76,7 @@ def resolution_for(world, monkeypatch, tmp_path):
             services.sources = world.sources()
             if warnings is not None:
                 monkeypatch.setattr(services.reporter, "warn", warnings.append)
-            return sync(resolved(Options(**fields), services))
+            return lock_if_project(resolved(Options(**fields), services))
 
     return synced
 
@@ -125,7 +125,7 @@ def test_only_an_image_of_the_current_commit_answers_a_request(remote, resolutio
     assert ImageQuery(resolution_for(warnings := [], **options)).matches_exactly(found)
     assert "may be outdated" in warnings[-1]
     # An image from before this label existed is still that of its lock.
-    assert labels.describe({key: value for key, value in found.items() if key != labels.CONTENTS}, lock)
+    assert labels.match_lock({key: value for key, value in found.items() if key != labels.CONTENTS}, lock)
 
 
 def test_a_branch_that_cannot_be_looked_up_is_not_pushed(remote, resolution_for):

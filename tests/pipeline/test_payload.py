@@ -86,9 +86,9 @@ def test_options_replace_the_command_and_add_to_the_rest_and_the_lock_is_not_con
         {"A": "3", "B": "2"},
     )
     assert plain.project.application is None
-    assert (carrying.inputs, carrying.label, carrying.project.lock_path) == (
+    assert (carrying.inputs, carrying.identity_label, carrying.project.lock_path) == (
         plain.inputs,
-        plain.label,
+        plain.identity_label,
         plain.project.lock_path,
     )
 
@@ -149,10 +149,11 @@ def test_only_the_same_files_command_and_variables_give_the_same_image(resolutio
     others.append(pack())
 
     found = labels.application_labels(first.application)
-    assert ImageQuery(resolution(), first).matches_code(found)
-    assert not ImageQuery(resolution(), first).matches_code({})
+    assert ImageQuery(resolution(), first).matches_sources_and_gpus(found)
+    assert not ImageQuery(resolution(), first).matches_sources_and_gpus({})
     assert not any(
-        ImageQuery(resolution(), other).matches_code(found) for other in [*others, first.without_application()]
+        ImageQuery(resolution(), other).matches_sources_and_gpus(found)
+        for other in [*others, first.without_application()]
     )
 
 

@@ -14,7 +14,7 @@ from docker.errors import NotFound
 from packages import tar
 
 from envbuild.errors import BadInput
-from envbuild.image.build.image import pack
+from envbuild.image.build.image import tar_stream
 from envbuild.model import labels, lockfile
 from envbuild.pipeline.prune import Item, Limits, parse_limits, select
 from envbuild.runtime.engine import usage
@@ -90,7 +90,7 @@ def image(engine, cache):
                 [(labels.signature(said), layer)],
                 {"Labels": said, "Cmd": ["x"]},
                 architecture="amd64",
-                pack=partial(pack, cache),
+                tar_stream=partial(tar_stream, cache),
             )
         )
         engine.tag(made[-1], *(tag or f"envbuild:{name}").split(":"))

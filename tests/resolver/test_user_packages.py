@@ -18,7 +18,7 @@ def test_additions_reach_the_lock_spec_and_leave_the_framework_alone():
         plan("tf==2.9 --gpu --with pandas --apt git --base ubuntu:22.04").lock_spec,
     )
     assert (added.user_packages, added.base) == (UserPackages(("pandas",), apt=("git",)), "ubuntu:22.04")
-    assert replace(added, environment=plain.environment, user_packages=UserPackages(), base=None, named=()) == plain
+    assert replace(added, environment=plain.environment, user_packages=UserPackages(), base=None, required=()) == plain
 
 
 def test_each_set_of_additions_has_its_own_name():
@@ -36,7 +36,7 @@ def test_an_option_that_naming_has_not_heard_of_changes_the_name(monkeypatch):
 def test_a_framework_among_the_added_packages_becomes_a_spec():
     as_specs = plan("tf==2.9 torch==1.13 torchvision --gpu")
     added = plan("tf==2.9 --gpu --with Torch==1.13 --with torchvision")
-    assert replace(added.lock_spec, named=()) == as_specs.lock_spec
+    assert replace(added.lock_spec, required=()) == as_specs.lock_spec
     assert failure("tf --with 'torch @ https://example.org/torch.whl'").code == "bad-input"
 
 

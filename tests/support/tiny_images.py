@@ -7,7 +7,7 @@ from functools import partial
 import locks
 from packages import tar
 
-from envbuild.image.build.image import pack
+from envbuild.image.build.image import tar_stream
 from envbuild.model import labels, lockfile
 from envbuild.model.lock import LOCK_IN_IMAGE
 from envbuild.runtime.engine.load import load
@@ -26,7 +26,7 @@ def build_tiny(engine, cache, lock, *files, tagged=True):
     last = cache.put([tar({LOCK_IN_IMAGE.lstrip("/"): lockfile.dumps(lock).encode()})])
     config = {"Labels": marks, "Cmd": ["python"], "Env": ["PATH=/bin"]}
     layers.append((labels.signature(marks), last))
-    image = load(engine, layers, config, architecture="amd64", pack=partial(pack, cache), cache=cache)
+    image = load(engine, layers, config, architecture="amd64", tar_stream=partial(tar_stream, cache), cache=cache)
     if tagged:
         engine.tag(image, "envbuild", labels.tag_of(marks))
     return image

@@ -35,7 +35,7 @@ class _Verification(msgspec.Struct):
     """The report of a full verification, whether or not it passed, and the expectations that it was run with."""
 
     report: Report
-    named: tuple[str, ...] | None
+    required: tuple[str, ...] | None
     capabilities: tuple[str, ...]
 
 
@@ -54,7 +54,7 @@ class Passes:
 
     def record(self, report: Report, expected: Expectations) -> None:
         """Store the result of a full verification, replacing any earlier result."""
-        records.save(self._cache, self._verification, _Verification(report, expected.named, expected.capabilities))
+        records.save(self._cache, self._verification, _Verification(report, expected.required, expected.capabilities))
         if report.passed:
             self.record_imports(expected.imports)
 
@@ -64,7 +64,9 @@ class Passes:
         if not (last and last.report.meets(expected) and set(expected.capabilities) <= set(last.capabilities)):
             return None
         # Without `named`, the lock's required packages must work, and a tolerated package may be one of them.
-        return None if expected.named is None and last.named is not None and last.report.tolerated else last.report
+        return (
+            None if expected.required is None and last.required is not None and last.report.tolerated else last.report
+        )
 
     def record_imports(self, imports: Sequence[CodeImport]) -> None:
         """Record that these imports were tried in the image and did not fail verification."""

@@ -113,7 +113,7 @@ def _text_if_crlf(step: CommandStep, facts: _StepFacts, files: "_TargetFiles") -
 
 
 def _imports_of(step: CommandStep, facts: _StepFacts) -> list[CodeImport]:
-    """Return a step's imports from installed packages, except modules that an earlier step may generate."""
+    """Return what one step of the command imports from packages, except modules that an earlier step may generate."""
     if not step.directory:
         return []
     is_essential = step.is_required and not step.may_be_installed and facts.is_certain

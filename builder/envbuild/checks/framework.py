@@ -92,7 +92,9 @@ class SecondaryResults(NamedTuple):
     """The frameworks that passed and are worth trying on a GPU."""
 
 
-def examine(target: Target, inventory: Inventory, backend: Framework, matrix: Matrix) -> BackendResults:
+def inspect_and_train_on_cpu(
+    target: Target, inventory: Inventory, backend: Framework, matrix: Matrix
+) -> BackendResults:
     """Read a framework's binaries and train with the framework on the CPU, collecting the facts for its checks."""
     build = _matrix_build(backend, matrix)
     read_binaries = partial(
@@ -104,6 +106,7 @@ def examine(target: Target, inventory: Inventory, backend: Framework, matrix: Ma
     )
     may_use_gpu = inventory.locked_gpu_support or not inventory.lock
     binaries = read_binaries() if inventory.system == "Linux" and may_use_gpu else None
+    # A framework that links the driver cannot be imported without it, so a stub library provides the driver's symbols.
     stub = binaries.driver_symbols if binaries and binaries.links_driver and not inventory.driver else None
     runs = training.train(target, backend, front_ends=_front_ends(inventory, backend), device=None, stub=stub)
     if binaries and runs[backend.name].cuda_build and profile(backend.name).runs_nvcc(release_of(backend.version)):
@@ -183,7 +186,7 @@ def check_secondary(
     gpu_backends = []
     for framework in (framework for framework in inventory.secondary_frameworks if not framework.backend):
         with reporter.step(f"Checking {framework.name}"):
-            backend = examine(target, inventory, framework, matrix)
+            backend = inspect_and_train_on_cpu(target, inventory, framework, matrix)
             new_checks = list(cpu_checks(backend))
             if for_gpu and backend.is_cuda_build:
                 new_checks += gpu_support_checks(target, inventory, backend, gpu=gpu, matrix=matrix)

@@ -106,7 +106,9 @@ def verify_imports(
         need_driver = [
             backend for backend in backends if profile(backend.name).links_driver(release_of(backend.version))
         ]
-        stub = framework.examine(target, inventory, need_driver[0], matrix).stub if need_driver else None
+        stub = (
+            framework.inspect_and_train_on_cpu(target, inventory, need_driver[0], matrix).stub if need_driver else None
+        )
         return check_project_imports(target, inventory, imports, stub=stub, reporter=reporter)
 
 

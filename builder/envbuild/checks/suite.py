@@ -86,7 +86,7 @@ def check_without_gpu(
     backends = []
     for installed in _backends_to_check(target, inventory, matrix):
         with reporter.step(_step_title(installed, None)):
-            backends.append(framework.examine(target, inventory, installed, matrix))
+            backends.append(framework.inspect_and_train_on_cpu(target, inventory, installed, matrix))
     checks = [check_versions(inventory), *(check for backend in backends for check in framework.cpu_checks(backend))]
     checks += framework.check_front_ends(inventory, backends)
 

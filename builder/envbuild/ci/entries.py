@@ -196,7 +196,7 @@ def _for_both(first: Plan, second: Plan, matrix: Matrix) -> Plan | None:
 
 
 def already_published(entries: Sequence[ListedImage], repository: Repository) -> set[str]:
-    """Return the names of the entries that are already published. For a locked entry, the list of tags is enough."""
+    """Return the names of the entries that the repository has. A locked entry is recognized by its lock's tag."""
     tags = set(repository.tags())
 
     def is_there(entry: ListedImage) -> bool:

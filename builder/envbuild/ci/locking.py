@@ -10,7 +10,7 @@ from envbuild.image.render.dockerfile import dockerfile
 from envbuild.model import lockfile
 from envbuild.model.lock import LOCK_FILE, Lock
 from envbuild.model.lock_diff import changes
-from envbuild.pipeline.lock import with_lock
+from envbuild.pipeline.lock import ensure_locked
 from envbuild.pipeline.lock_cache import read_if_valid
 from envbuild.pipeline.resolution import Locked
 from envbuild.services import Services
@@ -21,7 +21,7 @@ def lock_all(entries: Sequence[ListedImage], services: Services, *, upgrade: boo
     def lock(entry: ListedImage) -> ImageOutcome:
         path = entry.directory / LOCK_FILE
         old = read_if_valid(path)
-        new = with_lock(entry.resolve_with(None if upgrade else old)).lock
+        new = ensure_locked(entry.resolve_with(None if upgrade else old)).lock
         if old and isinstance(entry.resolve_with(old), Locked) and _same_image(old, new):
             new = old  # a later snapshot time alone would publish the same files again
         name = new.environment.name  # this differs from the entry's name if the packages need another Python

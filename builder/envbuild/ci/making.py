@@ -13,7 +13,7 @@ from envbuild.image.render import render
 from envbuild.model.image_spec import Layer
 from envbuild.model.lock import Lock
 from envbuild.pipeline.image import Image, MakeSettings
-from envbuild.pipeline.lock import with_lock
+from envbuild.pipeline.lock import ensure_locked
 from envbuild.pipeline.make import make_image
 from envbuild.pipeline.publish.push import open_for_writing
 from envbuild.pipeline.resolution import Locked
@@ -62,7 +62,7 @@ def _make_each(
             return ImageOutcome(entry.name, "skipped", "the registry has it")
         resolution = entry.resolve()
         if free:
-            resolution = with_lock(resolution)
+            resolution = ensure_locked(resolution)
             sweeper.keep_files_of(resolution.lock)
         require_gpu = settings.require_gpu and bool(entry.environment.gpu)
         image = make_image(resolution, replace(settings, require_gpu=require_gpu, reuse_report=True, exact=True))

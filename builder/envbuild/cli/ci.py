@@ -11,7 +11,7 @@ from envbuild.ci.jobs import plan_pipeline
 from envbuild.ci.locking import lock_all
 from envbuild.ci.promoting import promote_all
 from envbuild.cli.image_list import left_out_document, print_outcomes, read_list
-from envbuild.cli.options import ListOptions, MatrixOption, RegistryOption, with_options
+from envbuild.cli.options import ImageListOptions, MatrixOption, RegistryOption, with_options
 from envbuild.cli.output import JsonOption, indented, print_json, print_warning, shell_line
 from envbuild.cli.progress import open_services
 from envbuild.cli.table import markdown_table, print_table
@@ -61,7 +61,7 @@ def init(
 @app.command()
 @with_options
 def lock(
-    listing: ListOptions,
+    listing: ImageListOptions,
     upgrade: Annotated[bool, typer.Option("--upgrade", "-U", help="Also update the locks that already exist.")] = False,
     matrix: MatrixOption = None,
     as_json: JsonOption = False,
@@ -81,7 +81,7 @@ def lock(
 @app.command()
 @with_options
 def plan(
-    listing: ListOptions,
+    listing: ImageListOptions,
     registry: RegistryOption = None,
     service: Annotated[
         Service | None,
@@ -125,7 +125,7 @@ def plan(
 @app.command()
 @with_options
 def promote(
-    listing: ListOptions,
+    listing: ImageListOptions,
     registry: RegistryOption = None,
     require_gpu: Annotated[
         bool, typer.Option("--require-gpu", help="Promote a GPU image only if it has a report of training on a GPU.")

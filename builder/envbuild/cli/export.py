@@ -11,7 +11,7 @@ from envbuild.cli.cluster_options import JobOptions, cluster_option
 from envbuild.cli.options import LockOptions, with_options
 from envbuild.cli.output import JsonOption, indented, print_json
 from envbuild.cli.plan import resolution_document
-from envbuild.cli.prepare import load_and_resolve
+from envbuild.cli.prepare import prepare_resolution
 from envbuild.cli.progress import open_services
 from envbuild.cli.ready import ready_image
 from envbuild.cli.trailing import KeepsTrailing, trailing_words
@@ -88,7 +88,7 @@ def export(
         check_no_compose_file(options.directory)
 
     with open_services(offline=locking.offline) as services:
-        resolution = load_and_resolve(options, locking, services, quiet=True)
+        resolution = prepare_resolution(options, locking, services, quiet=True)
         path = output or usual_path(kind, resolution.environment)
         name = image or f"envbuild:{unique_tag(resolution)}"
         env = resolution.project.application.variables if resolution.project.application else {}

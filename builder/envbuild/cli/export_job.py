@@ -8,7 +8,7 @@ from envbuild.cli.cluster_options import JobOptions
 from envbuild.cli.options import LockOptions
 from envbuild.cli.output import indented, print_json, print_warning, shell_line
 from envbuild.cli.plan import resolution_document
-from envbuild.cli.prepare import load_and_resolve
+from envbuild.cli.prepare import prepare_resolution
 from envbuild.errors import BadInput
 from envbuild.export.cluster import published
 from envbuild.export.cluster.batch_script import batch_script
@@ -63,7 +63,7 @@ def export_job(
     services.use_matrix(options.matrix)
     resolution = None
     if has_request or is_sif or not (image or prefix):
-        resolution = load_and_resolve(options, locking, services, quiet=True)
+        resolution = prepare_resolution(options, locking, services, quiet=True)
     if prefix:
         source = _directory(prefix)
     elif image and resolution and is_sif:

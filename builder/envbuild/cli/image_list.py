@@ -7,7 +7,7 @@ import typer
 
 from envbuild.ci.entries import ImageList, find_list, plan_list
 from envbuild.ci.outcomes import ImageOutcome
-from envbuild.cli.options import ListOptions
+from envbuild.cli.options import ImageListOptions
 from envbuild.cli.output import print_json, print_warning
 from envbuild.cli.report import report_json
 from envbuild.cli.table import markdown_table, print_table
@@ -17,7 +17,12 @@ from envbuild.util.files import append_text
 
 
 def read_list(
-    options: ListOptions, matrix: Path | None, services: Services, *, must_be_yours: bool = False, upgrade: bool = False
+    options: ImageListOptions,
+    matrix: Path | None,
+    services: Services,
+    *,
+    must_be_yours: bool = False,
+    upgrade: bool = False,
 ) -> ImageList:
     """Find and plan the list. With `must_be_yours`, envbuild's own does not stand in for a missing one."""
     if options.summary:

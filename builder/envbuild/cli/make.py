@@ -8,9 +8,9 @@ import typer
 
 from envbuild.cli.make_output import print_image
 from envbuild.cli.options import (
-    AllOptions,
+    BatchOptions,
     HoldOption,
-    ListOptions,
+    ImageListOptions,
     LockOptions,
     NoVerifyOption,
     RegistryOption,
@@ -19,7 +19,7 @@ from envbuild.cli.options import (
     with_options,
 )
 from envbuild.cli.output import JsonOption
-from envbuild.cli.prepare import load_and_resolve
+from envbuild.cli.prepare import prepare_resolution
 from envbuild.cli.progress import open_services
 from envbuild.errors import BadInput
 from envbuild.model.options import Options
@@ -28,19 +28,20 @@ from envbuild.pipeline.make import make_image
 from envbuild.pipeline.registry import chosen_registry, required_registry
 
 
+# The request's own options, such as --gpu, are declared by the fields of `Options`.
 @with_options
 def make(
     options: Options,
     locking: LockOptions,
-    listing: ListOptions,
-    batch: AllOptions,
+    listing: ImageListOptions,
+    batch: BatchOptions,
     tag: TagOption = None,
     registry: RegistryOption = None,
     push: Annotated[bool, typer.Option("--push", help="Publish the image if it passes the checks.")] = False,
     hold: HoldOption = False,
     rebuild: Annotated[bool, typer.Option("--rebuild", help="Ignore existing images and cached layers.")] = False,
     repair: Annotated[
-        bool, typer.Option("--repair", help="Change the project's lock if a package does not work in the image.")
+        bool, typer.Option("--repair", help="If a package fails its checks, add or change packages in the lock.")
     ] = False,
     no_verify: NoVerifyOption = False,
     require_gpu: RequireGpuOption = False,
@@ -63,7 +64,7 @@ def make(
             "--all takes its requests, locks and tags from the list. Name the list with --images FILE, and some of its "
             "images with --only NAME,NAME."
         )
-    if not batch.every and (listing != ListOptions() or batch != AllOptions()):
+    if not batch.every and (listing != ImageListOptions() or batch != BatchOptions()):
         raise BadInput("--images, --only, --summary, --junit and --free are for a list of images. Add --all.")
     if repair and (locking.lock or locking.locked or batch.every or prefix):
         raise BadInput(
@@ -95,7 +96,7 @@ def make(
             return
 
         # --prefix builds sources on this machine, so it never acts on detected requirements that nobody reviewed.
-        resolution = load_and_resolve(options, locking, services, detect=not prefix)
+        resolution = prepare_resolution(options, locking, services, detect=not prefix)
         if prefix:
             from envbuild.cli.prefix import print_installed
             from envbuild.pipeline.prefix.install import make_prefix

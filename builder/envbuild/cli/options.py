@@ -59,7 +59,7 @@ class LockOptions:
 
 
 @dataclass(frozen=True)
-class ListOptions:
+class ImageListOptions:
     """The options of commands that work on a list of images."""
 
     images: Annotated[
@@ -83,7 +83,7 @@ class ListOptions:
 
 
 @dataclass(frozen=True)
-class AllOptions:
+class BatchOptions:
     """The options of `make --all`."""
 
     every: Annotated[bool, _list_option("--all", help="Make every image in the list, instead of one request.")] = False

@@ -13,14 +13,14 @@ from envbuild.model.application import Application
 from envbuild.model.lock_diff import changes
 from envbuild.model.options import Options
 from envbuild.pipeline.load import load_project
-from envbuild.pipeline.lock import sync
+from envbuild.pipeline.lock import lock_if_project
 from envbuild.pipeline.project import FromDetection, FromProjectFile
 from envbuild.pipeline.resolution import Locked, Planned, Resolution
 from envbuild.pipeline.resolve import resolve, with_gpu_warnings
 from envbuild.services import Services
 
 
-def load_and_resolve(
+def prepare_resolution(
     options: Options,
     locking: LockOptions,
     services: Services,
@@ -39,7 +39,7 @@ def load_and_resolve(
     resolution = with_gpu_warnings(resolve(project, locked=locking.locked, use_local_gpus=use_local_gpus))
     _print_resolution(resolution, quiet=quiet)
 
-    synced = sync(resolution)
+    synced = lock_if_project(resolution)
     if project.lock_path and isinstance(synced, Locked) and synced.is_new:
         typer.echo(
             f"{'Updated' if synced.previous else 'Wrote'} {project.lock_path}. Commit it with the project.", err=True

@@ -6,7 +6,7 @@ import shlex
 from envbuild.cli.make_output import print_image
 from envbuild.cli.options import LockOptions, NoVerifyOption, RegistryOption, RequireGpuOption, TagOption, with_options
 from envbuild.cli.output import JsonOption
-from envbuild.cli.prepare import load_and_resolve
+from envbuild.cli.prepare import prepare_resolution
 from envbuild.cli.progress import open_services
 from envbuild.errors import BadInput
 from envbuild.model.options import Options
@@ -40,7 +40,7 @@ def pull(
     if tag is not None:
         check_reference(tag)
     with open_services() as services:
-        resolution = load_and_resolve(options, locking, services)
+        resolution = prepare_resolution(options, locking, services)
         address = required_registry(registry, services, resolution.project)
         settings = MakeSettings(
             tag=tag, verify=not no_verify, require_gpu=require_gpu, registry=address, pull_only=True

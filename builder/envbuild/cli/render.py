@@ -8,7 +8,7 @@ import typer
 from envbuild.cli.options import LockOptions, with_options
 from envbuild.cli.output import JsonOption, print_json, shell_line
 from envbuild.cli.plan import resolution_document
-from envbuild.cli.prepare import load_and_resolve
+from envbuild.cli.prepare import prepare_resolution
 from envbuild.cli.progress import open_services
 from envbuild.image.build.context import check_directory
 from envbuild.model.options import Options
@@ -24,7 +24,7 @@ def render(
 ) -> None:
     check_directory(output)
     with open_services(offline=locking.offline) as services:
-        resolution = load_and_resolve(options, locking, services, use_local_gpus=False)
+        resolution = prepare_resolution(options, locking, services, use_local_gpus=False)
         tag = render_context(resolution, output)
 
     if as_json:

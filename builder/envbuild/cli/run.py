@@ -15,7 +15,7 @@ from typer.core import TyperCommand
 
 from envbuild.cli.options import LockOptions, RegistryOption, with_options
 from envbuild.cli.output import shell_line
-from envbuild.cli.prepare import load_and_resolve
+from envbuild.cli.prepare import prepare_resolution
 from envbuild.cli.progress import open_services
 from envbuild.cli.ready import exit_failed, ready_image
 from envbuild.errors import BadInput
@@ -114,7 +114,7 @@ def run(
         options = replace(options, packages=(*options.packages, lab.REQUIREMENT))
 
     with open_services(offline=locking.offline) as services:
-        resolution = load_and_resolve(
+        resolution = prepare_resolution(
             options,
             locking,
             services,

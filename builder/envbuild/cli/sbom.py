@@ -8,12 +8,12 @@ import typer
 
 from envbuild.cli.options import LockOptions, with_options
 from envbuild.cli.output import JsonOption, print_json
-from envbuild.cli.prepare import load_and_resolve
+from envbuild.cli.prepare import prepare_resolution
 from envbuild.cli.progress import open_services
 from envbuild.diagnose.diff import contents_of
 from envbuild.image.render.sbom import sbom as render_sbom
 from envbuild.model.options import Options
-from envbuild.pipeline.lock import with_lock
+from envbuild.pipeline.lock import ensure_locked
 from envbuild.util.files import FileKind, check_replaceable, replace_file
 
 
@@ -40,7 +40,7 @@ def sbom(
         if image:
             lock = contents_of(image, Path(), services).lock
         else:
-            lock = with_lock(load_and_resolve(options, locking, services, use_local_gpus=False, quiet=True)).lock
+            lock = ensure_locked(prepare_resolution(options, locking, services, use_local_gpus=False, quiet=True)).lock
 
     if not output:
         typer.echo(render_sbom(lock), nl=False)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from envbuild.cli.cluster_options import ClusterOptions, JobOptions
 from envbuild.cli.options import LockOptions
-from envbuild.cli.prepare import load_and_resolve
+from envbuild.cli.prepare import prepare_resolution
 from envbuild.errors import BadInput, RegistryError
 from envbuild.export.cluster import published
 from envbuild.export.cluster.gateway import Gateway
@@ -125,6 +125,6 @@ def _of_project(registry: str | None, services: Services) -> published.Published
             "There is no envbuild.yaml here. Name a published image, a .sif file or an environment.",
             ["envbuild verify --slurm REPOSITORY:TAG", "envbuild verify --slurm --interpreter DIRECTORY"],
         )
-    resolution = load_and_resolve(Options(), LockOptions(locked=True), services, use_local_gpus=False, quiet=True)
+    resolution = prepare_resolution(Options(), LockOptions(locked=True), services, use_local_gpus=False, quiet=True)
     address = required_registry(registry, services, resolution.project)
     return published.by_resolution(resolution, address, made_by="envbuild make")

@@ -20,7 +20,7 @@ def in_framework_layers(files: Iterable[LockedFile], platform: Platform) -> Plac
 
 
 def group_by_layer(placements: Placements) -> dict[LayerName, tuple[LockedFile, ...]]:
-    """Return the files of each non-empty layer, sorted by name, starting with the bottom layer."""
+    """Return the files of each non-empty layer, sorted by name, in the order of `LAYERS`."""
     layers: dict[LayerName, list[LockedFile]] = {name: [] for name in LAYERS}
     for layer, file in sorted(placements, key=lambda placement: placement[1].name):
         layers[layer].append(file)

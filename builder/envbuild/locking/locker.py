@@ -47,8 +47,8 @@ def lock(
     previous: Lock | None = None,
     matrix: Matrix | None = None,
     repairs: Sequence[Repair] = (),
-    others: Iterable[LockSpec] = (),
-    quick: bool = False,
+    other_pythons: Iterable[LockSpec] = (),
+    reuse_recent: bool = False,
 ) -> Lock:
     """Choose every file of the image that a lock spec describes.
 
@@ -56,18 +56,18 @@ def lock(
     more. The repairs in `previous` are kept too, and `repairs` are added. To keep the user's base image, `system` must
     describe the image at `previous.base.digest`.
 
-    `others` holds the same request for other Python versions. If the user's packages need one of those versions, that
-    lock spec is locked instead.
+    `other_pythons` holds the same request for other Python versions. If the user's packages need one of those,
+    that lock spec is locked instead.
 
-    `build_metadata` is called for a source package that does not declare its name and dependencies. If `quick` is true,
-    the files for Python and the frameworks may come from a result that was cached earlier today.
+    `build_metadata` is called for a source package that does not declare its name and dependencies.
+    `reuse_recent` lets the files for Python and the frameworks come from a result that was cached earlier today.
     """
     if system.image and lock_spec.base:
         system = replace(system, image=replace(system.image, name=lock_spec.base))
     platform = system.adjust(lock_spec.environment.platform)
     kept = PreviousLock(previous, lock_spec, system)
     debian = DebianPackages(platform, sources, system, kept=kept.debs, snapshots=kept.snapshots, cache=cache)
-    conda = CondaForge(platform, sources, cache, quick=quick)
+    conda = CondaForge(platform, sources, cache, reuse_recent=reuse_recent)
     indexes = PythonIndexes(lock_spec.environment.python, platform, sources, cache)
     if lock_spec.debian and system.debs is None:
         reporter.warn(f"Your base image must provide these Debian packages: {', '.join(lock_spec.debian)}.")
@@ -80,7 +80,7 @@ def lock(
         )
 
     try:
-        return locker_for(lock_spec).lock(repairs, others)
+        return locker_for(lock_spec).lock(repairs, other_pythons)
     except NeedsOtherPython as switch:
         environment = switch.lock_spec.environment
         reporter.note(f"{switch}, so the image gets Python {environment.python}: {environment.name}.")
@@ -93,7 +93,7 @@ def record_request(lock: Lock, lock_spec: LockSpec) -> Lock:
     A package is required if the user named it directly, and optional if it only appears in a dependency file.
     """
     user_packages = lock_spec.user_packages
-    required = lock.packages_for(lock_spec.named)
+    required = lock.packages_for(lock_spec.required)
     local_names = [package.name for package in user_packages.local_packages]
     optional = lock.packages_for([*user_packages.packages, *local_names]) - required
     return replace(
@@ -118,18 +118,24 @@ class _Locker:
         self._spec, self._solver, self._debian, self._conda = lock_spec, solver, debian, conda
         self._indexes, self._reporter, self._platform = solver.indexes, solver.reporter, solver.indexes.platform
         self._system, self._previous, self._build_metadata = debian.system, previous, build_metadata
-        self._python = PythonPackages(
-            lock_spec, solver, matrix=matrix, previous=previous, build_release=self._build_release, quick=conda.quick
+        self._python_packages = PythonPackages(
+            lock_spec,
+            solver,
+            matrix=matrix,
+            previous=previous,
+            build_release=self._build_release,
+            reuse_recent=conda.reuse_recent,
         )
         self._fixed: Placements = []
         """The files that do not depend on the user's Python packages: Python itself, CUDA parts and installers."""
 
-    def lock(self, repairs: Sequence[Repair], others: Iterable[LockSpec]) -> Lock:
-        # The last two jobs only fill caches that are read below.
+    def lock(self, repairs: Sequence[Repair], other_pythons: Iterable[LockSpec]) -> Lock:
+        """Lock Python, CUDA, the frameworks and Debian in parallel, and then fit the user's packages around them."""
+        # The last two jobs keep their results in `_python_packages` and `_debian`, where the later steps find them.
         jobs = [self._lock_conda, self._lock_cuda_and_uv, self._lock_frameworks, self._lock_debian]
         conda, cuda_and_uv, _, _ = run_all(jobs, self._indexes.cache)
         self._fixed = conda + cuda_and_uv
-        packages, applied = self._python.choose(others=others, repairs=repairs)
+        packages, applied = self._python_packages.choose(others=other_pythons, repairs=repairs)
         reduction = self._reduce_families(packages)
         packages = self._prefer_prebuilt_wheels(reduction.files)
         apt = self._debian_dependencies(packages, applied)
@@ -149,7 +155,7 @@ class _Locker:
         return [*cuda, ("installers", self._previous.installer("uv", "pypi") or self._lock_uv())]
 
     def _lock_frameworks(self) -> Placements:
-        return in_framework_layers(self._python.frameworks.files, self._platform)
+        return in_framework_layers(self._python_packages.frameworks.files, self._platform)
 
     def _lock_debian(self, apt: Sequence[str] = ()) -> Placements:
         return self._debian.lock(base=self._spec.debian, apt=[*self._spec.user_packages.apt, *apt])
@@ -182,7 +188,7 @@ class _Locker:
     def _build_release(self, file: LockedFile) -> SourceRelease:
         """Find a source package's name, version and dependencies by building the package in a container."""
         assert self._build_metadata, "this source package must be built to find its metadata"
-        minimal_lock = self._assemble([*self._python.frameworks.files, replace(file, name=UNNAMED)])
+        minimal_lock = self._assemble([*self._python_packages.frameworks.files, replace(file, name=UNNAMED)])
         release = parse_release({"METADATA": self._build_metadata(minimal_lock)})
         assert release
         return release
@@ -190,8 +196,8 @@ class _Locker:
     def _reduce_families(self, packages: Sequence[LockedFile]) -> FamilyReduction:
         reduction = reduce_families(
             packages,
-            self._python.facts.matrix.packages.families,
-            framework_packages=self._python.frameworks.versions,
+            self._python_packages.facts.matrix.packages.families,
+            framework_packages=self._python_packages.frameworks.versions,
             requested={*filter(None, map(name_in, self._spec.user_packages.packages))},
         )
         for note in reduction.notes:
@@ -210,14 +216,14 @@ class _Locker:
         def best(file: LockedFile) -> LockedFile:
             if file.is_wheel or file.url or file.name in hashed or file == self._previous.packages.get(file.name):
                 return file
-            facts, kept = self._python.facts, self._previous.url_packages
+            facts, kept = self._python_packages.facts, self._previous.url_packages
             return find_prebuilt_wheel(file, facts, self._indexes, kept=kept, reporter=self._reporter) or file
 
         return list(packages if self._spec.user_packages.build_variables else map(best, packages))
 
     def _debian_dependencies(self, packages: Sequence[LockedFile], repairs: Sequence[Repair]) -> list[str]:
         """Return the Debian packages that the Python packages need at run time, other than those the user listed."""
-        dependencies = self._python.facts.debian_dependencies(packages)
+        dependencies = self._python_packages.facts.debian_dependencies(packages)
         for repair in repairs:
             if repair.kind == "debian":
                 dependencies.setdefault(repair.package, []).append(repair.value)
@@ -237,7 +243,7 @@ class _Locker:
     ) -> Lock:
         """Return the lock for these Python packages, extra Debian packages and local packages, with build tools."""
         spec = self._spec
-        framework_names = set(map(main_distribution, self._python.frameworks.versions))
+        framework_names = set(map(main_distribution, self._python_packages.frameworks.versions))
         local_names = {package.name for package in local_packages}
         framework_files = [f for f in packages if main_distribution(f.name) in framework_names and not f.url]
         user_files = [file for file in packages if file not in framework_files and file.name not in local_names]
@@ -250,7 +256,7 @@ class _Locker:
         archives = [file for file in user_files if not file.is_wheel]
         to_build = [SourceToBuild(file.name, self._indexes.metadata(file).needs, url=file.url) for file in archives]
         to_build += [SourceToBuild(local.name, local.needs, directory=local.directory) for local in local_packages]
-        planner = BuildPlanner(spec, self._python.facts, framework_files, user_files, self._lock_build_tools)
+        planner = BuildPlanner(spec, self._python_packages.facts, framework_files, user_files, self._lock_build_tools)
         builds, tools = planner.plan(to_build)
         placements += tools + in_layer("toolchain", self._lock_compilers(to_build, builds, placements))
         if self._system.debs is None:  # Debian's compiler cannot be installed on this base image

@@ -21,7 +21,7 @@ class CodeImport(NamedTuple):
 class Expectations:
     """The parts of a request that affect verification only. Requests that differ only in these share one image."""
 
-    named: tuple[str, ...] | None = None
+    required: tuple[str, ...] | None = None
     """The requirements that must work. None means the lock's required packages."""
     imports: tuple[CodeImport, ...] = ()
     """The imports to try, the most important first."""

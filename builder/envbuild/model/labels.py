@@ -11,7 +11,7 @@ from envbuild.model.lockfile import digest, sha256
 
 FORMAT = "envbuild.format"
 NAME = "envbuild.name"
-RECIPE = "envbuild.recipe"
+LOCK_SPEC = "envbuild.recipe"
 """The label that holds the digest of the lock spec."""
 LOCK = "envbuild.lock"
 CODE = "envbuild.code"
@@ -145,7 +145,7 @@ def environment_in(labels: Mapping[str, str]) -> Environment | None:
     return Environment(values["name"], frameworks, values["python"], gpu)
 
 
-def describe(labels: Mapping[str, str], lock: Lock) -> bool:
+def match_lock(labels: Mapping[str, str], lock: Lock) -> bool:
     """Return whether these are the labels of this lock. Images from older versions of envbuild may lack `CONTENTS`."""
     expected = {key: value for key, value in labels_for(lock).items() if key != CONTENTS or key in labels}
     del expected[BUILDER]
@@ -157,4 +157,4 @@ def signature(labels: Mapping[str, str]) -> str:
 
     The line identifies envbuild's own images, because an image built on top of one inherits all of its labels.
     """
-    return f"LABEL {RECIPE}={labels[RECIPE]} {LOCK}={labels[LOCK]}"
+    return f"LABEL {LOCK_SPEC}={labels[LOCK_SPEC]} {LOCK}={labels[LOCK]}"

@@ -22,7 +22,7 @@ UNNAMED = "unnamed"
 LayerName = Literal[
     "installers", "builders", "toolchain", "base", "cuda", "cudnn", "python", "framework", "devel", "apt", "packages"
 ]
-"""The names of a lock's layers, from the bottom of the image to the top.
+"""The names of the groups of files in a lock. `image/render/layers.py` decides which image layers they become.
 
 `builders` holds the tools for building ordinary source packages, and `toolchain` holds the tools for the packages that
 have a `SourceBuild`.

@@ -93,10 +93,7 @@ class UserPackages:
     """The packages that the user adds, which are installed in layers above the framework."""
 
     packages: tuple[str, ...] = ()
-    """PEP 508 requirements, including `name @ git+https:
-
-    host/repo@ref`, or bare URLs of repositories or archives.
-    """
+    """PEP 508 requirements, including `name @ git+https://host/repo@ref`, or bare URLs of repositories or archives."""
     constraints: tuple[str, ...] = ()
     hashes: tuple[tuple[str, str], ...] = ()
     """Pairs of a package name and a sha256. The locked file of such a package must have one of the listed hashes."""
@@ -137,7 +134,7 @@ class LockSpec:
     user_packages: UserPackages = UserPackages()
     base: str | None = None
     """The user's base image, if it replaces Debian."""
-    named: tuple[str, ...] = ()
+    required: tuple[str, ...] = ()
     """The requirements given with `--with` or `with`. Verification fails if one is broken; the build is unaffected."""
     is_dated_by_user: bool = False
     """Whether the user gave the cutoff date. Otherwise the date follows from the frameworks' release dates."""

@@ -36,6 +36,8 @@ class PackageLine(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
+    """The environment that the resolver chose, with the requirements to lock and the reasons for the choice."""
+
     lock_spec: LockSpec
     request: Request
     """The request that was resolved."""

@@ -117,7 +117,7 @@ class Report:
         """
         if self.awaits_gpu and expected.gpus != "none":
             return False
-        names = set(map(name_in, expected.named or ()))
+        names = set(map(name_in, expected.required or ()))
         if None in names:  # a bare URL could be any package
             return self.passed and not self.tolerated
         return self.passed and names.isdisjoint(self.tolerated)

@@ -27,6 +27,8 @@ class Spec(NamedTuple):
 
 @dataclass(frozen=True)
 class Request:
+    """The user's options after they have been parsed and checked against the matrix. The resolver solves this."""
+
     specs: tuple[Spec, ...]
     gpu: bool = False
     python: str | None = None

@@ -1,12 +1,13 @@
-"""The stages that turn a project into a verified image. The command line and the Python API both call them.
+"""The stages that turn a project into a verified image.
 
-    project = load(directory)        # load.py reads the options and the dependency files
-    resolution = resolve(project)    # resolve.py chooses the frameworks, Python and CUDA, with no network
-    locked = lock(resolution)        # lock.py pins every file by its hash
-    image = build(locked)            # make.py finds, pulls or builds the image
-    report = verify(image)           # verify.py checks that the image trains
-    push(image)                      # push.py publishes the image
+| Stage   | Module               | Python API | Function that does the work, for the API and the command line |
+| load    | load.py              | load       | load_project                                                  |
+| resolve | resolve.py           | resolve    | resolve                                                       |
+| lock    | lock.py              | lock       | ensure_locked                                                 |
+| build   | make.py, obtain.py   | build      | obtain_image                                                  |
+| verify  | verify.py            | verify     | run_checks                                                    |
+| push    | push.py              | push       | publish                                                       |
 
-`make` in make.py chains the stages. Each stage returns an immutable value that holds the result of the stage before it.
-Slow imports are inside functions, so that a command with nothing to do finishes quickly.
+`envbuild make` calls load_project, resolve, lock_if_project and then make_image, which runs the remaining stages. Each
+stage returns an immutable value. Slow imports are inside functions, so that a command with nothing to do is quick.
 """

@@ -13,7 +13,7 @@ from envbuild.pipeline.project import NO_DIRECTORY, FromLockFile, FromProjectFil
 from envbuild.project.readers.application import application_of
 from envbuild.project.readers.keys import nearest
 from envbuild.project.readers.text import split_groups
-from envbuild.resolver.planner import has_user_input
+from envbuild.resolver.planner import has_files_or_packages
 from envbuild.services import Services
 from envbuild.util.reporter import SILENT, Reporter
 
@@ -154,7 +154,7 @@ def _changes_environment(options: Options, file: "ProjectFile") -> bool:
 
 
 def _read_dependencies(options: Options) -> "DependencyFiles | None":
-    if not has_user_input(options):
+    if not has_files_or_packages(options):
         return None
     from envbuild.project.readers.files import read_files
 

@@ -40,7 +40,7 @@ def lock(resolution: Resolution, *, output: str | PathLike[str] | None = None) -
     with project.services:
         if path:
             _check_destination(path)
-        locked = with_lock(resolution)
+        locked = ensure_locked(resolution)
         if path and (stored := read_if_valid(path)) and stored == locked.lock:
             return replace(locked, lock=stored)  # keep its digest, even if another envbuild version wrote it
         if path:
@@ -48,10 +48,11 @@ def lock(resolution: Resolution, *, output: str | PathLike[str] | None = None) -
         return locked
 
 
-def sync(resolution: Resolution) -> Resolution:
-    """Lock the environment only if it belongs to a project that keeps a lock.
+def lock_if_project(resolution: Resolution) -> Resolution:
+    """Lock the environment now if it is a locked project's, possibly with packages added by options.
 
-    Other environments stay unlocked, because an existing image of the same plan can be found without locking.
+    Any other environment stays unlocked, because an existing image of the same plan can be found without locking.
+    If there is no such image, `obtain_image` locks the plan just before building it.
     """
     if isinstance(resolution, Locked):
         return resolution
@@ -64,11 +65,11 @@ def sync(resolution: Resolution) -> Resolution:
         derived = cached_lock(planned)
         if derived and not _base_image_has_moved(derived, previous, project.services):
             return attach_lock(planned, derived)
-        return with_lock(planned)
+        return ensure_locked(planned)
     return _with_cached_python(planned)
 
 
-def with_lock(resolution: Resolution, *, reuse_recent: bool = False) -> Locked:
+def ensure_locked(resolution: Resolution, *, reuse_recent: bool = False) -> Locked:
     """Return the resolution with a lock, which is not written to any file. Offline, use the plan's cached lock.
 
     `reuse_recent` allows the files that were chosen earlier today for Python and the frameworks, which is quicker.
@@ -151,8 +152,8 @@ def _lock_plan(
             previous=previous,
             matrix=services.matrix,
             repairs=repairs,
-            others=(fallback.lock_spec for fallback in fallbacks),
-            quick=reuse_recent,
+            other_pythons=(fallback.lock_spec for fallback in fallbacks),
+            reuse_recent=reuse_recent,
         )
     lockfile.check(new)
     return new

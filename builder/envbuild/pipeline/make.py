@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from envbuild.pipeline.exports import update_exports
 from envbuild.pipeline.image import Image, MakeSettings
-from envbuild.pipeline.lock import sync
+from envbuild.pipeline.lock import lock_if_project
 from envbuild.pipeline.obtain import obtain_image
 from envbuild.pipeline.packing import pack
 from envbuild.pipeline.project import Project
@@ -12,8 +12,8 @@ from envbuild.pipeline.query import ImageQuery
 from envbuild.pipeline.registry import chosen_registry, required_registry
 from envbuild.pipeline.resolution import Locked, Resolution
 from envbuild.pipeline.resolve import resolve, with_gpu_warnings
-from envbuild.pipeline.tags import keep_image
-from envbuild.pipeline.verify import raise_if_failed, with_report
+from envbuild.pipeline.tags import tag_and_record
+from envbuild.pipeline.verify import raise_if_failed, run_checks
 from envbuild.runtime.engine.container import remove_orphans
 
 
@@ -55,7 +55,7 @@ def make(
             tag=tag, registry=address, push=push, rebuild=rebuild, repair=repair, require_gpu=require_gpu
         )
         settings.check(offline=services.offline)
-        image = _sync_and_make(resolve(project, locked=locked), settings)
+        image = _warn_and_make(resolve(project, locked=locked), settings)
     raise_if_failed(image)
     return image
 
@@ -76,11 +76,14 @@ def build(
     """
     with resolution.project.services as services:
         address = chosen_registry(registry, services, resolution.project)
-        return _sync_and_make(resolution, MakeSettings(tag=tag, registry=address, rebuild=rebuild, verify=False))
+        return _warn_and_make(resolution, MakeSettings(tag=tag, registry=address, rebuild=rebuild, verify=False))
 
 
 def make_image(resolution: Resolution, settings: MakeSettings) -> Image:
-    """Obtain, verify, tag and push an image. A failed check is returned in the image's report rather than raised."""
+    """Obtain an image, locking first if necessary, and then verify, repair, tag and push it.
+
+    A failed check is returned in the image's report rather than raised.
+    """
     settings.check_for(resolution)
     services = resolution.project.services
     engine = services.engine
@@ -95,7 +98,7 @@ def make_image(resolution: Resolution, settings: MakeSettings) -> Image:
         if archives.application:
             image = _make_application(query, settings)
         else:
-            image = _verify_and_tag(obtain_image(query, settings), query, settings)
+            image = _verify_repair_and_tag(obtain_image(query, settings), query, settings)
         if not (settings.tag or settings.editable):
             update_exports(image)
         if settings.push and image.report.passed:
@@ -103,50 +106,50 @@ def make_image(resolution: Resolution, settings: MakeSettings) -> Image:
         return image
 
 
-def _sync_and_make(resolution: Resolution, settings: MakeSettings) -> Image:
+def _warn_and_make(resolution: Resolution, settings: MakeSettings) -> Image:
     """Make an image for the Python API, which reports the plan's warnings where the command line prints the plan."""
     resolution = with_gpu_warnings(resolution)
     for warning in resolution.warnings:
         resolution.project.services.reporter.warn(warning)
-    image = make_image(sync(resolution), settings)
+    image = make_image(lock_if_project(resolution), settings)
     return replace(image, warnings=(*resolution.warnings, *image.warnings))
 
 
-def _verify_and_tag(image: Image, query: ImageQuery, settings: MakeSettings) -> Image:
-    image = with_report(image, settings)
+def _verify_repair_and_tag(image: Image, query: ImageQuery, settings: MakeSettings) -> Image:
+    image = run_checks(image, settings)
     if image.report.fatal_faults and image.source != "pulled" and not settings.pull_only:
         from envbuild.pipeline.repair import repair
 
         image = repair(image, query, settings)
-    return keep_image(image, settings)
+    return tag_and_record(image, settings)
 
 
 def _make_application(query: ImageQuery, settings: MakeSettings) -> Image:
-    """Add the application layer to the environment's image, and keep both, so that the next edit reuses the latter."""
+    """Add the application layer to the environment's image. Both images are kept, so an edit rebuilds one layer."""
     from envbuild.pipeline.application import add_layer, existing_application, extract_environment
     from envbuild.runtime.engine import usage
 
     environment_query = query.without_application()
     environment_settings = replace(settings, tag=None, reuse_report=not settings.repair)
     if image := existing_application(query, settings):
-        image = with_report(image, settings)
+        image = run_checks(image, settings)
         if not image.report.failures and (extracted := extract_environment(image, query, settings)):
-            keep_image(replace(extracted, report=image.report), environment_settings)
-        return keep_image(image, settings)
+            tag_and_record(replace(extracted, report=image.report), environment_settings)
+        return tag_and_record(image, settings)
 
     environment = obtain_image(environment_query, environment_settings)
-    image = with_report(add_layer(environment, query), settings)
+    image = run_checks(add_layer(environment, query), settings)
     if not image.report.failures:  # the application's checks include all of the environment's
-        keep_image(replace(environment, report=image.report), environment_settings)
-        return keep_image(image, settings)
+        tag_and_record(replace(environment, report=image.report), environment_settings)
+        return tag_and_record(image, settings)
 
     # Check the environment alone to find out which of the two failed, and repair it if possible.
-    checked = _verify_and_tag(environment, environment_query, environment_settings)
+    checked = _verify_repair_and_tag(environment, environment_query, environment_settings)
     if checked.id == environment.id and not checked.report.failures:
-        return keep_image(image, settings)
+        return tag_and_record(image, settings)
     usage.remove(query.services.engine, image.id)
     if checked.report.failures:
         return checked
     if isinstance(query.resolution, Locked) and checked.built_from:
         query = replace(query, resolution=replace(query.resolution, lock=checked.built_from))
-    return keep_image(with_report(add_layer(checked, query), settings), settings)
+    return tag_and_record(run_checks(add_layer(checked, query), settings), settings)

@@ -1,4 +1,4 @@
-"""Getting an environment's image into the engine: use one that is already there, or else pull one, or else build it."""
+"""Getting an environment's image into the engine: reuse one, or else pull one, or else lock the plan and build it."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from envbuild.model import labels
 from envbuild.model.lock import Lock
 from envbuild.pipeline import provenance
 from envbuild.pipeline.image import Image, MakeSettings, inspect_image
-from envbuild.pipeline.lock import offering_alternatives, with_lock
+from envbuild.pipeline.lock import ensure_locked, offering_alternatives
 from envbuild.pipeline.query import ImageQuery
 from envbuild.pipeline.resolution import Locked
 from envbuild.runtime.engine import images
@@ -47,7 +47,7 @@ def obtain_image(query: ImageQuery, settings: MakeSettings) -> Image:
 def find_image(query: ImageQuery, registry: RegistryAddress | None) -> Image | None:
     """Return an image in the engine that matches the query, or a substitute that was pulled from the registry."""
     resolution, services = query.resolution, query.services
-    matching = images.find(services.engine, *resolution.label, where=query.matches_code)
+    matching = images.find(services.engine, *resolution.identity_label, where=query.matches_sources_and_gpus)
     allowed = (found for found in matching if provenance.allows(services.cache, found, registry))
     image_id = next((found for found in allowed if not _is_outdated(found, services)), None)
     if not isinstance(resolution, Locked):
@@ -72,7 +72,7 @@ def pull_image(query: ImageQuery, registry: RegistryAddress) -> Image | None:
     return inspect_image(image_id, "local" if image_id in existing else "pulled", query)
 
 
-def build_lock(lock: Lock, query: ImageQuery, *, rebuild: bool = False) -> Image:
+def build_from_lock(lock: Lock, query: ImageQuery, *, rebuild: bool = False) -> Image:
     """Build the image of a lock, with the query's local packages."""
     from envbuild.image.build.image import build
 
@@ -99,9 +99,9 @@ def _lock_and_build(query: ImageQuery, *, rebuild: bool = False) -> Image:
             "is slow and may lack the AVX instructions that the frameworks use. `envbuild lock` and `envbuild render` "
             "need no emulation."
         )
-    lock = with_lock(query.resolution, reuse_recent=not rebuild).lock
+    lock = ensure_locked(query.resolution, reuse_recent=not rebuild).lock
     with offering_alternatives(query.resolution):
-        return build_lock(lock, query, rebuild=rebuild)
+        return build_from_lock(lock, query, rebuild=rebuild)
 
 
 def _is_outdated(image_id: str, services: Services) -> bool:
@@ -117,7 +117,7 @@ def _is_outdated(image_id: str, services: Services) -> bool:
 def _find_pulled_substitute(query: ImageQuery, registry: RegistryAddress) -> str | None:
     pulled = {
         images.labels_of(details)[labels.NAME]: details
-        for details in reversed(images.ours(query.services.engine, where=query.matches_code))
+        for details in reversed(images.ours(query.services.engine, where=query.matches_sources_and_gpus))
         if images.is_complete(details) and any(map(registry.holds, details.get("RepoDigests") or ()))
     }
     for candidate in query.candidates(pulled):

@@ -16,7 +16,7 @@ from envbuild.pipeline.registry import required_registry
 from envbuild.pipeline.resolution import Resolution
 from envbuild.pipeline.resolve import resolve
 from envbuild.pipeline.tags import FAILED_REPOSITORY, RUN_REPOSITORY
-from envbuild.pipeline.verify import raise_if_failed, with_report
+from envbuild.pipeline.verify import raise_if_failed, run_checks
 from envbuild.project.readers.keys import nearest
 from envbuild.runtime.engine import images
 from envbuild.services import Services
@@ -54,7 +54,7 @@ def push_image(image: Image, registry: RegistryAddress, *, require_gpu: bool, ho
     tags = images.tags_of(images.inspect(services.engine, image.id))
     _check_publishable(image, tags)
     repository = open_for_writing(registry)
-    image = with_report(image, settings)
+    image = run_checks(image, settings)
     if not image.report.passed:
         return image
     if any(_is_in(FAILED_REPOSITORY, tag) for tag in tags):
@@ -75,7 +75,7 @@ def open_image(name: str, directory: Path, services: Services) -> Image:
     if not (environment := labels.environment_in(image_labels)):
         raise BadInput(f"envbuild did not make {name}, so it cannot verify and publish it. Use `docker push`.")
     resolution = _resolve_directory(directory, services)
-    if resolution and image_labels[resolution.label[0]] != resolution.label[1]:
+    if resolution and image_labels[resolution.identity_label[0]] != resolution.identity_label[1]:
         resolution = None
     return Image(
         name=name,

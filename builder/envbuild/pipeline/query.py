@@ -50,13 +50,13 @@ class ImageQuery:
 
     def matches_exactly(self, image_labels: Mapping[str, str]) -> bool:
         """Return whether the labels are those of an image of this very lock or plan."""
-        key, value = self.resolution.label
+        key, value = self.resolution.identity_label
         environment = labels.environment_in(image_labels)
         if not environment or environment.name != self.resolution.environment.name:
             return False
-        return image_labels[key] == value and self.matches_code(image_labels)
+        return image_labels[key] == value and self.matches_sources_and_gpus(image_labels)
 
-    def matches_code(self, image_labels: Mapping[str, str]) -> bool:
+    def matches_sources_and_gpus(self, image_labels: Mapping[str, str]) -> bool:
         """Return whether an image was built from the project's present files and commits, for the wanted GPUs."""
         if bool(image_labels.get(labels.CARRIES)) != bool(self.archives.application):
             return False
@@ -73,7 +73,7 @@ class ImageQuery:
         resolution, matrix = self.resolution, self.services.matrix
         if not (environment := labels.environment_in(image_labels)):
             return "this version of envbuild cannot read its labels"
-        if not self.matches_code(image_labels):
+        if not self.matches_sources_and_gpus(image_labels):
             return "its packages were built from other code, or for other GPUs"
         if isinstance(resolution, Locked):
             return None if self.matches_exactly(image_labels) else "it was built from another lock"

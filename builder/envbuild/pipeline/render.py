@@ -4,14 +4,14 @@ from pathlib import Path
 
 from envbuild.image.build.context import write_context
 from envbuild.model import labels
-from envbuild.pipeline.lock import offering_alternatives, with_lock
+from envbuild.pipeline.lock import ensure_locked, offering_alternatives
 from envbuild.pipeline.packing import pack
 from envbuild.pipeline.resolution import Resolution
 
 
 def render_context(resolution: Resolution, directory: Path) -> str:
     """Write the Dockerfile and every file that it needs into the directory, and return the image's usual tag."""
-    services, lock = resolution.project.services, with_lock(resolution).lock
+    services, lock = resolution.project.services, ensure_locked(resolution).lock
     with services.cache.in_use(), offering_alternatives(resolution):
         archives = pack(resolution, services.reporter)
         write_context(

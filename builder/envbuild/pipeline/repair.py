@@ -15,10 +15,10 @@ from envbuild.pipeline.image import Image, MakeSettings
 from envbuild.pipeline.lock import attach_lock, lock_with_repairs
 from envbuild.pipeline.lock_cache import cache_lock
 from envbuild.pipeline.lock_inputs import input_lines
-from envbuild.pipeline.obtain import build_lock
+from envbuild.pipeline.obtain import build_from_lock
 from envbuild.pipeline.query import ImageQuery
 from envbuild.pipeline.resolution import Locked, Resolution
-from envbuild.pipeline.verify import with_report
+from envbuild.pipeline.verify import run_checks
 from envbuild.runtime.engine import usage
 
 MAX_BUILDS = 6
@@ -158,7 +158,7 @@ class _RepairSearch:
     def _try(self, lock: Lock) -> _Attempt | None:
         """Build and verify a lock. Return None if it fails to build, which is common for old source releases."""
         try:
-            image = build_lock(lock, self._query)
+            image = build_from_lock(lock, self._query)
         except BuildFailed:
             return None
-        return _Attempt(lock, with_report(image, self._settings))
+        return _Attempt(lock, run_checks(image, self._settings))

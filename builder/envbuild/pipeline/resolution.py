@@ -69,9 +69,9 @@ class Planned(_Resolved):
         return {package.name: package.directory for package in self.plan.lock_spec.user_packages.local_packages}
 
     @property
-    def label(self) -> tuple[str, str]:
+    def identity_label(self) -> tuple[str, str]:
         """The key and value of the label that every image of this plan has, whichever lock it was built from."""
-        return labels.RECIPE, lockfile.spec_digest(self.plan.lock_spec)
+        return labels.LOCK_SPEC, lockfile.spec_digest(self.plan.lock_spec)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +102,7 @@ class Locked(_Resolved):
         return {build.name: str(build.directory) for build in self.lock.local_packages}
 
     @property
-    def label(self) -> tuple[str, str]:
+    def identity_label(self) -> tuple[str, str]:
         """The key and value of the label that the images of this lock have."""
         return labels.LOCK, lockfile.digest(self.lock)
 

@@ -26,7 +26,7 @@ from envbuild.project.readers.known import known
 from envbuild.resolver.file_search import FileSearch
 from envbuild.resolver.naming import environment_name
 from envbuild.resolver.parse import parse_request
-from envbuild.resolver.planner import has_user_input
+from envbuild.resolver.planner import has_files_or_packages
 from envbuild.resolver.solver import FrameworkSolver
 
 
@@ -119,7 +119,7 @@ class LockCheck:
         return self._requests[python]
 
     def _parse_request(self, python: str) -> Request | None:
-        if not has_user_input(self.options):
+        if not has_files_or_packages(self.options):
             return parse_request(self.options, self._matrix)
         search = FileSearch(self.options, self.files, FrameworkSolver(self._matrix))
         return search.read(python)[0] if search.allows_python(python) else None

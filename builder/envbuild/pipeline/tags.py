@@ -17,8 +17,8 @@ RUN_REPOSITORY = "envbuild-run"
 _MAX_BUILD_RECORD_BYTES = 20 * 10**6
 
 
-def keep_image(image: Image, settings: MakeSettings) -> Image:
-    """Tag an image, record that it is in use, and return it with its most specific name."""
+def tag_and_record(image: Image, settings: MakeSettings) -> Image:
+    """Tag an image and return it with its main name. Also record its use, and the inputs of its local packages."""
     resolution, engine, has_failed = image.resolution, image.services.engine, image.report.level == "failed"
     assert resolution
     uses.record(image.services.cache, image.id)
@@ -33,10 +33,10 @@ def keep_image(image: Image, settings: MakeSettings) -> Image:
         for name in names:
             images.tag(engine, image.id, name)
         image = replace(image, name=names[0])
-    return mark_result(image)
+    return update_failed_tag(image)
 
 
-def mark_result(image: Image) -> Image:
+def update_failed_tag(image: Image) -> Image:
     """Give a failed image a name that says so, which stops `push` from publishing it. A pass removes that name."""
     failed_name = f"{FAILED_REPOSITORY}:{labels.tag_of(image.labels)}"
     if image.report.level == "failed":
@@ -66,6 +66,11 @@ def unique_tag(resolution: Resolution) -> str:
 
 
 def _names(image: Image, resolution: Resolution, settings: MakeSettings) -> list[str]:
+    """Return the names for an image that did not fail, with the main one first.
+
+    A plain request gets `envbuild:tf2.9.3-cuda11.2-py3.10`. If other images could have that name, as with a lock or
+    local packages, the image also gets the name followed by a hash.
+    """
     if settings.tag:
         return [settings.tag]
     general = labels.tag_of(image.labels)

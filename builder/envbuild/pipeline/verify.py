@@ -13,7 +13,7 @@ from envbuild.model.report import Check, Report
 from envbuild.pipeline.image import Image, MakeSettings
 from envbuild.pipeline.project import Project
 from envbuild.pipeline.resolution import Locked, Resolution
-from envbuild.pipeline.tags import mark_result
+from envbuild.pipeline.tags import update_failed_tag
 
 
 def verify(image: Image, *, require_gpu: bool = False) -> Report:
@@ -31,7 +31,7 @@ def verify(image: Image, *, require_gpu: bool = False) -> Report:
         VerificationFailed: A check failed. The error's `report` has the result of every check.
     """
     with image.services:
-        image = mark_result(with_report(image, MakeSettings(require_gpu=require_gpu)))
+        image = update_failed_tag(run_checks(image, MakeSettings(require_gpu=require_gpu)))
     raise_if_failed(image)
     return image.report
 
@@ -42,7 +42,7 @@ def raise_if_failed(image: Image) -> None:
         raise VerificationFailed(f"{image.name} failed verification:{failures}", image=image.name, report=image.report)
 
 
-def with_report(image: Image, settings: MakeSettings) -> Image:
+def run_checks(image: Image, settings: MakeSettings) -> Image:
     """Return the image with a report, which comes from running the checks unless the settings allow a cached one."""
     if not settings.verify:
         failed = ", ".join(check.name for check in last_report(image).failures)
@@ -106,7 +106,7 @@ def expectations(resolution: Resolution, settings: MakeSettings, imports: tuple[
     services, plan = resolution.project.services, resolution.plan
     gpus = plan.request.target(services.machine).gpus if plan else ()
     return Expectations(
-        named=resolution.lock.required if isinstance(resolution, Locked) else resolution.plan.lock_spec.named,
+        required=resolution.lock.required if isinstance(resolution, Locked) else resolution.plan.lock_spec.required,
         imports=imports,
         capabilities=tuple(sorted({gpu.capability for gpu in gpus if gpu.capability})),
         gpus=settings.gpus or ("none" if hides_every_gpu(services.env.get(VISIBLE)) else None),

@@ -22,7 +22,7 @@ def explain_with_lines(error: ResolutionError, search: FileSearch) -> Resolution
     if alternatives := tuple(dict.fromkeys([*unpinned, *with_files(error.alternatives, search)])):
         return error.updated(lines=lines, alternatives=alternatives[:_MAX_ALTERNATIVES])
     bare = replace(search.options, files=(), packages=(), also=(), without=())
-    without_files = tuple(_with_stack_of(other, bare) for other in error.alternatives)
+    without_files = tuple(_with_versions_of(other, bare) for other in error.alternatives)
     return error.updated(lines=lines, alternatives=without_files, drops_files=True)
 
 
@@ -30,7 +30,7 @@ def with_files(alternatives: Iterable[Options], search: FileSearch) -> tuple[Opt
     """Rewrite alternatives so that they keep the user's dependency files. Any that then fails to plan is dropped."""
     if not search.options.files:
         return tuple(alternatives)
-    restated = (_restate(_with_stack_of(other, search.options), search) for other in alternatives)
+    restated = (_restate(_with_versions_of(other, search.options), search) for other in alternatives)
     return tuple(filter(None, restated))
 
 
@@ -53,7 +53,7 @@ def _locations(error: ResolutionError, culprits: set[str], search: FileSearch) -
     yield from (location for (name, _), location in options.locations.items() if name in fields)
 
 
-def _with_stack_of(other: Options, options: Options) -> Options:
+def _with_versions_of(other: Options, options: Options) -> Options:
     """Return `options` with the frameworks, Python, CUDA and hardware of `other`."""
     return replace(
         options,

@@ -44,7 +44,7 @@ class FileSearch:
         self.solver = solver
         self._matrix = solver.matrix
         self.findings = with_overrides(files, options, self._matrix)
-        """The contents of the files, after applying overrides such as --with and --without."""
+        """The parsed dependency files, after applying overrides such as --with and --without."""
         self._request = parse_options(options, self._matrix)
         self._pythons = [self._request.python] if self._request.python else self._allowed_pythons()
         self.dependencies = cache(self._dependencies)

@@ -54,7 +54,7 @@ def plan_from_files(
     ]
     return replace(
         plan,
-        lock_spec=replace(plan.lock_spec, named=(*plan.lock_spec.named, *named)),
+        lock_spec=replace(plan.lock_spec, required=(*plan.lock_spec.required, *named)),
         options=options,
         file_cache=files.file_cache,
         why=tuple(why),

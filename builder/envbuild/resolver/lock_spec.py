@@ -78,7 +78,7 @@ def lock_spec_for(matrix: Matrix, request: Request, choice: Choice, machine: Mac
         debian=tuple(sorted({package for rule in rules for package in rule.debian})),
         user_packages=user_packages,
         base=request.options.base,
-        named=request.options.packages,
+        required=request.options.packages,
         is_dated_by_user=request.as_of is not None,
         toolchain=toolchain,
         architectures=architectures_for(matrix, choice, machine, toolchain),

@@ -28,7 +28,7 @@ def plan_request(
     contents of the dependency files, if the caller has already read them.
     """
     solver = FrameworkSolver(matrix, read_machine)
-    if not has_user_input(options):
+    if not has_files_or_packages(options):
         return solver.solve(parse_request(options, matrix))
 
     # A request that only names frameworks should not wait for the file readers to load.
@@ -39,6 +39,6 @@ def plan_request(
     return plan_from_files(options, files or read_files(options), solver, kept)
 
 
-def has_user_input(options: Options) -> bool:
+def has_files_or_packages(options: Options) -> bool:
     """Return whether the options include dependency files or added packages, or come from envbuild.yaml."""
     return bool(options.files or options.packages or options.also or options.without or options.locations)

@@ -51,13 +51,13 @@ class _FittedStack(NamedTuple):
 
 
 class _Failure(NamedTuple):
-    """An incompatibility, with the GPU builds that it concerns and the releases (`users`) that those belong to.
+    """An incompatibility, with the GPU builds that it concerns and the releases that those belong to.
 
     A search can record thousands of failures, so the full message is composed only for the one that is reported.
     """
 
     problem: Incompatibility
-    users: Sequence[Candidate] = ()
+    gpu_releases: Sequence[Candidate] = ()
     builds: Sequence[FrameworkBuild] = ()
 
 
@@ -118,7 +118,7 @@ class _Search:
         return problem
 
     def _first_choice(self, levels: list[_Level]) -> Choice | None:
-        rounds = [self._standard_only]
+        rounds = [self._standard_only]  # each round says whether only builds from PyPI may be used
         # With several frameworks, an older release from PyPI is preferred to a newer one from PyTorch's index.
         if not self._standard_only and len([level for level in levels if level.releases[0].builds]) > 1:
             rounds = [True, False]
@@ -227,9 +227,9 @@ class _Search:
         del self._failures[noted:]  # failures of the other builds do not explain the result
         if not flawless and not self._standard_only:  # a suggested alternative must have no flaw
             return first
-        users = [release for release in first.releases if release.builds]
+        gpu_releases = [release for release in first.releases if release.builds]
         problem = Incompatibility(Conflict, f"has a known problem: {flaws[0]}", Stage.GPU)
-        self._failures.append(_Failure(problem, users, tuple(first.builds.values())))
+        self._failures.append(_Failure(problem, gpu_releases, tuple(first.builds.values())))
         return flawless
 
     def _flaws(self, stack: CudaStack | None) -> list[Affected]:
@@ -246,19 +246,19 @@ class _Search:
     def _with_builds(self, chosen: list[Candidate], pypi_only: bool) -> Iterator[Choice]:
         """Yield a choice for each combination of GPU builds that works on this machine, best first."""
         releases = tuple(sorted(chosen, key=lambda release: self._order[release.name]))
-        users = [release for release in releases if release.builds]
-        for builds in product(*(release.pypi_builds if pypi_only else release.builds for release in users)):
+        gpu_releases = [release for release in releases if release.builds]
+        for builds in product(*(release.pypi_builds if pypi_only else release.builds for release in gpu_releases)):
             if builds and builds not in self._stacks:
                 self._stacks[builds] = self._best_stack(builds)
             found = self._stacks[builds] if builds else (None, None)
             if isinstance(found, tuple):
-                named = {release.name: build for release, build in zip(users, builds, strict=True)}
+                named = {release.name: build for release, build in zip(gpu_releases, builds, strict=True)}
                 python, backend = self._request.python or default_python(chosen), self._backend(chosen)
                 stack, fit = found
                 has_base, gpus = bool(self._request.options.base), self._machine.gpus
                 yield Choice(releases, named, stack, fit, python, backend, has_base=has_base, gpus=gpus)
             else:
-                self._failures += [_Failure(problem, users, builds) for problem in found]
+                self._failures += [_Failure(problem, gpu_releases, builds) for problem in found]
 
     def _best_stack(self, builds: tuple[FrameworkBuild, ...]) -> _FittedStack | list[Incompatibility]:
         """Return the best CUDA stack for these builds on this machine, or else the first and the closest failure."""
@@ -290,7 +290,11 @@ class _Search:
     def _describe_rejection(self, failure: _Failure, choice: Choice) -> str:
         """Describe why the preferred combination failed, naming its CUDA if another build of the release was chosen."""
         cause = self._with_message(failure).cause
-        if len(failure.users) == 1 and failure.users[0] in choice.releases and failure.builds[0].cuda not in cause:
+        if (
+            len(failure.gpu_releases) == 1
+            and failure.gpu_releases[0] in choice.releases
+            and failure.builds[0].cuda not in cause
+        ):
             return f"with CUDA {failure.builds[0].cuda}, {cause}"
         return cause
 
@@ -301,20 +305,20 @@ class _Search:
         return self._with_message(max(self._failures, key=lambda failure: failure.problem.closeness, default=nothing))
 
     def _with_message(self, failure: _Failure) -> Incompatibility:
-        problem, users, builds = failure
-        if problem.culprits or not users:
+        problem, gpu_releases, builds = failure
+        if problem.culprits or not gpu_releases:
             return problem
-        problem = problem._replace(frameworks=_names(users))
+        problem = problem._replace(frameworks=_names(gpu_releases))
         if problem.stage == Stage.STACK:
-            pairs = zip(users, builds, strict=True)
+            pairs = zip(gpu_releases, builds, strict=True)
             needs = "; ".join(f"{release} {describe_needs(self._matrix, build)}" for release, build in pairs)
             return problem._replace(cause=f"The frameworks cannot share one version of CUDA and cuDNN: {needs}")
         if problem.stage == Stage.CUDA:
-            every = product(*(release.builds for release in users))
+            every = product(*(release.builds for release in gpu_releases))
             versions = {stack.cuda for combination in every for stack in stacks_for(self._matrix, combination)}
             supported = ", ".join(sorted(versions, key=numbers))
             problem = problem._replace(cause=f"supports CUDA {supported}, not {self._request.cuda}")
-        return problem._replace(cause=f"{_subject(users)} {problem.cause}")
+        return problem._replace(cause=f"{_subject(gpu_releases)} {problem.cause}")
 
 
 def _look_ahead(chosen: Sequence[Candidate], later: Sequence[_Level]) -> Incompatibility | None:

@@ -88,7 +88,7 @@ def test_another_python_is_chosen_only_if_the_request_allows_it(world):
     world.release("fast", "1", "2023-01-01", tag=BINARY)
     usual = adding("fast")
     newer = replace(usual, environment=replace(usual.environment, python="3.11"))
-    made = world.lock(newer, others=[usual])
+    made = world.lock(newer, other_pythons=[usual])
     assert (made.environment.python, made.spec_digest) == ("3.10", lockfile.spec_digest(usual))
     with pytest.raises(NoWheelForPython, match=r"fast 1 has wheels for Python 3\.10 only") as caught:
         world.lock(newer)

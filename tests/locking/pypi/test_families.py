@@ -75,7 +75,7 @@ def test_pins_that_disagree_give_the_newer_with_a_warning(world):
 
 
 def test_the_member_that_replaces_a_required_package_is_required(world):
-    lock_spec = replace(adding("tracker", HEADLESS), named=(HEADLESS,))
+    lock_spec = replace(adding("tracker", HEADLESS), required=(HEADLESS,))
     assert world.lock(lock_spec).required == (CONTRIB,)
 
 

@@ -9,7 +9,7 @@ from packages import tar
 from stages import locked
 from tiny_images import build_tiny, lock_named
 
-from envbuild.image.build.image import pack
+from envbuild.image.build.image import tar_stream
 from envbuild.model import labels, lockfile
 from envbuild.model.report import Report
 from envbuild.pipeline.obtain import pull_image
@@ -106,11 +106,16 @@ def test_a_layer_is_added_to_a_pulled_image_without_sending_its_layers_again(tea
 
     def watched(files):
         sent.extend(file for file in files.values() if not isinstance(file, bytes))
-        return pack(cache, files)
+        return tar_stream(cache, files)
 
     top = cache.put([tar({"train.py": b""})])
     image = load(
-        own, [("project", top)], {"Cmd": ["x"]}, architecture="amd64", pack=watched, base_image=team.make()["image"]
+        own,
+        [("project", top)],
+        {"Cmd": ["x"]},
+        architecture="amd64",
+        tar_stream=watched,
+        base_image=team.make()["image"],
     )
     assert (sent, files_when_saved(own, image)) == ([top], [*THEIR_FILES, "train.py"])
 
@@ -136,7 +141,14 @@ def test_earlier_edits_add_no_requests_to_the_engine(team, own, registry):
         missing = ImageQuery(locked(lock_named("tf2.9.3-cpu-py3.9"), team.services))
         assert pull_image(missing, registry.repository().address) is None
         layer = (labels.signature(marks), cache.put([tar({"train.py": bytes(number)})]))
-        load(own, [layer], {"Labels": marks}, architecture="amd64", pack=partial(pack, cache), base_image=team.mine)
+        load(
+            own,
+            [layer],
+            {"Labels": marks},
+            architecture="amd64",
+            tar_stream=partial(tar_stream, cache),
+            base_image=team.mine,
+        )
         return len(requests)
 
     own.hooks["response"].append(lambda response, **_: requests.append(response.url))

@@ -80,8 +80,8 @@ def test_its_files_say_what_compiles_it(plan, write, files, language):
 
 def test_only_a_directory_given_with_with_must_work(plan, write):
     write("ops/setup.py", SETUP)
-    assert "my-ops" in plan("torch", packages=("./ops",)).plan.lock_spec.named
-    assert "my-ops" not in plan("torch\n./ops").plan.lock_spec.named
+    assert "my-ops" in plan("torch", packages=("./ops",)).plan.lock_spec.required
+    assert "my-ops" not in plan("torch\n./ops").plan.lock_spec.required
 
 
 def test_its_requirements_go_with_it(plan, write):

@@ -17,7 +17,7 @@ from registries import Registry
 
 from envbuild.cache import uses
 from envbuild.errors import BuildFailed
-from envbuild.image.build.image import pack
+from envbuild.image.build.image import tar_stream
 from envbuild.model import labels, oci
 from envbuild.runtime.engine import containerd, usage
 from envbuild.runtime.engine.client import images_directory, room_for
@@ -48,10 +48,15 @@ def send(current, cache):
 
         def watched(files):
             sent.extend(file.name for file in files.values() if isinstance(file, Path))
-            return pack(cache, files)
+            return tar_stream(cache, files)
 
         return load(
-            current, [(line, one) for one in layers], config, architecture="amd64", pack=watched, base_image=base_image
+            current,
+            [(line, one) for one in layers],
+            config,
+            architecture="amd64",
+            tar_stream=watched,
+            base_image=base_image,
         ), sent
 
     return run

@@ -31,7 +31,7 @@ def check_packages(
     reporter: Reporter,
 ) -> PackageResults:
     """Check every package that the user added. `stub` lists the symbols for a stub NVIDIA driver, if one is needed."""
-    selection = select(target, inventory, expected.named)
+    selection = select(target, inventory, expected.required)
     if not selection.packages:
         return PackageResults()
     report = requirements.check(selection)

@@ -18,10 +18,7 @@ _REACH = 1500
 _FRAME = re.compile(rb"\.py(?:,line\d|:\d|in)")
 _MODULE_BODY = re.compile(rb"\.py(?:,line\d+,|:\d+)?in<module>")
 _MAX_IMPORT_DEPTH = 4
-"""How many of the innermost frames may belong to an import.
-
-Module-level code further out is probably the main program.
-"""
+"""How many of a traceback's last frames may be an import. Module-level code before them is the main program."""
 _PACKAGE = re.compile(rb"(?:site|dist)-packages[/\\]+(\w+)[\w./\\-]*$")
 _STANDARD_LIBRARY = re.compile(rb"[/\\]lib[/\\]+(?:python[\d.]+[/\\]|importlib)[\w./\\-]*$")
 _LONGEST_PATH = 200

@@ -23,7 +23,7 @@ class Gateway:
     ssh_config: Path | None = None
 
     def command(self, argv: Sequence[str]) -> list[str]:
-        """Return the local command that runs `argv` on the gateway."""
+        """Return the command that runs `argv` here, or over ssh on the cluster's login node."""
         if not self.ssh:
             return list(argv)
         return [*ssh_line(self.ssh, str(self.ssh_config) if self.ssh_config else None), shlex.join(argv)]

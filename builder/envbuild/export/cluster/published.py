@@ -56,7 +56,7 @@ class PublishedImage:
 
     def add_report(self, report: Report, lock: Lock | None) -> None:
         """Attach a report to the image. `lock` is the lock that the checks found in it, which must match its labels."""
-        if not lock or not labels.describe(self.image.labels, lock):
+        if not lock or not labels.match_lock(self.image.labels, lock):
             raise RegistryError("The image's lock does not match its labels. Make and push the image again.")
         attach_report(self.repository, self.image, report)
 

@@ -6,7 +6,7 @@ import docker
 
 from envbuild.cache.content import Cache
 from envbuild.image.build.disk import check_room
-from envbuild.image.build.image import pack, settings_of
+from envbuild.image.build.image import settings_of, tar_stream
 from envbuild.model import labels, oci
 from envbuild.model.application import SCRATCH, WORKDIR, ApplicationLayer
 from envbuild.model.image_spec import ImageSpec
@@ -41,7 +41,7 @@ def add_application(
         [(labels.signature(settings["Labels"]), cache.path(application.layer.sha256))],
         settings,
         architecture=inspected["Architecture"],
-        pack=partial(pack, cache),
+        tar_stream=partial(tar_stream, cache),
         base_image=image,
         cache=cache,
     )
@@ -63,7 +63,7 @@ def remove_application(
         [],
         settings_of(image_spec, inherited),
         architecture=image_spec.platform.architecture,
-        pack=partial(pack, cache),
+        tar_stream=partial(tar_stream, cache),
         base_image=image,
         cache=cache,
         without_top=labels.signature(image_spec.labels),

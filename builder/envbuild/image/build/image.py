@@ -47,7 +47,7 @@ def build(
     """
     is_retry = False
     while True:
-        runner = StepRunner(engine, partial(pack, cache), cache.identity, lock.environment.platform)
+        runner = StepRunner(engine, partial(tar_stream, cache), cache.identity, lock.environment.platform)
         layer_cache = LayerCache(
             cache, sources, lock.snapshots, reporter, runner=runner, rebuild=rebuild, project=project
         )
@@ -71,14 +71,15 @@ def _build(lock: Lock, code: Code | None, layer_cache: LayerCache, runner: StepR
     check_room([(layer_cache.cache.root, sum(map(size_of, missing))), *room_for(runner.engine, to_load)])
     lower = list(takewhile(lambda layer: layer.name != "framework", draft.layers))
 
-    def finish() -> str:
+    def make_all_and_load() -> str:
         overlaps = Overlaps(lock, layer_cache)
         image_spec = render(lock, code, install_order=overlaps.install_order) if overlaps.install_order else draft
         new = [*(layer for layer in lower if layer in missing), *layer_cache.missing(image_spec.layers)]
         return _make_and_load(image_spec, new, overlaps, layer_cache, runner)
 
-    jobs: list[Callable[[], object]] = [finish, partial(layer_cache.get_all, lower)]
-    return str(run_all(jobs, layer_cache.cache)[0])
+    jobs: list[Callable[[], object]] = [make_all_and_load, partial(layer_cache.get_all, lower)]
+    image_id, _ = run_all(jobs, layer_cache.cache)
+    return str(image_id)
 
 
 def _make_and_load(
@@ -91,7 +92,8 @@ def _make_and_load(
     def loading(layer: Layer) -> AbstractContextManager[None]:
         return layer_cache.reporter.step(f"Load {layer.name}") if layer in new else nullcontext()
 
-    # The last new layer is sent with the finished image, and so are the layers above it.
+    # The last new layer is sent with the finished image, and so are the layers above it. The top layer is not
+    # counted, because it only holds the lock and is new in nearly every build.
     last_new = max((index for index, layer in enumerate(layers[:-1]) if layer in new), default=0)
 
     def send_when_ready() -> None:
@@ -112,7 +114,7 @@ def _make_and_load(
             list(zip(history, paths, strict=True)),
             settings_of(image_spec, inherited),
             architecture=image_spec.platform.architecture,
-            pack=partial(pack, cache),
+            tar_stream=partial(tar_stream, cache),
             base_image=base_image,
             known_layers=runner.known_layers,
             cache=cache,
@@ -123,7 +125,7 @@ def built_metadata(lock: Lock, engine: docker.APIClient, cache: Cache, sources: 
     """Build a lock's only source package in a container, and return the text of the METADATA file that it installs."""
     lockfile.check(lock)
     step = [layer for layer in render(lock).layers if isinstance(layer, BuildStep) and layer.builds_sources][-1]
-    with StepRunner(engine, partial(pack, cache), cache.identity, lock.environment.platform) as runner:
+    with StepRunner(engine, partial(tar_stream, cache), cache.identity, lock.environment.platform) as runner:
         [path] = LayerCache(cache, sources, lock.snapshots, reporter, runner=runner).get_all([step])
     with path.open("rb") as file:
         for info, content in tars.read(file):
@@ -145,7 +147,7 @@ def settings_of(image_spec: ImageSpec, inherited: Mapping[str, Any]) -> oci.Sett
     )
 
 
-def pack(cache: Cache, files: Mapping[str, bytes | Path]) -> Iterator[bytes]:
+def tar_stream(cache: Cache, files: Mapping[str, bytes | Path]) -> Iterator[bytes]:
     """Yield a tar stream of the named files. It raises `Abandoned` in a worker thread that has been stopped."""
     for chunk in tars.write(tars.of_files(files)):
         cache.check_wanted()

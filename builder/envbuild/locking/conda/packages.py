@@ -29,11 +29,11 @@ from envbuild.util.redact import redact
 class CondaForge:
     """Chooses packages from conda-forge for one platform.
 
-    If `quick` is true, a result that was cached earlier today is reused, because loading the index takes a second.
+    `reuse_recent` allows a result that was cached earlier today, because loading the index takes a second.
     """
 
-    def __init__(self, platform: Platform, sources: Sources, cache: Cache, *, quick: bool = False) -> None:
-        self.quick = quick
+    def __init__(self, platform: Platform, sources: Sources, cache: Cache, *, reuse_recent: bool = False) -> None:
+        self.reuse_recent = reuse_recent
         self._subdir, self._network, self._cache = platform.conda_subdir, sources.network, cache
         self._virtual_packages = {"__glibc": f"2.{platform.glibc}", "__linux": "4.18", "__unix": "0"}
         url = sources.root("conda-forge")
@@ -75,7 +75,7 @@ class CondaForge:
 
     def _cached(self, inputs: object, choose: Callable[[], list[LockedFile]]) -> list[LockedFile]:
         key = (self._channel.public_url, self._subdir, self._virtual_packages, date.today(), inputs)
-        return recall(self._cache, "conda", key, list[LockedFile], choose, afresh=not self.quick)
+        return recall(self._cache, "conda", key, list[LockedFile], choose, afresh=not self.reuse_recent)
 
     def _solve(self, specs: list[str], kept: Sequence[LockedFile] = ()) -> dict[str, CondaRecord]:
         preferred = {file.name: file.sha256 for file in kept}

@@ -40,7 +40,7 @@ class PythonPackages:
     """Chooses the Python packages of one lock spec.
 
     `build_release` builds a source package that does not declare its metadata, and returns the metadata. Without that
-    function, such packages are skipped. If `quick` is true, the frameworks' files may come from today's cached result.
+    function, such packages are skipped. `reuse_recent` lets the frameworks' files come from today's cached result.
     """
 
     def __init__(
@@ -51,11 +51,11 @@ class PythonPackages:
         matrix: Matrix,
         previous: PreviousLock,
         build_release: Callable[[LockedFile], SourceRelease] | None = None,
-        quick: bool = False,
+        reuse_recent: bool = False,
     ) -> None:
         self.facts = MatrixFacts(matrix, lock_spec.environment)
         self._lock_spec, self._user_packages, self._solver = lock_spec, lock_spec.user_packages, solver
-        self._previous, self._build_release, self._quick = previous, build_release, quick
+        self._previous, self._build_release, self._reuse_recent = previous, build_release, reuse_recent
 
     @cached_property
     def frameworks(self) -> Solution:
@@ -65,7 +65,7 @@ class PythonPackages:
         solve = partial(self._solver.lock, problem)
         urls = [redact(indexes.sources.root(index)) for index in (PYPI, *problem.routes.exclusive.values())]
         key = (urls, indexes.python, indexes.platform, date.today(), repr(problem))
-        files = recall(indexes.cache, "framework", key, list[LockedFile], solve, afresh=not self._quick)
+        files = recall(indexes.cache, "framework", key, list[LockedFile], solve, afresh=not self._reuse_recent)
         return Solution(problem, files)
 
     def choose(

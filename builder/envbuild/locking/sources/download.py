@@ -66,7 +66,7 @@ def measure(session: requests.Session, source: str, url: str, cache: Cache) -> S
 
 
 def measure_if_changed(session: requests.Session, url: str, cache: Cache) -> SizeAndHash:
-    """Return the size and hash of the file at a URL. The download is skipped if the headers show no change."""
+    """Return the size and hash of the file at a URL, from the cache if its HTTP headers are unchanged."""
     with http.reaching("url", url), http.get(session, url) as response:
         etag, modified, length = (response.headers.get(name) for name in ("ETag", "Last-Modified", "Content-Length"))
         key = (url, etag, modified, length)

@@ -75,7 +75,9 @@ def _recorded(resolution: Resolution) -> list[_Builds]:
 def _record_name(resolution: Resolution) -> str:
     """Return the name of the cache record. It covers the environment and the GPUs, which affect what a build reads."""
     architectures = resolution.plan.lock_spec.architectures if isinstance(resolution, Planned) else ()
-    return records.name_for("builds", [str(resolution.project.root.resolve()), resolution.label, architectures])
+    return records.name_for(
+        "builds", [str(resolution.project.root.resolve()), resolution.identity_label, architectures]
+    )
 
 
 def _is_unchanged(source: LocalSource, build: _Build) -> bool:

@@ -22,7 +22,7 @@ from envbuild.model.labels import labels_for
 from envbuild.model.lock import Lock, LockedFile
 from envbuild.model.report import Check, Report
 from envbuild.pipeline.image import MakeSettings
-from envbuild.pipeline.lock import offering_alternatives, with_lock
+from envbuild.pipeline.lock import ensure_locked, offering_alternatives
 from envbuild.pipeline.packing import pack
 from envbuild.pipeline.prefix import host
 from envbuild.pipeline.prefix.directory import check_directory, installed_lock, installed_steps, replacing
@@ -72,7 +72,7 @@ def make_prefix(
         if installed and ImageQuery(resolution).matches_exactly(labels_for(installed)):
             lock = installed
         else:
-            lock = with_lock(resolution).lock
+            lock = ensure_locked(resolution).lock
         host.check_glibc(lock, glibc)
         warnings = tuple(host.advice(lock, services.matrix))
         for warning in warnings:

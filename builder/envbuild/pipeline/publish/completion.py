@@ -10,7 +10,7 @@ from pathlib import Path
 
 from envbuild.errors import BuildFailed
 from envbuild.image.build.disk import check_room
-from envbuild.image.build.image import pack
+from envbuild.image.build.image import tar_stream
 from envbuild.image.registry.repository import RemoteImage, Repository
 from envbuild.model.oci import GZIP_LAYER, Descriptor
 from envbuild.pipeline.publish.compression import compress
@@ -58,7 +58,7 @@ def _add_blobs(
         directory.mkdir()
         files = [_fetch(blob, layers.get(blob.digest, ""), directory, repository, services) for blob in blobs]
         archive = containerd.supplement_archive(reference, image.top.media_type, image.manifest, described, files)
-        send_archive(services.engine, pack(cache, archive))
+        send_archive(services.engine, tar_stream(cache, archive))
 
 
 def _fetch(blob: Descriptor, layer: str, directory: Path, repository: Repository, services: Services) -> Path:

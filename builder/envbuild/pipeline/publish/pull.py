@@ -84,4 +84,4 @@ def _label_mismatch(image_id: str, image: RemoteImage, query: ImageQuery) -> str
     code = {key: image.labels.get(key, "") for key in (labels.CODE, labels.CARRIES)}  # a lock does not record these
     if mismatch := query.mismatch(labels.labels_for(lock) | code):
         return mismatch
-    return None if labels.describe(image.labels, lock) else "its lock does not match its labels"
+    return None if labels.match_lock(image.labels, lock) else "its lock does not match its labels"

@@ -41,7 +41,7 @@ def publish(image: str, report: Report, repository: Repository, services: Servic
     if not report.passed:
         raise BadInput("An image must pass its checks before it is pushed. Run them with `envbuild verify`.")
     lock, inspected = lock_in(engine, image), images.inspect(engine, image)
-    if not labels.describe(images.labels_of(inspected), lock):
+    if not labels.match_lock(images.labels_of(inspected), lock):
         raise BadInput("The lock inside the image does not match its labels. Make it again with --rebuild.")
     layers = images.require_layers(inspected)
     address, candidate = repository.address, candidate_tag(labels.tag_of(images.labels_of(inspected)))

@@ -54,7 +54,7 @@ def checked(job: RunJob) -> RunJob:
         )  # not echoed: it may hold a secret
     if job.directory == job.directory.parent:
         raise BadInput(
-            f"This would give the container all of {job.directory}. Change to your project's directory first."
+            "This would mount the whole file system in the container. Change to your project's directory first."
         )
     return replace(job, volumes=tuple(map(_volume, job.volumes)), ports=tuple(map(_port, job.ports)))
 

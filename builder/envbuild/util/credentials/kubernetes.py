@@ -52,7 +52,7 @@ def _fields(node: "Node | None") -> dict[str, "Node"]:
 
 
 def _decoded(value: str) -> str:
-    """Decode base64 text. A placeholder or a binary key is returned as it is."""
+    """Decode a base64 value, or return the value unchanged if it is not the base64 form of some text."""
     try:
         return base64.b64decode(value, validate=True).decode()
     except ValueError:
