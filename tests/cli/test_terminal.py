@@ -94,7 +94,7 @@ def test_an_engine_that_accepts_and_never_answers_is_given_up_on(monkeypatch, tm
     with socket.socket(socket.AF_UNIX) as silent:
         silent.bind(str(tmp_path / "s"))
         silent.listen()
-        with pytest.raises(NoEngine, match="accepts connections, and does not answer"):
+        with pytest.raises(NoEngine, match="accepts connections, but did not answer"):
             client.connect()
 
 
@@ -108,6 +108,7 @@ def test_the_modules_of_a_repository_do_not_run_on_the_host(tmp_path, program, p
     for name in ("yaml", "typer", "builder", "signal", "src/msgspec"):
         (tmp_path / f"{name}.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'a').write(__name__)")
     env = os.environ | {"PYTHONPATH": path.replace(":", os.pathsep).format(tmp_path), "ENVBUILD_CACHE": str(tmp_path)}
+    env.pop("COVERAGE_PROCESS_CONFIG", None)  # coverage would import its own modules before envbuild starts
     result = subprocess.run([*program, "resolve", "jax"], cwd=tmp_path, env=env, capture_output=True, text=True)
     assert not (tmp_path / "ran").exists()
     assert (result.returncode, "jax" in result.stdout) == (0, True), result.stderr

@@ -222,7 +222,7 @@ def test_an_empty_submodule_is_shown_and_named_when_an_import_fails(resolution, 
     reporter, advice = Mock(), "not checked out: libs/a. Run `git submodule update"
     pack_project(resolution("copy: [.]"), reporter)
     assert advice in reporter.warn.call_args[0][0]
-    assert advice in with_advice([Check("a.packages", "failed", "")], resolution())[0].detail
+    assert advice in with_advice([Check("a.code", "failed", "")], resolution())[0].detail
 
 
 def test_a_missing_script_of_the_project_suggests_installing_it(resolution, write):

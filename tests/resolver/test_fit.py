@@ -160,7 +160,7 @@ def test_keras_takes_another_back_end_where_tensorflow_cannot_use_the_gpu():
         ("tf==2.9 --gpu", machine("9.0", "7.5"), None),
         ("tf==2.9 --gpu", Machine(), None),
         ("tf==2.9", machine("12.0", driver="390.1"), None),
-        ("tf==2.9 --gpu", machine("9.0"), "serves Kepler (3.5) to Ada (8.9)"),
+        ("tf==2.9 --gpu", machine("9.0"), "supports Kepler (3.5) to Ada (8.9)"),
         ("tf==2.9 --gpu", machine("7.5", driver="440.33"), "450.80.02"),
         ("tf==2.15 --gpu", machine("8.0", driver="525.60.13"), None),
         ("tf==2.15 --gpu", machine("9.0", driver="525.60.13"), "535.54.03"),

@@ -101,7 +101,7 @@ def test_what_implies_a_gpu(line, gpu, cuda):
         ("tf --python 310", "--python 3.10"),
         ("tf --cuda latest", "--cuda 11.8"),
         ("tf --driver 12.2", "--driver 535"),
-        ("tf --card ''", "not an NVIDIA card"),
+        ("tf --card ''", "not an NVIDIA GPU"),
         ("tf --as-of yesterday", "--as-of 2023-06-30"),
         ("tf --with 'a b'", "not a Python requirement"),
         ("tf==" + "9" * 5000, "over 2000 characters"),

@@ -11,7 +11,7 @@ PORTABLE = (
     "cli/test_progress.py",
     "diagnose/test_explain.py",
     "diagnose/test_log_shapes.py",
-    "engine/test_holdings.py",
+    "engine/test_known_layers.py",
     "readers/*",
     "locking/test_record_request.py",
     "tests/matrix/*",

@@ -53,7 +53,7 @@ def test_an_sbom_that_does_not_fit_on_the_disk_changes_nothing(envbuild, tmp_pat
     result = envbuild(
         *("sbom", "--lock", "a.lock", "-o", "sbom.json"),
         cwd=tmp_path,
-        env={"PYTHONDONTWRITEBYTECODE": 1},
+        env={"PYTHONDONTWRITEBYTECODE": 1, "COVERAGE_PROCESS_CONFIG": ""},  # neither could write its files
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300)),
     )
     assert result.returncode and "sbom.json" in result.stderr

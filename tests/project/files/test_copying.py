@@ -51,7 +51,8 @@ def test_logins_and_second_copies_of_secrets_are_left_out(write):
 def test_what_export_wrote_is_left_out(write, kind):
     write("docker/compose.yaml", "services: {}")
     environment = locks.CPU.environment
-    assert write_export(kind, environment, usual_path(kind, environment), image="a", made_by="b", env={}, force=False)
+    path = usual_path(kind, environment)
+    assert write_export(kind, environment, path, directory=Path(), image="a", made_by="b", env={}, force=False)
     assert taken() == ["docker/compose.yaml"]
 
 

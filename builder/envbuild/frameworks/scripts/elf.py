@@ -5,6 +5,7 @@ pyelftools is not installed in the environment under test, and the libraries are
 
 import os
 import struct
+import weakref
 from typing import Any, Dict, List, NamedTuple, Tuple
 
 _FATBIN_MAGIC = 0xBA55ED50
@@ -29,6 +30,7 @@ class Library:
     def __init__(self, path: str) -> None:
         self.path = path
         self._file = open(path, "rb", buffering=0)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)  # sections are read on demand, for as long as the object lives
         try:
             self._sections = self._read_sections()
             self.machine: int = self._unpack("<H", 18)[0]
