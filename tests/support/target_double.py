@@ -129,6 +129,6 @@ def verify_double(double, machine, lock, *, refusal=None, **options):
             raise GpuNotAttached(refusal)
         yield replace(double, cards=machine.gpus if gpu else (), inventory={"lock": lockfile.dumps(lock)})
 
-    of_engine = dict.fromkeys(("image_variables", "inspect", "keep_home"), lambda *_: {})
+    of_engine = dict.fromkeys(("image_variables", "inspect", "create_home_volume"), lambda *_: {})
     with mock.patch.multiple(image, open_image=open_image, **of_engine):
         return verify_image(None, "image", matrix=MATRIX, machine=machine, directory=Path(), **options), opened
