@@ -112,9 +112,7 @@ def _load_base(lock: Lock, cache: Cache, sources: Sources) -> str:
         layer_cache = LayerCache(cache, sources, lock.snapshots, SILENT, runner=runner)
         paths = layer_cache.get_all([layers["base"], layers["installers"]])
         history, architecture = [("base", path) for path in paths], image_spec.platform.architecture
-        images.tag(
-            engine, load(engine, history, {}, architecture=architecture, tar_stream=partial(tar_stream, cache)), name
-        )
+        images.tag(engine, load(engine, history, {}, architecture=architecture, pack=partial(tar_stream, cache)), name)
     return name
 
 

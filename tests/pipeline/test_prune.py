@@ -90,7 +90,7 @@ def image(engine, cache):
                 [(labels.signature(said), layer)],
                 {"Labels": said, "Cmd": ["x"]},
                 architecture="amd64",
-                tar_stream=partial(tar_stream, cache),
+                pack=partial(tar_stream, cache),
             )
         )
         engine.tag(made[-1], *(tag or f"envbuild:{name}").split(":"))

@@ -26,7 +26,7 @@ def build_tiny(engine, cache, lock, *files, tagged=True):
     last = cache.put([tar({LOCK_IN_IMAGE.lstrip("/"): lockfile.dumps(lock).encode()})])
     config = {"Labels": marks, "Cmd": ["python"], "Env": ["PATH=/bin"]}
     layers.append((labels.signature(marks), last))
-    image = load(engine, layers, config, architecture="amd64", tar_stream=partial(tar_stream, cache), cache=cache)
+    image = load(engine, layers, config, architecture="amd64", pack=partial(tar_stream, cache), cache=cache)
     if tagged:
         engine.tag(image, "envbuild", labels.tag_of(marks))
     return image

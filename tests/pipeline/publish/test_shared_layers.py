@@ -114,7 +114,7 @@ def test_a_layer_is_added_to_a_pulled_image_without_sending_its_layers_again(tea
         [("project", top)],
         {"Cmd": ["x"]},
         architecture="amd64",
-        tar_stream=watched,
+        pack=watched,
         base_image=team.make()["image"],
     )
     assert (sent, files_when_saved(own, image)) == ([top], [*THEIR_FILES, "train.py"])
@@ -146,7 +146,7 @@ def test_earlier_edits_add_no_requests_to_the_engine(team, own, registry):
             [layer],
             {"Labels": marks},
             architecture="amd64",
-            tar_stream=partial(tar_stream, cache),
+            pack=partial(tar_stream, cache),
             base_image=team.mine,
         )
         return len(requests)

@@ -55,7 +55,7 @@ def send(current, cache):
             [(line, one) for one in layers],
             config,
             architecture="amd64",
-            tar_stream=watched,
+            pack=watched,
             base_image=base_image,
         ), sent
 

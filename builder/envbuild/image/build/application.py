@@ -41,7 +41,7 @@ def add_application(
         [(labels.signature(settings["Labels"]), cache.path(application.layer.sha256))],
         settings,
         architecture=inspected["Architecture"],
-        tar_stream=partial(tar_stream, cache),
+        pack=partial(tar_stream, cache),
         base_image=image,
         cache=cache,
     )
@@ -63,7 +63,7 @@ def remove_application(
         [],
         settings_of(image_spec, inherited),
         architecture=image_spec.platform.architecture,
-        tar_stream=partial(tar_stream, cache),
+        pack=partial(tar_stream, cache),
         base_image=image,
         cache=cache,
         without_top=labels.signature(image_spec.labels),

@@ -114,7 +114,7 @@ def _make_and_load(
             list(zip(history, paths, strict=True)),
             settings_of(image_spec, inherited),
             architecture=image_spec.platform.architecture,
-            tar_stream=partial(tar_stream, cache),
+            pack=partial(tar_stream, cache),
             base_image=base_image,
             known_layers=runner.known_layers,
             cache=cache,
