@@ -48,7 +48,7 @@ def test_a_command_past_its_deadline_is_ended_and_the_next_one_runs():
 def test_a_job_that_is_lost_is_an_error_and_no_failed_check():
     with started("echo 'CANCELLED DUE TO TIME LIMIT' >&2") as node, pytest.raises(ClusterError) as caught:
         node.run("kill -9 $PPID")
-    assert "nothing is proven" in caught.value.message
+    assert "was not verified" in caught.value.message
     assert "TIME LIMIT" in caught.value.message
 
 

@@ -28,7 +28,7 @@ def test_a_requests_job_names_its_published_image_by_digest(envbuild, registry, 
     assert result.json["image"] == container["image"] == f"{registry.name}@{digest}"
     assert container["command"] == ["python", "train.py", "--json"]
     assert container["resources"]["limits"] == {"nvidia.com/gpu": 2}
-    assert "No report says that this image trains" in result.stderr
+    assert "no passing report" in result.stderr
     assert "none of your code" in result.stderr
 
 
@@ -53,7 +53,7 @@ def test_a_sif_file_needs_no_registry(envbuild, project):
 @pytest.mark.parametrize("command", [["python train.py"], ["SEED=1", "python", "train.py"]])
 def test_a_command_that_needs_a_shell_is_refused(envbuild, project, command):
     result = envbuild("export", "slurm", *GPU, "--image", "env.sif", "--", *command, cwd=project)
-    assert (result.returncode, "No shell reads" in result.stderr) == (2, True)
+    assert (result.returncode, "runs without a shell" in result.stderr) == (2, True)
 
 
 def test_the_junit_file_is_not_in_the_project_while_its_image_is_looked_for(envbuild, project):
@@ -85,7 +85,7 @@ def test_bad_input_is_refused_with_the_next_step(envbuild, registry, lock_for, p
         "export compose tf==2.9 --gpus 1": "export kubernetes",
         f"verify {cpu} --push": "need --slurm or --kubernetes",
         f"verify {cpu} --slurm --kubernetes": "not both",
-        f"verify --slurm -- {cpu}": "Put the image before it",
+        f"verify --slurm -- {cpu}": "Put the image before `--`",
         f"verify {cpu} --slurm -- --pty": "Leave --pty out",
         "verify env.sif --slurm --push": "leave --push out",
         "verify env.sif --kubernetes": "use --slurm",
