@@ -178,6 +178,7 @@ def test_a_resolution_error_has_alternatives_that_work_and_can_cross_processes()
     ("arguments", "message"),
     [
         ({}, "nothing to load"),
+        ({"directory": Options()}, "give Options as `options=`"),
         ({"directory": __file__}, "is not a directory"),
         ({"options": Options(specs="torch")}, "takes a list of strings"),
         ({"options": Options(specs=["torch"], packages=None)}, "takes a list of strings"),
@@ -191,6 +192,12 @@ def test_a_resolution_error_has_alternatives_that_work_and_can_cross_processes()
 def test_a_mistake_is_bad_input(arguments, message):
     with pytest.raises(errors.BadInput, match=message):
         envbuild.resolve(envbuild.load(**arguments))
+
+
+@pytest.mark.parametrize("stage", ["resolve", "lock", "build", "verify", "push", "make"])
+def test_a_stage_names_the_value_that_it_takes(stage):
+    with pytest.raises(errors.BadInput, match=r"Expected the result of `envbuild\.\w+`.*type str"):
+        getattr(envbuild, stage)("/path/to/project")
 
 
 def test_offline_locking_without_a_cached_lock_is_a_network_error(load):
@@ -241,7 +248,7 @@ class TestWithAnEngine:
         assert envbuild.make(load(cache=cache_home), locked=True).id == image.id
         assert dict(os.environ) == environ
 
-    def test_an_image_that_fails_raises_and_is_not_pushed(self, load, cache_home, remove, registry):
+    def test_an_image_that_fails_raises_and_is_not_pushed(self, engine, load, cache_home, remove, registry):
         files = dict(self.FILES) | {"train.py": "import onnxruntime, absent_module\n"}
         project = load(files, Options(copy=["."], command="python train.py"), cache=cache_home)
         image = envbuild.build(envbuild.resolve(project))
@@ -254,6 +261,6 @@ class TestWithAnEngine:
         ):
             with pytest.raises(errors.VerificationFailed, match="absent_module") as raised:
                 stage(image)
-            assert raised.value.report.level == "failed"
-        assert raised.value.image.startswith("envbuild-failed:")
+            assert raised.value.report.level == "failed" and raised.value.image.startswith("envbuild-failed:")
+            assert engine.inspect_image(image.id)["RepoTags"] == [raised.value.image]
         assert not registry.repository().tags()

@@ -9,6 +9,7 @@ from __future__ import annotations
 import errno
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from types import UnionType
 from typing import TYPE_CHECKING, ClassVar, Final, Literal, Self, TypeVar
 
 if TYPE_CHECKING:
@@ -220,6 +221,12 @@ class VerificationFailed(EnvbuildError):
 
 class Abandoned(Exception):
     """Stops a worker thread whose result is no longer needed. It never reaches the user."""
+
+
+def check_argument(value: object, kind: type | UnionType, expected: str) -> None:
+    """Raise BadInput if a caller of the Python API passed the wrong kind of value."""
+    if not isinstance(value, kind):
+        raise BadInput(f"Expected {expected}, but got a value of type {type(value).__name__}.")
 
 
 def from_os_error(error: OSError) -> EnvbuildError:

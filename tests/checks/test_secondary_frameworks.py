@@ -47,9 +47,13 @@ def test_numpys_reference_is_no_pass_for_cupy_and_a_broken_one_is_a_failure():
         (
             "gpu-ready",
             {"cupy.train-cpu": "skipped"},
-            "the checks of the GPU path passed, but nothing ran on a GPU, and",
+            "the checks of its CUDA libraries passed, but nothing ran on a GPU, and",
         ),
-        ("gpu-ready", {"cuda.run-cpu": "skipped"}, "the checks of the GPU path passed, but nothing ran on a GPU, and"),
+        (
+            "gpu-ready",
+            {"cuda.run-cpu": "skipped"},
+            "the checks of its CUDA libraries passed, but nothing ran on a GPU, and",
+        ),
         ("gpu-ready", {"torch.train-cpu": "passed", "cupy.train-cpu": "skipped"}, "torch trained on the CPU; the"),
         ("gpu", {"cupy.train-cpu": "skipped", "cupy.train-gpu": "passed"}, "it trained on the A10"),
         (

@@ -276,7 +276,7 @@ def test_version_control_caches_and_envbuilds_files_are_counted_in_one_line(proj
     archives = project.pack(keys, "--with ./ops")
     assert [note for note in project.notes if not note.startswith("Project files")] == [
         "Not in the package ops, since they belong to tools: kernel.so",
-        "Left out 5 files and directories of version control, caches and envbuild. `make --json` names them.",
+        "Left out 5 files and directories that tools such as git generate. `make --json` names them.",
     ]
     assert archives.left_out["ops"] == {".ruff_cache": "generated", "kernel.so": "generated"}
 

@@ -69,7 +69,7 @@ def _print_summary(image: Image, resolution: Resolution | None) -> None:
     for repair in image.repairs:
         typer.echo(f"  Repaired with {repair}.")
     if image.report.level == "failed":
-        typer.echo("  The image failed verification, so it is kept only under the name above, and cannot be pushed.")
+        typer.echo("  The image failed verification, so envbuild will not push it.")
         if not all(_is_about_project(check, resolution) for check in image.report.failures):
             typer.echo("  `make --rebuild` builds it again, and `envbuild lock --upgrade` renews a project's lock.")
         typer.echo("  To look inside:")

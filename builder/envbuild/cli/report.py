@@ -16,12 +16,12 @@ _COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}
 _RUNS = {"native": "native", "ptx": "by PTX", "none": "not at all"}
 _LEVELS = {
     "gpu": "it trained on the {card}, and agreed with the CPU",
-    "gpu-ready": "it trained on the CPU and passed the checks of the GPU path, but nothing ran on a GPU",
+    "gpu-ready": "it trained on the CPU and passed the checks of its CUDA libraries, but nothing ran on a GPU",
     "cpu": "it trained on the CPU",
     "failed": "{failures}",
     "unverified": "the checks were not run",
 }
-_GPU_PATH = "the checks of the GPU path passed, but nothing ran on a GPU"
+_GPU_PATH = "the checks of its CUDA libraries passed, but nothing ran on a GPU"
 _ACTIONS = {"train": "trained", "run": "gave the right results"}
 
 

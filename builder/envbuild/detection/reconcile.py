@@ -93,7 +93,7 @@ class _Reconciler:
         while (plan := self.plan_with_matrix()).lock_spec.user_packages.packages and not plan.missing:
             others = (other.lock_spec for other in on_other_pythons(plan, services.matrix))
             try:
-                with services.cache.in_use(), services.reporter.step("Try the packages"):
+                with services.cache.in_use(), services.reporter.step("Check for conflicts"):
                     python = try_packages(plan.lock_spec, services.sources, services.cache, services.matrix, others)
             except ResolutionError as error:
                 self._relax(error)

@@ -6,7 +6,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from envbuild.errors import BadInput
+from envbuild.errors import BadInput, check_argument
 from envbuild.model.application import Application
 from envbuild.model.options import OPTIONS, PROJECT_FILES, Options
 from envbuild.pipeline.project import NO_DIRECTORY, FromLockFile, FromProjectFile, Project, anchored
@@ -50,11 +50,14 @@ def load(
     Raises:
         BadInput: An option or a file is invalid.
     """
+    check_argument(directory, str | PathLike | None, "a directory as the first argument (give Options as `options=`)")
+    check_argument(options, Options | None, "an instance of `envbuild.Options`")
+    check_argument(reporter, Reporter, "an instance of `envbuild.Reporter`")
     with Services(reporter, offline=offline, cache=cache, engine=engine, env=env) as services:
         options = _with_checked_types(options or Options())
         if directory is None and not (options.specs or options.files or lock_file):
             raise BadInput("There is nothing to load. Give a directory, or options that name a framework or a file.")
-        start = NO_DIRECTORY if directory is None else Path(directory).resolve()
+        start = NO_DIRECTORY if directory is None else Path(directory).expanduser().resolve()
         if not start.is_dir():
             raise BadInput(f"{start} is not a directory. Give the project's directory, and name files in the options.")
         for path in (*options.files, *options.copy, *filter(None, [options.matrix])):
@@ -211,7 +214,11 @@ def _with_checked_types(options: Options) -> Options:
             elif option.kind == "list" or not isinstance(value, bool):
                 raise TypeError
         except TypeError:
-            expected = {"list": "a list of strings", "value": "a string", "switch": "True or False"}[option.kind]
+            expected = {
+                "list": "a list of strings, written as on the command line",
+                "value": "a string",
+                "switch": "True or False",
+            }[option.kind]
             raise BadInput(f"Options.{name} takes {expected}.") from None
     return replace(options, **values)
 

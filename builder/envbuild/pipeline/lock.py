@@ -7,7 +7,7 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
-from envbuild.errors import BadInput, NetworkError, NoToolchain, ResolutionError
+from envbuild.errors import BadInput, NetworkError, NoToolchain, ResolutionError, check_argument
 from envbuild.model import lockfile
 from envbuild.model.lock import LOCK_FILE, Lock, Repair
 from envbuild.model.plan import Plan
@@ -33,6 +33,7 @@ def lock(resolution: Resolution, *, output: str | PathLike[str] | None = None) -
         ResolutionError: The packages conflict with each other or with the frameworks.
         NetworkError: A package source cannot be reached.
     """
+    check_argument(resolution, Resolution, "the result of `envbuild.resolve` or `envbuild.lock`")
     project = resolution.project
     path = project.lock_path if isinstance(resolution, Planned) else None  # the file may be newer than a Locked
     if output:

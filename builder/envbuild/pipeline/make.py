@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from envbuild.errors import check_argument
 from envbuild.pipeline.exports import update_exports
 from envbuild.pipeline.image import Image, MakeSettings
 from envbuild.pipeline.lock import lock_if_project
@@ -49,6 +50,7 @@ def make(
     Raises:
         VerificationFailed: The image failed a check.
     """
+    check_argument(project, Project, "the result of `envbuild.load`")
     with project.services as services:
         address = (required_registry if push else chosen_registry)(registry, services, project)
         settings = MakeSettings(
@@ -74,6 +76,7 @@ def build(
     Raises:
         OutsideFailure: The engine, a download, the disk or a build step failed.
     """
+    check_argument(resolution, Resolution, "the result of `envbuild.resolve` or `envbuild.lock`")
     with resolution.project.services as services:
         address = chosen_registry(registry, services, resolution.project)
         return _warn_and_make(resolution, MakeSettings(tag=tag, registry=address, rebuild=rebuild, verify=False))

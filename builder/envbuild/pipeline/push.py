@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from envbuild.errors import BadInput
+from envbuild.errors import BadInput, check_argument
 from envbuild.image.registry.address import RegistryAddress
 from envbuild.model import labels
 from envbuild.model.options import PROJECT_FILES, Options
@@ -15,7 +15,7 @@ from envbuild.pipeline.publish.push import Published, open_for_writing, publish
 from envbuild.pipeline.registry import required_registry
 from envbuild.pipeline.resolution import Resolution
 from envbuild.pipeline.resolve import resolve
-from envbuild.pipeline.tags import FAILED_REPOSITORY, RUN_REPOSITORY
+from envbuild.pipeline.tags import FAILED_REPOSITORY, RUN_REPOSITORY, withdraw_if_failed
 from envbuild.pipeline.verify import raise_if_failed, run_checks
 from envbuild.project.readers.keys import nearest
 from envbuild.runtime.engine import images
@@ -36,11 +36,12 @@ def push(image: Image, registry: str | None = None, *, require_gpu: bool = False
         VerificationFailed: The image failed a check, and was not pushed.
         RegistryError: The registry rejected the push or did not respond.
     """
+    check_argument(image, Image, "the result of `envbuild.build` or `envbuild.make`")
     assert image.resolution
     with image.services as services:
         address = required_registry(registry, services, image.resolution.project)
         pushed = push_image(image, address, require_gpu=require_gpu, hold=hold)
-    raise_if_failed(pushed)
+        raise_if_failed(withdraw_if_failed(image, pushed.report))
     assert pushed.published
     return pushed.published
 

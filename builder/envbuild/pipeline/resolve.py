@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from packaging.specifiers import SpecifierSet
 
-from envbuild.errors import BadInput, ResolutionError
+from envbuild.errors import BadInput, ResolutionError, check_argument
 from envbuild.matrix import Matrix
 from envbuild.matrix.compatibility import incompatibility
 from envbuild.matrix.flaws import flaw_warnings, xla_ptxas
@@ -44,6 +44,7 @@ def resolve(
     Raises:
         ResolutionError: No environment satisfies the options. Its `alternatives` are similar options that work.
     """
+    check_argument(project, Project, "the result of `envbuild.load`")
     if locked and upgrade:
         raise BadInput("--locked keeps the lock as it is, and --upgrade replaces it. Leave one of them out.")
     with project.services:

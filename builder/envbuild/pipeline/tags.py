@@ -5,6 +5,7 @@ from functools import partial
 
 from envbuild.cache import uses
 from envbuild.model import labels, lockfile
+from envbuild.model.report import Report
 from envbuild.pipeline.image import Image, MakeSettings
 from envbuild.pipeline.resolution import Locked, Resolution
 from envbuild.runtime.engine import images
@@ -45,6 +46,17 @@ def update_failed_tag(image: Image) -> Image:
     if image.report.passed:
         images.untag(image.services.engine, failed_name)
     return image
+
+
+def withdraw_if_failed(image: Image, report: Report) -> Image:
+    """Return the image with a later report. If that is its first check and it failed, remove the names from `build`."""
+    checked = update_failed_tag(replace(image, report=report))
+    if report.level == "failed" and image.source != "local" and not image.report.passed:
+        engine = image.services.engine
+        for name in images.tags_of(images.inspect(engine, image.id)):
+            if not name.rpartition(":")[0].endswith(FAILED_REPOSITORY):
+                images.untag(engine, name)
+    return checked
 
 
 def unique_tag(resolution: Resolution) -> str:

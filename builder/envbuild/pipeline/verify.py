@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from envbuild.cache import reports
 from envbuild.cache.reports import Passes
-from envbuild.errors import VerificationFailed
+from envbuild.errors import VerificationFailed, check_argument
 from envbuild.model import labels
 from envbuild.model.expectations import AS_LOCKED, CodeImport, Expectations
 from envbuild.model.machine import VISIBLE, hides_every_gpu
@@ -13,7 +13,7 @@ from envbuild.model.report import Check, Report
 from envbuild.pipeline.image import Image, MakeSettings
 from envbuild.pipeline.project import Project
 from envbuild.pipeline.resolution import Locked, Resolution
-from envbuild.pipeline.tags import update_failed_tag
+from envbuild.pipeline.tags import withdraw_if_failed
 
 
 def verify(image: Image, *, require_gpu: bool = False) -> Report:
@@ -30,8 +30,9 @@ def verify(image: Image, *, require_gpu: bool = False) -> Report:
     Raises:
         VerificationFailed: A check failed. The error's `report` has the result of every check.
     """
+    check_argument(image, Image, "the result of `envbuild.build` or `envbuild.make`")
     with image.services:
-        image = update_failed_tag(run_checks(image, MakeSettings(require_gpu=require_gpu)))
+        image = withdraw_if_failed(image, run_checks(image, MakeSettings(require_gpu=require_gpu)).report)
     raise_if_failed(image)
     return image.report
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 class Reporter:
     """Receives progress and messages. This base class ignores them, and the command line's subclass prints them.
 
+    `step`, `script` and `transfer` are context managers, so decorate an override of them with `@contextmanager`.
     Every method may be called from any thread.
     """
 

@@ -91,7 +91,7 @@ def _summary(available: int, total: int) -> str:
 
 def _fix(fault: PackageFault, inventory: Inventory) -> str:
     if fault.kind == "missing-module" and fault.package not in inventory.distributions:
-        return "Add the package that provides the module with `--with` or, for a project file, list it under `copy`."
+        return "Add its package to your requirements or with `--with`. If it is your own module, add it to `copy`."
     return suggest_fix([fault], inventory)
 
 

@@ -79,7 +79,7 @@ def promote(repository: Repository, image: RemoteImage, reporter: Reporter) -> l
         return [moving, fixed]
     earlier = repository.image(fixed)
     how = "the same layers" if earlier and earlier.layers == image.layers else "different layers"
-    reporter.note(f"{fixed} never changes, so it still names an earlier build of this lock, with {how}.")
+    reporter.note(f"The tag {fixed} is never moved, so it still names an earlier build of this lock, with {how}.")
     return [moving]
 
 
@@ -88,5 +88,5 @@ def _promote_application(repository: Repository, image: RemoteImage, reporter: R
     tag = labels.tag_of(image.labels)
     if repository.tag_once(image, tag):
         return [tag]
-    reporter.note(f"{tag} never changes, so it still names an earlier build of this lock and code.")
+    reporter.note(f"The tag {tag} is never moved, so it still names an earlier build of this lock and code.")
     return [repository.latest(candidate_tag(tag))]

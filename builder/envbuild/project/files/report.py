@@ -41,9 +41,7 @@ class LeftOutReport:
     def finish(self) -> None:
         if count := self._routine:
             what = "files and directories" if count > 1 else "file or directory"
-            self._reporter.note(
-                f"Left out {count} {what} of version control, caches and envbuild. `make --json` names them."
-            )
+            self._reporter.note(f"Left out {count} {what} that tools such as git generate. `make --json` names them.")
 
 
 def left_out_lines(heading: str, left_out: Mapping[PurePosixPath, ExclusionReason]) -> Iterator[str]:

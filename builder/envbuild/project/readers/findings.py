@@ -152,7 +152,7 @@ class DependencyFiles:
         """Return a URL without its credentials, so that it can be stored. Add a note if any were removed."""
         clean = redact(url)
         if clean != url:
-            self.change(location, "the login or token in this URL is not kept; put it in ~/.netrc")
+            self.change(location, "the credentials in this URL are not stored in the lock; put them in ~/.netrc")
         return clean
 
     @property
