@@ -3,7 +3,7 @@
 # Rendered by envbuild from envbuild.lock, which gives the sha256 of every file that goes in.
 # It needs no network and no registry:
 #
-#   docker build --network none --tag envbuild:tf2.9.3-cpu-py3.10-code-7c16f25b1888 .
+#   docker build --network none --tag envbuild:tf2.9.3-cpu-py3.10-code-7939f5f69a9f .
 
 # Debian 12. debian.tar is the same packages merely unpacked: enough for dpkg to run and install them properly.
 FROM scratch AS base
@@ -82,7 +82,7 @@ LABEL org.opencontainers.image.title=envbuild \
       envbuild.builder=2 \
       envbuild.name=tf2.9.3-cpu-py3.10 \
       envbuild.recipe=e1d8e552330911f9f779f85b6f2c00a15e790dcc3fbb3b28f5da1d660a30c5b8 \
-      envbuild.lock=903d5db2eb00592e911ca8718b52c7ec974f1654d8d2fbde0c1fd0b57aa7807b \
+      envbuild.lock=d00375aa87659ce6d632c6cff2147835d504dcad7bcda1288adbc191d33b1fca \
       envbuild.frameworks=tensorflow=2.9.3 \
       envbuild.python=3.10 \
       envbuild.carries=files \

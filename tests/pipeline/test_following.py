@@ -144,13 +144,13 @@ def test_an_edit_to_the_package_rules_of_a_users_matrix_is_followed(resolution_f
     (matrix := tmp_path / "matrix.yaml").write_bytes(MATRIX.read_bytes())
     resolution_for()
     plain = {"specs": ("onnxruntime==1.17.0",), "packages": ("six",)}
-    before = resolution_for(**plain, matrix=matrix).label
-    assert before == resolution_for(**plain).label
+    before = resolution_for(**plain, matrix=matrix).identity_label
+    assert before == resolution_for(**plain).identity_label
     assert "tqdm" not in {file.name for file in resolution_for(packages=("six",), matrix=matrix).lock.files}
 
     head, rules, tail = MATRIX.read_text().rpartition("\n  rules:\n")
     matrix.write_text(f"{head}{rules}    - {{names: [six], requires: [tqdm], why: a test, source: wheel}}\n{tail}")
-    assert resolution_for(**plain, matrix=matrix).label != before
+    assert resolution_for(**plain, matrix=matrix).identity_label != before
     assert "tqdm" in {file.name for file in resolution_for(packages=("six",), matrix=matrix).lock.files}
 
 

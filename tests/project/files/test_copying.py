@@ -103,7 +103,7 @@ def test_nothing_is_read_from_outside_the_project(write, tmp_path, monkeypatch):
 
 
 def test_a_surprising_size_is_rejected_with_the_largest_files(write, monkeypatch):
-    monkeypatch.setattr(copying, "MOST_BYTES", 100)
+    monkeypatch.setattr(copying, "MAX_BYTES", 100)
     write("a.py", "x")
     write("runs/last.ckpt", "x" * 200)
     with pytest.raises(BadInput, match=r"are:\n.* runs/last\.ckpt\n.* a\.py\n"):

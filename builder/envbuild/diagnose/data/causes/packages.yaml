@@ -229,7 +229,7 @@ causes:
           <module> is not installed for the Python that runs the program. It may be installed for another Python.
         fix: &install >-
           Install the package that provides <module> with `python -m pip install`, using the same `python` that runs
-          the program. For an envbuild image, add the package to the project's requirements or with `--with`.
+          the program. For an envbuild image, add the package to the project's requirements.
           If it is the project's own module, install the project or run from its root.
       - strength: fatal
         general: true
