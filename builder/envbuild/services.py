@@ -1,6 +1,5 @@
 """The resources that the stages share: the matrix, the hardware, the cache, the package sources and the engine."""
 
-import hashlib
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from envbuild.errors import NetworkError, from_os_error
 from envbuild.matrix import Matrix, load
+from envbuild.model.lockfile import sha256
 from envbuild.model.machine import Machine
 from envbuild.util.reporter import SILENT, Reporter
 from envbuild.util.resources import MATRIX, code_digest
@@ -75,7 +75,7 @@ class Services:
     def fingerprint(self) -> str:
         """A hash of envbuild's code and of the matrix in use, for the keys of cached results that depend on them."""
         matrix = Path(self.matrix.path or MATRIX).read_bytes()
-        return hashlib.sha256(code_digest().encode() + matrix).hexdigest()
+        return sha256(code_digest().encode() + matrix)
 
     @cached_property
     def machine(self) -> Machine:

@@ -7,8 +7,8 @@ from envbuild.frameworks import profile
 from envbuild.matrix.code import parse_target, runs
 from envbuild.matrix.versions import numbers
 from envbuild.model.environment import GpuSupport
-from envbuild.model.machine import Gpu
-from envbuild.model.report import Check, GpuCode, Runs, Support
+from envbuild.model.machine import Gpu, Runs
+from envbuild.model.report import Check, GpuCode, Support
 
 # Other libraries, such as NCCL and cuSPARSELt, deliberately support fewer GPUs, and training works without them.
 _COMPONENTS = {

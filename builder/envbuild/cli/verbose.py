@@ -1,13 +1,10 @@
 """The `--verbose` option, which every command has. It prints the library's log and the output of build steps."""
 
-import logging
 import sys
 
 from typer.core import TyperOption
 
 from envbuild.cli.output import safe_message
-
-_logger = logging.getLogger("envbuild")
 
 
 def verbose_option() -> TyperOption:
@@ -24,18 +21,23 @@ def verbose_option() -> TyperOption:
 
 def is_verbose() -> bool:
     """Return whether the user gave `--verbose`."""
-    return _logger.isEnabledFor(logging.DEBUG)
+    import logging
+
+    return logging.getLogger("envbuild").isEnabledFor(logging.DEBUG)
 
 
 def _enable(_context: object, _option: object, is_given: bool) -> None:
-    if is_given:
-        _logger.setLevel(logging.DEBUG)
-        _logger.addHandler(_ConsoleHandler())
+    if not is_given:
+        return
+    import logging  # `resolve` does not need it otherwise
 
+    class ConsoleHandler(logging.Handler):
+        """Writes to the current `sys.stderr`, which rich replaces while it draws progress bars."""
 
-class _ConsoleHandler(logging.Handler):
-    """Writes to the current `sys.stderr`, which rich replaces while it draws progress bars."""
+        def emit(self, record: logging.LogRecord) -> None:
+            # Every line gets the prefix, so that a CI service cannot take a program's output for a workflow command.
+            sys.stderr.write("".join(f"debug: {line}\n" for line in safe_message(record.getMessage()).splitlines()))
 
-    def emit(self, record: logging.LogRecord) -> None:
-        # Every line gets the prefix, so that a CI service cannot take a program's output for a workflow command.
-        sys.stderr.write("".join(f"debug: {line}\n" for line in safe_message(record.getMessage()).splitlines()))
+    logger = logging.getLogger("envbuild")
+    logger.setLevel(logging.DEBUG)
+    logger.addHandler(ConsoleHandler())

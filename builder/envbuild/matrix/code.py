@@ -12,7 +12,7 @@ from typing import NamedTuple
 from envbuild.matrix.versions import numbers
 from envbuild.model.environment import Environment
 from envbuild.model.lock import SourceBuild
-from envbuild.model.report import Runs
+from envbuild.model.machine import Runs
 
 _IN_BINARY = re.compile(r"(?P<kind>sm|compute)_(?P<major>\d*)(?P<minor>\d)(?P<suffix>[af]?)")
 _IN_LIST = re.compile(r"(?P<major>\d+)\.(?P<minor>\d)(?P<suffix>[af]?)(?P<kind>\+PTX|-virtual|)")

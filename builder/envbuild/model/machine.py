@@ -1,6 +1,9 @@
 """The GPUs and the NVIDIA driver of a machine."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+Runs = Literal["native", "ptx", "none"]
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"
 ORDER = "CUDA_DEVICE_ORDER"

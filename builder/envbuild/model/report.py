@@ -7,10 +7,10 @@ from typing import Literal
 from envbuild.model.environment import Framework
 from envbuild.model.expectations import Expectations
 from envbuild.model.lock import name_in
+from envbuild.model.machine import Runs
 
 Level = Literal["gpu", "gpu-ready", "cpu", "failed", "unverified"]
 Status = Literal["passed", "failed", "skipped"]
-Runs = Literal["native", "ptx", "none"]
 FaultKind = Literal[
     "missing-library",
     "missing-module",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from envbuild.errors import BadInput
 from envbuild.model.application import Application
@@ -27,13 +27,11 @@ def anchored(path: str | PathLike[str], directory: Path) -> Path:
     return directory / path
 
 
-@dataclass(frozen=True)
 class FromOptions:
     """The options name the frameworks or dependency files themselves, as in `envbuild make tf==2.9`."""
 
 
-@dataclass(frozen=True)
-class FromProjectFile:
+class FromProjectFile(NamedTuple):
     """The options come from envbuild.yaml, and the project keeps its lock beside that file."""
 
     file: "ProjectFile"
@@ -41,8 +39,7 @@ class FromProjectFile:
     """Whether other options change the environment that the file asks for."""
 
 
-@dataclass(frozen=True)
-class FromLockFile:
+class FromLockFile(NamedTuple):
     """The user gave a lock to use as it is. Any other options only have to be satisfied by that lock."""
 
     path: Path
@@ -50,8 +47,7 @@ class FromLockFile:
     """The project file, if the user named one as well."""
 
 
-@dataclass(frozen=True)
-class FromDetection:
+class FromDetection(NamedTuple):
     """The directory has no project file, so the options were detected from its code and documents."""
 
     detection: "Detection"

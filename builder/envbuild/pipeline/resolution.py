@@ -1,7 +1,7 @@
 """The results of the resolve and lock stages: an environment whose versions are chosen, and one whose files are too."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from envbuild.errors import BuildFailed
 from envbuild.matrix.code import narrowed
@@ -13,8 +13,7 @@ from envbuild.model.plan import Plan
 from envbuild.pipeline.project import Project
 
 
-@dataclass(frozen=True)
-class UrlContents:
+class UrlContents(NamedTuple):
     """What the git branches, tags and URLs among a plan's packages point to at present."""
 
     ids: frozenset[str] = frozenset()
@@ -46,7 +45,7 @@ class Planned(_Resolved):
     plan: Plan
     inputs: tuple[str, ...] = field(default=(), repr=False)
     """What the new lock will record of the options, if it is a lock that a project or an image list keeps."""
-    urls: UrlContents = UrlContents()
+    urls: UrlContents = field(default_factory=UrlContents)
 
     @property
     def environment(self) -> Environment:

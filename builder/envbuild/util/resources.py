@@ -1,6 +1,5 @@
 """The paths of `matrix.yaml` and `templates/`, which are inside an installed package or at the top of a checkout."""
 
-import hashlib
 import os
 from pathlib import Path
 
@@ -13,6 +12,8 @@ TEMPLATES = _DATA / "templates"
 
 def code_digest() -> str:
     """Hash envbuild's own code and data files. Unlike the version number, the hash changes with every edit."""
+    import hashlib  # it loads OpenSSL, which `resolve` does not need
+
     digest = hashlib.sha256()
     for directory, subdirectories, names in os.walk(_PACKAGE):
         subdirectories[:] = sorted(set(subdirectories) - {"__pycache__"})

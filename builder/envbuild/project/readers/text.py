@@ -1,7 +1,6 @@
 """Reads a dependency file's text, and parses YAML and TOML with line numbers for error messages."""
 
 import re
-import tomllib
 from bisect import bisect_right
 from dataclasses import dataclass
 from pathlib import Path
@@ -140,6 +139,8 @@ class Toml:
 
     def __init__(self, text: str, file: str) -> None:
         self.file = file
+        import tomllib  # most runs of `resolve` read no TOML
+
         try:
             self.document = tomllib.loads(text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -7,7 +7,6 @@ import subprocess
 
 from envbuild.model.machine import WSL_DRIVER_DIRECTORY, Gpu, Machine
 from envbuild.model.platform import LINUX_AMD64
-from envbuild.util import process
 
 # One unknown field fails a whole query. Drivers before 510 lack compute_cap, and 610 deprecates driver_version.
 _QUERIES = (
@@ -24,6 +23,8 @@ def detect(deadline: float = 30) -> Machine:
     program = shutil.which("nvidia-smi") or shutil.which("nvidia-smi", path=WSL_DRIVER_DIRECTORY)
     if not program:
         return Machine(wsl=wsl)
+    from envbuild.util import process  # it loads `logging`, which `resolve` does not otherwise need
+
     for query in _QUERIES:
         try:
             result = process.run([program, f"--query-gpu={query}", "--format=csv,noheader"], timeout=deadline)
