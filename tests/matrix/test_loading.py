@@ -3,6 +3,7 @@ from planning import matrix
 
 from envbuild.errors import BadInput
 from envbuild.matrix import load
+from envbuild.matrix.consistency import inconsistencies
 from envbuild.matrix.versions import Span, reaches
 from envbuild.util.resources import MATRIX
 
@@ -69,3 +70,7 @@ def test_another_kind_of_file_is_rejected(tmp_path, data):
     (path := tmp_path / "other").write_bytes(data)
     with pytest.raises(BadInput, match="is not a valid matrix"):
         load(path)
+
+
+def test_the_built_in_matrix_is_consistent():
+    assert list(inconsistencies(load())) == []

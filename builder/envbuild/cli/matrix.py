@@ -12,6 +12,7 @@ from envbuild.cli.output import JsonOption, print_json, print_warning
 from envbuild.cli.progress import ConsoleReporter
 from envbuild.errors import VERIFICATION_FAILED
 from envbuild.matrix import load
+from envbuild.matrix.consistency import inconsistencies
 from envbuild.model.platform import LINUX_AMD64
 
 app = typer.Typer()
@@ -26,7 +27,7 @@ def check(
     """Validate the matrix, and resolve every release in it."""
     facts = load(matrix)
     releases = sum(len(framework.releases) for framework in facts.frameworks.values())
-    problems = list(unresolvable(facts))
+    problems = list(inconsistencies(facts)) or list(unresolvable(facts))
     if online:
         with ConsoleReporter().step(f"Reading {releases} releases on PyPI"):
             problems += disagreements(facts, index_for(facts, LINUX_AMD64))

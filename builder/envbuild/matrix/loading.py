@@ -29,8 +29,11 @@ class InvalidMatrix(BadInput):
 
 
 def load(path: Path | None = None) -> Matrix:
-    """Return the matrix at `path`, or by default the matrix that ships with envbuild."""
-    matrix = loads(read(path or MATRIX), str(path or MATRIX))
+    """Return the matrix at `path`, or by default the matrix that ships with envbuild.
+
+    To start quickly, the built-in matrix is cross-checked only by `envbuild matrix check` and the tests.
+    """
+    matrix = loads(read(path or MATRIX), str(path or MATRIX), cross_check=bool(path))
     return msgspec.structs.replace(matrix, path=str(path) if path else None)
 
 
@@ -54,8 +57,11 @@ def read(path: Path) -> bytes:
     return data
 
 
-def loads(data: bytes | str, origin: str) -> Matrix:
-    """Parse and validate the text of a matrix. `origin` says where the text came from, for error messages."""
+def loads(data: bytes | str, origin: str, *, cross_check: bool = True) -> Matrix:
+    """Parse and validate the text of a matrix. `origin` says where the text came from, for error messages.
+
+    `cross_check` also verifies that the matrix's sections agree with each other.
+    """
     try:
         document = _parse(data)
         version = document.get("format") if isinstance(document, dict) else None
@@ -67,7 +73,7 @@ def loads(data: bytes | str, origin: str) -> Matrix:
                 "Upgrade envbuild, or start again from a copy of its own matrix."
             )
         matrix = msgspec.convert(document, Matrix, strict=False, dec_hook=_span)
-        if problems := list(inconsistencies(matrix)):
+        if cross_check and (problems := list(inconsistencies(matrix))):
             raise ValueError(some_of(problems, 5, separator="; "))
     except (ValueError, yaml.YAMLError, msgspec.ValidationError) as error:
         cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
@@ -87,7 +93,7 @@ def _parse(data: bytes | str) -> Any:
     Unlike `yaml.safe_load`, this does not turn 2.10 into 2.1, and it rejects a repeated key.
     """
     open_nodes: list[list[Any]] = [[]]
-    for event in yaml.parse(data, Loader=YAML_LOADER):
+    for event in iter(YAML_LOADER(data).get_event, None):  # quicker than yaml.parse
         if isinstance(event, yaml.ScalarEvent):
             open_nodes[-1].append(event.value)
         elif isinstance(event, yaml.CollectionStartEvent):
