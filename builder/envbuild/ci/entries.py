@@ -13,7 +13,8 @@ from envbuild.matrix.versions import numbers
 from envbuild.model import lockfile
 from envbuild.model.environment import Environment
 from envbuild.model.location import Location
-from envbuild.model.lock import LOCK_FILE, Lock, covers, name_in
+from envbuild.model.lock import LOCK_FILE, Lock, covers
+from envbuild.model.names import name_in
 from envbuild.model.plan import Plan
 from envbuild.pipeline.lock_cache import read_if_valid
 from envbuild.pipeline.project import Project

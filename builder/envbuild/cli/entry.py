@@ -52,7 +52,7 @@ def _prepare_process() -> None:
     from pathlib import Path
 
     # Collecting garbage while modules load, and once more at exit, would take a fifth of a short command's time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
 
     def hang_up(*_: object) -> None:

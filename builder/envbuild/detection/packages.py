@@ -18,7 +18,7 @@ from envbuild.detection.result import Detection
 from envbuild.detection.tables import tables
 from envbuild.frameworks import profiles
 from envbuild.matrix import Matrix
-from envbuild.model.lock import name_in
+from envbuild.model.names import name_in
 from envbuild.project.readers.findings import Dependency, DependencyFiles
 from envbuild.project.readers.known import debian_name, known, package_of, why_left_out
 from envbuild.util.redact import redact

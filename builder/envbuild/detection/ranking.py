@@ -18,8 +18,8 @@ from envbuild.matrix import Matrix
 from envbuild.matrix.gpus import find_gpu
 from envbuild.matrix.versions import minor, numbers
 from envbuild.model.location import some_of
-from envbuild.model.lock import name_in
 from envbuild.model.machine import Machine
+from envbuild.model.names import name_in
 from envbuild.model.options import Options
 from envbuild.project.files.report import left_out_lines
 from envbuild.project.readers import devices

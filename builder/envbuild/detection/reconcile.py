@@ -14,7 +14,7 @@ from envbuild.detection.local_packages import withdraw_unbuildable
 from envbuild.detection.releases import conclude_date, frameworks_used, incompatibilities
 from envbuild.errors import EnvbuildError, NetworkError, NoWheelForPython, ResolutionError
 from envbuild.locking import missing_from_debian, try_packages
-from envbuild.model.lock import name_in
+from envbuild.model.names import name_in
 from envbuild.model.options import Options
 from envbuild.model.plan import PackageLine, Plan
 from envbuild.project.readers.known import known

@@ -24,9 +24,10 @@ from envbuild.locking.sources.addresses import Sources
 from envbuild.locking.system import DEFAULT_BASE, BaseSystem
 from envbuild.matrix import Matrix, load
 from envbuild.matrix.code import narrowed
-from envbuild.model.lock import UNNAMED, LayerName, Lock, LockedFile, Repair, SourceBuild, name_in
+from envbuild.model.lock import UNNAMED, LayerName, Lock, LockedFile, Repair, SourceBuild
 from envbuild.model.lock_spec import SHELL_TOOLS, CudaPart, LocalPackage, LockSpec, SourceRelease
 from envbuild.model.lockfile import spec_digest
+from envbuild.model.names import name_in
 from envbuild.util.redact import redact
 from envbuild.util.reporter import SILENT, Reporter
 

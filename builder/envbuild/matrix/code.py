@@ -3,16 +3,20 @@
 The rules come from "Application Compatibility" and "Feature Availability" in NVIDIA's CUDA programming guide.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from envbuild.matrix.versions import numbers
 from envbuild.model.environment import Environment
-from envbuild.model.lock import SourceBuild
 from envbuild.model.machine import Runs
+
+if TYPE_CHECKING:
+    from envbuild.model.lock import SourceBuild
 
 _IN_BINARY = re.compile(r"(?P<kind>sm|compute)_(?P<major>\d*)(?P<minor>\d)(?P<suffix>[af]?)")
 _IN_LIST = re.compile(r"(?P<major>\d+)\.(?P<minor>\d)(?P<suffix>[af]?)(?P<kind>\+PTX|-virtual|)")

@@ -1,13 +1,17 @@
 """Known bugs of CUDA and ptxas versions on particular GPUs, where training works but some operations go wrong."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from envbuild.matrix.compatibility import named
 from envbuild.matrix.schema import Flaw, Matrix
 from envbuild.matrix.versions import major, minor, numbers
-from envbuild.model.lock import Lock
 from envbuild.model.machine import Gpu
+
+if TYPE_CHECKING:
+    from envbuild.model.lock import Lock
 
 
 class Affected(NamedTuple):

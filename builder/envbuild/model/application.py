@@ -3,10 +3,15 @@
 The application is not part of the lock.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from envbuild.model.lock import LockedFile
+if TYPE_CHECKING:
+    from envbuild.model.lock import LockedFile
+
 
 WORKDIR = "/work"
 SCRATCH = ("/tmp", "/home/user")

@@ -4,16 +4,21 @@ Every key is written out explicitly, so that renaming or reordering a field in t
 name. For the same reason, a new field must be encoded only when it is not empty. tests/released pins the results.
 """
 
+from __future__ import annotations
+
 import json
 from collections.abc import Container, Iterable, Mapping
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from envbuild.model.environment import Environment, GpuSupport
-from envbuild.model.lock import BaseImage, Lock, LockedFile, SourceBuild, name_in
 from envbuild.model.lock_spec import LocalPackage, LockSpec, UserPackages
+from envbuild.model.names import name_in
+
+if TYPE_CHECKING:
+    from envbuild.model.lock import BaseImage, Lock, LockedFile, SourceBuild
 
 FORMAT = 2
 """The lock format that this version of envbuild writes."""

@@ -1,13 +1,18 @@
 """The labels of envbuild's images. Published images keep their labels, so the meaning of a label must never change."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from envbuild.model.application import ApplicationLayer
 from envbuild.model.environment import Environment, Framework, GpuSupport
 from envbuild.model.expectations import CodeImport
-from envbuild.model.lock import Code, Lock
 from envbuild.model.lockfile import digest, sha256
+
+if TYPE_CHECKING:
+    from envbuild.model.lock import Code, Lock
 
 FORMAT = "envbuild.format"
 NAME = "envbuild.name"

@@ -9,6 +9,7 @@ from typing import Literal, get_args
 from envbuild import __version__
 from envbuild.model.environment import Environment
 from envbuild.model.lock_spec import Content
+from envbuild.model.names import name_in, normalised
 
 LOCK_FILE = "envbuild.lock"
 LOCK_IN_IMAGE = "/etc/envbuild/envbuild.lock"
@@ -205,7 +206,7 @@ class Lock:
         """Return the normalised names of the locked Python packages that match some requirements, names or URLs."""
         files = [file for layer in ("cuda", "cudnn", "framework", "packages") for file in self.layers.get(layer, ())]
         texts = list(requirements)
-        found = {_normalised(file.name) for file in files if any(_matches(file, text) for text in texts)}
+        found = {normalised(file.name) for file in files if any(_matches(file, text) for text in texts)}
         found |= {replaced.by for replaced in self.replacements if replaced.name in map(name_in, texts)}
         return found | {build.name for build in self.local_packages if build.name in texts}
 
@@ -218,20 +219,8 @@ def covers(compiled: Collection[str], wanted: Iterable[str]) -> bool:
     return not compiled or set(wanted) <= set(compiled)
 
 
-def name_in(requirement: str) -> str | None:
-    """Return the normalised package name in a requirement, or None if the requirement is a bare URL."""
-    match = re.match(r"\s*([\w.-]+)\s*($|[\[(<>=!~;@])", requirement)
-    return _normalised(match[1]) if match else None
-
-
-def _normalised(name: str) -> str:
-    from packaging.utils import canonicalize_name  # slow to load, and `resolve` does not need it
-
-    return canonicalize_name(name)
-
-
 def _matches(file: LockedFile, requirement: str) -> bool:
     if name := name_in(requirement):
-        return not file.take and name == _normalised(file.name)
+        return not file.take and name == normalised(file.name)
     has_its_url = file.url and re.search(re.escape(file.url) + r"($|[@#\s])", requirement)
     return bool(has_its_url) and (file.subdirectory or "") in requirement

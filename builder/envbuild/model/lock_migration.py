@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 from envbuild import __version__
 from envbuild.model import lock_schema
 from envbuild.model.encodings import FORMAT, encode_local_package, encode_lock, format_document
-from envbuild.model.lock import Lock, Original, name_in
+from envbuild.model.lock import Lock, Original
+from envbuild.model.names import name_in
 from envbuild.model.options import OPTIONS, Options
 from envbuild.model.platform import LINUX_AMD64
 from envbuild.util.redact import redact

@@ -3,14 +3,19 @@
 A lock file is JSON with one package on each line, so that a diff shows one line for each changed package.
 """
 
+from __future__ import annotations
+
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from envbuild.errors import BadInput, InvalidLock
 from envbuild.model.encodings import FORMAT, encode_lock, encode_lock_spec, format_document
-from envbuild.model.lock import Lock
 from envbuild.model.lock_spec import LockSpec
 from envbuild.util.files import replace_file
+
+if TYPE_CHECKING:
+    from envbuild.model.lock import Lock
 
 MAX_BYTES = 5_000_000
 

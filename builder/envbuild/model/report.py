@@ -6,8 +6,8 @@ from typing import Literal
 
 from envbuild.model.environment import Framework
 from envbuild.model.expectations import Expectations
-from envbuild.model.lock import name_in
 from envbuild.model.machine import Runs
+from envbuild.model.names import name_in
 
 Level = Literal["gpu", "gpu-ready", "cpu", "failed", "unverified"]
 Status = Literal["passed", "failed", "skipped"]

@@ -15,8 +15,8 @@ from packaging.utils import canonicalize_name
 
 from envbuild.frameworks import profiles
 from envbuild.model.encodings import encode_local_package
-from envbuild.model.lock import name_in
 from envbuild.model.lockfile import sha256
+from envbuild.model.names import name_in
 from envbuild.model.options import OPTIONS, Options
 from envbuild.project.readers.findings import Dependency, DependencyFiles
 from envbuild.project.readers.pip_entry import add_requirement

@@ -1,16 +1,20 @@
 """The results of the resolve and lock stages: an environment whose versions are chosen, and one whose files are too."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from envbuild.errors import BuildFailed
 from envbuild.matrix.code import narrowed
 from envbuild.model import labels, lockfile
 from envbuild.model.environment import Environment
 from envbuild.model.location import Note
-from envbuild.model.lock import Lock
 from envbuild.model.plan import Plan
 from envbuild.pipeline.project import Project
+
+if TYPE_CHECKING:
+    from envbuild.model.lock import Lock
 
 
 class UrlContents(NamedTuple):

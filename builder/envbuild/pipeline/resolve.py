@@ -1,5 +1,7 @@
 """The resolve stage, which chooses the frameworks, Python and CUDA, and decides whether a stored lock is current."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +14,6 @@ from envbuild.matrix import Matrix
 from envbuild.matrix.compatibility import incompatibility
 from envbuild.matrix.flaws import flaw_warnings, xla_ptxas
 from envbuild.model import lockfile
-from envbuild.model.lock import Lock
 from envbuild.model.options import PROJECT_FILES
 from envbuild.model.plan import Plan, Reason
 from envbuild.pipeline.project import FromDetection, FromLockFile, FromOptions, FromProjectFile, Project
@@ -21,6 +22,7 @@ from envbuild.project.readers.keys import nearest
 from envbuild.resolver.planner import plan_request
 
 if TYPE_CHECKING:
+    from envbuild.model.lock import Lock
     from envbuild.pipeline.staleness import LockCheck
 
 _MAX_CHANGES_SHOWN = 10
@@ -131,7 +133,7 @@ def _resolve_project_file(project: Project, origin: FromProjectFile, *, locked: 
 
 
 def _resolve_with_lock(
-    project: Project, check: "LockCheck", lock: Lock | None, *, accept_if_satisfied: bool = False
+    project: Project, check: LockCheck, lock: Lock | None, *, accept_if_satisfied: bool = False
 ) -> Resolution:
     """Plan for the project, and keep the lock if it is current.
 
@@ -157,7 +159,7 @@ def _resolve_with_lock(
     return Locked(project=project, lock=lock, left_out=check.left_out(lock))
 
 
-def _resolve_with_overrides(project: Project, origin: FromProjectFile, check: "LockCheck", lock: Lock) -> Resolution:
+def _resolve_with_overrides(project: Project, origin: FromProjectFile, check: LockCheck, lock: Lock) -> Resolution:
     """Plan for a project with more options on top, staying as close to its lock as those options allow."""
     from envbuild.project.readers.files import read_files
 
@@ -177,7 +179,7 @@ def _resolve_with_overrides(project: Project, origin: FromProjectFile, check: "L
     return resolution
 
 
-def _with_cuda_of(lock: Lock, plan: Plan, project: Project, check: "LockCheck") -> Plan:
+def _with_cuda_of(lock: Lock, plan: Plan, project: Project, check: LockCheck) -> Plan:
     """Plan again with the lock's CUDA, if the matrix now prefers another version for the same releases."""
     locked, planned = lock.environment, plan.environment
     if locked.cuda and planned.cuda and locked.cuda != planned.cuda and locked.frameworks == planned.frameworks:
@@ -187,13 +189,13 @@ def _with_cuda_of(lock: Lock, plan: Plan, project: Project, check: "LockCheck") 
     return plan
 
 
-def _lock_check(project: Project) -> "LockCheck":
+def _lock_check(project: Project) -> LockCheck:
     from envbuild.pipeline.staleness import LockCheck
 
     return LockCheck(project.options, project.services.matrix, project.dependencies)
 
 
-def _not_locked(planned: Planned, origin: FromProjectFile, check: "LockCheck") -> BadInput:
+def _not_locked(planned: Planned, origin: FromProjectFile, check: LockCheck) -> BadInput:
     """Return the error for a project that fails `--locked`."""
     project_file, lock_path = origin.file.path, origin.file.lock_path
     if not planned.project.lock_path:

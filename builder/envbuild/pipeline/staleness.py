@@ -14,8 +14,9 @@ from envbuild.matrix import Matrix
 from envbuild.matrix.compatibility import incompatibility
 from envbuild.model.environment import Environment
 from envbuild.model.location import Note
-from envbuild.model.lock import Lock, covers, name_in
+from envbuild.model.lock import Lock, covers
 from envbuild.model.lockfile import spec_digest
+from envbuild.model.names import name_in
 from envbuild.model.options import Options
 from envbuild.model.plan import Plan
 from envbuild.model.request import Request

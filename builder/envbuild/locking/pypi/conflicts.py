@@ -13,8 +13,8 @@ from envbuild.locking.pypi.source_releases import WrongPython
 from envbuild.locking.pypi.user_packages import UserPackageSolver
 from envbuild.locking.pypi.uv import Unsatisfiable
 from envbuild.model.environment import Framework
-from envbuild.model.lock import name_in
 from envbuild.model.lock_spec import UserPackages
+from envbuild.model.names import name_in
 
 
 def explain_conflict(error: ResolutionError, user_packages: UserPackages, solver: UserPackageSolver) -> ResolutionError:

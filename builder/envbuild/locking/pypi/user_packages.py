@@ -25,8 +25,9 @@ from envbuild.locking.pypi.rules import RuleEnforcingSolver
 from envbuild.locking.pypi.solver import PackageSolver, Solution
 from envbuild.locking.pypi.upgrades import upgrade_outdated
 from envbuild.locking.pypi.uv import Unsatisfiable
-from envbuild.model.lock import LockedFile, Repair, name_in
+from envbuild.model.lock import LockedFile, Repair
 from envbuild.model.lock_spec import UserPackages
+from envbuild.model.names import name_in
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from packaging.utils import canonicalize_name
 from envbuild.errors import BadInput
 from envbuild.matrix import Matrix
 from envbuild.model.location import Note
-from envbuild.model.lock import name_in
+from envbuild.model.names import name_in
 from envbuild.model.options import Options
 from envbuild.project.readers.findings import Dependency, DependencyFiles
 from envbuild.project.readers.known import known, package_of

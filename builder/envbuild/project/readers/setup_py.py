@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 
 from envbuild.errors import BadInput
 from envbuild.model.location import Location
-from envbuild.model.lock import name_in
+from envbuild.model.names import name_in
 from envbuild.model.setup_script import SetupScript
 from envbuild.project.readers.findings import Dependency, DependencyFiles
 from envbuild.project.readers.pip_entry import add_requirement, with_marker
