@@ -48,7 +48,7 @@ def test_cuda_alone_compiles_its_kernel_and_hands_it_to_the_driver(envbuild, new
     image = new_tag()
     made = envbuild("make", "cuda==10.1", "--python", "3.8", "--card", "any", "--tag", image)
     assert made.returncode == 0, made.stdout + made.stderr
-    assert "nothing ran on a GPU, and without one it computes nothing" in made.stdout
+    assert "nothing ran on a GPU, and the framework cannot compute without one" in made.stdout
 
     fake_driver.install(tmp_path, {"Tesla T4": "7.5"})
     with connect() as engine, open_image(engine, image, directory=tmp_path) as target:

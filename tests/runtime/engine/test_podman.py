@@ -57,7 +57,7 @@ def in_podman(podman, monkeypatch):
 @pytest.fixture(scope="module")
 def made(envbuild, podman, small):
     """The added package is a layer that Podman itself must build."""
-    request = (small.request, "--with", "tqdm==4.28.1")
+    request = (small.options, "--with", "tqdm==4.28.1")
     result = envbuild("make", *request, "--json", env=podman)
     assert result.returncode == 0, result.stdout + result.stderr
     return request, result.json
@@ -133,7 +133,7 @@ def test_a_cdi_file_that_podman_cannot_read_is_named_with_its_cure(with_cdi, mad
 def test_run_asks_the_driver_in_the_container_before_the_job(with_cdi, tiny, tool, tmp_path):
     tool("gcc")
     fake_smi.install(tmp_path, [fake_smi.H100 | {"driver_version": "580.65"}])
-    job = ("run", *tiny.request, "--no-verify", "--", "printenv", "CUDA_VISIBLE_DEVICES")
+    job = ("run", *tiny.options, "--no-verify", "--", "printenv", "CUDA_VISIBLE_DEVICES")
     cards = {"NVIDIA H100": "9.0", "Tesla T4": "7.5"}
     fake_driver.describe(tmp_path, fake_driver.install(tmp_path, cards))
     ran = with_cdi(*job, env=tiny.env)

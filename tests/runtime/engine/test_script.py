@@ -59,6 +59,6 @@ def test_make_shows_a_failing_build_and_keeps_its_json_apart(envbuild, small, tm
     )
     for command in ("init", "add .", "-c user.name=a -c user.email=a@example.org commit -m first"):
         subprocess.run(["git", *command.split()], cwd=tmp_path, check=True, capture_output=True)
-    result = envbuild("make", small.request, "--with", f"git+{tmp_path.as_uri()}", "--verbose", "--json")
+    result = envbuild("make", small.options, "--with", f"git+{tmp_path.as_uri()}", "--verbose", "--json")
     assert "a.c:1:2: error: no" in result.json["error"]["message"]
     assert re.search(r"^Build .+ \| .*\b40$", result.stderr, re.MULTILINE) and "\x1b" not in result.stderr
