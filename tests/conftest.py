@@ -41,6 +41,8 @@ settings.load_profile("seeded")
 
 # A shell starts a background job with SIGINT ignored, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_IGN:  # nohup does the same with SIGHUP
+    signal.signal(signal.SIGHUP, lambda *_: None)  # unlike SIG_IGN, a handler is not inherited
 
 for _name in ("ENVBUILD_REGISTRY", "ENVBUILD_IMAGES"):  # a developer's own must get nothing from the tests
     os.environ.pop(_name, None)
