@@ -187,5 +187,5 @@ def test_doctor_gives_a_container_the_card(image):
 def test_run_puts_a_job_on_the_device_asked_for(image, job_directory, options, device):
     for framework in image.frameworks(among=FRAMEWORKS):
         job = ("python", "job.py", framework, "0")
-        done = gpu_plugin.run_envbuild("run", *image.options, *options, "--", *job, cwd=job_directory)
+        done = gpu_plugin.run_envbuild("run", *image.request, *options, "--", *job, cwd=job_directory)
         require(f"ran on the {device}" in done.stdout, f"{framework}: status {done.returncode}; {done.stdout[-200:]}")

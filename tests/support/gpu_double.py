@@ -3,6 +3,7 @@
 GPU_DOUBLE holds its faults: `no-engine`, `no-network`, `broken` (training fails) and `job-on-cpu`.
 """
 
+import importlib
 import json
 import os
 import socket
@@ -10,7 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 from subprocess import CompletedProcess
 
-import gpu_plugin
+import pytest
 
 from envbuild.checks.inventory import Inventory
 from envbuild.cli.bench_output import job_document, models_document, verdict_document
@@ -30,9 +31,11 @@ def _doctor(words):
     engine = None if "no-engine" in FAULTS else Engine("28.5")
     trial = ContainerTrial("debian", output=f"GPU 0: {CARD.name} (UUID: {CARD.uuid})")
     state = MachineState(smi=Machine((CARD,), "580.65"), engine=engine, engine_cause="none answers", trial=trial)
+    machine = asdict(state)
+    machine["smi"]["cards"] = machine["smi"].pop("gpus")
     return {
         "checks": [{"name": name, **finding._asdict()} for name, finding in run_checks(state).items()],
-        "machine": asdict(state),
+        "machine": machine,
     }
 
 
@@ -67,5 +70,7 @@ def _run_envbuild(command, *words, cwd=None):
     return CompletedProcess(words, 0, json.dumps(answers[command](words) if command in answers else {"fit": "native"}))
 
 
+pytest.register_assert_rewrite("gpu_plugin")  # or else pytest warns when conftest.py loads the same plugin
+gpu_plugin = importlib.import_module("gpu_plugin")
 gpu_plugin.run_envbuild = _run_envbuild
 gpu_plugin.inventory_of = lambda python: Inventory("3.12.1", "Linux", {"torch": ["2.4.1"]}, ["torch"])
