@@ -134,11 +134,14 @@ def test_the_life_of_a_projects_lock(write, envbuild, tmp_path):
     assert envbuild("make", "--json", env=no_engine).json["error"]["code"] == "no-engine"
     first = Path("envbuild.lock").read_bytes()
 
-    # A looser line still allows what is locked, and an option is for one command only.
+    # A looser line makes the lock stale, but moves no package. An option is for one command only.
     write("requirements.txt", "# now any patch\ntensorflow==2.9.*")
-    assert envbuild("lock", "--locked").returncode == 0
+    assert "to `requirement: tensorflow==2.9.*`" in envbuild("lock", "--locked").stderr
+    assert envbuild("lock", "--json").json["changes"] == []
+    second = Path("envbuild.lock").read_bytes()
+    assert json.loads(second)["layers"] == json.loads(first)["layers"]
     assert envbuild("make", "--with", "tqdm", "--json", env=no_engine).json["error"]["code"] == "no-engine"
-    assert Path("envbuild.lock").read_bytes() == first
+    assert Path("envbuild.lock").read_bytes() == second
 
     write("requirements.txt", "tensorflow==2.9.*\ntqdm==4.64.0")
     stale = envbuild("make", "--locked")
